@@ -1,0 +1,18 @@
+// What the rest of the agent tells the ledger.
+#pragma once
+
+#include <stdbool.h>
+
+struct agent_thread;
+
+// On the thread itself, with `shared.began` set and `ledger` zeroed or left by an ended thread.
+// A pool thread starts idle. False if the arena is full.
+bool ledger_thread_begin(struct agent_thread *self, bool pool_thread);
+// On the thread itself: closes its accounts at `shared.ended`.
+void ledger_thread_end(struct agent_thread *self);
+// Whether a thread that `self` creates now is the OpenMP runtime's.
+bool ledger_is_forking(const struct agent_thread *self);
+// In a fork child, before its thread begins.
+void ledger_reset_after_fork(void);
+// The ledger's part of the signal handler.
+void ledger_on_sample(struct agent_thread *self);

@@ -1,0 +1,54 @@
+// What differs between x86-64 and aarch64, outside the unwinder's registers.
+#pragma once
+
+#include <stdint.h>
+
+#if defined(__x86_64__)
+
+#define ARCH_NAME "x86_64"
+// The kernel's clock source of this name proves that the counter is steady and equal on all CPUs.
+#define ARCH_COUNTER_CLOCKSOURCE "tsc"
+
+static inline uint64_t arch_counter(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+// Defines `name`, which calls `observer(first, second, third argument, return address)` and jumps
+// to the function that it returns, with all integer arguments and the stack as they came.
+#define ARCH_OBSERVING_STUB(name, observer)                                              \
+    __asm__(".pushsection .text\n.globl " name "\n.type " name ",@function\n" name ":\n" \
+            ".cfi_startproc\nendbr64\nsub $56,%rsp\n.cfi_adjust_cfa_offset 56\n"         \
+            "mov %rdi,(%rsp)\nmov %rsi,8(%rsp)\nmov %rdx,16(%rsp)\nmov %rcx,24(%rsp)\n"  \
+            "mov %r8,32(%rsp)\nmov %r9,40(%rsp)\nmov %rax,48(%rsp)\n"                    \
+            "mov 56(%rsp),%rcx\ncall " observer "\nmov %rax,%r11\n"                      \
+            "mov (%rsp),%rdi\nmov 8(%rsp),%rsi\nmov 16(%rsp),%rdx\nmov 24(%rsp),%rcx\n"  \
+            "mov 32(%rsp),%r8\nmov 40(%rsp),%r9\nmov 48(%rsp),%rax\n"                    \
+            "add $56,%rsp\n.cfi_adjust_cfa_offset -56\njmp *%r11\n"                      \
+            ".cfi_endproc\n.size " name ",.-" name "\n.popsection")
+
+#elif defined(__aarch64__)
+
+#define ARCH_NAME "aarch64"
+#define ARCH_COUNTER_CLOCKSOURCE "arch_sys_counter"
+
+static inline uint64_t arch_counter(void)
+{
+    uint64_t count;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
+    return count;
+}
+
+#define ARCH_OBSERVING_STUB(name, observer)                                                  \
+    __asm__(".pushsection .text\n.globl " name "\n.type " name ",%function\n" name ":\n"     \
+            ".cfi_startproc\nhint 34\nstp x29,x30,[sp,-80]!\n.cfi_def_cfa_offset 80\n"       \
+            ".cfi_offset 29,-80\n.cfi_offset 30,-72\n"                                       \
+            "stp x0,x1,[sp,16]\nstp x2,x3,[sp,32]\nstp x4,x5,[sp,48]\nstp x6,x7,[sp,64]\n"   \
+            "mov x3,x30\nbl " observer "\nmov x16,x0\n"                                      \
+            "ldp x0,x1,[sp,16]\nldp x2,x3,[sp,32]\nldp x4,x5,[sp,48]\nldp x6,x7,[sp,64]\n"   \
+            "ldp x29,x30,[sp],80\n.cfi_def_cfa_offset 0\n.cfi_restore 29\n.cfi_restore 30\n" \
+            "br x16\n.cfi_endproc\n.size " name ",.-" name "\n.popsection")
+
+#else
+#error "ompscope supports x86-64 and aarch64"
+#endif

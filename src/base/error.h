@@ -1,0 +1,25 @@
+// Errors that carry a message. A fallible function returns one, or NULL on success.
+// Allocates: never use from the agent or the unwinder.
+#pragma once
+
+#include "base/macros.h"
+
+struct error {
+    int errno_value; // 0 unless a system call failed.
+    char *message;   // Names the object, the cause and, where there is one, the way out.
+};
+
+struct error *error_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+// Appends ": " and the description of `errno_value`.
+struct error *error_from_errno(int errno_value, const char *format, ...) PRINTF_LIKE(2)
+    __attribute__((returns_nonnull));
+// Puts "context: " before the message. Passes NULL through.
+struct error *error_add_context(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+void error_destroy(struct error *error); // Accepts NULL.
+
+#define TRY(call)                        \
+    do {                                 \
+        struct error *failure_ = (call); \
+        if (failure_)                    \
+            return failure_;             \
+    } while (0)

@@ -1,0 +1,13 @@
+// Small language helpers that every folder uses.
+#pragma once
+
+#define SCOPED(release) __attribute__((cleanup(release)))
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define CACHE_ALIGNED __attribute__((aligned(64)))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+// The three-way result that qsort expects.
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))

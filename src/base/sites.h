@@ -1,0 +1,48 @@
+// The kinds of place that the ledger keeps accounts for.
+#pragma once
+
+#include <stdbool.h>
+
+// Profiles store the position in these lists: add at the end.
+#define SITE_KINDS(X)                                                                \
+    X(SERIAL, "serial") /* Outside any region. */                                    \
+    X(REGION, "region") /* Its imbalance is the wait at the closing barrier. */      \
+    X(LOOP, "loop")     /* Its imbalance is the wait at the loop's own barrier. */   \
+    X(SECTIONS, "sections")                                                          \
+    X(SINGLE, "single")                                                              \
+    X(BARRIER, "barrier") /* With GCC, also the end of a static loop or a single. */ \
+    X(REDUCTION, "reduction")                                                        \
+    X(ATOMIC, "atomic")                                                              \
+    X(TASK, "task") /* Counts bodies run; its tasking is the cost of creation. */    \
+    X(TASKWAIT, "taskwait")                                                          \
+    X(TASKGROUP, "taskgroup")                                                        \
+    X(CRITICAL, "critical")                                                          \
+    X(LOCK, "lock")                                                                  \
+    X(NEST_LOCK, "nest_lock")                                                        \
+    X(ORDERED, "ordered")                                                            \
+    X(MUTEX, "mutex")                                                                \
+    X(MPI, "mpi")
+
+#define AS_ENUM(id, name) SITE_##id,
+enum site_kind { SITE_KINDS(AS_ENUM) SITE_KIND_COUNT };
+#undef AS_ENUM
+
+#define SCHEDULES(X)      \
+    X(UNKNOWN, "")        \
+    X(STATIC, "static")   \
+    X(DYNAMIC, "dynamic") \
+    X(GUIDED, "guided")   \
+    X(AUTO, "auto")       \
+    X(RUNTIME, "runtime")
+
+#define AS_ENUM(id, name) SCHEDULE_##id,
+enum schedule { SCHEDULES(AS_ENUM) SCHEDULE_COUNT };
+#undef AS_ENUM
+
+extern const char *const site_kind_names[SITE_KIND_COUNT];
+extern const char *const schedule_names[SCHEDULE_COUNT];
+
+static inline bool site_is_lock(enum site_kind kind)
+{
+    return kind >= SITE_CRITICAL && kind <= SITE_MUTEX;
+}

@@ -1,0 +1,41 @@
+// Growable arrays. A zeroed vector is empty; growing one moves its items.
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#define VECTOR(type)            \
+    struct {                    \
+        type *items;            \
+        size_t count, capacity; \
+    }
+
+// Appends a zeroed item and gives its address.
+#define VECTOR_ADD(vector)                                                                     \
+    ((vector)->items = vector_make_room((vector)->items, (vector)->count, &(vector)->capacity, \
+                                        sizeof(__typeof__(*(vector)->items))),                 \
+     &(vector)->items[(vector)->count++])
+
+// Appends a value, which may be computed from the vector itself.
+#define VECTOR_PUSH(vector, ...)                              \
+    do {                                                      \
+        __typeof__(*(vector)->items) pushed_ = (__VA_ARGS__); \
+        *VECTOR_ADD(vector) = pushed_;                        \
+    } while (0)
+
+// Loops with `item` pointing at each element. The body must not grow the vector.
+#define VECTOR_EACH(item, vector)                            \
+    for (__typeof__((vector)->items) item = (vector)->items; \
+         item && (size_t)((item) - (vector)->items) < (vector)->count; (item)++)
+
+#define VECTOR_SORT(vector, compare)                                                      \
+    do {                                                                                  \
+        if ((vector)->count > 1)                                                          \
+            qsort((vector)->items, (vector)->count, sizeof(__typeof__(*(vector)->items)), \
+                  compare);                                                               \
+    } while (0)
+
+void *vector_make_room(void *items, size_t count, size_t *capacity, size_t item_size)
+    __attribute__((returns_nonnull));
+// Frees the items and leaves the vector empty. Takes the address of any vector, so it suits SCOPED.
+void vector_deinit(void *vector);

@@ -1,0 +1,65 @@
+// A whole profile in memory: plain rows, one vector for each table of the file.
+//
+// A row's id is its position in its vector, and a reference is such an id or NO_ID. Times are
+// seconds; instants count from the start of their run. NAN is a figure that was not measured.
+// Strings belong to the profile's pool and are never NULL unless a field says so.
+#pragma once
+
+#include "base/error.h"
+#include "base/pool.h"
+#include "base/vector.h"
+#include "profile/rows_code.h"
+#include "profile/rows_ledger.h"
+#include "profile/rows_run.h"
+
+struct profile {
+    struct pool pool;
+
+    VECTOR(struct run_row) runs;
+    VECTOR(struct fact_row) facts;
+    VECTOR(struct cpu_row) cpus;
+    VECTOR(struct warning_row) warnings;
+    VECTOR(struct event_row) events;
+    VECTOR(struct process_row) processes;
+    VECTOR(struct thread_row) threads;
+    VECTOR(struct placement_row) placements;
+    VECTOR(struct phase_row) phases;
+
+    VECTOR(struct module_row) modules;
+    VECTOR(struct load_row) loads;
+    VECTOR(struct file_row) files;
+    VECTOR(struct function_row) functions;
+    VECTOR(struct frame_row) frames;
+    VECTOR(struct location_row) locations;
+    VECTOR(struct stack_row) stacks;
+    VECTOR(struct sample_row) samples;
+    VECTOR(struct instruction_row) instructions;
+
+    VECTOR(struct site_row) sites;
+    VECTOR(struct ledger_row) ledger;
+    VECTOR(struct off_cpu_row) off_cpu;
+    VECTOR(struct opening_row) openings;
+    VECTOR(struct duration_row) durations;
+    VECTOR(struct slow_instance_row) slow_instances;
+    VECTOR(struct span_part_row) span_parts;
+    VECTOR(struct event_count_row) event_counts;
+    VECTOR(struct probe_row) probes;
+};
+
+// Parts that only some views need.
+enum profile_parts {
+    PROFILE_BASIC = 0,
+    PROFILE_INSTRUCTIONS = 1,
+    PROFILE_ALL = PROFILE_INSTRUCTIONS,
+};
+
+struct profile *profile_create(void);
+void profile_destroy(struct profile *profile); // Accepts NULL.
+// For SCOPED.
+void profile_release(struct profile **profile);
+
+// Reads a file, or a folder of them as one profile, and never changes it. On success every
+// reference and enumeration is in range, and a stack's or frame's caller comes before it.
+struct error *profile_read(const char *path, enum profile_parts parts, struct profile **ret);
+// Fills `path`, which is an empty file or does not exist.
+struct error *profile_write(const struct profile *profile, const char *path);

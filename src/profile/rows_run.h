@@ -1,0 +1,111 @@
+// Rows that describe a run: its machine, processes and threads. Conventions are in profile.h.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef int32_t row_id;
+enum { NO_ID = -1 };
+
+// One `ompscope record`. A merged profile has one for each rank.
+struct run_row {
+    const char *command; // As a shell would take it.
+    const char *host;
+    const char *job;    // The launcher's name for the job; "" without a launcher.
+    int32_t rank;       // -1 without a launcher.
+    int32_t rank_count; // 0 if unknown.
+    double started_at;  // Seconds since 1970.
+    double elapsed_s;
+    int32_t exit_status; // As `record` returns it; -1 if unknown.
+    bool complete;
+    row_id lead_process; // The one that matters most; NO_ID only if the run has no process.
+    int32_t rate_hz;
+    int32_t allowed_cpus; // How many the program could use when it was launched.
+    double quota_cpus;    // The cgroup's limit; NAN if it has none.
+    double throttled_s;
+    double recorder_cpu_s; // While the program ran.
+    double bucket_s;       // The width of the samples' time buckets.
+    double probe_s;        // Probe k falls between k and k + 1 times this.
+};
+
+enum fact_kind { FACT_MACHINE, FACT_ENVIRONMENT, FACT_RECORDER, FACT_KIND_COUNT };
+
+struct fact_row {
+    row_id run;
+    int32_t kind; // enum fact_kind
+    const char *name, *value;
+};
+
+struct cpu_row {
+    row_id run;
+    int32_t cpu;                      // The kernel's number.
+    int32_t core, package, numa_node; // Each distinct across the machine; -1 if unknown.
+    bool allowed;
+    double busy_s, steal_s; // During the run, by all processes.
+};
+
+// Something missing from the profile, known when it was recorded.
+struct warning_row {
+    row_id run, process; // The process may be NO_ID.
+    const char *code;    // A stable word such as "unknown_entry_point".
+    const char *message;
+};
+
+// A perf event that was sampled or counted.
+struct event_row {
+    const char *name;
+    int64_t period; // 0 if it was counted.
+    bool precise;
+};
+
+enum process_method {
+    PROCESS_NO_LEDGER,
+    PROCESS_INTERPOSED,
+    PROCESS_OMPT,
+    PROCESS_SAMPLED,
+    PROCESS_METHOD_COUNT
+};
+
+// One process image: an exec starts a new row with the same pid.
+struct process_row {
+    row_id run, parent; // The image that forked or was replaced by this one; may be NO_ID.
+    int32_t pid;
+    const char *command, *executable;
+    const char *runtime; // "libgomp", "libomp", several joined by "+", or "".
+    int32_t method;      // enum process_method
+    double began_s, ended_s;
+    bool complete;
+    double transition_cost_s; // The agent's own cost for one timed transition.
+};
+
+struct thread_row {
+    row_id process;
+    int32_t tid;
+    const char *name;
+    row_id start_function; // May be NO_ID.
+    bool in_team;          // It opened or joined a team.
+    int32_t trigger;       // enum trigger of base/session.h
+    double began_s, ended_s;
+    // The kernel's figures. `kernel_s` is part of `cpu_s`; the rest of the lifetime is blocked.
+    double cpu_s, kernel_s, preempted_s;
+    int64_t voluntary_switches, forced_switches, migrations; // -1 if unknown.
+    const char *affinity; // A CPU list such as "0-3,8", as last seen; "" if unknown.
+    int64_t lost_samples, lost_stretches;
+    int64_t transitions; // Timed ones.
+    double sampler_s;    // CPU time spent taking samples.
+};
+
+// Sampled CPU time of a thread on one CPU.
+struct placement_row {
+    row_id thread;
+    int32_t cpu;
+    double cpu_s;
+};
+
+// A stretch that the program named, or in which collection was paused.
+struct phase_row {
+    row_id process;
+    const char *name;
+    bool paused;
+    double from_s, to_s;
+};
