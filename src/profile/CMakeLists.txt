@@ -1,0 +1,1 @@
+add_layer(profile USES base PACKAGES sqlite3)
