@@ -1,0 +1,46 @@
+// Self and total amounts by function, line, file or module. Recursion counts once a sample.
+//
+//     SCOPED(call_tree_release) struct call_tree *tree = call_tree_create(profile, filter->frames);
+//     SCOPED(weights_deinit) struct weights weights;
+//     weights_init(&weights, tree, filter, (struct measure){.kind = MEASURE_CPU});
+//     SCOPED(code_totals_deinit) struct code_totals totals;
+//     code_totals_init(&totals, &weights, CODE_BY_FUNCTION);
+#pragma once
+
+#include "analysis/code/weights.h"
+
+enum code_grouping {
+    CODE_BY_FUNCTION,  // A function includes the bodies of its parallel and task constructs.
+    CODE_BY_CONSTRUCT, // Each such body has its own row.
+    CODE_BY_LINE,      // Code without lines has a row for each function, with line 0.
+    CODE_BY_FILE,      // Code without lines has a row for each module.
+    CODE_BY_MODULE,
+    CODE_GROUPING_COUNT
+};
+
+// Labels such as "[kernel]" keep their own rows in every grouping, so `self` sums to the whole.
+// Strings are borrowed from the tree and never NULL.
+struct code_total {
+    const char *name;      // The function (by line: the one with that line), file or module.
+    const char *module;    // "" if none.
+    const char *file;      // The full path; "" if unknown.
+    int32_t line;          // 0 if unknown.
+    const char *directive; // "parallel heat.c:88" if nearly all its self is that body's; else "".
+    int32_t function;      // In the tree; NO_ID by file or module.
+    bool is_label;
+
+    struct amount self, total;
+    double self_margin, total_margin; // At 95%.
+    double kernel;                    // The part of `total` in the "[kernel]" directly under it.
+    const char *library_call;         // The heaviest call that was folded into it; "" if none.
+    double library_call_value;        // With the kernel's part.
+};
+
+struct code_totals {
+    VECTOR(struct code_total) rows; // Largest self first; none has a total of zero.
+    struct amount whole;
+};
+
+void code_totals_init(struct code_totals *totals, const struct weights *weights,
+                      enum code_grouping grouping);
+void code_totals_deinit(struct code_totals *totals); // Suits SCOPED.
