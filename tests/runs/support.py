@@ -1,0 +1,229 @@
+"""Builds test programs, records them and reads their profiles.
+
+These environment variables choose what is tested:
+
+    OMPSCOPE            the binary; build/bin/ompscope by default
+    TEST_GCC, TEST_GXX, TEST_GFORTRAN, TEST_CLANG, TEST_CLANGXX
+                        a compiler's command, with any flags that it needs
+    TEST_KEEP=1         keep the profiles, in a temporary folder named ompscope-tests-*
+"""
+
+import atexit
+import csv
+import functools
+import hashlib
+import io
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = ROOT / "tests" / "programs"
+OMPSCOPE = Path(os.environ.get("OMPSCOPE", ROOT / "build" / "bin" / "ompscope")).resolve()
+COMPILERS = ("gcc", "g++", "gfortran", "clang", "clang++")
+TIMEOUT_S = 60
+
+_BUILT = ROOT / "build" / "test-programs"
+_NOBODY = 65534
+_DEFAULT_COMPILERS = {".c": "gcc", ".cpp": "g++", ".cc": "g++", ".f90": "gfortran"}
+_FOREIGN_SETTINGS = ("OMP_", "GOMP_", "KMP_", "OMPSCOPE_", "LD_PRELOAD", "DEBUGINFOD_", "COLUMNS",
+                     "NO_COLOR", "OMPI_", "PMI_", "PMIX_", "SLURM_")
+
+
+@functools.lru_cache(maxsize=None)
+def _scratch_root():
+    root = tempfile.mkdtemp(prefix="ompscope-tests-")
+    os.chmod(root, 0o755)
+    if not os.environ.get("TEST_KEEP"):
+        atexit.register(shutil.rmtree, root, ignore_errors=True)
+    return root
+
+
+def scratch_folder(unprivileged=False):
+    """A new empty folder. Unlike pytest's tmp_path, an unprivileged user can reach it."""
+    folder = Path(tempfile.mkdtemp(dir=_scratch_root()))
+    folder.chmod(0o755)
+    if unprivileged and os.geteuid() == 0:
+        os.chown(folder, _NOBODY, _NOBODY)
+    return folder
+
+
+def environment(threads=None, env=None):
+    """This process's environment without OpenMP settings. None in `env` removes a variable."""
+    merged = {name: value for name, value in os.environ.items()
+              if not name.startswith(_FOREIGN_SETTINGS)}
+    merged.update({"LC_ALL": "C.UTF-8", "OMP_NUM_THREADS": threads, **(env or {})})
+    return {name: str(value) for name, value in merged.items() if value is not None}
+
+
+def run(command, *, threads=None, env=None, status=0, stdin="", timeout=TIMEOUT_S,
+        unprivileged=False, text=True, **popen_options):
+    """Runs a command and checks its exit status, unless `status` is None.
+
+    After a time-out the command's whole process group is killed.
+    """
+    command = [str(word) for word in command]
+    if unprivileged and os.geteuid() == 0:
+        popen_options.update(user=_NOBODY, group=_NOBODY, extra_groups=[])
+    if text:
+        popen_options.update(encoding="utf-8", errors="backslashreplace")
+    with subprocess.Popen(command, env=environment(threads, env), start_new_session=True,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                          **popen_options) as process:
+        try:
+            stdout, stderr = process.communicate(stdin or None, timeout)
+        except BaseException:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
+    assert status is None or process.returncode == status, \
+        f"{shlex.join(command)} exited with {process.returncode}, not {status}:\n{stderr}"
+    return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
+
+
+def compiler_command(name):
+    return shlex.split(os.environ.get("TEST_" + name.upper().replace("+", "X"), name))
+
+
+def _fingerprint(command, source):
+    """Covers the command, the compiler, the files it names and the headers they may include."""
+    digest = hashlib.sha256(repr(command).encode())
+    compiler = shutil.which(command[0])
+    assert compiler, f"{command[0]} is not installed"
+    digest.update(str(os.stat(compiler).st_mtime_ns).encode())
+    named = [Path(word) for word in command[1:] if os.path.isfile(word)]
+    folders = [source.parent] + [Path(word[2:]) for word in command if word.startswith("-I")]
+    for path in named + sorted(header for folder in folders for header in folder.glob("*.h")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def build(source, compiler=None, *flags, openmp=True, debug=True, name=None):
+    """Compiles a file of tests/programs (or an absolute path) at -O2, and gives the binary's path.
+
+    `flags` come last, so they may override -O2, name more sources and libraries, or be -shared.
+    The result is cached and shared between tests: copy it before changing or deleting it.
+    """
+    source = PROGRAMS / source
+    command = compiler_command(compiler or _DEFAULT_COMPILERS[source.suffix.lower()])
+    command += ["-O2", "-pthread", f"-I{PROGRAMS}"] + ["-g"] * debug + ["-fopenmp"] * openmp
+    command += [str(source), *map(str, flags), "-lm"]
+    binary = _BUILT / _fingerprint(command, source) / (name or source.stem)
+    if not binary.exists():
+        binary.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = binary.with_name(f"{binary.name}.{os.getpid()}")
+        run(command + ["-o", unfinished], cwd=binary.parent, timeout=5 * TIMEOUT_S)
+        unfinished.rename(binary)
+    return binary
+
+
+def line_of(source, mark):
+    """The number of the one line of a test program that contains `mark`."""
+    lines = (PROGRAMS / source).read_text(errors="replace").split("\n")
+    found = [number for number, line in enumerate(lines, 1) if mark in line]
+    assert len(found) == 1, f"{source} has {mark!r} on lines {found}"
+    return found[0]
+
+
+@functools.lru_cache(maxsize=None)
+def _public_ompscope():
+    """A copy of the binary and its agent, since the checkout may be closed to other users."""
+    prefix, copy = OMPSCOPE.parents[1], scratch_folder()
+    for original in [OMPSCOPE, *prefix.glob("lib*/*ompscope*.so"), *prefix.glob("lib*/ompscope/*")]:
+        target = copy / original.relative_to(prefix)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(original, target)
+    return copy / OMPSCOPE.relative_to(prefix)
+
+
+def ompscope(*arguments, prefix=(), **options):
+    """Runs ompscope with the options of `run`. `prefix` is a launcher, such as taskset."""
+    binary = _public_ompscope() if options.get("unprivileged") else OMPSCOPE
+    return run([*prefix, binary, *arguments], **options)
+
+
+def one(rows, **wanted):
+    """The only row with these values. A `file` matches by its base name."""
+    def value(row, key):
+        return os.path.basename(row[key] or "") if key == "file" else row[key]
+    found = [row for row in rows if all(value(row, key) == wanted[key] for key in wanted)]
+    seen = [[row[key] for key in wanted] for row in rows]
+    assert len(found) == 1, f"{len(found)} rows have {wanted}, among {seen}"
+    return found[0]
+
+
+@dataclass
+class Recording:
+    """A profile, and what its run printed."""
+
+    path: Path
+    stdout: str = ""
+    stderr: str = ""
+    status: int = 0
+
+    @functools.cached_property
+    def truth(self):
+        """What the program measured itself: the JSON objects that it printed, merged."""
+        objects = [json.loads(line) for line in self.stdout.splitlines() if line.startswith("{")]
+        assert objects, f"the program printed no JSON:\n{self.stdout}\n{self.stderr}"
+        return {key: value for printed in objects for key, value in printed.items()}
+
+    @functools.cached_property
+    def json(self):
+        return self.export()
+
+    def export(self, *options):
+        return json.loads(self.view("export", "json", *options))
+
+    def view(self, *arguments, **options):
+        """The standard output of a command on this profile."""
+        return ompscope(*arguments, self.path, **options).stdout
+
+    def rows(self, *arguments):
+        """A view's table, through CSV: a dict for each row, with numbers as floats."""
+        def cell(text):
+            try:
+                return float(text)
+            except ValueError:
+                return text
+        reader = csv.DictReader(io.StringIO(self.view(*arguments, "--format", "csv")))
+        return [{key: cell(text) for key, text in row.items()} for row in reader]
+
+    def function(self, name):
+        return one(self.json["functions"], name=name)
+
+    def region(self, function=None, **wanted):
+        return one(self.json["regions"], **({"function": function} if function else {}), **wanted)
+
+
+def record(program, *arguments, options=(), rate=None, quiet=True, **run_options):
+    """Records a program in a new folder. `options` go to `record`, the rest to `ompscope`."""
+    unprivileged = run_options.get("unprivileged", False)
+    folder = scratch_folder(unprivileged)
+    if unprivileged and _BUILT in Path(program).parents:
+        program = shutil.copy(program, folder)
+    path = folder / "run.ompscope"
+    options = ["-q"] * quiet + (["--rate", rate] if rate else []) + list(options)
+    result = ompscope("record", "-o", path, *options, "--", program, *arguments,
+                      **{"cwd": folder, **run_options})
+    return Recording(path, result.stdout, result.stderr, result.returncode)
+
+
+def record_unharmed(program, *arguments, options=(), rate=None, status=0, **run_options):
+    """Runs a program plainly and recorded, and checks that its output and status are the same.
+
+    `status` is as a shell gives it: 128 + N after signal N.
+    """
+    plain_options = {"cwd": scratch_folder(), **run_options, "unprivileged": False}
+    plain = run([*plain_options.pop("prefix", ()), program, *arguments], status=None,
+                **plain_options)
+    assert (plain.returncode if plain.returncode >= 0 else 128 - plain.returncode) == status
+    recording = record(program, *arguments, options=options, rate=rate, status=status,
+                       **run_options)
+    assert recording.stdout == plain.stdout
+    return recording
