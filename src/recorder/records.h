@@ -16,7 +16,7 @@ struct run_record {
     uint64_t ticks_per_second; // Rough; clock records refine it.
     double started_at, quota_cpus;
     int32_t rank, rank_count, rate_hz, allowed_cpus;
-    uint8_t keep_source, follow_span;
+    uint8_t keep_source, follow_span, debuginfod;
 };
 
 // Upsert by kind and name. Strings: name and value.
