@@ -1,0 +1,1 @@
+add_layer(report USES base analysis PACKAGES jansson zlib)

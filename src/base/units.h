@@ -1,0 +1,34 @@
+// The units of figures, and figures as people read them. Never use from the agent.
+#pragma once
+
+#define UNITS(X)                                                                    \
+    X(TEXT, "text")                                                                 \
+    X(BOOLEAN, "boolean")                                                           \
+    X(ID, "id")                       /* A whole number that names: 12345 */        \
+    X(COUNT, "count")                 /* 12,345 */                                  \
+    X(NUMBER, "number")               /* 1.25 */                                    \
+    X(SECONDS, "seconds")             /* 1.25 s, 310 ms */                          \
+    X(SECONDS_CHANGE, "seconds")      /* +310 ms */                                 \
+    X(SECONDS_MARGIN, "seconds")      /* ±310 ms */                                 \
+    X(SHARE, "share")                 /* From 0 to 1, shown as 61% or 2.5% */       \
+    X(SHARE_CHANGE, "share")          /* +2.5% */                                   \
+    X(SHARE_MARGIN, "share")          /* In points: ±2.5 */
+
+#define AS_ENUM(id, name) UNIT_##id,
+enum unit { UNITS(AS_ENUM) };
+#undef AS_ENUM
+
+struct figure {
+    char text[40];
+};
+
+const char *unit_name(enum unit unit);
+// NAN reads "-".
+struct figure figure_of(enum unit unit, double value);
+
+// These texts last until the end of the full expression, which suits a call's arguments.
+#define SECONDS_TEXT(value) figure_of(UNIT_SECONDS, value).text
+#define SHARE_TEXT(value) figure_of(UNIT_SHARE, value).text
+#define COUNT_TEXT(value) figure_of(UNIT_COUNT, (double)(value)).text
+#define NUMBER_TEXT(value) figure_of(UNIT_NUMBER, value).text
+#define PLURAL(count) ((count) == 1 ? "" : "s")

@@ -1,0 +1,17 @@
+// The streams that commands write to: what a terminal can show, messages, and files named by -o.
+#pragma once
+
+#include "base/error.h"
+#include "report/output.h"
+
+// Call once. Numbers keep the C locale's point whatever the user's locale is.
+void console_init(void);
+// Text output, with the width and colour that suit the stream.
+struct output console_output(FILE *stream);
+// Writes "ompscope: MESSAGE" as one line on standard error.
+void console_message(const char *format, ...) PRINTF_LIKE(1);
+
+// Opens `path`, or standard output if it is NULL or "-". Never opens a profile.
+struct error *console_open(const char *path, FILE **ret);
+// Reports whatever could not be written, except to a pipe whose reader has left.
+struct error *console_close(const char *path, FILE *stream);

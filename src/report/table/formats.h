@@ -1,0 +1,10 @@
+// The writers of the table model, one for each format.
+#pragma once
+
+#include "report/table.h"
+
+void document_write_text(const struct document *document, const struct output *out);
+void table_write_text(const struct table *table, const struct output *out);
+// RFC 4180, with the columns' keys as its header.
+void table_write_csv(const struct table *table, FILE *file);
+void document_write_json(const struct document *document, FILE *file);
