@@ -1,18 +1,18 @@
 // The units of figures, and figures as people read them. Never use from the agent.
 #pragma once
 
-#define UNITS(X)                                                                    \
-    X(TEXT, "text")                                                                 \
-    X(BOOLEAN, "boolean")                                                           \
-    X(ID, "id")                       /* A whole number that names: 12345 */        \
-    X(COUNT, "count")                 /* 12,345 */                                  \
-    X(NUMBER, "number")               /* 1.25 */                                    \
-    X(SECONDS, "seconds")             /* 1.25 s, 310 ms */                          \
-    X(SECONDS_CHANGE, "seconds")      /* +310 ms */                                 \
-    X(SECONDS_MARGIN, "seconds")      /* ±310 ms */                                 \
-    X(SHARE, "share")                 /* From 0 to 1, shown as 61% or 2.5% */       \
-    X(SHARE_CHANGE, "share")          /* +2.5% */                                   \
-    X(SHARE_MARGIN, "share")          /* In points: ±2.5 */
+#define UNITS(X)                                                         \
+    X(TEXT, "text")                                                      \
+    X(BOOLEAN, "boolean")                                                \
+    X(ID, "id")                  /* A whole number that names: 12345 */  \
+    X(COUNT, "count")            /* 12,345 */                            \
+    X(NUMBER, "number")          /* 1.25 */                              \
+    X(SECONDS, "seconds")        /* 1.25 s, 310 ms */                    \
+    X(SECONDS_CHANGE, "seconds") /* +310 ms */                           \
+    X(SECONDS_MARGIN, "seconds") /* ±310 ms */                          \
+    X(SHARE, "share")            /* From 0 to 1, shown as 61% or 2.5% */ \
+    X(SHARE_CHANGE, "share")     /* +2.5% */                             \
+    X(SHARE_MARGIN, "share")     /* In points: ±2.5 */
 
 #define AS_ENUM(id, name) UNIT_##id,
 enum unit { UNITS(AS_ENUM) };

@@ -13,4 +13,5 @@ struct output {
     int width; // In columns; 0 if there is no limit, as in a pipe.
     bool colour;
     bool unicode;
+    bool explain; // Text tables are followed by the meaning of their columns.
 };

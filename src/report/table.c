@@ -7,13 +7,13 @@
 #include <string.h>
 
 // Sets `result` to the variadic arguments after `format`, formatted into `pool`.
-#define FORMAT_ARGUMENTS(result, pool, format)                                     \
-    do {                                                                           \
-        va_list arguments;                                                         \
-        va_start(arguments, format);                                               \
-        SCOPED(free_pointer) char *formatted = string_vformat(format, arguments);  \
-        va_end(arguments);                                                         \
-        (result) = pool_string(pool, formatted);                                   \
+#define FORMAT_ARGUMENTS(result, pool, format)                                    \
+    do {                                                                          \
+        va_list arguments;                                                        \
+        va_start(arguments, format);                                              \
+        SCOPED(free_pointer) char *formatted = string_vformat(format, arguments); \
+        va_end(arguments);                                                        \
+        (result) = pool_string(pool, formatted);                                  \
     } while (0)
 
 void document_deinit(struct document *document)

@@ -73,7 +73,7 @@ void table_add_columns(struct table *table, const struct column *columns, size_t
 // The result is valid until the next row is added. Cells that are not filled stay empty.
 struct table_row *table_add_row(struct table *table);
 struct cell *table_put_number(struct table *table, double number);
-struct cell *table_put_count(struct table *table, int64_t count); // Negative: not measured.
+struct cell *table_put_count(struct table *table, int64_t count);   // Negative: not measured.
 struct cell *table_put_text(struct table *table, const char *text); // Accepts NULL.
 struct cell *table_put_format(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 // Flags the cell that was filled last. Text lists each distinct reason under the table.

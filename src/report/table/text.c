@@ -1,6 +1,6 @@
+#include "report/text.h"
 #include "base/index.h"
 #include "report/table/formats.h"
-#include "report/text.h"
 
 #include <math.h>
 #include <string.h>
@@ -179,6 +179,20 @@ static void write_legend(const struct layout *layout)
         text_write_wrapped(out, STYLE_FAINT, 0, "~ marks an estimate.");
 }
 
+static void write_meanings(struct layout *layout)
+{
+    VECTOR_EACH (lane, &layout->lanes) {
+        const struct column *column = lane->column;
+        if (lane->dropped || !column->description || !*lane->title)
+            continue;
+        fputs("  ", layout->out->file);
+        text_write_wrapped(layout->out, STYLE_FAINT, 2,
+                           pool_format(&layout->pool, "%s: %s%s%s", lane->title,
+                                       column->description, column->formula ? " = " : "",
+                                       column->formula ? column->formula : ""));
+    }
+}
+
 void table_write_text(const struct table *table, const struct output *out)
 {
     if (table->title)
@@ -193,6 +207,8 @@ void table_write_text(const struct table *table, const struct output *out)
         VECTOR_EACH (row, &table->rows)
             write_line(&layout, row);
         write_legend(&layout);
+        if (out->explain)
+            write_meanings(&layout);
     }
     VECTOR_EACH (note, &table->notes)
         text_write_wrapped(out, STYLE_PLAIN, 0, *note);
