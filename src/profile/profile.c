@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
-#include "profile/schema.h"
+#include "profile/file/read.h"
+#include "profile/schema/schema.h"
 
 struct profile *profile_create(void)
 {
@@ -20,4 +21,9 @@ void profile_destroy(struct profile *profile)
 void profile_release(struct profile **profile)
 {
     profile_destroy(*profile);
+}
+
+struct error *profile_read(const char *path, enum profile_parts parts, struct profile **ret)
+{
+    return profile_read_file(path, &profile_migrations, parts, ret);
 }

@@ -7,6 +7,13 @@
 typedef int32_t row_id;
 enum { NO_ID = -1 };
 
+// Bounds that reading enforces, so that such numbers may size an array.
+enum {
+    PROFILE_MOST_RANKS = 1 << 24,
+    PROFILE_MOST_CPUS = 1 << 16,
+    PROFILE_MOST_STEPS = 1 << 16, // Probes or time buckets of one run.
+};
+
 // One `ompscope record`. A merged profile has one for each rank.
 struct run_row {
     const char *command; // As a shell would take it.

@@ -1,0 +1,99 @@
+#include "profile/check.h"
+
+#include "base/arena.h"
+#include "profile/schema/schema.h"
+
+#include <math.h>
+
+static bool is_sound(const struct stored_column *column, const void *row, int64_t most)
+{
+    if (column->type == STORED_REAL)
+        return !isinf(*(const double *)stored_field(column, row));
+    if (stored_is_string(column))
+        return column->type == STORED_BYTES || *(const char **)stored_field(column, row);
+    int64_t value = stored_integer(column, row);
+    return value >= column->least && value <= most;
+}
+
+static struct error *check_table(const struct profile *profile, enum stored_table_id id)
+{
+    const struct stored_table *table = stored_tables[id];
+    struct stored_rows rows = stored_rows_of(profile, table);
+    int64_t most[STORED_MOST_COLUMNS];
+    for (int at = 0; at < table->column_count; at++) {
+        enum stored_table_id target = table->columns[at].target;
+        most[at] = target == STORED_NOTHING
+                       ? table->columns[at].most
+                       : (int64_t)stored_rows_of(profile, stored_tables[target]).count - 1;
+    }
+    for (size_t row = 0; row < rows.count; row++) {
+        for (int at = 0; at < table->column_count; at++) {
+            const struct stored_column *column = &table->columns[at];
+            bool backward = table->identity_count && column->target == id;
+            if (!is_sound(column, rows.items + row * table->row_size,
+                          backward ? (int64_t)row - 1 : most[at]))
+                return error_format("`%s` is out of range in row %zu of its %s", column->name, row,
+                                    table->name);
+        }
+    }
+    return NULL;
+}
+
+static bool is_region_or_serial(const struct profile *profile, row_id site)
+{
+    int32_t kind = profile->sites.items[site].kind;
+    return kind == SITE_REGION || kind == SITE_SERIAL;
+}
+
+static struct error *check_processes(const struct profile *profile)
+{
+    if (profile->runs.count == 0)
+        return error_format("it holds no run");
+    VECTOR_EACH (process, &profile->processes) {
+        row_id lead = profile->runs.items[process->run].lead_process;
+        if (lead == NO_ID || profile->processes.items[lead].run != process->run)
+            return error_format("a run has no lead process");
+    }
+    return NULL;
+}
+
+static struct error *check_sites(const struct profile *profile)
+{
+    for (row_id site = 0; site < (row_id)profile->sites.count; site++) {
+        row_id region = profile->sites.items[site].region;
+        if (!is_region_or_serial(profile, region) ||
+            (is_region_or_serial(profile, site) && region != site))
+            return error_format("site %d is in no region", site);
+    }
+    VECTOR_EACH (opening, &profile->openings)
+        if (profile->sites.items[opening->site].kind != SITE_REGION ||
+            !is_region_or_serial(profile, opening->outer))
+            return error_format("site %d has instances but is no region", opening->site);
+    return NULL;
+}
+
+static struct error *check_observations(const struct profile *profile)
+{
+    VECTOR_EACH (sample, &profile->samples)
+        if (sample->kind == SAMPLE_EVENT && sample->event == NO_ID)
+            return error_format("a sample of an event names none");
+    struct probe_row last = {0};
+    VECTOR_EACH (row, &profile->probes) {
+        if (row->thread < last.thread || row->first + row->count > PROFILE_MOST_STEPS ||
+            (row->thread == last.thread && row->first < last.first + last.count))
+            return error_format("the probes of thread %d are out of order", row->thread);
+        if (row->on_cpu + row->preempted > PROBE_WHOLE)
+            return error_format("a probe of thread %d has more than its whole time", row->thread);
+        last = *row;
+    }
+    return NULL;
+}
+
+struct error *profile_check(const struct profile *profile)
+{
+    for (enum stored_table_id id = 0; id < STORED_TABLE_COUNT; id++)
+        TRY(check_table(profile, id));
+    TRY(check_processes(profile));
+    TRY(check_sites(profile));
+    return check_observations(profile);
+}

@@ -1,0 +1,13 @@
+// Puts a profile's tables into an empty database.
+#pragma once
+
+#include "profile/file/database.h"
+#include "profile/profile.h"
+
+enum write_purpose {
+    WRITE_FOR_FILE,    // With checksums, and with packed tables.
+    WRITE_FOR_QUERIES, // Every row is an SQL row.
+};
+
+struct error *profile_write_database(const struct profile *profile, enum write_purpose purpose,
+                                     sqlite3 *database);
