@@ -1,0 +1,42 @@
+#include "analysis/places.h"
+
+#include "base/sites.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const char *file_name_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static const char *address_of(const struct profile *profile, struct pool *pool, row_id id)
+{
+    if (id == NO_ID || profile->locations.items[id].module == NO_ID)
+        return "";
+    const struct location_row *location = &profile->locations.items[id];
+    return pool_format(pool, "%s+0x%" PRIx64, profile->modules.items[location->module].name,
+                       (uint64_t)location->address);
+}
+
+struct place place_of_site(const struct profile *profile, struct pool *pool, row_id site)
+{
+    const struct site_row *row = &profile->sites.items[site];
+    if (row->kind == SITE_SERIAL)
+        return (struct place){.function = "", .where = "", .name = "[serial]"};
+    struct place place = {.function = row->function, .line = row->line};
+    if (row->file != NO_ID)
+        place.file = profile->files.items[row->file].path;
+    if (place.file && place.line > 0)
+        place.where = pool_format(pool, "%s:%d", file_name_of(place.file), place.line);
+    else
+        place.where = address_of(profile, pool, row->location);
+    // In stripped code the function's own name is an address already.
+    if (!*place.where || (!place.file && strstr(place.function, "+0x")))
+        place.name = *place.where ? place.where : *place.function ? place.function : "[unknown]";
+    else
+        place.name =
+            pool_format(pool, "%s%s%s", place.function, *place.function ? " " : "", place.where);
+    return place;
+}

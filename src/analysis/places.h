@@ -1,0 +1,16 @@
+// Where a site is in the source, and what to call it.
+#pragma once
+
+#include "profile/profile.h"
+
+// Strings belong to the profile or the pool.
+struct place {
+    const char *function; // The source function around it.
+    const char *file;     // The full path; NULL if unknown.
+    int32_t line;         // 0 if unknown.
+    const char *where;    // "heat.c:88", or without debug information "heat+0x1240"; may be "".
+    const char *name;     // "relax heat.c:88", or "[serial]".
+};
+
+struct place place_of_site(const struct profile *profile, struct pool *pool, row_id site);
+const char *file_name_of(const char *path);
