@@ -39,7 +39,7 @@ struct unwind_cache {
     uint64_t hits, misses;
     struct unwind_cache_slot {
         code_ref code;
-        uint64_t rule[4];
+        uint64_t rule[5];
     } slots[UNWIND_CACHE_SLOTS];
 };
 

@@ -1,0 +1,176 @@
+#include "unwind/step.h"
+
+#include "unwind/expression.h"
+
+enum { WORD = sizeof(uint64_t) };
+
+static bool holds(const struct unwind_range *stack, uint64_t sp)
+{
+    return sp >= stack->low && sp <= stack->high && stack->low < stack->high;
+}
+
+bool step_onto_stack(struct frame *frame)
+{
+    const struct unwind_target *target = frame->target;
+    frame->interrupted = true;
+    frame->sp = frame->registers->value[UNWIND_SP];
+    // The signal stack comes first because it may be an array on the other.
+    frame->stack = holds(&target->signal_stack, frame->sp) ? &target->signal_stack : &target->stack;
+    if (!holds(frame->stack, frame->sp))
+        return false;
+    frame->lowest = frame->sp - LESSER(frame->sp - frame->stack->low, (uint64_t)ARCH_RED_ZONE);
+    return true;
+}
+
+static bool stop(enum unwind_end *end, enum unwind_end reason)
+{
+    *end = reason;
+    return false;
+}
+
+static bool return_from_signal(struct frame *frame, enum unwind_end *end)
+{
+    struct unwind_registers *registers = frame->registers;
+    for (unsigned number = 0; number <= UNWIND_REGISTER_COUNT; number++) {
+        uint64_t *into =
+            number < UNWIND_REGISTER_COUNT ? &registers->value[number] : &registers->pc;
+        if (!frame_read(frame, frame->sp + arch_signal_frame_offset(number), into))
+            return stop(end, UNWIND_BAD_FRAME);
+    }
+    registers->known = (1ULL << UNWIND_REGISTER_COUNT) - 1;
+
+    const struct unwind_range *handler_stack = frame->stack;
+    uint64_t handler_sp = frame->sp;
+    if (!step_onto_stack(frame))
+        return stop(end, UNWIND_FOREIGN_STACK);
+    bool outward = frame->stack == handler_stack ? frame->sp > handler_sp
+                                                 : frame->stack == &frame->target->stack;
+    return outward || stop(end, UNWIND_BAD_FRAME);
+}
+
+static bool read_frame_record(const struct frame *frame, uint64_t record, uint64_t *caller_fp,
+                              uint64_t *return_address)
+{
+    if (record < frame->sp || !frame_read(frame, record, caller_fp) ||
+        !frame_read(frame, record + WORD, return_address))
+        return false;
+    *return_address = arch_strip_signature(*return_address);
+    return true;
+}
+
+// aarch64's vDSO has no tables, but keeps the frame records of its ABI. They do not tell how large
+// a frame is, so the stack pointer stays unknown until `find_cfa` has the caller's own record.
+static bool follow_frame_record(struct frame *frame, enum unwind_end *end)
+{
+    struct unwind_registers *registers = frame->registers;
+    uint64_t record, link = 0, caller_fp = 0, saved_return = 0;
+    if (!frame_register(frame, UNWIND_FP, &record))
+        return stop(end, UNWIND_NO_REGISTER);
+    bool readable = read_frame_record(frame, record, &caller_fp, &saved_return);
+    bool has_link = frame_register(frame, ARCH_RETURN_COLUMN, &link);
+    link = arch_strip_signature(link);
+    bool link_is_stale = link >= frame->module.start && link < frame->module.end;
+
+    if (has_link && !link_is_stale && link != saved_return) {
+        registers->pc = link; // It has made no record of its own.
+    } else if (readable) {
+        registers->pc = saved_return;
+        registers->value[UNWIND_FP] = caller_fp;
+        frame->sp = record + 2 * WORD;
+    } else {
+        return stop(end, UNWIND_BAD_FRAME);
+    }
+    registers->known = 1ULL << UNWIND_FP;
+    frame->interrupted = false;
+    return true;
+}
+
+static bool find_cfa(struct frame *frame, const struct rule *rule, uint64_t *cfa)
+{
+    struct place place = rule->places[COLUMN_CFA];
+    if (place.kind == PLACE_EXPRESSION)
+        return expression_evaluate(frame, place.offset, NULL, cfa);
+    if (place.kind != PLACE_REGISTER)
+        return false;
+    if (ARCH_HAS_LINK_REGISTER && place.number == UNWIND_SP &&
+        !frame_has_register(frame, UNWIND_SP)) {
+        struct place fp = rule->places[COLUMN_FP], link = rule->places[COLUMN_RETURN];
+        if (fp.kind == PLACE_SAVED && link.kind == PLACE_SAVED && link.offset == fp.offset + WORD)
+            place = (struct place){.number = UNWIND_FP, .offset = -(int64_t)fp.offset};
+    }
+    if (!frame_register(frame, place.number, cfa))
+        return false;
+    *cfa += (int64_t)place.offset;
+    return true;
+}
+
+// The value that register `number` has in the caller.
+// Epilogues leave rules stale: a register that was popped is still described as saved, in a slot
+// below sp, or in GCC's realigned frames through a frame pointer that is already the caller's.
+__attribute__((always_inline)) static inline bool
+recover(struct frame *frame, struct place place, unsigned number, uint64_t cfa, uint64_t *value)
+{
+    uint64_t offset = (int64_t)place.offset;
+    uint64_t slot = cfa + offset;
+    switch (place.kind) {
+    case PLACE_SAVED:
+        if (UNLIKELY(frame->interrupted && slot < frame->lowest))
+            return frame_register(frame, number, value);
+        return frame_read(frame, slot, value);
+    case PLACE_REGISTER:
+        return frame_register(frame, place.number, value);
+    case PLACE_CFA:
+        *value = slot;
+        return true;
+    case PLACE_EXPRESSION:
+        return expression_evaluate(frame, offset, &cfa, value);
+    case PLACE_AT_EXPRESSION:
+        if (!expression_evaluate(frame, offset, &cfa, &slot))
+            return false;
+        if (frame->interrupted && (slot < frame->sp || slot >= cfa))
+            return frame_register(frame, number, value);
+        return frame_read(frame, slot, value);
+    default:
+        return false;
+    }
+}
+
+static bool apply(struct frame *frame, const struct rule *rule, enum unwind_end *end)
+{
+    const struct place *places = rule->places;
+    if (places[COLUMN_RETURN].kind == PLACE_UNDEFINED)
+        return stop(end, UNWIND_COMPLETE);
+    uint64_t cfa, pc, sp, fp = 0, base = 0;
+    frame->lacks_register = false;
+    if (!find_cfa(frame, rule, &cfa) ||
+        !recover(frame, places[COLUMN_RETURN], ARCH_RETURN_COLUMN, cfa, &pc) ||
+        !recover(frame, places[COLUMN_SP], UNWIND_SP, cfa, &sp))
+        return stop(end, frame->lacks_register ? UNWIND_NO_REGISTER : UNWIND_BAD_FRAME);
+    if (pc == 0 || sp > frame->stack->high || sp < frame->sp ||
+        (sp == frame->sp && !frame->interrupted))
+        return stop(end, UNWIND_BAD_FRAME);
+    bool has_fp = recover(frame, places[COLUMN_FP], UNWIND_FP, cfa, &fp);
+    bool has_base = recover(frame, places[COLUMN_BASE], ARCH_BASE, cfa, &base);
+
+    struct unwind_registers *registers = frame->registers;
+    registers->pc = arch_strip_signature(pc);
+    registers->value[UNWIND_SP] = frame->sp = sp;
+    registers->value[UNWIND_FP] = fp;
+    registers->value[ARCH_BASE] = base;
+    registers->known =
+        1ULL << UNWIND_SP | (uint64_t)has_fp << UNWIND_FP | (uint64_t)has_base << ARCH_BASE;
+    frame->interrupted = rule_kind(rule) == RULE_INTERRUPTING;
+    return true;
+}
+
+bool step_to_caller(struct frame *frame, const struct rule *rule, enum unwind_end *end)
+{
+    enum rule_kind kind = rule_kind(rule);
+    if (UNLIKELY(kind == RULE_SIGNAL_RETURN))
+        return return_from_signal(frame, end);
+    if (LIKELY(kind != RULE_NONE && (kind != RULE_STUB || frame->interrupted)))
+        return apply(frame, rule, end);
+    if (ARCH_HAS_LINK_REGISTER && frame->module.tables.index.size == 0)
+        return follow_frame_record(frame, end);
+    return stop(end, UNWIND_NO_RULE);
+}

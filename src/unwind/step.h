@@ -1,0 +1,10 @@
+// Moves a walk from one frame to its caller.
+#pragma once
+
+#include "unwind/frame.h"
+#include "unwind/rule.h"
+
+// Makes the registers the current, interrupted frame. False if they are on no known stack.
+bool step_onto_stack(struct frame *frame);
+// False, with the reason in `end`, if there is no caller to go to.
+bool step_to_caller(struct frame *frame, const struct rule *rule, enum unwind_end *end);

@@ -1,0 +1,41 @@
+#include "unwind/tables.h"
+
+#include "unwind/entry.h"
+
+static bool is_readable_segment(const Elf64_Phdr *header)
+{
+    return header->p_type == PT_LOAD && (header->p_flags & PF_R);
+}
+
+static struct unwind_bytes loaded_bytes(uint64_t address, size_t size, uint64_t bias)
+{
+    return (struct unwind_bytes){(const uint8_t *)(address + bias), address, size};
+}
+
+static struct unwind_bytes rest_of_segment(const Elf64_Phdr *headers, size_t count,
+                                           uint64_t address, uint64_t bias)
+{
+    for (const Elf64_Phdr *header = headers; header < headers + count; header++) {
+        uint64_t offset = address - header->p_vaddr;
+        if (is_readable_segment(header) && offset < header->p_filesz)
+            return loaded_bytes(address, header->p_filesz - offset, bias);
+    }
+    return (struct unwind_bytes){0};
+}
+
+void unwind_tables_of_loaded(struct unwind_tables *tables, const Elf64_Phdr *headers,
+                             size_t header_count, uint64_t bias)
+{
+    *tables = (struct unwind_tables){0};
+    for (const Elf64_Phdr *header = headers; header < headers + header_count; header++) {
+        if (header->p_type == PT_GNU_EH_FRAME) {
+            tables->index = rest_of_segment(headers, header_count, header->p_vaddr, bias);
+            tables->index.size = LESSER(tables->index.size, header->p_filesz);
+        }
+        if (is_readable_segment(header) && (header->p_flags & PF_X) && !tables->code.size)
+            tables->code = loaded_bytes(header->p_vaddr, header->p_filesz, bias);
+    }
+    uint64_t frames = unwind_frames_address(&tables->index);
+    if (frames)
+        tables->frames = rest_of_segment(headers, header_count, frames, bias);
+}
