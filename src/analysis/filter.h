@@ -63,3 +63,5 @@ double filter_time_share(const struct filter *filter, double from_s, double to_s
 double filter_sample_share(const struct filter *filter, const struct sample_row *sample);
 
 bool stack_pattern_matches(const struct stack_pattern *pattern, const char *name);
+// Whether the pattern is this very name.
+bool stack_pattern_is(const struct stack_pattern *pattern, const char *name);

@@ -21,6 +21,11 @@ struct code_function {
     int32_t line;        // Of the declaration or directive; 0 if unknown.
 };
 
+static inline bool code_is_body(const struct code_function *function)
+{
+    return function->kind == CODE_REGION || function->kind == CODE_TASK;
+}
+
 // A function at one of its lines, reached by one path. Its caller comes before it.
 struct code_node {
     int32_t caller; // NO_ID for an outermost frame.
@@ -62,6 +67,17 @@ static inline const struct code_function *call_tree_function_at(const struct cal
                                                                 int32_t node)
 {
     return &tree->functions.items[tree->nodes.items[node].function];
+}
+
+// These give "" for NO_ID.
+static inline const char *call_tree_path(const struct call_tree *tree, row_id file)
+{
+    return file == NO_ID ? "" : tree->profile->files.items[file].path;
+}
+
+static inline const char *call_tree_module_name(const struct call_tree *tree, row_id module)
+{
+    return module == NO_ID ? "" : tree->profile->modules.items[module].name;
 }
 
 #define LABEL_KERNEL "[kernel]"

@@ -44,3 +44,6 @@ struct code_totals {
 void code_totals_init(struct code_totals *totals, const struct weights *weights,
                       enum code_grouping grouping);
 void code_totals_deinit(struct code_totals *totals); // Suits SCOPED.
+
+// For qsort: largest self first.
+int code_total_order(const void *left, const void *right);

@@ -20,6 +20,11 @@ struct measure {
     row_id event; // With MEASURE_EVENT.
 };
 
+static inline bool measure_is_blame(struct measure measure)
+{
+    return measure.kind == MEASURE_IDLE_BLAME || measure.kind == MEASURE_LOCK_BLAME;
+}
+
 // Takes "cpu", "wall", "blocked", "idle-blame", "lock-blame" or a sampled event's name.
 struct error *measure_from_name(const struct profile *profile, const char *name,
                                 struct measure *ret);
@@ -40,6 +45,8 @@ static inline void amount_add(struct amount *sum, struct amount part)
     sum->variance += part.variance;
     sum->samples += part.samples;
 }
+
+#define MARGIN_SIGMAS 1.96
 
 // The 95% margin of a part's value, given that the whole is known.
 double amount_margin(struct amount part, struct amount whole);

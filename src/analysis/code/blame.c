@@ -1,0 +1,172 @@
+#include "analysis/code/blame.h"
+
+// Samples may be stretched this far beyond their margin. If more waiting than that is left over,
+// they did not see its cause, and scaling would put it on code that happened to be seen.
+static const double MOST_STRETCH = 1.25;
+
+enum { MOST_PROBES = 1 << 22 };
+
+// Taking a sample delays a thread, which keeps its team waiting if regions are short. Fitting
+// serial code apart from regions keeps that from moving blame between the two.
+enum culprit { CULPRIT_SERIAL, CULPRIT_REGION, CULPRIT_NOBODY, CULPRIT_COUNT };
+
+enum activity { WORKS_SERIALLY, WORKS_IN_REGION, IDLES, WAITS_FOR_TEAM, ACTIVITY_COUNT };
+
+// How the number of threads in each activity changes at one probe.
+struct step {
+    int32_t change[ACTIVITY_COUNT];
+};
+
+struct account {
+    row_id first_thread;
+    bool has_ledger;
+    double idle_s, team_wait_s, lock_s;
+    VECTOR(struct step) steps;
+    struct {
+        double waiting_s;
+        struct amount sampled;
+        double scale;
+    } culprits[CULPRIT_COUNT];
+};
+
+static struct account *account_of(struct account *accounts, const struct profile *profile,
+                                  row_id thread)
+{
+    return &accounts[profile->threads.items[thread].process];
+}
+
+static bool in_region(const struct profile *profile, row_id site)
+{
+    return site != NO_ID && profile->sites.items[site].level > 0;
+}
+
+static void read_ledger(struct account *accounts, const struct profile *profile)
+{
+    for (row_id thread = (row_id)profile->threads.count - 1; thread >= 0; thread--)
+        account_of(accounts, profile, thread)->first_thread = thread;
+    VECTOR_EACH (row, &profile->ledger) {
+        struct account *account = account_of(accounts, profile, row->thread);
+        row_id process = profile->threads.items[row->thread].process;
+        account->has_ledger = profile->processes.items[process].method != PROCESS_SAMPLED;
+        account->idle_s += row->time_s[STATE_IDLE];
+        account->team_wait_s += row->time_s[STATE_IMBALANCE] + row->time_s[STATE_TASK_WAIT];
+        account->lock_s += row->time_s[STATE_LOCK];
+    }
+}
+
+static enum activity activity_of(const struct profile *profile, const struct probe_row *probe)
+{
+    switch (probe->state) {
+    case STATE_WORK:
+    case STATE_MPI:
+        return in_region(profile, probe->site) ? WORKS_IN_REGION : WORKS_SERIALLY;
+    case STATE_IDLE:
+        return IDLES;
+    case STATE_IMBALANCE:
+    case STATE_TASK_WAIT:
+        return WAITS_FOR_TEAM;
+    default:
+        return ACTIVITY_COUNT;
+    }
+}
+
+static void read_probes(struct account *accounts, const struct profile *profile)
+{
+    VECTOR_EACH (probe, &profile->probes) {
+        enum activity activity = activity_of(profile, probe);
+        int64_t end = (int64_t)probe->first + probe->count;
+        if (activity == ACTIVITY_COUNT || !profile->threads.items[probe->thread].in_team ||
+            probe->first < 0 || probe->count <= 0 || end >= MOST_PROBES)
+            continue;
+        struct account *account = account_of(accounts, profile, probe->thread);
+        while (account->steps.count <= (size_t)end)
+            VECTOR_PUSH(&account->steps, (struct step){0});
+        account->steps.items[probe->first].change[activity]++;
+        account->steps.items[end].change[activity]--;
+    }
+}
+
+static void share_out(struct account *account, double waiting_s, const double *probes,
+                      enum culprit unless_seen)
+{
+    double seen = probes[CULPRIT_SERIAL] + probes[CULPRIT_REGION] + probes[CULPRIT_NOBODY];
+    for (enum culprit culprit = 0; culprit < CULPRIT_COUNT; culprit++)
+        account->culprits[culprit].waiting_s +=
+            waiting_s * (seen > 0 ? probes[culprit] / seen : culprit == unless_seen);
+}
+
+// The probes say who was working while threads waited.
+static void share_out_waiting(struct account *account)
+{
+    int64_t threads[ACTIVITY_COUNT] = {0};
+    double idle[CULPRIT_COUNT] = {0}, team[CULPRIT_COUNT] = {0};
+    VECTOR_EACH (step, &account->steps) {
+        for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
+            threads[activity] += step->change[activity];
+        enum culprit inside = threads[WORKS_IN_REGION] ? CULPRIT_REGION : CULPRIT_NOBODY;
+        idle[threads[WORKS_SERIALLY] ? CULPRIT_SERIAL : inside] += threads[IDLES];
+        team[inside] += threads[WAITS_FOR_TEAM];
+    }
+    share_out(account, account->idle_s, idle, CULPRIT_SERIAL);
+    share_out(account, account->team_wait_s, team, CULPRIT_REGION);
+}
+
+static void choose_scales(struct estimates *estimates, struct account *account,
+                          enum measure_kind kind)
+{
+    for (enum culprit culprit = 0; culprit < CULPRIT_COUNT; culprit++) {
+        struct amount sampled = account->culprits[culprit].sampled;
+        double waiting_s = account->culprits[culprit].waiting_s;
+        double most_s = MOST_STRETCH * sampled.value + MARGIN_SIGMAS * sqrt(sampled.variance);
+        double explained_s = fmin(waiting_s, most_s);
+        account->culprits[culprit].scale = sampled.value > 0 ? explained_s / sampled.value : 0;
+        // A lock with waiters and no holder is being handed over, by the runtime.
+        bool is_runtime = culprit == CULPRIT_NOBODY || kind == MEASURE_LOCK_BLAME;
+        VECTOR_PUSH(&estimates->remainders,
+                    (struct remainder){account->first_thread,
+                                       is_runtime ? LABEL_RUNTIME_BLAME : LABEL_UNSAMPLED,
+                                       waiting_s - explained_s});
+    }
+}
+
+static enum culprit culprit_of(const struct profile *profile, const struct sample_row *sample,
+                               enum measure_kind kind)
+{
+    return kind == MEASURE_LOCK_BLAME || in_region(profile, sample->site) ? CULPRIT_REGION
+                                                                          : CULPRIT_SERIAL;
+}
+
+void blame_fit_to_ledger(struct estimates *estimates, const struct profile *profile,
+                         enum measure_kind kind)
+{
+    SCOPED(free_pointer)
+    struct account *accounts = memory_zeroed(profile->processes.count, sizeof *accounts);
+    read_ledger(accounts, profile);
+    if (kind == MEASURE_IDLE_BLAME)
+        read_probes(accounts, profile);
+    VECTOR_EACH (sample, &profile->samples) {
+        double value = estimates->values[sample - profile->samples.items];
+        struct account *account = account_of(accounts, profile, sample->thread);
+        amount_add(&account->culprits[culprit_of(profile, sample, kind)].sampled,
+                   (struct amount){value, estimate_variance(sample, value), 0});
+    }
+    estimates->measured = false;
+    for (struct account *account = accounts; account < accounts + profile->processes.count;
+         account++) {
+        if (kind == MEASURE_IDLE_BLAME)
+            share_out_waiting(account);
+        else
+            account->culprits[CULPRIT_REGION].waiting_s = account->lock_s;
+        vector_deinit(&account->steps);
+        if (account->has_ledger)
+            choose_scales(estimates, account, kind);
+        estimates->measured |= account->has_ledger;
+    }
+    VECTOR_EACH (sample, &profile->samples) {
+        const struct account *account = account_of(accounts, profile, sample->thread);
+        double *value = &estimates->values[sample - profile->samples.items];
+        if (account->has_ledger)
+            *value *= account->culprits[culprit_of(profile, sample, kind)].scale;
+        estimates->measured |= *value > 0;
+    }
+}

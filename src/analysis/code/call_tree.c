@@ -1,0 +1,235 @@
+#include "analysis/code/call_tree.h"
+
+#include "analysis/code/functions.h"
+
+#include <string.h>
+#include <strings.h>
+
+// Whose code a frame is.
+enum origin {
+    ORIGIN_USER,
+    ORIGIN_SYSTEM,
+    ORIGIN_RUNTIME,
+    ORIGIN_AGENT,
+    ORIGIN_OPENMP_HOOK, // The agent's stand-in for an entry point of the runtime.
+    ORIGIN_MPI_HOOK,
+};
+
+// On whose behalf the frames since the last one of the user's run.
+enum zone {
+    ZONE_PROGRAM,
+    ZONE_RUNTIME, // Until the runtime calls the program back.
+    ZONE_MPI,     // For good, since an MPI library cannot be told from the user's.
+};
+
+// How a stack reads, from its outermost frame to one of its frames.
+struct reading {
+    int32_t node;         // The last frame that is shown, or NO_ID.
+    int32_t library_call; // The outermost system function that has been folded since.
+    uint8_t zone;
+    bool in_agent; // The latest frame outside the system's libraries is the agent's.
+    bool folding;  // Frames have been left out since `node`.
+};
+
+struct reader {
+    struct call_tree *tree;
+    enum frame_mode frames;
+    uint8_t *origins;         // By function.
+    struct reading *readings; // By stack row.
+    VECTOR(row_id) chain;     // The frames of one location, innermost first.
+};
+
+int32_t call_tree_node(struct call_tree *tree, struct code_node node)
+{
+    bool added;
+    int32_t id = index_add(&tree->node_index, &node, sizeof node, &added);
+    if (added)
+        VECTOR_PUSH(&tree->nodes, node);
+    return id;
+}
+
+int32_t call_tree_label(struct call_tree *tree, int32_t caller, const char *label)
+{
+    bool added;
+    int32_t number = index_add_string(&tree->label_index, label, &added);
+    int32_t function = (int32_t)tree->first_label + number;
+    if (added)
+        VECTOR_PUSH(&tree->functions,
+                    (struct code_function){.name = tree->label_index.keys.items[number].bytes,
+                                           .directive = "",
+                                           .kind = CODE_LABEL,
+                                           .owner = function,
+                                           .module = NO_ID,
+                                           .file = NO_ID});
+    return call_tree_node(
+        tree, (struct code_node){.caller = caller, .function = function, .file = NO_ID});
+}
+
+static bool starts_with(const char *name, const char *prefix)
+{
+    return strncasecmp(name, prefix, strlen(prefix)) == 0;
+}
+
+static enum origin origin_of(const struct profile *profile, const struct function_row *function)
+{
+    int kind =
+        function->module == NO_ID ? MODULE_USER : profile->modules.items[function->module].kind;
+    if (kind == MODULE_AGENT) {
+        if (starts_with(function->name, "mpi_"))
+            return ORIGIN_MPI_HOOK;
+        bool is_hook = starts_with(function->name, "GOMP_") ||
+                       starts_with(function->name, "omp_") ||
+                       starts_with(function->name, "__kmpc_");
+        return is_hook ? ORIGIN_OPENMP_HOOK : ORIGIN_AGENT;
+    }
+    if (kind == MODULE_RUNTIME || function->in_runtime)
+        return ORIGIN_RUNTIME;
+    // The C library's start file is linked into every program.
+    return kind == MODULE_SYSTEM || strcmp(function->name, "_start") == 0 ? ORIGIN_SYSTEM
+                                                                          : ORIGIN_USER;
+}
+
+static void show_frame(struct reader *reader, struct reading *reading,
+                       const struct frame_row *frame)
+{
+    struct call_tree *tree = reader->tree;
+    struct code_node node = {reading->node, frame->function, frame->file, frame->line,
+                             frame->inlined_into != NO_ID};
+    // Clang splits a construct's body into an entry function and the body proper.
+    if (reader->frames != FRAMES_ALL && node.caller != NO_ID && !reading->folding &&
+        code_is_body(&tree->functions.items[node.function]) &&
+        strcmp(call_tree_function_at(tree, node.caller)->name,
+               tree->functions.items[node.function].name) == 0) {
+        node.inlined = tree->nodes.items[node.caller].inlined;
+        node.caller = tree->nodes.items[node.caller].caller;
+    }
+    *reading = (struct reading){.node = call_tree_node(tree, node), .library_call = NO_ID};
+}
+
+static void read_system_frame(struct reader *reader, struct reading *reading,
+                              const struct frame_row *frame)
+{
+    if (reading->zone != ZONE_PROGRAM)
+        return;
+    if (reader->frames == FRAMES_SYSTEM) {
+        show_frame(reader, reading, frame);
+        return;
+    }
+    // The agent only passed the program's call on.
+    reading->in_agent = false;
+    if (reading->library_call == NO_ID)
+        reading->library_call = frame->function;
+}
+
+static void read_frame(struct reader *reader, struct reading *reading,
+                       const struct frame_row *frame)
+{
+    enum origin origin = reader->origins[frame->function];
+    if (reader->frames == FRAMES_ALL || (origin == ORIGIN_USER && reading->zone != ZONE_MPI)) {
+        show_frame(reader, reading, frame);
+        return;
+    }
+    reading->folding = true;
+    if (origin == ORIGIN_SYSTEM) {
+        read_system_frame(reader, reading, frame);
+        return;
+    }
+    reading->in_agent = origin != ORIGIN_RUNTIME && origin != ORIGIN_USER;
+    if (origin == ORIGIN_MPI_HOOK)
+        reading->zone = ZONE_MPI;
+    else if (origin != ORIGIN_AGENT && reading->zone == ZONE_PROGRAM)
+        reading->zone = ZONE_RUNTIME;
+}
+
+static void read_stacks(struct reader *reader)
+{
+    const struct profile *profile = reader->tree->profile;
+    for (size_t id = 0; id < profile->stacks.count; id++) {
+        const struct stack_row *stack = &profile->stacks.items[id];
+        struct reading reading = {.node = NO_ID, .library_call = NO_ID};
+        if (stack->caller != NO_ID)
+            reading = reader->readings[stack->caller];
+        for (row_id frame = profile->locations.items[stack->location].frame; frame != NO_ID;
+             frame = profile->frames.items[frame].inlined_into)
+            VECTOR_PUSH(&reader->chain, frame);
+        while (reader->chain.count > 0)
+            read_frame(reader, &reading,
+                       &profile->frames.items[reader->chain.items[--reader->chain.count]]);
+        reader->readings[id] = reading;
+    }
+}
+
+// System code with no function of the user's to fold into stands as its library.
+static int32_t library_label(struct call_tree *tree, struct reading reading)
+{
+    row_id module = tree->functions.items[reading.library_call].module;
+    SCOPED(free_pointer)
+    char *label = string_format(
+        "[%s]", module == NO_ID ? "system" : tree->profile->modules.items[module].name);
+    return call_tree_label(tree, reading.node, label);
+}
+
+static struct sample_place place_sample(struct reader *reader, const struct sample_row *sample)
+{
+    struct call_tree *tree = reader->tree;
+    struct reading reading = {.node = NO_ID, .library_call = NO_ID};
+    if (sample->stack != NO_ID)
+        reading = reader->readings[sample->stack];
+    if (reader->frames != FRAMES_ALL) {
+        const char *label = thread_states[sample->state].frame_name;
+        if (sample->state == STATE_IDLE)
+            return (struct sample_place){call_tree_label(tree, NO_ID, label), NO_ID};
+        if (reading.in_agent)
+            label = LABEL_AGENT;
+        else if (reading.zone == ZONE_MPI)
+            label = thread_states[STATE_MPI].frame_name;
+        if (sample->state != STATE_WORK || reading.in_agent || reading.zone != ZONE_PROGRAM)
+            return (struct sample_place){call_tree_label(tree, reading.node, label), NO_ID};
+    }
+    bool has_code =
+        reading.node != NO_ID && call_tree_function_at(tree, reading.node)->kind != CODE_LABEL;
+    if (!has_code && reading.library_call != NO_ID)
+        reading.node = library_label(tree, reading);
+    else if (reading.node == NO_ID)
+        reading.node = call_tree_label(tree, NO_ID, "[no stack]");
+    return (struct sample_place){reading.node, reading.library_call};
+}
+
+struct call_tree *call_tree_create(const struct profile *profile, enum frame_mode frames)
+{
+    struct call_tree *tree = memory_zeroed(1, sizeof *tree);
+    tree->profile = profile;
+    call_tree_name_functions(tree);
+    tree->first_label = tree->functions.count;
+
+    SCOPED(free_pointer) uint8_t *origins = memory_zeroed(profile->functions.count, 1);
+    for (size_t id = 0; id < profile->functions.count; id++)
+        origins[id] = origin_of(profile, &profile->functions.items[id]);
+    SCOPED(free_pointer)
+    struct reading *readings = memory_zeroed(profile->stacks.count, sizeof *readings);
+    struct reader reader = {tree, frames, origins, readings, {0}};
+    read_stacks(&reader);
+    vector_deinit(&reader.chain);
+
+    tree->places = pool_zeroed(&tree->pool, profile->samples.count, sizeof *tree->places);
+    for (size_t id = 0; id < profile->samples.count; id++)
+        tree->places[id] = place_sample(&reader, &profile->samples.items[id]);
+    return tree;
+}
+
+void call_tree_destroy(struct call_tree *tree)
+{
+    if (!tree)
+        return;
+    vector_deinit(&tree->functions);
+    vector_deinit(&tree->nodes);
+    index_deinit(&tree->node_index);
+    index_deinit(&tree->label_index);
+    pool_deinit(&tree->pool);
+    free(tree);
+}
+
+void call_tree_release(struct call_tree **tree)
+{
+    call_tree_destroy(*tree);
+}

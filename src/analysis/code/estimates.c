@@ -1,0 +1,125 @@
+#include "analysis/code/estimates.h"
+
+#include "analysis/code/blame.h"
+#include "base/arena.h"
+
+#include <string.h>
+
+static bool is_on_cpu(const struct sample_row *sample)
+{
+    return sample->kind == SAMPLE_USER || sample->kind == SAMPLE_KERNEL;
+}
+
+static bool applies(const struct profile *profile, struct measure measure,
+                    const struct sample_row *sample)
+{
+    switch (measure.kind) {
+    case MEASURE_CPU:
+        return is_on_cpu(sample);
+    case MEASURE_BLOCKED:
+        return sample->kind == SAMPLE_BLOCKED;
+    case MEASURE_EVENT:
+        return sample->kind == SAMPLE_EVENT && sample->event != NO_ID &&
+               strcmp(profile->events.items[sample->event].name,
+                      profile->events.items[measure.event].name) == 0;
+    default:
+        return sample->kind != SAMPLE_EVENT;
+    }
+}
+
+static double own_value(struct measure measure, const struct sample_row *sample)
+{
+    if (measure.kind == MEASURE_IDLE_BLAME)
+        return sample->idle_blame_s;
+    return measure.kind == MEASURE_LOCK_BLAME ? sample->lock_blame_s : sample->weight;
+}
+
+struct running {
+    bool by_state; // The profile says in which states the thread was preempted.
+    double sampled_s[STATE_COUNT], preempted_s[STATE_COUNT];
+};
+
+// A preempted thread takes no samples. It is stopped wherever it runs, so the samples of each of
+// its states share that state's preempted time.
+static void add_preempted_time(const struct profile *profile, double *values)
+{
+    SCOPED(free_pointer)
+    struct running *threads = memory_zeroed(profile->threads.count, sizeof *threads);
+    VECTOR_EACH (row, &profile->off_cpu) {
+        threads[row->thread].by_state = true;
+        threads[row->thread].preempted_s[row->state] += fmax(row->preempted_s, 0);
+    }
+    VECTOR_EACH (sample, &profile->samples)
+        if (is_on_cpu(sample))
+            threads[sample->thread].sampled_s[sample->state] += sample->weight;
+    VECTOR_EACH (sample, &profile->samples) {
+        const struct running *running = &threads[sample->thread];
+        const struct thread_row *thread = &profile->threads.items[sample->thread];
+        double ratio = running->by_state
+                           ? running->preempted_s[sample->state] / running->sampled_s[sample->state]
+                           : thread->preempted_s / thread->cpu_s;
+        if (is_on_cpu(sample) && isfinite(ratio) && ratio > 0)
+            values[sample - profile->samples.items] *= 1 + ratio;
+    }
+}
+
+static double kernel_figure(enum measure_kind kind, const struct thread_row *thread)
+{
+    double lifetime_s = thread->ended_s - thread->began_s;
+    if (kind == MEASURE_BLOCKED)
+        return lifetime_s - thread->cpu_s - thread->preempted_s;
+    return kind == MEASURE_CPU ? thread->cpu_s : lifetime_s;
+}
+
+static void add_unsampled(struct estimates *estimates, const struct profile *profile,
+                          enum measure_kind kind)
+{
+    SCOPED(free_pointer) double *sampled = memory_zeroed(profile->threads.count, sizeof *sampled);
+    for (size_t id = 0; id < profile->samples.count; id++)
+        sampled[profile->samples.items[id].thread] += estimates->values[id];
+    for (size_t id = 0; id < profile->threads.count; id++) {
+        double missing = kernel_figure(kind, &profile->threads.items[id]) - sampled[id];
+        VECTOR_PUSH(&estimates->remainders, (struct remainder){id, LABEL_UNSAMPLED, missing});
+    }
+}
+
+// Blocked stacks need access to the program from outside, which a machine may refuse.
+static bool blocked_time_is_known(const struct profile *profile)
+{
+    VECTOR_EACH (sample, &profile->samples)
+        if (sample->kind == SAMPLE_BLOCKED)
+            return true;
+    double blocked_s = 0, lifetime_s = 0;
+    VECTOR_EACH (thread, &profile->threads) {
+        blocked_s += kernel_figure(MEASURE_BLOCKED, thread);
+        lifetime_s += kernel_figure(MEASURE_WALL, thread);
+    }
+    // So little may well fall between all samples.
+    return blocked_s <= 0.05 * lifetime_s + 0.02;
+}
+
+void estimates_init(struct estimates *estimates, const struct profile *profile,
+                    struct measure measure)
+{
+    *estimates = (struct estimates){.measured = true};
+    estimates->values = memory_zeroed(profile->samples.count, sizeof *estimates->values);
+    VECTOR_EACH (sample, &profile->samples) {
+        double value = own_value(measure, sample);
+        if (applies(profile, measure, sample) && isfinite(value) && value > 0)
+            estimates->values[sample - profile->samples.items] = value;
+    }
+    if (measure.kind == MEASURE_WALL || measure_is_blame(measure))
+        add_preempted_time(profile, estimates->values);
+    if (measure_is_blame(measure))
+        blame_fit_to_ledger(estimates, profile, measure.kind);
+    else if (measure.kind != MEASURE_EVENT)
+        add_unsampled(estimates, profile, measure.kind);
+    if (measure.kind == MEASURE_BLOCKED)
+        estimates->measured = blocked_time_is_known(profile);
+}
+
+void estimates_deinit(struct estimates *estimates)
+{
+    free(estimates->values);
+    vector_deinit(&estimates->remainders);
+}
