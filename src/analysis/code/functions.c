@@ -1,6 +1,6 @@
 #include "analysis/code/functions.h"
 
-#include <string.h>
+#include "analysis/places.h"
 
 // Chains the source functions that share a name, as overloads and static functions may.
 struct namesakes {
@@ -72,9 +72,8 @@ static void name_body(struct call_tree *tree, struct code_function *body)
 {
     body->directive = body->kind == CODE_TASK ? "task" : "parallel";
     if (body->file != NO_ID && body->line > 0)
-        body->directive =
-            pool_format(&tree->pool, "%s %s:%d", body->directive,
-                        basename(tree->profile->files.items[body->file].path), body->line);
+        body->directive = pool_format(&tree->pool, "%s %s:%d", body->directive,
+                                      file_name_of(call_tree_path(tree, body->file)), body->line);
     body->name = pool_format(&tree->pool, "%s [%s]", body->name, body->directive);
 }
 

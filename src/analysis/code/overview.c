@@ -11,7 +11,7 @@ static const struct {
     {MEASURE_LOCK_BLAME, offsetof(struct function_overview, lock_blame_s)},
 };
 
-static double *figure_of(struct function_overview *function, size_t side)
+static double *side_figure(struct function_overview *function, size_t side)
 {
     return (double *)((char *)function + side_measures[side].offset);
 }
@@ -65,7 +65,7 @@ static bool add_side_measure(struct code_overview *overview, struct index *seen,
     SCOPED(code_totals_deinit) struct code_totals totals;
     code_totals_init(&totals, &weights, CODE_BY_FUNCTION);
     VECTOR_EACH (row, &totals.rows)
-        *figure_of(function_for(overview, seen, row), side) = row->total.value;
+        *side_figure(function_for(overview, seen, row), side) = row->total.value;
     return true;
 }
 
@@ -80,7 +80,7 @@ void code_overview_init(struct code_overview *overview, const struct filter *fil
     VECTOR_EACH (function, &overview->functions)
         for (size_t side = 0; side < COUNT_OF(side_measures); side++)
             if (!measured[side])
-                *figure_of(function, side) = NAN;
+                *side_figure(function, side) = NAN;
 }
 
 void code_overview_deinit(struct code_overview *overview)

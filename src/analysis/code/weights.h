@@ -71,3 +71,10 @@ struct weights {
 void weights_init(struct weights *weights, struct call_tree *tree, const struct filter *filter,
                   struct measure measure);
 void weights_deinit(struct weights *weights); // Suits SCOPED.
+
+// The share that the filters left out.
+static inline double weights_filtered_away(const struct weights *weights)
+{
+    double share = 1 - weights->whole.value / weights->unfiltered;
+    return share > 1e-9 ? share : 0;
+}

@@ -1,5 +1,6 @@
 #include "analysis/filter/choices.h"
 
+#include "analysis/places.h"
 #include "base/index.h"
 #include "base/sites.h"
 
@@ -110,54 +111,46 @@ static bool ends_in(const char *text, const char *tail, const char *separators)
     return tail_length == length || strchr(separators, text[length - tail_length - 1]);
 }
 
-static const char *path_of(const struct profile *profile, const struct site_row *site)
+static bool region_matches(const struct profile *profile, row_id site, const char *term)
 {
-    return site->file == NO_ID ? "" : profile->files.items[site->file].path;
-}
-
-static char *region_name(const struct profile *profile, const struct site_row *site)
-{
-    if (site->file == NO_ID)
-        return string_copy(site->function);
-    return string_format("%s %s:%d", site->function, basename(path_of(profile, site)), site->line);
-}
-
-static bool region_matches(const struct profile *profile, const struct site_row *site,
-                           const char *term)
-{
-    if (site->kind == SITE_SERIAL)
+    enum site_kind kind = profile->sites.items[site].kind;
+    if (kind == SITE_SERIAL)
         return strcmp(term, "serial") == 0 || strcmp(term, "[serial]") == 0;
-    if (site->kind != SITE_REGION)
+    if (kind != SITE_REGION)
         return false;
-    const char *path = path_of(profile, site);
-    SCOPED(free_pointer) char *place = string_format("%s:%d", path, site->line);
-    SCOPED(free_pointer) char *name = region_name(profile, site);
-    return ends_in(site->function, term, ":") || ends_in(path, term, "/") ||
-           ends_in(place, term, "/") || strcmp(name, term) == 0;
+    SCOPED(pool_deinit) struct pool pool = {0};
+    struct place place = place_of_site(profile, &pool, site);
+    if (place.file && (ends_in(place.file, term, "/") ||
+                       ends_in(pool_format(&pool, "%s:%d", place.file, place.line), term, "/")))
+        return true;
+    return ends_in(place.function, term, ":") || strcmp(place.name, term) == 0 ||
+           strcmp(place.where, term) == 0;
 }
 
 static struct error *no_such_region(struct filter *filter, const char *term)
 {
+    const struct profile *profile = filter->profile;
     SCOPED(index_deinit) struct index seen = {0};
     const char *names = "serial";
-    VECTOR_EACH (site, &filter->profile->sites) {
-        if (site->kind != SITE_REGION)
+    for (size_t id = 0; id < profile->sites.count && seen.keys.count <= MOST_LISTED; id++) {
+        if (profile->sites.items[id].kind != SITE_REGION)
             continue;
-        SCOPED(free_pointer) char *name = region_name(filter->profile, site);
+        const char *name = place_of_site(profile, &filter->pool, id).name;
         bool added;
-        if (index_add_string(&seen, name, &added) < MOST_LISTED && added)
+        if (index_add_string(&seen, name, &added) == MOST_LISTED)
+            name = "and more, which `ompscope regions` lists";
+        if (added)
             names = pool_format(&filter->pool, "%s, %s", names, name);
     }
-    return error_format("there is no region '%s'; give a function or FILE:LINE from: %s%s", term,
-                        names,
-                        seen.keys.count > MOST_LISTED ? ", ... (see `ompscope regions`)" : "");
+    return error_format("there is no region '%s'; give a function or FILE:LINE from: %s", term,
+                        names);
 }
 
 struct error *choose_region(struct filter *filter, const char *term)
 {
     bool found = false;
     for (size_t id = 0; id < filter->profile->sites.count; id++)
-        if (region_matches(filter->profile, &filter->profile->sites.items[id], term))
+        if (region_matches(filter->profile, id, term))
             found = filter->sites[id] = true;
     return found ? NULL : no_such_region(filter, term);
 }

@@ -1,0 +1,90 @@
+#include "cli/code_view.h"
+
+#include <string.h>
+
+// In the order of enum code_grouping.
+#define GROUPINGS "function|construct|line|file|module"
+
+const struct option_group measure_group = {
+    "Measure",
+    (const struct option_spec[]){
+        {"clock", "CLOCK", "cpu (the default), wall, blocked, or an event that was sampled", 0},
+        {"by", "LIST",
+         "idle-blame or lock-blame in place of a clock; and what makes a row: function (the "
+         "default), construct, line, file or module",
+         0},
+        {0},
+    },
+};
+
+static struct error *choose_measure(const char **chosen, const char *name)
+{
+    if (*chosen && strcmp(*chosen, name) != 0)
+        return error_format("'%s' and '%s' are two measures; choose one", *chosen, name);
+    *chosen = name;
+    return NULL;
+}
+
+static struct error *read_by(struct code_view *code, const struct profile *profile, char *list,
+                             const char **measure)
+{
+    for (char *term; (term = strsep(&list, ","));) {
+        int grouping = choice_position(GROUPINGS, term);
+        if (grouping >= 0) {
+            code->grouping = grouping;
+            continue;
+        }
+        struct measure known;
+        struct error *unknown = measure_from_name(profile, term, &known);
+        if (unknown) {
+            error_destroy(unknown);
+            return error_format("--by: '%s' is unknown; choose from function, construct, line, "
+                                "file, module, idle-blame and lock-blame",
+                                term);
+        }
+        TRY(choose_measure(measure, term));
+    }
+    return NULL;
+}
+
+static struct error *read_measure(struct code_view *code, struct invocation *call,
+                                  const struct profile *profile, struct measure *ret)
+{
+    const char *name = option_text(call, "clock");
+    VECTOR_EACH (option, &call->options)
+        if (strcmp(option->spec->name, "by") == 0)
+            TRY(read_by(code, profile, pool_string(&call->pool, option->value), &name));
+    return measure_from_name(profile, name ? name : "cpu", ret);
+}
+
+struct error *code_view_init(struct code_view *code, struct invocation *call,
+                             const struct view *view)
+{
+    struct measure measure = {0};
+    TRY(as_usage_error(call, read_measure(code, call, view->profile, &measure)));
+    code->tree = call_tree_create(view->profile, view->filter->frames);
+    weights_init(&code->weights, code->tree, view->filter, measure);
+    return NULL;
+}
+
+void code_view_deinit(struct code_view *code)
+{
+    weights_deinit(&code->weights);
+    call_tree_destroy(code->tree);
+    *code = (struct code_view){0};
+}
+
+bool wants_text(const struct invocation *call)
+{
+    return option_choice(call, "format", FORMAT_TEXT) == FORMAT_TEXT;
+}
+
+struct error *cutoff_read(struct invocation *call, const char *limit, struct cutoff *cutoff)
+{
+    if (!wants_text(call) || option_given(call, "all"))
+        *cutoff = (struct cutoff){0};
+    double percent = 100 * cutoff->threshold;
+    TRY(option_number(call, "threshold", 0, 100, &percent));
+    cutoff->threshold = percent / 100;
+    return option_integer(call, limit, 0, INT32_MAX, &cutoff->limit);
+}

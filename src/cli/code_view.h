@@ -1,0 +1,38 @@
+// What the commands that read stacks share: choosing a clock or blame, and weighing the samples.
+#pragma once
+
+#include "analysis/code/totals.h"
+#include "cli/view.h"
+
+extern const struct option_group measure_group; // --clock, --by
+
+// Declare it as `SCOPED(code_view_deinit) struct code_view code = {0};`.
+struct code_view {
+    struct call_tree *tree;
+    struct weights weights;
+    enum code_grouping grouping;
+};
+
+// Weighs an open view's samples as the options of `measure_group` ask.
+struct error *code_view_init(struct code_view *code, struct invocation *call,
+                             const struct view *view);
+void code_view_deinit(struct code_view *code);
+
+// How much of a long list to show. Text is cut unless --all is given; CSV and JSON only on request.
+struct cutoff {
+    int limit;        // 0 for none.
+    double threshold; // A share.
+};
+
+#define THRESHOLD_OPTION(fallback)                                                              \
+    {                                                                                           \
+        "threshold", "PERCENT", "leave out what has a smaller total (default: " fallback ")", 0 \
+    }
+#define ALL_OPTION                                                                \
+    {                                                                             \
+        "all", NULL, "leave out nothing, as is the default for CSV and JSON", 'a' \
+    }
+
+bool wants_text(const struct invocation *call);
+// Reads --all, --threshold and the option named `limit`. `*cutoff` holds the defaults for text.
+struct error *cutoff_read(struct invocation *call, const char *limit, struct cutoff *cutoff);
