@@ -23,6 +23,6 @@ struct program_facts {
 
 enum program_depth { PROGRAM_LOADING_FACTS, PROGRAM_WITH_DEBUG_FACTS };
 
-// Fails only if the file cannot be opened.
+// Fails only if there is no such file.
 struct error *program_inspect(const char *path, enum program_depth depth,
                               struct program_facts *ret);

@@ -1,0 +1,100 @@
+// Names a construct by its source function and its directive's line.
+#include "recorder/naming/rows.h"
+
+#include "base/text.h"
+#include "symbols/outlined.h"
+
+// Clang's ";file;function;line;column;;". The strings are NULL if it tells nothing.
+struct label {
+    const char *file, *function;
+    int line;
+};
+
+static struct label read_label(struct naming *naming, const char *text)
+{
+    if (!text || *text != ';')
+        return (struct label){0};
+    char *rest = pool_string(&naming->pool, text + 1);
+    struct label label = {0};
+    label.file = strsep(&rest, ";");
+    label.function = strsep(&rest, ";");
+    label.line = rest ? (int)strtol(rest, NULL, 10) : 0;
+    return label.line > 0 ? label : (struct label){0};
+}
+
+// A label has the directive's own line, but its path is as the compiler was given it.
+static void apply_label(struct naming *naming, row_id module, struct label label,
+                        struct site_name *name)
+{
+    if (!label.file)
+        return;
+    name->line = label.line;
+    const char *path = name->file == NO_ID ? "" : naming->profile->files.items[name->file].path;
+    if (strcmp(path_file_name(path), path_file_name(label.file)) != 0)
+        name->file = file_row_of(naming, module, label.file);
+}
+
+// In a stripped file, only the site tells that a function is outlined, and from where.
+static void adopt_unnamed(struct naming *naming, row_id module, struct source_function *function,
+                          struct label label)
+{
+    struct binary *binary = binary_of(naming, module);
+    SCOPED(free_pointer) char *parent = label.function ? NULL : outlined_parent(binary, function);
+    if (label.function || parent)
+        function->name = pool_string(&binary->pool, parent ? parent : label.function);
+}
+
+static struct site_name name_outlined(struct naming *naming, const struct site_clues *clues,
+                                      struct label label)
+{
+    struct profile *profile = naming->profile;
+    row_id module = clues->code.module;
+    struct site_name name = {.location = naming_location(naming, clues->code)};
+    struct source_function *function =
+        binary_function(binary_of(naming, module), clues->code.address);
+    row_id function_row = function_row_of(naming, module, function);
+    struct function_row *row = &profile->functions.items[function_row];
+    if (function->origin == ORIGIN_UNNAMED) {
+        adopt_unnamed(naming, module, function, label);
+        row->name = pool_string(&profile->pool, function->name);
+    }
+    name.function = row->name;
+    name.file = row->file;
+    name.line = row->line;
+    apply_label(naming, module, label, &name);
+    if (function->origin != ORIGIN_SOURCE) {
+        function->origin = clues->kind == SITE_TASK ? ORIGIN_TASK : ORIGIN_REGION;
+        row->kind = clues->kind == SITE_TASK ? FUNCTION_TASK : FUNCTION_REGION;
+        row->file = name.file;
+        row->line = name.line;
+    }
+    return name;
+}
+
+static struct site_name name_call(struct naming *naming, struct naming_address call,
+                                  struct label label)
+{
+    struct profile *profile = naming->profile;
+    struct site_name name = {.location = naming_location(naming, call)};
+    const struct frame_row *frame =
+        &profile->frames.items[profile->locations.items[name.location].frame];
+    const struct function_row *function = &profile->functions.items[frame->function];
+    name.function = function->name;
+    name.file = frame->file;
+    name.line = frame->line;
+    if (label.function && function->kind == FUNCTION_UNNAMED)
+        name.function = pool_string(&profile->pool, label.function);
+    if (call.module != NO_ID)
+        apply_label(naming, call.module, label, &name);
+    return name;
+}
+
+struct site_name naming_site(struct naming *naming, const struct site_clues *clues)
+{
+    if (clues->kind == SITE_SERIAL)
+        return (struct site_name){.function = "", .file = NO_ID, .location = NO_ID};
+    struct label label = read_label(naming, clues->label);
+    if (clues->outlined && clues->code.module != NO_ID)
+        return name_outlined(naming, clues, label);
+    return name_call(naming, clues->code, label);
+}

@@ -1,0 +1,85 @@
+// Reads source files, and stores those that the profile's code is in.
+#include "recorder/naming/rows.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { LARGEST_FILE_BYTES = 8 << 20, MOST_STORED_BYTES = 16 << 20 };
+
+static bool is_later(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+const struct source_file *source_read(struct naming *naming, row_id file)
+{
+    struct source_file *source = &naming->files.items[file];
+    if (source->read)
+        return source;
+    source->read = true;
+    const char *path = naming->profile->files.items[file].path;
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > LARGEST_FILE_BYTES)
+        return source;
+    SCOPED(close_file) FILE *stream = fopen(path, "rbe");
+    if (!stream)
+        return source;
+    char *text = pool_zeroed(&naming->pool, status.st_size + 1, 1);
+    size_t size = fread(text, 1, status.st_size, stream);
+    if (strlen(text) == size)
+        source->text = text;
+    source->changed = is_later(status.st_mtim, source->built);
+    return source;
+}
+
+struct wanted_file {
+    row_id file;
+    size_t locations;
+};
+
+static int compare_wanted(const void *left, const void *right)
+{
+    const struct wanted_file *a = left, *b = right;
+    return a->locations != b->locations ? ORDER(b->locations, a->locations)
+                                        : ORDER(a->file, b->file);
+}
+
+// Files that only unsampled instructions come from are left out.
+static void count_locations(struct profile *profile, struct wanted_file *wanted)
+{
+    VECTOR_EACH (location, &profile->locations) {
+        for (row_id at = location->frame; at != NO_ID;
+             at = profile->frames.items[at].inlined_into) {
+            const struct frame_row *frame = &profile->frames.items[at];
+            row_id home = profile->functions.items[frame->function].file;
+            if (frame->file != NO_ID || home != NO_ID)
+                wanted[frame->file != NO_ID ? frame->file : home].locations++;
+        }
+    }
+    VECTOR_EACH (site, &profile->sites)
+        if (site->file != NO_ID)
+            wanted[site->file].locations++;
+}
+
+void source_store(struct naming *naming)
+{
+    struct profile *profile = naming->profile;
+    size_t count = profile->files.count, room = MOST_STORED_BYTES;
+    if (naming->options.no_source || count == 0)
+        return;
+    SCOPED(free_pointer) struct wanted_file *wanted = memory_zeroed(count, sizeof *wanted);
+    for (size_t file = 0; file < count; file++)
+        wanted[file].file = (row_id)file;
+    count_locations(profile, wanted);
+    qsort(wanted, count, sizeof *wanted, compare_wanted);
+    for (size_t at = 0; at < count && wanted[at].locations; at++) {
+        const struct source_file *source = source_read(naming, wanted[at].file);
+        struct file_row *row = &profile->files.items[wanted[at].file];
+        row->changed = source->changed;
+        if (!source->text || strlen(source->text) > room)
+            continue;
+        room -= strlen(source->text);
+        row->text = pool_string(&profile->pool, source->text);
+    }
+}

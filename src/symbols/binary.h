@@ -1,0 +1,45 @@
+// An executable or library whose code is to be named. Its parts are read on first use.
+// A binary without a file is valid: all of its code is unnamed.
+#pragma once
+
+#include "base/index.h"
+#include "symbols/dwarf/debug_info.h"
+#include "symbols/elf/extents.h"
+#include "symbols/elf/linkage.h"
+#include "symbols/machine/instruction.h"
+
+enum binary_role { ROLE_USER, ROLE_SYSTEM, ROLE_RUNTIME, ROLE_AGENT };
+
+struct binary {
+    const char *name; // Its soname, or else its file name.
+    enum binary_role role;
+    struct error *missing; // Why there is no file; else NULL.
+    struct elf_file file;
+    struct linkage linkage;
+    struct pool pool;
+
+    // Reach these through functions.
+    bool wants_debug_info, runtime_known;
+    const char *runtime;
+    struct extents *extents;
+    struct debug_info *debug;
+    struct decoder *decoder;
+    struct references *references;
+    struct function_table *functions;
+    struct search *search; // See outlined.c.
+};
+
+struct binary *binary_create(const struct elf_request *request);
+void binary_destroy(struct binary *binary); // Accepts NULL.
+// For SCOPED.
+void binary_release(struct binary **binary);
+
+// "libgomp", "libomp" or "libiomp5" if it is that runtime or has it linked in; else NULL.
+const char *binary_runtime(struct binary *binary);
+struct extents *binary_extents(struct binary *binary);       // NULL without a file.
+struct debug_info *binary_debug_info(struct binary *binary); // May be NULL.
+struct extent binary_extent(struct binary *binary, uint64_t address);
+// Fails outside the file's code.
+bool binary_decode(struct binary *binary, uint64_t address, struct instruction *ret);
+// The symbol at the start of which a call or jump arrives, through a stub or not; else NULL.
+const char *binary_callee(struct binary *binary, const struct instruction *instruction);

@@ -1,0 +1,190 @@
+#include "symbols/frames.h"
+
+#include "base/text.h"
+#include "symbols/outlined.h"
+
+#include <inttypes.h>
+
+// Sets entries of debug information apart from addresses among the function table's keys.
+static uint64_t key_of_entry(const Dwarf_Die *entry)
+{
+    return (uintptr_t)entry->addr | 1ULL << 63;
+}
+
+static struct source_function *keep(struct binary *binary, struct source_function function,
+                                    const char *distinction)
+{
+    function.in_runtime = binary->role == ROLE_RUNTIME || binary->role == ROLE_AGENT ||
+                          (symbol_is_of_runtime(function.symbol) && binary_runtime(binary));
+    return function_table_add(binary->functions, &function, distinction);
+}
+
+static struct source_function *unnamed_function(struct binary *binary, uint64_t start)
+{
+    SCOPED(free_pointer) char *name = string_format("%s+0x%" PRIx64, binary->name, start);
+    struct source_function function = {
+        .name = name, .symbol = "", .origin = ORIGIN_UNNAMED, .start = start};
+    return keep(binary, function, "");
+}
+
+static struct source_function *stub_function(struct binary *binary, const char *target)
+{
+    SCOPED(free_pointer) char *target_name = symbol_readable(target);
+    SCOPED(free_pointer) char *name = string_format("%s@plt", target_name);
+    SCOPED(free_pointer) char *symbol = string_format("%s@plt", target);
+    struct source_function *stub =
+        keep(binary, (struct source_function){.name = name, .symbol = symbol}, symbol);
+    stub->in_runtime |= symbol_is_of_runtime(target);
+    return stub;
+}
+
+// Completes and keeps an outlined function. One whose parent cannot be found is named by its place.
+static struct source_function *keep_outlined(struct binary *binary, struct source_function function,
+                                             const char *distinction)
+{
+    SCOPED(free_pointer) char *parent = function.name ? NULL : outlined_parent(binary, &function);
+    if (!function.name && !parent)
+        parent = string_format("%s+0x%" PRIx64, binary->name, function.start);
+    if (!function.name)
+        function.name = parent;
+    return keep(binary, function, distinction);
+}
+
+static struct source_function *function_of_symbol(struct binary *binary, struct extent extent)
+{
+    if (!extent.symbol)
+        return unnamed_function(binary, extent.start);
+    if (extent.is_stub)
+        return stub_function(binary, extent.symbol);
+    SCOPED(free_pointer) char *whole = symbol_of_whole_function(extent.symbol);
+    bool is_piece = extent.symbol[strlen(whole)] == '.';
+    if (is_piece)
+        extent.object = extents_object_of_whole(binary_extents(binary), whole, extent.object);
+    SCOPED(free_pointer) char *distinction = string_format("%u %s", extent.object, whole);
+    struct source_function function = {.symbol = whole, .origin = symbol_origin(whole)};
+    if (function.origin != ORIGIN_SOURCE) {
+        function.start = is_piece ? 0 : extent.start;
+        struct debug_info *debug = binary_debug_info(binary);
+        if (debug && !is_piece)
+            function.declared = debug_info_first_line(debug, extent.start);
+        return keep_outlined(binary, function, distinction);
+    }
+    SCOPED(free_pointer) char *name = symbol_readable(whole);
+    function.name = name;
+    return keep(binary, function, distinction);
+}
+
+static struct source_function *function_of_extent(struct binary *binary, struct extent extent)
+{
+    struct source_function *function = function_table_recall(binary->functions, extent.start);
+    if (!function) {
+        function = function_of_symbol(binary, extent);
+        function_table_remember(binary->functions, extent.start, function);
+    }
+    return function;
+}
+
+// `host` is the function that the entry was inlined into, if it was.
+static struct source_function *outlined_function_of_entry(struct binary *binary, Dwarf_Die *entry,
+                                                          struct source_function function,
+                                                          const struct source_function *host)
+{
+    struct debug_info *debug = binary_debug_info(binary);
+    function.start = host ? 0 : debug_function_start(entry);
+    struct source_function *wrapper = host ? NULL : outlined_wrapper(binary, &function);
+    if (wrapper)
+        return wrapper;
+    if (function.declared.line == 0 && function.start)
+        function.declared = debug_info_first_line(debug, function.start);
+    Dwarf_Die parent;
+    SCOPED(free_pointer)
+    char *name =
+        debug_function_parent(debug, entry, &parent) ? debug_function_name(debug, &parent) : NULL;
+    function.name = name || !host ? name : host->name;
+    return keep_outlined(binary, function, function.symbol);
+}
+
+// NULL where the entry says less than the symbol table does.
+static struct source_function *read_entry(struct binary *binary, Dwarf_Die *entry,
+                                          const struct source_function *host)
+{
+    struct debug_info *debug = binary_debug_info(binary);
+    const char *symbol = debug_function_symbol(entry);
+    if (!symbol)
+        return NULL;
+    SCOPED(free_pointer) char *whole = symbol_of_whole_function(symbol);
+    struct source_function function = {.symbol = whole,
+                                       .origin = symbol_origin(whole),
+                                       .declared = debug_function_declaration(debug, entry)};
+    if (function.origin != ORIGIN_SOURCE)
+        return outlined_function_of_entry(binary, entry, function, host);
+    if (function.declared.line == 0 && !host)
+        return NULL;
+    SCOPED(free_pointer) char *name = debug_function_name(debug, entry);
+    function.name = name;
+    return keep(binary, function, "");
+}
+
+static struct source_function *function_of_entry(struct binary *binary, Dwarf_Die *entry,
+                                                 const struct source_function *host)
+{
+    struct source_function *function =
+        function_table_recall(binary->functions, key_of_entry(entry));
+    if (!function && (function = read_entry(binary, entry, host)))
+        function_table_remember(binary->functions, key_of_entry(entry), function);
+    return function;
+}
+
+// Whether an inlined call is the compiler's own doing, and no call in the source: Clang's wrapper
+// calling an outlined body, or a function calling the .part that was split off it.
+static bool continues_host(struct binary *binary, struct debug_scope *scope,
+                           const struct source_function *host)
+{
+    bool at_declaration = scope->call.line == 0 || scope->call.line == host->declared.line;
+    const char *symbol = debug_function_symbol(&scope->entry);
+    if (!symbol)
+        return true;
+    if (symbol_origin(symbol) != ORIGIN_SOURCE)
+        return outlined_is_wrapped_body(symbol) ||
+               (host->origin != ORIGIN_SOURCE && (at_declaration || host->declared.line == 0));
+    return at_declaration && function_of_entry(binary, &scope->entry, host) == host;
+}
+
+static struct source_function *outermost_function(struct binary *binary, uint64_t address,
+                                                  debug_scopes *scopes)
+{
+    if (!binary->functions)
+        binary->functions = function_table_create();
+    struct debug_info *debug = binary_debug_info(binary);
+    if (debug)
+        debug_info_scopes(debug, address, scopes);
+    struct source_function *function =
+        scopes->count ? function_of_entry(binary, &scopes->items[0].entry, NULL) : NULL;
+    return function ? function : function_of_extent(binary, binary_extent(binary, address));
+}
+
+struct source_function *binary_function(struct binary *binary, uint64_t address)
+{
+    SCOPED(vector_deinit) debug_scopes scopes = {0};
+    return outermost_function(binary, address, &scopes);
+}
+
+void binary_frames(struct binary *binary, uint64_t address, source_frames *ret)
+{
+    SCOPED(vector_deinit) debug_scopes scopes = {0};
+    struct source_frame frame = {.function = outermost_function(binary, address, &scopes)};
+    ret->count = 0;
+    for (size_t at = 1; at < scopes.count; at++) {
+        struct debug_scope *scope = &scopes.items[at];
+        if (continues_host(binary, scope, frame.function))
+            continue;
+        frame.at = scope->call;
+        VECTOR_PUSH(ret, frame);
+        frame.function = function_of_entry(binary, &scope->entry, frame.function);
+    }
+    struct debug_info *debug = binary_debug_info(binary);
+    // Without an entry, the code may be assembly that sits behind another function's last row.
+    uint64_t lowest = scopes.count || !debug ? 0 : binary_extent(binary, address).start;
+    frame.at = debug ? debug_info_line(debug, address, lowest) : (struct source_line){0};
+    VECTOR_PUSH(ret, frame);
+}

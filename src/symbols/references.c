@@ -1,0 +1,97 @@
+#include "symbols/references.h"
+
+#include "base/text.h"
+#include "symbols/machine/machine.h"
+#include "symbols/spelling.h"
+
+enum { LONGEST_LAUNCH_INSTRUCTIONS = 400 };
+
+struct references {
+    VECTOR(struct reference) all;
+};
+
+struct scan {
+    struct binary *binary;
+    uint64_t code_start, code_end;
+};
+
+static bool is_clang_body(struct binary *binary, uint64_t address)
+{
+    const char *symbol = extents_symbol_at(binary_extents(binary), address);
+    return symbol && strstr(symbol, ".omp_outlined");
+}
+
+static void note_reference(void *context, uint64_t from, uint64_t to, bool calls)
+{
+    const struct scan *scan = context;
+    if (to >= scan->code_start && to < scan->code_end &&
+        (!calls || is_clang_body(scan->binary, to)))
+        VECTOR_PUSH(&scan->binary->references->all, (struct reference){to, from});
+}
+
+static int compare_references(const void *left, const void *right)
+{
+    const struct reference *a = left, *b = right;
+    // The distance back wraps around for those after the function, which puts them last.
+    return a->to != b->to ? ORDER(a->to, b->to) : ORDER(a->to - a->from, b->to - b->from);
+}
+
+static void scan_binary(struct binary *binary)
+{
+    binary->references = memory_zeroed(1, sizeof *binary->references);
+    const struct machine *machine = machine_for(binary->file.header.e_machine);
+    GElf_Phdr segment;
+    for (size_t at = 0; machine && elf_file_next_segment(&binary->file, PT_LOAD, &at, &segment);) {
+        struct byte_span code = elf_file_code(&binary->file, segment.p_vaddr);
+        struct scan scan = {binary, segment.p_vaddr, segment.p_vaddr + code.size};
+        machine->scan_references(code, segment.p_vaddr, binary->file.header.e_type == ET_DYN,
+                                 note_reference, &scan);
+    }
+    VECTOR_SORT(&binary->references->all, compare_references);
+}
+
+struct reference_list references_to(struct binary *binary, uint64_t function)
+{
+    if (!binary->references)
+        scan_binary(binary);
+    struct reference_list found = {0};
+    VECTOR_EACH (reference, &binary->references->all)
+        if (reference->to == function && found.count++ == 0)
+            found.items = reference;
+    return found;
+}
+
+void references_destroy(struct references *references)
+{
+    if (references)
+        vector_deinit(&references->all);
+    free(references);
+}
+
+static bool takes_function(const char *entry)
+{
+    static const char *const prefixes[] = {"GOMP_parallel", "GOMP_teams_reg",
+                                           "GOMP_taskloop", "GOMP_target",
+                                           "__kmpc_fork_",  "__kmpc_omp_task_alloc"};
+    for (size_t at = 0; at < COUNT_OF(prefixes); at++)
+        if (text_starts_with(entry, prefixes[at]))
+            return true;
+    return strcmp(entry, "GOMP_task") == 0;
+}
+
+const char *references_next_launch(struct binary *binary, uint64_t address, struct instruction *ret)
+{
+    // Instructions can be told apart only from the start of their function.
+    struct extent extent = binary_extent(binary, address);
+    int left = LONGEST_LAUNCH_INSTRUCTIONS;
+    for (uint64_t at = extent.start; at < extent.end && left && binary_decode(binary, at, ret);
+         at += ret->size) {
+        if (at + ret->size <= address)
+            continue;
+        left--;
+        const char *entry = binary_callee(binary, ret);
+        if (entry && takes_function(entry))
+            return entry;
+    }
+    return NULL;
+}

@@ -1,0 +1,26 @@
+// Finds the code that hands an outlined function to the runtime, by the instructions that refer
+// to it. The first question scans all of the binary's code once.
+#pragma once
+
+#include "symbols/binary.h"
+
+struct reference {
+    uint64_t to, from; // `from` is inside the instruction.
+};
+
+struct reference_list {
+    const struct reference *items;
+    size_t count;
+};
+
+struct references;
+
+// Those who take the function's address, and for one of Clang's outlined functions also those who
+// call it. The nearest before the function comes first, since that is where Clang puts its parent.
+struct reference_list references_to(struct binary *binary, uint64_t function);
+void references_destroy(struct references *references); // Accepts NULL.
+
+// Finds the first call to the OpenMP runtime that takes a function, from `address` on.
+// Gives the entry point's name, or NULL.
+const char *references_next_launch(struct binary *binary, uint64_t address,
+                                   struct instruction *ret);

@@ -1,0 +1,131 @@
+#include "symbols/spelling.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <demangle.h>
+
+#define GCC_OUTLINED "._omp_fn."
+#define CLANG_OUTLINED ".omp_outlined"
+#define CLANG_TASK ".omp_task_entry."
+
+static const char *helper_name(const char *symbol)
+{
+    static const struct {
+        const char *mark, *name;
+    } helpers[] = {
+        {".omp.reduction.", "(OpenMP reduction)"},
+        {".omp_combiner.", "(OpenMP reduction)"},
+        {".omp_initializer.", "(OpenMP reduction)"},
+        {".red_comb.", "(OpenMP reduction)"},
+        {".red_init.", "(OpenMP reduction)"},
+        {".omp.copyprivate.", "(OpenMP copyprivate)"},
+        {".omp_task_privates_map.", "(OpenMP task data)"},
+        {".omp_task_dup.", "(OpenMP task data)"},
+        {".omp_task_destructor.", "(OpenMP task data)"},
+        {"._omp_cpyfn.", "(OpenMP task data)"},
+    };
+    for (size_t at = 0; strchr(symbol, '.') && at < COUNT_OF(helpers); at++)
+        if (strstr(symbol, helpers[at].mark))
+            return helpers[at].name;
+    return NULL;
+}
+
+bool symbol_is_helper(const char *symbol)
+{
+    return helper_name(symbol) != NULL;
+}
+
+enum function_origin symbol_origin(const char *symbol)
+{
+    if (helper_name(symbol))
+        return ORIGIN_SOURCE;
+    if (strstr(symbol, GCC_OUTLINED))
+        return ORIGIN_OUTLINED;
+    if (strstr(symbol, CLANG_OUTLINED))
+        return ORIGIN_REGION;
+    return strstr(symbol, CLANG_TASK) ? ORIGIN_TASK : ORIGIN_SOURCE;
+}
+
+static void cut_at(char *text, const char *mark)
+{
+    char *found = strstr(text, mark);
+    if (found)
+        *found = '\0';
+}
+
+static void cut_suffix(char *symbol, const char *suffix)
+{
+    size_t length = strlen(suffix);
+    for (char *at = symbol; *at && (at = strstr(at + 1, suffix));)
+        if (at[length] == '.' || at[length] == '\0')
+            *at = '\0';
+}
+
+char *symbol_of_whole_function(const char *symbol)
+{
+    static const char *const suffixes[] = {".cold", ".part",       ".constprop",  ".isra",
+                                           ".llvm", ".localalias", ".specialized"};
+    char *whole = string_copy(symbol);
+    if (*whole)
+        cut_at(whole + 1, "@");
+    for (size_t at = 0; at < COUNT_OF(suffixes); at++)
+        cut_suffix(whole, suffixes[at]);
+    return whole;
+}
+
+char *symbol_of_parent(const char *symbol)
+{
+    char *parent = string_copy(symbol);
+    cut_at(parent, GCC_OUTLINED);
+    cut_at(parent, CLANG_OUTLINED);
+    if (*parent && *parent != '.' && strcmp(parent, symbol) != 0)
+        return parent;
+    free(parent);
+    return NULL;
+}
+
+// Link-time optimisation and Fortran's internal procedures number what would otherwise clash.
+static void cut_numbering(char *name)
+{
+    cut_suffix(name, ".lto_priv");
+    cut_suffix(name, ".__uniq");
+    char *dot = strrchr(name, '.');
+    if (dot && dot != name && isdigit((unsigned char)dot[1]) &&
+        dot[1 + strspn(dot + 1, "0123456789")] == '\0')
+        *dot = '\0';
+}
+
+static char *demangle_cxx(const char *symbol)
+{
+    SCOPED(free_pointer) char *mangled = string_copy(symbol);
+    cut_at(mangled, ".");
+    char *name = cplus_demangle_v3(mangled, DMGL_ANSI);
+    // Tags such as [abi:cxx11] are no part of what the source says.
+    for (char *tag, *end; name && (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']'));)
+        memmove(tag, end + 1, strlen(end));
+    return name;
+}
+
+// gfortran writes __module_MOD_procedure.
+static char *demangle_fortran(const char *symbol)
+{
+    const char *mark = text_starts_with(symbol, "__") ? strstr(symbol + 2, "_MOD_") : NULL;
+    if (!mark)
+        return NULL;
+    return string_format("%.*s::%s", (int)(mark - symbol - 2), symbol + 2, mark + strlen("_MOD_"));
+}
+
+char *symbol_readable(const char *symbol)
+{
+    if (helper_name(symbol))
+        return string_copy(helper_name(symbol));
+    char *plain = symbol_of_whole_function(symbol);
+    cut_numbering(plain);
+    char *name = text_starts_with(plain, "_Z") ? demangle_cxx(plain) : demangle_fortran(plain);
+    if (!name)
+        return plain;
+    free(plain);
+    return name;
+}

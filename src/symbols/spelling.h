@@ -1,0 +1,25 @@
+// Reads what compilers spell into a symbol: the source name, and what was done to the function.
+#pragma once
+
+#include <stdbool.h>
+
+enum function_origin {
+    ORIGIN_SOURCE,
+    ORIGIN_UNNAMED,
+    ORIGIN_OUTLINED, // From a region or a task: GCC's symbols do not say which.
+    ORIGIN_REGION,
+    ORIGIN_TASK,
+};
+
+// Each result is the caller's to free.
+
+// "solve" for "solve.part.0.cold" or "solve@@V1". An outlined function keeps its own suffix.
+char *symbol_of_whole_function(const char *symbol);
+// Demangled, without parameters. A symbol that is not mangled, or cannot be read, stays as it is.
+char *symbol_readable(const char *symbol);
+// The symbol of the function that this one was outlined from; NULL if it does not tell.
+char *symbol_of_parent(const char *symbol);
+
+enum function_origin symbol_origin(const char *symbol);
+// Whether a compiler wrote it for a construct's clauses, such as a reduction.
+bool symbol_is_helper(const char *symbol);
