@@ -1,0 +1,30 @@
+# The agent runs inside the program, so it compiles its own copy of the little that it shares with
+# the other folders, and is never sanitized.
+
+file(GLOB hooks CONFIGURE_DEPENDS hooks/exports.map)
+if(NOT hooks)
+  return()
+endif()
+
+file(GLOB_RECURSE agent_sources CONFIGURE_DEPENDS *.c ../unwind/*.c)
+list(APPEND agent_sources ../base/observe.c ../base/probes.c ../base/ring.c)
+
+# Always optimised: it relies on tail calls, and on a handler that needs little stack. Its unwind
+# tables let exceptions and thread cancellation pass through the wrappers.
+set(agent_options -O2 -fvisibility=hidden -ftls-model=initial-exec -fasynchronous-unwind-tables
+    -fno-stack-protector -U_FORTIFY_SOURCE)
+
+add_library(agent SHARED ${agent_sources})
+target_compile_options(agent PRIVATE ${agent_options} -fno-plt
+    -include ${CMAKE_CURRENT_SOURCE_DIR}/process/old_glibc.h)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/hooks/exports.map)
+target_link_options(agent PRIVATE
+    LINKER:-z,now,-z,relro,-z,defs,-z,nodelete,--version-script=${exports})
+# Before glibc 2.34, these two hold functions that are now in libc.
+target_link_libraries(agent PRIVATE -Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0
+    -Wl,--as-needed)
+set_target_properties(agent PROPERTIES
+    OUTPUT_NAME ompscope-agent
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ompscope
+    LINK_DEPENDS ${exports})
+install(TARGETS agent DESTINATION lib/ompscope)

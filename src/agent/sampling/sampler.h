@@ -4,7 +4,21 @@
 
 #include "base/arena.h"
 
+#include <signal.h>
+
 struct agent_thread;
+
+// With the thread's serial and stack filled in. Without memory, the thread gets no samples.
+void sampler_begin(struct agent_thread *self);
+void sampler_end(struct agent_thread *self);
+// Both are safe in a signal handler.
+void sampler_stop(struct agent_thread *self);
+void sampler_resume(struct agent_thread *self);
+// In a fork child: frees the sampler of the parent's thread.
+void sampler_drop_inherited(struct agent_thread *inherited);
+
+// For a signal that one of the triggers sent.
+void sampler_on_signal(struct agent_thread *self, const siginfo_t *info, const ucontext_t *context);
 
 // Writes a SAMPLE_INSTANCE or SAMPLE_OPENER record with the caller's stack. The caller fills in
 // kind, time, weight, instance, outer and cell. Not for signal handlers.

@@ -1,0 +1,120 @@
+#include "agent/process/descriptors.h"
+
+#include "agent/process/image.h"
+#include "agent/process/kernel.h"
+#include "agent/process/libc.h"
+
+#include <sys/resource.h>
+
+enum { NAP_NS = 50000, MOST_NAPS = 2000 };
+
+static _Atomic uint32_t borrowers, changers;
+
+static void nap(void)
+{
+    KERNEL(nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
+}
+
+struct descriptor_loan descriptors_borrow(void)
+{
+    // A handler that closed a file on this thread would wait for ever.
+    struct descriptor_loan loan = {.signal_mask = kernel_mask(SIG_BLOCK, UINT64_MAX)};
+    borrowers++;
+    for (int naps = 0; !(loan.granted = changers == 0) && naps < MOST_NAPS; naps++)
+        nap();
+    return loan;
+}
+
+void descriptors_return(struct descriptor_loan *loan)
+{
+    borrowers--;
+    kernel_mask(SIG_SETMASK, loan->signal_mask);
+}
+
+size_t descriptors_read_file(const char *path, char *text, size_t size)
+{
+    BORROW_DESCRIPTORS(loan);
+    long length = 0;
+    int file = loan.granted ? kernel_open(path, O_RDONLY) : -1;
+    if (file >= 0) {
+        length = KERNEL(read, file, text, size - 1);
+        KERNEL(close, file);
+    }
+    length = GREATER(length, 0);
+    text[length] = 0;
+    return (size_t)length;
+}
+
+// A vfork child sees these counters, but has descriptors of its own.
+static bool are_borrowed(void)
+{
+    return borrowers > 0 && image_is_this_process();
+}
+
+void descriptors_await_return(void)
+{
+    while (are_borrowed())
+        nap();
+}
+
+void descriptors_reset_after_fork(void)
+{
+    borrowers = changers = 0;
+}
+
+static void begin_change(void)
+{
+    for (changers++; are_borrowed(); changers++) {
+        changers--;
+        descriptors_await_return();
+    }
+}
+
+static int end_change(int result)
+{
+    changers--;
+    return result;
+}
+
+// It may block for long or be cancelled, so borrowers do not wait for it in turn.
+EXPORTED int WRAPPER(close)(int file)
+{
+    descriptors_await_return();
+    return REAL(close)(file);
+}
+
+EXPORTED int WRAPPER(dup2)(int from, int to)
+{
+    begin_change();
+    return end_change(REAL(dup2)(from, to));
+}
+
+EXPORTED int WRAPPER(dup3)(int from, int to, int flags)
+{
+    begin_change();
+    return end_change(REAL(dup3)(from, to, flags));
+}
+
+EXPORTED int WRAPPER(close_range)(unsigned first, unsigned last, int flags)
+{
+    if (!REAL(close_range)) {
+        errno = ENOSYS;
+        return -1;
+    }
+    begin_change();
+    return end_change(REAL(close_range)(first, last, flags));
+}
+
+EXPORTED void WRAPPER(closefrom)(int first)
+{
+    begin_change();
+    if (REAL(closefrom)) {
+        REAL(closefrom)(first);
+    } else {
+        struct rlimit limit = {0};
+        KERNEL(getrlimit, RLIMIT_NOFILE, &limit);
+        for (rlim_t file = (rlim_t)GREATER(first, 0); file < limit.rlim_cur; file++)
+            KERNEL(close, file);
+    }
+    end_change(0);
+}

@@ -1,0 +1,219 @@
+#include "agent/process/image.h"
+
+#include "agent/agent.h"
+#include "agent/process/descriptors.h"
+#include "agent/process/kernel.h"
+#include "agent/process/text.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/resource.h>
+
+enum {
+    ALIGNMENT = 64,
+    GROWTH_BYTES = 4 << 20,
+    ADDRESS_LIMIT_SHARE = 16, // The arena takes at most one part in so many of RLIMIT_AS.
+    COMMAND_MOST_BYTES = 4096,
+};
+
+struct agent agent;
+
+static char session_path[256];
+static long own_pid;
+// The rest of the arena is inaccessible, or mlockall would fill it with real memory.
+static _Atomic size_t writable_bytes;
+
+static size_t writable_size_for(size_t used)
+{
+    return LESSER((used + GROWTH_BYTES - 1) / GROWTH_BYTES * GROWTH_BYTES, agent.arena.size);
+}
+
+static bool make_writable(size_t size)
+{
+    size_t known = writable_bytes;
+    if (size <= known)
+        return true;
+    size = writable_size_for(size);
+    if (KERNEL(mprotect, agent.arena.base, size, PROT_READ | PROT_WRITE) < 0)
+        return false;
+    atomic_compare_exchange_strong(&writable_bytes, &known, size);
+    return true;
+}
+
+void *agent_allocate(size_t size)
+{
+    size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    uint64_t used = agent.image->used;
+    do {
+        if (used + size > agent.arena.size || !make_writable(used + size)) {
+            agent_count_trouble(TROUBLE_ARENA_FULL);
+            return NULL;
+        }
+    } while (!atomic_compare_exchange_weak(&agent.image->used, &used, used + size));
+    return agent.arena.base + used;
+}
+
+arena_ref agent_copy_string(const char *text)
+{
+    size_t length = strlen(text);
+    char *copy = agent_allocate(length + 1);
+    return copy ? agent_ref(memcpy(copy, text, length)) : 0;
+}
+
+void agent_count_trouble(enum agent_trouble trouble)
+{
+    if (agent.image)
+        agent.image->troubles[trouble]++;
+}
+
+bool image_is_this_process(void)
+{
+    return KERNEL(getpid) == own_pid;
+}
+
+// Not with getenv: bash defines its own, which does not work this early.
+bool image_find_session(void)
+{
+    own_pid = KERNEL(getpid);
+    for (char **entry = environ; *entry; entry++) {
+        const char *path = text_after(*entry, SESSION_VARIABLE "=");
+        if (path && strlen(path) < sizeof session_path) {
+            text_put(session_path, path);
+            return true;
+        }
+    }
+    return false;
+}
+
+// Once the recorder has gone, the path may name any other file.
+static bool map_session(int file)
+{
+    uint64_t magic = 0;
+    KERNEL(pread64, file, &magic, sizeof magic, 0L);
+    if (magic != SESSION_MAGIC)
+        return false;
+    if (!agent.session)
+        agent.session =
+            kernel_map(NULL, SESSION_HEADER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    return agent.session;
+}
+
+// In a pid namespace of its own, the recorder would watch another process by this one's number.
+static bool has_recorders_pids(void)
+{
+    char target[24];
+    kernel_read_link("/proc/self", target, sizeof target);
+    return text_take_number(&(const char *){target}) == (uint64_t)own_pid;
+}
+
+static _Atomic uint32_t *claim_window(void)
+{
+    struct session *session = agent.session;
+    for (uint32_t at = 0; at < LESSER(session->window_count, SESSION_MOST_WINDOWS); at++) {
+        uint32_t expected = WINDOW_FREE;
+        if (atomic_compare_exchange_strong(&session->windows[at], &expected, WINDOW_CLAIMED))
+            return &session->windows[at];
+    }
+    return NULL;
+}
+
+static bool map_window(int file, uint64_t number)
+{
+    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+    KERNEL(getrlimit, RLIMIT_AS, &limit);
+    uint64_t window_bytes = agent.session->window_bytes;
+    size_t size = window_bytes;
+    while (size > limit.rlim_cur / ADDRESS_LIMIT_SHARE && size > GROWTH_BYTES)
+        size /= 2;
+    char *base = kernel_map(NULL, size, PROT_NONE, MAP_SHARED | MAP_NORESERVE, file,
+                            SESSION_HEADER_BYTES + number * window_bytes);
+    if (!base)
+        return false;
+    KERNEL(madvise, base, size, MADV_DONTDUMP);
+    agent.arena = (struct arena){base, size};
+    writable_bytes = 0;
+    return make_writable(sizeof(struct arena_image));
+}
+
+static _Atomic uint32_t *open_window(void)
+{
+    BORROW_DESCRIPTORS(loan);
+    int file = loan.granted ? kernel_open(session_path, O_RDWR) : -1;
+    if (file < 0)
+        return NULL;
+    _Atomic uint32_t *window = map_session(file) && has_recorders_pids() ? claim_window() : NULL;
+    if (window && !map_window(file, (uint64_t)(window - agent.session->windows))) {
+        *window = WINDOW_FREE;
+        window = NULL;
+    }
+    KERNEL(close, file);
+    return window;
+}
+
+static void describe_program(struct arena_image *image)
+{
+    char *command = agent_allocate(COMMAND_MOST_BYTES), *executable = agent_allocate(PATH_MAX);
+    if (!command || !executable)
+        return;
+    size_t length = descriptors_read_file("/proc/self/cmdline", command, COMMAND_MOST_BYTES);
+    bool cut_short = length > 0 && command[length - 1] != 0;
+    image->command = agent_ref(command);
+    image->command_bytes = (uint32_t)length + cut_short;
+    kernel_read_link("/proc/self/exe", executable, PATH_MAX);
+    image->executable = agent_ref(executable);
+}
+
+bool image_open(bool forked)
+{
+    _Atomic uint32_t *window = open_window();
+    if (!window) {
+        if (agent.session)
+            agent.session->refused_images++;
+        return false;
+    }
+    agent.tick_source = agent.session->tick_source;
+    struct arena_image *image = agent.image = (struct arena_image *)agent.arena.base;
+    image->used = (sizeof *image + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    image->pid = (int32_t)own_pid;
+    image->parent_pid = (int32_t)KERNEL(getppid);
+    image->forked = forked;
+    image->began = agent_now();
+    image->mapped = agent.arena.size;
+    image->base = (uintptr_t)agent.arena.base;
+    describe_program(image);
+    *window = WINDOW_LIVE;
+    return true;
+}
+
+// Later threads lie higher in the arena and earlier in the list, unless two were added at once.
+struct arena image_copy(void)
+{
+    size_t end = agent.image->used, size = writable_size_for(end);
+    char *copy = kernel_map_private(NULL, size);
+    if (!copy)
+        return (struct arena){0};
+    const struct arena_thread *thread = agent_record(agent.image->threads);
+    for (; thread; thread = agent_record(thread->next)) {
+        size_t after_rings = (size_t)thread->stretches.buffer + thread->stretches.bytes;
+        if (after_rings > end)
+            continue;
+        memcpy(copy + after_rings, agent.arena.base + after_rings, end - after_rings);
+        end = thread->samples.buffer;
+    }
+    memcpy(copy, agent.arena.base, end);
+    return (struct arena){copy, size};
+}
+
+void image_leave_parent(struct arena copy)
+{
+    own_pid = KERNEL(getpid);
+    if (!agent.image)
+        return;
+    char *base = agent.arena.base;
+    size_t kept = copy.base ? copy.size : writable_bytes;
+    long flags = MREMAP_MAYMOVE | MREMAP_FIXED;
+    if (!copy.base || KERNEL(mremap, copy.base, kept, kept, flags, base) < 0)
+        kernel_map_private(base, kept);
+    KERNEL(munmap, base + kept, agent.arena.size - kept);
+    agent.image->used = agent.arena.size = kept;
+}

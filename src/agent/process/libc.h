@@ -1,0 +1,57 @@
+// The libc functions that the agent wraps to keep out of the program's way, and the real ones
+// behind them. The build takes the static agent's --wrap flags from this list.
+#pragma once
+
+#include "agent/agent.h"
+
+#include <poll.h>
+#include <signal.h>
+
+#define LIBC_FUNCTIONS(X) \
+    X(pthread_create)     \
+    X(thrd_create)        \
+    X(dlclose)            \
+    X(confstr)            \
+    X(_Fork)              \
+    X(_exit)              \
+    X(execve)             \
+    X(execvpe)            \
+    X(fexecve)            \
+    X(posix_spawn)        \
+    X(posix_spawnp)       \
+    X(system)             \
+    X(popen)              \
+    X(close)              \
+    X(close_range)        \
+    X(closefrom)          \
+    X(dup2)               \
+    X(dup3)               \
+    X(sigaction)          \
+    X(signal)             \
+    X(__sysv_signal)      \
+    X(sigaltstack)        \
+    X(sigprocmask)        \
+    X(pthread_sigmask)    \
+    X(sigtimedwait)       \
+    X(sigsuspend)         \
+    X(ppoll)              \
+    X(pselect)            \
+    X(epoll_pwait)
+
+// Older headers lack these three, and older libraries too: check REAL() before calling it.
+pid_t _Fork(void); // NOLINT(readability-redundant-declaration)
+int close_range(unsigned first, unsigned last,
+                int flags); // NOLINT(readability-redundant-declaration)
+void closefrom(int first);  // NOLINT(readability-redundant-declaration)
+
+#define AS_ENUM(name) LIBC_##name,
+enum libc_function { LIBC_FUNCTIONS(AS_ENUM) LIBC_FUNCTION_COUNT };
+#undef AS_ENUM
+
+// Works before the agent has started, and is safe in a signal handler after libc_find_all.
+void *libc_function(enum libc_function function);
+// A later look-up could clear the message that dlerror holds for the program.
+void libc_find_all(void);
+
+#define REAL(name) ((__typeof__(&(name)))libc_function(LIBC_##name))
+#define WRAPPER(name) name

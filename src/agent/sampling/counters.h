@@ -1,0 +1,18 @@
+// The events that the session counts rather than samples, on the calling thread.
+// Reading one takes a descriptor, which the program may close or replace: each use checks it first.
+#pragma once
+
+#include "base/session.h"
+
+struct counters {
+    struct counter {
+        int file;
+        uint64_t id; // The kernel's number for the event; 0 if there is none.
+        uint64_t taken;
+    } each[SESSION_MOST_EVENTS];
+};
+
+void counters_open(struct counters *counters);
+void counters_close(struct counters *counters);
+// Adds to `totals`, by the session's event numbers, what was counted since the last call.
+void counters_take(struct counters *counters, uint64_t *totals);

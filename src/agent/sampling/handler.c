@@ -1,0 +1,92 @@
+// Turns a trigger's signal into samples. It takes no lock and calls nothing that could.
+#include "agent/sampling/sampler.h"
+
+#include "agent/ledger/lifecycle.h"
+#include "agent/modules.h"
+#include "agent/sampling/state.h"
+#include "agent/thread.h"
+#include "base/observe.h"
+
+#include <sched.h>
+
+// One signal can yield several samples, all with the same stack.
+struct interruption {
+    struct agent_thread *self;
+    const ucontext_t *context;
+    bool observed;
+    struct arena_sample sample;
+};
+
+static void observe(struct interruption *now)
+{
+    if (now->observed)
+        return;
+    now->observed = true;
+    now->sample.cpu = (uint16_t)sched_getcpu();
+    observe_thread(&agent.arena, &now->self->shared, &now->sample);
+
+    struct stacks *stacks = &now->self->sampler->stacks;
+    uint64_t low = (uintptr_t)now->context->uc_stack.ss_sp;
+    stacks->target.signal_stack = (struct unwind_range){low, low + now->context->uc_stack.ss_size};
+    struct unwind_registers registers;
+    unwind_registers_from_context(&registers, now->context);
+    stacks_walk(stacks, &registers);
+    stacks->target.signal_stack = (struct unwind_range){0};
+}
+
+static void write_sample(struct interruption *now, enum sample_kind kind, uint64_t weight)
+{
+    observe(now);
+    now->sample.kind = (uint8_t)kind;
+    now->sample.weight = weight;
+    stacks_write(&now->self->sampler->stacks, &now->self->shared.samples, &now->sample);
+}
+
+static void sample_time(struct interruption *now, enum sample_kind kind, uint64_t found)
+{
+    struct weigher *weigher = &now->self->sampler->weigher;
+    if (found == 0)
+        return;
+    if (agent.session->paused)
+        weigher_skip(weigher);
+    else
+        write_sample(now, kind,
+                     weigher_book(weigher, found, clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID)));
+}
+
+static void sample_events(struct interruption *now)
+{
+    struct sampler *sampler = now->self->sampler;
+    for (unsigned at = 0; at < LESSER(agent.session->event_count, SESSION_MOST_EVENTS); at++) {
+        const struct session_event *event = &agent.session->events[at];
+        struct overflows overflows = triggers_take_overflows(&sampler->triggers, at);
+        if (overflows.count == 0 || agent.session->paused)
+            continue;
+        observe(now);
+        code_ref interrupted = sampler->stacks.walked.frames[0];
+        if (event->precise)
+            sampler->stacks.walked.frames[0] = modules_code_ref((void *)overflows.address);
+        now->sample.event = (uint8_t)at;
+        write_sample(now, SAMPLE_EVENT, overflows.count * event->period);
+        sampler->stacks.walked.frames[0] = interrupted;
+    }
+}
+
+void sampler_on_signal(struct agent_thread *self, const siginfo_t *info, const ucontext_t *context)
+{
+    struct sampler *sampler = self->sampler;
+    if (!sampler || sampler->busy)
+        return;
+    struct interruption now = {.self = self, .context = context, .sample.time = agent_now()};
+    if (info->si_code == SI_TIMER) {
+        struct tick_findings found = weigher_on_tick(&sampler->weigher, cpu_times_now());
+        sample_time(&now, SAMPLE_KERNEL, found.kernel);
+        sample_time(&now, SAMPLE_USER, found.user);
+    } else {
+        if (info->si_fd == sampler->triggers.task_clock_file)
+            sample_time(&now, SAMPLE_USER, weigher_on_task_clock(&sampler->weigher));
+        sample_events(&now);
+    }
+    ledger_on_sample(self);
+    self->shared.sampler_ticks += agent_now() - now.sample.time;
+}

@@ -1,0 +1,52 @@
+#include "agent/sampling/stacks.h"
+
+#include "agent/agent.h"
+#include "agent/code/registry.h"
+#include "base/ring.h"
+
+#include <string.h>
+
+static bool find_module(void *context, uint64_t pc, struct unwind_module *module)
+{
+    (void)context;
+    const struct unwind_module *found = registry_find(pc);
+    if (found)
+        *module = *found;
+    return found;
+}
+
+void stacks_init(struct stacks *stacks, struct unwind_range bounds, uint64_t first_sp)
+{
+    stacks->target =
+        (struct unwind_target){.stack = bounds, .first_sp = first_sp, .find_module = find_module};
+}
+
+void stacks_walk(struct stacks *stacks, struct unwind_registers *registers)
+{
+    struct unwind_result result = unwind_stack(&stacks->target, registers, &stacks->cache,
+                                               stacks->walked.frames, STACK_MOST_FRAMES);
+    stacks->walked.count = result.count;
+    stacks->walked.complete = result.end == UNWIND_COMPLETE;
+}
+
+static uint32_t count_shared_callers(const struct stack *a, const struct stack *b)
+{
+    uint32_t count = 0;
+    while (count < LESSER(a->count, b->count) &&
+           a->frames[a->count - 1 - count] == b->frames[b->count - 1 - count])
+        count++;
+    return count;
+}
+
+void stacks_write(struct stacks *stacks, struct arena_ring *ring, struct arena_sample *sample)
+{
+    const struct stack *walked = &stacks->walked;
+    sample->complete = walked->complete;
+    sample->kept_frames = (uint16_t)count_shared_callers(walked, &stacks->written);
+    sample->new_frames = (uint16_t)(walked->count - sample->kept_frames);
+    if (!ring_write(&agent.arena, ring, sample, sizeof *sample, walked->frames,
+                    sample->new_frames * sizeof(code_ref)))
+        return;
+    stacks->written.count = walked->count;
+    memcpy(stacks->written.frames, walked->frames, walked->count * sizeof(code_ref));
+}

@@ -1,0 +1,25 @@
+// Unwinds a thread and writes its samples, each with only the frames that differ from the last.
+// Safe in a signal handler, but not re-entrant.
+#pragma once
+
+#include "base/arena.h"
+#include "unwind/unwind.h"
+
+struct stack {
+    uint32_t count;
+    bool complete;
+    code_ref frames[STACK_MOST_FRAMES];
+};
+
+struct stacks {
+    struct unwind_target target;
+    struct stack walked, written;
+    struct unwind_cache cache;
+};
+
+// `stacks` is zeroed.
+void stacks_init(struct stacks *stacks, struct unwind_range bounds, uint64_t first_sp);
+// Fills in `walked`.
+void stacks_walk(struct stacks *stacks, struct unwind_registers *registers);
+// Writes the sample with the stack in `walked`.
+void stacks_write(struct stacks *stacks, struct arena_ring *ring, struct arena_sample *sample);

@@ -1,0 +1,30 @@
+// A thread's sampler, in private memory: shared by the code that sets it up and by the handler.
+#pragma once
+
+#include "agent/sampling/counters.h"
+#include "agent/sampling/stacks.h"
+#include "agent/sampling/triggers.h"
+#include "agent/sampling/weights.h"
+#include "agent/threads/usage.h"
+#include "base/ticks.h"
+
+struct sampler {
+    volatile bool busy; // The interrupted code is using the sampler.
+    struct triggers triggers;
+    struct weigher weigher;
+    struct counters counters;
+    struct stacks stacks;
+};
+
+static inline void sampler_set_busy(struct sampler *sampler, bool busy)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    sampler->busy = busy;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+static inline struct cpu_times cpu_times_now(void)
+{
+    uint64_t user = clock_nanoseconds(cpu_clock_of(0, CPU_TICKS_USER));
+    return (struct cpu_times){user, clock_nanoseconds(cpu_clock_of(0, CPU_TICKS_ALL)) - user};
+}

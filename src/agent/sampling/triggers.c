@@ -1,0 +1,134 @@
+#include "agent/sampling/triggers.h"
+
+#include "agent/agent.h"
+#include "agent/process/descriptors.h"
+#include "agent/process/text.h"
+#include "agent/sampling/perf.h"
+#include "agent/signals/masks.h"
+#include "agent/threads/usage.h"
+
+#include <sys/auxv.h>
+#include <sys/utsname.h>
+
+// Its address marks the timer's signals.
+static char timer_mark;
+
+static size_t page_bytes(void)
+{
+    return getauxval(AT_PAGESZ);
+}
+
+// Older kernels raise a CPU timer's signal in the middle of a system call, which then fails with
+// EINTR. These wait until the call has returned.
+static bool kernel_defers_timers(void)
+{
+    struct utsname system = {0};
+    KERNEL(uname, &system);
+    const char *release = system.release;
+    uint64_t major = text_take_number(&release), minor = text_take_number(&release);
+    return major > 5 || (major == 5 && minor >= (text_after(system.machine, "x86") ? 10 : 16));
+}
+
+static void start_timer(struct triggers *triggers, uint64_t tick_ns)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = SAMPLE_SIGNAL,
+                             .sigev_value.sival_ptr = &timer_mark};
+    event._sigev_un._tid = (pid_t)KERNEL(gettid);
+    triggers->sees_kernel = kernel_defers_timers();
+    clockid_t clock = cpu_clock_of(0, triggers->sees_kernel ? CPU_TICKS_ALL : CPU_TICKS_USER);
+    triggers->has_timer = KERNEL(timer_create, clock, &event, &triggers->timer) == 0;
+    // Stolen time makes some ticks count for less.
+    struct timespec each_tick = {.tv_nsec = (long)tick_ns / 4};
+    if (triggers->has_timer)
+        KERNEL(timer_settime, triggers->timer, 0, &(struct itimerspec){each_tick, each_tick}, NULL);
+}
+
+static void start_events(struct triggers *triggers)
+{
+    struct perf_event_attr attributes = {
+        .exclude_kernel = true, .sample_type = PERF_SAMPLE_IP, .wakeup_events = 1};
+    for (unsigned at = 0; at < LESSER(agent.session->event_count, SESSION_MOST_EVENTS); at++) {
+        if (agent.session->events[at].period == 0)
+            continue;
+        int file = perf_open(&agent.session->events[at], attributes);
+        if (!(triggers->events[at] = perf_raise_signals(file, 2 * page_bytes())))
+            agent_count_trouble(TROUBLE_NO_EVENT);
+        KERNEL(close, file);
+    }
+}
+
+// The task clock's descriptor stays open meanwhile, so that no event gets the same number.
+static void start_perf(struct triggers *triggers, uint64_t period_ns)
+{
+    BORROW_DESCRIPTORS(loan);
+    if (!loan.granted)
+        return;
+    struct session_event task_clock = {
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK, .period = period_ns};
+    int file = -1;
+    if (agent.session->trigger == TRIGGER_PERF)
+        file = perf_open(&task_clock, (struct perf_event_attr){.exclude_kernel = true});
+    triggers->task_clock = perf_raise_signals(file, page_bytes());
+    triggers->task_clock_file = file;
+    start_events(triggers);
+    KERNEL(close, file);
+}
+
+enum trigger triggers_start(struct triggers *triggers, uint64_t period_ns, uint64_t tick_ns)
+{
+    *triggers = (struct triggers){.task_clock_file = -1};
+    if (agent.session->trigger == TRIGGER_PERF || agent.session->event_count > 0)
+        start_perf(triggers, period_ns);
+    if (agent.session->trigger != TRIGGER_NONE)
+        start_timer(triggers, tick_ns);
+    if (triggers->task_clock)
+        return TRIGGER_PERF;
+    return triggers->has_timer ? TRIGGER_TIMER : TRIGGER_NONE;
+}
+
+void triggers_stop(struct triggers *triggers)
+{
+    // A signal can arrive between any two of these calls, and must find nothing to read.
+    struct triggers stopped = *triggers;
+    *triggers = (struct triggers){.task_clock_file = -1};
+    atomic_signal_fence(memory_order_seq_cst);
+    if (stopped.has_timer)
+        KERNEL(timer_delete, stopped.timer);
+    if (stopped.task_clock)
+        KERNEL(munmap, stopped.task_clock, page_bytes());
+    for (unsigned at = 0; at < SESSION_MOST_EVENTS; at++)
+        if (stopped.events[at])
+            KERNEL(munmap, stopped.events[at], 2 * page_bytes());
+}
+
+// A socket's urgent data comes as SI_KERNEL.
+bool triggers_sent(const siginfo_t *info)
+{
+    return info->si_code == POLL_IN ||
+           (info->si_code == SI_TIMER && info->si_value.sival_ptr == &timer_mark);
+}
+
+struct overflows triggers_take_overflows(struct triggers *triggers, unsigned event)
+{
+    struct overflows overflows = {0};
+    struct perf_event_mmap_page *ring = triggers->events[event];
+    if (!ring)
+        return overflows;
+    size_t words = page_bytes() / sizeof(uint64_t);
+    const uint64_t *data = (const uint64_t *)ring + words;
+    uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE) / sizeof *data;
+    for (uint64_t at = ring->data_tail / sizeof *data; at < head;) {
+        union {
+            uint64_t word;
+            struct perf_event_header header;
+        } first = {data[at % words]};
+        if (first.header.type == PERF_RECORD_SAMPLE) {
+            overflows.count++;
+            overflows.address = data[(at + 1) % words];
+        }
+        at += GREATER(first.header.size / sizeof *data, 1);
+    }
+    __atomic_store_n(&ring->data_tail, head * sizeof *data, __ATOMIC_RELEASE);
+    return overflows;
+}

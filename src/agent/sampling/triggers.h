@@ -1,0 +1,33 @@
+// What raises the sample signal on a thread: a timer that fires on the kernel's ticks, perf's task
+// clock, and the events that the user asked for. None of them interrupts a system call.
+// Each function is called on the thread itself, and is safe in a signal handler.
+#pragma once
+
+#include "base/session.h"
+
+#include <linux/perf_event.h>
+#include <signal.h>
+
+struct triggers {
+    bool has_timer;
+    bool sees_kernel; // Whether the timer fires on ticks in the kernel too.
+    int timer;
+    int task_clock_file; // The number that it had, which its signals carry.
+    struct perf_event_mmap_page *task_clock;
+    struct perf_event_mmap_page *events[SESSION_MOST_EVENTS];
+};
+
+// Starts as many as it can, and gives the best that it got.
+enum trigger triggers_start(struct triggers *triggers, uint64_t period_ns, uint64_t tick_ns);
+void triggers_stop(struct triggers *triggers);
+
+// False for a signal that is meant for the program.
+bool triggers_sent(const siginfo_t *info);
+
+struct overflows {
+    uint64_t count;
+    uint64_t address; // Of the instruction that caused the last.
+};
+
+// What one of the session's events has recorded since the last call.
+struct overflows triggers_take_overflows(struct triggers *triggers, unsigned event);
