@@ -1,0 +1,133 @@
+#include "profile/thin.h"
+
+#include "base/probes.h"
+
+#include <math.h>
+
+enum {
+    MOST_BUCKETS = 2048,
+    USEFUL_BUCKETS = 32, // Fewer only if the budget is exceeded TOLERATED_EXCESS times.
+    FEWEST_BUCKETS = 4,
+    TOLERATED_EXCESS = 2,
+    FEWEST_PROBES = 256,
+    BUCKET_BITS = 32,
+};
+
+static double duration_key(const struct sample_row *sample)
+{
+    return isnan(sample->instance_s) ? -1 : sample->instance_s;
+}
+
+static int compare_but_for_time(const struct sample_row *a, const struct sample_row *b)
+{
+#define BY(field)             \
+    if (a->field != b->field) \
+    return ORDER(a->field, b->field)
+    BY(thread);
+    BY(stack);
+    BY(site);
+    BY(kind);
+    BY(event);
+    BY(state);
+    BY(held_site);
+    BY(complete);
+    return ORDER(duration_key(a), duration_key(b));
+}
+
+static int compare_samples(const void *left, const void *right)
+{
+    const struct sample_row *a = left, *b = right;
+    int order = compare_but_for_time(a, b);
+    return order ? order : ORDER(a->bucket, b->bucket);
+}
+
+// How often to double the buckets' width. The samples are sorted.
+static int choose_doublings(const struct profile *profile, size_t budget)
+{
+    size_t joined_by[BUCKET_BITS] = {0};
+    int32_t last_bucket = 0;
+    VECTOR_EACH (row, &profile->samples) {
+        last_bucket = GREATER(last_bucket, row->bucket);
+        if (row == profile->samples.items || compare_but_for_time(row - 1, row) != 0)
+            continue;
+        unsigned differing = (unsigned)(row[-1].bucket ^ row->bucket);
+        joined_by[differing ? BUCKET_BITS - __builtin_clz(differing) : 0]++;
+    }
+    size_t rows = profile->samples.count;
+    for (int doublings = 0;; doublings++) {
+        rows -= joined_by[doublings];
+        int32_t buckets = last_bucket >> doublings;
+        int32_t most = rows <= budget                      ? MOST_BUCKETS
+                       : rows <= budget * TOLERATED_EXCESS ? 2 * USEFUL_BUCKETS
+                                                           : 2 * FEWEST_BUCKETS;
+        if (buckets < most)
+            return doublings;
+    }
+}
+
+static void thin_samples(struct profile *profile, size_t budget)
+{
+    VECTOR_SORT(&profile->samples, compare_samples);
+    int doublings = choose_doublings(profile, budget);
+    profile->runs.items[0].bucket_s = ldexp(profile->runs.items[0].bucket_s, doublings);
+    struct sample_row *rows = profile->samples.items;
+    size_t kept = 0;
+    VECTOR_EACH (row, &profile->samples) {
+        row->bucket >>= doublings;
+        if (kept == 0 || compare_samples(&rows[kept - 1], row) != 0) {
+            rows[kept++] = *row;
+            continue;
+        }
+        struct sample_row *sum = &rows[kept - 1];
+        sum->count += LESSER(row->count, INT64_MAX - sum->count);
+        sum->weight += row->weight;
+        sum->idle_blame_s += row->idle_blame_s;
+        sum->lock_blame_s += row->lock_blame_s;
+    }
+    profile->samples.count = kept;
+}
+
+void profile_add_probes(struct profile *profile, struct probe_row row)
+{
+    if (row.count <= 0)
+        return;
+    struct probe_row *last =
+        profile->probes.count ? &profile->probes.items[profile->probes.count - 1] : NULL;
+    if (last && last->thread == row.thread && last->first + last->count == row.first &&
+        last->site == row.site && last->opener == row.opener && last->state == row.state &&
+        last->on_cpu == row.on_cpu && last->preempted == row.preempted)
+        last->count += row.count;
+    else
+        VECTOR_PUSH(&profile->probes, row);
+}
+
+// Keeps one probe of each pair, the same for all threads.
+static void halve_probes(struct profile *profile)
+{
+    const struct probe_grid pairs = {.origin = 0, .period = 1};
+    size_t count = profile->probes.count;
+    profile->probes.count = 0;
+    for (size_t at = 0; at < count; at++) {
+        struct probe_row row = profile->probes.items[at];
+        int32_t end = (int32_t)probe_first_from(&pairs, 1, (uint64_t)row.first + row.count);
+        row.first = (int32_t)probe_first_from(&pairs, 1, (uint64_t)row.first);
+        row.count = end - row.first;
+        profile_add_probes(profile, row);
+    }
+    profile->runs.items[0].probe_s *= 2;
+}
+
+static void thin_probes(struct profile *profile, size_t budget)
+{
+    int32_t probes = 0;
+    VECTOR_EACH (row, &profile->probes)
+        probes = GREATER(probes, row->first + row->count);
+    for (; profile->probes.count > budget && probes >= 2 * FEWEST_PROBES; probes /= 2)
+        halve_probes(profile);
+}
+
+void profile_thin(struct profile *profile, struct row_budget budget)
+{
+    thin_samples(profile, budget.samples);
+    thin_probes(profile, budget.probes);
+}

@@ -1,0 +1,17 @@
+// Coarsens a run's timelines, so that a profile's size does not follow the run's length.
+// Totals stay as they are.
+#pragma once
+
+#include "profile/profile.h"
+
+// How many rows the timelines should fit in. They keep some resolution whatever it costs.
+struct row_budget {
+    size_t samples, probes;
+};
+
+#define ROW_BUDGET_OF_A_RUN ((struct row_budget){.samples = 40000, .probes = 300000})
+
+// For a profile of one run. Also sorts its samples and joins those that agree.
+void profile_thin(struct profile *profile, struct row_budget budget);
+// Appends a row, or lengthens the last one. Empty rows are left out.
+void profile_add_probes(struct profile *profile, struct probe_row row);
