@@ -23,3 +23,5 @@ struct unwind_tables {
 // Finds the tables of a module that is loaded into this process.
 void unwind_tables_of_loaded(struct unwind_tables *tables, const Elf64_Phdr *headers,
                              size_t header_count, uint64_t bias);
+// The number of readable bytes from `address` to the end of its segment; 0 if it is in none.
+size_t unwind_segment_rest(const Elf64_Phdr *headers, size_t header_count, uint64_t address);

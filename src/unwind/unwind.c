@@ -101,8 +101,7 @@ struct unwind_result unwind_stack(const struct unwind_target *target,
     struct frame frame = {.target = target, .registers = registers};
     struct trace trace = {.frames = frames, .capacity = capacity};
     enum unwind_end end = walk(&frame, cache, &trace);
-    if (end == UNWIND_NO_RULE && frame.stack == &target->stack && target->first_sp &&
-        frame.sp >= target->first_sp)
+    if (end == UNWIND_NO_RULE && target->first_sp && frame.sp >= target->first_sp)
         end = UNWIND_COMPLETE;
     return (struct unwind_result){trace_finish(&trace), end};
 }
