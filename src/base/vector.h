@@ -24,8 +24,8 @@
     } while (0)
 
 // Loops with `item` pointing at each element. The body must not grow the vector.
-#define VECTOR_EACH(item, vector)                            \
-    for (__typeof__((vector)->items) item = (vector)->items; \
+#define VECTOR_EACH(item, vector)                              \
+    for (__typeof__(*(vector)->items) *item = (vector)->items; \
          item && (size_t)((item) - (vector)->items) < (vector)->count; (item)++)
 
 #define VECTOR_SORT(vector, compare)                                                      \
