@@ -1,0 +1,78 @@
+// Finds or makes a thread's cell for a site, and owns the memory behind a thread's accounts.
+#pragma once
+
+#include "agent/modules.h"
+#include "agent/thread.h"
+
+// How a hook identifies a construct.
+struct site {
+    const void *address; // An outlined function, or a return address.
+    const void *caller;  // With `outlined`: the return address of the call, or NULL.
+    const char *label;
+    bool outlined;
+};
+
+struct seat {
+    unsigned level, position, team_size;
+};
+
+static inline struct site site_of_call(const void *return_address)
+{
+    return (struct site){.address = return_address};
+}
+
+// Zeroed memory that lasts as long as the thread. NULL when the arena is full.
+void *cells_allocate(struct agent_thread *self, size_t size);
+// Forgets what an ended thread left in this record.
+void cells_reset(struct agent_thread *self);
+
+// When the arena is full this gives the region's cell, so that time is still accounted for.
+struct cell *cells_find_slowly(struct agent_thread *self, const struct site *site,
+                               uint64_t context);
+
+enum { CONTEXT_KIND_SHIFT = 56 };
+
+static inline struct cell **cells_bucket(const struct ledger_memory *memory, const void *address,
+                                         uint64_t context)
+{
+    uint64_t hash = ((uintptr_t)address + context * 31) * 0x9e3779b97f4a7c15;
+    return &memory->buckets[(hash >> 32) & (memory->bucket_count - 1)];
+}
+
+static inline struct cell *cells_find(struct agent_thread *self, const struct site *site,
+                                      uint64_t context)
+{
+    struct cell *cell = *cells_bucket(&self->ledger.memory, site->address, context);
+    while (cell && (cell->address != site->address || cell->context != context))
+        cell = cell->next_in_bucket;
+    if (LIKELY(cell &&
+               cell->generation == atomic_load_explicit(&modules_generation, memory_order_relaxed)))
+        return cell;
+    struct site copy = *site; // Keeps the caller's in registers on the fast path.
+    return cells_find_slowly(self, &copy, context);
+}
+
+// The cell of a site within the thread's current region.
+static inline struct cell *cell_of_site(struct agent_thread *self, enum site_kind kind,
+                                        struct site site)
+{
+    return cells_find(self, &site,
+                      (uint64_t)kind << CONTEXT_KIND_SHIFT | self->ledger.member.region->ref);
+}
+
+static inline struct cell *cell_of_call(struct agent_thread *self, enum site_kind kind,
+                                        const void *return_address)
+{
+    return cell_of_site(self, kind, site_of_call(return_address));
+}
+
+static inline struct cell *cell_of_region(struct agent_thread *self, const struct site *site,
+                                          struct seat seat)
+{
+    return cells_find(self, site,
+                      (uint64_t)SITE_REGION << CONTEXT_KIND_SHIFT |
+                          (uint64_t)(uint16_t)seat.level << 32 |
+                          (uint64_t)(uint16_t)seat.position << 16 | (uint16_t)seat.team_size);
+}
+
+struct cell *cells_create_serial(struct agent_thread *self); // NULL when the arena is full.

@@ -1,0 +1,27 @@
+#include "agent/ledger/constructs.h"
+
+struct task_construct task_constructs[MOST_TASK_CONSTRUCTS];
+
+const struct task_construct *construct_add(const struct site *site)
+{
+    size_t first = construct_first_slot(site->address);
+    for (size_t step = 0; step < MOST_TASK_CONSTRUCTS; step++) {
+        struct task_construct *construct = &task_constructs[(first + step) % MOST_TASK_CONSTRUCTS];
+        const void *held = construct->address;
+        if (!held && atomic_compare_exchange_strong(&construct->address, &held, site->address))
+            held = site->address;
+        if (held != site->address)
+            continue;
+        // The label lies in the construct's library, which another may have replaced.
+        uint32_t generation = modules_generation + 1;
+        if (construct->generation != generation) {
+            construct->caller = site->caller;
+            construct->label = site->label;
+            construct->outlined = site->outlined;
+            construct->generation = generation;
+        }
+        return construct;
+    }
+    agent_count_trouble(TROUBLE_TOO_MANY_TASKS);
+    return NULL;
+}

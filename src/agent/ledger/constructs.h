@@ -1,0 +1,42 @@
+// The process's task constructs, numbered so that a task can carry its construct in a few bits.
+#pragma once
+
+#include "agent/ledger/cells.h"
+
+enum { MOST_TASK_CONSTRUCTS = 4096 };
+
+struct task_construct {
+    const void *_Atomic address;
+    const void *_Atomic caller;
+    const char *_Atomic label;
+    _Atomic uint32_t generation; // Of the modules, when the caller and the label were noted.
+    _Atomic bool outlined;
+};
+
+extern struct task_construct task_constructs[MOST_TASK_CONSTRUCTS];
+
+// NULL, with the trouble counted, when the table is full.
+const struct task_construct *construct_add(const struct site *site);
+
+static inline size_t construct_first_slot(const void *address)
+{
+    return ((uintptr_t)address * 0x9e3779b97f4a7c15 >> 32) % MOST_TASK_CONSTRUCTS;
+}
+
+static inline const struct task_construct *construct_of(struct site site)
+{
+    const struct task_construct *construct = &task_constructs[construct_first_slot(site.address)];
+    if (LIKELY(construct->address == site.address &&
+               construct->generation == modules_generation + 1))
+        return construct;
+    struct site copy = site;
+    return construct_add(&copy);
+}
+
+static inline struct cell *cell_of_construct(struct agent_thread *self,
+                                             const struct task_construct *construct)
+{
+    return cell_of_site(self, SITE_TASK,
+                        (struct site){construct->address, construct->caller, construct->label,
+                                      construct->outlined});
+}

@@ -1,0 +1,38 @@
+#include "agent/ledger/locks.h"
+
+void lock_forget(struct agent_thread *self, unsigned at)
+{
+    struct arena_position *position = &self->shared.position;
+    position->held_count--;
+    for (; at < position->held_count; at++) {
+        position->held[at] = position->held[at + 1];
+        self->ledger.holders[at] = self->ledger.holders[at + 1];
+    }
+}
+
+static int find_hold(const struct arena_position *position, uint64_t lock, int below)
+{
+    while (--below >= 0 && position->held[below].lock != lock) {
+    }
+    return below;
+}
+
+struct cell *lock_release_slowly(struct agent_thread *self, uint64_t lock)
+{
+    struct arena_position *position = &self->shared.position;
+    int at = find_hold(position, lock, position->held_count);
+    if (at < 0)
+        return NULL;
+    struct cell *cell = self->ledger.holders[at];
+    uint64_t since = position->held[at].since;
+    // A nest lock's inner holds lie within its outermost one.
+    if (since && find_hold(position, lock, at) < 0 && site_is_lock(cell->shared.kind)) {
+        uint64_t held = agent_now() - since;
+        uint64_t usual = LESSER(held, ledger_scale.microsecond / 2);
+        usual -= LESSER(usual, ledger_scale.clock_read);
+        cell->shared.held += held + cell->untimed_holds * usual;
+        cell->untimed_holds = 0;
+    }
+    lock_forget(self, (unsigned)at);
+    return cell;
+}

@@ -1,0 +1,43 @@
+// Follows the longest chain of work through a region's task graph while it unfolds.
+//
+// Each task carries the longest path that ends at its present point. A child starts from its
+// parent's path and the paths of the tasks that it depends on; a taskwait, taskgroup or barrier
+// goes on from the longest path that it waited for. Only live tasks have a record.
+#pragma once
+
+#include "agent/ledger/span_path.h"
+#include "agent/thread.h"
+
+struct span_team {
+    struct span_join barriers[2]; // Alternate, since a fast thread can be one barrier ahead.
+    _Atomic uint64_t work;
+    struct span_task *_Atomic kept; // Patterns of taskloops that nothing waits for.
+};
+
+void span_team_begin(struct span_team *team);
+void span_team_end(struct agent_thread *self, struct span_team *team, struct opening *opening);
+void span_implicit_begin(struct agent_thread *self, struct span_team *team);
+
+// These act on the thread's `member.span_task`, which must be set, after a ledger transition.
+void span_implicit_end(struct agent_thread *self);
+void span_barrier_arrive(struct agent_thread *self);
+void span_barrier_leave(struct agent_thread *self);
+void span_taskwait_end(struct agent_thread *self);
+void span_group_begin(struct agent_thread *self);
+void span_group_end(struct agent_thread *self);
+void span_task_pause(struct agent_thread *self, bool finished);
+// For a taskwait with dependences, once it is over.
+void span_wait_for(struct agent_thread *self, const void *address, bool writes);
+// A child of the running task, or NULL when the arena is full.
+struct span_task *span_task_create(struct agent_thread *self, code_ref construct);
+
+void span_task_depend(struct agent_thread *self, struct span_task *task, const void *address,
+                      bool writes);
+void span_task_resume(struct span_task *task);
+// A word that the adapter may keep with the task.
+uint64_t *span_task_note(struct span_task *task);
+
+// A taskloop's tasks are copies of one pattern, which itself never runs.
+struct span_task *span_task_copy(struct agent_thread *self, const struct span_task *pattern);
+void span_task_discard(struct span_task *pattern);
+void span_task_keep_to_region_end(struct span_task *pattern);

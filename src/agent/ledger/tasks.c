@@ -1,0 +1,81 @@
+#include "agent/ledger/tasks.h"
+
+#include "agent/ledger/cells.h"
+#include "agent/ledger/histogram.h"
+
+// A wait this short that ends with a task was the runtime fetching that task.
+enum { LONGEST_SWITCH_US = 2 };
+
+static bool is_waiting_for_tasks(enum thread_state state)
+{
+    return state == STATE_IMBALANCE || state == STATE_TASK_WAIT;
+}
+
+// A body that starts inside a creating call shows that the call has been waiting, or will be.
+static void explain_time_before(struct agent_thread *self, struct task_run *run, uint64_t now)
+{
+    struct thread_ledger *ledger = &self->ledger;
+    uint64_t switches = 1 + (run->cell->task ? run->cell->task->bodies.unbooked : 0);
+    bool brief = now - self->shared.position.since <=
+                 switches * LONGEST_SWITCH_US * ledger_scale.microsecond;
+    if (run->before.state == STATE_TASKING && ledger->creation != CREATION_PLAIN) {
+        run->before.state = STATE_TASK_WAIT;
+        if (ledger->creation == CREATION_MAY_WAIT_FIRST && !brief)
+            ledger_relabel(self, run->before);
+    } else if (is_waiting_for_tasks(run->before.state) && brief) {
+        ledger_relabel(self, (struct place){run->cell, STATE_TASKING});
+    }
+}
+
+void task_run_begin_timed(struct agent_thread *self, struct task_run *run, struct span_task *span)
+{
+    struct thread_ledger *ledger = &self->ledger;
+    if (!run->cell->task)
+        run->cell->task = cells_allocate(self, sizeof *run->cell->task);
+    self->shared.position.untimed_state = 0;
+    ledger->caught_at = 0;
+    run->outer_span_task = ledger->member.span_task;
+    if (span)
+        span_task_resume(span);
+
+    uint64_t now = agent_now();
+    run->before = ledger_place(self);
+    explain_time_before(self, run, now);
+    run->home = ledger_place(self);
+    ledger_move_at(self, (struct place){run->cell, STATE_WORK}, now);
+
+    run->outer_work = ledger->own_work;
+    run->outer_creation = ledger->creation;
+    run->transitions = self->shared.transitions;
+    ledger->own_work = 0;
+    ledger->creation = CREATION_PLAIN;
+    ledger->member.span_task = span;
+}
+
+uint64_t task_run_end_timed(struct agent_thread *self, const struct task_run *run, bool finished,
+                            uint64_t earlier_work)
+{
+    struct thread_ledger *ledger = &self->ledger;
+    bool leaf = self->shared.transitions == run->transitions;
+    ledger_move(self, run->before);
+    if (ledger->member.span_task)
+        span_task_pause(self, finished);
+    uint64_t work = ledger->own_work;
+    ledger->own_work = run->outer_work;
+    ledger->creation = run->outer_creation;
+    ledger->member.span_task = run->outer_span_task;
+
+    struct task_detail *detail = run->cell->task;
+    if (!detail)
+        return earlier_work + work;
+    uint32_t untimed = pace_end_timed(self, &detail->bodies, (struct place){run->cell, STATE_WORK},
+                                      run->home, work);
+    if (!leaf || !finished || earlier_work)
+        pace_interrupt(&detail->bodies);
+    if (untimed)
+        histogram_add(self, &detail->sizes, &run->cell->shared.sizes, detail->bodies.typical,
+                      untimed);
+    if (finished)
+        histogram_add(self, &detail->sizes, &run->cell->shared.sizes, earlier_work + work, 1);
+    return earlier_work + work;
+}

@@ -1,0 +1,76 @@
+// Creating tasks and running their bodies.
+#pragma once
+
+#include "agent/ledger/pace.h"
+#include "agent/ledger/span.h"
+
+struct task_detail {
+    struct pace bodies;
+    struct octave *sizes;
+};
+
+// A call that creates tasks, and may run some.
+struct task_creation {
+    struct paced_call call;
+    int outer_creation;
+};
+
+// `creation` is a CREATION_ value: whether the runtime may also wait inside the call.
+static inline struct task_creation task_creation_begin(struct agent_thread *self, struct cell *cell,
+                                                       int creation)
+{
+    if (UNLIKELY(creation != CREATION_PLAIN || self->ledger.member.span_task))
+        pace_interrupt(&cell->pace);
+    struct task_creation begun = {paced_begin(self, cell, STATE_TASKING), self->ledger.creation};
+    self->ledger.creation = creation;
+    return begun;
+}
+
+static inline void task_creation_end(struct agent_thread *self, struct task_creation begun)
+{
+    self->ledger.creation = begun.outer_creation;
+    paced_end(self, begun.call, STATE_TASKING);
+}
+
+// One uninterrupted run of a task's body. An untied task may have several.
+struct task_run {
+    struct cell *cell;
+    bool timed;
+    uint8_t outer_untimed_state;
+    uint8_t outer_creation;
+    struct place before, home;
+    uint64_t outer_work, transitions;
+    struct span_task *outer_span_task;
+};
+
+void task_run_begin_timed(struct agent_thread *self, struct task_run *run, struct span_task *span);
+uint64_t task_run_end_timed(struct agent_thread *self, const struct task_run *run, bool finished,
+                            uint64_t earlier_work);
+
+// `span` is the task's record, if the span is followed. The caller counts the task.
+static inline void task_run_begin(struct agent_thread *self, struct task_run *run,
+                                  struct cell *cell, struct span_task *span)
+{
+    run->cell = cell;
+    run->outer_untimed_state = self->shared.position.untimed_state;
+    run->timed =
+        span || !cell->task || !pace_begin_untimed(self, &cell->task->bodies, cell, STATE_WORK);
+    if (run->timed)
+        task_run_begin_timed(self, run, span);
+}
+
+// `earlier_work` is that of the task's earlier runs; returns the work of all of them.
+static inline uint64_t task_run_end(struct agent_thread *self, const struct task_run *run,
+                                    bool finished, uint64_t earlier_work)
+{
+    if (run->timed) {
+        earlier_work = task_run_end_timed(self, run, finished, earlier_work);
+    } else {
+        // Any call into the runtime shows that this body was no tiny leaf.
+        if (UNLIKELY(self->shared.position.untimed_state != STATE_WORK + 1))
+            pace_interrupt(&run->cell->task->bodies);
+        pace_end_untimed(self, &run->cell->task->bodies, (struct place){run->cell, STATE_WORK});
+    }
+    self->shared.position.untimed_state = run->outer_untimed_state;
+    return earlier_work;
+}

@@ -1,0 +1,270 @@
+#include "agent/ledger/teams.h"
+
+#include "agent/ledger/openings.h"
+#include "agent/ledger/transition.h"
+#include "agent/sampling/sampler.h"
+#include "base/observe.h"
+
+struct member_page {
+    struct agent_thread *_Atomic members[MEMBERS_PER_PAGE];
+};
+
+// Several members may find a page missing at once; all but one waste theirs.
+static void *shared_page(void *_Atomic *slot, size_t size)
+{
+    void *page = atomic_load_explicit(slot, memory_order_acquire);
+    if (page)
+        return page;
+    void *made = agent_allocate(size);
+    return atomic_compare_exchange_strong(slot, &page, made) ? made : page;
+}
+
+static struct agent_thread *_Atomic *member_slot(struct team *team, unsigned position)
+{
+    if (LIKELY(position < FIRST_MEMBERS))
+        return &team->first_members[position];
+    void *_Atomic *pages =
+        shared_page((void *_Atomic *)&team->member_pages, MEMBER_PAGES * sizeof(void *));
+    if (!pages || position / MEMBERS_PER_PAGE >= MEMBER_PAGES)
+        return NULL;
+    struct member_page *page = shared_page(&pages[position / MEMBERS_PER_PAGE], sizeof *page);
+    return page ? &page->members[position % MEMBERS_PER_PAGE] : NULL;
+}
+
+static void book_events(struct agent_thread *self)
+{
+    if (UNLIKELY(agent.session->event_count > 0))
+        sampler_book_events(self, &self->ledger.member.region->shared);
+}
+
+static struct team *next_team(struct agent_thread *self)
+{
+    struct team *outer = self->ledger.opened;
+    struct team **link = outer ? &outer->inner : &self->ledger.memory.teams;
+    if (UNLIKELY(!*link)) {
+        struct team *team = agent_allocate(sizeof *team);
+        if (!team)
+            return NULL;
+        team->ref = agent_ref(&team->shared);
+        team->shared.opener = agent_ref(&self->shared);
+        team->outer = outer;
+        team->size = 1;
+        *link = team;
+    }
+    return *link;
+}
+
+// Workers keep the order's cache line while a region repeats, as long as nobody writes to it.
+static void post_order(struct fork_order *posted, const struct fork_order *order, uint32_t level)
+{
+    if (posted->site.address == order->site.address && posted->data == order->data &&
+        posted->reductions == order->reductions && posted->binding == order->binding &&
+        posted->site.label == order->site.label && posted->level == level)
+        return;
+    *posted = *order;
+    posted->level = level;
+}
+
+struct team *team_fork(struct agent_thread *self, const struct fork_order *order)
+{
+    uint64_t now = agent_now();
+    struct team *team = next_team(self);
+    if (!team)
+        return NULL;
+    struct thread_ledger *ledger = &self->ledger;
+    struct arena_position *position = &self->shared.position;
+    uint32_t level = ledger->member.region->shared.level + 1U;
+    now = GREATER(now, position->since);
+    if (level == 1)
+        team->shared_clock = shared_clock_read(now, 1);
+    book_events(self);
+
+    team->set_aside.place = ledger_place(self);
+    // The size is a guess until the opener joins; nothing is booked to the cell before then.
+    team->cell = cell_of_region(self, &order->site, (struct seat){level, 0, team->size});
+    ledger_move_at(self, (struct place){team->cell, STATE_CREATION}, now);
+    team->set_aside.member = ledger->member;
+    team->set_aside.instance = position->instance;
+    team->set_aside.own_work = ledger->own_work;
+    team->set_aside.parked = position->parked;
+
+    team->begin = now;
+    post_order(&team->order, order, level);
+    if (atomic_load_explicit(&team->shared.outer, memory_order_relaxed) != position->instance.team)
+        atomic_store_explicit(&team->shared.outer, position->instance.team, memory_order_relaxed);
+    team->opening = NULL;
+    if (UNLIKELY(agent.session->follow_span))
+        span_team_begin(&team->span);
+    ledger->opened = team;
+    position->parked = false;
+    position->instance = (struct instance_key){.begin = now, .team = team->ref};
+    self->shared.in_team = true;
+    return team;
+}
+
+static void report_opener(struct agent_thread *self, const struct team *team, enum sample_kind kind)
+{
+    uint64_t now = agent_now();
+    sampler_report_opener(self, &(struct arena_sample){.kind = kind,
+                                                       .time = now,
+                                                       .weight = now - team->begin,
+                                                       .instance = self->shared.position.instance,
+                                                       .outer = team->set_aside.instance,
+                                                       .cell = team->cell->ref});
+}
+
+static struct cell *join_as_opener(struct agent_thread *self, struct team *team, unsigned size)
+{
+    if (size != team->size) {
+        team->size = size;
+        team->cell =
+            cell_of_region(self, &team->order.site, (struct seat){team->order.level, 0, size});
+        ledger_relabel(self, (struct place){team->cell, STATE_CREATION});
+    }
+    team->opening = opening_find(self, team->cell, team->set_aside.place.cell);
+    if (team->opening) {
+        team->opening->shared.open_since = team->begin;
+        if (UNLIKELY(team->opening->shared.count++ == 0))
+            report_opener(self, team, SAMPLE_OPENER);
+    }
+    ledger_move(self, (struct place){team->cell, STATE_WORK});
+    return team->cell;
+}
+
+// Fills in the two stretches that lead a worker from its last region up to `until`.
+static void describe_rest(struct agent_thread *self, struct late_stretch stretches[static 2],
+                          uint64_t until)
+{
+    const struct arena_position *position = &self->shared.position;
+    uint64_t idle_since = position->parked ? observe_idle_since(position) : position->since;
+    // Without word from the opener, the runtime has let the worker go just ahead of it.
+    idle_since = idle_since ? LESSER(idle_since, until) : until;
+    arena_ref team = position->instance.team;
+    stretches[0] = (struct late_stretch){ledger_place(self), idle_since, team};
+    stretches[1] = (struct late_stretch){{self->ledger.serial, STATE_IDLE}, until, team};
+}
+
+static void catch_up(struct agent_thread *self, struct late_stretch *stretches, int count)
+{
+    if (UNLIKELY(ledger_is_noteworthy(self, stretches[count - 1].until))) {
+        ledger_book_late(self, stretches, count);
+        return;
+    }
+    for (int at = 0; at < count; at++) {
+        ledger_relabel(self, stretches[at].place);
+        ledger_book(self, GREATER(stretches[at].until, self->shared.position.since));
+    }
+}
+
+static struct cell *join_as_worker(struct agent_thread *self, struct team *team, struct seat seat)
+{
+    uint64_t begin = team->begin;
+    struct late_stretch stretches[3];
+    describe_rest(self, stretches, begin);
+    self->ledger.member.region = self->ledger.serial;
+    book_events(self);
+
+    struct agent_thread *_Atomic *slot = member_slot(team, seat.position);
+    if (slot && atomic_load_explicit(slot, memory_order_relaxed) != self)
+        atomic_store_explicit(slot, self, memory_order_relaxed);
+    struct cell *cell = cell_of_region(self, &team->order.site, seat);
+    if (UNLIKELY(self->shared.began > begin))
+        cell->shared.unborn += self->shared.began - begin;
+
+    stretches[2] = (struct late_stretch){{cell, STATE_CREATION}, agent_now(), team->ref};
+    catch_up(self, stretches, COUNT_OF(stretches));
+    self->shared.transitions++;
+    struct arena_position *position = &self->shared.position;
+    position->instance = (struct instance_key){.begin = begin, .team = team->ref};
+    position->parked = false;
+    ledger_relabel(self, (struct place){cell, STATE_WORK});
+    self->shared.in_team = true;
+    return cell;
+}
+
+void team_join(struct agent_thread *self, struct team *team, unsigned position, unsigned size)
+{
+    struct cell *cell =
+        self->ledger.opened == team
+            ? join_as_opener(self, team, size)
+            : join_as_worker(self, team, (struct seat){team->order.level, position, size});
+    cell->shared.count++;
+    self->ledger.member =
+        (struct membership){.team = team, .region = cell, .binding = team->order.binding};
+    self->ledger.own_work = 0;
+    if (UNLIKELY(agent.session->follow_span))
+        span_implicit_begin(self, &team->span);
+}
+
+void team_arrive(struct agent_thread *self)
+{
+    struct membership *member = &self->ledger.member;
+    ledger_move(self, (struct place){member->region, STATE_IMBALANCE});
+    member->workshare = NULL;
+    if (UNLIKELY(member->span_task))
+        span_implicit_end(self);
+    if (self->ledger.opened == member->team)
+        return;
+    book_events(self);
+    self->shared.position.parked = true;
+}
+
+static void release_workers(struct team *team, uint64_t now)
+{
+    for (unsigned position = 1; position < team->size; position++) {
+        struct agent_thread *_Atomic *slot = member_slot(team, position);
+        struct agent_thread *worker =
+            slot ? atomic_load_explicit(slot, memory_order_relaxed) : NULL;
+        if (worker)
+            atomic_store_explicit(&worker->shared.position.released, now, memory_order_relaxed);
+    }
+}
+
+static void report_if_sampled(struct agent_thread *self, struct team *team)
+{
+    if (LIKELY(!atomic_load_explicit(&team->shared.sampled, memory_order_relaxed)))
+        return;
+    report_opener(self, team, SAMPLE_INSTANCE);
+    atomic_store_explicit(&team->shared.sampled, 0, memory_order_relaxed);
+    if (team->set_aside.member.team)
+        atomic_store(&team->set_aside.member.team->shared.sampled, 1);
+}
+
+void team_close(struct agent_thread *self, struct team *team)
+{
+    // In a fork child, the region belongs to the parent's ledger.
+    if (self != agent_thread || self->ledger.opened != team)
+        return;
+    // A runtime may give a team of one no closing barrier.
+    if (self->ledger.member.team == team && self->ledger.member.span_task)
+        team_arrive(self);
+    book_events(self);
+    report_if_sampled(self, team);
+
+    struct arena_position *position = &self->shared.position;
+    ledger_move(self, team->set_aside.place);
+    uint64_t now = position->since;
+    position->instance = team->set_aside.instance;
+    position->parked = team->set_aside.parked;
+    self->ledger.member = team->set_aside.member;
+    self->ledger.own_work = team->set_aside.own_work + (now - team->begin);
+    self->ledger.opened = team->outer;
+
+    uint64_t share = team->order.level == 1 ? shared_clock_read(now, -1) - team->shared_clock : 0;
+    release_workers(team, now);
+    if (!team->opening)
+        return;
+    team->opening->shared.share += share;
+    opening_add_instance(self, team->opening, team->begin, now);
+    if (UNLIKELY(agent.session->follow_span))
+        span_team_end(self, &team->span, team->opening);
+}
+
+void team_settle(struct agent_thread *self, uint64_t now)
+{
+    struct late_stretch stretches[2];
+    describe_rest(self, stretches, now);
+    ledger_book_late(self, stretches, COUNT_OF(stretches));
+    self->shared.position.parked = false;
+    self->ledger.member = (struct membership){.region = self->ledger.serial};
+}

@@ -1,0 +1,93 @@
+// The part of a thread's ledger that only the agent reads.
+// It links by pointer, not by arena_ref, so that it stays usable in a fork child's old arena.
+#pragma once
+
+#include "base/arena.h"
+
+// Decides which of a site's calls are timed; see ledger/pace.h.
+struct pace {
+    uint32_t skip;     // Calls to leave untimed before the next timed one.
+    uint32_t unbooked; // Untimed calls whose estimate is not booked yet.
+    uint32_t streak;   // Timed calls in a row that came densely.
+    uint16_t typical;  // Ticks for one call, smoothed.
+    uint8_t distrust;  // Raises the streak that is needed to stop timing.
+    uint64_t last_timed;
+};
+
+struct cell {
+    struct pace pace;
+    struct arena_cell shared;
+    arena_ref ref;
+    uint32_t generation; // Of the modules, when `address` was last known to mean `shared.code`.
+    const void *address;
+    uint64_t context;
+    struct cell *next_in_bucket;
+    // No union: when the arena is full, a region's cell stands in for the sites inside it.
+    struct opening *openings; // Of a region.
+    struct task_detail *task; // Of a task construct.
+    uint64_t untimed_holds;   // Of a lock: those whose estimate is not booked yet.
+};
+
+// Where time is booked.
+struct place {
+    struct cell *cell;
+    enum thread_state state;
+};
+
+// What a thread has in its innermost region. An opener sets it aside while the new region runs.
+struct membership {
+    struct team *team;      // NULL outside any region.
+    struct cell *region;    // Or the serial cell.
+    struct cell *workshare; // The loop or sections that it is in, or NULL.
+    struct cell *before_workshare;
+    struct cell *last_workshare; // The one that an implicit barrier would close.
+    struct span_task *span_task; // NULL unless the span is followed.
+    const struct binding *binding;
+};
+
+// What hooks tell the OMPT callbacks, and what one callback leaves for another.
+struct ompt_notes {
+    const void *from;     // The return address of the latest hook.
+    const char *label;    // Its source position, if it had one.
+    const void *outlined; // Of a fork that the runtime has not announced yet.
+    bool forking;
+    bool dispatching, reducing, testing_lock;
+    uint8_t schedule;
+    uint64_t chunk_size;
+    const struct task_construct *creating;
+    struct ompt_frame *frames; // Kept when the thread's record is reused.
+    uint32_t frame_count, frame_capacity;
+};
+
+// A wait for a lock, or an atomic section, that begins in one call and ends in another.
+struct paced_call {
+    struct cell *cell; // NULL if none is open.
+    struct place before;
+    uint64_t began; // 0 if it is not timed.
+};
+
+struct thread_ledger {
+    struct cell *cell;
+    uint64_t next_probe;
+    uint64_t own_work;           // Of the running task, without the tasks inside it.
+    uint64_t not_work;           // Since the CPU clock was last read.
+    volatile uint64_t caught_at; // When a sample first fell into the current untimed call.
+    struct membership member;
+    struct cell *serial;
+    struct team *opened; // The innermost team that this thread opened and has not closed.
+    struct paced_call acquiring, atomic;
+    struct cell *holders[MOST_HELD_LOCKS]; // The cells of `position.held`.
+    enum { CREATION_PLAIN, CREATION_MAY_WAIT_FIRST, CREATION_WAITS_LAST } creation;
+    struct ompt_notes ompt;
+    uint64_t wall_checked_ns, voluntary_switches, forced_switches;
+
+    // Kept when the thread's record is reused.
+    struct ledger_memory {
+        struct block *first, *current;
+        struct cell **buckets;
+        uint32_t bucket_count, cell_count;
+        struct team *teams;
+        struct span_record *spare_span_records;
+        struct span_record *_Atomic returned_span_records;
+    } memory;
+};

@@ -1,0 +1,122 @@
+#include "agent/ledger/transition.h"
+
+#include "base/ring.h"
+
+#include <sys/resource.h>
+
+struct ledger_scale ledger_scale;
+
+// Less than this is the two clocks' jitter, or an interrupt.
+enum { LEAST_OFF_CPU_NS = 10000 };
+
+struct absence {
+    uint64_t ticks;
+    uint8_t switches;
+};
+
+static uint8_t switches_since_last_asked(struct thread_ledger *ledger)
+{
+    struct rusage usage;
+    if (getrusage(RUSAGE_THREAD, &usage) != 0)
+        return 0;
+    uint8_t switches =
+        ((uint64_t)usage.ru_nvcsw != ledger->voluntary_switches ? SWITCHED_VOLUNTARILY : 0) |
+        ((uint64_t)usage.ru_nivcsw != ledger->forced_switches ? SWITCHED_BY_FORCE : 0);
+    ledger->voluntary_switches = (uint64_t)usage.ru_nvcsw;
+    ledger->forced_switches = (uint64_t)usage.ru_nivcsw;
+    return switches;
+}
+
+// Returns the nanoseconds spent off the CPU since the last reading.
+static uint64_t read_clocks(struct agent_thread *self, uint64_t now)
+{
+    struct arena_position *position = &self->shared.position;
+    // In this order, since reading the CPU clock is a system call that may end in a preemption.
+    uint64_t wall = clock_nanoseconds(CLOCK_MONOTONIC_RAW);
+    uint64_t cpu = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t passed = wall - self->ledger.wall_checked_ns, ran = cpu - position->cpu_checked_ns;
+    self->ledger.wall_checked_ns = wall;
+    position->cpu_checked_ns = cpu;
+    position->cpu_checked_at = now;
+    return passed > ran ? passed - ran : 0;
+}
+
+// How long the thread was off its CPU between the last transition and `now`.
+static struct absence measure_absence(struct agent_thread *self, uint64_t now)
+{
+    uint64_t ticks_passed = now - self->shared.position.cpu_checked_at;
+    uint64_t wall_before = self->ledger.wall_checked_ns;
+    uint64_t off_ns = read_clocks(self, now);
+    if (off_ns < LEAST_OFF_CPU_NS)
+        return (struct absence){0};
+    uint64_t ticks_per_65536_ns =
+        (ticks_passed << 6) / GREATER((self->ledger.wall_checked_ns - wall_before) >> 10, 1);
+    struct absence absence = {(off_ns >> 6) * ticks_per_65536_ns >> 10,
+                              switches_since_last_asked(&self->ledger)};
+    // The short waits since the last reading explain a sleep better than this stretch does.
+    if (absence.switches & SWITCHED_VOLUNTARILY)
+        absence.ticks -= LESSER(absence.ticks, self->ledger.not_work);
+    return absence;
+}
+
+static void find_next_probe(struct thread_ledger *ledger, uint64_t now)
+{
+    const struct probe_grid *grid = &agent.session->probes;
+    unsigned level = probe_level(grid, now);
+    ledger->next_probe = probe_time(grid, level, probe_first_from(grid, level, now));
+}
+
+static void book_and_report(struct agent_thread *self, const struct late_stretch *late,
+                            struct absence absence)
+{
+    ledger_relabel(self, late->place);
+    bool probed = late->until > self->ledger.next_probe;
+    if (probed || absence.ticks > 0) {
+        struct arena_stretch stretch = {.from = self->shared.position.since,
+                                        .to = late->until,
+                                        .off_cpu = absence.ticks,
+                                        .cell = late->place.cell->ref,
+                                        .team = late->team,
+                                        .state = late->place.state,
+                                        .switches = absence.ticks ? absence.switches : 0};
+        // A hook that a fork interrupted finishes on the parent's record, which has no ring here.
+        if (self == agent_thread)
+            ring_write(&agent.arena, &self->shared.stretches, &stretch, sizeof stretch, NULL, 0);
+    }
+    if (probed)
+        find_next_probe(&self->ledger, late->until);
+    ledger_book(self, late->until);
+}
+
+void ledger_book_late(struct agent_thread *self, struct late_stretch *stretches, int count)
+{
+    // Times read on other CPUs may be slightly out of order.
+    uint64_t since = self->shared.position.since, now = since;
+    for (int at = 0; at < count; at++)
+        now = stretches[at].until = GREATER(stretches[at].until, now);
+
+    bool is_long = now - since >= ledger_scale.long_stretch;
+    struct absence absence = is_long ? measure_absence(self, now) : (struct absence){0};
+    // A waiting thread spins first and sleeps afterwards, so its absence is placed last.
+    uint64_t left_at = now - LESSER(absence.ticks, now - since);
+    for (int at = 0; at < count; at++) {
+        uint64_t from = GREATER(self->shared.position.since, left_at);
+        absence.ticks = stretches[at].until > from ? stretches[at].until - from : 0;
+        book_and_report(self, &stretches[at], absence);
+    }
+    if (is_long)
+        self->ledger.not_work = 0;
+}
+
+void ledger_book_noteworthy(struct agent_thread *self, uint64_t until)
+{
+    struct late_stretch stretch = {ledger_place(self), until, self->shared.position.instance.team};
+    ledger_book_late(self, &stretch, 1);
+}
+
+void ledger_start_clocks(struct agent_thread *self)
+{
+    read_clocks(self, agent_now());
+    switches_since_last_asked(&self->ledger);
+    find_next_probe(&self->ledger, self->shared.position.since);
+}

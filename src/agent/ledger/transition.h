@@ -1,0 +1,79 @@
+// Moves a thread from one state to the next, and books the time in between.
+#pragma once
+
+#include "agent/thread.h"
+
+// Durations in ticks, fixed when the image's first thread begins.
+extern struct ledger_scale {
+    uint64_t microsecond;
+    uint64_t long_stretch; // After one this long, the thread's CPU clock is read.
+    uint64_t clock_read;
+} ledger_scale;
+
+static inline struct place ledger_place(const struct agent_thread *self)
+{
+    return (struct place){self->ledger.cell, self->shared.position.state};
+}
+
+// Changes where the time since the last transition will be booked.
+static inline void ledger_relabel(struct agent_thread *self, struct place place)
+{
+    self->ledger.cell = place.cell;
+    self->shared.position.cell = place.cell->ref;
+    self->shared.position.state = place.state;
+}
+
+static inline void ledger_book(struct agent_thread *self, uint64_t until)
+{
+    struct arena_position *position = &self->shared.position;
+    uint64_t ticks = until - position->since;
+    self->ledger.cell->shared.time[position->state] += ticks;
+    position->since = until;
+    if (position->state == STATE_WORK)
+        self->ledger.own_work += ticks;
+    else
+        self->ledger.not_work += ticks;
+}
+
+// A stretch that is booked after the fact.
+struct late_stretch {
+    struct place place;
+    uint64_t until;
+    arena_ref team;
+};
+
+// Books stretches that follow one another from the last transition to the present.
+void ledger_book_late(struct agent_thread *self, struct late_stretch *stretches, int count);
+void ledger_book_noteworthy(struct agent_thread *self, uint64_t until);
+void ledger_start_clocks(struct agent_thread *self);
+
+// Whether the time up to `now` holds a probe instant, or is long enough to have left the CPU.
+static inline bool ledger_is_noteworthy(const struct agent_thread *self, uint64_t now)
+{
+    return now > self->ledger.next_probe ||
+           now - self->shared.position.since >= ledger_scale.long_stretch;
+}
+
+static inline void ledger_move_at(struct agent_thread *self, struct place to, uint64_t now)
+{
+    if (UNLIKELY(ledger_is_noteworthy(self, now)))
+        ledger_book_noteworthy(self, now);
+    else
+        ledger_book(self, now);
+    self->shared.transitions++;
+    ledger_relabel(self, to);
+}
+
+static inline void ledger_move(struct agent_thread *self, struct place to)
+{
+    ledger_move_at(self, to, agent_now());
+}
+
+// Returns the place to move back to.
+static inline struct place ledger_enter(struct agent_thread *self, struct cell *cell,
+                                        enum thread_state state)
+{
+    struct place before = ledger_place(self);
+    ledger_move(self, (struct place){cell, state});
+    return before;
+}

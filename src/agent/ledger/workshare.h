@@ -1,0 +1,58 @@
+// Loops, sections and the barriers inside a region.
+#pragma once
+
+#include "agent/ledger/pace.h"
+#include "agent/ledger/span.h"
+
+// From here on the thread's work is booked to the loop or sections.
+static inline void workshare_begin(struct agent_thread *self, struct cell *cell,
+                                   enum thread_state state)
+{
+    struct membership *member = &self->ledger.member;
+    struct place before = ledger_enter(self, cell, state);
+    if (!member->workshare)
+        member->before_workshare = before.cell;
+    member->workshare = member->last_workshare = cell;
+    cell->shared.count++;
+}
+
+static inline void workshare_describe(struct cell *cell, enum schedule schedule,
+                                      uint64_t chunk_size)
+{
+    cell->shared.schedule = schedule;
+    cell->shared.chunk_size = chunk_size;
+}
+
+// Every member is told the whole count, so only one books it.
+static inline void workshare_add_iterations(struct cell *cell, uint64_t iterations)
+{
+    if (cell->shared.position == 0)
+        cell->shared.iterations += iterations;
+}
+
+// The place to which a thread returns from its loop or sections.
+static inline struct place workshare_leave(struct agent_thread *self)
+{
+    struct membership *member = &self->ledger.member;
+    if (!member->workshare)
+        return ledger_place(self);
+    member->workshare = NULL;
+    return (struct place){member->before_workshare, STATE_WORK};
+}
+
+// Returns the place for barrier_end. A cancelled loop ends here too.
+static inline struct place barrier_begin(struct agent_thread *self, struct cell *cell)
+{
+    struct place after = workshare_leave(self);
+    ledger_move(self, (struct place){cell, STATE_IMBALANCE});
+    if (UNLIKELY(self->ledger.member.span_task))
+        span_barrier_arrive(self);
+    return after;
+}
+
+static inline void barrier_end(struct agent_thread *self, struct place after)
+{
+    if (UNLIKELY(self->ledger.member.span_task))
+        span_barrier_leave(self);
+    ledger_move(self, after);
+}
