@@ -1,7 +1,7 @@
 // Names a construct by its source function and its directive's line.
-#include "recorder/naming/rows.h"
-
 #include "base/text.h"
+#include "recorder/naming/directives.h"
+#include "symbols/calls.h"
 #include "symbols/outlined.h"
 
 // Clang's ";file;function;line;column;;". The strings are NULL if it tells nothing.
@@ -71,21 +71,79 @@ static struct site_name name_outlined(struct naming *naming, const struct site_c
     return name;
 }
 
-static struct site_name name_call(struct naming *naming, struct naming_address call,
-                                  struct label label)
+// Part of the name of each entry point that can be a function's last call; NULL if none can.
+static const char *entry_word(enum site_kind kind)
+{
+    static const char *const words[SITE_KIND_COUNT] = {[SITE_REGION] = "_fork_",
+                                                       [SITE_BARRIER] = "_barrier",
+                                                       [SITE_TASK] = "_task",
+                                                       [SITE_TASKWAIT] = "_taskwait",
+                                                       [SITE_TASKGROUP] = "_taskgroup",
+                                                       [SITE_LOCK] = "t_lock",
+                                                       [SITE_NEST_LOCK] = "t_nest_lock",
+                                                       [SITE_ORDERED] = "_doacross_",
+                                                       [SITE_MUTEX] = "mutex_lock",
+                                                       [SITE_MPI] = "mpi_"};
+    return words[kind];
+}
+
+static bool is_users(const struct naming *naming, struct naming_address code)
+{
+    return code.module != NO_ID && binary_of(naming, code.module)->role != ROLE_AGENT &&
+           binary_of(naming, code.module)->role != ROLE_RUNTIME;
+}
+
+// After a tail call the return address is in the caller's caller, or in the runtime for a region's
+// body. Gives the function that may have made such a call.
+static struct naming_address function_called(struct naming *naming, const struct site_clues *clues)
+{
+    if (!is_users(naming, clues->code))
+        return clues->region;
+    struct binary *binary = binary_of(naming, clues->code.module);
+    struct instruction call;
+    if (!calls_instruction_at(binary, clues->code.address, &call) || !call.target)
+        return NAMING_NOWHERE;
+    struct extent callee = binary_extent(binary, call.target);
+    // A library calls its own exports through stubs.
+    uint64_t start =
+        callee.is_stub ? extents_address_of(binary_extents(binary), callee.symbol) : callee.start;
+    if (!start || (callee.symbol && symbol_is_of_runtime(callee.symbol)))
+        return NAMING_NOWHERE;
+    return (struct naming_address){clues->code.module, start};
+}
+
+// Where several tail calls could be meant, the one that can be vouched for is the visible call.
+static struct naming_address find_call(struct naming *naming, const struct site_clues *clues)
+{
+    const char *word = entry_word(clues->kind);
+    struct naming_address function = word ? function_called(naming, clues) : NAMING_NOWHERE;
+    SCOPED(vector_deinit) addresses jumps = {0};
+    if (function.module != NO_ID)
+        calls_find_tail_calls(binary_of(naming, function.module), function.address, word, &jumps);
+    bool has_visible_call = is_users(naming, clues->code);
+    if (jumps.count == 1 || (jumps.count && !has_visible_call))
+        return (struct naming_address){function.module, jumps.items[0]};
+    return has_visible_call || clues->region.module == NO_ID ? clues->code : clues->region;
+}
+
+static struct site_name name_call(struct naming *naming, enum site_kind kind,
+                                  struct naming_address code, struct label label)
 {
     struct profile *profile = naming->profile;
-    struct site_name name = {.location = naming_location(naming, call)};
-    const struct frame_row *frame =
-        &profile->frames.items[profile->locations.items[name.location].frame];
-    const struct function_row *function = &profile->functions.items[frame->function];
+    struct site_name name = {.location = naming_location(naming, code)};
+    struct frame_row frame = profile->frames.items[profile->locations.items[name.location].frame];
+    struct instruction call;
+    if (frame.line && !label.file &&
+        calls_instruction_at(binary_of(naming, code.module), code.address, &call))
+        frame = directive_of_call(naming, kind, code.module, &call, frame);
+    const struct function_row *function = &profile->functions.items[frame.function];
     name.function = function->name;
-    name.file = frame->file;
-    name.line = frame->line;
+    name.file = frame.file;
+    name.line = frame.line;
     if (label.function && function->kind == FUNCTION_UNNAMED)
         name.function = pool_string(&profile->pool, label.function);
-    if (call.module != NO_ID)
-        apply_label(naming, call.module, label, &name);
+    if (code.module != NO_ID)
+        apply_label(naming, code.module, label, &name);
     return name;
 }
 
@@ -96,5 +154,5 @@ struct site_name naming_site(struct naming *naming, const struct site_clues *clu
     struct label label = read_label(naming, clues->label);
     if (clues->outlined && clues->code.module != NO_ID)
         return name_outlined(naming, clues, label);
-    return name_call(naming, clues->code, label);
+    return name_call(naming, clues->kind, find_call(naming, clues), label);
 }

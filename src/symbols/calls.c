@@ -1,0 +1,87 @@
+#include "symbols/calls.h"
+
+#include <string.h>
+
+enum { MOST_FOLLOWED = 64, LONGEST_TAIL_CHAIN = 3 };
+
+bool calls_instruction_at(struct binary *binary, uint64_t address, struct instruction *ret)
+{
+    for (uint64_t at = binary_extent(binary, address).start; binary_decode(binary, at, ret);
+         at += ret->size)
+        if (at + ret->size > address)
+            return true;
+    return false;
+}
+
+static void find_tail_calls(struct binary *binary, uint64_t function, const char *word, int depth,
+                            addresses *found)
+{
+    struct extent extent = binary_extent(binary, function);
+    struct instruction jump;
+    for (uint64_t at = extent.start; at < extent.end && binary_decode(binary, at, &jump);
+         at += jump.size) {
+        if (!jump.effects.jumps || (jump.target >= extent.start && jump.target < extent.end))
+            continue;
+        const char *callee = binary_callee(binary, &jump);
+        bool is_own = jump.target && !binary_extent(binary, jump.target).is_stub &&
+                      !(callee && symbol_is_of_runtime(callee));
+        if (is_own && depth < LONGEST_TAIL_CHAIN)
+            find_tail_calls(binary, jump.target, word, depth + 1, found);
+        else if (!is_own && callee && strcasestr(callee, word))
+            VECTOR_PUSH(found, at);
+    }
+}
+
+void calls_find_tail_calls(struct binary *binary, uint64_t function, const char *word,
+                           addresses *ret)
+{
+    find_tail_calls(binary, function, word, 0, ret);
+}
+
+static const char *runtime_callee(struct binary *binary, const struct instruction *instruction)
+{
+    const char *callee = binary_callee(binary, instruction);
+    return callee && (strstr(callee, "GOMP_") || strstr(callee, "__kmpc_")) ? callee : NULL;
+}
+
+const char *calls_previous(struct binary *binary, uint64_t address, struct instruction *ret)
+{
+    const char *last = NULL;
+    struct instruction next;
+    for (uint64_t at = binary_extent(binary, address).start;
+         at < address && binary_decode(binary, at, &next); at += next.size) {
+        const char *callee = runtime_callee(binary, &next);
+        if (callee) {
+            last = callee;
+            *ret = next;
+        }
+    }
+    return last;
+}
+
+static void add_once(addresses *list, uint64_t address, struct extent within)
+{
+    VECTOR_EACH (known, list)
+        if (*known == address)
+            return;
+    if (address >= within.start && address < within.end)
+        VECTOR_PUSH(list, address);
+}
+
+void calls_follow(struct binary *binary, const struct instruction *call, addresses *ret)
+{
+    struct extent extent = binary_extent(binary, call->address);
+    add_once(ret, call->address + call->size, extent);
+    for (size_t done = 0; done < ret->count && ret->count < MOST_FOLLOWED; done++) {
+        struct instruction next;
+        if (!binary_decode(binary, ret->items[done], &next))
+            continue;
+        const char *callee = runtime_callee(binary, &next);
+        if (callee && !strstr(callee, "GOMP_task"))
+            continue;
+        if (!next.effects.returns && (!next.effects.jumps || next.effects.conditional))
+            add_once(ret, next.address + next.size, extent);
+        if (next.effects.jumps)
+            add_once(ret, next.target, extent);
+    }
+}

@@ -1,0 +1,21 @@
+// Reads the code around a call to the OpenMP runtime.
+#pragma once
+
+#include "symbols/binary.h"
+
+typedef VECTOR(uint64_t) addresses;
+
+// The instruction that holds `address`, decoded from the start of its function.
+bool calls_instruction_at(struct binary *binary, uint64_t address, struct instruction *ret);
+
+// Appends the jumps by which `function`, or one that it jumps to, ends in a function whose name
+// contains `word`. They leave no trace on the stack.
+void calls_find_tail_calls(struct binary *binary, uint64_t function, const char *word,
+                           addresses *ret);
+
+// The last call to the runtime that lies before `address` in its function; gives its name or NULL.
+const char *calls_previous(struct binary *binary, uint64_t address, struct instruction *ret);
+
+// Appends the first instructions that can run after a call, nearest first, up to the next call to
+// the runtime that is not about tasks.
+void calls_follow(struct binary *binary, const struct instruction *call, addresses *ret);
