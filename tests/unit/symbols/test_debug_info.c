@@ -67,9 +67,9 @@ UNIT_TEST(a_debug_link_is_followed_only_to_its_own_file)
 
 UNIT_TEST(a_debug_file_is_found_by_build_id_and_may_share_parts)
 {
-    build("gcc", "-Wl,--build-id=0xab12345678");
+    build("gcc", "-Wl,--build-id=0xab12345678901234");
     shell("cp app twin && dwz -m \"$PWD/shared.debug\" app twin && mkdir -p ids/.build-id/ab && "
-          "objcopy --only-keep-debug app ids/.build-id/ab/12345678.debug && strip app");
+          "objcopy --only-keep-debug app ids/.build-id/ab/12345678901234.debug && strip app");
     SCOPED(free_pointer) char *folder = realpath("ids", NULL);
     setenv("OMPSCOPE_DEBUG_PATH", folder ? folder : "", true);
     assert_true(app_has_inlining());
