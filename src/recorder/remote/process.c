@@ -1,11 +1,12 @@
 #include "recorder/remote/process.h"
 
+#include "base/index.h"
 #include "base/memory.h"
 #include "base/vector.h"
+#include "recorder/remote/frame_size.h"
 #include "recorder/remote/peek.h"
 #include "unwind/unwind.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -28,6 +29,8 @@ struct remote_process {
     void *context;
     VECTOR(struct known_module) modules;
     struct unwind_cache *cache;
+    struct index measured_frames; // By code_ref.
+    VECTOR(int64_t) distances;    // From sp to the frame pointer in each of them, or -1.
     uint64_t first_sp;
     uint64_t walks;
     uint64_t unknown_code, unknown_until;
@@ -56,6 +59,8 @@ void remote_process_destroy(struct remote_process *process)
     VECTOR_EACH (known, &process->modules)
         remote_module_destroy(known->module);
     vector_deinit(&process->modules);
+    index_deinit(&process->measured_frames);
+    vector_deinit(&process->distances);
     free(process->cache);
     free(process);
 }
@@ -144,6 +149,29 @@ static uint64_t read_first_sp(pid_t tid)
     return field ? strtoull(field, NULL, 10) & ~15ULL : 0;
 }
 
+// Supplies the frame pointer that a walk lacked at its last frame, so that it can go on from there.
+static bool restore_frame_pointer(const struct walk *walk, code_ref code,
+                                  struct unwind_registers *registers)
+{
+    struct remote_process *process = walk->process;
+    const struct remote_module *module = find_known(walk, registers->pc - 1);
+    if (!module || code_ref_module(code) == CODE_NO_MODULE || registers->known >> UNWIND_FP & 1)
+        return false;
+    bool added;
+    int32_t at = index_add(&process->measured_frames, &code, sizeof code, &added);
+    if (added) {
+        int64_t distance;
+        bool found = frame_pointer_distance(module, walk->tid, code_ref_address(code), &distance);
+        VECTOR_PUSH(&process->distances, found ? distance : -1);
+    }
+    if (process->distances.items[at] < 0)
+        return false;
+    registers->pc = module->load.bias + code_ref_address(code);
+    registers->value[UNWIND_FP] = registers->value[UNWIND_SP] + process->distances.items[at];
+    registers->known |= 1ULL << UNWIND_FP;
+    return true;
+}
+
 void remote_process_walk(struct remote_process *process, pid_t tid,
                          struct unwind_registers *registers, struct remote_stack *stack)
 {
@@ -164,6 +192,13 @@ void remote_process_walk(struct remote_process *process, pid_t tid,
         .context = &walk};
     struct unwind_result result =
         unwind_stack(&target, registers, process->cache, stack->frames, STACK_MOST_FRAMES);
+    uint32_t inner = result.count - 1;
+    if (result.end == UNWIND_NO_REGISTER && inner < STACK_MOST_FRAMES / 2 &&
+        restore_frame_pointer(&walk, stack->frames[inner], registers)) {
+        result = unwind_stack(&target, registers, process->cache, stack->frames + inner,
+                              STACK_MOST_FRAMES - inner);
+        result.count += inner;
+    }
     stack->count = result.count;
     stack->complete = result.end == UNWIND_COMPLETE;
 }
