@@ -18,7 +18,8 @@ bool step_onto_stack(struct frame *frame)
     frame->stack = holds(&target->signal_stack, frame->sp) ? &target->signal_stack : &target->stack;
     if (!holds(frame->stack, frame->sp))
         return false;
-    frame->lowest = frame->sp - LESSER(frame->sp - frame->stack->low, (uint64_t)ARCH_RED_ZONE);
+    uint64_t room = frame->sp - frame->stack->low;
+    frame->lowest = room > ARCH_RED_ZONE ? frame->sp - ARCH_RED_ZONE : frame->stack->low;
     return true;
 }
 
