@@ -8,6 +8,8 @@
 #define ARCH_NAME "x86_64"
 // The kernel's clock source of this name proves that the counter is steady and equal on all CPUs.
 #define ARCH_COUNTER_CLOCKSOURCE "tsc"
+// The symbol version of today's pthread condition variables.
+#define ARCH_CONDITION_VERSION "@GLIBC_2.3.2"
 
 static inline uint64_t arch_counter(void)
 {
@@ -27,10 +29,22 @@ static inline uint64_t arch_counter(void)
             "add $56,%rsp\n.cfi_adjust_cfa_offset -56\njmp *%r11\n"                      \
             ".cfi_endproc\n.size " name ",.-" name "\n.popsection")
 
+// Defines `count` functions from `name` on, ARCH_STUB_BYTES apart. Each jumps to `target` with its
+// own number as the second argument.
+#define ARCH_STUB_BYTES 16
+#define ARCH_NUMBERED_STUBS(name, count, target)                                             \
+    __asm__(".pushsection .text\n.balign 16\n.globl " name "\n.hidden " name "\n.type " name \
+            ",@function\n" name ":\n"                                                        \
+            ".cfi_startproc\n.set .Lnumber,0\n.rept " count "\n"                             \
+            "endbr64\nmov $.Lnumber,%esi\njmp " target "\n.balign 16\n"                      \
+            ".set .Lnumber,.Lnumber+1\n.endr\n.cfi_endproc\n.size " name ",.-" name          \
+            "\n.popsection")
+
 #elif defined(__aarch64__)
 
 #define ARCH_NAME "aarch64"
 #define ARCH_COUNTER_CLOCKSOURCE "arch_sys_counter"
+#define ARCH_CONDITION_VERSION "@GLIBC_2.17"
 
 static inline uint64_t arch_counter(void)
 {
@@ -48,6 +62,15 @@ static inline uint64_t arch_counter(void)
             "ldp x0,x1,[sp,16]\nldp x2,x3,[sp,32]\nldp x4,x5,[sp,48]\nldp x6,x7,[sp,64]\n"   \
             "ldp x29,x30,[sp],80\n.cfi_def_cfa_offset 0\n.cfi_restore 29\n.cfi_restore 30\n" \
             "br x16\n.cfi_endproc\n.size " name ",.-" name "\n.popsection")
+
+#define ARCH_STUB_BYTES 12
+#define ARCH_NUMBERED_STUBS(name, count, target)                                            \
+    __asm__(".pushsection .text\n.balign 4\n.globl " name "\n.hidden " name "\n.type " name \
+            ",%function\n" name ":\n"                                                       \
+            ".cfi_startproc\n.set .Lnumber,0\n.rept " count "\n"                            \
+            "hint 34\nmov w1,.Lnumber\nb " target "\n"                                      \
+            ".set .Lnumber,.Lnumber+1\n.endr\n.cfi_endproc\n.size " name ",.-" name         \
+            "\n.popsection")
 
 #else
 #error "ompscope supports x86-64 and aarch64"

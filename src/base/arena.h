@@ -14,6 +14,10 @@
     X(NO_TRIGGER, "some threads could get no timer and have no samples")                         \
     X(SIGNAL_TAKEN, "the program took over the sampling signal; samples are missing")            \
     X(NO_EVENT, "some threads could not open a requested event")                                 \
+    X(OLD_KERNEL, "this kernel cannot sample system calls without interrupting them, so their "  \
+                  "time is unsampled")                                                           \
+    X(TOO_MANY_MARKS,                                                                            \
+      "the program marked more than 100,000 phases or pauses; the later ones are missing")       \
     X(OMPT_INCOMPLETE, "the OpenMP runtime refused some OMPT callbacks; some waits count as work")
 
 #define AS_ENUM(id, meaning) TROUBLE_##id,

@@ -3,6 +3,7 @@
 #include "agent/ledger/openings.h"
 #include "agent/ledger/teams.h"
 #include "agent/ledger/transition.h"
+#include "agent/sampling/sampler.h"
 
 #include <string.h>
 
@@ -76,6 +77,8 @@ void ledger_thread_end(struct agent_thread *self)
         team_settle(self, self->shared.ended);
     else
         ledger_book_noteworthy(self, self->shared.ended);
+    if (agent.session->event_count > 0)
+        sampler_book_events(self, &self->ledger.member.region->shared);
 }
 
 bool ledger_is_forking(const struct agent_thread *self)

@@ -66,7 +66,7 @@ uint64_t task_run_end_timed(struct agent_thread *self, const struct task_run *ru
     ledger->member.span_task = run->outer_span_task;
 
     struct task_detail *detail = run->cell->task;
-    if (!detail)
+    if (!detail || run->is_runtimes_own)
         return earlier_work + work;
     uint32_t untimed = pace_end_timed(self, &detail->bodies, (struct place){run->cell, STATE_WORK},
                                       run->home, work);

@@ -36,6 +36,7 @@ static inline void task_creation_end(struct agent_thread *self, struct task_crea
 struct task_run {
     struct cell *cell;
     bool timed;
+    bool is_runtimes_own; // It only makes more tasks, and so has no size.
     uint8_t outer_untimed_state;
     uint8_t outer_creation;
     struct place before, home;
@@ -52,6 +53,7 @@ static inline void task_run_begin(struct agent_thread *self, struct task_run *ru
                                   struct cell *cell, struct span_task *span)
 {
     run->cell = cell;
+    run->is_runtimes_own = false;
     run->outer_untimed_state = self->shared.position.untimed_state;
     run->timed =
         span || !cell->task || !pace_begin_untimed(self, &cell->task->bodies, cell, STATE_WORK);

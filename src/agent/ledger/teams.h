@@ -21,7 +21,6 @@ struct fork_order {
 
 // A worksharing construct that is combined with the region, and so has no call of its own.
 struct combined_workshare {
-    enum site_kind kind;
     enum schedule schedule;
     uint64_t chunk_size, iterations;
 };

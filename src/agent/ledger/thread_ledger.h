@@ -54,8 +54,9 @@ struct ompt_notes {
     bool dispatching, reducing, testing_lock;
     uint8_t schedule;
     uint64_t chunk_size;
-    const struct task_construct *creating;
-    struct ompt_frame *frames; // Kept when the thread's record is reused.
+    const struct task_construct *creating;   // While a hook is creating its tasks.
+    const struct task_construct *undeferred; // Of the one task that is announced next.
+    struct ompt_frame *frames;               // Kept when the thread's record is reused.
     uint32_t frame_count, frame_capacity;
 };
 

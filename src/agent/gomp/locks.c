@@ -1,0 +1,182 @@
+// Critical sections, OpenMP locks, ordered turns and the runtime's atomics.
+#include "agent/ledger/locks.h"
+#include "agent/gomp/call.h"
+
+typedef int lock_function(void *lock);
+
+// Stands in for the unnamed critical section's lock, which libgomp keeps to itself.
+static CACHE_ALIGNED _Atomic int unnamed_critical;
+
+// libgomp's locks begin with a word that is zero while they are free. For another runtime this is
+// only a wrong hint, which costs a clock read.
+static ALWAYS_INLINE bool looks_taken(const void *lock)
+{
+    return atomic_load_explicit((const _Atomic int *)lock, memory_order_relaxed) != 0;
+}
+
+static ALWAYS_INLINE void acquire(enum entry entry, enum site_kind kind, const void *from,
+                                  void *lock, bool contended)
+{
+    struct gomp_call call = gomp_call(entry, from);
+    if (!call.self) {
+        ((lock_function *)call.real)(lock);
+        return;
+    }
+    struct paced_call wait =
+        lock_wait_begin(call.self, cell_of_call(call.self, kind, from), (word)lock, contended);
+    ((lock_function *)call.real)(lock);
+    lock_acquired(call.self, wait, (word)lock);
+}
+
+// Waking a waiter is a system call, and no part of the holder's work.
+static void release_timed(struct gomp_call call, struct cell *cell, void *lock)
+{
+    struct place before = ledger_enter(call.self, cell, STATE_OTHER);
+    ((lock_function *)call.real)(lock);
+    ledger_move(call.self, before);
+}
+
+static ALWAYS_INLINE void release(enum entry entry, const void *from, void *lock)
+{
+    struct gomp_call call = gomp_call(entry, from);
+    struct cell *timed = call.self ? lock_release(call.self, (word)lock) : NULL;
+    if (timed)
+        release_timed(call, timed, lock);
+    else
+        ((lock_function *)call.real)(lock);
+}
+
+HOOK(void, GOMP_critical_start, void)
+{
+    acquire(ENTRY_GOMP_critical_start, SITE_CRITICAL, RETURN_ADDRESS, &unnamed_critical,
+            looks_taken(&unnamed_critical));
+    atomic_store_explicit(&unnamed_critical, 1, memory_order_relaxed);
+}
+
+HOOK(void, GOMP_critical_end, void)
+{
+    atomic_store_explicit(&unnamed_critical, 0, memory_order_relaxed);
+    release(ENTRY_GOMP_critical_end, RETURN_ADDRESS, &unnamed_critical);
+}
+
+HOOK(void, GOMP_critical_name_start, void *lock)
+{
+    acquire(ENTRY_GOMP_critical_name_start, SITE_CRITICAL, RETURN_ADDRESS, lock, looks_taken(lock));
+}
+
+HOOK(void, GOMP_critical_name_end, void *lock)
+{
+    release(ENTRY_GOMP_critical_name_end, RETURN_ADDRESS, lock);
+}
+
+// A team has one ordered turn at a time, so the team stands for the lock.
+static void *ordered_turn(void)
+{
+    struct agent_thread *self = thread_self();
+    return self ? self->ledger.member.team : NULL;
+}
+
+HOOK(void, GOMP_ordered_start, void)
+{
+    acquire(ENTRY_GOMP_ordered_start, SITE_ORDERED, RETURN_ADDRESS, ordered_turn(), true);
+}
+
+HOOK(void, GOMP_ordered_end, void)
+{
+    release(ENTRY_GOMP_ordered_end, RETURN_ADDRESS, ordered_turn());
+}
+
+// The call is variadic, with one word for each loop of the nest.
+#define DOACROSS_HOOK(name)                                                                \
+    HOOK(void, name, WORDS_14, word w14, word w15, word w16, word w17, word w18, word w19) \
+    {                                                                                      \
+        struct gomp_call call = gomp_call(ENTRY_##name, RETURN_ADDRESS);                   \
+        struct paced_call wait = begin_doacross_wait(call.self, RETURN_ADDRESS);           \
+        ((void (*)(word, ...))call.real)(PASS_14, w14, w15, w16, w17, w18, w19);           \
+        if (call.self)                                                                     \
+            paced_end(call.self, wait, STATE_LOCK);                                        \
+    }
+
+static struct paced_call begin_doacross_wait(struct agent_thread *self, const void *from)
+{
+    if (!self)
+        return (struct paced_call){0};
+    struct cell *cell = cell_of_call(self, SITE_ORDERED, from);
+    cell->shared.count++;
+    return lock_wait_begin(self, cell, 0, false);
+}
+
+DOACROSS_HOOK(GOMP_doacross_wait)
+DOACROSS_HOOK(GOMP_doacross_ull_wait)
+
+HOOK(void, GOMP_atomic_start, void)
+{
+    struct gomp_call call = gomp_call(ENTRY_GOMP_atomic_start, RETURN_ADDRESS);
+    if (call.self) {
+        struct cell *cell = cell_of_call(call.self, SITE_ATOMIC, RETURN_ADDRESS);
+        cell->shared.count++;
+        call.self->ledger.atomic = paced_begin(call.self, cell, STATE_ATOMIC);
+    }
+    call.real();
+}
+
+HOOK(void, GOMP_atomic_end, void)
+{
+    struct gomp_call call = gomp_call(ENTRY_GOMP_atomic_end, RETURN_ADDRESS);
+    call.real();
+    if (call.self && call.self->ledger.atomic.cell) {
+        paced_end(call.self, call.self->ledger.atomic, STATE_ATOMIC);
+        call.self->ledger.atomic.cell = NULL;
+    }
+}
+
+static ALWAYS_INLINE int lock_set(enum entry entry, enum site_kind kind, bool indirect,
+                                  const void *from, void *lock)
+{
+    acquire(entry, kind, from, lock, indirect || looks_taken(lock));
+    return 0;
+}
+
+static int lock_test(enum entry entry, enum site_kind kind, bool indirect, const void *from,
+                     void *lock)
+{
+    (void)indirect;
+    struct real real = real_of(entry, from);
+    struct agent_thread *self = thread_self();
+    if (self && real.by_ompt) {
+        // libomp 14 announces a test as if it were going to wait.
+        ompt_note_place(self, from, NULL);
+        self->ledger.ompt.testing_lock = true;
+    }
+    int result = ((lock_function *)real.function)(lock);
+    if (self && real.by_ompt)
+        self->ledger.ompt.testing_lock = false;
+    else if (self && result)
+        lock_acquired_at_once(self, cell_of_call(self, kind, from), (word)lock);
+    return result;
+}
+
+static ALWAYS_INLINE int lock_unset(enum entry entry, enum site_kind kind, bool indirect,
+                                    const void *from, void *lock)
+{
+    (void)kind, (void)indirect;
+    release(entry, from, lock);
+    return 0;
+}
+
+// Fortran's nest lock holds a pointer to the real one, so its first word tells nothing.
+#define LOCK_HOOK(name, tag, version, entry, operation, kind, fortran)                          \
+    VERSIONED_HOOK(int, name, tag, version, void *lock)                                         \
+    {                                                                                           \
+        return lock_##operation(entry, SITE_##kind, (fortran) && SITE_##kind == SITE_NEST_LOCK, \
+                                RETURN_ADDRESS, lock);                                          \
+    }
+#define LOCK_HOOKS(name, ...)                                        \
+    LOCK_HOOK(name, current, "@@OMP_3.0", ENTRY_##name, __VA_ARGS__) \
+    LOCK_HOOK(name, old, "@OMP_1.0", ENTRY_old_##name, __VA_ARGS__)
+
+OMP_LOCK_ENTRIES(LOCK_HOOKS)
+
+// Clang's callers ask for libomp's own version of the names.
+LOCK_HOOK(omp_test_lock, llvm, "@VERSION", ENTRY_omp_test_lock, test, LOCK, false)
+LOCK_HOOK(omp_test_nest_lock, llvm, "@VERSION", ENTRY_omp_test_nest_lock, test, NEST_LOCK, false)

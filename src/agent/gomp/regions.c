@@ -1,0 +1,105 @@
+// Parallel regions. The body is wrapped, since no call marks its start or the closing barrier.
+#include "agent/gomp/call.h"
+#include "agent/ledger/teams.h"
+
+#include <string.h>
+
+typedef void body_function(void *data);
+
+struct region_entry {
+    enum entry entry;
+    enum site_kind kind;
+    enum schedule schedule;
+    bool returns_early; // The caller runs the body itself and then calls GOMP_parallel_end.
+};
+
+static unsigned ask_runtime(enum entry question, const struct team *team)
+{
+    return (unsigned)((int (*)(void))real_in_binding(question, team->order.binding))();
+}
+
+static void join(struct agent_thread *self, struct team *team)
+{
+    team_join(self, team, ask_runtime(ENTRY_omp_get_thread_num, team),
+              ask_runtime(ENTRY_omp_get_num_threads, team));
+}
+
+static void run_body(struct team *team)
+{
+    struct agent_thread *self = thread_self();
+    if (self)
+        join(self, team);
+    ((body_function *)team->order.site.address)(team->order.data);
+    if (self)
+        team_arrive(self);
+}
+
+static void describe_combined(struct team *team, const struct region_entry *region,
+                              const word bounds[static 4])
+{
+    struct combined_workshare *combined = &team->combined;
+    if (region->kind == SITE_SECTIONS)
+        *combined = (struct combined_workshare){.iterations = (unsigned)bounds[0]};
+    if (region->kind != SITE_LOOP)
+        return;
+    *combined = (struct combined_workshare){
+        .schedule = region->schedule,
+        .chunk_size = region->schedule == SCHEDULE_RUNTIME ? 0 : bounds[3],
+        .iterations =
+            gomp_iterations(bounds[0], bounds[1], bounds[2], (intptr_t)bounds[2] > 0, true),
+    };
+}
+
+static word open_region(const struct region_entry *region, const void *from, WORDS_10)
+{
+    // The body's address finds the module even if the call was a tail call.
+    struct site site = {.address = (const void *)w0, .caller = from, .outlined = true};
+    struct real real = real_of(region->entry, site.address);
+    if (UNLIKELY(real_is_missing(real.function)) && !region->returns_early) {
+        ((body_function *)w0)((void *)w1);
+        return 1;
+    }
+    struct agent_thread *self = thread_self();
+    if (self && real.by_ompt)
+        ompt_note_fork(self, site);
+    if (!self || real.by_ompt)
+        return CALL_WORDS(real.function, 10);
+
+    struct fork_order order = {.data = (void *)w1, .site = site, .binding = real.binding};
+    if (region->kind == SITE_REDUCTION)
+        memcpy(&order.reductions, order.data, sizeof order.reductions);
+    gomp_note_method();
+    struct team *team = team_fork(self, &order);
+    if (!team)
+        return CALL_WORDS(real.function, 10);
+    describe_combined(team, region, (word[]){w3, w4, w5, w6});
+    w0 = (word)run_body;
+    w1 = (word)team;
+    word result = CALL_WORDS(real.function, 10);
+    if (region->returns_early)
+        join(self, team);
+    else
+        team_close(self, team);
+    return result;
+}
+
+#define REGION_HOOK(name, kind, schedule, returns_early)                                           \
+    HOOK(word, name, WORDS_10)                                                                     \
+    {                                                                                              \
+        static const struct region_entry region = {ENTRY_##name, SITE_##kind, SCHEDULE_##schedule, \
+                                                   returns_early};                                 \
+        return open_region(&region, RETURN_ADDRESS, PASS_10);                                      \
+    }
+
+GOMP_REGION_ENTRIES(REGION_HOOK)
+
+HOOK(void, GOMP_parallel_end, void)
+{
+    struct gomp_call call = gomp_call(ENTRY_GOMP_parallel_end, RETURN_ADDRESS);
+    struct team *team = call.self ? call.self->ledger.opened : NULL;
+    if (team)
+        team_arrive(call.self);
+    call.real();
+    if (team)
+        team_close(call.self, team);
+}

@@ -1,0 +1,163 @@
+#include "agent/hooks/loaded.h"
+
+#include "base/macros.h"
+
+#include <string.h>
+
+enum { VERSION_HIDDEN = 0x8000 };
+
+struct walk {
+    bool (*visit)(const struct loaded *module, void *context);
+    void *context;
+    unsigned order;
+};
+
+static int describe_and_visit(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    struct walk *walk = context;
+    struct loaded module = {.start = UINTPTR_MAX,
+                            .bias = info->dlpi_addr,
+                            .path = info->dlpi_name,
+                            .order = walk->order++};
+    for (int at = 0; at < info->dlpi_phnum; at++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[at];
+        uintptr_t start = module.bias + segment->p_vaddr;
+        if (segment->p_type == PT_DYNAMIC)
+            module.dynamic = (const ElfW(Dyn) *)start;
+        if (segment->p_type == PT_LOAD) {
+            module.start = LESSER(module.start, start);
+            module.end = GREATER(module.end, start + segment->p_memsz);
+        }
+    }
+    return walk->visit(&module, walk->context);
+}
+
+bool loaded_each(bool (*visit)(const struct loaded *module, void *context), void *context)
+{
+    return dl_iterate_phdr(describe_and_visit, &(struct walk){visit, context, 0});
+}
+
+struct search {
+    const void *address;
+    struct loaded *found;
+};
+
+static bool keep_if_around(const struct loaded *module, void *context)
+{
+    struct search *search = context;
+    if (!loaded_holds(module, search->address))
+        return false;
+    *search->found = *module;
+    return true;
+}
+
+bool loaded_around(const void *address, struct loaded *ret)
+{
+    return loaded_each(keep_if_around, &(struct search){address, ret});
+}
+
+static uintptr_t dynamic_value(const struct loaded *module, ElfW(Sxword) tag)
+{
+    for (const ElfW(Dyn) *entry = module->dynamic; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+// The loader adds the bias to some of these entries and not to others.
+static const void *dynamic_table(const struct loaded *module, ElfW(Sxword) tag)
+{
+    uintptr_t value = dynamic_value(module, tag);
+    if (value == 0)
+        return NULL;
+    return (const void *)(loaded_holds(module, (void *)value) ? value : value + module->bias);
+}
+
+static const char *version_name(const struct loaded *module, unsigned index)
+{
+    const char *strings = dynamic_table(module, DT_STRTAB);
+    for (const char *at = dynamic_table(module, DT_VERDEF); at;) {
+        const ElfW(Verdef) *definition = (const ElfW(Verdef) *)at;
+        if (definition->vd_ndx == index)
+            return strings + ((const ElfW(Verdaux) *)(at + definition->vd_aux))->vda_name;
+        at = definition->vd_next ? at + definition->vd_next : NULL;
+    }
+    return "";
+}
+
+struct lookup {
+    const struct loaded *module;
+    const char *name, *version;
+    void *exact, *by_default;
+};
+
+static void consider(struct lookup *lookup, uint32_t index)
+{
+    const struct loaded *module = lookup->module;
+    const ElfW(Sym) *symbol = (const ElfW(Sym) *)dynamic_table(module, DT_SYMTAB) + index;
+    const char *strings = dynamic_table(module, DT_STRTAB);
+    if (symbol->st_shndx == SHN_UNDEF || strcmp(strings + symbol->st_name, lookup->name) != 0)
+        return;
+    void *address = (void *)(module->bias + symbol->st_value);
+    const ElfW(Half) *versions = dynamic_table(module, DT_VERSYM);
+    unsigned version = versions ? versions[index] : 0;
+    if (!(version & VERSION_HIDDEN))
+        lookup->by_default = address;
+    if (lookup->version &&
+        strcmp(version_name(module, version & ~VERSION_HIDDEN), lookup->version) == 0)
+        lookup->exact = address;
+}
+
+static void search_gnu_table(struct lookup *lookup, const uint32_t *table)
+{
+    uint32_t bucket_count = table[0], first_hashed = table[1], filter_words = table[2];
+    const uint32_t *buckets = table + 4 + filter_words * (sizeof(ElfW(Addr)) / sizeof *table);
+    const uint32_t *hashes = buckets + bucket_count;
+    uint32_t hash = 5381;
+    for (const char *letter = lookup->name; *letter; letter++)
+        hash = hash * 33 + (unsigned char)*letter;
+    uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
+    for (bool last = index == 0; !last; index++) {
+        uint32_t stored = hashes[index - first_hashed];
+        last = stored & 1;
+        if ((stored | 1) == (hash | 1))
+            consider(lookup, index);
+    }
+}
+
+void *loaded_function(const struct loaded *module, const char *name, const char *version)
+{
+    struct lookup lookup = {.module = module, .name = name, .version = version};
+    const uint32_t *gnu_table = dynamic_table(module, DT_GNU_HASH);
+    const uint32_t *old_table = dynamic_table(module, DT_HASH);
+    if (gnu_table)
+        search_gnu_table(&lookup, gnu_table);
+    else if (old_table)
+        for (uint32_t index = 1; index < old_table[1]; index++)
+            consider(&lookup, index);
+    return lookup.exact ? lookup.exact : lookup.by_default;
+}
+
+bool loaded_each_import(const struct loaded *module,
+                        bool (*visit)(const char *name, const void *bound, void *context),
+                        void *context)
+{
+    static const ElfW(Sxword) tags[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
+    const ElfW(Sym) *symbols = dynamic_table(module, DT_SYMTAB);
+    const char *strings = dynamic_table(module, DT_STRTAB);
+    for (size_t kind = 0; kind < COUNT_OF(tags); kind++) {
+        const ElfW(Rela) *relocations = dynamic_table(module, tags[kind][0]);
+        size_t count = relocations ? dynamic_value(module, tags[kind][1]) / sizeof *relocations : 0;
+        for (size_t at = 0; at < count; at++) {
+            size_t index = ELF64_R_SYM(relocations[at].r_info);
+            if (index == 0 || symbols[index].st_shndx != SHN_UNDEF)
+                continue;
+            const void *bound;
+            memcpy(&bound, (const void *)(module->bias + relocations[at].r_offset), sizeof bound);
+            if (visit(strings + symbols[index].st_name, bound, context))
+                return true;
+        }
+    }
+    return false;
+}

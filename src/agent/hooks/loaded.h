@@ -1,0 +1,31 @@
+// Reads the dynamic symbols of loaded modules. Unlike dlsym it allocates nothing, leaves dlerror
+// alone, and does not wait for a dlopen whose constructor has opened a parallel region.
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct loaded {
+    uintptr_t start, end, bias;
+    const char *path;
+    const ElfW(Dyn) * dynamic;
+    unsigned order; // In which the modules were loaded.
+};
+
+// Stops when `visit` returns true, and tells whether it did.
+bool loaded_each(bool (*visit)(const struct loaded *module, void *context), void *context);
+bool loaded_around(const void *address, struct loaded *ret);
+
+static inline bool loaded_holds(const struct loaded *module, const void *address)
+{
+    return (uintptr_t)address >= module->start && (uintptr_t)address < module->end;
+}
+
+// The function of that name and version, or else of its default version; NULL if there is none.
+void *loaded_function(const struct loaded *module, const char *name, const char *version);
+
+// Gives each imported symbol's name, and the address that the module has bound it to so far.
+bool loaded_each_import(const struct loaded *module,
+                        bool (*visit)(const char *name, const void *bound, void *context),
+                        void *context);

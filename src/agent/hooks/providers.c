@@ -1,0 +1,145 @@
+#include "agent/hooks/providers.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#define AS_NAME(name, ...) [ENTRY_##name] = {#name, NULL},
+#define AS_OLD_NAME(name, ...) [ENTRY_old_##name] = {#name, "OMP_1.0"},
+static const struct symbol {
+    const char *name, *version;
+} symbols[ENTRY_COUNT] = {OPENMP_ENTRIES(AS_NAME) OMP_LOCK_ENTRIES(AS_NAME) OMP_LOCK_ENTRIES(
+    AS_OLD_NAME) PTHREAD_ENTRIES(AS_NAME) MPI_ENTRIES(AS_NAME)};
+
+// A function that every runtime has, that its callers import, and that the agent leaves alone.
+static const char telltale[] = "omp_get_thread_num";
+
+// Modules up to this one in load order came with the program, so every caller sees them.
+static _Atomic unsigned last_global_module;
+
+struct candidates {
+    struct symbol symbol;
+    bool past_agent;
+    unsigned count;
+    struct loaded first;
+};
+
+static bool count_candidate(const struct loaded *module, void *context)
+{
+    struct candidates *candidates = context;
+    if (!candidates->past_agent) {
+        candidates->past_agent = loaded_holds(module, symbols);
+    } else if (loaded_function(module, candidates->symbol.name, NULL)) {
+        if (candidates->count++ == 0)
+            candidates->first = *module;
+    }
+    return false;
+}
+
+static struct candidates find_candidates(struct symbol symbol)
+{
+    struct candidates candidates = {.symbol = symbol};
+    loaded_each(count_candidate, &candidates);
+    return candidates;
+}
+
+static void note_if_global(const char *name)
+{
+    struct loaded module;
+    if (find_candidates((struct symbol){name, NULL}).count == 0)
+        return;
+    if (loaded_around(dlsym(RTLD_NEXT, name), &module))
+        last_global_module = GREATER(last_global_module, module.order);
+    else
+        dlerror();
+}
+
+__attribute__((constructor)) static void note_global_modules(void)
+{
+    note_if_global("pthread_mutex_lock");
+    note_if_global("GOMP_barrier");
+    note_if_global("__kmpc_fork_call");
+    note_if_global("MPI_Init");
+}
+
+static bool is_entry_point(const char *name, const void *bound, void *context)
+{
+    (void)bound, (void)context;
+    static const char *const prefixes[] = {"GOMP_", "omp_", "__kmpc_", "MPI_", "mpi_"};
+    for (size_t at = 0; at < COUNT_OF(prefixes); at++)
+        if (strncmp(name, prefixes[at], strlen(prefixes[at])) == 0)
+            return true;
+    return false;
+}
+
+bool provider_is_used_by(const struct loaded *module)
+{
+    return loaded_each_import(module, is_entry_point, NULL);
+}
+
+static bool keep_if_telltale(const char *name, const void *bound, void *context)
+{
+    *(const void **)context = bound;
+    return strcmp(name, telltale) == 0;
+}
+
+static bool serves(const void *address, struct symbol symbol, struct loaded *ret)
+{
+    return address && loaded_around(address, ret) && !loaded_holds(ret, symbols) &&
+           loaded_function(ret, symbol.name, NULL);
+}
+
+// The runtime that the caller's unhooked calls already go to.
+static bool find_bound_runtime(const struct loaded *caller, struct symbol symbol,
+                               struct loaded *ret)
+{
+    const void *bound;
+    return caller && loaded_each_import(caller, keep_if_telltale, &bound) &&
+           !loaded_holds(caller, bound) && serves(bound, symbol, ret);
+}
+
+static bool find_among_dependencies(const struct loaded *caller, struct symbol symbol,
+                                    struct loaded *ret)
+{
+    void *handle = caller ? dlopen(caller->path, RTLD_NOLOAD | RTLD_LAZY) : NULL;
+    if (!handle)
+        return false;
+    // The handle stays open only as long as the program's own does.
+    bool found = serves(dlsym(handle, symbol.name), symbol, ret);
+    dlclose(handle);
+    return found;
+}
+
+// The loader's order: the global scope, then the caller's dependencies. But a runtime that became
+// global after the caller was bound to its own copy does not take that caller over.
+static struct loaded choose(const struct candidates *candidates, const struct loaded *caller)
+{
+    struct symbol symbol = candidates->symbol;
+    struct loaded bound, chosen;
+    if (find_bound_runtime(caller, symbol, &bound) &&
+        loaded_function(&candidates->first, telltale, NULL))
+        return bound;
+    if (serves(dlsym(RTLD_NEXT, symbol.name), symbol, &chosen))
+        return chosen;
+    dlerror();
+    if (find_among_dependencies(caller, symbol, &chosen))
+        return chosen;
+    dlerror();
+    return candidates->first;
+}
+
+struct provision provider_find(enum entry entry, const struct loaded *caller)
+{
+    struct symbol symbol = symbols[entry];
+    struct candidates candidates = find_candidates(symbol);
+    if (candidates.count == 0)
+        return (struct provision){0};
+    bool in_libc = entry >= ENTRY_pthread_mutex_lock && entry <= ENTRY_pthread_cond_clockwait;
+    bool global = in_libc || candidates.first.order <= last_global_module;
+    struct loaded module =
+        global || candidates.count == 1 ? candidates.first : choose(&candidates, caller);
+    return (struct provision){
+        .function = (any_function *)loaded_function(&module, symbol.name, symbol.version),
+        .by_ompt = entry < ENTRY_OPENMP_COUNT && loaded_function(&module, "__kmpc_fork_call", NULL),
+        .for_every_caller = global,
+    };
+}

@@ -1,0 +1,186 @@
+// LLVM's calls for regions, loops and reductions: OMPT cannot time them or tell their place.
+#include "agent/ledger/workshare.h"
+#include "agent/ompt/kmpc.h"
+#include "base/arch.h"
+
+// The runtime starts its tool inside the first fork, so the note is made in any case.
+static any_function *observe_fork(enum entry entry, const struct ident *place, const void *outlined,
+                                  const void *from)
+{
+    struct agent_thread *self = thread_self();
+    const char *label = place ? place->source : NULL;
+    if (self && outlined)
+        ompt_note_fork(self, (struct site){outlined, from, label, true});
+    else if (self && !self->ledger.ompt.forking)
+        ompt_note_fork(self, (struct site){.address = from, .label = label});
+    return real_of(entry, outlined ? outlined : from).function;
+}
+
+// These calls are variadic, so a stub passes them on untouched.
+#define FORK_HOOK(name)                                                                        \
+    __attribute__((used, visibility("hidden"))) any_function *observe##name(                   \
+        const struct ident *place, word count IGNORED, const void *outlined, const void *from) \
+    {                                                                                          \
+        return observe_fork(ENTRY_##name, place, outlined, from);                              \
+    }                                                                                          \
+    ARCH_OBSERVING_STUB(HOOK_SYMBOL(name), "observe" #name);
+
+KMPC_FORK_ENTRIES(FORK_HOOK)
+
+HOOK(word, __kmpc_serialized_parallel, WORDS_2)
+{
+    return CALL_WORDS(observe_fork(ENTRY___kmpc_serialized_parallel, (const struct ident *)w0, NULL,
+                                   RETURN_ADDRESS),
+                      2);
+}
+
+#define PLACE_HOOK(name)                                                        \
+    HOOK(word, name, WORDS_2)                                                   \
+    {                                                                           \
+        return CALL_WORDS(kmpc_call(ENTRY_##name, w0, RETURN_ADDRESS).real, 2); \
+    }
+
+KMPC_PLACE_ENTRIES(PLACE_HOOK)
+
+enum { KMP_STATIC_UNCHUNKED = 34, KMP_ORDERED_FIRST = 65, KMP_ORDERED_OFFSET = 32 };
+
+static unsigned plain_schedule_code(word code)
+{
+    unsigned plain = code & UINT8_MAX;
+    return plain >= KMP_ORDERED_FIRST ? plain - KMP_ORDERED_OFFSET : plain;
+}
+
+static enum schedule decode_schedule(word code)
+{
+    static const uint8_t schedules[] = {
+        [33] = SCHEDULE_STATIC, [34] = SCHEDULE_STATIC,  [35] = SCHEDULE_DYNAMIC,
+        [36] = SCHEDULE_GUIDED, [37] = SCHEDULE_RUNTIME, [38] = SCHEDULE_AUTO,
+        [45] = SCHEDULE_STATIC, [46] = SCHEDULE_GUIDED,  [47] = SCHEDULE_RUNTIME,
+    };
+    unsigned plain = plain_schedule_code(code);
+    return plain < COUNT_OF(schedules) ? schedules[plain] : SCHEDULE_UNKNOWN;
+}
+
+static uint64_t decode_chunk_size(word code, int64_t chunk)
+{
+    enum schedule schedule = decode_schedule(code);
+    bool chosen = schedule != SCHEDULE_RUNTIME && schedule != SCHEDULE_AUTO &&
+                  plain_schedule_code(code) != KMP_STATIC_UNCHUNKED;
+    return chosen && chunk > 0 ? (uint64_t)chunk : 0;
+}
+
+#define STATIC_INIT_HOOK(name, type)                                             \
+    HOOK(word, name, WORDS_10)                                                   \
+    {                                                                            \
+        struct kmpc_call call = kmpc_call(ENTRY_##name, w0, RETURN_ADDRESS);     \
+        if (call.self) {                                                         \
+            call.self->ledger.ompt.schedule = decode_schedule(w2);               \
+            call.self->ledger.ompt.chunk_size = decode_chunk_size(w2, (type)w8); \
+        }                                                                        \
+        return CALL_WORDS(call.real, 10);                                        \
+    }
+
+KMPC_STATIC_INIT_ENTRIES(STATIC_INIT_HOOK)
+
+static word begin_dispatch(enum entry entry, const void *from, int64_t chunk, WORDS_10)
+{
+    struct kmpc_call call = kmpc_call(entry, w0, from);
+    struct agent_thread *self = call.self;
+    if (!self)
+        return CALL_WORDS(call.real, 10);
+    struct cell *cell = cell_of_site(self, SITE_LOOP, ompt_site(self, NULL));
+    workshare_begin(self, cell, STATE_SCHEDULING);
+    workshare_describe(cell, decode_schedule(w2), decode_chunk_size(w2, chunk));
+    self->ledger.ompt.dispatching = true;
+    word result = CALL_WORDS(call.real, 10);
+    self->ledger.ompt.dispatching = false;
+    ledger_move(self, (struct place){cell, STATE_WORK});
+    return result;
+}
+
+#define DISPATCH_INIT_HOOK(name, type)                                          \
+    HOOK(word, name, WORDS_10)                                                  \
+    {                                                                           \
+        return begin_dispatch(ENTRY_##name, RETURN_ADDRESS, (type)w6, PASS_10); \
+    }
+
+KMPC_DISPATCH_INIT_ENTRIES(DISPATCH_INIT_HOOK)
+
+static ALWAYS_INLINE word dispatch_next(enum entry entry, const void *from, WORDS_6)
+{
+    any_function *real = real_of(entry, from).function;
+    struct agent_thread *self = agent_thread;
+    struct cell *cell = self ? self->ledger.member.workshare : NULL;
+    if (!cell)
+        return CALL_WORDS(real, 6);
+    struct paced_call request = paced_begin(self, cell, STATE_SCHEDULING);
+    self->ledger.ompt.dispatching = true;
+    word result = CALL_WORDS(real, 6);
+    self->ledger.ompt.dispatching = false;
+    paced_end(self, request, STATE_SCHEDULING);
+    if ((int)result)
+        cell->shared.chunks++;
+    else
+        ledger_move(self, workshare_leave(self));
+    return result;
+}
+
+#define DISPATCH_NEXT_HOOK(name, type)                              \
+    HOOK(word, name, WORDS_6)                                       \
+    {                                                               \
+        return dispatch_next(ENTRY_##name, RETURN_ADDRESS, PASS_6); \
+    }
+
+KMPC_DISPATCH_NEXT_ENTRIES(DISPATCH_NEXT_HOOK)
+
+// A doacross wait is a site of its own. An iteration that skipped its ordered block waits for its
+// turn when it ends, which is the loop's doing.
+static word wait_for_turn(enum entry entry, const void *from, WORDS_6)
+{
+    struct kmpc_call call = kmpc_call(entry, w0, from);
+    struct agent_thread *self = call.self;
+    if (!self)
+        return CALL_WORDS(call.real, 6);
+    bool doacross = entry == ENTRY___kmpc_doacross_wait;
+    struct cell *cell =
+        doacross ? cell_of_site(self, SITE_ORDERED, ompt_site(self, NULL)) : self->ledger.cell;
+    cell->shared.count += doacross;
+    self->shared.position.awaited_lock = 0;
+    struct place before = ledger_enter(self, cell, STATE_LOCK);
+    word result = CALL_WORDS(call.real, 6);
+    ledger_move(self, before);
+    return result;
+}
+
+#define TURN_HOOK(name, ...)                                        \
+    HOOK(word, name, WORDS_6)                                       \
+    {                                                               \
+        return wait_for_turn(ENTRY_##name, RETURN_ADDRESS, PASS_6); \
+    }
+
+KMPC_TURN_ENTRIES(TURN_HOOK)
+
+static word reduce(enum entry entry, const void *from, WORDS_10)
+{
+    struct kmpc_call call = kmpc_call(entry, w0, from);
+    struct agent_thread *self = call.self;
+    if (!self)
+        return CALL_WORDS(call.real, 10);
+    struct cell *cell = cell_of_site(self, SITE_REDUCTION, ompt_site(self, NULL));
+    cell->shared.count += entry == ENTRY___kmpc_reduce || entry == ENTRY___kmpc_reduce_nowait;
+    struct place after = workshare_leave(self);
+    ledger_move(self, (struct place){cell, STATE_REDUCTION});
+    self->ledger.ompt.reducing = true;
+    word result = CALL_WORDS(call.real, 10);
+    self->ledger.ompt.reducing = false;
+    ledger_move(self, after);
+    return result;
+}
+
+#define REDUCE_HOOK(name)                                     \
+    HOOK(word, name, WORDS_10)                                \
+    {                                                         \
+        return reduce(ENTRY_##name, RETURN_ADDRESS, PASS_10); \
+    }
+
+KMPC_REDUCE_ENTRIES(REDUCE_HOOK)

@@ -1,0 +1,83 @@
+// LLVM's calls that create tasks: OMPT gives creation no duration and a task no function.
+#include "agent/ledger/tasks.h"
+#include "agent/ompt/kmpc.h"
+
+// The head of the record that the compiler and the runtime share.
+struct kmp_task {
+    void *shareds;
+    const void *routine;
+    int32_t part; // Which piece of an untied task runs next.
+};
+
+static ALWAYS_INLINE const struct task_construct *
+construct_at(struct kmpc_call call, const void *routine, const void *from)
+{
+    return call.self ? construct_of((struct site){routine, from, call.label, true}) : NULL;
+}
+
+static ALWAYS_INLINE word allocate(enum entry entry, const void *from, WORDS_10)
+{
+    struct kmpc_call call = kmpc_call(entry, w0, from);
+    const struct task_construct *construct = construct_at(call, (const void *)w5, from);
+    if (!construct)
+        return CALL_WORDS(call.real, 10);
+    struct task_creation creation =
+        task_creation_begin(call.self, cell_of_construct(call.self, construct), CREATION_PLAIN);
+    word task = CALL_WORDS(call.real, 10);
+    task_creation_end(call.self, creation);
+    return task;
+}
+
+#define ALLOC_HOOK(name)                                        \
+    HOOK(word, name, WORDS_10)                                  \
+    {                                                           \
+        return allocate(ENTRY_##name, RETURN_ADDRESS, PASS_10); \
+    }
+
+KMPC_ALLOC_ENTRIES(ALLOC_HOOK)
+
+static ALWAYS_INLINE word create(enum entry entry, const void *from, WORDS_14)
+{
+    struct kmpc_call call = kmpc_call(entry, w0, from);
+    const struct kmp_task *task = (const struct kmp_task *)w2;
+    // An untied task queues its own next piece this way, and the runtime then ends its run.
+    bool continues = entry == ENTRY___kmpc_omp_task && task->part != 0;
+    const struct task_construct *construct =
+        continues ? NULL : construct_at(call, task->routine, from);
+    if (!construct)
+        return CALL_WORDS(call.real, 14);
+    struct agent_thread *self = call.self;
+    struct task_creation creation =
+        task_creation_begin(self, cell_of_construct(self, construct), CREATION_PLAIN);
+    const struct task_construct *outer = ompt_note_creating(self, construct, from);
+    word result = CALL_WORDS(call.real, 14);
+    ompt_note_creating(self, outer, from);
+    task_creation_end(self, creation);
+    return result;
+}
+
+#define CREATE_HOOK(name)                                     \
+    HOOK(word, name, WORDS_14)                                \
+    {                                                         \
+        return create(ENTRY_##name, RETURN_ADDRESS, PASS_14); \
+    }
+
+KMPC_CREATE_ENTRIES(CREATE_HOOK)
+
+// The task's run begins inside this call and goes on after it, so there is nothing to bracket.
+HOOK(word, __kmpc_omp_task_begin_if0, WORDS_6)
+{
+    struct kmpc_call call = kmpc_call(ENTRY___kmpc_omp_task_begin_if0, w0, RETURN_ADDRESS);
+    if (call.self)
+        call.self->ledger.ompt.undeferred =
+            construct_at(call, ((const struct kmp_task *)w2)->routine, RETURN_ADDRESS);
+    return CALL_WORDS(call.real, 6);
+}
+
+#define WAIT_HOOK(name)                                                          \
+    HOOK(word, name, WORDS_10)                                                   \
+    {                                                                            \
+        return CALL_WORDS(kmpc_call(ENTRY_##name, w0, RETURN_ADDRESS).real, 10); \
+    }
+
+KMPC_WAIT_ENTRIES(WAIT_HOOK)

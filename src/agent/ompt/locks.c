@@ -1,0 +1,79 @@
+// Critical sections, locks, ordered turns and the runtime's atomics, as OMPT reports them.
+#include "agent/ledger/locks.h"
+
+#include "agent/ompt/callbacks.h"
+
+static enum site_kind site_kind_of(int kind)
+{
+    switch (kind) {
+    case OMPT_MUTEX_NEST_LOCK:
+    case OMPT_MUTEX_TEST_NEST_LOCK:
+        return SITE_NEST_LOCK;
+    case OMPT_MUTEX_CRITICAL:
+        return SITE_CRITICAL;
+    case OMPT_MUTEX_ATOMIC:
+        return SITE_ATOMIC;
+    case OMPT_MUTEX_ORDERED:
+        return SITE_ORDERED;
+    default:
+        return SITE_LOCK;
+    }
+}
+
+// A test that fails sends nothing more, and never waits.
+void on_mutex_acquire(int kind, unsigned hint IGNORED, unsigned implementation IGNORED,
+                      uint64_t lock, const void *code)
+{
+    struct agent_thread *self = thread_self();
+    if (!self || kind == OMPT_MUTEX_TEST_LOCK || kind == OMPT_MUTEX_TEST_NEST_LOCK ||
+        self->ledger.ompt.testing_lock)
+        return;
+    struct thread_ledger *ledger = &self->ledger;
+    // The last one was a test after all, so the time since then was the program's own.
+    if (UNLIKELY(ledger->acquiring.cell) && ledger->acquiring.began &&
+        ledger->cell == ledger->acquiring.cell)
+        ledger_relabel(self, ledger->acquiring.before);
+    struct cell *cell = cell_of_site(self, site_kind_of(kind), ompt_site(self, code));
+    if (UNLIKELY(kind == OMPT_MUTEX_ATOMIC)) {
+        cell->shared.count++;
+        ledger->atomic = paced_begin(self, cell, STATE_ATOMIC);
+    } else {
+        ledger->acquiring = lock_wait_begin(self, cell, lock, kind == OMPT_MUTEX_ORDERED);
+    }
+}
+
+void on_mutex_acquired(int kind, uint64_t lock, const void *code)
+{
+    struct agent_thread *self = thread_self();
+    if (!self || kind == OMPT_MUTEX_ATOMIC)
+        return;
+    struct paced_call *wait = &self->ledger.acquiring;
+    if (LIKELY(wait->cell))
+        lock_acquired(self, *wait, lock);
+    else
+        lock_acquired_at_once(self, cell_of_site(self, site_kind_of(kind), ompt_site(self, code)),
+                              lock);
+    wait->cell = NULL;
+}
+
+void on_mutex_released(int kind, uint64_t lock, const void *code IGNORED)
+{
+    struct agent_thread *self = thread_self();
+    if (!self)
+        return;
+    if (LIKELY(kind != OMPT_MUTEX_ATOMIC)) {
+        lock_release(self, lock);
+    } else if (self->ledger.atomic.cell) {
+        paced_end(self, self->ledger.atomic, STATE_ATOMIC);
+        self->ledger.atomic.cell = NULL;
+    }
+}
+
+// The owner takes a nest lock again, or gives up one of its inner holds.
+void on_nest_lock(int endpoint, uint64_t lock, const void *code)
+{
+    if (endpoint == OMPT_BEGIN)
+        on_mutex_acquired(OMPT_MUTEX_NEST_LOCK, lock, code);
+    else
+        on_mutex_released(OMPT_MUTEX_NEST_LOCK, lock, code);
+}

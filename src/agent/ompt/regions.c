@@ -1,0 +1,108 @@
+// Regions, their threads and their worksharing constructs, as OMPT reports them.
+#include "agent/ledger/teams.h"
+#include "agent/ledger/workshare.h"
+#include "agent/ompt/callbacks.h"
+#include "agent/ompt/notes.h"
+
+static void make_pool_thread(struct agent_thread *self)
+{
+    if (!self->shared.in_team && self->ledger.cell == self->ledger.serial)
+        ledger_relabel(self, (struct place){self->ledger.serial, STATE_IDLE});
+}
+
+void on_thread_begin(int type, ompt_data *thread IGNORED)
+{
+    struct agent_thread *self = thread_self();
+    if (self && type == OMPT_THREAD_WORKER)
+        make_pool_thread(self);
+}
+
+void on_parallel_begin(ompt_data *task IGNORED, const void *frame IGNORED, ompt_data *parallel,
+                       unsigned requested IGNORED, int flags IGNORED, const void *code)
+{
+    parallel->pointer = NULL;
+    struct agent_thread *self = thread_self();
+    if (!self)
+        return;
+    struct ompt_notes *notes = &self->ledger.ompt;
+    // The runtime's own regions: its hidden helper threads, and one in each team of a league.
+    if (!notes->forking && !ompt_is_program_code(code)) {
+        if (self->shared.serial > 1 && code)
+            make_pool_thread(self);
+        return;
+    }
+    struct fork_order order = {.site = site_of_call(code)};
+    if (notes->forking && notes->outlined)
+        order.site = (struct site){notes->outlined, notes->from, notes->label, true};
+    else if (notes->forking)
+        order.site = ompt_site(self, NULL);
+    notes->forking = false;
+    struct team *team = parallel->pointer = team_fork(self, &order);
+    if (team && team->announced_at != code)
+        team->announced_at = code;
+}
+
+void on_parallel_end(ompt_data *parallel, ompt_data *task IGNORED, int flags IGNORED,
+                     const void *code IGNORED)
+{
+    struct agent_thread *self = thread_self();
+    if (self && parallel && parallel->pointer)
+        team_close(self, parallel->pointer);
+}
+
+// A worker's end comes only with the next fork, and so tells nothing.
+void on_implicit_task(int endpoint, ompt_data *parallel, ompt_data *task IGNORED, unsigned size,
+                      unsigned position, int flags IGNORED)
+{
+    if (endpoint != OMPT_BEGIN || !parallel || !parallel->pointer)
+        return;
+    struct agent_thread *self = thread_self();
+    struct team *team = parallel->pointer;
+    if (!self || (self->ledger.member.team == team && !self->shared.position.parked))
+        return;
+    team_join(self, team, position, size);
+    // Until a hook says more, events without a place of their own belong to the directive.
+    const struct site *site = &team->order.site;
+    ompt_note_place(self, (const char *)site->address + site->outlined, site->label);
+}
+
+static bool is_loop(int type)
+{
+    return type == OMPT_WORK_LOOP ||
+           (type >= OMPT_WORK_LOOP_STATIC && type <= OMPT_WORK_LOOP_OTHER);
+}
+
+static void begin_loop_or_sections(struct agent_thread *self, enum site_kind kind, uint64_t count,
+                                   const void *code)
+{
+    struct ompt_notes *notes = &self->ledger.ompt;
+    if (!notes->dispatching) {
+        struct cell *cell = cell_of_site(self, kind, ompt_site(self, code));
+        workshare_begin(self, cell, STATE_WORK);
+        if (kind == SITE_LOOP)
+            workshare_describe(cell, notes->schedule, notes->chunk_size);
+        notes->schedule = SCHEDULE_UNKNOWN;
+        notes->chunk_size = 0;
+    }
+    if (self->ledger.member.workshare)
+        workshare_add_iterations(self->ledger.member.workshare, count);
+}
+
+void on_work(int type, int endpoint, ompt_data *parallel IGNORED, ompt_data *task IGNORED,
+             uint64_t count, const void *code)
+{
+    struct agent_thread *self = thread_self();
+    if (!self)
+        return;
+    bool has_pieces = is_loop(type) || type == OMPT_WORK_SECTIONS;
+    bool is_single = type == OMPT_WORK_SINGLE_EXECUTOR || type == OMPT_WORK_SINGLE_OTHER;
+    if (endpoint == OMPT_BEGIN && has_pieces) {
+        begin_loop_or_sections(self, is_loop(type) ? SITE_LOOP : SITE_SECTIONS, count, code);
+    } else if (endpoint == OMPT_BEGIN && is_single) {
+        struct cell *cell = cell_of_site(self, SITE_SINGLE, ompt_site(self, code));
+        self->ledger.member.last_workshare = cell;
+        cell->shared.count++;
+    } else if (endpoint == OMPT_END && has_pieces && !self->ledger.ompt.dispatching) {
+        ledger_move(self, workshare_leave(self));
+    }
+}

@@ -1,0 +1,186 @@
+// The entry points that the agent knows. Each list gives X the name, then what its hook needs.
+#pragma once
+
+#include <stdbool.h>
+
+// clang-format off
+// A region's arguments begin with its function and data. Then: the combined construct, its
+// schedule, and whether the call returns before the region ends.
+#define GOMP_REGION_ENTRIES(X)                                         \
+    X(GOMP_parallel, REGION, UNKNOWN, false)                           \
+    X(GOMP_parallel_reductions, REDUCTION, UNKNOWN, false)             \
+    X(GOMP_parallel_sections, SECTIONS, UNKNOWN, false)                \
+    X(GOMP_parallel_loop_static, LOOP, STATIC, false)                  \
+    X(GOMP_parallel_loop_dynamic, LOOP, DYNAMIC, false)                \
+    X(GOMP_parallel_loop_guided, LOOP, GUIDED, false)                  \
+    X(GOMP_parallel_loop_runtime, LOOP, RUNTIME, false)                \
+    X(GOMP_parallel_loop_nonmonotonic_dynamic, LOOP, DYNAMIC, false)   \
+    X(GOMP_parallel_loop_nonmonotonic_guided, LOOP, GUIDED, false)     \
+    X(GOMP_parallel_loop_nonmonotonic_runtime, LOOP, RUNTIME, false)   \
+    X(GOMP_parallel_loop_maybe_nonmonotonic_runtime, LOOP, RUNTIME, false) \
+    X(GOMP_parallel_start, REGION, UNKNOWN, true)                      \
+    X(GOMP_parallel_sections_start, SECTIONS, UNKNOWN, true)           \
+    X(GOMP_parallel_loop_static_start, LOOP, STATIC, true)             \
+    X(GOMP_parallel_loop_dynamic_start, LOOP, DYNAMIC, true)           \
+    X(GOMP_parallel_loop_guided_start, LOOP, GUIDED, true)             \
+    X(GOMP_parallel_loop_runtime_start, LOOP, RUNTIME, true)
+
+// How the bounds are given, and the schedule; UNKNOWN where an argument gives it.
+#define GOMP_LOOP_STARTS_OF(X, loop, bounds)                         \
+    X(loop##_start, bounds, UNKNOWN)                                 \
+    X(loop##_static_start, bounds, STATIC)                           \
+    X(loop##_dynamic_start, bounds, DYNAMIC)                         \
+    X(loop##_guided_start, bounds, GUIDED)                           \
+    X(loop##_runtime_start, bounds, RUNTIME)
+#define GOMP_NONMONOTONIC_STARTS_OF(X, loop, bounds)                 \
+    X(loop##_nonmonotonic_dynamic_start, bounds, DYNAMIC)            \
+    X(loop##_nonmonotonic_guided_start, bounds, GUIDED)              \
+    X(loop##_nonmonotonic_runtime_start, bounds, RUNTIME)            \
+    X(loop##_maybe_nonmonotonic_runtime_start, bounds, RUNTIME)
+#define GOMP_LOOP_START_ENTRIES(X)                                   \
+    GOMP_LOOP_STARTS_OF(X, GOMP_loop, SIGNED)                        \
+    GOMP_LOOP_STARTS_OF(X, GOMP_loop_ordered, SIGNED)                \
+    GOMP_LOOP_STARTS_OF(X, GOMP_loop_doacross, COUNTS)               \
+    GOMP_LOOP_STARTS_OF(X, GOMP_loop_ull, UNSIGNED)                  \
+    GOMP_LOOP_STARTS_OF(X, GOMP_loop_ull_ordered, UNSIGNED)          \
+    GOMP_LOOP_STARTS_OF(X, GOMP_loop_ull_doacross, COUNTS)           \
+    GOMP_NONMONOTONIC_STARTS_OF(X, GOMP_loop, SIGNED)                \
+    GOMP_NONMONOTONIC_STARTS_OF(X, GOMP_loop_ull, UNSIGNED)
+
+// The state inside the call: an ordered loop waits there for its turn.
+#define GOMP_LOOP_NEXTS_OF(X, loop, state)                           \
+    X(loop##_static_next, state)                                     \
+    X(loop##_dynamic_next, state)                                    \
+    X(loop##_guided_next, state)                                     \
+    X(loop##_runtime_next, state)
+#define GOMP_NONMONOTONIC_NEXTS_OF(X, loop)                          \
+    X(loop##_nonmonotonic_dynamic_next, SCHEDULING)                  \
+    X(loop##_nonmonotonic_guided_next, SCHEDULING)                   \
+    X(loop##_nonmonotonic_runtime_next, SCHEDULING)                  \
+    X(loop##_maybe_nonmonotonic_runtime_next, SCHEDULING)
+#define GOMP_LOOP_NEXT_ENTRIES(X)                                    \
+    GOMP_LOOP_NEXTS_OF(X, GOMP_loop, SCHEDULING)                     \
+    GOMP_LOOP_NEXTS_OF(X, GOMP_loop_ull, SCHEDULING)                 \
+    GOMP_LOOP_NEXTS_OF(X, GOMP_loop_ordered, LOCK)                   \
+    GOMP_LOOP_NEXTS_OF(X, GOMP_loop_ull_ordered, LOCK)               \
+    GOMP_NONMONOTONIC_NEXTS_OF(X, GOMP_loop)                         \
+    GOMP_NONMONOTONIC_NEXTS_OF(X, GOMP_loop_ull)
+
+// The site, unless the call closes the thread's loop or sections.
+#define GOMP_BARRIER_ENTRIES(X)                                      \
+    X(GOMP_barrier, BARRIER)                                         \
+    X(GOMP_barrier_cancel, BARRIER)                                  \
+    X(GOMP_loop_end, LOOP)                                           \
+    X(GOMP_loop_end_cancel, LOOP)                                    \
+    X(GOMP_sections_end, SECTIONS)                                   \
+    X(GOMP_sections_end_cancel, SECTIONS)                            \
+    X(GOMP_single_copy_start, SINGLE)                                \
+    X(GOMP_single_copy_end, BARRIER)                                 \
+    X(GOMP_workshare_task_reduction_unregister, REDUCTION)
+
+// Calls that only need timing: the site and the state.
+#define GOMP_PLAIN_ENTRIES(X)                                        \
+    X(GOMP_single_start, SINGLE, SCHEDULING)                         \
+    X(GOMP_scope_start, REDUCTION, REDUCTION)                        \
+    X(GOMP_taskgroup_reduction_register, REDUCTION, REDUCTION)       \
+    X(GOMP_taskgroup_reduction_unregister, REDUCTION, REDUCTION)     \
+    X(GOMP_task_reduction_remap, REDUCTION, REDUCTION)
+
+#define GOMP_OTHER_ENTRIES(X)                                                                \
+    X(GOMP_parallel_end) X(GOMP_loop_end_nowait) X(GOMP_sections_end_nowait)                 \
+    X(GOMP_sections_start) X(GOMP_sections2_start) X(GOMP_sections_next)                     \
+    X(GOMP_ordered_start) X(GOMP_ordered_end) X(GOMP_doacross_wait) X(GOMP_doacross_ull_wait) \
+    X(GOMP_critical_start) X(GOMP_critical_end) X(GOMP_critical_name_start)                  \
+    X(GOMP_critical_name_end) X(GOMP_atomic_start) X(GOMP_atomic_end)                        \
+    X(GOMP_task) X(GOMP_taskloop) X(GOMP_taskloop_ull) X(GOMP_taskwait) X(GOMP_taskwait_depend) \
+    X(GOMP_taskgroup_start) X(GOMP_taskgroup_end) X(GOMP_target_ext)
+
+// Called by the agent, never hooked.
+#define OMP_QUERY_ENTRIES(X) X(omp_get_thread_num) X(omp_get_num_threads) X(omp_get_num_devices)
+
+// The operation, the site, and whether Fortran calls it. Each exists in two versions.
+#define OMP_LOCK_ENTRIES(X)                          \
+    X(omp_set_lock, set, LOCK, false)                \
+    X(omp_set_lock_, set, LOCK, true)                \
+    X(omp_set_nest_lock, set, NEST_LOCK, false)      \
+    X(omp_set_nest_lock_, set, NEST_LOCK, true)      \
+    X(omp_test_lock, test, LOCK, false)              \
+    X(omp_test_lock_, test, LOCK, true)              \
+    X(omp_test_nest_lock, test, NEST_LOCK, false)    \
+    X(omp_test_nest_lock_, test, NEST_LOCK, true)    \
+    X(omp_unset_lock, unset, LOCK, false)            \
+    X(omp_unset_lock_, unset, LOCK, true)            \
+    X(omp_unset_nest_lock, unset, NEST_LOCK, false)  \
+    X(omp_unset_nest_lock_, unset, NEST_LOCK, true)
+
+// LLVM's calls that OMPT cannot time, or whose place it does not tell. The type is the index's.
+#define KMPC_WIDTHS(X, call) \
+    X(call##_4, int32_t) X(call##_4u, int32_t) X(call##_8, int64_t) X(call##_8u, int64_t)
+#define KMPC_STATIC_INIT_ENTRIES(X) KMPC_WIDTHS(X, __kmpc_for_static_init)
+#define KMPC_DISPATCH_INIT_ENTRIES(X) KMPC_WIDTHS(X, __kmpc_dispatch_init)
+#define KMPC_DISPATCH_NEXT_ENTRIES(X) KMPC_WIDTHS(X, __kmpc_dispatch_next)
+#define KMPC_TURN_ENTRIES(X) KMPC_WIDTHS(X, __kmpc_dispatch_fini) X(__kmpc_doacross_wait)
+#define KMPC_FORK_ENTRIES(X) X(__kmpc_fork_call) X(__kmpc_fork_teams)
+#define KMPC_PLACE_ENTRIES(X) \
+    X(__kmpc_barrier) X(__kmpc_cancel_barrier) X(__kmpc_omp_taskwait) X(__kmpc_end_taskgroup)
+#define KMPC_REDUCE_ENTRIES(X) \
+    X(__kmpc_reduce) X(__kmpc_reduce_nowait) X(__kmpc_end_reduce) X(__kmpc_end_reduce_nowait)
+#define KMPC_ALLOC_ENTRIES(X) X(__kmpc_omp_task_alloc) X(__kmpc_omp_target_task_alloc)
+#define KMPC_CREATE_ENTRIES(X) \
+    X(__kmpc_omp_task) X(__kmpc_omp_task_with_deps) X(__kmpc_taskloop) X(__kmpc_taskloop_5)
+#define KMPC_WAIT_ENTRIES(X) X(__kmpc_omp_wait_deps) X(__kmpc_omp_taskwait_deps_51)
+#define KMPC_OTHER_ENTRIES(X) X(__kmpc_serialized_parallel) X(__kmpc_omp_task_begin_if0)
+
+#define GOMP_ENTRIES(X)                                                            \
+    GOMP_REGION_ENTRIES(X) GOMP_LOOP_START_ENTRIES(X) GOMP_LOOP_NEXT_ENTRIES(X)    \
+    GOMP_BARRIER_ENTRIES(X) GOMP_PLAIN_ENTRIES(X) GOMP_OTHER_ENTRIES(X)
+#define KMPC_ENTRIES(X)                                                                   \
+    KMPC_STATIC_INIT_ENTRIES(X) KMPC_DISPATCH_INIT_ENTRIES(X) KMPC_DISPATCH_NEXT_ENTRIES(X) \
+    KMPC_TURN_ENTRIES(X) KMPC_FORK_ENTRIES(X) KMPC_PLACE_ENTRIES(X) KMPC_REDUCE_ENTRIES(X) \
+    KMPC_ALLOC_ENTRIES(X) KMPC_CREATE_ENTRIES(X) KMPC_WAIT_ENTRIES(X) KMPC_OTHER_ENTRIES(X)
+#define OPENMP_ENTRIES(X) GOMP_ENTRIES(X) KMPC_ENTRIES(X) OMP_QUERY_ENTRIES(X)
+
+#define PTHREAD_ENTRIES(X)                                                        \
+    X(pthread_mutex_lock) X(pthread_mutex_trylock) X(pthread_mutex_unlock)        \
+    X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_clockwait)
+
+// MPI's calls that can wait, for C and for Fortran, each with the name to show. MPI_Init and
+// MPI_Finalize are among them, since ranks wait for one another there.
+#define MPI_CALL(X, name, lower) X(MPI_##name, name) X(mpi_##lower##_, name) X(mpi_##lower##_f08_, name)
+#define MPI_ENTRIES(X)                                                                          \
+    MPI_CALL(X, Init, init) MPI_CALL(X, Init_thread, init_thread) MPI_CALL(X, Finalize, finalize) \
+    MPI_CALL(X, Send, send) MPI_CALL(X, Ssend, ssend) MPI_CALL(X, Bsend, bsend)                 \
+    MPI_CALL(X, Rsend, rsend) MPI_CALL(X, Recv, recv) MPI_CALL(X, Mrecv, mrecv)                 \
+    MPI_CALL(X, Isend, isend) MPI_CALL(X, Issend, issend) MPI_CALL(X, Irecv, irecv)             \
+    MPI_CALL(X, Sendrecv, sendrecv) MPI_CALL(X, Sendrecv_replace, sendrecv_replace)             \
+    MPI_CALL(X, Probe, probe) MPI_CALL(X, Iprobe, iprobe) MPI_CALL(X, Mprobe, mprobe)           \
+    MPI_CALL(X, Start, start) MPI_CALL(X, Startall, startall)                                   \
+    MPI_CALL(X, Wait, wait) MPI_CALL(X, Waitall, waitall) MPI_CALL(X, Waitany, waitany)         \
+    MPI_CALL(X, Waitsome, waitsome) MPI_CALL(X, Test, test) MPI_CALL(X, Testall, testall)       \
+    MPI_CALL(X, Testany, testany) MPI_CALL(X, Testsome, testsome)                               \
+    MPI_CALL(X, Barrier, barrier) MPI_CALL(X, Bcast, bcast) MPI_CALL(X, Reduce, reduce)         \
+    MPI_CALL(X, Allreduce, allreduce) MPI_CALL(X, Reduce_scatter, reduce_scatter)               \
+    MPI_CALL(X, Reduce_scatter_block, reduce_scatter_block) MPI_CALL(X, Scan, scan)             \
+    MPI_CALL(X, Exscan, exscan) MPI_CALL(X, Gather, gather) MPI_CALL(X, Gatherv, gatherv)       \
+    MPI_CALL(X, Allgather, allgather) MPI_CALL(X, Allgatherv, allgatherv)                       \
+    MPI_CALL(X, Scatter, scatter) MPI_CALL(X, Scatterv, scatterv) MPI_CALL(X, Alltoall, alltoall) \
+    MPI_CALL(X, Alltoallv, alltoallv) MPI_CALL(X, Alltoallw, alltoallw)                         \
+    MPI_CALL(X, Neighbor_allgather, neighbor_allgather)                                         \
+    MPI_CALL(X, Neighbor_alltoall, neighbor_alltoall)                                           \
+    MPI_CALL(X, Neighbor_alltoallv, neighbor_alltoallv)                                         \
+    MPI_CALL(X, Comm_dup, comm_dup) MPI_CALL(X, Comm_split, comm_split)                         \
+    MPI_CALL(X, Comm_create, comm_create) MPI_CALL(X, Cart_create, cart_create)                 \
+    MPI_CALL(X, Win_create, win_create) MPI_CALL(X, Win_free, win_free)                         \
+    MPI_CALL(X, Win_fence, win_fence) MPI_CALL(X, Win_lock, win_lock)                           \
+    MPI_CALL(X, Win_unlock, win_unlock) MPI_CALL(X, Win_flush, win_flush)                       \
+    MPI_CALL(X, Win_complete, win_complete) MPI_CALL(X, Win_wait, win_wait)                     \
+    MPI_CALL(X, File_open, file_open) MPI_CALL(X, File_close, file_close)                       \
+    MPI_CALL(X, File_read_all, file_read_all) MPI_CALL(X, File_write_all, file_write_all)       \
+    MPI_CALL(X, File_read_at_all, file_read_at_all)                                             \
+    MPI_CALL(X, File_write_at_all, file_write_at_all)
+
+// clang-format on
+
+// False for a GOMP_ entry point that the ledger neither follows nor knows to be brief. LLVM's
+// entry points are all known, since OMPT reports what they do.
+bool entry_point_is_known(const char *name);
