@@ -12,7 +12,8 @@ static const char source[] = "volatile int seen;\n"
                              "    inner(n);\n"
                              "    seen = 1;\n"
                              "}\n"
-                             "int main(int count) { outer(count); return 0; }\n";
+                             "int main(int count) { outer(count); return 0; }\n"
+                             "#include <stdio.h>\nFILE *type_to_share;\n";
 
 static void build(const char *compiler, const char *flags)
 {
