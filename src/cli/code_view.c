@@ -67,6 +67,38 @@ struct error *code_view_init(struct code_view *code, struct invocation *call,
     return NULL;
 }
 
+struct error *code_view_init_whole_stacks(struct code_view *code, struct invocation *call,
+                                          const struct view *view, enum code_grouping last)
+{
+    TRY(code_view_init(code, call, view));
+    if (code->grouping > last)
+        return usage_error(call, "this output keeps whole stacks; `top` takes --by %s",
+                           option_text(call, "by"));
+    return NULL;
+}
+
+struct error *code_view_init_for(struct code_view *code, struct invocation *call, struct view *view,
+                                 const char *function, struct function_choice *choice)
+{
+    struct error *failure = NULL;
+    enum name_match nearest = NAME_UNKNOWN;
+    for (;; view->filter->frames++) {
+        code_view_deinit(code);
+        // The options are the same each time, so only the first round can fail here.
+        TRY(code_view_init(code, call, view));
+        struct error *latest = function_choice_init(choice, code->tree, function);
+        bool is_nearer = !failure || choice->match > nearest;
+        error_destroy(is_nearer ? failure : latest);
+        if (is_nearer) {
+            failure = latest;
+            nearest = choice->match;
+        }
+        if (nearest >= NAME_AMBIGUOUS || option_given(call, "frames") ||
+            view->filter->frames == FRAMES_ALL)
+            return as_usage_error(call, failure);
+    }
+}
+
 void code_view_deinit(struct code_view *code)
 {
     weights_deinit(&code->weights);

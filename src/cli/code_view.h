@@ -1,6 +1,7 @@
 // What the commands that read stacks share: choosing a clock or blame, and weighing the samples.
 #pragma once
 
+#include "analysis/code/lookup.h"
 #include "analysis/code/totals.h"
 #include "cli/view.h"
 
@@ -16,6 +17,13 @@ struct code_view {
 // Weighs an open view's samples as the options of `measure_group` ask.
 struct error *code_view_init(struct code_view *code, struct invocation *call,
                              const struct view *view);
+// The same for a command that keeps stacks whole, and so takes no grouping beyond `last`.
+struct error *code_view_init_whole_stacks(struct code_view *code, struct invocation *call,
+                                          const struct view *view, enum code_grouping last);
+// The same for a command about one function. If that is in a system library or the runtime, and
+// --frames was not given, the view's filter changes to keep its frames.
+struct error *code_view_init_for(struct code_view *code, struct invocation *call, struct view *view,
+                                 const char *function, struct function_choice *choice);
 void code_view_deinit(struct code_view *code);
 
 // How much of a long list to show. Text is cut unless --all is given; CSV and JSON only on request.
@@ -24,9 +32,9 @@ struct cutoff {
     double threshold; // A share.
 };
 
-#define THRESHOLD_OPTION(fallback)                                                              \
-    {                                                                                           \
-        "threshold", "PERCENT", "leave out what has a smaller total (default: " fallback ")", 0 \
+#define FOLD_OPTION                                                  \
+    {                                                                \
+        "fold-recursion", NULL, "merge the levels of a recursion", 0 \
     }
 #define ALL_OPTION                                                                \
     {                                                                             \

@@ -150,6 +150,13 @@ int code_total_order(const void *left, const void *right)
     return order ? order : ORDER(a->line, b->line);
 }
 
+int code_total_order_by_total(const void *left, const void *right)
+{
+    const struct code_total *a = left, *b = right;
+    return a->total.value != b->total.value ? ORDER(b->total.value, a->total.value)
+                                            : code_total_order(a, b);
+}
+
 void code_totals_init(struct code_totals *totals, const struct weights *weights,
                       enum code_grouping grouping)
 {

@@ -18,6 +18,14 @@ enum code_grouping {
     CODE_GROUPING_COUNT
 };
 
+// The function that a node counts as.
+static inline int32_t code_grouped_function(const struct call_tree *tree, int32_t node,
+                                            enum code_grouping grouping)
+{
+    int32_t function = tree->nodes.items[node].function;
+    return grouping == CODE_BY_CONSTRUCT ? function : tree->functions.items[function].owner;
+}
+
 // Labels such as "[kernel]" keep their own rows in every grouping, so `self` sums to the whole.
 // Strings are borrowed from the tree and never NULL.
 struct code_total {
@@ -47,3 +55,5 @@ void code_totals_deinit(struct code_totals *totals); // Suits SCOPED.
 
 // For qsort: largest self first.
 int code_total_order(const void *left, const void *right);
+// For qsort: largest total first.
+int code_total_order_by_total(const void *left, const void *right);

@@ -59,6 +59,13 @@ struct weight {
     struct amount amount;
 };
 
+// The innermost region or the serial site; NO_ID if it is not known.
+static inline row_id weight_region(const struct profile *profile, const struct weight *weight)
+{
+    row_id site = weight->sample ? weight->sample->site : NO_ID;
+    return site == NO_ID ? NO_ID : profile->sites.items[site].region;
+}
+
 struct weights {
     const struct call_tree *tree;
     struct measure measure;

@@ -42,7 +42,7 @@ const struct command top_command = {
         (const struct option_spec[]){
             {"sort", "self|total", "the order of the rows (default: self)", 0},
             {"limit", "N", "show at most this many rows (default: 20)", 'n'},
-            THRESHOLD_OPTION("0.5"),
+            {"threshold", "PERCENT", "leave out rows with a smaller total (default: 0.5)", 0},
             ALL_OPTION,
             {0},
         },

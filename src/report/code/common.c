@@ -44,12 +44,17 @@ void code_headline(struct document *document, const struct weights *weights,
                           figure_of(unit, weights->unfiltered).text);
 }
 
+const char *amount_key(struct table *table, struct measure measure, const char *name)
+{
+    return pool_format(table->pool, "%s_%s", name, measure.kind == MEASURE_EVENT ? "events" : "s");
+}
+
 void amount_add_columns(struct table *table, struct measure measure, const char *name,
                         const char *description)
 {
     enum unit unit = measure_unit(measure);
     const struct column columns[AMOUNT_CELLS] = {
-        {.key = pool_format(table->pool, "%s_%s", name, unit == UNIT_SECONDS ? "s" : "events"),
+        {.key = amount_key(table, measure, name),
          .title = name,
          .unit = unit,
          .description = description},

@@ -10,7 +10,9 @@ void code_headline(struct document *document, const struct weights *weights,
 
 enum unit measure_unit(struct measure measure);
 
-// An amount takes three columns: NAME_s (or NAME_events), NAME_share and NAME_margin.
+// NAME_s, or NAME_events.
+const char *amount_key(struct table *table, struct measure measure, const char *name);
+// An amount takes three columns: its value, NAME_share and NAME_margin.
 void amount_add_columns(struct table *table, struct measure measure, const char *name,
                         const char *description);
 void amount_put(struct table *table, struct amount amount, struct amount whole);

@@ -181,13 +181,6 @@ static void note_missing_lines(struct top *top)
     }
 }
 
-static int by_total(const void *left, const void *right)
-{
-    const struct code_total *a = left, *b = right;
-    return a->total.value != b->total.value ? ORDER(b->total.value, a->total.value)
-                                            : code_total_order(a, b);
-}
-
 void report_top(struct document *document, const struct weights *weights,
                 const struct top_options *options)
 {
@@ -198,7 +191,7 @@ void report_top(struct document *document, const struct weights *weights,
     if (options->breakdown && options->grouping == CODE_BY_FUNCTION)
         code_totals_init(&top.constructs, weights, CODE_BY_CONSTRUCT);
     if (options->by_total)
-        VECTOR_SORT(&top.totals.rows, by_total);
+        VECTOR_SORT(&top.totals.rows, code_total_order_by_total);
     add_columns(&top);
     add_rows(&top);
     note_missing_lines(&top);

@@ -1,0 +1,100 @@
+// `ompscope graph`
+#include "cli/graph.h"
+#include "cli/console.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#define PICTURE_FORMATS "svg|png|pdf|dot"
+
+static struct error *run_graphviz(const char *format, FILE *graph, FILE *picture)
+{
+    char *arguments[] = {"dot", "-T", (char *)format, NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, fileno(graph), STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, fileno(picture), STDOUT_FILENO);
+    pid_t pid;
+    int failure = posix_spawnp(&pid, arguments[0], &actions, NULL, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure == ENOENT)
+        return error_format("drawing needs Graphviz's `dot`, which is not on the PATH; install the "
+                            "graphviz package, or write the graph's text with -o FILE.dot");
+    if (failure)
+        return error_from_errno(failure, "cannot run Graphviz's `dot`");
+    int status = 0;
+    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    if (status != 0)
+        return error_format("Graphviz's `dot` failed; try fewer functions, with --limit");
+    return NULL;
+}
+
+static struct error *copy_to(const char *path, FILE *from)
+{
+    FILE *to;
+    TRY(console_open(path, &to));
+    rewind(from);
+    char chunk[1 << 14];
+    for (size_t size; (size = fread(chunk, 1, sizeof chunk, from)) > 0;)
+        fwrite(chunk, 1, size, to);
+    return console_close(path, to);
+}
+
+// The picture is finished before `path` is opened, so that a failure leaves an older one alone.
+static struct error *draw(struct invocation *call, const struct view *view, struct cutoff cutoff,
+                          const char *path, const char *format)
+{
+    SCOPED(close_file) FILE *graph = tmpfile(), *picture = tmpfile();
+    if (!graph || !picture)
+        return error_from_errno(errno, "cannot make a temporary file");
+    TRY(graph_write_dot(call, view, cutoff, graph));
+    if (fflush(graph) != 0 || fseek(graph, 0, SEEK_SET) != 0)
+        return error_from_errno(errno, "cannot write a temporary file");
+    if (strcmp(format, "dot") == 0)
+        return copy_to(path, graph);
+    TRY(run_graphviz(format, graph, picture));
+    return copy_to(path, picture);
+}
+
+static struct error *run(struct invocation *call)
+{
+    const char *path = option_given(call, "output") ? option_text(call, "output") : "graph.svg";
+    bool is_stdout = strcmp(path, "-") == 0;
+    const char *ending = is_stdout ? ".svg" : strrchr(path, '.');
+    if (!ending || choice_position(PICTURE_FORMATS, ending + 1) < 0)
+        return usage_error(call, "'%s' must end in .svg, .png, .pdf or .dot", path);
+    struct cutoff cutoff = GRAPH_CUTOFF;
+    TRY(cutoff_read(call, "limit", &cutoff));
+    SCOPED(view_deinit) struct view view = {0};
+    TRY(view_open(&view, call, 0, PROFILE_BASIC, FRAMES_USER));
+    TRY(draw(call, &view, cutoff, path, ending + 1));
+    if (!is_stdout)
+        console_message("wrote %s", path);
+    return NULL;
+}
+
+const struct command graph_command = {
+    .name = "graph",
+    .topic = TOPIC_CODE,
+    .purpose = "draw the call graph of the heaviest functions",
+    .operands = "[PROFILE]",
+    .description =
+        "A box is larger with more self, and redder with more total. A dashed call passes "
+        "through functions that were left out. Pictures need Graphviz.\n\n" PROFILE_HELP,
+    .examples = "ompscope graph -o calls.svg\n"
+                "ompscope graph --focus solve --by construct -o solve.png",
+    .operands_most = 1,
+    .options =
+        (const struct option_spec[]){
+            {"output", "FILE", "a .svg, .png, .pdf or .dot file (default: graph.svg)", 'o'},
+            {"limit", "N", "draw at most this many functions (default: 60)", 'n'},
+            {"threshold", "PERCENT", "leave out functions with a smaller total (default: 0.5)", 0},
+            {"all", NULL, "leave out nothing", 'a'},
+            {0},
+        },
+    .groups = {&measure_group, &filter_group},
+    .run = run,
+};

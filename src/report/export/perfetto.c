@@ -1,0 +1,250 @@
+// Trace-event JSON, as Perfetto and Chromium read it. It is written an event at a time, since a
+// wide run has millions.
+#include "analysis/places.h"
+#include "base/sites.h"
+#include "report/export/stack_formats.h"
+#include "report/json.h"
+
+// From here on, ids are free for tracks that are no thread or process of the kernel's.
+enum { BEYOND_KERNEL_IDS = 1 << 22 };
+
+struct trace {
+    FILE *file;
+    const struct filter *filter;
+    const struct profile *profile;
+    double earliest_start;
+    int32_t *pids; // By process.
+    size_t events;
+    struct pool pool;
+};
+
+struct slice {
+    const char *name, *category;
+    row_id process;
+    int32_t tid;
+    double from_s, to_s;
+};
+
+static const struct run_row *run_of(const struct trace *trace, row_id process)
+{
+    return &trace->profile->runs.items[trace->profile->processes.items[process].run];
+}
+
+// Whole microseconds, so that slices which touch do not overlap by rounding.
+static json_int_t timestamp(const struct trace *trace, row_id process, double instant_s)
+{
+    double late_s = run_of(trace, process)->started_at - trace->earliest_start;
+    return llround(fmin(fmax(1e6 * (late_s + instant_s), 0), 1e18));
+}
+
+// Takes over `details`, which may be NULL.
+static json_t *event_create(const struct trace *trace, const char *phase, struct slice slice,
+                            json_t *details)
+{
+    return json_pack("{ss so ss si si sI so*}", "ph", phase, "name", json_from_text(slice.name),
+                     "cat", slice.category, "pid", trace->pids[slice.process], "tid", slice.tid,
+                     "ts", timestamp(trace, slice.process, slice.from_s), "args", details);
+}
+
+static void write_event(struct trace *trace, json_t *event)
+{
+    fputs(trace->events++ ? ",\n" : "\n", trace->file);
+    json_dumpf(event, trace->file, JSON_COMPACT | JSON_REAL_PRECISION(9));
+    json_decref(event);
+}
+
+static void write_name(struct trace *trace, const char *kind, row_id process, int32_t tid,
+                       const char *name)
+{
+    struct slice slice = {.name = kind, .category = "__metadata", .process = process, .tid = tid};
+    write_event(trace,
+                event_create(trace, "M", slice, json_pack("{so}", "name", json_from_text(name))));
+}
+
+static void write_slice(struct trace *trace, struct slice slice, json_t *details)
+{
+    slice.from_s = fmax(slice.from_s, trace->filter->from_s);
+    slice.to_s = fmin(slice.to_s, trace->filter->to_s);
+    json_int_t length =
+        timestamp(trace, slice.process, slice.to_s) - timestamp(trace, slice.process, slice.from_s);
+    json_t *event = event_create(trace, "X", slice, details);
+    json_object_set_new(event, "dur", json_integer(length));
+    if (length > 0)
+        write_event(trace, event);
+    else
+        json_decref(event);
+}
+
+// Processes on different hosts may share a pid, and so do the images before and after an exec.
+static void write_processes(struct trace *trace)
+{
+    SCOPED(index_deinit) struct index taken = {0};
+    VECTOR_EACH (process, &trace->profile->processes) {
+        row_id id = process - trace->profile->processes.items;
+        int32_t pid = process->pid;
+        if (index_find(&taken, &pid, sizeof pid) != INDEX_ABSENT)
+            pid = BEYOND_KERNEL_IDS + id;
+        index_add(&taken, &pid, sizeof pid, NULL);
+        trace->pids[id] = pid;
+        int32_t rank = run_of(trace, id)->rank;
+        if (trace->filter->processes[id])
+            write_name(trace, "process_name", id, process->pid,
+                       rank < 0 ? process->command
+                                : pool_format(&trace->pool, "rank %d: %s", rank, process->command));
+    }
+}
+
+static void write_threads(struct trace *trace)
+{
+    VECTOR_EACH (thread, &trace->profile->threads) {
+        row_id id = thread - trace->profile->threads.items;
+        if (trace->filter->threads[id])
+            write_name(trace, "thread_name", thread->process, thread->tid,
+                       pool_format(&trace->pool, "thread %d %s", trace->filter->thread_numbers[id],
+                                   thread->name));
+    }
+}
+
+static void write_phases(struct trace *trace)
+{
+    SCOPED(index_deinit) struct index tracks = {0};
+    VECTOR_EACH (phase, &trace->profile->phases) {
+        if (!trace->filter->processes[phase->process])
+            continue;
+        // A pause need not nest within a phase, and slices of one track must.
+        int32_t key[] = {phase->process, phase->paused};
+        bool added;
+        int32_t tid = 2 * BEYOND_KERNEL_IDS + index_add(&tracks, key, sizeof key, &added);
+        if (added)
+            write_name(trace, "thread_name", phase->process, tid,
+                       phase->paused ? "pauses" : "phases");
+        write_slice(trace,
+                    (struct slice){phase->paused ? "paused" : phase->name, "phase", phase->process,
+                                   tid, phase->from_s, phase->to_s},
+                    NULL);
+    }
+}
+
+static struct slice slice_of(const struct trace *trace, const struct probe_row *first,
+                             const struct probe_row *last)
+{
+    const struct thread_row *thread = &trace->profile->threads.items[first->thread];
+    double probe_s = run_of(trace, thread->process)->probe_s;
+    return (struct slice){.name = thread_states[first->state].name,
+                          .category = "state",
+                          .process = thread->process,
+                          .tid = thread->tid,
+                          .from_s = fmax(first->first * probe_s, thread->began_s),
+                          .to_s =
+                              fmin(((double)last->first + last->count) * probe_s, thread->ended_s)};
+}
+
+static void write_state(struct trace *trace, const struct probe_row *probe)
+{
+    json_t *details = json_pack("{sf sf}", "on_cpu", (double)probe->on_cpu / PROBE_WHOLE,
+                                "preempted", (double)probe->preempted / PROBE_WHOLE);
+    const struct site_row *site =
+        probe->site == NO_ID ? NULL : &trace->profile->sites.items[probe->site];
+    if (site && site->region != probe->site) {
+        SCOPED(pool_deinit) struct pool pool = {0};
+        const char *construct =
+            pool_format(&pool, "%s %s", site_kind_names[site->kind],
+                        place_of_site(trace->profile, &pool, probe->site).where);
+        json_object_set_new(details, "construct", json_from_text(construct));
+    }
+    write_slice(trace, slice_of(trace, probe, probe), details);
+}
+
+static bool is_kept(const struct trace *trace, const struct probe_row *probe)
+{
+    return filter_keeps(trace->filter, probe->thread, probe->site, probe->state);
+}
+
+static row_id region_of(const struct trace *trace, const struct probe_row *probe)
+{
+    return probe->site == NO_ID ? NO_ID : trace->profile->sites.items[probe->site].region;
+}
+
+static bool continues_region(const struct trace *trace, const struct probe_row *probe)
+{
+    const struct probe_row *before = probe - 1;
+    return is_kept(trace, probe) && probe->thread == before->thread &&
+           probe->first == (int64_t)before->first + before->count &&
+           region_of(trace, probe) == region_of(trace, before);
+}
+
+// Each stay in a region is a slice, with a slice for each state below it.
+static void write_probes(struct trace *trace)
+{
+    const struct probe_row *probes = trace->profile->probes.items;
+    size_t count = trace->profile->probes.count;
+    for (size_t first = 0, end; first < count; first = end) {
+        end = first + 1;
+        if (!is_kept(trace, &probes[first]))
+            continue;
+        while (end < count && continues_region(trace, &probes[end]))
+            end++;
+        SCOPED(pool_deinit) struct pool pool = {0};
+        row_id region = region_of(trace, &probes[first]);
+        struct slice stay = slice_of(trace, &probes[first], &probes[end - 1]);
+        stay.name =
+            region == NO_ID ? "[unknown]" : place_of_site(trace->profile, &pool, region).name;
+        stay.category = "region";
+        write_slice(trace, stay, NULL);
+        for (size_t at = first; at < end; at++)
+            write_state(trace, &probes[at]);
+    }
+}
+
+// Samples know their time only to a bucket, so each function has one mark in a bucket's middle.
+static void write_samples(struct trace *trace, const struct weights *weights,
+                          enum code_grouping grouping)
+{
+    struct mark {
+        int32_t thread, bucket, function;
+    };
+    SCOPED(index_deinit) struct index marks = {0};
+    SCOPED(vector_deinit) VECTOR(double) values = {0};
+    VECTOR_EACH (weight, &weights->rows) {
+        struct mark mark = {weight->thread, weight->sample ? weight->sample->bucket : 0,
+                            code_grouped_function(weights->tree, weight->node, grouping)};
+        bool added;
+        int32_t at = index_add(&marks, &mark, sizeof mark, &added);
+        if (added)
+            VECTOR_PUSH(&values, 0);
+        values.items[at] += weight->amount.value;
+    }
+    for (size_t at = 0; at < values.count; at++) {
+        const struct mark *mark = marks.keys.items[at].bytes;
+        const struct thread_row *thread = &trace->profile->threads.items[mark->thread];
+        double middle_s = (mark->bucket + 0.5) * run_of(trace, thread->process)->bucket_s;
+        struct slice slice = {.name = weights->tree->functions.items[mark->function].name,
+                              .category = "sample",
+                              .process = thread->process,
+                              .tid = thread->tid,
+                              .from_s = fmin(fmax(middle_s, thread->began_s), thread->ended_s)};
+        const char *key = weights->measure.kind == MEASURE_EVENT ? "self_events" : "self_s";
+        write_event(trace,
+                    event_create(trace, "i", slice,
+                                 json_pack("{so}", key, json_from_number(values.items[at]))));
+    }
+}
+
+void export_perfetto(FILE *file, const struct weights *weights, const struct filter *filter,
+                     enum code_grouping grouping)
+{
+    const struct profile *profile = filter->profile;
+    struct trace trace = {
+        .file = file, .filter = filter, .profile = profile, .earliest_start = INFINITY};
+    trace.pids = pool_zeroed(&trace.pool, profile->processes.count, sizeof *trace.pids);
+    VECTOR_EACH (run, &profile->runs)
+        trace.earliest_start = fmin(trace.earliest_start, run->started_at);
+    fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", file);
+    write_processes(&trace);
+    write_threads(&trace);
+    write_phases(&trace);
+    write_probes(&trace);
+    write_samples(&trace, weights, grouping);
+    fputs("\n]}\n", file);
+    pool_deinit(&trace.pool);
+}
