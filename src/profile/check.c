@@ -47,8 +47,7 @@ static bool is_region_or_serial(const struct profile *profile, row_id site)
 
 static struct error *check_processes(const struct profile *profile)
 {
-    if (profile->runs.count == 0)
-        return error_format("it holds no run");
+
     VECTOR_EACH (process, &profile->processes) {
         row_id lead = profile->runs.items[process->run].lead_process;
         if (lead == NO_ID || profile->processes.items[lead].run != process->run)

@@ -104,6 +104,8 @@ static struct error *read_tables(const char *path, const struct migrations *migr
         if (wanted >> id & 1)
             TRY(profile_damaged(read_table(database, &reader), path));
     }
+    if (profile->runs.count == 0)
+        return profile_damaged(error_format("it holds no run"), path);
     if (wanted >> STORED_processes & 1)
         TRY(profile_damaged(profile_check(profile), path));
     *ret = profile;

@@ -4,6 +4,7 @@
 #include "profile/file/migrate.h"
 #include "profile/file/packing.h"
 #include "profile/schema/names.h"
+#include "profile/sql/views.h"
 
 #include <string.h>
 
@@ -139,6 +140,7 @@ struct error *profile_write_database(const struct profile *profile, enum write_p
         TRY((packed ? insert_packs : insert_rows)(database, table, stored_rows_of(profile, table)));
     }
     TRY(write_names(database));
+    TRY(sql_create_views(database, purpose == WRITE_FOR_QUERIES));
     if (purpose == WRITE_FOR_FILE)
         TRY(write_checksums(database, profile));
     return database_execute(database, "COMMIT");

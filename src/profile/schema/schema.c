@@ -15,10 +15,23 @@ struct stored_rows stored_rows_of(const struct profile *profile, const struct st
     return rows;
 }
 
+static void set_rows(struct profile *profile, const struct stored_table *table,
+                     struct stored_rows rows)
+{
+    memcpy((char *)profile + table->vector_offset, &rows, sizeof rows);
+}
+
+void stored_rows_drop_last(struct profile *profile, const struct stored_table *table)
+{
+    struct stored_rows rows = stored_rows_of(profile, table);
+    rows.count--;
+    set_rows(profile, table, rows);
+}
+
 void *stored_rows_add(struct profile *profile, const struct stored_table *table)
 {
     struct stored_rows rows = stored_rows_of(profile, table);
     rows.items = vector_make_room(rows.items, rows.count++, &rows.capacity, table->row_size);
-    memcpy((char *)profile + table->vector_offset, &rows, sizeof rows);
+    set_rows(profile, table, rows);
     return rows.items + (rows.count - 1) * table->row_size;
 }

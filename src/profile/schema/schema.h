@@ -58,6 +58,7 @@ struct stored_rows {
 struct stored_rows stored_rows_of(const struct profile *profile, const struct stored_table *table);
 // Appends a zeroed row and gives its address.
 void *stored_rows_add(struct profile *profile, const struct stored_table *table);
+void stored_rows_drop_last(struct profile *profile, const struct stored_table *table);
 
 static inline void *stored_field(const struct stored_column *column, const void *row)
 {

@@ -1,0 +1,86 @@
+// `ompscope query`
+#include "profile/sql/query.h"
+#include "cli/view.h"
+
+#include <math.h>
+#include <string.h>
+
+// SQL gives each value a type of its own; a column takes the widest.
+static enum unit unit_of(const struct query_result *result, size_t column)
+{
+    enum query_type widest = QUERY_NULL;
+    for (size_t at = column; at < result->values.count; at += result->columns.count) {
+        const struct query_value *value = &result->values.items[at];
+        bool too_long = value->type == QUERY_INTEGER && fabs(value->number) >= 0x1p53;
+        widest = GREATER(widest, too_long ? QUERY_TEXT : value->type);
+    }
+    if (widest == QUERY_REAL)
+        return UNIT_NUMBER;
+    return widest == QUERY_INTEGER ? UNIT_ID : UNIT_TEXT;
+}
+
+// JSON would keep only one of two columns with the same name.
+static const char *unused_key(struct table *table, const char *name)
+{
+    const char *key = name;
+    for (size_t at = 0, copies = 1; at < table->columns.count; at++)
+        if (strcmp(table->columns.items[at].key, key) == 0)
+            key = pool_format(table->pool, "%s:%zu", name, ++copies);
+    return key;
+}
+
+static void fill_table(struct table *table, const struct query_result *result)
+{
+    for (size_t at = 0; at < result->columns.count; at++) {
+        const char *key = unused_key(table, result->columns.items[at]);
+        table_add_column(table, (struct column){.key = key,
+                                                .title = key,
+                                                .unit = unit_of(result, at),
+                                                .description = "a column of the query"});
+    }
+    for (size_t at = 0; at < result->values.count; at++) {
+        const struct query_value *value = &result->values.items[at];
+        size_t column = at % result->columns.count;
+        if (column == 0)
+            table_add_row(table);
+        enum unit unit = table->columns.items[column].unit;
+        if (unit == UNIT_TEXT)
+            table_put_text(table, value->text);
+        else if (unit == UNIT_NUMBER && value->type != QUERY_NULL)
+            table_put_number(table, value->number)->text =
+                pool_format(table->pool, "%.6g", value->number);
+        else
+            table_put_number(table, value->number);
+    }
+}
+
+static struct error *run(struct invocation *call)
+{
+    SCOPED(view_deinit) struct view view = {0};
+    TRY(view_open(&view, call, 1, PROFILE_ALL, FRAMES_ALL));
+    SCOPED(query_result_deinit) struct query_result result = {0};
+    TRY(as_usage_error(call, profile_query(view.profile, call->operands[0], &result)));
+    fill_table(document_add_table(&view.document, "query", NULL), &result);
+    return view_print(call, &view.document);
+}
+
+const struct command query_command = {
+    .name = "query",
+    .topic = TOPIC_DATA,
+    .purpose = "run read-only SQL over a profile",
+    .operands = "SQL [PROFILE]",
+    .description =
+        "SQL is one SELECT in SQLite's dialect. These views keep their names and columns in every "
+        "later release: runs, facts, warnings, processes, threads, sites, regions, ledger, "
+        "off_cpu, "
+        "locks, tasks, durations, phases, event_counts, samples, stacks, frames and timeline. "
+        "'PRAGMA table_info(VIEW)' lists a view's columns, and docs/format.md explains them. Times "
+        "are in seconds.\n\n" PROFILE_HELP,
+    .examples = "ompscope query 'SELECT function, line, elapsed_s FROM regions ORDER BY 3 DESC'\n"
+                "ompscope query 'SELECT tid, work_s / lifetime_s FROM threads' --format csv\n"
+                "ompscope query 'PRAGMA table_info(samples)'",
+    .operands_least = 1,
+    .operands_most = 2,
+    .groups = {&format_group},
+    .run = run,
+};

@@ -1,0 +1,101 @@
+#include "profile/sql/query.h"
+
+#include "profile/file/write.h"
+
+#include <math.h>
+#include <string.h>
+
+void query_result_deinit(struct query_result *result)
+{
+    vector_deinit(&result->columns);
+    vector_deinit(&result->values);
+    pool_deinit(&result->pool);
+}
+
+static int allow_reading(void *refused, int action, const char *subject, const char *detail,
+                         const char *database, const char *view)
+{
+    (void)database, (void)view;
+    bool allowed = action == SQLITE_SELECT || action == SQLITE_READ || action == SQLITE_RECURSIVE ||
+                   (action == SQLITE_FUNCTION && strcmp(detail, "load_extension") != 0) ||
+                   (action == SQLITE_PRAGMA && strcasecmp(subject, "table_info") == 0) ||
+                   // SQLite asks this when it first sets up a function that gives a table.
+                   (action == SQLITE_UPDATE && strcmp(subject, "sqlite_master") == 0);
+    *(bool *)refused |= !allowed;
+    return allowed ? SQLITE_OK : SQLITE_DENY;
+}
+
+static struct error *explain_failure(sqlite3 *database)
+{
+    struct error *error = database_error(database);
+    const char *hint = NULL;
+    SCOPED(database_finalize) sqlite3_stmt *list = NULL;
+    if (strstr(error->message, "no such table")) {
+        sqlite3_prepare_v2(database,
+                           "SELECT 'the views are ' || group_concat(name, ', ') FROM sqlite_master "
+                           "WHERE type = 'view'",
+                           -1, &list, NULL);
+        hint = sqlite3_step(list) == SQLITE_ROW ? (const char *)sqlite3_column_text(list, 0) : NULL;
+    } else if (strstr(error->message, "no such column")) {
+        hint = "the query 'PRAGMA table_info(VIEW)' lists a view's columns";
+    }
+    struct error *explained = error_format("the query failed: %s%s%s", error->message,
+                                           hint ? "; " : "", hint ? hint : "");
+    error_destroy(error);
+    return explained;
+}
+
+static struct error *prepare_one(sqlite3 *database, const char *sql, const bool *refused,
+                                 sqlite3_stmt **ret)
+{
+    const char *rest = NULL;
+    int status = sqlite3_prepare_v2(database, sql, -1, ret, &rest);
+    if (*refused || !sqlite3_stmt_readonly(*ret))
+        return error_format(
+            "a query may only read, and a profile is read-only; start it with SELECT or WITH");
+    if (status)
+        return explain_failure(database);
+    if (!*ret)
+        return error_format("the query is empty; try 'SELECT * FROM regions'");
+    SCOPED(database_finalize) sqlite3_stmt *second = NULL;
+    if (sqlite3_prepare_v2(database, rest, -1, &second, NULL) || second)
+        return error_format("a query is one statement; run the others on their own");
+    return NULL;
+}
+
+static struct query_value read_value(sqlite3_stmt *query, int column, struct pool *pool)
+{
+    int type = sqlite3_column_type(query, column);
+    struct query_value value = {QUERY_NULL, NAN, NULL};
+    if (type == SQLITE_NULL)
+        return value;
+    value.type = type == SQLITE_INTEGER ? QUERY_INTEGER
+                 : type == SQLITE_FLOAT ? QUERY_REAL
+                                        : QUERY_TEXT;
+    if (value.type != QUERY_TEXT)
+        value.number = sqlite3_column_double(query, column);
+    value.text = pool_string(pool, (const char *)sqlite3_column_text(query, column));
+    return value;
+}
+
+struct error *profile_query(const struct profile *profile, const char *sql,
+                            struct query_result *result)
+{
+    bool refused = false;
+    SCOPED(database_close) sqlite3 *database = NULL;
+    TRY(database_open_memory(&database));
+    TRY(profile_write_database(profile, WRITE_FOR_QUERIES, database));
+    TRY(database_execute(database, "PRAGMA query_only = ON; PRAGMA temp_store = MEMORY"));
+    sqlite3_set_authorizer(database, allow_reading, &refused);
+
+    SCOPED(database_finalize) sqlite3_stmt *query = NULL;
+    TRY(prepare_one(database, sql, &refused, &query));
+    int columns = sqlite3_column_count(query), status;
+    for (int column = 0; column < columns; column++)
+        VECTOR_PUSH(&result->columns,
+                    pool_string(&result->pool, sqlite3_column_name(query, column)));
+    while ((status = sqlite3_step(query)) == SQLITE_ROW)
+        for (int column = 0; column < columns; column++)
+            VECTOR_PUSH(&result->values, read_value(query, column, &result->pool));
+    return status == SQLITE_DONE ? NULL : explain_failure(database);
+}
