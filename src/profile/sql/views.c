@@ -1,6 +1,6 @@
 #include "profile/sql/views.h"
 
-#include "profile/rows_ledger.h"
+#include "profile/profile.h"
 
 // clang-format off
 #define WORD(list, number) \

@@ -1,0 +1,188 @@
+// Writing a profile and reading it back, and every way in which its file can be bad.
+#include "scratch.h"
+#include "synthetic.h"
+
+#include "profile/file/read.h"
+#include "profile/schema/schema.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define PATH "a b?c#%41.ompscope"
+
+static struct profile *write_example(void)
+{
+    struct profile *profile = synthetic_profile((struct synthetic_shape){3, 100, 4, -1, 0});
+    profile->files.items[0].text = "caf\xe9\r\n'; DROP TABLE raw_runs; --";
+    profile->files.items[1].text = "";
+    profile->loads.items[0].bias = INT64_MIN;
+    profile->cpus.items[0].steal_s = -0.0;
+    *VECTOR_ADD(&profile->instructions) = (struct instruction_row){0, 16, 1, 0, 0, "ret", -1, ""};
+    unlink(PATH);
+    expect_success(profile_write(profile, PATH));
+    return profile;
+}
+
+static struct error *try_reading(const char *path)
+{
+    SCOPED(profile_release) struct profile *profile = NULL;
+    return profile_read(path, PROFILE_ALL, &profile);
+}
+
+static void edit(const char *sql)
+{
+    SCOPED(database_close) sqlite3 *database = NULL;
+    expect_success(database_open_file(PATH, true, &database));
+    expect_success(database_execute(database, "%s", sql));
+}
+
+static off_t size_of(const char *path)
+{
+    struct stat status;
+    assert_int_equal(stat(path, &status), 0);
+    return status.st_size;
+}
+
+UNIT_TEST(a_profile_reads_back_as_it_was_written)
+{
+    SCOPED(profile_release) struct profile *written = write_example();
+    SCOPED(profile_release) struct profile *whole = NULL;
+    SCOPED(profile_release) struct profile *basic = NULL;
+    expect_success(profile_read(PATH, PROFILE_ALL, &whole));
+    expect_same_profile(written, whole);
+    expect_success(profile_read(PATH, PROFILE_BASIC, &basic));
+    written->instructions.count = 0;
+    expect_same_profile(written, basic);
+}
+
+static size_t size_of_type(enum stored_type type)
+{
+    return type <= STORED_UINT8 ? 1 : type == STORED_INT32 ? 4 : 8;
+}
+
+// A field that was added to a row but not to its table would be lost without a word.
+UNIT_TEST(the_columns_leave_no_room_for_another_field)
+{
+    for (int id = 0; id < STORED_TABLE_COUNT; id++) {
+        const struct stored_table *table = stored_tables[id];
+        size_t end = 0, alignment = 1;
+        assert_in_range(table->column_count, 1, STORED_MOST_COLUMNS);
+        for (int at = 0; at < table->column_count; at++) {
+            size_t size = size_of_type(table->columns[at].type);
+            assert_int_equal(table->columns[at].offset, (end + size - 1) / size * size);
+            end = table->columns[at].offset + size;
+            alignment = GREATER(alignment, size);
+        }
+        assert_int_equal(table->row_size, (end + alignment - 1) / alignment * alignment);
+    }
+}
+
+UNIT_TEST(what_is_no_profile_is_named_as_such)
+{
+    expect_failure(try_reading("missing"), "does not exist");
+    SCOPED(close_descriptor) int file = creat("text", 0600);
+    expect_failure(try_reading("text"), "is empty");
+    assert_int_equal(write(file, "hello\n", 6), 6);
+    expect_failure(try_reading("text"), "is not an ompscope profile");
+    assert_int_equal(mkfifo("pipe", 0600), 0);
+    expect_failure(try_reading("pipe"), "not a regular file");
+    edit("CREATE TABLE bookmarks (url)");
+    expect_failure(try_reading(PATH), "another program's SQLite database");
+}
+
+UNIT_TEST(a_truncated_file_is_refused_at_any_length)
+{
+    profile_destroy(write_example());
+    for (off_t size = size_of(PATH) - 1; size > 0; size = size * 2 / 3) {
+        assert_int_equal(truncate(PATH, size), 0);
+        expect_failure(try_reading(PATH), "is truncated");
+    }
+}
+
+UNIT_TEST(unsound_contents_are_refused)
+{
+    static const char *const cases[][2] = {
+        {"PRAGMA user_version = 1000", "newer ompscope"},
+        {"PRAGMA user_version = 0", "no format version"},
+        {"UPDATE raw_ledger SET work_s = work_s + 1e-9", "ledger fail their checksum"},
+        {"DELETE FROM raw_checksums; UPDATE raw_samples SET stack = 100",
+         "`stack` is out of range"},
+        {"DELETE FROM raw_checksums; UPDATE raw_stacks SET caller = id",
+         "`caller` is out of range"},
+        {"DELETE FROM raw_checksums; UPDATE raw_sites SET region = 1", "is in no region"},
+        {"DELETE FROM raw_checksums; UPDATE raw_ledger SET idle_s = 1e999",
+         "`idle_s` is out of range"},
+        {"DELETE FROM raw_checksums; DELETE FROM raw_runs", "holds no run"},
+        {"UPDATE raw_samples SET state = 99", "`state` is wrong"},
+        {"UPDATE raw_threads SET name = NULL", "`name` is wrong"},
+        {"UPDATE raw_probes SET packed = x'ff'", "`packed` is wrong"},
+        {"DELETE FROM raw_frames WHERE id = 3", "`id` is wrong"},
+        {"DROP TABLE raw_cpus", "is corrupt"},
+        // This view would never end if it were run.
+        {"DROP TABLE raw_checksums; CREATE VIEW raw_checksums AS WITH RECURSIVE "
+         "r(name, checksum) AS (SELECT 1, 1 UNION ALL SELECT * FROM r) SELECT * FROM r",
+         "is corrupt"},
+        {"ALTER TABLE raw_runs ADD COLUMN extra AS (1 + 1)", "generated column"},
+    };
+    for (size_t at = 0; at < COUNT_OF(cases); at++) {
+        profile_destroy(write_example());
+        edit(cases[at][0]);
+        expect_failure(try_reading(PATH), cases[at][1]);
+    }
+}
+
+UNIT_TEST(a_damaged_byte_is_noticed_or_harmless)
+{
+    SCOPED(profile_release) struct profile *written = write_example();
+    SCOPED(close_descriptor) int file = open(PATH, O_RDWR);
+    uint64_t seed = 1;
+    int refused = 0;
+    for (int round = 0; round < 400; round++) {
+        off_t at = (off_t)random_below(&seed, (uint64_t)size_of(PATH));
+        unsigned char byte, damaged;
+        assert_int_equal(pread(file, &byte, 1, at), 1);
+        damaged = byte ^ (1 + random_below(&seed, 255));
+        assert_int_equal(pwrite(file, &damaged, 1, at), 1);
+        SCOPED(profile_release) struct profile *read = NULL;
+        struct error *error = profile_read(PATH, PROFILE_ALL, &read);
+        if (!error)
+            expect_same_profile(written, read);
+        refused += error != NULL;
+        error_destroy(error);
+        assert_int_equal(pwrite(file, &byte, 1, at), 1);
+    }
+    assert_true(refused > 20);
+}
+
+UNIT_TEST(an_older_format_is_migrated_step_by_step_and_its_file_is_left_alone)
+{
+    SCOPED(profile_release) struct profile *written = write_example();
+    edit("PRAGMA user_version = 1; ALTER TABLE raw_cpus DROP COLUMN busy_s");
+    const char *const steps[] = {
+        "ALTER TABLE raw_cpus ADD COLUMN busy_s REAL DEFAULT 30; DELETE FROM raw_checksums WHERE "
+        "name = 'cpus'",
+        "UPDATE raw_cpus SET busy_s = busy_s * 2",
+    };
+    SCOPED(profile_release) struct profile *read = NULL;
+    expect_success(profile_read_file(PATH, &(struct migrations){3, steps}, PROFILE_ALL, &read));
+    expect_same_profile(written, read);
+    expect_failure(profile_read_file(PATH, &(struct migrations){1, NULL}, PROFILE_ALL, &read),
+                   "no such column");
+    expect_failure(profile_read_file(PATH, &(struct migrations){2, steps + 1}, PROFILE_ALL, &read),
+                   "converting it from format 1");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(a_profile_reads_back_as_it_was_written),
+        cmocka_unit_test(the_columns_leave_no_room_for_another_field),
+        SCRATCH_TEST(what_is_no_profile_is_named_as_such),
+        SCRATCH_TEST(a_truncated_file_is_refused_at_any_length),
+        SCRATCH_TEST(unsound_contents_are_refused),
+        SCRATCH_TEST(a_damaged_byte_is_noticed_or_harmless),
+        SCRATCH_TEST(an_older_format_is_migrated_step_by_step_and_its_file_is_left_alone),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,165 @@
+// Reading a folder of ranks as one profile, and coarsening timelines.
+#include "scratch.h"
+#include "synthetic.h"
+
+#include "profile/check.h"
+#include "profile/thin.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+static struct profile *make_rank(int rank, int rank_count)
+{
+    return synthetic_profile(
+        (struct synthetic_shape){2, 40 + 30 * (rank & 1), 3, rank, rank_count});
+}
+
+static void write_rank(const char *job, double started_at, int rank, int rank_count)
+{
+    SCOPED(profile_release) struct profile *profile = make_rank(rank, rank_count);
+    profile->runs.items[0].job = job;
+    profile->runs.items[0].started_at = started_at;
+    profile->files.items[0].text = rank == 1 ? "int main;" : NULL;
+    SCOPED(free_pointer) char *path = string_format("%d.%s.%.0f.ompscope", rank, job, started_at);
+    expect_success(profile_write(profile, path));
+}
+
+static struct profile *read_folder(void)
+{
+    struct profile *profile = NULL;
+    expect_success(profile_read(".", PROFILE_ALL, &profile));
+    expect_success(profile_check(profile));
+    return profile;
+}
+
+static bool warns(const struct profile *profile, const char *words)
+{
+    VECTOR_EACH (warning, &profile->warnings)
+        if (strstr(warning->message, words))
+            return true;
+    return false;
+}
+
+// Depends on every sample's thread, site, weight and whole stack, but on no row's id.
+static double signature(const struct profile *profile, row_id run)
+{
+    double sum = 0;
+    VECTOR_EACH (sample, &profile->samples) {
+        const struct thread_row *thread = &profile->threads.items[sample->thread];
+        const struct site_row *site = &profile->sites.items[sample->site];
+        assert_int_equal(site->process, thread->process);
+        uint64_t hash = hash_mix((uint64_t)thread->tid << 32 | (uint64_t)site->line);
+        for (row_id at = sample->stack; at != NO_ID; at = profile->stacks.items[at].caller)
+            hash = hash_mix(
+                hash +
+                (uint64_t)profile->locations.items[profile->stacks.items[at].location].address);
+        if (profile->processes.items[thread->process].run == run)
+            sum += sample->weight * (double)(hash % 1000);
+    }
+    return sum;
+}
+
+UNIT_TEST(ranks_keep_their_figures_and_share_their_code)
+{
+    for (int rank = 0; rank < 12; rank++)
+        write_rank("job", 100 - rank, rank, 12);
+    SCOPED(profile_release) struct profile *whole = read_folder();
+    assert_int_equal(whole->runs.count, 12);
+    assert_int_equal(whole->warnings.count, 0);
+    for (int rank = 0; rank < 12; rank++) {
+        SCOPED(profile_release) struct profile *part = make_rank(rank, 12);
+        assert_int_equal(whole->runs.items[rank].rank, rank);
+        assert_float_equal(signature(whole, rank) / signature(part, 0), 1, 1e-6);
+        assert_in_range(whole->stacks.count, part->stacks.count, 40 + 70);
+    }
+    assert_int_equal(whole->modules.count, 1);
+    assert_string_equal(whole->files.items[0].text, "int main;");
+}
+
+UNIT_TEST(missing_killed_and_damaged_ranks_are_reported)
+{
+    write_rank("job", 100, 1, 7);
+    write_rank("job", 100, 5, 7);
+    close(creat("2.ompscope", 0600));
+    close(creat("3.ompscope.spool", 0600));
+    SCOPED(profile_release) struct profile *whole = read_folder();
+    assert_int_equal(whole->runs.count, 2);
+    assert_true(warns(whole, "ranks 0, 2-4, 6 are missing"));
+    assert_true(warns(whole, "2.ompscope is empty"));
+    assert_true(warns(whole, "ompscope recover"));
+}
+
+UNIT_TEST(an_earlier_job_fills_no_gap)
+{
+    for (int rank = 0; rank < 3; rank++) {
+        write_rank("other", 1990, rank, 3);
+        write_rank("same", 1000, rank, 3);
+    }
+    write_rank("same", 2000, 0, 3);
+    write_rank("same", 2001, 2, 3);
+    SCOPED(profile_release) struct profile *whole = read_folder();
+    assert_int_equal(whole->runs.count, 2);
+    VECTOR_EACH (run, &whole->runs)
+        assert_true(run->started_at >= 2000);
+    assert_true(warns(whole, "rank 1 is missing"));
+    assert_true(warns(whole, "6 profiles"));
+}
+
+UNIT_TEST(a_merged_file_in_the_folder_is_not_counted_again)
+{
+    write_rank("job", 100, 0, 2);
+    write_rank("job", 100, 1, 2);
+    SCOPED(profile_release) struct profile *first = read_folder();
+    expect_success(profile_write(first, "merged.ompscope"));
+    SCOPED(profile_release) struct profile *second = read_folder();
+    second->warnings.count = 0;
+    expect_same_profile(first, second);
+}
+
+UNIT_TEST(a_folder_without_profiles_says_so)
+{
+    struct profile *profile = NULL;
+    expect_failure(profile_read(".", PROFILE_ALL, &profile), "has no profile");
+}
+
+static double probed_work_s(const struct profile *profile)
+{
+    double sum = 0;
+    VECTOR_EACH (row, &profile->probes)
+        sum += row->state == STATE_WORK ? row->count * profile->runs.items[0].probe_s : 0;
+    return sum;
+}
+
+UNIT_TEST(coarser_timelines_keep_the_totals)
+{
+    SCOPED(profile_release) struct profile *profile = make_rank(0, 1);
+    size_t distinct = profile->samples.count;
+    for (size_t at = 0; at < 500 * distinct; at++) {
+        struct sample_row row = profile->samples.items[at % distinct];
+        row.bucket = (int32_t)(at / distinct);
+        VECTOR_PUSH(&profile->samples, row);
+    }
+    double samples = signature(profile, 0), work_s = probed_work_s(profile);
+    double bucket_s = profile->runs.items[0].bucket_s;
+    struct row_budget budget = {70 * distinct, profile->probes.count * 2 / 3};
+    profile_thin(profile, budget);
+    expect_success(profile_check(profile));
+    assert_in_range(profile->samples.count, budget.samples / 2, budget.samples);
+    assert_in_range(profile->probes.count, budget.probes / 2, budget.probes);
+    assert_float_equal(profile->runs.items[0].bucket_s, 8 * bucket_s, 1e-6);
+    assert_float_equal(signature(profile, 0) / samples, 1, 1e-6);
+    assert_float_equal(probed_work_s(profile) / work_s, 1, 0.05);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(ranks_keep_their_figures_and_share_their_code),
+        SCRATCH_TEST(missing_killed_and_damaged_ranks_are_reported),
+        SCRATCH_TEST(an_earlier_job_fills_no_gap),
+        SCRATCH_TEST(a_merged_file_in_the_folder_is_not_counted_again),
+        SCRATCH_TEST(a_folder_without_profiles_says_so),
+        cmocka_unit_test(coarser_timelines_keep_the_totals),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
