@@ -1,11 +1,6 @@
 # The agent runs inside the program, so it compiles its own copy of the little that it shares with
 # the other folders, and is never sanitized.
 
-file(GLOB hooks CONFIGURE_DEPENDS hooks/exports.map)
-if(NOT hooks)
-  return()
-endif()
-
 file(GLOB_RECURSE agent_sources CONFIGURE_DEPENDS *.c ../unwind/*.c)
 list(APPEND agent_sources ../base/observe.c ../base/probes.c ../base/ring.c)
 
@@ -15,7 +10,7 @@ set(agent_options -O2 -fvisibility=hidden -ftls-model=initial-exec -fasynchronou
     -fno-stack-protector -U_FORTIFY_SOURCE)
 
 add_library(agent SHARED ${agent_sources})
-target_compile_options(agent PRIVATE ${agent_options} -fno-plt
+target_compile_options(agent PRIVATE ${agent_options}
     -include ${CMAKE_CURRENT_SOURCE_DIR}/process/old_glibc.h)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/hooks/exports.map)
 target_link_options(agent PRIVATE

@@ -23,7 +23,7 @@ static void add(enum mark_kind kind, const char *name, size_t length)
     if (kind == MARK_PAUSE || kind == MARK_RESUME)
         agent.session->paused = kind == MARK_PAUSE;
     if (++marks_seen > MOST_MARKS) {
-        agent_count_trouble(TROUBLE_ARENA_FULL);
+        agent_count_trouble(TROUBLE_TOO_MANY_MARKS);
         return;
     }
     length = name ? LESSER(length, NAME_MOST_BYTES) : 0;

@@ -1,6 +1,6 @@
 #include "agent/code/registry.h"
 
-#include "agent/code/loaded.h"
+#include "agent/code/finder.h"
 #include "agent/modules.h"
 #include "agent/process/kernel.h"
 #include "agent/process/list.h"
@@ -133,7 +133,7 @@ static struct entry *describe(const struct loaded_file *file, struct build_id id
 const struct unwind_module *registry_find(uintptr_t address)
 {
     struct loaded_file file;
-    if (!loaded_find(address, &file))
+    if (!finder_find(address, &file))
         return NULL;
     struct build_id id = build_id_of(&file);
     uint64_t identity = identity_of(&file, id);

@@ -2,6 +2,7 @@
 // believes it has, and none of the agent's signals.
 #include "agent/process/libc.h"
 #include "agent/process/startup.h"
+#include "agent/signals/actions.h"
 #include "agent/signals/masks.h"
 #include "agent/threads/records.h"
 
@@ -18,12 +19,14 @@ static void before_exec(void)
         agent.image->exec_began = agent_now();
     }
     masks_give_way();
+    actions_before_exec();
 }
 
 static int after_failed_exec(int result)
 {
     if (agent_runs_here())
         agent.image->exec_began = 0;
+    actions_after_failed_exec();
     masks_take_back();
     return result;
 }

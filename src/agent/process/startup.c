@@ -1,6 +1,6 @@
 #include "agent/process/startup.h"
 
-#include "agent/code/loaded.h"
+#include "agent/code/finder.h"
 #include "agent/code/registry.h"
 #include "agent/ledger/lifecycle.h"
 #include "agent/process/fork.h"
@@ -19,7 +19,7 @@ static bool start(void)
     libc_find_all();
     if (!image_find_session() || !threads_prepare() || !fork_watch() || !image_open(false))
         return false;
-    loaded_refresh();
+    finder_refresh();
     actions_install_handler();
     return true;
 }

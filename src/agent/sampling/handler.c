@@ -88,5 +88,5 @@ void sampler_on_signal(struct agent_thread *self, const siginfo_t *info, const u
         sample_events(&now);
     }
     ledger_on_sample(self);
-    self->shared.sampler_ticks += agent_now() - now.sample.time;
+    sampler_charge(self, now.sample.time);
 }

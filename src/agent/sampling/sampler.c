@@ -1,6 +1,6 @@
 #include "agent/sampling/sampler.h"
 
-#include "agent/code/loaded.h"
+#include "agent/code/finder.h"
 #include "agent/process/kernel.h"
 #include "agent/sampling/state.h"
 #include "agent/thread.h"
@@ -57,6 +57,8 @@ void sampler_begin(struct agent_thread *self)
     }
     if (self->shared.trigger == TRIGGER_NONE && agent.session->trigger != TRIGGER_NONE)
         agent_count_trouble(TROUBLE_NO_TRIGGER);
+    else if (sampler && sampler->triggers.has_timer && !sampler->triggers.sees_kernel)
+        agent_count_trouble(TROUBLE_OLD_KERNEL);
 }
 
 static void destroy(struct agent_thread *self)
@@ -85,7 +87,7 @@ void sampler_report_opener(struct agent_thread *self, const struct arena_sample 
     struct sampler *sampler = self->sampler;
     if (!sampler || sampler->busy)
         return;
-    loaded_refresh();
+    finder_refresh();
     uint64_t began = agent_now();
     sampler_set_busy(sampler, true);
     struct arena_sample sample = *record;
@@ -93,7 +95,7 @@ void sampler_report_opener(struct agent_thread *self, const struct arena_sample 
     unwind_registers_here(&registers);
     stacks_walk(&sampler->stacks, &registers);
     stacks_write(&sampler->stacks, &self->shared.samples, &sample);
-    self->shared.sampler_ticks += agent_now() - began;
+    sampler_charge(self, began);
     sampler_set_busy(sampler, false);
 }
 

@@ -5,11 +5,12 @@
 #include "agent/sampling/stacks.h"
 #include "agent/sampling/triggers.h"
 #include "agent/sampling/weights.h"
+#include "agent/thread.h"
 #include "agent/threads/usage.h"
-#include "base/ticks.h"
 
 struct sampler {
     volatile bool busy; // The interrupted code is using the sampler.
+    uint64_t last_cost;
     struct triggers triggers;
     struct weigher weigher;
     struct counters counters;
@@ -21,6 +22,15 @@ static inline void sampler_set_busy(struct sampler *sampler, bool busy)
     atomic_signal_fence(memory_order_seq_cst);
     sampler->busy = busy;
     atomic_signal_fence(memory_order_seq_cst);
+}
+
+// Books the sampler's own time. What took over a millisecond was preempted, and counts as before.
+static inline void sampler_charge(struct agent_thread *self, uint64_t began)
+{
+    uint64_t cost = agent_now() - began;
+    if (cost < agent.session->ticks_per_second / 1000)
+        self->sampler->last_cost = cost;
+    self->shared.sampler_ticks += self->sampler->last_cost;
 }
 
 static inline struct cpu_times cpu_times_now(void)

@@ -12,6 +12,8 @@
 enum { ACTION_VERSIONS = 8 };
 
 static _Atomic bool installed;
+// Found beforehand, since the handler may need it.
+static __typeof__(&sigaction) real_sigaction;
 // Each new action goes into the next slot, so that a handler never reads one half written.
 static struct sigaction versions[ACTION_VERSIONS];
 static _Atomic unsigned versions_used;
@@ -41,7 +43,7 @@ __attribute__((noinline)) static void set_program_action(const struct sigaction 
     ours.sa_flags |= is_function(slot) ? slot->sa_flags & SA_RESTART : SA_RESTART;
     // Unlike sigfillset, this holds off cancellation too.
     memset(&ours.sa_mask, 0xff, sizeof ours.sa_mask);
-    REAL(sigaction)(SAMPLE_SIGNAL, &ours, NULL);
+    real_sigaction(SAMPLE_SIGNAL, &ours, NULL);
 }
 
 static uint64_t bits_of(const sigset_t *set)
@@ -85,9 +87,22 @@ static void on_signal(int number, siginfo_t *info, void *context)
 void actions_install_handler(void)
 {
     struct sigaction found = {0};
-    REAL(sigaction)(SAMPLE_SIGNAL, NULL, &found);
+    real_sigaction = REAL(sigaction);
+    real_sigaction(SAMPLE_SIGNAL, NULL, &found);
     set_program_action(&found);
     installed = true;
+}
+
+void actions_before_exec(void)
+{
+    if (installed && image_is_this_process() && program_action->sa_handler == SIG_IGN)
+        REAL(sigaction)(SAMPLE_SIGNAL, program_action, NULL);
+}
+
+void actions_after_failed_exec(void)
+{
+    if (installed && image_is_this_process() && program_action->sa_handler == SIG_IGN)
+        set_program_action(program_action);
 }
 
 void actions_check_handler(void)

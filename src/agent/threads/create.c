@@ -1,5 +1,5 @@
 // Wraps the calls that create threads, so that each new one begins in the agent.
-#include "agent/code/loaded.h"
+#include "agent/code/finder.h"
 #include "agent/ledger/lifecycle.h"
 #include "agent/process/libc.h"
 #include "agent/signals/masks.h"
@@ -13,7 +13,7 @@ static struct thread_slot *reserve(const pthread_attr_t *attributes, void *routi
     struct agent_thread *creator = thread_self();
     if (!creator)
         return NULL;
-    loaded_refresh();
+    finder_refresh();
     return thread_reserve(&(struct thread_origin){
         .routine = routine,
         .argument = argument,

@@ -189,6 +189,8 @@ bool threads_prepare(void)
 void threads_note_last_usage(void)
 {
     actions_check_handler();
+    if (agent_thread && agent.session->event_count > 0)
+        sampler_book_events(agent_thread, &agent_thread->ledger.member.region->shared);
     struct arena_thread *thread = agent_record(agent.image->threads);
     for (; thread; thread = agent_record(thread->next))
         if (thread->use == THREAD_LIVE)

@@ -10,7 +10,7 @@
 #define LEAST_FIRST_STACK (128ULL << 20)
 #define MOST_FIRST_STACK (64ULL << 30)
 
-enum { DESCRIPTOR_MOST_BYTES = 4096 };
+enum { LEAST_PAGE_BYTES = 4096 };
 
 extern void *__libc_stack_end;
 
@@ -41,8 +41,9 @@ struct unwind_range stack_bounds(size_t bytes)
 {
     if (KERNEL(gettid) == KERNEL(getpid))
         return first_stack();
-    uint64_t high = (uintptr_t)pthread_self();
-    bytes = (bytes ? bytes : stack_bytes_of(NULL)) - DESCRIPTOR_MOST_BYTES;
+    uint64_t high =
+        ((uintptr_t)pthread_self() + LEAST_PAGE_BYTES - 1) & -(uint64_t)LEAST_PAGE_BYTES;
+    bytes = bytes ? bytes : stack_bytes_of(NULL);
     return (struct unwind_range){high - LESSER(bytes, high), high};
 }
 

@@ -16,6 +16,6 @@ struct loaded_file {
 };
 
 // Safe in a signal handler. With the table, a file loaded since the last refresh is not found.
-bool loaded_find(uintptr_t address, struct loaded_file *file);
+bool finder_find(uintptr_t address, struct loaded_file *file);
 // Brings the table up to date, if one is needed. Not for signal handlers.
-void loaded_refresh(void);
+void finder_refresh(void);

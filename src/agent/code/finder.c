@@ -1,4 +1,4 @@
-#include "agent/code/loaded.h"
+#include "agent/code/finder.h"
 
 #include "agent/modules.h"
 #include "agent/process/libc.h"
@@ -79,7 +79,7 @@ static bool find_in_table(uintptr_t address, size_t count, struct loaded_file *f
     return false;
 }
 
-bool loaded_find(uintptr_t address, struct loaded_file *file)
+bool finder_find(uintptr_t address, struct loaded_file *file)
 {
     if (!find_object)
         return find_in_table(address, closing ? table.lasting : table.count, file);
@@ -131,7 +131,7 @@ static void choose_finder(void)
     errno = saved_errno;
 }
 
-void loaded_refresh(void)
+void finder_refresh(void)
 {
     // In a fork child, the loader's lock may be held by a thread that no longer exists.
     bool forked = agent.image && agent.image->forked;
@@ -144,8 +144,8 @@ void loaded_refresh(void)
 bool modules_extent(const void *address, uintptr_t *start, uintptr_t *end)
 {
     struct loaded_file file;
-    loaded_refresh();
-    if (!loaded_find((uintptr_t)address, &file))
+    finder_refresh();
+    if (!finder_find((uintptr_t)address, &file))
         return false;
     *start = file.start;
     *end = file.end;
