@@ -1,0 +1,206 @@
+// Spends CPU time in ways that are hard to sample, and prints how much went where.
+#define _GNU_SOURCE
+#include "scenarios.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <threads.h>
+#include <unistd.h>
+
+enum { PAGE = 4096 };
+
+NOINLINE static double heavy(double seconds)
+{
+    return BURN_CPU(seconds);
+}
+
+NOINLINE static double light(double seconds)
+{
+    return BURN_CPU(seconds);
+}
+
+NOINLINE static double reads(double seconds)
+{
+    static __thread char buffer[1 << 16];
+    double began = cpu_s();
+    int file = open("/dev/zero", O_RDONLY);
+    while (cpu_s() - began < seconds)
+        for (int round = 0; round < 20; round++)
+            CHECK(read(file, buffer, sizeof buffer) == sizeof buffer);
+    close(file);
+    return cpu_s() - began;
+}
+
+NOINLINE static void touch_pages(size_t count)
+{
+    char *pages = mmap(NULL, count * PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    madvise(pages, count * PAGE, MADV_NOHUGEPAGE);
+    for (size_t at = 0; at < count; at++)
+        ((volatile char *)pages)[at * PAGE] = 1;
+    munmap(pages, count * PAGE);
+}
+
+NOINLINE static double faults(double seconds)
+{
+    double began = cpu_s();
+    while (cpu_s() - began < seconds)
+        touch_pages(128);
+    return cpu_s() - began;
+}
+
+NOINLINE static void shares(void)
+{
+    double computing = 0, lightly = 0, reading = 0, faulting = 0;
+#pragma omp parallel num_threads(2) reduction(+ : computing, lightly, reading, faulting)
+    for (int round = 0; round < 6; round++) {
+        computing += heavy(0.041);
+        reading += reads(0.027);
+        lightly += light(0.013);
+        faulting += faults(0.019);
+    }
+    truth("heavy", computing);
+    truth("light", lightly);
+    truth("reads", reading);
+    truth("faults", faulting);
+}
+
+NOINLINE static void huge_frame(void)
+{
+    volatile char megabyte[1 << 20];
+    megabyte[0] = 1;
+    heavy(0.1 * megabyte[0]);
+}
+
+NOINLINE static void descend(int depth)
+{
+    if (depth > 0)
+        descend(depth - 1);
+    else
+        heavy(0.1);
+}
+
+NOINLINE static int compare(const void *a, const void *b)
+{
+    light(0.001);
+    return *(const int *)a - *(const int *)b;
+}
+
+NOINLINE static void sorts(void)
+{
+    int values[32];
+    for (int at = 0; at < 32; at++)
+        values[at] = at * 13 % 32;
+    qsort(values, 32, sizeof *values, compare);
+}
+
+NOINLINE static void hard_stacks(void)
+{
+#pragma omp parallel num_threads(2)
+    {
+        huge_frame();
+        descend(600);
+        sorts();
+    }
+}
+
+NOINLINE static void too_deep(void)
+{
+    descend(5000);
+}
+
+// Reading the counter through the vDSO keeps both functions out of the kernel.
+static inline __attribute__((always_inline)) void spin_while_in_quarter(int wanted)
+{
+    while (((long)(wall_s() * 1000) % 4 == 0) == wanted)
+        BURN_STEPS(2000);
+}
+
+NOINLINE static void in_step(void)
+{
+    spin_while_in_quarter(1);
+}
+
+NOINLINE static void out_of_step(void)
+{
+    spin_while_in_quarter(0);
+}
+
+static void locked_to_clock(void)
+{
+    double inside = 0, began = cpu_s(), now = began;
+    while (now - began < atof(operands[0])) {
+        in_step();
+        inside += cpu_s() - now;
+        out_of_step();
+        now = cpu_s();
+    }
+    truth("share", inside / (now - began));
+}
+
+NOINLINE static void *brief(void *total)
+{
+    *(double *)total += BURN_CPU(0.0005);
+    return NULL;
+}
+
+static void short_threads(void)
+{
+    double total = 0;
+    for (int count = 0; count < 1500; count++)
+        join_thread(start_thread(brief, &total));
+    truth("brief", total);
+}
+
+static int c11_thread(void *unused)
+{
+    (void)unused;
+    busy();
+    return 7;
+}
+
+static void plain_threads(void)
+{
+    thrd_t thread;
+    int result;
+    CHECK(thrd_create(&thread, c11_thread, NULL) == thrd_success);
+    join_thread(start_thread(busy_thread, NULL));
+    CHECK(thrd_join(thread, &result) == thrd_success && result == 7);
+}
+
+// Blocks the signals where no wrapper sees it.
+static void hidden_half(void)
+{
+    unsigned long all = -1UL;
+    for (int round = 0; round < 3; round++) {
+        heavy(0.06);
+        syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, NULL, sizeof all);
+        light(0.06);
+        syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &all, NULL, sizeof all);
+    }
+}
+
+NOINLINE static void many_faults(void)
+{
+#pragma omp parallel num_threads(2)
+    touch_pages(6000);
+}
+
+NOINLINE static void few_faults(void)
+{
+#pragma omp parallel num_threads(2)
+    touch_pages(1500);
+}
+
+static void page_faults(void)
+{
+    many_faults();
+    heavy(0.02);
+    few_faults();
+}
+
+SCENARIOS(SCENARIO(shares), SCENARIO(hard_stacks), SCENARIO(too_deep), SCENARIO(locked_to_clock),
+          SCENARIO(short_threads), SCENARIO(plain_threads), SCENARIO(hidden_half),
+          SCENARIO(page_faults))

@@ -1,0 +1,82 @@
+"""What the agent asks of a program's libraries, and what it puts in their place."""
+
+import re
+
+from support import OMPSCOPE, run
+
+AGENT = OMPSCOPE.parents[1] / "lib" / "ompscope" / "libompscope-agent.so"
+
+# None of these takes a lock, allocates or calls the loader.
+SAFE_IN_HANDLER = {
+    "__errno_location", "clock_gettime", "getauxval", "sched_getcpu", "syscall",
+    "memcmp", "memcpy", "memset", "strlen", "sigaddset", "sigdelset", "sigismember",
+}
+ELSEWHERE = {
+    "finding the real functions and modules":
+        {"dl_iterate_phdr", "dlerror", "dlopen", "dlsym", "strcmp", "strncmp", "strstr"},
+    "following threads and forks":
+        {"__register_atfork", "pthread_attr_getstacksize", "pthread_attr_init",
+         "pthread_key_create", "pthread_self", "pthread_setspecific"},
+    "the ledger": {"getrusage", "mmap", "sched_yield"},
+    "data, not code": {"__environ", "environ", "__libc_stack_end"},
+    "every shared library has them":
+        {"__cxa_finalize", "__gmon_start__", "_ITM_deregisterTMCloneTable",
+         "_ITM_registerTMCloneTable"},
+}
+WRAPPED_LIBC = set("""
+    pthread_create thrd_create dlclose confstr _Fork _exit
+    execl execle execlp execv execve execvp execvpe fexecve posix_spawn posix_spawnp system popen
+    close close_range closefrom dup2 dup3
+    sigaction signal __sysv_signal sigaltstack sigprocmask pthread_sigmask
+    sigtimedwait sigwait sigwaitinfo sigsuspend ppoll pselect epoll_pwait
+    pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock
+    pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait
+""".split())
+RUNTIME_PREFIXES = ("GOMP_", "omp_", "__kmpc_", "ompt_start_tool", "MPI_", "mpi_")
+
+
+def symbols(option):
+    """Pairs of name and version, without the version nodes themselves."""
+    rows = [line.split() for line in run(["nm", "-D", option, AGENT]).stdout.splitlines()]
+    return [row[-1].partition("@")[::2] for row in rows if row[-2] != "A"]
+
+
+def test_imports_are_on_the_list():
+    allowed = SAFE_IN_HANDLER.union(*ELSEWHERE.values())
+    assert {name for name, _ in symbols("--undefined-only")} <= allowed
+
+
+def test_it_loads_under_glibc_2_17():
+    versions = {version for _, version in symbols("--undefined-only") if version}
+    assert max(tuple(map(int, re.findall(r"\d+", version))) for version in versions) <= (2, 17)
+
+
+def test_exports_are_only_what_it_wraps():
+    exported = {name for name, _ in symbols("--defined-only")}
+    assert {name for name in exported if not name.startswith(RUNTIME_PREFIXES)} == WRAPPED_LIBC
+
+
+def test_it_needs_only_libc_binds_at_once_and_has_little_tls():
+    headers = run(["readelf", "-dlW", AGENT]).stdout
+    for library in re.findall(r"NEEDED.*\[(.*)\]", headers):
+        assert library.startswith(("libc.", "libdl.", "libpthread.", "ld-linux"))
+    assert "BIND_NOW" in headers
+    assert int(re.search(r"^ +TLS(?: +\S+){4} +(\S+)", headers, re.MULTILINE)[1], 16) <= 128
+
+
+def test_the_signal_handler_reaches_only_safe_functions():
+    mentions = {}
+    for line in run(["objdump", "-d", "--no-show-raw-insn", AGENT]).stdout.splitlines():
+        if start := re.fullmatch(r"\w+ <(.*)>:", line):
+            current = mentions.setdefault(start[1], set())
+        elif target := re.search(r"<([^+>]+)(\+0x\w+)?>", line):
+            current.add(target[1])
+    # The unwinder calls the second through a pointer.
+    reached, pending = set(), ["on_signal", "find_module"]
+    while pending:
+        name = pending.pop()
+        if name not in reached:
+            reached.add(name)
+            pending += [] if name.endswith("@plt") else mentions.get(name, [])
+    assert {"unwind_stack", "observe_thread", "finder_find", "syscall@plt"} <= reached
+    assert {name.partition("@")[0] for name in reached if "@" in name} <= SAFE_IN_HANDLER

@@ -1,0 +1,85 @@
+"""Samples against what the program itself measured."""
+
+import pytest
+
+from support import build, record
+
+pytestmark = pytest.mark.exclusive
+
+TRIGGERS = ["perf", "timer"]
+
+
+def sample(scenario, *arguments, compiler="gcc", trigger="perf", options=(), rate=1000, **others):
+    return record(build("sampling.c", compiler), scenario, *arguments, rate=rate,
+                  options=["--trigger", trigger, *options], **others)
+
+
+def assert_shares(recording, points):
+    truth = recording.truth
+    measured = {name: recording.function(name)["total_s"] for name in truth}
+    for name, allowed in points.items():
+        assert measured[name] / sum(measured.values()) == \
+            pytest.approx(truth[name] / sum(truth.values()), abs=allowed / 100), name
+
+
+def assert_threads_add_up(recording):
+    for thread in recording.json["threads"]:
+        assert thread["sampled_s"] == pytest.approx(thread["cpu_s"], rel=0.05)
+
+
+def test_shares_of_computing_system_calls_and_page_faults(cc):
+    recording = sample("shares", compiler=cc, unprivileged=True)
+    assert_shares(recording, {"heavy": 2, "light": 2, "reads": 5, "faults": 5})
+    assert_threads_add_up(recording)
+    assert recording.json["audit"]["trigger"] == "perf"
+
+
+def test_shares_with_the_timer_alone():
+    recording = sample("shares", trigger="timer")
+    assert_shares(recording, {"heavy": 5, "light": 5, "reads": 5, "faults": 5})
+    assert_threads_add_up(recording)
+    assert recording.json["audit"]["trigger"] == "timer"
+
+
+def test_stacks_are_complete_under_a_huge_frame_deep_calls_and_a_callback(cc):
+    recording = sample("hard_stacks", compiler=cc)
+    samples = sum(thread["samples"] for thread in recording.json["threads"])
+    assert recording.json["audit"]["incomplete_stacks"] <= samples / 100
+    total = {row["name"]: row["total_s"] for row in recording.json["functions"]}
+    assert total["huge_frame"] + total["descend"] >= 0.99 * total["heavy"] > 0.35
+    assert total["sorts"] >= 0.99 * total["light"] > 0.1
+    assert total["main"] >= 0.99 * (total["heavy"] + total["light"])
+
+
+def test_a_stack_past_the_depth_limit_keeps_both_ends():
+    recording = sample("too_deep")
+    assert recording.function("too_deep")["total_s"] == pytest.approx(0.1, abs=0.015)
+    assert recording.function("descend")["total_s"] == pytest.approx(0.1, abs=0.015)
+
+
+def test_a_function_locked_to_the_clock_gets_its_share():
+    recording = sample("locked_to_clock", 1.5)
+    inside, outside = (recording.function(name)["total_s"] for name in ("in_step", "out_of_step"))
+    assert inside / (inside + outside) == pytest.approx(recording.truth["share"], abs=0.03)
+
+
+def test_threads_shorter_than_a_period_keep_their_time():
+    recording = sample("short_threads", rate=200)
+    assert len(recording.json["threads"]) == 1501
+    assert recording.function("brief")["total_s"] == \
+        pytest.approx(recording.truth["brief"], rel=0.25)
+
+
+def test_posix_and_c11_threads_are_sampled():
+    recording = sample("plain_threads")
+    for name in ("c11_thread", "busy_thread"):
+        assert recording.function(name)["total_s"] == pytest.approx(0.05, abs=0.012)
+
+
+@pytest.mark.parametrize("trigger", TRIGGERS)
+def test_time_with_signals_blocked_goes_to_no_other_function(trigger):
+    recording = sample("hidden_half", trigger=trigger)
+    assert recording.function("heavy")["total_s"] == pytest.approx(0.18, abs=0.025)
+    thread, = recording.json["threads"]
+    assert thread["sampled_s"] < 0.65 * thread["cpu_s"]
+    assert recording.json["audit"]["warnings"]

@@ -1,0 +1,118 @@
+// Runs the weigher against a simulated thread, whose true times are known exactly.
+#include "agent/sampling/weights.h"
+#include "base/macros.h"
+#include "support/unit.h"
+
+#include <math.h>
+
+enum { STEP = 10000, MILLISECOND = 1000000, TICK = 4 * MILLISECOND };
+enum activity { COMPUTES, CALLS_BRIEFLY, CALLS_LONG, BLOCKS_SIGNALS, ACTIVITY_COUNT };
+
+struct thread {
+    struct weigher weigher;
+    uint64_t cpu, to_next_tick;
+    struct cpu_times times;
+    double spent[ACTIVITY_COUNT], sampled[ACTIVITY_COUNT];
+};
+
+static void start(struct thread *thread, uint64_t period, bool task_clock, uint64_t *seed)
+{
+    thread->weigher = (struct weigher){
+        .period = period, .tick = TICK, .has_task_clock = task_clock, .sees_kernel = true};
+    thread->cpu = 0;
+    thread->times = (struct cpu_times){0};
+    thread->to_next_tick = STEP * (1 + random_below(seed, TICK / STEP));
+    weigher_start(&thread->weigher, 0, thread->times);
+}
+
+static void book(struct thread *thread, enum activity activity, uint64_t found)
+{
+    if (found)
+        thread->sampled[activity] += (double)weigher_book(&thread->weigher, found, thread->cpu);
+}
+
+static void run(struct thread *thread, enum activity activity, uint64_t duration)
+{
+    bool in_kernel = activity == CALLS_BRIEFLY || activity == CALLS_LONG;
+    for (uint64_t end = thread->cpu + duration; thread->cpu < end;) {
+        thread->cpu += STEP;
+        thread->spent[activity] += STEP;
+        if (thread->weigher.has_task_clock && activity == COMPUTES &&
+            thread->cpu % thread->weigher.period < STEP)
+            book(thread, activity, weigher_on_task_clock(&thread->weigher));
+        if ((thread->to_next_tick -= STEP) > 0)
+            continue;
+        thread->to_next_tick = TICK;
+        *(in_kernel ? &thread->times.kernel_ticks : &thread->times.user_ticks) += TICK;
+        if (activity == BLOCKS_SIGNALS)
+            continue;
+        struct tick_findings found = weigher_on_tick(&thread->weigher, thread->times);
+        book(thread, activity, found.kernel);
+        book(thread, activity, found.user);
+    }
+}
+
+static void assert_near(double measured, double expected, double share)
+{
+    if (fabs(measured - expected) > share * expected)
+        fail_msg("%.0f is not within %g%% of %.0f", measured, 100 * share, expected);
+}
+
+static double sum(const double *times)
+{
+    return times[COMPUTES] + times[CALLS_BRIEFLY] + times[CALLS_LONG] + times[BLOCKS_SIGNALS];
+}
+
+static const uint64_t periods[] = {1013700, 5061100, 20270300};
+
+UNIT_TEST(weights_are_fair_and_sum_to_the_clock)
+{
+    uint64_t seed = 1;
+    for (size_t at = 0; at < 2 * COUNT_OF(periods); at++) {
+        struct thread thread = {0};
+        start(&thread, periods[at / 2], at % 2, &seed);
+        for (int round = 0; round < 8000; round++) {
+            run(&thread, CALLS_LONG, random_below(&seed, 6 * MILLISECOND));
+            run(&thread, COMPUTES, random_below(&seed, 6 * MILLISECOND));
+            run(&thread, CALLS_BRIEFLY, random_below(&seed, MILLISECOND));
+        }
+        assert_near(sum(thread.sampled), sum(thread.spent), 0.005);
+        assert_near(thread.sampled[COMPUTES], thread.spent[COMPUTES], 0.03);
+        assert_near(thread.sampled[CALLS_BRIEFLY], thread.spent[CALLS_BRIEFLY], 0.08);
+    }
+}
+
+UNIT_TEST(threads_shorter_than_a_period_count_in_full)
+{
+    uint64_t seed = 2;
+    struct thread thread = {0};
+    for (int round = 0; round < 20000; round++) {
+        start(&thread, periods[1], true, &seed);
+        run(&thread, COMPUTES, MILLISECOND);
+    }
+    assert_near(sum(thread.sampled), sum(thread.spent), 0.05);
+}
+
+UNIT_TEST(time_without_signals_is_never_made_up_for)
+{
+    uint64_t seed = 3;
+    for (int task_clock = 0; task_clock < 2; task_clock++) {
+        struct thread thread = {0};
+        start(&thread, periods[0], task_clock, &seed);
+        for (int round = 0; round < 100; round++) {
+            run(&thread, COMPUTES, 100 * MILLISECOND);
+            run(&thread, BLOCKS_SIGNALS, (20 + random_below(&seed, 100)) * MILLISECOND);
+        }
+        assert_near(sum(thread.sampled), thread.spent[COMPUTES], 0.05);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(weights_are_fair_and_sum_to_the_clock),
+        cmocka_unit_test(threads_shorter_than_a_period_count_in_full),
+        cmocka_unit_test(time_without_signals_is_never_made_up_for),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
