@@ -1,0 +1,56 @@
+# A thin layer over CMake. `make help` lists the targets.
+
+# Debian's pytest is installed for Debian's Python, whatever else is first on the path.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+CMAKE_FLAGS ?=
+OMPSCOPE = build/bin/ompscope
+
+.PHONY: all demo test sanitize lint fuzz bench conformance clean help
+
+all: ## build build/bin/ompscope
+	@cmake -S . -B build -G Ninja --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
+	@cmake --build build
+
+demo: ## install what is missing, build, and profile an example with a planted flaw
+	@scripts/install-packages build
+	@$(MAKE) --no-print-directory all
+	@mkdir -p build/demo
+	$(CC) -O2 -g -fopenmp examples/galaxy.c -o build/demo/galaxy -lm
+	$(OMPSCOPE) record --force -o build/demo/galaxy.ompscope -- build/demo/galaxy
+
+test: ## install what is missing, build, and run the unit tests and the whole-run tests
+	@scripts/install-packages build test
+	@$(MAKE) --no-print-directory all CMAKE_FLAGS="$(CMAKE_FLAGS) -DOMPSCOPE_TESTS=ON"
+	cd build && ctest --output-on-failure -j2
+	$(PYTHON) -m pytest -q
+
+sanitize: ## run the unit tests under ASan and UBSan
+	@cmake -S . -B build-sanitize -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug \
+		-DOMPSCOPE_TESTS=ON -DOMPSCOPE_SANITIZE=ON >/dev/null
+	@cmake --build build-sanitize
+	cd build-sanitize && ctest --output-on-failure -j2
+
+lint: ## check the format and run the linters
+	@scripts/install-packages build test lint
+	@cmake -S . -B build -G Ninja --log-level=WARNING -DOMPSCOPE_TESTS=ON >/dev/null
+	scripts/lint
+
+fuzz: ## fuzz the parsers with libFuzzer, for FUZZ_SECONDS each
+	@scripts/install-packages build fuzz
+	tests/fuzz/run $(FUZZ_SECONDS)
+
+bench: ## measure the cost of profiling; BENCH names some of the suites
+	@scripts/install-packages build bench
+	@$(MAKE) --no-print-directory all
+	$(PYTHON) bench/run.py $(BENCH)
+
+conformance: ## run libgomp's own test suite under ompscope
+	@scripts/install-packages build conformance
+	@$(MAKE) --no-print-directory all
+	$(PYTHON) tests/conformance/run.py
+
+clean: ## remove everything that was built
+	rm -rf build build-sanitize
+
+help: ## list the targets
+	@sed -n 's/^\([a-z]*\):.*## /\1:/p' Makefile | awk -F: '{printf "%-12s %s\n", $$1, $$2}'
