@@ -5,7 +5,7 @@ const struct record_shape record_shapes[RECORD_TYPE_COUNT] = {RECORD_TYPES(AS_SH
 
 static void normalize(bool *flag)
 {
-    *flag = *(const unsigned char *)flag != 0;
+    *flag = untrusted_flag(flag);
 }
 
 void record_normalize(struct record *record)

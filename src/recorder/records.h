@@ -190,5 +190,11 @@ static inline void *record_body(const struct record *record)
     return (void *)&record->run;
 }
 
+// A bool in memory that the program can overwrite may hold any byte.
+static inline bool untrusted_flag(const bool *flag)
+{
+    return *(const unsigned char *)flag != 0;
+}
+
 // Makes every bool in a body that was copied from untrusted memory 0 or 1.
 void record_normalize(struct record *record);

@@ -1,0 +1,108 @@
+#include "cli/console.h"
+#include "cli/options.h"
+#include "recorder/launch/child.h"
+#include "recorder/recorder.h"
+
+#include <string.h>
+
+enum { MOST_RATE_HZ = 10000 };
+
+static struct error *read_events(struct invocation *call, struct event_list *events)
+{
+    VECTOR_EACH (option, &call->options) {
+        if (strcmp(option->spec->name, "event") == 0)
+            TRY(events_add_sampled(events, option->value));
+        else if (strcmp(option->spec->name, "count") == 0)
+            TRY(events_add_counted(events, option->value));
+    }
+    if (option_choice(call, "trigger", -1) == 0)
+        TRY(error_add_context(events_try_task_clock(), "cannot use --trigger perf"));
+    return NULL;
+}
+
+static struct error *read_options(struct invocation *call, struct record_options *options)
+{
+    *options = (struct record_options){.command = call->operands,
+                                       .output = option_text(call, "output"),
+                                       .force = option_given(call, "force"),
+                                       .timer_only = option_choice(call, "trigger", 0) == 1,
+                                       .follow_span = option_given(call, "span"),
+                                       .no_source = option_given(call, "no-source"),
+                                       .debuginfod = option_given(call, "debuginfod")};
+    if (call->operand_count == 0)
+        return usage_error(call, "name the program to run, as in `ompscope record -- ./app`");
+    TRY(option_integer(call, "rate", 1, MOST_RATE_HZ, &options->rate_hz));
+    TRY(option_seconds(call, "delay", &options->delay_s));
+    TRY(option_seconds(call, "duration", &options->duration_s));
+    if (option_given(call, "duration") && options->duration_s == 0)
+        return usage_error(call, "--duration must be above 0");
+    return as_usage_error(call, read_events(call, &options->events));
+}
+
+static struct error *report(const struct recording *recording, bool quiet)
+{
+    // The other ranks' warnings are in their profiles, and the job's summary gathers them.
+    if (recording->rank > 0)
+        return NULL;
+    if (!quiet)
+        console_message("wrote %s", recording->path);
+    if (recording->folder && !quiet)
+        console_message("that was rank 0 alone; `ompscope summary %s` covers the whole job",
+                        recording->folder);
+    return NULL;
+}
+
+static struct error *run(struct invocation *call)
+{
+    struct record_options options;
+    TRY(read_options(call, &options));
+    SCOPED(recording_deinit) struct recording recording = {0};
+    struct error *error = recorder_run(&options, &recording);
+    if (!error)
+        error = report(&recording, option_given(call, "quiet"));
+    // Printed here, since the program's own status stands even if it is 0.
+    if (error)
+        console_message("%s", error->message);
+    error_destroy(error);
+    call->exit_status = recording.exit_status;
+    return NULL;
+}
+
+static const struct option_spec options[] = {
+    {"output", "PROFILE",
+     "where the profile goes (default: PROGRAM.ompscope, numbered if that exists); under an MPI "
+     "launcher, a folder",
+     'o'},
+    {"force", NULL, "replace the profile that -o names", 'f'},
+    {"quiet", NULL, "print warnings only, and no summary", 'q'},
+    {"rate", "HZ", "samples for each second of a thread's CPU time (default 100)", 0},
+    {"trigger", "perf|timer", "what takes the samples (default: perf where it is allowed)", 0},
+    {"span", NULL, "also follow the task graph, for work and span; costs more", 0},
+    {"event", "NAME[:PERIOD]", "also sample on a perf event, such as cache-misses; repeatable", 0},
+    {"count", "NAME,...",
+     "count perf events by region and thread; ipc stands for cycles,instructions", 0},
+    {"delay", "SECONDS", "take no samples until the program has run this long", 0},
+    {"duration", "SECONDS", "take samples for this long only; the program runs to its end", 0},
+    {"no-source", NULL, "leave source text out of the profile", 0},
+    {"debuginfod", NULL, "fetch missing debug information from DEBUGINFOD_URLS", 0},
+    {0},
+};
+
+const struct command record_command = {
+    .name = "record",
+    .topic = TOPIC_RECORD,
+    .purpose = "run a program and write its profile",
+    .operands = "-- PROGRAM [ARGUMENT...]",
+    .description =
+        "Runs the program as it is, follows every process that it starts, writes one profile, and "
+        "prints the summary on standard error. Build with -g to see lines; keep your -O2.\n\n"
+        "Standard input and output, signals and the exit status are the program's own: 128 + N "
+        "after signal N, 127 if it was not found, 126 if it could not be run, and 125 if ompscope "
+        "could not start.",
+    .examples = "ompscope record -- ./heat 2000\n"
+                "OMP_NUM_THREADS=8 ompscope record -o eight.ompscope --rate 1000 -- ./heat 2000\n"
+                "mpirun -n 4 ompscope record -o job -- ./heat 2000",
+    .runs_program = true,
+    .options = options,
+    .run = run,
+};

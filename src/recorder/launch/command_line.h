@@ -1,0 +1,9 @@
+// Writes arguments as a shell would take them. The caller frees the result.
+#pragma once
+
+#include <stddef.h>
+
+// `words` ends in NULL.
+char *command_line_from_words(char *const *words);
+// From arguments that each end in a zero byte, as /proc/PID/cmdline has them.
+char *command_line_from_bytes(const char *bytes, size_t size);

@@ -1,0 +1,263 @@
+#include "recorder/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+enum { RESERVE_BYTES = 1 << 20 };
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool exists(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+static char *numbered_name(const char *stem, unsigned number)
+{
+    return number == 1 ? string_format("%s" PROFILE_SUFFIX, stem)
+                       : string_format("%s.%u" PROFILE_SUFFIX, stem, number);
+}
+
+// Creates an empty private file beside `path`; gives -1 and sets errno on failure.
+static int create_beside(const char *path, char **ret_name)
+{
+    *ret_name = string_format("%s.XXXXXX.part", path);
+    return mkostemps(*ret_name, strlen(".part"), O_CLOEXEC);
+}
+
+static int reserve_space(const char *path)
+{
+    SCOPED(free_pointer) char *name = NULL;
+    int descriptor = create_beside(path, &name);
+    if (descriptor < 0)
+        return -1;
+    unlink(name);
+    for (off_t bytes = RESERVE_BYTES; bytes >= RESERVE_BYTES / 8; bytes /= 2)
+        if (fallocate(descriptor, 0, 0, bytes) == 0)
+            break;
+    return descriptor;
+}
+
+// Takes over `path`. Gives 0 or an errno.
+static int claim(struct output *output, char *path)
+{
+    free(output->path);
+    free(output->spool_path);
+    output->path = path;
+    output->spool_path = string_format("%s" SPOOL_SUFFIX, path);
+    output->spool = open(output->spool_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (output->spool < 0)
+        return errno;
+    // Only a courtesy to `recover`: network file systems may refuse it.
+    flock(output->spool, LOCK_EX | LOCK_NB);
+    return 0;
+}
+
+static struct error *explain_claim(int failure, const char *path)
+{
+    if (!failure)
+        return NULL;
+    return error_format("cannot write %s: %s; name another place with -o", path, strerror(failure));
+}
+
+static struct error *claim_unused_name(struct output *output, const char *stem)
+{
+    output->force = false;
+    for (unsigned number = 1;; number++) {
+        int failure = claim(output, numbered_name(stem, number));
+        // Looking after claiming leaves no moment at which another recorder could finish there.
+        if (!failure && exists(output->path))
+            output_remove_spool(output);
+        else if (failure != EEXIST)
+            return explain_claim(failure, output->path);
+    }
+}
+
+struct error *output_check_free(const char *path, bool force)
+{
+    struct stat status;
+    if (path[0] == '\0')
+        return error_format("the output's name is empty; give one after -o");
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return error_format("%s is not a file; name another place with -o", path);
+    if (!force && exists(path))
+        return error_format("%s already exists; choose another name with -o, or replace it with "
+                            "--force",
+                            path);
+    return NULL;
+}
+
+static struct error *claim_given_name(struct output *output, const char *path)
+{
+    TRY(output_check_free(path, output->force));
+    int failure = claim(output, string_copy(path));
+    if (failure == EEXIST)
+        return error_format("%s exists: a recording is under way there, or was cut short; run "
+                            "`ompscope recover` on it, remove it, or choose another name with -o",
+                            output->spool_path);
+    return explain_claim(failure, path);
+}
+
+// Every rank makes the same choice without asking the others.
+static char *default_job_folder(const char *program)
+{
+    for (unsigned number = 1;; number++) {
+        char *name = numbered_name(program, number);
+        if (!exists(name) || is_folder(name))
+            return name;
+        free(name);
+    }
+}
+
+static struct error *claim_rank_name(struct output *output, const struct output_request *request)
+{
+    const struct launcher *launcher = request->launcher;
+    output->folder =
+        request->path ? string_copy(request->path) : default_job_folder(request->program);
+    if (mkdir(output->folder, 0777) != 0 && errno != EEXIST)
+        return explain_claim(errno, output->folder);
+    if (!is_folder(output->folder))
+        return error_format("%s is a file, but under %s -o names a folder for all ranks",
+                            output->folder, launcher->name);
+    SCOPED(free_pointer)
+    char *stem = string_format("%s/rank%04d.%s", output->folder, launcher->rank, launcher->job);
+    return claim_unused_name(output, stem);
+}
+
+static struct error *claim_name(struct output *output, const struct output_request *request)
+{
+    if (request->launcher->name)
+        return claim_rank_name(output, request);
+    if (!request->path)
+        return claim_unused_name(output, request->program);
+    if (!is_folder(request->path))
+        return claim_given_name(output, request->path);
+    const char *separator = request->path[strlen(request->path) - 1] == '/' ? "" : "/";
+    SCOPED(free_pointer)
+    char *stem = string_format("%s%s%s", request->path, separator, request->program);
+    return claim_unused_name(output, stem);
+}
+
+struct error *output_claim(const struct output_request *request, struct output *ret)
+{
+    *ret = OUTPUT_NONE;
+    ret->force = request->force;
+    TRY(claim_name(ret, request));
+    ret->reserve = reserve_space(ret->path);
+    if (ret->reserve >= 0)
+        return NULL;
+    struct error *error = explain_claim(errno, ret->path);
+    output_remove_spool(ret);
+    return error;
+}
+
+void output_deinit(struct output *output)
+{
+    close_descriptor(&output->spool);
+    close_descriptor(&output->reserve);
+    free(output->path);
+    free(output->spool_path);
+    free(output->folder);
+    *output = OUTPUT_NONE;
+}
+
+void output_remove_spool(struct output *output)
+{
+    if (output->spool < 0)
+        return;
+    close(output->spool);
+    output->spool = -1;
+    unlink(output->spool_path);
+}
+
+static int move_into_place(const char *from, const char *to, bool force)
+{
+    if (force)
+        return rename(from, to);
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+        return 0;
+    // Network file systems do not know the flag.
+    if (errno != EEXIST && !exists(to))
+        return rename(from, to);
+    errno = EEXIST;
+    return -1;
+}
+
+struct error *output_write_profile(const struct profile *profile, const char *path, bool force)
+{
+    SCOPED(free_pointer) char *pending = NULL;
+    SCOPED(close_descriptor) int descriptor = create_beside(path, &pending);
+    if (descriptor < 0)
+        return error_from_errno(errno, "cannot write %s", path);
+    struct error *error = profile_write(profile, pending);
+    mode_t mask = umask(0);
+    umask(mask);
+    if (!error)
+        fchmod(descriptor, 0666 & ~mask);
+    if (!error && move_into_place(pending, path, force) != 0)
+        error = error_from_errno(errno, "cannot write %s", path);
+    if (error)
+        unlink(pending);
+    return error;
+}
+
+// The ledger is small and exact, so it is what a full disk should keep.
+static struct error *write_ledger_alone(const struct output *output, struct profile *profile)
+{
+    VECTOR_PUSH(&profile->warnings,
+                (struct warning_row){0, NO_ID, "disk_full",
+                                     "there was no room for the whole profile, so its file has "
+                                     "the ledger but no samples; free some space or name another "
+                                     "place with -o"});
+    struct profile part = *profile;
+    part.samples.count = part.stacks.count = part.instructions.count = part.probes.count = 0;
+    part.files.items = memory_zeroed(part.files.count + 1, sizeof *part.files.items);
+    for (size_t at = 0; at < part.files.count; at++)
+        part.files.items[at].path = profile->files.items[at].path;
+    SCOPED(free_pointer) struct run_row *run = memory_zeroed(1, sizeof *run);
+    *run = profile->runs.items[0];
+    run->complete = false;
+    part.runs.items = run;
+    struct error *error = output_write_profile(&part, output->path, output->force);
+    free(part.files.items);
+    return error;
+}
+
+static bool succeeded(struct error *error)
+{
+    error_destroy(error);
+    return error == NULL;
+}
+
+struct error *output_publish(struct output *output, struct profile *profile)
+{
+    close_descriptor(&output->reserve);
+    output->reserve = -1;
+    struct error *error = output_write_profile(profile, output->path, output->force);
+    if (!error) {
+        output_remove_spool(output);
+        return NULL;
+    }
+    if (!succeeded(write_ledger_alone(output, profile))) {
+        profile->warnings.count--;
+        struct error *advice = error_format("%s; `ompscope recover %s -o ELSEWHERE` saves the run",
+                                            error->message, output->spool_path);
+        error_destroy(error);
+        return advice;
+    }
+    error_destroy(error);
+    // With the ledger safe, the spool's space may be enough for the rest.
+    output_remove_spool(output);
+    profile->warnings.count--;
+    if (!succeeded(output_write_profile(profile, output->path, true)))
+        profile->warnings.count++;
+    return NULL;
+}

@@ -1,0 +1,190 @@
+#include "recorder/recorder.h"
+
+#include "recorder/launch/command_line.h"
+#include "recorder/launch/preload.h"
+#include "recorder/model/model.h"
+#include "recorder/output.h"
+#include "recorder/spool/writer.h"
+#include "recorder/watch/watch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+struct recorder {
+    struct record_options options;
+    struct launcher launcher;
+    struct environment environment;
+    char *program;
+    struct program_facts facts;
+    int agent, perf, input, log_file; // Descriptors, or -1.
+    struct shared_memory memory;
+    struct error *no_memory; // Why the program has to run without the agent, if it does.
+    struct output output;
+    struct stream stream;
+    struct run_log log;
+};
+
+static void recorder_deinit(struct recorder *recorder)
+{
+    run_log_deinit(&recorder->log);
+    model_destroy(recorder->stream.model);
+    spool_writer_destroy(recorder->stream.spool);
+    output_deinit(&recorder->output);
+    error_destroy(recorder->no_memory);
+    shared_memory_deinit(&recorder->memory);
+    close_descriptor(&recorder->agent);
+    close_descriptor(&recorder->perf);
+    close_descriptor(&recorder->input);
+    close_descriptor(&recorder->log_file);
+    free(recorder->program);
+    environment_deinit(&recorder->environment);
+}
+
+// Otherwise the spool could become standard error. The program finds them closed, as they were.
+static void occupy_closed_streams(void)
+{
+    int descriptor;
+    while ((descriptor = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && descriptor <= STDERR_FILENO)
+        continue;
+    close_descriptor(&descriptor);
+}
+
+static struct error *open_stream(const char *path, int flags, int *ret)
+{
+    if (path && (*ret = open(path, flags | O_CLOEXEC, 0666)) < 0)
+        return error_from_errno(errno, "cannot open %s", path);
+    return NULL;
+}
+
+static struct error *prepare_agent(struct recorder *recorder)
+{
+    // A program that may be run but not read can still take the agent.
+    error_destroy(program_inspect(recorder->program, PROGRAM_LOADING_FACTS, &recorder->facts));
+    recorder->no_memory = shared_memory_create(&recorder->memory);
+    if (recorder->no_memory)
+        return NULL;
+    SCOPED(free_pointer)
+    char *session = string_format("/proc/%d/fd/%d", getpid(), recorder->memory.descriptor);
+    environment_set(&recorder->environment, SESSION_VARIABLE, session);
+    return preload_agent(&recorder->environment, &recorder->facts, &recorder->agent);
+}
+
+static struct error *prepare(struct recorder *recorder)
+{
+    const struct record_options *options = &recorder->options;
+    TRY(prepare_agent(recorder));
+    TRY(open_stream(options->input_path, O_RDONLY, &recorder->input));
+    TRY(open_stream(options->log_path, O_WRONLY | O_CREAT | O_TRUNC, &recorder->log_file));
+    TRY(output_claim(&(struct output_request){options->output, basename(recorder->program),
+                                              &recorder->launcher, options->force},
+                     &recorder->output));
+    if (!options->timer_only)
+        recorder->perf = events_warm_up();
+    recorder->stream.spool = spool_writer_create(recorder->output.spool);
+    recorder->stream.model = model_create();
+    return NULL;
+}
+
+static struct error *start(struct recorder *recorder, struct child *child)
+{
+    const struct record_options *options = &recorder->options;
+    SCOPED(free_pointer) char *command = command_line_from_words(options->command);
+    run_log_begin(&recorder->log, &recorder->stream, options, &recorder->launcher, command);
+    if (recorder->memory.session)
+        watch_configure(recorder->memory.session, &recorder->log, options);
+    return child_start(
+        child, &(struct child_plan){recorder->program,
+                                    options->command,
+                                    recorder->environment.entries.items,
+                                    {recorder->input, recorder->log_file, recorder->log_file}});
+}
+
+static void follow(struct recorder *recorder, struct child *child)
+{
+    if (!recorder->memory.session) {
+        child_wait(child);
+        return;
+    }
+    run_log_describe_machine(&recorder->log, recorder->environment.entries.items);
+    uint64_t end = watch_program(&recorder->log, &recorder->memory, child, &recorder->options);
+    shared_memory_deinit(&recorder->memory);
+    if (child->end_signal)
+        stream_warn(&recorder->stream, 0, "program_killed",
+                    "signal %d (%s) ended the program; the profile covers the run up to then",
+                    child->end_signal, strsignal(child->end_signal));
+    run_log_end(&recorder->log, (struct end_record){end, child->exit_status, !child->end_signal});
+}
+
+static struct error *explain_no_profile(const struct recorder *recorder)
+{
+    const char *reason =
+        recorder->no_memory ? recorder->no_memory->message : preload_obstacle(&recorder->facts);
+    if (!reason)
+        reason = "it ended before the agent had started in it, or the agent could not open the "
+                 "recorder's memory through /proc";
+    return error_format("there is no profile of %s: %s", recorder->program, reason);
+}
+
+static struct error *conclude(struct recorder *recorder, struct recording *ret)
+{
+    if (recorder->stream.images == 0) {
+        output_remove_spool(&recorder->output);
+        return explain_no_profile(recorder);
+    }
+    TRY(model_finish(recorder->stream.model, &ret->profile));
+    TRY(output_publish(&recorder->output, ret->profile));
+    ret->path = string_copy(recorder->output.path);
+    ret->folder = recorder->output.folder ? string_copy(recorder->output.folder) : NULL;
+    return NULL;
+}
+
+static struct error *run(struct recorder *recorder, struct child *child, struct recording *ret)
+{
+    struct error *error =
+        child_find_program(recorder->options.command[0],
+                           environment_get(&recorder->environment, "PATH"), &recorder->program);
+    if (!error) {
+        TRY(prepare(recorder));
+        error = start(recorder, child);
+    }
+    if (error) {
+        output_remove_spool(&recorder->output);
+        ret->exit_status = child_failure_status(error);
+        return error;
+    }
+    follow(recorder, child);
+    ret->exit_status = child->exit_status;
+    return conclude(recorder, ret);
+}
+
+struct error *recorder_run(const struct record_options *options, struct recording *ret)
+{
+    occupy_closed_streams();
+    SCOPED(recorder_deinit)
+    struct recorder recorder = {.options = *options,
+                                .agent = -1,
+                                .perf = -1,
+                                .input = -1,
+                                .log_file = -1,
+                                .memory.descriptor = -1,
+                                .output = OUTPUT_NONE};
+    if (options->rate_hz == 0)
+        recorder.options.rate_hz = RECORD_DEFAULT_RATE_HZ;
+    launcher_detect(&recorder.launcher);
+    environment_init(&recorder.environment, options->environment);
+    *ret = (struct recording){.exit_status = EXIT_RECORDER_FAILED, .rank = recorder.launcher.rank};
+    struct child child;
+    TRY(child_init(&child));
+    struct error *error = run(&recorder, &child, ret);
+    child_deinit(&child);
+    ret->interrupted = child.interrupted;
+    return error;
+}
+
+void recording_deinit(struct recording *recording)
+{
+    free(recording->folder);
+    free(recording->path);
+    profile_destroy(recording->profile);
+}

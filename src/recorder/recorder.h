@@ -1,0 +1,39 @@
+// Runs a program under the agent and writes its profile. Prints nothing.
+#pragma once
+
+#include "profile/profile.h"
+#include "recorder/machine/events.h"
+
+enum { RECORD_DEFAULT_RATE_HZ = 100 };
+
+// Zero is the default of every field but `command`.
+struct record_options {
+    char *const *command; // Ends in NULL.
+    const char *output;   // A file, or a folder in which to choose a name.
+    bool force;           // Replace `output` if it exists.
+
+    int rate_hz;
+    bool timer_only; // Do not try the perf trigger.
+    bool follow_span;
+    struct event_list events;
+    double delay_s, duration_s; // When samples start, and for how long they are taken.
+    bool no_source, debuginfod;
+
+    // Ends in NULL. "NAME=VALUE" sets one of the program's variables and "NAME" removes it.
+    const char *const *environment;
+    // Files to stand in for the program's standard input, and for its standard output and error.
+    const char *input_path, *log_path;
+};
+
+struct recording {
+    int exit_status;  // As `record` returns it; set even if there is an error.
+    bool interrupted; // The user or a batch system asked for an end, so start no further run.
+    int rank;         // -1 without a launcher.
+    char *folder;     // That of the job's profiles, under a launcher; else NULL.
+    char *path;       // NULL unless a profile was written.
+    struct profile *profile;
+};
+
+// An error after the program has started leaves its own exit status in `ret`.
+struct error *recorder_run(const struct record_options *options, struct recording *ret);
+void recording_deinit(struct recording *recording);

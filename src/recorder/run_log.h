@@ -1,0 +1,30 @@
+// The records about a run as a whole: its start, the machine as it goes, and its end.
+#pragma once
+
+#include "recorder/launch/launcher.h"
+#include "recorder/machine/cgroup.h"
+#include "recorder/machine/clock.h"
+#include "recorder/machine/cpus.h"
+#include "recorder/recorder.h"
+#include "recorder/stream.h"
+
+struct run_log {
+    struct stream *stream;
+    struct run_clock clock;
+    struct probe_grid probes; // Its origin is the start of the run.
+    struct cpus cpus;
+    struct cgroup cgroup;
+    double first_throttled_s;
+    uint64_t first_cpu_ns, cpus_reported_ns;
+};
+
+// Starts the run's clock, so call it last of all before the program starts.
+void run_log_begin(struct run_log *log, struct stream *stream, const struct record_options *options,
+                   const struct launcher *launcher, const char *command);
+void run_log_deinit(struct run_log *log);
+// The slow part, for when the program is on its way.
+void run_log_describe_machine(struct run_log *log, char *const *environment);
+uint64_t run_log_elapsed_ns(const struct run_log *log);
+// Makes all records so far durable, as the state of the run at this time.
+void run_log_checkpoint(struct run_log *log);
+void run_log_end(struct run_log *log, struct end_record end);

@@ -1,0 +1,14 @@
+// Appends records to a spool.
+#pragma once
+
+#include "recorder/records.h"
+
+struct spool_writer;
+
+// `descriptor` is an empty file, and stays the caller's.
+struct spool_writer *spool_writer_create(int descriptor);
+void spool_writer_destroy(struct spool_writer *writer); // Accepts NULL.
+
+void spool_append(struct spool_writer *writer, const struct record *record);
+// Gives 0, or the errno of the first write that failed. Nothing is written after that one.
+int spool_flush(struct spool_writer *writer);

@@ -1,0 +1,57 @@
+#include "recorder/watch/pace.h"
+
+#include "base/hash.h"
+
+enum {
+    MS = 1000000,
+    FIRST_LOOKS = 4 * MS,
+    LIVELY_LOOKS = 6 * MS,
+    QUIET_LOOKS = 40 * MS,
+    RAREST_LOOKS = 250 * MS,
+    LIVELY_SPELL = 100 * MS,
+    // Looking may take one part in so many of one CPU. A blocked thread leaves a CPU free for it.
+    LIVELY_BUDGET = 50,
+    QUIET_BUDGET = 400,
+    // With the longest wait for a look, this keeps the spool under a second behind.
+    REPORTS = 500 * MS,
+    FIRST_REPORT = 20 * MS,
+    CHURNING_THREADS = 64,
+};
+
+void pace_after_drain(struct pace *pace, uint64_t now, const struct watch_context *found)
+{
+    // Aim to find a ring a quarter full, and few ended threads waiting.
+    double pressure =
+        GREATER(found->fullest_ring * 4, (double)found->threads_ended / CHURNING_THREADS);
+    double wait = pressure > 0 ? (double)(now - pace->last_drain) / pressure : RAREST_LOOKS;
+    // A program's first moments say little about the rest.
+    wait = LESSER(wait, (double)LESSER(FIRST_LOOKS + now, RAREST_LOOKS));
+    pace->last_drain = now;
+    pace->next_drain = now + (uint64_t)GREATER(wait, MS);
+}
+
+void pace_after_look(struct pace *pace, uint64_t now, uint64_t cost,
+                     const struct watch_context *found)
+{
+    // One dear look, such as the first through a library, should not slow the next ones.
+    cost = LESSER(cost, 2 * pace->look_cost + MS / 20);
+    pace->look_cost = (3 * pace->look_cost + cost) / 4;
+    if (found->work_blocked)
+        pace->lively_until = now + LIVELY_SPELL;
+    uint64_t period = now < pace->lively_until
+                          ? GREATER(pace->look_cost * LIVELY_BUDGET, LIVELY_LOOKS)
+                          : GREATER(pace->look_cost * QUIET_BUDGET, QUIET_LOOKS);
+    period = LESSER(period, LESSER(GREATER(now / 4, FIRST_LOOKS), RAREST_LOOKS));
+    // Jitter keeps the looks out of step with a periodic program.
+    pace->next_look = now + period / 2 + hash_mix(now) % period;
+}
+
+void pace_after_report(struct pace *pace, uint64_t now)
+{
+    pace->next_report = now + LESSER(GREATER(now, FIRST_REPORT), REPORTS);
+}
+
+uint64_t pace_next_waking(const struct pace *pace)
+{
+    return LESSER(pace->next_drain, pace->next_look);
+}

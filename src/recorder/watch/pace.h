@@ -1,0 +1,18 @@
+// Decides when the recorder next wakes, and for what. Each waking may take a CPU from the program,
+// so it is as rare as the data allows. Times are nanoseconds since the run began.
+#pragma once
+
+#include "recorder/watch/watched.h"
+
+struct pace {
+    uint64_t next_drain, next_look, next_report;
+    uint64_t last_drain;
+    uint64_t lively_until; // Working threads have been blocking lately.
+    uint64_t look_cost;    // CPU time of a recent waking for a look.
+};
+
+void pace_after_drain(struct pace *pace, uint64_t now, const struct watch_context *found);
+void pace_after_look(struct pace *pace, uint64_t now, uint64_t cost,
+                     const struct watch_context *found);
+void pace_after_report(struct pace *pace, uint64_t now);
+uint64_t pace_next_waking(const struct pace *pace);

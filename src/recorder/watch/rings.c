@@ -1,0 +1,75 @@
+#include "recorder/watch/rings.h"
+
+#include "base/ring.h"
+#include "recorder/watch/references.h"
+
+// Gives how many records to take at most, so that a busy writer cannot hold the recorder for ever.
+static size_t note_fill(struct watch_context *context, const struct arena_ring *ring,
+                        size_t record_bytes)
+{
+    uint64_t unread = ring->written - ring->read, bytes = ring->bytes;
+    if (unread == 0 || unread > bytes)
+        return 0;
+    context->fullest_ring = GREATER(context->fullest_ring, (double)unread / (double)bytes);
+    return unread / record_bytes;
+}
+
+// Completes the new frames at the start of `frames` from the previous stack, and gives the depth.
+static uint32_t join_stacks(struct watched_thread *thread, struct arena_sample *sample,
+                            code_ref *frames)
+{
+    size_t kept = sample->kept_frames, depth = sample->new_frames;
+    if (kept > thread->last_stack.count || kept + depth > STACK_MOST_FRAMES) {
+        kept = 0;
+        sample->complete = false;
+    }
+    thread->last_stack.count = kept;
+    for (size_t at = depth; at > 0; at--)
+        VECTOR_PUSH(&thread->last_stack, frames[at - 1]);
+    while (kept > 0)
+        frames[depth++] = thread->last_stack.items[--kept];
+    return (uint32_t)depth;
+}
+
+static void drain_samples(struct watched_image *image, struct watched_thread *thread)
+{
+    struct arena_ring *ring = &thread->shared->samples;
+    code_ref frames[STACK_MOST_FRAMES];
+    struct record record = record_about(RECORD_SAMPLE, image, thread);
+    struct arena_sample *sample = &record.sample;
+    record.frames = frames;
+    for (size_t left = note_fill(image->context, ring, sizeof *sample);
+         left > 0 && ring_read(&image->arena, ring, sample, sizeof *sample); left--) {
+        if (sample->new_frames > STACK_MOST_FRAMES ||
+            !ring_read(&image->arena, ring, frames, sample->new_frames * sizeof *frames)) {
+            // Where the next record starts cannot be known.
+            ring->read = ring->written;
+            ring->dropped++;
+            thread->last_stack.count = 0;
+            return;
+        }
+        record_normalize(&record);
+        record.frame_count = join_stacks(thread, sample, frames);
+        references_report_modules(image);
+        references_report_team(image, sample->instance.team);
+        stream_emit(image->context->stream, &record);
+    }
+}
+
+static void drain_stretches(struct watched_image *image, struct watched_thread *thread)
+{
+    struct arena_ring *ring = &thread->shared->stretches;
+    struct record record = record_about(RECORD_STRETCH, image, thread);
+    struct arena_stretch *stretch = &record.stretch;
+    for (size_t left = note_fill(image->context, ring, sizeof *stretch);
+         left > 0 && ring_read(&image->arena, ring, stretch, sizeof *stretch); left--) {
+        references_report_team(image, stretch->team);
+        stream_emit(image->context->stream, &record);
+    }
+}
+
+void rings_drain(struct watched_image *image, struct watched_thread *thread)
+{
+    drain_samples(image, thread);
+    drain_stretches(image, thread);
+}

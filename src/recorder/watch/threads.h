@@ -1,0 +1,15 @@
+// Follows the threads of one process image from their start to their end.
+#pragma once
+
+#include "recorder/watch/watched.h"
+
+// Announces new threads, drains every ring, and closes and frees the threads that have ended.
+void threads_drain(struct watched_image *image);
+// Asks the scheduler about each thread, and samples those that are blocked.
+void threads_look(struct watched_image *image);
+// Sends each thread's counters and position.
+void threads_report(struct watched_image *image);
+// The last time at which any thread is known to have been alive.
+uint64_t threads_last_sign_of_life(const struct watched_image *image);
+// Sends the last records of the threads that ended with the image, and forgets all threads.
+void threads_close(struct watched_image *image);

@@ -1,0 +1,13 @@
+// Watches a launched program until it ends.
+#pragma once
+
+#include "recorder/launch/child.h"
+#include "recorder/run_log.h"
+#include "recorder/watch/shared_memory.h"
+
+// Tells the agents what to do. Call it before the program starts.
+void watch_configure(struct session *session, const struct run_log *log,
+                     const struct record_options *options);
+// Gives the time at which the program ended.
+uint64_t watch_program(struct run_log *log, const struct shared_memory *memory, struct child *child,
+                       const struct record_options *options);
