@@ -1,0 +1,99 @@
+#include "script.h"
+
+#include "profile/check.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <math.h>
+
+#define ROUNDING_S 1e-7
+
+void script_assert_near(double actual, double expected, const char *file, int line)
+{
+    if (!(fabs(actual - expected) <= ROUNDING_S * fmax(1, fabs(expected))))
+        fail_msg("%s:%d: %.9g is not %.9g", file, line, actual, expected);
+}
+
+void script_play(struct model *model, struct record record)
+{
+    for (int at = 0; at < RECORD_MOST_STRINGS; at++)
+        record.strings[at] = record.strings[at] ? record.strings[at] : "";
+    model_apply(model, &record);
+}
+
+void script_clock(struct model *model, uint64_t ms)
+{
+    PLAY(model, CLOCK, 0, .clock = {.ticks = AT_MS(ms), .nanoseconds = ms * 1000000});
+}
+
+static const char *runtime_path(void)
+{
+    static struct link_map *map;
+    if (!map) {
+        void *library = dlopen("libgomp.so.1", RTLD_LAZY);
+        assert_non_null(library);
+        assert_int_equal(dlinfo(library, RTLD_DI_LINKMAP, &map), 0);
+    }
+    return map->l_name;
+}
+
+struct model *script_begin(void)
+{
+    struct model *model = model_create();
+    // The rough rate is a percent off, as it may be.
+    PLAY(model, RUN, 0,
+         .run = {.probes = {SCRIPT_ORIGIN, MS(1)}, .ticks_per_second = 1010000, .rank = -1});
+    script_clock(model, 0);
+    PLAY(model, IMAGE, 0, .image_info = {.began = AT_MS(0), .methods = METHOD_INTERPOSED});
+    PLAY(model, MODULE, 0, .module.number = 1, .strings = {"/nonexistent/program"});
+    PLAY(model, MODULE, 0, .module.number = 2, .strings = {runtime_path()});
+    return model;
+}
+
+static double ledger_entry(const struct profile *profile, const struct off_cpu_row *part)
+{
+    double seconds = 0;
+    VECTOR_EACH (row, &profile->ledger)
+        if (row->thread == part->thread && row->site == part->site)
+            seconds += row->time_s[part->state];
+    return seconds;
+}
+
+static void check_sums(const struct profile *profile, row_id id)
+{
+    const struct thread_row *thread = &profile->threads.items[id];
+    double states_s = 0, preempted_s = 0, blocked_s = 0, probes = 0;
+    VECTOR_EACH (row, &profile->ledger)
+        for (int state = 0; state < STATE_COUNT && row->thread == id; state++)
+            states_s += row->time_s[state];
+    VECTOR_EACH (row, &profile->off_cpu) {
+        if (row->thread != id)
+            continue;
+        assert_true(row->preempted_s >= 0 && row->blocked_s >= 0);
+        assert_true(row->preempted_s + row->blocked_s <= ledger_entry(profile, row) + ROUNDING_S);
+        preempted_s += row->preempted_s;
+        blocked_s += row->blocked_s;
+    }
+    VECTOR_EACH (row, &profile->probes)
+        probes += row->thread == id ? row->count : 0;
+    double lifetime_s = thread->ended_s - thread->began_s;
+    assert_seconds(states_s, lifetime_s);
+    assert_seconds(preempted_s, thread->preempted_s);
+    assert_seconds(blocked_s, lifetime_s - thread->cpu_s - thread->preempted_s);
+    assert_true(probes <= lifetime_s / profile->runs.items[0].probe_s + 2);
+}
+
+struct profile *script_end(struct model *model, uint64_t ms)
+{
+    script_clock(model, ms);
+    PLAY(model, END, 0, .end = {.time = AT_MS(ms), .complete = true});
+    struct profile *profile = NULL;
+    assert_null(model_finish(model, &profile));
+    model_destroy(model);
+    struct error *error = profile_check(profile);
+    if (error)
+        fail_msg("%s", error->message);
+    for (row_id thread = 0; thread < (row_id)profile->threads.count; thread++)
+        check_sums(profile, thread);
+    return profile;
+}

@@ -1,0 +1,274 @@
+// Closing ledgers, and sharing out time off the CPU.
+#include "script.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { REGION_CELL = 16, LOCK_CELL = 24, TEAM = 64, MS_NS = 1000000 };
+
+static void play_cell(struct model *model, uint32_t thread, arena_ref ref, struct arena_cell cell)
+{
+    PLAY(model, CELL, thread, .cell = {cell, ref});
+}
+
+static struct arena_cell region_cell(uint16_t position, uint64_t work_ms)
+{
+    return (struct arena_cell){.count = 1,
+                               .kind = SITE_REGION,
+                               .level = 1,
+                               .outlined = true,
+                               .code = USER(0x100),
+                               .position = position,
+                               .team_size = 2,
+                               .time[STATE_WORK] = MS(work_ms)};
+}
+
+static double total(const struct profile *profile, row_id thread, enum thread_state state)
+{
+    double seconds = 0;
+    VECTOR_EACH (row, &profile->ledger)
+        seconds += row->thread == thread ? row->time_s[state] : 0;
+    return seconds;
+}
+
+static struct off_cpu_row off_cpu_in(const struct profile *profile, enum thread_state state)
+{
+    VECTOR_EACH (row, &profile->off_cpu)
+        if (row->state == (int32_t)state)
+            return *row;
+    return (struct off_cpu_row){0};
+}
+
+static struct probe_row probe_at(const struct profile *profile, int32_t probe)
+{
+    VECTOR_EACH (row, &profile->probes)
+        if (row->first <= probe && probe < row->first + row->count)
+            return *row;
+    fail_msg("no row has probe %d", probe);
+    return (struct probe_row){0};
+}
+
+UNIT_TEST(a_parked_worker_waits_until_its_release_and_is_idle_after)
+{
+    struct model *model = script_begin();
+    PLAY(model, THREAD, 2,
+         .thread_info = {.began = AT_MS(100),
+                         .in_team = true,
+                         .position = {.since = AT_MS(300),
+                                      .instance = {AT_MS(90), TEAM, 0},
+                                      .cell = REGION_CELL,
+                                      .serial_cell = SERIAL_CELL,
+                                      .state = STATE_IMBALANCE,
+                                      .parked = true,
+                                      .released = AT_MS(450)}});
+    play_cell(model, 2, REGION_CELL, region_cell(1, 200));
+    SCOPED(profile_release) struct profile *profile = script_end(model, 1000);
+    assert_seconds(profile->runs.items[0].elapsed_s, 1);
+    assert_seconds(total(profile, 0, STATE_WORK), 0.2);
+    assert_seconds(total(profile, 0, STATE_IMBALANCE), 0.15);
+    assert_seconds(total(profile, 0, STATE_IDLE), 0.55);
+    assert_int_equal(probe_at(profile, 449).state, STATE_IMBALANCE);
+    assert_int_equal(probe_at(profile, 450).state, STATE_IDLE);
+    assert_int_equal(profile->sites.items[probe_at(profile, 450).site].kind, SITE_SERIAL);
+}
+
+static void play_open_instance(struct model *model, uint32_t thread, uint64_t fork_ms)
+{
+    PLAY(model, THREAD, thread,
+         .thread_info = {.began = AT_MS(0),
+                         .in_team = true,
+                         .position = {.since = AT_MS(fork_ms),
+                                      .cell = REGION_CELL,
+                                      .serial_cell = SERIAL_CELL,
+                                      .held_count = 1,
+                                      .held = {{.since = AT_MS(fork_ms), .cell = LOCK_CELL}}}});
+    play_cell(model, thread, SERIAL_CELL, (struct arena_cell){.time[STATE_WORK] = MS(fork_ms)});
+    play_cell(model, thread, REGION_CELL, region_cell(0, 0));
+    play_cell(model, thread, LOCK_CELL,
+              (struct arena_cell){.count = 1, .kind = SITE_LOCK, .region = REGION_CELL});
+    PLAY(model, OPENING, thread,
+         .opening = {
+             {.open_since = AT_MS(fork_ms), .count = 1, .cell = REGION_CELL, .from = SERIAL_CELL},
+             32});
+}
+
+UNIT_TEST(open_instances_and_held_locks_end_with_the_run)
+{
+    struct model *model = script_begin();
+    play_open_instance(model, 1, 200);
+    play_open_instance(model, 2, 600);
+    play_cell(model, 1, 40, (struct arena_cell){.kind = SITE_REGION, .code = USER(0x900)});
+    SCOPED(profile_release) struct profile *profile = script_end(model, 1000);
+    assert_false(profile->runs.items[0].complete);
+    assert_int_equal(profile->sites.count, 3);
+    assert_seconds(profile->openings.items[0].elapsed_s, 0.8);
+    assert_seconds(profile->openings.items[0].share_s, 0.6);
+    assert_seconds(profile->openings.items[1].share_s, 0.2);
+    assert_int_equal(profile->durations.count, 2);
+    assert_seconds(profile->slow_instances.items[0].began_s, 0.2);
+    double held_s = 0, nested_s = 0;
+    VECTOR_EACH (row, &profile->ledger) {
+        held_s += row->held_s;
+        nested_s += row->nested_s;
+    }
+    assert_seconds(held_s, 1.2);
+    assert_seconds(nested_s, 1.2);
+}
+
+static void play_stretch(struct model *model, enum thread_state state, uint64_t from_ms,
+                         uint64_t to_ms, uint64_t off_ms, uint8_t switches)
+{
+    PLAY(model, STRETCH, 1,
+         .stretch = {AT_MS(from_ms), AT_MS(to_ms), MS(off_ms), SERIAL_CELL, 0, state, switches});
+}
+
+static void play_interval(struct model *model, uint64_t from_ms, uint64_t to_ms, uint64_t cpu_ms,
+                          uint64_t queued_ms)
+{
+    PLAY(model, INTERVAL, 1,
+         .interval = {AT_MS(from_ms), AT_MS(to_ms), cpu_ms * MS_NS, queued_ms * MS_NS});
+}
+
+UNIT_TEST(queueing_after_a_sleep_is_put_where_the_scheduler_saw_it)
+{
+    struct model *model = script_begin();
+    PLAY(model, THREAD, 1,
+         .thread_info = {.began = AT_MS(0),
+                         .usage = {AT_MS(4000), 1250L * MS_NS, 0, 1150L * MS_NS},
+                         .position = {.since = AT_MS(3000),
+                                      .cell = SERIAL_CELL,
+                                      .serial_cell = SERIAL_CELL,
+                                      .state = STATE_OTHER}});
+    play_cell(
+        model, 1, SERIAL_CELL,
+        (struct arena_cell){
+            .time = {[STATE_WORK] = MS(1000), [STATE_LOCK] = MS(1000), [STATE_MPI] = MS(1000)}});
+    play_stretch(model, STATE_WORK, 0, 1000, 750, SWITCHED_BY_FORCE);
+    play_interval(model, 0, 1000, 250, 750);
+    play_stretch(model, STATE_LOCK, 1000, 2000, 1000, SWITCHED_VOLUNTARILY);
+    play_interval(model, 1000, 2000, 0, 400);
+    play_stretch(model, STATE_MPI, 2000, 3000, 1000, SWITCHED_VOLUNTARILY);
+    play_interval(model, 2000, 3000, 0, 0);
+    SCOPED(profile_release) struct profile *profile = script_end(model, 4000);
+    assert_seconds(off_cpu_in(profile, STATE_WORK).preempted_s, 0.75);
+    assert_seconds(off_cpu_in(profile, STATE_LOCK).preempted_s, 0.4);
+    assert_seconds(off_cpu_in(profile, STATE_MPI).blocked_s, 1);
+    assert_seconds(off_cpu_in(profile, STATE_OTHER).blocked_s, 0);
+    assert_int_equal(probe_at(profile, 500).on_cpu, PROBE_WHOLE / 4);
+    assert_int_equal(probe_at(profile, 500).preempted, PROBE_WHOLE * 3 / 4);
+    assert_int_equal(probe_at(profile, 1500).preempted, PROBE_WHOLE * 2 / 5);
+    assert_int_equal(probe_at(profile, 3500).on_cpu, PROBE_WHOLE);
+}
+
+UNIT_TEST(windows_tell_when_one_long_stretch_slept)
+{
+    struct model *model = script_begin();
+    PLAY(model, THREAD, 1,
+         .thread_info = {.began = AT_MS(0), .usage = {AT_MS(2000), 1000L * MS_NS}});
+    for (uint64_t ms = 0; ms < 2000; ms += 100)
+        play_interval(model, ms, ms + 100, ms < 1000 ? 100 : 0, 0);
+    SCOPED(profile_release) struct profile *profile = script_end(model, 2000);
+    assert_seconds(total(profile, 0, STATE_WORK), 2);
+    assert_int_equal(probe_at(profile, 500).on_cpu, PROBE_WHOLE);
+    assert_int_equal(probe_at(profile, 1500).on_cpu, 0);
+    assert_int_equal(probe_at(profile, 1500).preempted, 0);
+}
+
+UNIT_TEST(a_long_run_keeps_few_probes_and_their_shares)
+{
+    enum { LENGTH_MS = 600000 };
+    struct model *model = script_begin();
+    PLAY(model, THREAD, 1, .thread_info = {.began = AT_MS(0), .position.since = AT_MS(LENGTH_MS)});
+    for (uint64_t ms = 0; ms < LENGTH_MS; ms += 4) {
+        play_stretch(model, STATE_WORK, ms, ms + 3, 0, 0);
+        play_stretch(model, STATE_LOCK, ms + 3, ms + 4, 0, 0);
+        if (ms % 1000 == 0)
+            script_clock(model, ms);
+    }
+    SCOPED(profile_release) struct profile *profile = script_end(model, LENGTH_MS);
+    double probes = 0, working = 0;
+    VECTOR_EACH (row, &profile->probes) {
+        probes += row->count;
+        working += row->state == STATE_WORK ? row->count : 0;
+    }
+    assert_in_range(probes, PROBES_MOST / 2, PROBES_MOST);
+    assert_true(fabs(probes - 600 / profile->runs.items[0].probe_s) <= 1);
+    assert_true(fabs(working / probes - 0.75) < 0.02);
+}
+
+UNIT_TEST(phases_nest_and_end_with_their_process)
+{
+    struct model *model = script_begin();
+    PLAY(model, MARK, 0, .mark = {.time = AT_MS(300), .kind = MARK_PHASE_END});
+    PLAY(model, MARK, 0, .mark = {.time = AT_MS(200), .kind = MARK_PHASE_BEGIN},
+         .strings = {"inner"});
+    PLAY(model, MARK, 0, .mark = {.time = AT_MS(100), .kind = MARK_PHASE_BEGIN},
+         .strings = {"outer"});
+    PLAY(model, MARK, 0, .mark = {.time = AT_MS(400), .kind = MARK_RESUME});
+    PLAY(model, MARK, 0, .mark = {.time = AT_MS(250), .kind = MARK_PAUSE});
+    SCOPED(profile_release) struct profile *profile = script_end(model, 1000);
+    assert_int_equal(profile->phases.count, 3);
+    assert_string_equal(profile->phases.items[0].name, "outer");
+    assert_seconds(profile->phases.items[0].to_s, 1);
+    assert_seconds(profile->phases.items[1].to_s, 0.3);
+    assert_seconds(profile->phases.items[2].to_s, 0.4);
+}
+
+// Mostly small numbers, so that records refer to each other; sometimes times, sometimes anything.
+static void scramble(uint64_t *seed, struct record *record)
+{
+    unsigned char *body = record_body(record);
+    size_t size = record_shapes[record->type].body_bytes;
+    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+        uint64_t choices[] = {0,
+                              random_below(seed, 4),
+                              random_below(seed, 4) << 32 | random_below(seed, 4),
+                              MS(random_below(seed, 300)),
+                              AT_MS(random_below(seed, 3000)),
+                              random_below(seed, UINT64_MAX),
+                              random_below(seed, UINT64_MAX) & 0x0303030303030303};
+        memcpy(body + at, &choices[random_below(seed, COUNT_OF(choices))],
+               LESSER(size - at, sizeof *choices));
+    }
+    record_normalize(record);
+}
+
+UNIT_TEST(the_sums_hold_whatever_the_records_say)
+{
+    uint64_t seed = 1;
+    size_t rows = 0;
+    for (int round = 0; round < 150; round++) {
+        struct model *model = script_begin();
+        for (int count = 0; count < 600; count++) {
+            code_ref frames[] = {USER(random_below(&seed, 4)), random_below(&seed, UINT64_MAX),
+                                 CODE_REF_GAP};
+            struct record record = {.type = random_below(&seed, RECORD_TYPE_COUNT),
+                                    .image = random_below(&seed, 3),
+                                    .thread = random_below(&seed, 3),
+                                    .frames = frames,
+                                    .frame_count = random_below(&seed, 4)};
+            scramble(&seed, &record);
+            if (record.type == RECORD_CLOCK)
+                script_clock(model, (uint64_t)count * 5);
+            else
+                script_play(model, record);
+        }
+        SCOPED(profile_release) struct profile *profile = script_end(model, 3000);
+        rows += LESSER(profile->samples.count, profile->off_cpu.count);
+    }
+    assert_true(rows > 150);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_parked_worker_waits_until_its_release_and_is_idle_after),
+        cmocka_unit_test(open_instances_and_held_locks_end_with_the_run),
+        cmocka_unit_test(queueing_after_a_sleep_is_put_where_the_scheduler_saw_it),
+        cmocka_unit_test(windows_tell_when_one_long_stretch_slept),
+        cmocka_unit_test(a_long_run_keeps_few_probes_and_their_shares),
+        cmocka_unit_test(phases_nest_and_end_with_their_process),
+        cmocka_unit_test(the_sums_hold_whatever_the_records_say),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
