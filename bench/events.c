@@ -1,0 +1,110 @@
+// Repeats one kind of OpenMP event, and prints the seconds that the repetitions took.
+// Usage: events KIND COUNT
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NOTHING() __asm__ volatile("")
+
+// About a nanosecond a step.
+static void compute(long steps)
+{
+    unsigned long value = 1;
+    for (long step = 0; step < steps; step++) {
+        value = value * 6364136223846793005UL + 1;
+        __asm__ volatile("" : "+r"(value));
+    }
+}
+
+static void regions_of(long count, long steps)
+{
+    for (long round = 0; round < count; round++) {
+#pragma omp parallel
+        compute(steps);
+    }
+}
+
+static void millisecond_regions(long count)
+{
+    regions_of(count, 700000);
+}
+
+static void short_regions(long count)
+{
+    regions_of(count, 70000);
+}
+
+static void empty_regions(long count)
+{
+    for (long round = 0; round < count; round++) {
+#pragma omp parallel
+        NOTHING();
+    }
+}
+
+static void barriers(long count)
+{
+#pragma omp parallel
+    for (long round = 0; round < count; round++) {
+#pragma omp barrier
+    }
+}
+
+static void chunks(long count)
+{
+#pragma omp parallel for schedule(dynamic, 1)
+    for (long round = 0; round < count; round++)
+        NOTHING();
+}
+
+static void tasks(long count)
+{
+#pragma omp parallel
+#pragma omp single
+    for (long round = 0; round < count; round++) {
+#pragma omp task
+        NOTHING();
+    }
+}
+
+static void locks(long count)
+{
+#pragma omp parallel
+    {
+        omp_lock_t own;
+        omp_init_lock(&own);
+        for (long round = 0; round < count; round++) {
+            omp_set_lock(&own);
+            omp_unset_lock(&own);
+        }
+        omp_destroy_lock(&own);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*repeat)(long count);
+    } kinds[] = {
+        {"millisecond_regions", millisecond_regions},
+        {"short_regions", short_regions},
+        {"empty_regions", empty_regions},
+        {"barriers", barriers},
+        {"chunks", chunks},
+        {"tasks", tasks},
+        {"locks", locks},
+    };
+    for (size_t at = 0; argc == 3 && at < sizeof kinds / sizeof *kinds; at++) {
+        if (strcmp(argv[1], kinds[at].name) != 0)
+            continue;
+        empty_regions(1); // Starts the threads.
+        double began = omp_get_wtime();
+        kinds[at].repeat(strtol(argv[2], NULL, 10));
+        printf("%.9f\n", omp_get_wtime() - began);
+        return 0;
+    }
+    fputs("usage: events KIND COUNT\n", stderr);
+    return 2;
+}
