@@ -22,6 +22,8 @@ foreach(folder base unwind agent symbols profile recorder analysis report cli)
   add_subdirectory(src/${folder})
 endforeach()
 
+add_subdirectory(bench/synthetic)
+
 if(OMPSCOPE_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
