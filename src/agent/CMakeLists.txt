@@ -2,7 +2,10 @@
 # the other folders, and is never sanitized.
 
 file(GLOB_RECURSE agent_sources CONFIGURE_DEPENDS *.c ../unwind/*.c)
-list(APPEND agent_sources ../base/observe.c ../base/probes.c ../base/ring.c)
+list(FILTER agent_sources EXCLUDE REGEX "/agent/static/[^/]*$")
+foreach(name observe probes ring)
+  list(APPEND agent_sources ${PROJECT_SOURCE_DIR}/src/base/${name}.c)
+endforeach()
 
 # Always optimised: it relies on tail calls, and on a handler that needs little stack. Its unwind
 # tables let exceptions and thread cancellation pass through the wrappers.
@@ -23,3 +26,10 @@ set_target_properties(agent PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ompscope
     LINK_DEPENDS ${exports})
 install(TARGETS agent DESTINATION lib/ompscope)
+
+add_subdirectory(static)
+
+foreach(name ompscope.h ompscope.f90)
+  configure_file(${PROJECT_SOURCE_DIR}/include/${name} ${PROJECT_BINARY_DIR}/include/${name} COPYONLY)
+  install(FILES ${PROJECT_SOURCE_DIR}/include/${name} DESTINATION include)
+endforeach()

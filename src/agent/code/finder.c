@@ -3,8 +3,6 @@
 #include "agent/modules.h"
 #include "agent/process/libc.h"
 
-#include <dlfcn.h>
-#include <errno.h>
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -119,16 +117,12 @@ static int rewrite_table(struct dl_phdr_info *info, size_t size, void *unused)
 
 static void choose_finder(void)
 {
-    int saved_errno = errno;
-    int (*finder)(void *, struct found_object *) = dlsym(RTLD_DEFAULT, "_dl_find_object");
+    int (*finder)(void *, struct found_object *) = libc_object_finder();
     struct found_object found;
-    if (!finder)
-        dlerror();
-    else if (finder(choose_finder, &found) == 0)
+    if (finder && finder(choose_finder, &found) == 0)
         find_object = finder;
     dl_iterate_phdr(rewrite_table, NULL);
     finder_chosen = true;
-    errno = saved_errno;
 }
 
 void finder_refresh(void)
@@ -139,6 +133,11 @@ void finder_refresh(void)
         choose_finder();
     else if (!find_object && !forked)
         dl_iterate_phdr(rewrite_table, NULL);
+}
+
+const struct loaded_file *finder_program(void)
+{
+    return &table.files[0];
 }
 
 bool modules_extent(const void *address, uintptr_t *start, uintptr_t *end)

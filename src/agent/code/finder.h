@@ -19,3 +19,5 @@ struct loaded_file {
 bool finder_find(uintptr_t address, struct loaded_file *file);
 // Brings the table up to date, if one is needed. Not for signal handlers.
 void finder_refresh(void);
+// The program itself, after the first refresh.
+const struct loaded_file *finder_program(void);

@@ -1,6 +1,6 @@
 #include "agent/code/registry.h"
 
-#include "agent/code/finder.h"
+#include "agent/code/notes.h"
 #include "agent/modules.h"
 #include "agent/process/kernel.h"
 #include "agent/process/list.h"
@@ -20,50 +20,11 @@ struct entry {
     struct entry *next;
 };
 
-struct build_id {
-    const uint8_t *bytes;
-    size_t size;
-};
-
 static struct entry *_Atomic buckets[BUCKETS];
 static _Atomic uint32_t numbers;
 
-static struct build_id build_id_in(const uint8_t *notes, size_t size, size_t alignment)
-{
-    for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= size;) {
-        const Elf64_Nhdr *note = (const Elf64_Nhdr *)(notes + at);
-        size_t content = (at + sizeof *note + note->n_namesz + alignment - 1) & -alignment;
-        if (content + note->n_descsz > size)
-            break;
-        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
-            memcmp(note + 1, "GNU", sizeof "GNU") == 0)
-            return (struct build_id){notes + content, LESSER(note->n_descsz, BUILD_ID_MOST_BYTES)};
-        at = (content + note->n_descsz + alignment - 1) & -alignment;
-    }
-    return (struct build_id){0};
-}
-
-static bool is_readable(const struct loaded_file *file, const Elf64_Phdr *part)
-{
-    for (const Elf64_Phdr *at = file->headers; at < file->headers + file->header_count; at++)
-        if (at->p_type == PT_LOAD && at->p_flags & PF_R && part->p_vaddr >= at->p_vaddr &&
-            part->p_vaddr + part->p_filesz <= at->p_vaddr + at->p_filesz)
-            return true;
-    return false;
-}
-
-static struct build_id build_id_of(const struct loaded_file *file)
-{
-    struct build_id id = {0};
-    for (const Elf64_Phdr *at = file->headers; at < file->headers + file->header_count; at++)
-        if (!id.size && at->p_type == PT_NOTE && is_readable(file, at))
-            id = build_id_in((const uint8_t *)(file->bias + at->p_vaddr), at->p_filesz,
-                             at->p_align == 8 ? 8 : 4);
-    return id;
-}
-
 // Tells apart the files that take the same addresses in turn, however they were unloaded.
-static uint64_t identity_of(const struct loaded_file *file, struct build_id id)
+static uint64_t identity_of(const struct loaded_file *file, struct note id)
 {
     uint64_t identity = file->start;
     for (const char *at = file->name; *at; at++)
@@ -105,7 +66,7 @@ static arena_ref path_of(const struct loaded_file *file)
     return agent_ref(path);
 }
 
-static struct entry *describe(const struct loaded_file *file, struct build_id id)
+static struct entry *describe(const struct loaded_file *file, struct note id)
 {
     uint32_t number = numbers < CODE_MOST_MODULES ? ++numbers : UINT32_MAX;
     if (number > CODE_MOST_MODULES) {
@@ -135,7 +96,8 @@ const struct unwind_module *registry_find(uintptr_t address)
     struct loaded_file file;
     if (!finder_find(address, &file))
         return NULL;
-    struct build_id id = build_id_of(&file);
+    struct note id = notes_find(&file, "GNU", NT_GNU_BUILD_ID);
+    id.size = LESSER(id.size, BUILD_ID_MOST_BYTES);
     uint64_t identity = identity_of(&file, id);
     struct entry *_Atomic *bucket = &buckets[identity % BUCKETS];
     struct entry *first = *bucket, *added = NULL;

@@ -9,16 +9,26 @@ static const char *const names[] = {LIBC_FUNCTIONS(AS_NAME)};
 static void *_Atomic addresses[LIBC_FUNCTION_COUNT];
 static _Atomic bool all_found;
 
+static void *look_up(const char *name)
+{
+    int saved_errno = errno;
+    void *address = dlsym(RTLD_NEXT, name);
+    if (!address)
+        dlerror();
+    errno = saved_errno;
+    return address;
+}
+
 void *libc_function(enum libc_function function)
 {
-    if (!addresses[function] && !all_found) {
-        int saved_errno = errno;
-        addresses[function] = dlsym(RTLD_NEXT, names[function]);
-        if (!addresses[function])
-            dlerror();
-        errno = saved_errno;
-    }
+    if (!addresses[function] && !all_found)
+        addresses[function] = look_up(names[function]);
     return addresses[function];
+}
+
+void *libc_object_finder(void)
+{
+    return look_up("_dl_find_object");
 }
 
 void libc_find_all(void)

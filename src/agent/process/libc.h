@@ -1,5 +1,5 @@
 // The libc functions that the agent wraps to keep out of the program's way, and the real ones
-// behind them. The build takes the static agent's --wrap flags from this list.
+// behind them.
 #pragma once
 
 #include "agent/agent.h"
@@ -52,6 +52,12 @@ enum libc_function { LIBC_FUNCTIONS(AS_ENUM) LIBC_FUNCTION_COUNT };
 void *libc_function(enum libc_function function);
 // A later look-up could clear the message that dlerror holds for the program.
 void libc_find_all(void);
+// _dl_find_object, or NULL before glibc 2.35.
+void *libc_object_finder(void);
 
 #define REAL(name) ((__typeof__(&(name)))libc_function(LIBC_##name))
+#ifdef AGENT_STATIC
+#define WRAPPER(name) __wrap_##name
+#else
 #define WRAPPER(name) name
+#endif

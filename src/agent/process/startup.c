@@ -1,6 +1,6 @@
 #include "agent/process/startup.h"
 
-#include "agent/code/finder.h"
+#include "agent/code/notes.h"
 #include "agent/code/registry.h"
 #include "agent/ledger/lifecycle.h"
 #include "agent/process/fork.h"
@@ -9,17 +9,28 @@
 #include "agent/process/libc.h"
 #include "agent/signals/actions.h"
 #include "agent/threads/records.h"
+#include "base/agent_note.h"
 
 enum stage { UNSTARTED, STARTING, RUNNING, ASIDE };
 
 static _Atomic int stage;
 
+// The one that was linked in sees calls that a preloaded one cannot.
+static bool program_has_another_agent(void)
+{
+    const struct loaded_file *program = finder_program();
+    bool is_this_one = (uintptr_t)&stage >= program->start && (uintptr_t)&stage < program->end;
+    return !is_this_one && notes_find(program, AGENT_NOTE_OWNER, AGENT_NOTE_TYPE).bytes;
+}
+
 static bool start(void)
 {
     libc_find_all();
-    if (!image_find_session() || !threads_prepare() || !fork_watch() || !image_open(false))
+    if (!image_find_session())
         return false;
     finder_refresh();
+    if (program_has_another_agent() || !threads_prepare() || !fork_watch() || !image_open(false))
+        return false;
     actions_install_handler();
     return true;
 }
