@@ -89,19 +89,39 @@ static enum origin origin_of(const struct profile *profile, const struct functio
                                                                           : ORIGIN_USER;
 }
 
+// GCC gives the call that opens a region no place of its own, so it seems to be part of the
+// statement before, even of a function that was inlined there. The body knows better.
+static int32_t opener_of(struct call_tree *tree, int32_t caller, const struct code_function *body)
+{
+    for (int32_t id = caller; id != NO_ID; id = tree->nodes.items[id].caller) {
+        struct code_node opener = tree->nodes.items[id];
+        if (tree->functions.items[opener.function].owner == body->owner && body->line > 0) {
+            opener.file = body->file;
+            opener.line = body->line;
+            return call_tree_node(tree, opener);
+        }
+        if (!opener.inlined)
+            break;
+    }
+    return caller;
+}
+
 static void show_frame(struct reader *reader, struct reading *reading,
                        const struct frame_row *frame)
 {
     struct call_tree *tree = reader->tree;
+    const struct code_function *function = &tree->functions.items[frame->function];
     struct code_node node = {reading->node, frame->function, frame->file, frame->line,
                              frame->inlined_into != NO_ID};
-    // Clang splits a construct's body into an entry function and the body proper.
-    if (reader->frames != FRAMES_ALL && node.caller != NO_ID && !reading->folding &&
-        code_is_body(&tree->functions.items[node.function]) &&
-        strcmp(call_tree_function_at(tree, node.caller)->name,
-               tree->functions.items[node.function].name) == 0) {
-        node.inlined = tree->nodes.items[node.caller].inlined;
-        node.caller = tree->nodes.items[node.caller].caller;
+    if (reader->frames != FRAMES_ALL && node.caller != NO_ID && code_is_body(function)) {
+        // Clang splits a construct's body into an entry function and the body proper.
+        if (!reading->folding &&
+            strcmp(call_tree_function_at(tree, node.caller)->name, function->name) == 0) {
+            node.inlined = tree->nodes.items[node.caller].inlined;
+            node.caller = tree->nodes.items[node.caller].caller;
+        } else if (function->kind == CODE_REGION) {
+            node.caller = opener_of(tree, node.caller, function);
+        }
     }
     *reading = (struct reading){.node = call_tree_node(tree, node), .library_call = NO_ID};
 }

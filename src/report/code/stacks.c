@@ -12,6 +12,7 @@ struct listing {
     const struct stacks_options *options;
     struct source_quotes quotes;
     struct path path;
+    struct index changed_files;
     // The stack that is being listed.
     const struct stack_pick *pick;
     size_t number, depth;
@@ -81,8 +82,11 @@ static void add_frame(struct listing *listing, struct code_node node, size_t tim
         file, node.line);
     const char *quote = source_quote(&listing->quotes, node.file, node.line);
     table_put_text(table, quote);
+    bool is_first = false;
     if (*quote && tree->profile->files.items[node.file].changed)
-        table_flag(table, "%s changed after it was built, so these may be the wrong lines",
+        index_add_string(&listing->changed_files, file, &is_first);
+    if (is_first)
+        table_note(table, "%s changed after it was built, so its lines may be the wrong ones.",
                    file_name_of(file));
     put_context(listing);
     listing->depth++;
@@ -147,4 +151,5 @@ void report_stacks(struct document *document, const struct weights *weights,
     }
     source_quotes_deinit(&listing.quotes);
     path_deinit(&listing.path);
+    index_deinit(&listing.changed_files);
 }

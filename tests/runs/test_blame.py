@@ -1,0 +1,62 @@
+"""Idle blame, lock blame and the other clocks, against programs that know who is at fault."""
+
+import pytest
+from support import build, line_of, one, record
+
+
+def record_culprits(cc, mode, **options):
+    return record(build("culprits.c", cc), mode, threads=2, rate=1000,
+                  env={"OMP_PROC_BIND": "true"}, **options)
+
+
+def waiting(recording, *states):
+    return sum(thread["time"][state] for thread in recording.json["threads"] for state in states)
+
+
+def check_blame(recording, blame, function, states):
+    rows = recording.rows("top", "--by", blame)
+    waited = waiting(recording, *states)
+    assert sum(row["self_s"] for row in rows) == pytest.approx(waited, rel=1e-3)
+    assert one(rows, name=function)["self_s"] >= 0.9 * waited
+    exported = recording.function(function)[blame.replace("-", "_") + "_s"]
+    assert exported == pytest.approx(one(rows, name=function)["total_s"], rel=1e-3)
+
+
+@pytest.mark.exclusive
+@pytest.mark.parametrize("mode, function",
+                         [("serial", "culprit"), ("late", "culprit"), ("napper", "napper")])
+def test_idle_blame_falls_on_what_ran_alone(cc, mode, function):
+    recording = record_culprits(cc, mode)
+    check_blame(recording, "idle-blame", function, ("idle", "imbalance", "task_wait"))
+    if mode == "serial":
+        lines = recording.rows("top", "--by", "line,idle-blame")
+        assert one(lines, line=line_of("culprits.c", "// alone"))["total_share"] >= 0.9
+
+
+@pytest.mark.exclusive
+@pytest.mark.parametrize("mode, function",
+                         [("critical", "culprit"), ("lock", "culprit"), ("sleeper", "napper")])
+def test_lock_blame_falls_on_the_holder(cc, mode, function):
+    recording = record_culprits(cc, mode)
+    check_blame(recording, "lock-blame", function, ("lock",))
+    if mode == "critical":
+        frames = recording.rows("stacks", "--by", "lock-blame", "--limit", "1")
+        assert frames[0]["name"] == "culprit"
+        assert frames[1]["line"] == line_of("culprits.c", "// in critical")
+
+
+@pytest.mark.exclusive
+def test_wall_clock_shows_a_sleeper_that_cpu_time_does_not(cc):
+    recording = record_culprits(cc, "napper", unprivileged=True)
+    wall = recording.rows("top", "--clock", "wall")
+    assert one(wall, name="napper")["total_s"] == \
+        pytest.approx(recording.truth["napper_s"], rel=0.05)
+    lifetimes = sum(thread["lifetime_s"] for thread in recording.json["threads"])
+    assert sum(row["self_s"] for row in wall) == pytest.approx(lifetimes, rel=0.05)
+    assert recording.function("napper")["total_s"] < 0.1 * recording.truth["napper_s"]
+
+
+def test_a_sampled_event_is_a_clock():
+    recording = record_culprits("gcc", "faults", options=["--event", "page-faults:64"])
+    toucher = one(recording.rows("top", "--clock", "page-faults"), name="toucher")
+    assert toucher["total_events"] == pytest.approx(recording.truth["faults"], rel=0.05)
