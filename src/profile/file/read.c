@@ -10,6 +10,7 @@
 struct reader {
     struct profile *profile;
     const struct stored_table *table;
+    uint64_t digest;
 };
 
 static bool take_field(struct profile *profile, const struct stored_column *column,
@@ -33,34 +34,38 @@ static bool take_field(struct profile *profile, const struct stored_column *colu
     return (no_row || type == SQLITE_INTEGER) && number >= column->least && number <= column->most;
 }
 
-static void refuse_row(sqlite3_context *context, const char *column, size_t row)
+// Gives the name of a column that is wrong, or NULL.
+static const char *take_values(struct reader *reader, sqlite3_value **values)
 {
-    const struct reader *reader = sqlite3_user_data(context);
-    SCOPED(free_pointer)
-    char *message =
-        string_format("`%s` is wrong in row %zu of its %s", column, row, reader->table->name);
-    sqlite3_result_error(context, message, -1);
+    const struct stored_table *table = reader->table;
+    if (packing_is_used(table)) {
+        const unsigned char *bytes = sqlite3_value_blob(values[0]);
+        size_t size = (size_t)sqlite3_value_bytes(values[0]);
+        reader->digest = checksum_add_bytes(reader->digest, bytes, size);
+        return bytes && packing_decode(table, bytes, size, reader->profile) ? NULL : "packed";
+    }
+    void *row = stored_rows_add(reader->profile, table);
+    for (int at = 0; at < table->column_count; at++)
+        if (!take_field(reader->profile, &table->columns[at], values[at], row))
+            return table->columns[at].name;
+    reader->digest = checksum_add_row(reader->digest, table, row);
+    return NULL;
 }
 
 // An aggregate function, since SQLite hands it rows much faster than it steps through them.
 static void take_row(sqlite3_context *context, int count, sqlite3_value **values)
 {
-    const struct reader *reader = sqlite3_user_data(context);
-    const struct stored_table *table = reader->table;
-    size_t id = stored_rows_of(reader->profile, table).count;
-    if (sqlite3_value_int64(values[0]) != (int64_t)id) {
-        refuse_row(context, "id", id);
-    } else if (packing_is_used(table)) {
-        const unsigned char *bytes = sqlite3_value_blob(values[1]);
-        if (!bytes ||
-            !packing_decode(table, bytes, (size_t)sqlite3_value_bytes(values[1]), reader->profile))
-            refuse_row(context, "packed", id);
-    } else {
-        void *row = stored_rows_add(reader->profile, table);
-        for (int at = 1; at < count; at++)
-            if (!take_field(reader->profile, &table->columns[at - 1], values[at], row))
-                refuse_row(context, table->columns[at - 1].name, id);
-    }
+    (void)count;
+    struct reader *reader = sqlite3_user_data(context);
+    size_t id = stored_rows_of(reader->profile, reader->table).count;
+    const char *wrong =
+        sqlite3_value_int64(values[0]) == (int64_t)id ? take_values(reader, values + 1) : "id";
+    if (!wrong)
+        return;
+    SCOPED(free_pointer)
+    char *message =
+        string_format("`%s` is wrong in row %zu of its %s", wrong, id, reader->table->name);
+    sqlite3_result_error(context, message, -1);
 }
 
 static void finish_rows(sqlite3_context *context)
@@ -83,7 +88,7 @@ static struct error *read_table(sqlite3 *database, struct reader *reader)
     sqlite3_free(sqlite3_str_finish(columns));
     TRY(error);
 
-    int64_t found = stored_checksum(reader->profile, table), expected = found;
+    int64_t found = (int64_t)reader->digest, expected = found;
     TRY(database_integer(database, &expected, "SELECT checksum FROM raw_checksums WHERE name = %Q",
                          table->name));
     return found == expected ? NULL : error_format("its %s fail their checksum", table->name);
@@ -94,13 +99,13 @@ static struct error *read_tables(const char *path, const struct migrations *migr
                                  uint64_t wanted, struct profile **ret)
 {
     SCOPED(profile_release) struct profile *profile = profile_create();
-    struct reader reader = {profile, NULL};
+    struct reader reader = {0};
     SCOPED(database_close) sqlite3 *database = NULL;
     TRY(profile_open(path, migrations, &database));
     sqlite3_create_function(database, "take_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, &reader,
                             NULL, take_row, finish_rows);
     for (int id = 0; id < STORED_TABLE_COUNT; id++) {
-        reader.table = stored_tables[id];
+        reader = (struct reader){profile, stored_tables[id], 0};
         if (wanted >> id & 1)
             TRY(profile_damaged(read_table(database, &reader), path));
     }

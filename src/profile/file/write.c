@@ -25,9 +25,7 @@ static struct error *create_table(sqlite3 *database, const struct stored_table *
                         table->name, table->meaning);
     if (packed)
         sqlite3_str_appendall(
-            sql,
-            "  packed BLOB -- Rows of these columns, each as a LEB128 mask of those that changed\n"
-            "  -- and their zigzag LEB128 differences. `ompscope query` unpacks them.\n");
+            sql, "  packed BLOB -- Many rows of these columns; `ompscope query` unpacks them.\n");
     for (int at = 0; at < table->column_count; at++) {
         const struct stored_column *column = &table->columns[at];
         sqlite3_str_appendf(sql, "  %s\"%w\" %s", packed ? "-- " : "", column->name,
@@ -61,7 +59,7 @@ static void bind_field(sqlite3_stmt *insert, int parameter, const struct stored_
 }
 
 static struct error *insert_rows(sqlite3 *database, const struct stored_table *table,
-                                 struct stored_rows rows)
+                                 struct stored_rows rows, uint64_t *digest)
 {
     char parameters[2 * STORED_MOST_COLUMNS + 1] = "", *end = parameters;
     for (int at = 0; at < table->column_count; at++)
@@ -70,6 +68,7 @@ static struct error *insert_rows(sqlite3 *database, const struct stored_table *t
     TRY(database_prepare(database, &insert, "INSERT INTO raw_%s VALUES (?%s)", table->name,
                          parameters));
     for (size_t row = 0; row < rows.count; row++) {
+        *digest = checksum_add_row(*digest, table, rows.items + row * table->row_size);
         sqlite3_bind_int64(insert, 1, (int64_t)row);
         for (int at = 0; at < table->column_count; at++)
             bind_field(insert, at + 2, &table->columns[at], rows.items + row * table->row_size);
@@ -79,7 +78,7 @@ static struct error *insert_rows(sqlite3 *database, const struct stored_table *t
 }
 
 static struct error *insert_packs(sqlite3 *database, const struct stored_table *table,
-                                  struct stored_rows rows)
+                                  struct stored_rows rows, uint64_t *digest)
 {
     SCOPED(database_finalize) sqlite3_stmt *insert = NULL;
     TRY(database_prepare(database, &insert, "INSERT INTO raw_%s VALUES (?, ?)", table->name));
@@ -87,11 +86,24 @@ static struct error *insert_packs(sqlite3 *database, const struct stored_table *
         SCOPED(vector_deinit) packed_bytes bytes = {0};
         packing_encode(table, rows.items + first * table->row_size,
                        LESSER(rows.count - first, ROWS_IN_A_PACK), &bytes);
+        *digest = checksum_add_bytes(*digest, bytes.items, bytes.count);
         sqlite3_bind_int64(insert, 1, (int64_t)first);
         sqlite3_bind_blob64(insert, 2, bytes.items, bytes.count, SQLITE_STATIC);
         TRY(database_run(insert));
     }
     return NULL;
+}
+
+static struct error *write_table(sqlite3 *database, const struct profile *profile,
+                                 const struct stored_table *table, enum write_purpose purpose)
+{
+    bool packed = purpose == WRITE_FOR_FILE && packing_is_used(table);
+    uint64_t digest = 0;
+    TRY(create_table(database, table, packed));
+    TRY((packed ? insert_packs : insert_rows)(database, table, stored_rows_of(profile, table),
+                                              &digest));
+    return database_execute(database, "INSERT INTO raw_checksums VALUES (%Q, %lld)", table->name,
+                            (long long)digest);
 }
 
 static struct error *insert_name(void *insert, const char *list, int number, const char *name)
@@ -113,18 +125,6 @@ static struct error *write_names(sqlite3 *database)
     return stored_names_each(insert_name, insert);
 }
 
-static struct error *write_checksums(sqlite3 *database, const struct profile *profile)
-{
-    TRY(database_execute(
-        database, "CREATE TABLE raw_checksums ( -- After editing a table, delete its row here.\n"
-                  "  name TEXT, checksum INTEGER\n)"));
-    for (int id = 0; id < STORED_TABLE_COUNT; id++)
-        TRY(database_execute(database, "INSERT INTO raw_checksums VALUES (%Q, %lld)",
-                             stored_tables[id]->name,
-                             (long long)stored_checksum(profile, stored_tables[id])));
-    return NULL;
-}
-
 struct error *profile_write_database(const struct profile *profile, enum write_purpose purpose,
                                      sqlite3 *database)
 {
@@ -133,16 +133,14 @@ struct error *profile_write_database(const struct profile *profile, enum write_p
                          "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
                          "PRAGMA application_id = %d; PRAGMA user_version = %d",
                          PROFILE_APPLICATION_ID, profile_migrations.newest_version));
-    for (int id = 0; id < STORED_TABLE_COUNT; id++) {
-        const struct stored_table *table = stored_tables[id];
-        bool packed = purpose == WRITE_FOR_FILE && packing_is_used(table);
-        TRY(create_table(database, table, packed));
-        TRY((packed ? insert_packs : insert_rows)(database, table, stored_rows_of(profile, table)));
-    }
+    TRY(database_execute(
+        database, "CREATE TABLE raw_checksums ( -- After editing a table, delete its row here.\n"
+                  "  name TEXT, checksum INTEGER\n)"));
+    for (int id = 0; id < STORED_TABLE_COUNT; id++)
+        TRY(write_table(database, profile, stored_tables[id], purpose));
     TRY(write_names(database));
     TRY(sql_create_views(database, purpose == WRITE_FOR_QUERIES));
-    if (purpose == WRITE_FOR_FILE)
-        TRY(write_checksums(database, profile));
+
     return database_execute(database, "COMMIT");
 }
 

@@ -5,7 +5,7 @@
 #include "profile/profile.h"
 
 enum write_purpose {
-    WRITE_FOR_FILE,    // With checksums, and with packed tables.
+    WRITE_FOR_FILE,    // The largest tables are packed.
     WRITE_FOR_QUERIES, // Every row is an SQL row.
 };
 

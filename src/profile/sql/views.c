@@ -17,9 +17,11 @@
 #define AS_COLUMN(id, name, ...) ", l." #name "_s"
 #define AS_SUM(id, name, ...) ", total(l." #name "_s) AS " #name "_s"
 
-static const struct {
+struct sql_view {
     const char *name, *query;
-} views[] = {
+};
+
+static const struct sql_view ledger_views[] = {
     {"runs",
      "SELECT id AS run_id, nullif(rank, -1) AS rank, command, host, job, started_at, elapsed_s,"
      " nullif(exit_status, -1) AS exit_status, complete, rate_hz, allowed_cpus, quota_cpus FROM raw_runs"},
@@ -70,6 +72,9 @@ static const struct {
     {"event_counts",
      "SELECT " THREAD ", c.site AS region_id, e.name AS event, c.count FROM raw_event_counts c"
      " JOIN raw_events e ON e.id = c.event " OF_THREAD("c.thread")},
+};
+
+static const struct sql_view unpacked_views[] = {
     {"stacks",
      "SELECT k.id AS stack_id, k.caller AS caller_id, n.name AS function, m.name AS module,"
      " " PATH("f.file") " AS file, nullif(f.line, 0) AS line, a.address, n.in_runtime"
@@ -97,19 +102,26 @@ static const struct {
      " x.complete FROM raw_samples x " OF_THREAD("x.thread") " JOIN raw_runs r ON r.id = p.run"
      " JOIN raw_sites s ON s.id = x.site JOIN stacks k ON k.stack_id = x.stack"
      " LEFT JOIN raw_events e ON e.id = x.event"},
+    {"timeline",
+     "SELECT " THREAD ", b.first * r.probe_s AS from_s, (b.first + b.count) * r.probe_s AS to_s,"
+     " b.site AS site_id, s.region AS region_id, " WORD("state", "b.state") " AS state,"
+     " b.on_cpu / 200.0 AS on_cpu, b.preempted / 200.0 AS preempted"
+     " FROM raw_probes b " OF_THREAD("b.thread") " JOIN raw_runs r ON r.id = p.run"
+     " JOIN raw_sites s ON s.id = b.site"},
 };
-
-static const char timeline_view[] =
-    "CREATE VIEW timeline AS SELECT " THREAD ", b.first * r.probe_s AS from_s,"
-    " (b.first + b.count) * r.probe_s AS to_s, b.site AS site_id, s.region AS region_id,"
-    " " WORD("state", "b.state") " AS state, b.on_cpu / %d.0 AS on_cpu, b.preempted / %d.0 AS preempted"
-    " FROM raw_probes b " OF_THREAD("b.thread") " JOIN raw_runs r ON r.id = p.run"
-    " JOIN raw_sites s ON s.id = b.site";
 // clang-format on
 
-struct error *sql_create_views(sqlite3 *database, bool with_probes)
+_Static_assert(PROBE_WHOLE == 200, "the timeline divides by it");
+
+static struct error *create_each(sqlite3 *database, const struct sql_view *views, size_t count)
 {
-    for (size_t at = 0; at < COUNT_OF(views); at++)
+    for (size_t at = 0; at < count; at++)
         TRY(database_execute(database, "CREATE VIEW %s AS %s", views[at].name, views[at].query));
-    return with_probes ? database_execute(database, timeline_view, PROBE_WHOLE, PROBE_WHOLE) : NULL;
+    return NULL;
+}
+
+struct error *sql_create_views(sqlite3 *database, bool unpacked)
+{
+    TRY(create_each(database, ledger_views, COUNT_OF(ledger_views)));
+    return unpacked ? create_each(database, unpacked_views, COUNT_OF(unpacked_views)) : NULL;
 }

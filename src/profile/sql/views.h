@@ -3,5 +3,5 @@
 
 #include "profile/file/database.h"
 
-// `with_probes` needs the probes unpacked.
-struct error *sql_create_views(sqlite3 *database, bool with_probes);
+// Those over stacks, samples and probes need their tables `unpacked`.
+struct error *sql_create_views(sqlite3 *database, bool unpacked);
