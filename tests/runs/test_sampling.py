@@ -83,3 +83,22 @@ def test_time_with_signals_blocked_goes_to_no_other_function(trigger):
     thread, = recording.json["threads"]
     assert thread["sampled_s"] < 0.65 * thread["cpu_s"]
     assert recording.json["audit"]["warnings"]
+
+
+@pytest.mark.parametrize("trigger", TRIGGERS)
+def test_an_event_is_sampled_where_it_happens(trigger):
+    recording = sample("page_faults", trigger=trigger, options=["--event", "page-faults:50"],
+                       unprivileged=True)
+    faults = {row["name"]: row["total"] for row in recording.rows("top", "--clock", "page-faults")}
+    assert faults["many_faults"] == pytest.approx(12000, abs=300)
+    assert faults["few_faults"] == pytest.approx(3000, abs=300)
+    assert recording.function("heavy")["total_s"] == pytest.approx(0.02, abs=0.01)
+
+
+def test_an_event_is_counted_by_region_and_thread(cc):
+    recording = sample("page_faults", compiler=cc, options=["--count", "page-faults"],
+                       unprivileged=True)
+    counts = recording.rows("query", "SELECT * FROM event_counts")
+    for function, faults in (("many_faults", 6000), ("few_faults", 1500)):
+        assert [row["count"] for row in counts if function in str(row["region"])] == \
+            [pytest.approx(faults, abs=150)] * 2

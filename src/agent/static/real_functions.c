@@ -22,6 +22,8 @@ WRAPPED_ENTRIES(DECLARE_WRAPPED)
 LIBC_FUNCTIONS(DECLARE_WRAPPED)
 OMP_QUERY_ENTRIES(DECLARE_UNWRAPPED)
 DECLARE_UNWRAPPED(_dl_find_object)
+// Only LLVM's runtime has this. A hooked function would be found in a preloaded agent too.
+DECLARE_UNWRAPPED(__kmpc_global_thread_num)
 
 #define AS_ENTRY(name, ...) [ENTRY_##name] = real_##name,
 static any_function *const entries[ENTRY_COUNT] = {WRAPPED_ENTRIES(AS_ENTRY)
@@ -47,7 +49,7 @@ struct real real_for_caller(enum entry entry, const void *caller)
 {
     (void)caller;
     struct target *target = &common_targets[entry];
-    target->by_ompt = entry < ENTRY_OPENMP_COUNT && real___kmpc_fork_call;
+    target->by_ompt = entry < ENTRY_OPENMP_COUNT && real___kmpc_global_thread_num;
     target->function = entries[entry] ? entries[entry] : missing;
     return (struct real){target->function, target->by_ompt, NULL};
 }
