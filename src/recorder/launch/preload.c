@@ -1,5 +1,7 @@
 #include "recorder/launch/preload.h"
 
+#include "symbols/elf/linkage.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -34,17 +36,6 @@ const char *preload_obstacle(const struct program_facts *facts)
     return NULL;
 }
 
-static bool must_come_first(const char *library)
-{
-    static const char *const prefixes[] = {"libasan.", "libtsan.", "liblsan.", "libhwasan.",
-                                           "libclang_rt."};
-    const char *name = basename(library);
-    for (size_t at = 0; at < COUNT_OF(prefixes); at++)
-        if (strncmp(name, prefixes[at], strlen(prefixes[at])) == 0)
-            return true;
-    return false;
-}
-
 // The agent goes before the user's libraries, since one of them may be the OpenMP runtime.
 static void insert_agent(struct environment *environment, const char *agent)
 {
@@ -52,7 +43,7 @@ static void insert_agent(struct environment *environment, const char *agent)
     char *rest = pool_string(&environment->pool, old ? old : "");
     const char *before = "", *after = "";
     for (const char *library; (library = strtok_r(rest, ": ", &rest));) {
-        if (must_come_first(library) && after[0] == '\0')
+        if (library_must_load_first(basename(library)) && after[0] == '\0')
             before = pool_format(&environment->pool, "%s%s:", before, library);
         else if (strcmp(basename(library), AGENT_FILE_NAME) != 0)
             after = pool_format(&environment->pool, "%s:%s", after, library);

@@ -29,8 +29,7 @@ static void send(const struct reading *reading, struct record *record)
 static void report_octaves(const struct reading *reading, arena_ref head, arena_ref owner,
                            bool of_task)
 {
-    ARENA_EACH(const struct arena_octave, octave, reading->arena, head, 0)
-    {
+    ARENA_EACH (const struct arena_octave, octave, reading->arena, head, 0) {
         struct record record = record_about(RECORD_OCTAVE, reading->image, reading->thread);
         record.octave.owner = owner;
         record.octave.of_task = of_task;
@@ -71,8 +70,7 @@ static void report_opening(const struct reading *reading, const struct arena_ope
     if (copy_if_changed(reading, &record.opening.opening, opening, sizeof *opening))
         send(reading, &record);
     report_octaves(reading, opening->durations, ref, false);
-    ARENA_EACH(const struct arena_span_part, shared, reading->arena, opening->span_parts, 0)
-    {
+    ARENA_EACH (const struct arena_span_part, shared, reading->arena, opening->span_parts, 0) {
         struct arena_span_part part;
         if (!copy_if_changed(reading, &part, shared, sizeof part))
             continue;
@@ -85,8 +83,8 @@ static void report_opening(const struct reading *reading, const struct arena_ope
 void counters_report(struct watched_image *image, struct watched_thread *thread)
 {
     const struct reading reading = {image, thread, &image->arena};
-    ARENA_EACH(const struct arena_cell, cell, reading.arena, thread->shared->cells, 0)
-    report_cell(&reading, cell);
-    ARENA_EACH(const struct arena_opening, opening, reading.arena, thread->shared->openings, 0)
-    report_opening(&reading, opening);
+    ARENA_EACH (const struct arena_cell, cell, reading.arena, thread->shared->cells, 0)
+        report_cell(&reading, cell);
+    ARENA_EACH (const struct arena_opening, opening, reading.arena, thread->shared->openings, 0)
+        report_opening(&reading, opening);
 }

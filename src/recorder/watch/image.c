@@ -46,8 +46,8 @@ static void report_marks(struct watched_image *image)
 {
     arena_ref head = image->shared->marks;
     SCOPED(vector_deinit) VECTOR(const struct arena_mark *) fresh = {0};
-    ARENA_EACH(const struct arena_mark, mark, &image->arena, head, image->marks_seen)
-    VECTOR_PUSH(&fresh, mark);
+    ARENA_EACH (const struct arena_mark, mark, &image->arena, head, image->marks_seen)
+        VECTOR_PUSH(&fresh, mark);
     image->marks_seen = head;
     while (fresh.count > 0) {
         const struct arena_mark *mark = fresh.items[--fresh.count];

@@ -20,8 +20,8 @@ void references_report_modules(struct watched_image *image)
 {
     arena_ref head = image->shared->modules;
     SCOPED(vector_deinit) VECTOR(const struct arena_module *) fresh = {0};
-    ARENA_EACH(const struct arena_module, module, &image->arena, head, image->modules_seen)
-    VECTOR_PUSH(&fresh, module);
+    ARENA_EACH (const struct arena_module, module, &image->arena, head, image->modules_seen)
+        VECTOR_PUSH(&fresh, module);
     image->modules_seen = head;
     while (fresh.count > 0) {
         const struct arena_module *module = fresh.items[--fresh.count];
@@ -50,11 +50,11 @@ uint32_t references_number_module(void *context, const struct arena_module *foun
 {
     struct watched_image *image = context;
     references_report_modules(image);
-    ARENA_EACH(const struct arena_module, module, &image->arena, image->modules_seen, 0)
-    if (module->bias == found->bias && module->build_id_bytes == found->build_id_bytes &&
-        found->build_id_bytes > 0 &&
-        memcmp(module->build_id, found->build_id, found->build_id_bytes) == 0)
-        return module->number;
+    ARENA_EACH (const struct arena_module, module, &image->arena, image->modules_seen, 0)
+        if (module->bias == found->bias && module->build_id_bytes == found->build_id_bytes &&
+            found->build_id_bytes > 0 &&
+            memcmp(module->build_id, found->build_id, found->build_id_bytes) == 0)
+            return module->number;
     // The agent numbers upward from 1.
     if (image->own_modules >= CODE_MOST_MODULES / 2)
         return CODE_NO_MODULE;

@@ -88,8 +88,7 @@ static void find_new_records(struct watched_image *image)
 {
     arena_ref head = image->shared->threads;
     SCOPED(vector_deinit) VECTOR(struct arena_thread *) fresh = {0};
-    ARENA_EACH(struct arena_thread, shared, &image->arena, head, image->threads_seen)
-    {
+    ARENA_EACH (struct arena_thread, shared, &image->arena, head, image->threads_seen) {
         // An overwritten list may lead back to records that are known.
         if (changes_note(&image->changes, arena_ref_of(&image->arena, shared), NULL, 0))
             VECTOR_PUSH(&fresh, shared);
@@ -112,10 +111,9 @@ void threads_drain(struct watched_image *image)
             begin_thread(image, *slot);
     }
     references_report_modules(image);
-    EACH_THREAD(thread, image)
-    rings_drain(image, thread);
-    EACH_THREAD(thread, image)
-    {
+    EACH_THREAD (thread, image)
+        rings_drain(image, thread);
+    EACH_THREAD (thread, image) {
         if (!thread->has_ended)
             continue;
         end_thread(image, thread);
@@ -126,15 +124,14 @@ void threads_drain(struct watched_image *image)
 
 void threads_look(struct watched_image *image)
 {
-    EACH_THREAD(thread, image)
-    if (thread->shared->use == THREAD_LIVE && usage_read(image, thread))
-        blocked_time_look(image, thread);
+    EACH_THREAD (thread, image)
+        if (thread->shared->use == THREAD_LIVE && usage_read(image, thread))
+            blocked_time_look(image, thread);
 }
 
 void threads_report(struct watched_image *image)
 {
-    EACH_THREAD(thread, image)
-    {
+    EACH_THREAD (thread, image) {
         usage_read_details(thread);
         blocked_time_review(image, thread);
         report_thread(image, thread, 0);
@@ -144,15 +141,15 @@ void threads_report(struct watched_image *image)
 uint64_t threads_last_sign_of_life(const struct watched_image *image)
 {
     uint64_t last = image->last_thread_end;
-    EACH_THREAD(thread, image)
-    last = GREATER(last, GREATER(thread->began, thread->shared->position.since));
+    EACH_THREAD (thread, image)
+        last = GREATER(last, GREATER(thread->began, thread->shared->position.since));
     return last;
 }
 
 void threads_close(struct watched_image *image)
 {
-    EACH_THREAD(thread, image)
-    end_thread(image, thread);
+    EACH_THREAD (thread, image)
+        end_thread(image, thread);
     VECTOR_EACH (slot, &image->threads)
         free(*slot);
     vector_deinit(&image->threads);
