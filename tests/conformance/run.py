@@ -57,17 +57,27 @@ def succeeds(command, folder, env=None):
             return False
 
 
-def build(source, compiler, text, folder):
-    if not (folder / "built").exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        flags = [word for name in ("options", "additional-options")
-                 for words in directives(text, name) for word in words]
-        more = [source.parent / word for words in directives(text, "additional-sources")
-                for word in words]
-        succeeds([compiler, "-O1", "-g", "-w", "-fopenmp", *flags, f"-I{source.parents[1]}",
-                  source, *more, "-lm", "-o", "test"], folder)
-        (folder / "built").touch()
-    return (folder / "test").exists()
+def folder_of(source, compiler):
+    return SCRATCH / "tests" / compiler / source.relative_to(SCRATCH)
+
+
+def is_run_test(source):
+    return not re.search(r"dg-do\s+(compile|link|preprocess|assemble)|dg-shouldfail",
+                         source.read_text(errors="replace"))
+
+
+def build(source, compiler):
+    folder, text = folder_of(source, compiler), source.read_text(errors="replace")
+    if (folder / "built").exists():
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    flags = [word for name in ("options", "additional-options")
+             for words in directives(text, name) for word in words]
+    more = [source.parent / word for words in directives(text, "additional-sources")
+            for word in words]
+    succeeds([compiler, "-O1", "-g", "-w", "-fopenmp", *flags, f"-I{source.parents[1]}", source,
+              *more, "-lm", "-o", "test"], folder)
+    (folder / "built").touch()
 
 
 def ledger_fault(profile):
@@ -89,11 +99,8 @@ def ledger_fault(profile):
 
 
 def check(source, compiler, options):
-    text = source.read_text(errors="replace")
-    if re.search(r"dg-do\s+(compile|link|preprocess|assemble)|dg-shouldfail", text):
-        return "not a run test"
-    folder = SCRATCH / "tests" / compiler / source.relative_to(source.parents[1].parent)
-    if not build(source, compiler, text, folder):
+    folder, text = folder_of(source, compiler), source.read_text(errors="replace")
+    if not (folder / "test").exists():
         return "does not build here"
     settings = {words[0]: " ".join(words[1:]) for words in directives(text, "set-target-env-var")}
     env = {**os.environ, **settings}
@@ -112,14 +119,18 @@ def main(arguments):
     testsuite = unpack()
     tests = [(source, compiler) for suite, compilers in SUITES.items() for compiler in compilers
              for source in sorted((testsuite / suite).rglob("*"))
-             if source.suffix in SUFFIXES and all(word in str(source) for word in words)]
-    counts = collections.Counter()
+             if source.suffix in SUFFIXES and all(word in str(source) for word in words)
+             and is_run_test(source)]
+    print(f"building {len(tests)} tests", flush=True)
     with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        outcomes = pool.map(lambda test: check(*test, options), tests)
-        for (source, compiler), outcome in zip(tests, outcomes):
-            counts[compiler, outcome] += 1
-            if outcome.startswith("FAILED"):
-                print(f"{source.relative_to(testsuite)} ({compiler}): {outcome}", flush=True)
+        list(pool.map(lambda test: build(*test), tests))
+    # One at a time: some tests spin, and crawl when their threads share a CPU.
+    counts = collections.Counter()
+    for source, compiler in tests:
+        outcome = check(source, compiler, options)
+        counts[compiler, outcome] += 1
+        if outcome.startswith("FAILED"):
+            print(f"{source.relative_to(testsuite)} ({compiler}): {outcome}", flush=True)
     for (compiler, outcome), count in sorted(counts.items()):
         print(f"{count:5}  {compiler:9} {outcome}")
     return any(outcome.startswith("FAILED") for _, outcome in counts)

@@ -17,13 +17,13 @@ static ALWAYS_INLINE word wait_at_barrier(enum entry entry, enum site_kind kind,
     struct gomp_call call = gomp_call(entry, from);
     if (!call.self)
         return CALL_WORDS(call.real, 2);
-    struct place after = barrier_begin(call.self, barrier_cell(call.self, kind, from));
+    struct paced_call wait = barrier_begin(call.self, barrier_cell(call.self, kind, from));
     word result = CALL_WORDS(call.real, 2);
     // The thread that is to run a single with copyprivate meets the barrier when it has done so.
     if (entry == ENTRY_GOMP_single_copy_start && !result)
-        ledger_move(call.self, after);
+        ledger_move(call.self, wait.before);
     else
-        barrier_end(call.self, after);
+        barrier_end(call.self, wait);
     return result;
 }
 

@@ -18,17 +18,19 @@ static unsigned ask_runtime(enum entry question, const struct team *team)
     return (unsigned)((int (*)(void))real_in_binding(question, team->order.binding))();
 }
 
-static void join(struct agent_thread *self, struct team *team)
+static void join(struct agent_thread *self, const struct posting *posting)
 {
-    team_join(self, team, ask_runtime(ENTRY_omp_get_thread_num, team),
+    const struct team *team = posting->team;
+    team_join(self, posting, ask_runtime(ENTRY_omp_get_thread_num, team),
               ask_runtime(ENTRY_omp_get_num_threads, team));
 }
 
-static void run_body(struct team *team)
+static void run_body(const struct posting *posting)
 {
+    const struct team *team = posting->team;
     struct agent_thread *self = thread_self();
     if (self)
-        join(self, team);
+        join(self, posting);
     ((body_function *)team->order.site.address)(team->order.data);
     if (self)
         team_arrive(self);
@@ -66,18 +68,19 @@ static word open_region(const struct region_entry *region, const void *from, WOR
         return CALL_WORDS(real.function, 10);
 
     struct fork_order order = {.data = (void *)w1, .site = site, .binding = real.binding};
-    if (region->kind == SITE_REDUCTION)
-        memcpy(&order.reductions, order.data, sizeof order.reductions);
     gomp_note_method();
-    struct team *team = team_fork(self, &order);
-    if (!team)
+    struct posting *posting = team_fork(self, &order);
+    if (!posting)
         return CALL_WORDS(real.function, 10);
+    if (region->kind == SITE_REDUCTION)
+        memcpy(&posting->reductions, order.data, sizeof posting->reductions);
+    struct team *team = posting->team;
     describe_combined(team, region, (word[]){w3, w4, w5, w6});
     w0 = (word)run_body;
-    w1 = (word)team;
+    w1 = (word)posting;
     word result = CALL_WORDS(real.function, 10);
     if (region->returns_early)
-        join(self, team);
+        join(self, posting);
     else
         team_close(self, team);
     return result;

@@ -12,9 +12,11 @@ enum {
     MOST_UNSEEN_US = 5000,
 };
 
-static uint64_t dense_gap(void)
+// A site is dense if its calls come this often. A barrier costs more than the other calls do.
+static uint64_t dense_gap(struct place call)
 {
-    return ledger_scale.microsecond / 2;
+    return call.state == STATE_IMBALANCE ? 2 * ledger_scale.microsecond
+                                         : ledger_scale.microsecond / 2;
 }
 
 static void move_estimate(struct agent_thread *self, struct place from, struct place to,
@@ -28,10 +30,10 @@ static void move_estimate(struct agent_thread *self, struct place from, struct p
         self->ledger.own_work -= LESSER(ticks, self->ledger.own_work);
 }
 
-static void learn_typical(struct pace *pace, uint64_t ticks)
+static void learn_typical(struct pace *pace, struct place call, uint64_t ticks)
 {
     ticks -= LESSER(ticks, ledger_scale.clock_read);
-    ticks = LESSER(ticks, LESSER(4 * dense_gap(), UINT16_MAX));
+    ticks = LESSER(ticks, LESSER(4 * dense_gap(call), UINT16_MAX));
     pace->typical = (uint16_t)((pace->typical * 3 + ticks + 2) / 4);
 }
 
@@ -40,17 +42,20 @@ uint32_t pace_end_timed(struct agent_thread *self, struct pace *pace, struct pla
 {
     uint64_t now = self->shared.position.since, gap = now - pace->last_timed;
     uint32_t untimed = pace->unbooked;
+    bool preempted = self->ledger.preempted_at > pace->last_timed;
     pace->last_timed = now;
     pace->unbooked = 0;
-    learn_typical(pace, ticks);
+    learn_typical(pace, call, ticks);
     if (untimed > 0)
         move_estimate(self, home, call,
                       LESSER((uint64_t)untimed * pace->typical, gap - LESSER(gap, ticks)));
 
-    if (gap <= (untimed + 1) * dense_gap()) {
+    if (gap <= (untimed + 1) * dense_gap(call)) {
         pace->streak += pace->streak < UINT32_MAX;
-    } else if (gap < LONG_CALL_US * ledger_scale.microsecond) {
-        // An interrupt or a sample must not end a long streak, but steady slowness must.
+    } else if (preempted ||
+               gap < (untimed + 1) * dense_gap(call) + LONG_CALL_US * ledger_scale.microsecond) {
+        // An interrupt, a sample or a preemption must not end a long streak, but steady slowness
+        // must.
         pace->streak -= LESSER(pace->streak, GREATER(pace->streak / 16, 2));
     } else {
         pace->streak = 0;

@@ -58,14 +58,14 @@ static struct team *next_team(struct agent_thread *self)
 static void post_order(struct fork_order *posted, const struct fork_order *order, uint32_t level)
 {
     if (posted->site.address == order->site.address && posted->data == order->data &&
-        posted->reductions == order->reductions && posted->binding == order->binding &&
-        posted->site.label == order->site.label && posted->level == level)
+        posted->binding == order->binding && posted->site.label == order->site.label &&
+        posted->level == level)
         return;
     *posted = *order;
     posted->level = level;
 }
 
-struct team *team_fork(struct agent_thread *self, const struct fork_order *order)
+struct posting *team_fork(struct agent_thread *self, const struct fork_order *order)
 {
     uint64_t now = agent_now();
     struct team *team = next_team(self);
@@ -88,7 +88,11 @@ struct team *team_fork(struct agent_thread *self, const struct fork_order *order
     team->set_aside.own_work = ledger->own_work;
     team->set_aside.parked = position->parked;
 
-    team->begin = now;
+    struct posting *posting = &team->postings[team->turn ^= 1];
+    posting->team = team;
+    posting->previous_begin = team->begin;
+    posting->previous_end = team->end;
+    posting->begin = team->begin = now;
     post_order(&team->order, order, level);
     if (atomic_load_explicit(&team->shared.outer, memory_order_relaxed) != position->instance.team)
         atomic_store_explicit(&team->shared.outer, position->instance.team, memory_order_relaxed);
@@ -99,7 +103,7 @@ struct team *team_fork(struct agent_thread *self, const struct fork_order *order
     position->parked = false;
     position->instance = (struct instance_key){.begin = now, .team = team->ref};
     self->shared.in_team = true;
-    return team;
+    return posting;
 }
 
 static void report_opener(struct agent_thread *self, const struct team *team, enum sample_kind kind)
@@ -127,16 +131,22 @@ static struct cell *join_as_opener(struct agent_thread *self, struct team *team,
         if (UNLIKELY(team->opening->shared.count++ == 0))
             report_opener(self, team, SAMPLE_OPENER);
     }
+    team->postings[team->turn ^ 1].begin = 0; // Claims the line.
     ledger_move(self, (struct place){team->cell, STATE_WORK});
     return team->cell;
 }
 
 // Fills in the two stretches that lead a worker from its last region up to `until`.
 static void describe_rest(struct agent_thread *self, struct late_stretch stretches[static 2],
-                          uint64_t until)
+                          uint64_t until, const struct posting *posting)
 {
     const struct arena_position *position = &self->shared.position;
-    uint64_t idle_since = position->parked ? observe_idle_since(position) : position->since;
+    uint64_t idle_since = position->since;
+    // The posting spares a worker of the previous instance the fetching of `released`.
+    if (position->parked && posting && posting->previous_begin == position->instance.begin)
+        idle_since = posting->previous_end;
+    else if (position->parked)
+        idle_since = observe_idle_since(position);
     // Without word from the opener, the runtime has let the worker go just ahead of it.
     idle_since = idle_since ? LESSER(idle_since, until) : until;
     arena_ref team = position->instance.team;
@@ -156,11 +166,13 @@ static void catch_up(struct agent_thread *self, struct late_stretch *stretches, 
     }
 }
 
-static struct cell *join_as_worker(struct agent_thread *self, struct team *team, struct seat seat)
+static struct cell *join_as_worker(struct agent_thread *self, const struct posting *posting,
+                                   struct seat seat)
 {
-    uint64_t begin = team->begin;
+    struct team *team = posting->team;
+    uint64_t begin = posting->begin;
     struct late_stretch stretches[3];
-    describe_rest(self, stretches, begin);
+    describe_rest(self, stretches, begin, posting);
     self->ledger.member.region = self->ledger.serial;
     book_events(self);
 
@@ -182,12 +194,14 @@ static struct cell *join_as_worker(struct agent_thread *self, struct team *team,
     return cell;
 }
 
-void team_join(struct agent_thread *self, struct team *team, unsigned position, unsigned size)
+void team_join(struct agent_thread *self, const struct posting *posting, unsigned position,
+               unsigned size)
 {
+    struct team *team = posting->team;
     struct cell *cell =
         self->ledger.opened == team
             ? join_as_opener(self, team, size)
-            : join_as_worker(self, team, (struct seat){team->order.level, position, size});
+            : join_as_worker(self, posting, (struct seat){team->order.level, position, size});
     cell->shared.count++;
     self->ledger.member =
         (struct membership){.team = team, .region = cell, .binding = team->order.binding};
@@ -243,7 +257,7 @@ void team_close(struct agent_thread *self, struct team *team)
 
     struct arena_position *position = &self->shared.position;
     ledger_move(self, team->set_aside.place);
-    uint64_t now = position->since;
+    uint64_t now = team->end = position->since;
     position->instance = team->set_aside.instance;
     position->parked = team->set_aside.parked;
     self->ledger.member = team->set_aside.member;
@@ -263,7 +277,7 @@ void team_close(struct agent_thread *self, struct team *team)
 void team_settle(struct agent_thread *self, uint64_t now)
 {
     struct late_stretch stretches[2];
-    describe_rest(self, stretches, now);
+    describe_rest(self, stretches, now, NULL);
     ledger_book_late(self, stretches, COUNT_OF(stretches));
     self->shared.position.parked = false;
     self->ledger.member = (struct membership){.region = self->ledger.serial};

@@ -10,9 +10,8 @@
 
 enum { MEMBERS_PER_PAGE = 256, MEMBER_PAGES = 256, FIRST_MEMBERS = 16 };
 
-// What the opener tells its team, in as few cache lines as possible.
+// What the opener tells its team. It seldom changes, so it stays in the workers' caches.
 struct fork_order {
-    void *reductions; // libgomp reads a region's task reductions from the first word of its data.
     void *data;
     struct site site;
     const struct binding *binding;
@@ -25,9 +24,19 @@ struct combined_workshare {
     uint64_t chunk_size, iterations;
 };
 
+// What changes with each instance: the one cache line that a worker must fetch. Two take turns, so
+// that the opener can claim the next one while it waits. The padding keeps prefetchers off them.
+struct posting {
+    CACHE_ALIGNED void *reductions; // libgomp reads task reductions from its data's first word.
+    struct team *team;
+    uint64_t begin;
+    uint64_t previous_begin, previous_end;
+    CACHE_ALIGNED char padding[64];
+};
+
 struct team {
+    struct posting postings[2];
     struct fork_order order;
-    CACHE_ALIGNED uint64_t begin;
     CACHE_ALIGNED struct arena_team shared;
     arena_ref ref;
     struct combined_workshare combined;
@@ -37,6 +46,8 @@ struct team {
 
     // The opener's alone.
     CACHE_ALIGNED unsigned size;
+    unsigned turn;
+    uint64_t begin, end;
     struct cell *cell;
     struct opening *opening;
     uint64_t shared_clock;
@@ -54,9 +65,10 @@ struct team {
 
 // The opener is about to call the runtime; the order's level is filled in here.
 // NULL when the arena is full.
-struct team *team_fork(struct agent_thread *self, const struct fork_order *order);
+struct posting *team_fork(struct agent_thread *self, const struct fork_order *order);
 // Any member, the opener too, is about to run the region's body.
-void team_join(struct agent_thread *self, struct team *team, unsigned position, unsigned size);
+void team_join(struct agent_thread *self, const struct posting *posting, unsigned position,
+               unsigned size);
 // A member has finished the body.
 void team_arrive(struct agent_thread *self);
 // The runtime has returned to the opener.

@@ -80,6 +80,7 @@ struct thread_ledger {
     struct cell *holders[MOST_HELD_LOCKS]; // The cells of `position.held`.
     enum { CREATION_PLAIN, CREATION_MAY_WAIT_FIRST, CREATION_WAITS_LAST } creation;
     struct ompt_notes ompt;
+    uint64_t preempted_at; // When a preemption was last noticed.
     uint64_t wall_checked_ns, voluntary_switches, forced_switches;
 
     // Kept when the thread's record is reused.

@@ -56,6 +56,8 @@ static struct absence measure_absence(struct agent_thread *self, uint64_t now)
     // The short waits since the last reading explain a sleep better than this stretch does.
     if (absence.switches & SWITCHED_VOLUNTARILY)
         absence.ticks -= LESSER(absence.ticks, self->ledger.not_work);
+    else
+        self->ledger.preempted_at = now;
     return absence;
 }
 

@@ -40,19 +40,26 @@ static inline struct place workshare_leave(struct agent_thread *self)
     return (struct place){member->before_workshare, STATE_WORK};
 }
 
-// Returns the place for barrier_end. A cancelled loop ends here too.
-static inline struct place barrier_begin(struct agent_thread *self, struct cell *cell)
+// A cancelled loop ends here too. Only a barrier that closes nothing can go untimed.
+static inline struct paced_call barrier_begin(struct agent_thread *self, struct cell *cell)
 {
+    struct membership *member = &self->ledger.member;
+    if (cell->shared.kind == SITE_BARRIER && !member->workshare && !member->span_task)
+        return paced_begin(self, cell, STATE_IMBALANCE);
     struct place after = workshare_leave(self);
     ledger_move(self, (struct place){cell, STATE_IMBALANCE});
-    if (UNLIKELY(self->ledger.member.span_task))
+    if (UNLIKELY(member->span_task))
         span_barrier_arrive(self);
-    return after;
+    return (struct paced_call){.before = after};
 }
 
-static inline void barrier_end(struct agent_thread *self, struct place after)
+static inline void barrier_end(struct agent_thread *self, struct paced_call wait)
 {
+    if (wait.cell) {
+        paced_end(self, wait, STATE_IMBALANCE);
+        return;
+    }
     if (UNLIKELY(self->ledger.member.span_task))
         span_barrier_leave(self);
-    ledger_move(self, after);
+    ledger_move(self, wait.before);
 }

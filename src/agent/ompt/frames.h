@@ -13,6 +13,7 @@ struct ompt_frame {
     union {
         struct {
             struct place after;
+            struct paced_call barrier;
             // For the span, the first of those that a taskwait names.
             int dependence_count;
             struct ompt_dependence dependences[6];

@@ -37,9 +37,9 @@ void on_parallel_begin(ompt_data *task IGNORED, const void *frame IGNORED, ompt_
     else if (notes->forking)
         order.site = ompt_site(self, NULL);
     notes->forking = false;
-    struct team *team = parallel->pointer = team_fork(self, &order);
-    if (team && team->announced_at != code)
-        team->announced_at = code;
+    const struct posting *posting = parallel->pointer = team_fork(self, &order);
+    if (posting && posting->team->announced_at != code)
+        posting->team->announced_at = code;
 }
 
 void on_parallel_end(ompt_data *parallel, ompt_data *task IGNORED, int flags IGNORED,
@@ -47,7 +47,7 @@ void on_parallel_end(ompt_data *parallel, ompt_data *task IGNORED, int flags IGN
 {
     struct agent_thread *self = thread_self();
     if (self && parallel && parallel->pointer)
-        team_close(self, parallel->pointer);
+        team_close(self, ((const struct posting *)parallel->pointer)->team);
 }
 
 // A worker's end comes only with the next fork, and so tells nothing.
@@ -57,10 +57,11 @@ void on_implicit_task(int endpoint, ompt_data *parallel, ompt_data *task IGNORED
     if (endpoint != OMPT_BEGIN || !parallel || !parallel->pointer)
         return;
     struct agent_thread *self = thread_self();
-    struct team *team = parallel->pointer;
+    const struct posting *posting = parallel->pointer;
+    const struct team *team = posting->team;
     if (!self || (self->ledger.member.team == team && !self->shared.position.parked))
         return;
-    team_join(self, team, position, size);
+    team_join(self, posting, position, size);
     // Until a hook says more, events without a place of their own belong to the directive.
     const struct site *site = &team->order.site;
     ompt_note_place(self, (const char *)site->address + site->outlined, site->label);

@@ -39,7 +39,7 @@ static void begin_wait(struct agent_thread *self, int kind, const void *code)
     if (kind == OMPT_SYNC_TASKWAIT || kind == OMPT_SYNC_TASKGROUP)
         frame->after = ledger_enter(self, cell, STATE_TASK_WAIT);
     else
-        frame->after = barrier_begin(self, cell);
+        frame->barrier = barrier_begin(self, cell);
 }
 
 static void end_wait(struct agent_thread *self, int kind)
@@ -48,7 +48,7 @@ static void end_wait(struct agent_thread *self, int kind)
     if (!frame)
         return;
     if (kind != OMPT_SYNC_TASKWAIT && kind != OMPT_SYNC_TASKGROUP) {
-        barrier_end(self, frame->after);
+        barrier_end(self, frame->barrier);
         return;
     }
     ledger_move(self, frame->after);
