@@ -1,0 +1,42 @@
+// Runs ten instances of a region, and ends inside an eleventh in the way that its argument names.
+#include "truth.h"
+
+#include <omp.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static void end(const char *way)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    fflush(stdout);
+    if (strcmp(way, "exit") == 0)
+        exit(3);
+    if (strcmp(way, "_exit") == 0)
+        _exit(3);
+    raise(strcmp(way, "kill") == 0 ? SIGKILL : SIGSEGV);
+}
+
+NOINLINE static void work(const char *way, double began)
+{
+#pragma omp parallel num_threads(2)
+    {
+        BURN_WALL(way ? 0.1 : 0.01);
+        if (way && omp_get_thread_num() == 0) {
+            truth("parallel_s", wall_s() - began);
+            end(way);
+        }
+        if (way)
+            pause();
+    }
+}
+
+int main(int count, char **arguments)
+{
+    omp_get_max_threads();
+    double began = wall_s();
+    for (int instance = 0; instance < 10; instance++)
+        work(NULL, began);
+    work(arguments[count - 1], began);
+}

@@ -1,0 +1,86 @@
+"""One profile for each rank, under Open MPI, MPICH and Slurm's variables."""
+
+import os
+import shutil
+
+import pytest
+
+from support import OMPSCOPE, Recording, build, ompscope, one, run
+
+LAUNCHERS = {
+    "openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
+                "--mca", "btl", "self,vader", "--mca", "pml", "ob1", "--mca", "plm", "isolated",
+                "--mca", "odls_base_sigkill_timeout", "1"],
+    "mpich": ["mpirun.mpich", "-launcher", "fork"],
+}
+
+
+@pytest.fixture(params=LAUNCHERS)
+def mpi(request):
+    if not shutil.which(LAUNCHERS[request.param][0]):
+        pytest.skip(f"{request.param} is not installed")
+    return request.param
+
+
+def launch(mpi, ranks, folder, *command, options=("-q",), status=0):
+    result = run([*LAUNCHERS[mpi], "-n", ranks, OMPSCOPE, "record", *options, "-o", folder, "--",
+                  *command], env={"OMP_WAIT_POLICY": "passive"}, status=status)
+    return Recording(folder, result.stdout, result.stderr)
+
+
+@pytest.mark.exclusive
+@pytest.mark.parametrize("source, compiler", [("ranks.c", "mpicc"), ("ranks.f90", "mpif90")])
+def test_every_rank_has_its_own_exact_regions(mpi, source, compiler, tmp_path):
+    program = build(f"recorder/{source}", f"{compiler}.{mpi}")
+    job = launch(mpi, 4, tmp_path / "job", program, options=[])
+    assert len(os.listdir(job.path)) == 4 and job.json["complete"]
+    assert job.stderr.count("covers the whole job") == 1 and job.stderr.count("Useful work") == 1
+    for rank in range(4):
+        truth, region = job.truth[str(rank)], one(job.json["regions"], rank=rank)
+        assert region["instances"] == truth["instances"]
+        assert region["elapsed_s"] == pytest.approx(truth["elapsed_s"], rel=0.02)
+    waits = job.rows("query", "SELECT rank, sum(mpi_s) AS s FROM threads GROUP BY rank")
+    assert one(waits, rank=0)["s"] > 0.1
+
+
+def test_a_second_job_in_the_folder_is_kept_apart(mpi, tmp_path):
+    launch(mpi, 3, tmp_path, "/bin/echo", "first")
+    job = launch(mpi, 2, tmp_path, "/bin/echo", "second")
+    assert len(os.listdir(tmp_path)) == 5
+    assert sorted((process["rank"], process["command"]) for process in job.json["processes"]) == \
+        [(0, "/bin/echo second"), (1, "/bin/echo second")]
+
+
+def test_an_aborted_job_can_be_read(mpi, tmp_path):
+    job = launch(mpi, 2, tmp_path, build("recorder/ranks.c", f"mpicc.{mpi}"), "abort", status=None)
+    if list(tmp_path.glob("*.spool")):
+        ompscope("recover", tmp_path)
+    assert not job.json["complete"]
+    assert {region["rank"] for region in job.json["regions"]} == {0, 1}
+
+
+def slurm(task, tasks):
+    return {"SLURM_JOB_ID": 77, "SLURM_STEP_ID": 0, "SLURM_PROCID": task,
+            "SLURM_STEP_NUM_TASKS": tasks}
+
+
+def test_srun_tasks_share_a_default_folder_and_one_prints(tmp_path):
+    (tmp_path / "small.ompscope").write_text("an earlier profile")
+    results = [ompscope("record", build("recorder/small.c"), cwd=tmp_path, env=slurm(task, 3))
+               for task in range(3)]
+    assert [bool(result.stderr) for result in results] == [True, False, False]
+    job = Recording(tmp_path / "small.2.ompscope")
+    assert [(region["rank"], region["instances"]) for region in job.json["regions"]].count((2, 5))
+    assert sorted(name.split("-")[0] for name in os.listdir(job.path)) == \
+        ["rank0000.77", "rank0001.77", "rank0002.77"]
+
+
+def test_a_batch_script_is_no_rank(tmp_path):
+    ompscope("record", "true", cwd=tmp_path, env=slurm(0, None))
+    assert (tmp_path / "true.ompscope").is_file()
+
+
+def test_under_a_launcher_the_output_must_be_a_folder(tmp_path):
+    (tmp_path / "file").write_text("kept")
+    result = ompscope("record", "-o", tmp_path / "file", "true", env=slurm(0, 2), status=125)
+    assert "folder" in result.stderr and (tmp_path / "file").read_text() == "kept"

@@ -1,0 +1,220 @@
+"""Signals reach the program once, and no ending of program or recorder loses the run."""
+
+import json
+import os
+import pty
+import signal
+import stat
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from support import (OMPSCOPE, Recording, TIMEOUT_S, build, environment, ompscope, record, run)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + TIMEOUT_S / 4
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+
+
+def is_stopped(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "T"
+
+
+class Job:
+    """A recorder in a process group of its own, as a shell makes one, around until_told.c."""
+
+    def __init__(self, folder, prefix=(), **options):
+        self.path = folder / "run.ompscope"
+        self.spool = folder / "run.ompscope.spool"
+        self.process = subprocess.Popen(
+            [*prefix, OMPSCOPE, "record", "-q", "-o", self.path, build("recorder/until_told.c")],
+            env=environment(env={"OMP_WAIT_POLICY": "passive"}), bufsize=0,
+            **{"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "preexec_fn": os.setpgrp,
+               **options})
+        self.pid = self.ask()["pid"]
+
+    def ask(self):
+        self.process.stdin.write(b"?")
+        return json.loads(self.process.stdout.readline())
+
+    def finish(self):
+        self.process.stdin.close()
+        assert self.process.wait(TIMEOUT_S) == 0
+        return Recording(self.path)
+
+
+@pytest.fixture
+def start(tmp_path):
+    jobs = []
+
+    def start_job(**options):
+        jobs.append(Job(tmp_path, **options))
+        return jobs[-1]
+    yield start_job
+    for job in jobs:
+        if job.process.poll() is None:
+            os.killpg(job.process.pid, signal.SIGKILL)
+        job.process.stdin.close()
+        job.process.stdout.close()
+        job.process.wait()
+
+
+def assert_arrives_once(job, name):
+    wait_until(lambda: job.ask()[name] > 0)
+    time.sleep(0.2)
+    assert job.ask()[name] == 1
+
+
+def test_a_signal_reaches_the_program_once_however_it_is_sent(start):
+    job = start()
+    recorder = job.process.pid
+    os.kill(recorder, signal.SIGTERM)
+    assert_arrives_once(job, "SIGTERM")
+    os.killpg(recorder, signal.SIGINT)
+    assert_arrives_once(job, "SIGINT")
+    children = Path(f"/proc/{recorder}/task/{recorder}/children").read_text().split()
+    for pid in [recorder, *map(int, children)]:
+        os.kill(pid, signal.SIGUSR1)
+    assert_arrives_once(job, "SIGUSR1")
+    assert job.finish().json["complete"]
+
+
+def test_ctrl_c_at_a_terminal(start):
+    keyboard, terminal = pty.openpty()
+
+    def take_terminal():
+        os.setsid()
+        os.close(os.open(os.ttyname(terminal), os.O_RDWR))
+    job = start(preexec_fn=take_terminal, pass_fds=[terminal])
+    os.write(keyboard, b"\x03")
+    assert_arrives_once(job, "SIGINT")
+    assert job.finish().json["complete"]
+    os.close(keyboard)
+    os.close(terminal)
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_job_control_stops_and_continues_both(start, send):
+    job = start()
+    send(job.process.pid, signal.SIGTSTP)
+    wait_until(lambda: is_stopped(job.pid) and is_stopped(job.process.pid))
+    send(job.process.pid, signal.SIGCONT)
+    job.ask()
+    assert job.finish().json["complete"]
+
+
+def test_a_debugger_may_stop_the_program_alone(start):
+    job = start()
+    os.kill(job.pid, signal.SIGSTOP)
+    wait_until(lambda: is_stopped(job.pid))
+    os.kill(job.pid, signal.SIGCONT)
+    assert job.finish().json["complete"]
+
+
+def test_a_time_limit_leaves_a_partial_profile():
+    recording = record("sleep", "30", prefix=["timeout", "--preserve-status", "0.4"],
+                       status=128 + signal.SIGTERM)
+    assert not recording.json["complete"] and "Terminated" in recording.stderr
+
+
+@pytest.mark.parametrize("way, status", [("exit", 3), ("_exit", 3), ("kill", 137), ("crash", 139)])
+def test_an_ending_inside_a_region_keeps_everything(cc, way, status):
+    recording = record(build("recorder/endings.c", cc), way, status=status)
+    assert recording.json["complete"] == (way == "exit")
+    region = recording.region("work")
+    assert region["instances"] == 11
+    assert region["elapsed_s"] == pytest.approx(recording.truth["parallel_s"], abs=0.04)
+    for thread in recording.json["threads"]:
+        assert sum(thread["time"].values()) == pytest.approx(thread["lifetime_s"], rel=1e-6)
+
+
+def test_a_killed_recorder_loses_under_a_second(start, tmp_path):
+    shared_before = set(os.listdir("/dev/shm"))
+    job = start()
+    assert stat.S_IMODE(job.spool.stat().st_mode) == 0o600
+    time.sleep(0.6)
+    assert "still writing" in ompscope("recover", job.spool, status=1).stderr
+    a_second_earlier = job.ask()["instances"]
+    time.sleep(1)
+    job.process.kill()
+    job.process.wait()
+    at_the_end = job.ask()["instances"]
+    wait_until(lambda: job.ask()["instances"] > at_the_end + 20)
+    assert not [name for name in set(os.listdir("/dev/shm")) - shared_before if "ompscope" in name]
+
+    assert "recover" in ompscope("record", "-o", job.path, "true", status=125).stderr
+    in_memory = Recording(job.spool).json
+    ompscope("recover", cwd=tmp_path)
+    assert os.listdir(tmp_path) == ["run.ompscope"]
+    recovered = Recording(job.path)
+    assert recovered.json["regions"] == in_memory["regions"] and not recovered.json["complete"]
+    assert a_second_earlier <= recovered.region("step")["instances"] <= at_the_end + 1
+
+
+def test_a_torn_or_damaged_spool_gives_what_precedes_the_damage(start, tmp_path):
+    job = start()
+    time.sleep(0.5)
+    whole = job.spool.read_bytes()
+    job.finish()
+    instances = {}
+    flipped = whole[:-20] + bytes([whole[-20] ^ 1]) + whole[-19:]
+    for name, content in {"whole": whole, "torn": whole[:-20], "flipped": flipped}.items():
+        (tmp_path / f"{name}.spool").write_bytes(content)
+        ompscope("recover", tmp_path / f"{name}.spool")
+        instances[name] = Recording(tmp_path / name).region("step")["instances"]
+        assert (tmp_path / f"{name}.spool").exists() == (name == "flipped")
+    assert 0 < instances["torn"] == instances["flipped"] < instances["whole"]
+
+
+def test_recover_refuses_what_is_no_spool(tmp_path):
+    assert "no spool" in ompscope("recover", cwd=tmp_path, status=1).stderr
+    (tmp_path / "notes.spool").write_text("mine")
+    assert "not a spool" in ompscope("recover", tmp_path / "notes.spool", status=1).stderr
+    assert (tmp_path / "notes.spool").read_text() == "mine"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_recorder_survives_an_overwritten_arena(seed):
+    recording = record(build("recorder/scribbler.c"), seed, status=7,
+                       env={"OMP_WAIT_POLICY": "passive"})
+    assert recording.truth["ranges"] > 0
+    if recording.path.exists():
+        assert not recording.json["complete"] or recording.json["elapsed_s"] > 0
+    else:
+        assert "no profile" in recording.stderr
+
+
+@pytest.fixture
+def on_small_disk(tmp_path):
+    """Runs a script in a private file system of some size, and copies what it leaves."""
+    def run_script(size, script):
+        unshare = ["unshare", "--map-root-user", "--mount"]
+        if run([*unshare, "true"], status=None).returncode != 0:
+            pytest.skip("this user may not make a mount namespace")
+        (tmp_path / "disk").mkdir()
+        return run([*unshare, "sh", "-c", f"mount -t tmpfs -o size={size} none disk && cd disk &&"
+                    f" {script}; status=$?; rm -f filler; cp -r . ../left; exit $status"],
+                   cwd=tmp_path, status=3)
+    return run_script
+
+
+def test_a_disk_that_fills_during_the_run(on_small_disk, tmp_path):
+    small = build("recorder/small.c")
+    program = f"cat /dev/zero >filler 2>/dev/null; sleep 0.2; {small} 3"
+    result = on_small_disk("2m", f"echo old >old.ompscope; {OMPSCOPE} record -q sh -c '{program}'")
+    assert result.stdout == '{"total": 10}\n' and result.stderr.count("No space left") == 1
+    assert (tmp_path / "left" / "old.ompscope").read_text() == "old\n"
+    assert Recording(tmp_path / "left" / "sh.ompscope").region("step")["instances"] == 5
+
+
+def test_a_disk_with_no_room_for_any_profile_keeps_the_spool(on_small_disk, tmp_path):
+    result = on_small_disk("32k", f"{OMPSCOPE} record -q {build('recorder/small.c')} 3")
+    assert result.stdout == '{"total": 10}\n' and "ompscope recover" in result.stderr
+    ompscope("recover", tmp_path / "left")
+    recovered = Recording(tmp_path / "left" / "small.ompscope")
+    assert recovered.json["complete"] and recovered.region("step")["instances"] == 5
