@@ -1,9 +1,9 @@
 #include "recorder/recorder.h"
 
+#include "recorder/destination.h"
 #include "recorder/launch/command_line.h"
 #include "recorder/launch/preload.h"
 #include "recorder/model/model.h"
-#include "recorder/output.h"
 #include "recorder/spool/writer.h"
 #include "recorder/watch/watch.h"
 
@@ -20,7 +20,7 @@ struct recorder {
     int agent, perf, input, log_file; // Descriptors, or -1.
     struct shared_memory memory;
     struct error *no_memory; // Why the program has to run without the agent, if it does.
-    struct output output;
+    struct destination destination;
     struct stream stream;
     struct run_log log;
 };
@@ -30,7 +30,7 @@ static void recorder_deinit(struct recorder *recorder)
     run_log_deinit(&recorder->log);
     model_destroy(recorder->stream.model);
     spool_writer_destroy(recorder->stream.spool);
-    output_deinit(&recorder->output);
+    destination_deinit(&recorder->destination);
     error_destroy(recorder->no_memory);
     shared_memory_deinit(&recorder->memory);
     close_descriptor(&recorder->agent);
@@ -76,12 +76,13 @@ static struct error *prepare(struct recorder *recorder)
     TRY(prepare_agent(recorder));
     TRY(open_stream(options->input_path, O_RDONLY, &recorder->input));
     TRY(open_stream(options->log_path, O_WRONLY | O_CREAT | O_TRUNC, &recorder->log_file));
-    TRY(output_claim(&(struct output_request){options->output, basename(recorder->program),
-                                              &recorder->launcher, options->force},
-                     &recorder->output));
+    TRY(destination_claim(&(struct destination_request){options->output,
+                                                        basename(recorder->program),
+                                                        &recorder->launcher, options->force},
+                          &recorder->destination));
     if (!options->timer_only)
         recorder->perf = events_warm_up();
-    recorder->stream.spool = spool_writer_create(recorder->output.spool);
+    recorder->stream.spool = spool_writer_create(recorder->destination.spool);
     recorder->stream.model = model_create();
     return NULL;
 }
@@ -129,13 +130,13 @@ static struct error *explain_no_profile(const struct recorder *recorder)
 static struct error *conclude(struct recorder *recorder, struct recording *ret)
 {
     if (recorder->stream.images == 0) {
-        output_remove_spool(&recorder->output);
+        destination_remove_spool(&recorder->destination);
         return explain_no_profile(recorder);
     }
     TRY(model_finish(recorder->stream.model, &ret->profile));
-    TRY(output_publish(&recorder->output, ret->profile));
-    ret->path = string_copy(recorder->output.path);
-    ret->folder = recorder->output.folder ? string_copy(recorder->output.folder) : NULL;
+    TRY(destination_publish(&recorder->destination, ret->profile));
+    ret->path = string_copy(recorder->destination.path);
+    ret->folder = recorder->destination.folder ? string_copy(recorder->destination.folder) : NULL;
     return NULL;
 }
 
@@ -149,7 +150,7 @@ static struct error *run(struct recorder *recorder, struct child *child, struct 
         error = start(recorder, child);
     }
     if (error) {
-        output_remove_spool(&recorder->output);
+        destination_remove_spool(&recorder->destination);
         ret->exit_status = child_failure_status(error);
         return error;
     }
@@ -168,7 +169,7 @@ struct error *recorder_run(const struct record_options *options, struct recordin
                                 .input = -1,
                                 .log_file = -1,
                                 .memory.descriptor = -1,
-                                .output = OUTPUT_NONE};
+                                .destination = DESTINATION_NONE};
     if (options->rate_hz == 0)
         recorder.options.rate_hz = RECORD_DEFAULT_RATE_HZ;
     launcher_detect(&recorder.launcher);

@@ -1,4 +1,4 @@
-#include "recorder/output.h"
+#include "recorder/destination.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -47,17 +47,18 @@ static int reserve_space(const char *path)
 }
 
 // Takes over `path`. Gives 0 or an errno.
-static int claim(struct output *output, char *path)
+static int claim(struct destination *destination, char *path)
 {
-    free(output->path);
-    free(output->spool_path);
-    output->path = path;
-    output->spool_path = string_format("%s" SPOOL_SUFFIX, path);
-    output->spool = open(output->spool_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (output->spool < 0)
+    free(destination->path);
+    free(destination->spool_path);
+    destination->path = path;
+    destination->spool_path = string_format("%s" SPOOL_SUFFIX, path);
+    destination->spool =
+        open(destination->spool_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (destination->spool < 0)
         return errno;
     // Only a courtesy to `recover`: network file systems may refuse it.
-    flock(output->spool, LOCK_EX | LOCK_NB);
+    flock(destination->spool, LOCK_EX | LOCK_NB);
     return 0;
 }
 
@@ -68,20 +69,20 @@ static struct error *explain_claim(int failure, const char *path)
     return error_format("cannot write %s: %s; name another place with -o", path, strerror(failure));
 }
 
-static struct error *claim_unused_name(struct output *output, const char *stem)
+static struct error *claim_unused_name(struct destination *destination, const char *stem)
 {
-    output->force = false;
+    destination->force = false;
     for (unsigned number = 1;; number++) {
-        int failure = claim(output, numbered_name(stem, number));
+        int failure = claim(destination, numbered_name(stem, number));
         // Looking after claiming leaves no moment at which another recorder could finish there.
-        if (!failure && exists(output->path))
-            output_remove_spool(output);
+        if (!failure && exists(destination->path))
+            destination_remove_spool(destination);
         else if (failure != EEXIST)
-            return explain_claim(failure, output->path);
+            return explain_claim(failure, destination->path);
     }
 }
 
-struct error *output_check_free(const char *path, bool force)
+struct error *destination_check_free(const char *path, bool force)
 {
     struct stat status;
     if (path[0] == '\0')
@@ -95,14 +96,14 @@ struct error *output_check_free(const char *path, bool force)
     return NULL;
 }
 
-static struct error *claim_given_name(struct output *output, const char *path)
+static struct error *claim_given_name(struct destination *destination, const char *path)
 {
-    TRY(output_check_free(path, output->force));
-    int failure = claim(output, string_copy(path));
+    TRY(destination_check_free(path, destination->force));
+    int failure = claim(destination, string_copy(path));
     if (failure == EEXIST)
         return error_format("%s exists: a recording is under way there, or was cut short; run "
                             "`ompscope recover` on it, remove it, or choose another name with -o",
-                            output->spool_path);
+                            destination->spool_path);
     return explain_claim(failure, path);
 }
 
@@ -117,65 +118,68 @@ static char *default_job_folder(const char *program)
     }
 }
 
-static struct error *claim_rank_name(struct output *output, const struct output_request *request)
+static struct error *claim_rank_name(struct destination *destination,
+                                     const struct destination_request *request)
 {
     const struct launcher *launcher = request->launcher;
-    output->folder =
+    destination->folder =
         request->path ? string_copy(request->path) : default_job_folder(request->program);
-    if (mkdir(output->folder, 0777) != 0 && errno != EEXIST)
-        return explain_claim(errno, output->folder);
-    if (!is_folder(output->folder))
+    if (mkdir(destination->folder, 0777) != 0 && errno != EEXIST)
+        return explain_claim(errno, destination->folder);
+    if (!is_folder(destination->folder))
         return error_format("%s is a file, but under %s -o names a folder for all ranks",
-                            output->folder, launcher->name);
+                            destination->folder, launcher->name);
     SCOPED(free_pointer)
-    char *stem = string_format("%s/rank%04d.%s", output->folder, launcher->rank, launcher->job);
-    return claim_unused_name(output, stem);
+    char *stem =
+        string_format("%s/rank%04d.%s", destination->folder, launcher->rank, launcher->job);
+    return claim_unused_name(destination, stem);
 }
 
-static struct error *claim_name(struct output *output, const struct output_request *request)
+static struct error *claim_name(struct destination *destination,
+                                const struct destination_request *request)
 {
     if (request->launcher->name)
-        return claim_rank_name(output, request);
+        return claim_rank_name(destination, request);
     if (!request->path)
-        return claim_unused_name(output, request->program);
+        return claim_unused_name(destination, request->program);
     if (!is_folder(request->path))
-        return claim_given_name(output, request->path);
+        return claim_given_name(destination, request->path);
     const char *separator = request->path[strlen(request->path) - 1] == '/' ? "" : "/";
     SCOPED(free_pointer)
     char *stem = string_format("%s%s%s", request->path, separator, request->program);
-    return claim_unused_name(output, stem);
+    return claim_unused_name(destination, stem);
 }
 
-struct error *output_claim(const struct output_request *request, struct output *ret)
+struct error *destination_claim(const struct destination_request *request, struct destination *ret)
 {
-    *ret = OUTPUT_NONE;
+    *ret = DESTINATION_NONE;
     ret->force = request->force;
     TRY(claim_name(ret, request));
     ret->reserve = reserve_space(ret->path);
     if (ret->reserve >= 0)
         return NULL;
     struct error *error = explain_claim(errno, ret->path);
-    output_remove_spool(ret);
+    destination_remove_spool(ret);
     return error;
 }
 
-void output_deinit(struct output *output)
+void destination_deinit(struct destination *destination)
 {
-    close_descriptor(&output->spool);
-    close_descriptor(&output->reserve);
-    free(output->path);
-    free(output->spool_path);
-    free(output->folder);
-    *output = OUTPUT_NONE;
+    close_descriptor(&destination->spool);
+    close_descriptor(&destination->reserve);
+    free(destination->path);
+    free(destination->spool_path);
+    free(destination->folder);
+    *destination = DESTINATION_NONE;
 }
 
-void output_remove_spool(struct output *output)
+void destination_remove_spool(struct destination *destination)
 {
-    if (output->spool < 0)
+    if (destination->spool < 0)
         return;
-    close(output->spool);
-    output->spool = -1;
-    unlink(output->spool_path);
+    close(destination->spool);
+    destination->spool = -1;
+    unlink(destination->spool_path);
 }
 
 static int move_into_place(const char *from, const char *to, bool force)
@@ -191,7 +195,7 @@ static int move_into_place(const char *from, const char *to, bool force)
     return -1;
 }
 
-struct error *output_write_profile(const struct profile *profile, const char *path, bool force)
+struct error *destination_write_profile(const struct profile *profile, const char *path, bool force)
 {
     SCOPED(free_pointer) char *pending = NULL;
     SCOPED(close_descriptor) int descriptor = create_beside(path, &pending);
@@ -210,7 +214,8 @@ struct error *output_write_profile(const struct profile *profile, const char *pa
 }
 
 // The ledger is small and exact, so it is what a full disk should keep.
-static struct error *write_ledger_alone(const struct output *output, struct profile *profile)
+static struct error *write_ledger_alone(const struct destination *destination,
+                                        struct profile *profile)
 {
     VECTOR_PUSH(&profile->warnings,
                 (struct warning_row){0, NO_ID, "disk_full",
@@ -226,7 +231,7 @@ static struct error *write_ledger_alone(const struct output *output, struct prof
     *run = profile->runs.items[0];
     run->complete = false;
     part.runs.items = run;
-    struct error *error = output_write_profile(&part, output->path, output->force);
+    struct error *error = destination_write_profile(&part, destination->path, destination->force);
     free(part.files.items);
     return error;
 }
@@ -237,27 +242,27 @@ static bool succeeded(struct error *error)
     return error == NULL;
 }
 
-struct error *output_publish(struct output *output, struct profile *profile)
+struct error *destination_publish(struct destination *destination, struct profile *profile)
 {
-    close_descriptor(&output->reserve);
-    output->reserve = -1;
-    struct error *error = output_write_profile(profile, output->path, output->force);
+    close_descriptor(&destination->reserve);
+    destination->reserve = -1;
+    struct error *error = destination_write_profile(profile, destination->path, destination->force);
     if (!error) {
-        output_remove_spool(output);
+        destination_remove_spool(destination);
         return NULL;
     }
-    if (!succeeded(write_ledger_alone(output, profile))) {
+    if (!succeeded(write_ledger_alone(destination, profile))) {
         profile->warnings.count--;
         struct error *advice = error_format("%s; `ompscope recover %s -o ELSEWHERE` saves the run",
-                                            error->message, output->spool_path);
+                                            error->message, destination->spool_path);
         error_destroy(error);
         return advice;
     }
     error_destroy(error);
     // With the ledger safe, the spool's space may be enough for the rest.
-    output_remove_spool(output);
+    destination_remove_spool(destination);
     profile->warnings.count--;
-    if (!succeeded(output_write_profile(profile, output->path, true)))
+    if (!succeeded(destination_write_profile(profile, destination->path, true)))
         profile->warnings.count++;
     return NULL;
 }
