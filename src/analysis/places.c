@@ -40,3 +40,12 @@ struct place place_of_site(const struct profile *profile, struct pool *pool, row
             pool_format(pool, "%s%s%s", place.function, *place.function ? " " : "", place.where);
     return place;
 }
+
+int32_t place_index_add(struct index *index, const struct place *place, int kind, const char *label,
+                        bool *added)
+{
+    SCOPED(free_pointer)
+    char *key = string_format("%d %s %s %s", kind, label, place->file ? place->file : "",
+                              *place->where ? place->where : place->name);
+    return index_add_string(index, key, added);
+}

@@ -1,6 +1,7 @@
 // Where a site is in the source, and what to call it.
 #pragma once
 
+#include "base/index.h"
 #include "profile/profile.h"
 
 // Strings belong to the profile or the pool.
@@ -13,4 +14,8 @@ struct place {
 };
 
 struct place place_of_site(const struct profile *profile, struct pool *pool, row_id site);
+// Numbers places as index_add does. One source line is one place in every process and region;
+// `kind` and `label` tell apart what shares a line.
+int32_t place_index_add(struct index *index, const struct place *place, int kind, const char *label,
+                        bool *added);
 const char *file_name_of(const char *path);

@@ -1,0 +1,29 @@
+// Thread time by state, and by what the kernel did with it.
+#pragma once
+
+#include "base/states.h"
+
+// Thread-seconds. The preempted and blocked times are parts of `time_s`; the rest was on a CPU.
+struct account {
+    double time_s[STATE_COUNT], preempted_s[STATE_COUNT], blocked_s[STATE_COUNT];
+    double machine_wait_s[STATE_COUNT]; // Waiting while the awaited thread was preempted.
+};
+
+struct account_totals {
+    double time_s, on_cpu_s, preempted_s, blocked_s;
+    double wait_s, overhead_s;
+    double spin_s, sleep_s; // The waits on a CPU, and the blocked ones.
+    double machine_wait_s;
+    enum thread_state worst_loss; // The largest state that a better program would not have.
+};
+
+void account_add(struct account *sum, const struct account *part, double factor);
+struct account_totals account_totals_of(const struct account *account);
+// The totals of one state alone.
+struct account_totals account_totals_in(const struct account *account, enum thread_state state);
+
+// Time in MPI is no loss of the region's: perfect balance and a free runtime would leave it.
+static inline bool state_is_loss(enum thread_state state)
+{
+    return state != STATE_WORK && state != STATE_MPI;
+}

@@ -1,0 +1,44 @@
+// The ledger by place of call, over all regions and processes: locks, tasks and MPI calls.
+#pragma once
+
+#include "analysis/ledger/durations.h"
+#include "analysis/ledger/ledger.h"
+#include "analysis/places.h"
+#include "base/sites.h"
+
+enum call_family { CALLS_LOCKS, CALLS_TASKS, CALLS_MPI };
+
+// A function that ran with a lock held while others waited for it.
+struct lock_holder {
+    const char *function;
+    double blame_s;
+};
+
+struct call_place {
+    row_id site; // The first of those that share its kind and line.
+    struct place place;
+    enum site_kind kind;
+    const char *label; // The name of an MPI call.
+    double count;      // Acquisitions, task bodies or calls; NAN by the sampled method.
+    double time_s;     // A lock's wait, a task's own work, or the time in MPI.
+    double held_s;     // Of a lock; NAN by the sampled method.
+    double cost_s;     // Of a task: the runtime's time in creating and switching them.
+    bool estimated;
+    struct account account;
+
+    double least_s, most_s; // The `time_s` of any one rank.
+    int32_t most_rank;
+
+    struct durations sizes;             // Of a task.
+    VECTOR(struct lock_holder) holders; // Of a lock taken here, most blame first.
+    double blame_s;                     // Their sum.
+};
+
+struct calls {
+    VECTOR(struct call_place) rows; // Most time first.
+    int rank_count;
+};
+
+// The result borrows from the ledger.
+void calls_init(struct calls *calls, struct ledger *ledger, enum call_family family);
+void calls_deinit(struct calls *calls); // Suits SCOPED.

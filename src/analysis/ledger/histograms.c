@@ -1,0 +1,155 @@
+#include "analysis/ledger/histograms.h"
+
+#include <math.h>
+
+const char *const band_names[BAND_COUNT] = {"idle", "poor", "ok", "ideal", "over"};
+
+// A process at one probe, or the change from the probe before.
+struct moment {
+    int32_t alive, kept;     // Threads.
+    int32_t on_cpu, running; // Working threads, in shares of PROBE_WHOLE.
+};
+
+struct probe_range {
+    row_id head; // Of the chain of its rows.
+    int32_t first, end;
+};
+
+double usable_cpus(const struct run_row *run)
+{
+    return fmin(GREATER(run->allowed_cpus, 1), ceil(run->quota_cpus));
+}
+
+enum band band_of(struct bands bands, size_t threads)
+{
+    double share = (double)threads / bands.target - 1e-9;
+    if (threads == 0)
+        return BAND_IDLE;
+    if (share <= bands.poor_to)
+        return BAND_POOR;
+    if (share <= bands.ok_to)
+        return BAND_OK;
+    return share <= 1 ? BAND_IDEAL : BAND_OVER;
+}
+
+static void note_change(struct moment *moment, const struct ledger *ledger,
+                        const struct probe_row *row, int sign)
+{
+    moment->alive += sign;
+    if (row->site != NO_ID && !ledger->filter->sites[row->site])
+        return;
+    moment->kept += sign;
+    if (row->state == STATE_WORK) {
+        moment->on_cpu += sign * row->on_cpu;
+        moment->running += sign * (row->on_cpu + row->preempted);
+    }
+}
+
+// The threads' shares give an expected number, which is split between the whole ones around it.
+static void add_moment(struct histogram *histogram, int32_t shares, double time_s)
+{
+    size_t below = shares / PROBE_WHOLE;
+    int32_t rest = shares % PROBE_WHOLE;
+    while (histogram->time_s.count <= below + (rest > 0))
+        (void)VECTOR_ADD(&histogram->time_s);
+    histogram->time_s.items[below] += time_s * (PROBE_WHOLE - rest) / PROBE_WHOLE;
+    if (rest)
+        histogram->time_s.items[below + 1] += time_s * rest / PROBE_WHOLE;
+}
+
+static void add_process(struct histograms *histograms, const struct ledger *ledger,
+                        const struct rank_timing *rank, struct probe_range range,
+                        const row_id *next)
+{
+    const struct profile *profile = ledger->profile;
+    size_t count = (size_t)(range.end - range.first);
+    SCOPED(free_pointer) struct moment *moments = memory_zeroed(count + 1, sizeof *moments);
+    for (row_id id = range.head; id != NO_ID; id = next[id]) {
+        const struct probe_row *row = &profile->probes.items[id];
+        note_change(&moments[row->first - range.first], ledger, row, 1);
+        note_change(&moments[row->first - range.first + row->count], ledger, row, -1);
+    }
+    size_t probes = moments->alive > 0;
+    for (struct moment *now = moments + 1; now < moments + count; now++) {
+        *now = (struct moment){now->alive + now[-1].alive, now->kept + now[-1].kept,
+                               now->on_cpu + now[-1].on_cpu, now->running + now[-1].running};
+        probes += now->alive > 0;
+    }
+    const struct process_row *process = &profile->processes.items[rank->process];
+    double each_s = (process->ended_s - process->began_s) / (double)probes / ledger->rank_count;
+    double probe_s = profile->runs.items[rank->run].probe_s;
+    bool by_time = ledger->filter->parts & FILTER_TIME;
+    for (size_t i = 0; i < count; i++) {
+        double from_s = (double)(range.first + i) * probe_s;
+        double share = by_time ? filter_time_share(ledger->filter, from_s, from_s + probe_s) : 1;
+        if (!moments[i].kept || share == 0)
+            continue;
+        add_moment(&histograms->cpu_usage, moments[i].on_cpu, each_s * share);
+        add_moment(&histograms->concurrency, moments[i].running, each_s * share);
+        histograms->elapsed_s += each_s * share;
+    }
+}
+
+static void add_processes(struct histograms *histograms, const struct ledger *ledger,
+                          const struct timing *timing)
+{
+    const struct profile *profile = ledger->profile;
+    SCOPED(free_pointer) row_id *next = memory_zeroed(profile->probes.count, sizeof *next);
+    SCOPED(free_pointer)
+    struct probe_range *ranges = memory_zeroed(profile->processes.count, sizeof *ranges);
+    for (size_t process = 0; process < profile->processes.count; process++)
+        ranges[process] = (struct probe_range){.head = NO_ID, .first = INT32_MAX};
+    VECTOR_EACH (row, &profile->probes) {
+        if (!ledger->counted[row->thread] || row->count <= 0)
+            continue;
+        struct probe_range *range = &ranges[profile->threads.items[row->thread].process];
+        row_id id = (row_id)(row - profile->probes.items);
+        next[id] = range->head;
+        *range = (struct probe_range){id, LESSER(range->first, row->first),
+                                      GREATER(range->end, row->first + row->count)};
+    }
+    VECTOR_EACH (rank, &timing->ranks)
+        if (ranges[rank->process].head != NO_ID && ledger->measured[rank->process])
+            add_process(histograms, ledger, rank, ranges[rank->process], next);
+}
+
+static void finish(struct histogram *histogram, const struct histograms *both, size_t length)
+{
+    while (histogram->time_s.count < length)
+        (void)VECTOR_ADD(&histogram->time_s);
+    double sum = 0;
+    for (size_t threads = 0; threads < length; threads++) {
+        histogram->band_s[band_of(both->bands, threads)] += histogram->time_s.items[threads];
+        sum += (double)threads * histogram->time_s.items[threads];
+    }
+    histogram->mean = length ? sum / both->elapsed_s : NAN;
+}
+
+void histograms_init(struct histograms *histograms, const struct ledger *ledger,
+                     const struct timing *timing, struct bands bands)
+{
+    *histograms = (struct histograms){.bands = bands};
+    if (!bands.ok_to) {
+        histograms->bands.poor_to = 0.5;
+        histograms->bands.ok_to = 0.85;
+    }
+    if (!bands.target)
+        VECTOR_EACH (rank, &timing->ranks)
+            histograms->bands.target = fmax(histograms->bands.target,
+                                            usable_cpus(&ledger->profile->runs.items[rank->run]));
+    // Probes have no stacks.
+    if (!(ledger->filter->parts & FILTER_STACKS))
+        add_processes(histograms, ledger, timing);
+    size_t length = histograms->concurrency.time_s.count;
+    if (length)
+        length = GREATER(length, (size_t)timing->most.threads + 1);
+    finish(&histograms->cpu_usage, histograms, length);
+    finish(&histograms->concurrency, histograms, length);
+    histograms->differ = histograms->cpu_usage.mean < 0.9 * histograms->concurrency.mean - 0.01;
+}
+
+void histograms_deinit(struct histograms *histograms)
+{
+    vector_deinit(&histograms->cpu_usage.time_s);
+    vector_deinit(&histograms->concurrency.time_s);
+}

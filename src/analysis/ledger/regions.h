@@ -1,0 +1,87 @@
+// The ledger by parallel region: elapsed time, potential gain, and what went on inside.
+#pragma once
+
+#include "analysis/ledger/durations.h"
+#include "analysis/ledger/ledger.h"
+#include "analysis/places.h"
+#include "base/sites.h"
+
+// A loop, barrier, lock or other construct inside a region. The region's own code and its closing
+// barrier are the one of kind SITE_REGION. Counts are NAN where they were not measured.
+struct construct {
+    row_id site; // The first of those that share its kind and line.
+    struct place place;
+    enum site_kind kind;
+    const char *label;
+    enum schedule schedule;
+    double chunk_size, iterations, chunks;
+    double entries; // By all threads together.
+    double gain_s;  // Its part of the region's.
+    bool estimated;
+    struct account account;
+};
+
+struct slow_instance {
+    int32_t rank;
+    double began_s, elapsed_s;
+};
+
+struct span_part {
+    struct place place;
+    bool is_task; // Else it is the region's own code.
+    double span_s;
+};
+
+// Across ranks, figures are means over all ranks, but durations count every rank's instances.
+struct region {
+    row_id site, process; // Across ranks: the first one's.
+    struct place place;
+    int32_t level;
+    int32_t team_size, smallest_team; // The largest and the smallest.
+    bool estimated;
+    double instances; // NAN by the sampled method.
+    double elapsed_s, shortest_s, longest_s;
+    double run_share; // Of the process's elapsed time; NAN for a nested region.
+    double gain_s, gain_by_state_s[STATE_COUNT];
+    double span_s, span_work_s, parallelism; // NAN unless the span was followed.
+    double agent_cost_s;
+    struct account account;
+
+    double least_elapsed_s, most_elapsed_s; // Of any one rank.
+    int32_t slowest_rank;
+
+    // Filled by regions_add_details.
+    VECTOR(struct construct) constructs; // In order of the source; the region's own is last.
+    VECTOR(struct account) positions;    // By position in the team.
+    struct durations durations;
+    struct duration_limits limits;
+    VECTOR(struct slow_instance) slowest; // Longest first.
+    VECTOR(struct span_part) span_parts;  // Longest first.
+};
+
+// One process's outermost regions together, with overlapping instances weighed.
+struct parallel_time {
+    double parallel_s, gain_s;
+};
+
+enum region_scope { REGIONS_BY_PROCESS, REGIONS_ACROSS_RANKS };
+
+struct regions {
+    VECTOR(struct region) rows; // Longest first.
+    bool across_ranks;          // Rows join several ranks.
+    double rank_weight;         // One over the number of ranks that they join.
+    int32_t *row_of_site;       // For a region's site; else NO_ID.
+    struct parallel_time *by_process;
+};
+
+// The result borrows from the ledger.
+void regions_init(struct regions *regions, struct ledger *ledger, enum region_scope scope);
+void regions_add_details(struct regions *regions, struct ledger *ledger,
+                         struct duration_limits limits);
+void regions_deinit(struct regions *regions); // Suits SCOPED.
+
+// The region that a site is in; NULL for serial code and for what the filters left out.
+struct region *regions_find(const struct regions *regions, const struct ledger *ledger,
+                            row_id site);
+// A booking as its region sees it: nested regions are work, and a thread's birth is creation.
+struct account booking_in_region(const struct booking *booking);

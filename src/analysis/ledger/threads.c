@@ -1,0 +1,130 @@
+#include "analysis/ledger/threads.h"
+
+#include "base/arena.h"
+
+#include <math.h>
+
+static bool is_unnamed(const struct profile *profile, row_id stack)
+{
+    if (stack == NO_ID)
+        return false;
+    row_id frame = profile->locations.items[profile->stacks.items[stack].location].frame;
+    const struct function_row *function =
+        &profile->functions.items[profile->frames.items[frame].function];
+    return !function->in_runtime &&
+           (function->kind == FUNCTION_UNNAMED || function->kind == FUNCTION_MARKER);
+}
+
+static void tally_sample(struct sample_tally *tally, const struct profile *profile,
+                         const struct sample_row *sample, double share)
+{
+    double count = (double)sample->count * share, weight_s = sample->weight * share;
+    tally->samples += count;
+    tally->sampled_s += weight_s;
+    tally->kernel_s += sample->kind == SAMPLE_KERNEL ? weight_s : 0;
+    tally->incomplete += sample->complete ? 0 : count;
+    tally->unnamed_s += is_unnamed(profile, sample->stack) ? weight_s : 0;
+}
+
+static void add_kernel_figures(struct thread_times *thread, const struct ledger *ledger)
+{
+    const struct thread_row *row = thread->row;
+    double lifetime_s = row->ended_s - row->began_s;
+    double share = filter_time_share(ledger->filter, row->began_s, row->ended_s);
+    if ((ledger->filter->parts & ~FILTER_THREADS) && thread->measured) {
+        struct account_totals totals = account_totals_of(&thread->account);
+        thread->lifetime_s = totals.time_s;
+        thread->cpu_s = totals.on_cpu_s;
+        thread->preempted_s = totals.preempted_s;
+    } else {
+        thread->lifetime_s = lifetime_s * share;
+        thread->cpu_s = row->cpu_s * share;
+        thread->preempted_s = row->preempted_s * share;
+    }
+    double blocked_s = thread->lifetime_s - thread->cpu_s - thread->preempted_s;
+    thread->blocked_s = blocked_s < 0 ? 0 : blocked_s;
+    if (row->cpu_s > 0)
+        thread->agent_cost_s += row->sampler_s * thread->cpu_s / row->cpu_s;
+}
+
+static void add_to_total(struct thread_times *total, const struct thread_times *thread)
+{
+    total->measured |= thread->measured;
+    total->lifetime_s += thread->lifetime_s;
+    total->cpu_s += thread->cpu_s;
+    total->preempted_s += thread->preempted_s;
+    total->blocked_s += thread->blocked_s;
+    total->agent_cost_s += thread->agent_cost_s;
+    total->tally.samples += thread->tally.samples;
+    total->tally.sampled_s += thread->tally.sampled_s;
+    total->tally.kernel_s += thread->tally.kernel_s;
+    total->tally.incomplete += thread->tally.incomplete;
+    total->tally.unnamed_s += thread->tally.unnamed_s;
+    account_add(&total->account, &thread->account, 1);
+}
+
+static int display_order(const void *left, const void *right)
+{
+    const struct thread_times *a = left, *b = right;
+    int order = ORDER(a->rank, b->rank);
+    order = order ? order : ORDER(a->row->process, b->row->process);
+    return order ? order : ORDER(a->number, b->number);
+}
+
+static void add_rows(struct threads *threads, const struct ledger *ledger)
+{
+    const struct profile *profile = ledger->profile;
+    VECTOR_EACH (row, &profile->threads) {
+        row_id id = (row_id)(row - profile->threads.items);
+        VECTOR_PUSH(&threads->rows,
+                    (struct thread_times){.row = row,
+                                          .id = id,
+                                          .number = ledger->filter->thread_numbers[id],
+                                          .pid = profile->processes.items[row->process].pid,
+                                          .rank = ledger_rank_of(ledger, row->process),
+                                          .measured = ledger->measured[row->process]});
+    }
+    VECTOR_EACH (booking, &ledger->bookings) {
+        struct thread_times *thread = &threads->rows.items[booking->row->thread];
+        account_add(&thread->account, &booking->account, 1);
+        thread->agent_cost_s += booking->agent_cost_s;
+    }
+    VECTOR_EACH (sample, &profile->samples)
+        if (sample->kind == SAMPLE_USER || sample->kind == SAMPLE_KERNEL)
+            tally_sample(&threads->rows.items[sample->thread].tally, profile, sample,
+                         ledger->sample_shares[sample - profile->samples.items]);
+}
+
+void threads_init(struct threads *threads, const struct ledger *ledger)
+{
+    *threads = (struct threads){.estimated = ledger->estimated};
+    add_rows(threads, ledger);
+    size_t kept = 0;
+    VECTOR_EACH (thread, &threads->rows) {
+        add_kernel_figures(thread, ledger);
+        bool cut_away = (ledger->filter->parts & ~FILTER_THREADS) && !(thread->lifetime_s > 0);
+        if (!ledger->filter->threads[thread->id] || cut_away)
+            continue;
+        add_to_total(&threads->total, thread);
+        threads->rows.items[kept++] = *thread;
+        threads->many_processes |= thread->row->process != threads->rows.items->row->process;
+        threads->many_ranks |= thread->rank != threads->rows.items->rank;
+    }
+    threads->rows.count = kept;
+    VECTOR_SORT(&threads->rows, display_order);
+}
+
+void threads_deinit(struct threads *threads)
+{
+    vector_deinit(&threads->rows);
+}
+
+const char *thread_label(const struct threads *threads, struct pool *pool,
+                         const struct thread_times *thread)
+{
+    if (threads->many_ranks)
+        return pool_format(pool, "%d of rank %d", thread->number, thread->rank);
+    if (threads->many_processes)
+        return pool_format(pool, "%d of process %d", thread->number, thread->pid);
+    return pool_format(pool, "%d", thread->number);
+}

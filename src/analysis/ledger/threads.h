@@ -1,0 +1,38 @@
+// The ledger by thread, beside the kernel's figures and the samples.
+#pragma once
+
+#include "analysis/ledger/ledger.h"
+
+// CPU samples. Counts are fractions only under a filter by time.
+struct sample_tally {
+    double samples, sampled_s;
+    double kernel_s;   // Part of `sampled_s`.
+    double incomplete; // Samples whose stack was not walked to its end.
+    double unnamed_s;  // In code outside the runtime that has no symbol.
+};
+
+struct thread_times {
+    const struct thread_row *row;
+    row_id id;
+    int32_t number, pid, rank; // The number is what --thread takes.
+    bool measured;             // It has a ledger.
+    // The kernel's own figures; under a filter that cuts into the thread, the ledger's parts.
+    double lifetime_s, cpu_s, preempted_s, blocked_s;
+    double agent_cost_s; // Keeping the ledger and taking samples.
+    struct sample_tally tally;
+    struct account account;
+};
+
+struct threads {
+    VECTOR(struct thread_times) rows; // By rank, process and number.
+    struct thread_times total;        // Only its figures are set.
+    bool many_processes, many_ranks;
+    bool estimated;
+};
+
+void threads_init(struct threads *threads, const struct ledger *ledger);
+void threads_deinit(struct threads *threads); // Suits SCOPED.
+
+// "3", or among several processes "3 of rank 1" or "3 of process 4711".
+const char *thread_label(const struct threads *threads, struct pool *pool,
+                         const struct thread_times *thread);

@@ -1,0 +1,53 @@
+// The headline figures: serial and parallel time, potential gain and efficiency, rank by rank.
+#pragma once
+
+#include "analysis/ledger/regions.h"
+
+// Name, title, unit, description and formula. All but the first two are NAN without a ledger.
+#define TIMING_FIGURES(X)                                                                  \
+    X(elapsed_s, "elapsed", SECONDS, "the wall time of the lead process", NULL)            \
+    X(threads, "threads", NUMBER, "the most team threads alive at once", NULL)             \
+    X(serial_s, "serial", SECONDS, "time outside any region", "elapsed − parallel")        \
+    X(parallel_s, "parallel", SECONDS, "time in which an outermost region was open", NULL) \
+    X(potential_gain_s, "gain", SECONDS,                                                   \
+      "the most that perfect balance and a free runtime could save",                       \
+      "the sum over the outermost regions")                                                \
+    X(mpi_s, "MPI", SECONDS, "time in MPI calls, of the thread that has most", NULL)       \
+    X(outside_mpi_s, "outside MPI", SECONDS, "what the other ranks may have to wait for",  \
+      "elapsed − MPI")                                                                     \
+    X(efficiency, "efficiency", SHARE, "the share of thread time that was useful work",    \
+      "work ÷ (threads × elapsed)")                                                        \
+    X(serial_loss, "serial loss", SHARE, "thread time lost while serial code ran",         \
+      "(threads × serial time outside MPI − serial work) ÷ (threads × elapsed)")           \
+    X(region_loss, "region loss", SHARE, "thread time lost inside regions",                \
+      "1 − efficiency − the other two losses")                                             \
+    X(mpi_loss, "MPI loss", SHARE, "thread time lost to MPI calls",                        \
+      "(threads × MPI time in serial code + MPI time in regions) ÷ (threads × elapsed)")
+
+struct timing_figures {
+#define AS_MEMBER(name, ...) double name;
+    TIMING_FIGURES(AS_MEMBER)
+#undef AS_MEMBER
+};
+
+// A run's lead process.
+struct rank_timing {
+    row_id run, process;
+    int32_t rank;
+    struct timing_figures figures;
+};
+
+struct timing {
+    VECTOR(struct rank_timing) ranks; // In order of rank.
+    struct timing_figures mean, least, most;
+    const struct rank_timing *slowest; // It was outside MPI for longest. NULL if there are none.
+    double rank_balance;               // The mean time outside MPI ÷ the longest.
+    struct account account;            // Of the threads that count; the mean over ranks.
+    bool complete, estimated;
+};
+
+void timing_init(struct timing *timing, const struct ledger *ledger, const struct regions *regions);
+void timing_deinit(struct timing *timing); // Suits SCOPED.
+
+// The most threads that count in each process that were alive at once. The caller frees the result.
+int *most_threads_by_process(const struct ledger *ledger);
