@@ -1,1 +1,1 @@
-add_layer(analysis USES base profile)
+add_layer(analysis USES base profile PACKAGES hwloc)

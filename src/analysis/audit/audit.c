@@ -1,0 +1,128 @@
+#include "analysis/audit/audit.h"
+
+#include "analysis/audit/checks.h"
+#include "base/session.h"
+#include "base/units.h"
+
+#include <math.h>
+#include <string.h>
+
+static bool is_known(struct problem *known, const struct problem *problem)
+{
+    if (strcmp(known->code, problem->code) != 0)
+        return false;
+    if (known->rank == problem->rank)
+        return strcmp(known->message, problem->message) == 0;
+    known->other_ranks++;
+    return true;
+}
+
+static void add_problem(struct auditor *auditor, bool warns, const char *code, const char *format,
+                        va_list arguments)
+{
+    SCOPED(free_pointer) char *message = string_vformat(format, arguments);
+    int32_t rank = auditor->basis.ledger->rank_count > 1 ? auditor->rank : -1;
+    struct problem problem = {code, auditor->culprit, message, rank, 0};
+    struct audit *audit = auditor->audit;
+    struct problem *known = warns ? audit->warnings.items : audit->notices.items;
+    for (size_t i = 0; i < (warns ? audit->warnings.count : audit->notices.count); i++)
+        if (is_known(&known[i], &problem))
+            return;
+    problem.message = pool_string(auditor->pool, message);
+    *(warns ? VECTOR_ADD(&audit->warnings) : VECTOR_ADD(&audit->notices)) = problem;
+}
+
+void auditor_warn(struct auditor *auditor, const char *code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_problem(auditor, true, code, format, arguments);
+    va_end(arguments);
+}
+
+void auditor_notice(struct auditor *auditor, const char *code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_problem(auditor, false, code, format, arguments);
+    va_end(arguments);
+}
+
+const char *problem_text(struct pool *pool, const struct problem *problem)
+{
+    if (problem->rank < 0)
+        return problem->message;
+    if (!problem->other_ranks)
+        return pool_format(pool, "Rank %d: %s", problem->rank, problem->message);
+    return pool_format(pool, "Rank %d, and likewise %s more: %s", problem->rank,
+                       COUNT_TEXT(problem->other_ranks), problem->message);
+}
+
+const char *trigger_name(int32_t trigger)
+{
+    return trigger == TRIGGER_PERF ? "perf" : trigger == TRIGGER_TIMER ? "timer" : "none";
+}
+
+static void add_figures(struct audit *audit, const struct audit_basis *basis)
+{
+    const struct thread_times *total = &basis->threads->total;
+    int32_t trigger = TRIGGER_NONE;
+    bool mixed = false;
+    VECTOR_EACH (thread, &basis->threads->rows) {
+        audit->lost_samples += (double)thread->row->lost_samples;
+        if (thread->row->trigger == TRIGGER_NONE)
+            continue;
+        mixed |= trigger != TRIGGER_NONE && trigger != thread->row->trigger;
+        trigger = thread->row->trigger;
+    }
+    audit->trigger = mixed ? "mixed" : trigger_name(trigger);
+    audit->samples = total->tally.samples;
+    audit->incomplete_stacks = total->tally.incomplete;
+    audit->coverage = total->tally.sampled_s / total->cpu_s;
+    audit->cost_s = total->agent_cost_s;
+    VECTOR_EACH (rank, &basis->timing->ranks) {
+        const struct run_row *run = &basis->ledger->profile->runs.items[rank->run];
+        audit->rate_hz = run->rate_hz;
+        if (!basis->ledger->filter->parts && !isnan(run->recorder_cpu_s))
+            audit->cost_s += run->recorder_cpu_s;
+    }
+    audit->cost_share = audit->cost_s / total->cpu_s;
+}
+
+static const char *verdict_of(const struct audit *audit, struct pool *pool)
+{
+    bool blames[] = {[CULPRIT_PROFILE] = false, [CULPRIT_MACHINE] = false};
+    VECTOR_EACH (warning, &audit->warnings)
+        blames[warning->culprit] = true;
+    if (blames[CULPRIT_PROFILE] && blames[CULPRIT_MACHINE])
+        return "the profile has limits, and the machine slowed the run";
+    if (blames[CULPRIT_PROFILE])
+        return "the profile has limits, but the machine was not in the way";
+    if (blames[CULPRIT_MACHINE])
+        return "the figures hold, but the machine slowed the run";
+    if (audit->samples < 100)
+        return pool_format(pool, "the times hold; with %s sample%s, functions are rough",
+                           COUNT_TEXT(audit->samples), PLURAL(audit->samples));
+    return pool_format(pool, "good; %s samples cover %.0f%% of CPU time, on a quiet machine",
+                       COUNT_TEXT(audit->samples), 100 * audit->coverage);
+}
+
+void audit_init(struct audit *audit, const struct audit_basis *basis)
+{
+    *audit = (struct audit){0};
+    add_figures(audit, basis);
+    struct auditor auditor = {audit,           *basis, basis->ledger->profile, &basis->ledger->pool,
+                              CULPRIT_PROFILE, -1};
+    check_recording(&auditor);
+    auditor.rank = -1;
+    check_sampling(&auditor);
+    auditor.culprit = CULPRIT_MACHINE;
+    check_machine(&auditor);
+    audit->verdict = verdict_of(audit, auditor.pool);
+}
+
+void audit_deinit(struct audit *audit)
+{
+    vector_deinit(&audit->warnings);
+    vector_deinit(&audit->notices);
+}

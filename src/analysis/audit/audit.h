@@ -1,0 +1,50 @@
+// How far a profile can be trusted, and whether the machine got in the program's way.
+#pragma once
+
+#include "analysis/audit/placement.h"
+#include "analysis/ledger/timing.h"
+
+enum culprit {
+    CULPRIT_PROFILE, // Some figures are missing or less exact than usual.
+    CULPRIT_MACHINE, // The figures are right, but the program did not have its CPUs to itself.
+};
+
+struct problem {
+    const char *code; // A stable word.
+    enum culprit culprit;
+    const char *message; // Whole sentences: what was seen, then what mends it.
+    int32_t rank;        // The first rank that has it, or -1.
+    int other_ranks;
+};
+
+struct audit {
+    const char *trigger; // "perf", "timer", "mixed" or "none".
+    int32_t rate_hz;
+    double samples, lost_samples, incomplete_stacks;
+    double coverage;   // Sampled time ÷ the kernel's CPU time.
+    double cost_s;     // The profiler's own CPU time, inside the program and beside it.
+    double cost_share; // Of the program's CPU time.
+    VECTOR(struct problem) warnings;
+    VECTOR(struct problem) notices; // Worth knowing, but no reason to doubt a figure.
+    const char *verdict;            // One line.
+    struct placement placement;
+};
+
+// The analyses that an audit rests on. Regions are across ranks.
+struct audit_basis {
+    struct ledger *ledger;
+    const struct regions *regions;
+    const struct timing *timing;
+    const struct threads *threads;
+};
+
+// The result borrows from the ledger.
+void audit_init(struct audit *audit, const struct audit_basis *basis);
+void audit_deinit(struct audit *audit); // Suits SCOPED.
+
+// The message, after the ranks that it is about.
+const char *problem_text(struct pool *pool, const struct problem *problem);
+
+const char *trigger_name(int32_t trigger);
+// Whether a thread's sampled time is further from the kernel's figure than sampling allows.
+bool thread_is_missampled(const struct ledger *ledger, const struct thread_times *thread);

@@ -1,0 +1,31 @@
+// Whether threads really differ in CPU time, as a whole or in one function.
+#pragma once
+
+#include "analysis/ledger/threads.h"
+
+enum difference {
+    DIFFERENCE_UNTESTED, // There are not two threads to compare.
+    DIFFERENCE_NOISE,
+    DIFFERENCE_REAL,
+    DIFFERENCE_SAMPLER, // The samples differ, but the kernel's clocks do not bear them out.
+    DIFFERENCE_COUNT
+};
+
+extern const char *const difference_names[DIFFERENCE_COUNT];
+
+struct compared_thread {
+    const struct thread_times *thread;
+    double samples, sampled_s, margin_s;
+    double corrected_s; // Scaled so that the thread's samples sum to its CPU time.
+};
+
+struct comparison {
+    VECTOR(struct compared_thread) rows; // The threads that count.
+    enum difference difference;
+    const char *verdict; // Whole sentences.
+};
+
+// `function` is one of the ledger's tree, taken with its callees, or NO_ID for all code.
+void comparison_init(struct comparison *comparison, struct ledger *ledger,
+                     const struct threads *threads, int32_t function);
+void comparison_deinit(struct comparison *comparison); // Suits SCOPED.

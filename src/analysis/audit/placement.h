@@ -1,0 +1,43 @@
+// Where threads were allowed to run, where they ran, and what else ran there.
+#pragma once
+
+#include "analysis/ledger/threads.h"
+
+// Lists such as "0-3,8" leave out what had under 2% of the thread's samples. They may be "".
+struct thread_placement {
+    const char *cpus, *cores, *numa_nodes;
+    int32_t main_cpu; // The one with most samples, or -1.
+    double main_share;
+    int numa_node_count; // Those with at least a tenth of its samples.
+    const char *mates;   // The numbers of its process's busy threads whose main CPU is on its core.
+};
+
+// A run's share of its machine. Times are CPU-seconds on the CPUs that it may use.
+struct machine_use {
+    int cpus, cores, numa_nodes; // That it may use.
+    int host_cpus;
+    double own_s;     // Of all ranks on the host that may use any of them.
+    double foreign_s; // Other processes'. NAN if unknown, like `steal_s`.
+    double steal_s;
+    int sharing_ranks;   // Those ranks, with itself.
+    int sharing_threads; // Their teams together.
+    int sharing_cpus;    // What they may use together.
+    int32_t other_rank;  // One of them, or -1.
+
+    int team_threads; // The most alive at once.
+    int team_cpus;    // What their affinity masks allow together; 0 if unknown.
+    double team_cpu_s, team_preempted_s;
+    int other_threads; // Of the run, outside the lead's teams, that wanted a CPU for a fair while.
+    double other_demand_s; // Their time on a CPU or waiting for one.
+    int shared_cores;      // Whose hardware threads both ran team threads.
+    int idle_cores, idle_cpus;
+    int roaming_threads; // Team threads that ran on several NUMA nodes.
+};
+
+struct placement {
+    struct thread_placement *threads; // By thread row.
+    struct machine_use *runs;         // By run row.
+};
+
+// Covers the whole profile, whatever the filters. The result belongs to the ledger.
+void placement_init(struct placement *placement, struct ledger *ledger);

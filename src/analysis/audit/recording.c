@@ -1,0 +1,135 @@
+// Checks that the recording is whole, that its ledger sums, and that keeping it cost little.
+#include "analysis/audit/checks.h"
+#include "base/units.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+static const double MOST_AGENT_COST = 0.03; // Of a region's thread time.
+static const double LEAST_REGION_SHARE = 0.01;
+
+static void check_ranks(struct auditor *auditor)
+{
+    enum { LISTED_MOST = 8, RANKS_MOST = 1 << 24 };
+    const struct profile *profile = auditor->profile;
+    int32_t expected = 0;
+    VECTOR_EACH (run, &profile->runs)
+        expected = GREATER(expected, LESSER(run->rank_count, RANKS_MOST));
+    SCOPED(free_pointer) bool *present = memory_zeroed(expected, sizeof *present);
+    VECTOR_EACH (run, &profile->runs)
+        if (run->rank >= 0 && run->rank < expected)
+            present[run->rank] = true;
+    const char *list = "";
+    int missing = 0;
+    for (int32_t rank = 0; rank < expected; rank++)
+        if (!present[rank] && missing++ < LISTED_MOST)
+            list = pool_format(auditor->pool, "%s%s%d", list, *list ? ", " : "", rank);
+    if (!missing)
+        return;
+    if (profile->runs.count == 1)
+        auditor_notice(auditor, "one_rank",
+                       "This is rank %d alone, of %d; open its folder to see all.",
+                       profile->runs.items->rank, expected);
+    else
+        auditor_warn(auditor, "missing_ranks",
+                     "Rank%s %s%s of %d %s missing; the figures cover the others.", PLURAL(missing),
+                     list, missing > LISTED_MOST ? " and more" : "", expected,
+                     missing == 1 ? "is" : "are");
+}
+
+static void check_endings(struct auditor *auditor)
+{
+    VECTOR_EACH (rank, &auditor->basis.timing->ranks) {
+        const struct run_row *run = &auditor->profile->runs.items[rank->run];
+        auditor->rank = run->rank;
+        if (run->complete)
+            continue;
+        const char *cause =
+            run->exit_status < 0 ? "The recording was cut short"
+            : run->exit_status > 128
+                ? pool_format(auditor->pool, "Signal %d ended the program", run->exit_status - 128)
+                : "The program was cut short";
+        auditor_warn(auditor, "incomplete", "%s after %s; the profile covers the run up to there.",
+                     cause, SECONDS_TEXT(run->elapsed_s));
+    }
+}
+
+static void pass_on_recorded(struct auditor *auditor)
+{
+    VECTOR_EACH (warning, &auditor->profile->warnings) {
+        const struct run_row *run = &auditor->profile->runs.items[warning->run];
+        if (run->lead_process != NO_ID && !ledger_keeps_run(auditor->basis.ledger, run))
+            continue;
+        auditor->rank = run->rank;
+        const char *message = warning->message;
+        bool ends = !*message || strchr(".!?", message[strlen(message) - 1]);
+        // A first word that may be a name, such as libgomp.so.1, keeps its spelling.
+        bool is_word = message[strspn(message, "abcdefghijklmnopqrstuvwxyz")] == ' ' &&
+                       strncmp(message, "lib", 3) != 0 && strncmp(message, "ompscope", 8) != 0;
+        auditor_warn(auditor, warning->code, "%c%s%s", is_word ? toupper(*message) : *message,
+                     message + (*message != '\0'), ends ? "" : ".");
+    }
+}
+
+static void check_sums(struct auditor *auditor)
+{
+    const struct threads *threads = auditor->basis.threads;
+    VECTOR_EACH (thread, &threads->rows) {
+        double booked_s = account_totals_of(&thread->account).time_s;
+        double gap_s = fabs(booked_s - thread->lifetime_s);
+        if (!thread->measured || gap_s <= 0.01 * thread->lifetime_s + 1e-3)
+            continue;
+        auditor_warn(auditor, "ledger_sum",
+                     "The states of thread %s sum to %s, but it lived for %s; its figures are off "
+                     "by that much.",
+                     thread_label(threads, auditor->pool, thread), SECONDS_TEXT(booked_s),
+                     SECONDS_TEXT(thread->lifetime_s));
+        return;
+    }
+}
+
+static void check_agent_cost(struct auditor *auditor)
+{
+    const struct region *first = NULL;
+    int count = 0;
+    double share = 0;
+    VECTOR_EACH (region, &auditor->basis.regions->rows) {
+        double own = region->agent_cost_s / account_totals_of(&region->account).time_s;
+        bool matters =
+            region->elapsed_s >= LEAST_REGION_SHARE * auditor->basis.timing->mean.elapsed_s;
+        if (own > MOST_AGENT_COST && matters && count++ == 0) {
+            first = region;
+            share = own;
+        }
+    }
+    if (!first || (auditor->basis.ledger->filter->parts & FILTER_STATES))
+        return;
+    auditor_warn(
+        auditor, "agent_cost",
+        "Measuring took about %s of the time in %s%s, whose OpenMP calls follow each "
+        "other very closely. Counts are exact, but its overheads read that much too high.",
+        SHARE_TEXT(fmin(share, 1)), first->place.name,
+        count > 1 ? pool_format(auditor->pool, " (and over %s in %d more)", "3%", count - 1) : "");
+}
+
+static void check_methods(struct auditor *auditor)
+{
+    VECTOR_EACH (rank, &auditor->basis.timing->ranks) {
+        auditor->rank = rank->rank;
+        if (auditor->profile->processes.items[rank->process].method == PROCESS_SAMPLED)
+            auditor_notice(auditor, "sampled_method",
+                           "States were read from sampled stacks, so all times are estimates and "
+                           "nothing was counted.");
+    }
+}
+
+void check_recording(struct auditor *auditor)
+{
+    check_ranks(auditor);
+    check_sums(auditor);
+    check_agent_cost(auditor);
+    check_endings(auditor);
+    pass_on_recorded(auditor);
+    check_methods(auditor);
+}

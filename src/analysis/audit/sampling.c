@@ -1,0 +1,163 @@
+// Checks the samples against the kernel's clocks, and for what they lack.
+#include "analysis/audit/checks.h"
+#include "base/arena.h"
+#include "base/session.h"
+#include "base/units.h"
+
+#include <math.h>
+
+static const double MOST_GAP = 0.05, MOST_LOST = 0.01, MOST_INCOMPLETE = 0.01, MOST_NAMELESS = 0.1;
+// A thread's last period is never sampled, and kernel time arrives in ticks of up to this length.
+static const double LONGEST_TICK_S = 0.01;
+
+static bool was_paused(const struct profile *profile, row_id process)
+{
+    VECTOR_EACH (phase, &profile->phases)
+        if (phase->paused && (phase->process == process || process == NO_ID))
+            return true;
+    return false;
+}
+
+bool thread_is_missampled(const struct ledger *ledger, const struct thread_times *thread)
+{
+    const struct profile *profile = ledger->profile;
+    const struct run_row *run =
+        &profile->runs.items[profile->processes.items[thread->row->process].run];
+    double gap_s = fabs(thread->tally.sampled_s - thread->cpu_s);
+    return gap_s > MOST_GAP * thread->cpu_s && gap_s > 1.0 / run->rate_hz + LONGEST_TICK_S &&
+           !ledger->estimated && !was_paused(profile, thread->row->process);
+}
+
+static void check_coverage(struct auditor *auditor)
+{
+    const struct ledger *ledger = auditor->basis.ledger;
+    const struct threads *threads = auditor->basis.threads;
+    const struct thread_times *worst = NULL;
+    double worst_gap_s = 0;
+    int count = 0;
+    VECTOR_EACH (thread, &threads->rows) {
+        double gap_s = fabs(thread->tally.sampled_s - thread->cpu_s);
+        if (!thread_is_missampled(ledger, thread))
+            continue;
+        count++;
+        if (gap_s > worst_gap_s) {
+            worst = thread;
+            worst_gap_s = gap_s;
+        }
+    }
+    const struct thread_times *total = &threads->total;
+    double missing_s = total->cpu_s - total->tally.sampled_s;
+    if (was_paused(auditor->profile, NO_ID))
+        auditor_notice(auditor, "paused",
+                       "Sampling was paused for part of the run; that CPU time is [unsampled].");
+    else if (worst)
+        auditor_warn(auditor, "unsampled",
+                     "Samples account for %s of the %s that thread %s was on a CPU%s. Functions' "
+                     "times are off by the difference; regions and states are not.",
+                     SECONDS_TEXT(worst->tally.sampled_s), SECONDS_TEXT(worst->cpu_s),
+                     thread_label(threads, auditor->pool, worst),
+                     count > 1 ? pool_format(auditor->pool, ", and miss on %d more", count - 1)
+                               : "");
+    else if (missing_s > MOST_GAP * total->cpu_s && missing_s > 10 * LONGEST_TICK_S &&
+             !ledger->estimated)
+        auditor_warn(auditor, "short_threads",
+                     "Samples miss %s of the CPU time, as many threads ran for less than one "
+                     "period. A higher --rate sees more of them.",
+                     SHARE_TEXT(missing_s / total->cpu_s));
+}
+
+static void check_losses(struct auditor *auditor)
+{
+    const struct audit *audit = auditor->audit;
+    if (audit->lost_samples > MOST_LOST * (audit->samples + audit->lost_samples))
+        auditor_warn(auditor, "lost_samples",
+                     "%s sample%s lost, beside %s kept, because the recorder did not empty the "
+                     "buffers in time. Lower --rate, or leave it a CPU.",
+                     COUNT_TEXT(audit->lost_samples), audit->lost_samples == 1 ? " was" : "s were",
+                     COUNT_TEXT(audit->samples));
+    if (audit->incomplete_stacks > MOST_INCOMPLETE * audit->samples && audit->incomplete_stacks > 2)
+        auditor_warn(auditor, "incomplete_stacks",
+                     "%s of stacks could not be followed to their end, so callers' totals are too "
+                     "low; self times hold. `ompscope callers --callees '[partial stack]'` shows "
+                     "where they break off.",
+                     SHARE_TEXT(audit->incomplete_stacks / audit->samples));
+    int64_t lost_stretches = 0;
+    VECTOR_EACH (thread, &auditor->basis.threads->rows)
+        lost_stretches += thread->row->lost_stretches;
+    if (lost_stretches)
+        auditor_notice(auditor, "lost_stretches",
+                       "%s records of what threads did when were lost. Totals hold; the histograms "
+                       "and the split of off-CPU time by region are rougher.",
+                       COUNT_TEXT(lost_stretches));
+}
+
+static void check_trigger(struct auditor *auditor)
+{
+    size_t count = 0, all = auditor->basis.threads->rows.count;
+    VECTOR_EACH (thread, &auditor->basis.threads->rows)
+        count += thread->row->trigger == TRIGGER_TIMER;
+    if (count)
+        auditor_warn(auditor, "timer_trigger",
+                     "%s sampled on the kernel's tick, for want of perf events. Code that runs in "
+                     "step with the tick can be missed or overcounted (aliasing), and the rate "
+                     "cannot pass the tick's; `ompscope doctor` says how to allow them.",
+                     count == all
+                         ? "Threads were"
+                         : pool_format(auditor->pool, "%zu of %zu threads were", count, all));
+}
+
+static row_id module_of_leaf(const struct profile *profile, const struct sample_row *sample)
+{
+    return sample->stack == NO_ID
+               ? NO_ID
+               : profile->locations.items[profile->stacks.items[sample->stack].location].module;
+}
+
+// Gives the program's own module without lines that matters most, or NULL.
+static const struct module_row *module_without_lines(const struct auditor *auditor)
+{
+    const struct profile *profile = auditor->profile;
+    SCOPED(free_pointer) double *time_s = memory_zeroed(profile->modules.count, sizeof *time_s);
+    VECTOR_EACH (sample, &profile->samples)
+        if (sample->kind == SAMPLE_USER && module_of_leaf(profile, sample) != NO_ID)
+            time_s[module_of_leaf(profile, sample)] += sample->weight;
+    double most_s = MOST_NAMELESS * auditor->basis.threads->total.tally.sampled_s;
+    VECTOR_EACH (region, &auditor->basis.regions->rows) {
+        row_id location = profile->sites.items[region->site].location;
+        if (location != NO_ID && profile->locations.items[location].module != NO_ID &&
+            !region->place.line)
+            time_s[profile->locations.items[location].module] += most_s + region->elapsed_s;
+    }
+    const struct module_row *found = NULL;
+    VECTOR_EACH (module, &profile->modules) {
+        double own_s = time_s[module - profile->modules.items];
+        if (module->kind == MODULE_USER && !module->has_lines && own_s > most_s) {
+            found = module;
+            most_s = own_s;
+        }
+    }
+    return found;
+}
+
+static void check_names(struct auditor *auditor)
+{
+    const struct module_row *module = module_without_lines(auditor);
+    if (module && module->has_symbols)
+        auditor_notice(auditor, "no_debug_information",
+                       "Build %s with -g to see source lines and inlined functions; it runs just "
+                       "as fast.",
+                       module->name);
+    else if (module)
+        auditor_notice(auditor, "no_debug_information",
+                       "%s is stripped. Build it with -g, or install its debug symbols, to see "
+                       "function names and source lines.",
+                       module->name);
+}
+
+void check_sampling(struct auditor *auditor)
+{
+    check_coverage(auditor);
+    check_losses(auditor);
+    check_trigger(auditor);
+    check_names(auditor);
+}
