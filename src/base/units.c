@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 const char *unit_name(enum unit unit)
@@ -99,4 +100,22 @@ struct figure figure_of(enum unit unit, double value)
     if (unit == UNIT_SECONDS_CHANGE || unit == UNIT_SHARE_CHANGE)
         return figure_format("+%s", figure.text);
     return figure;
+}
+
+const char *seconds_parse(const char *text, double *ret)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"ns", 1e-9}, {"us", 1e-6}, {"µs", 1e-6}, {"ms", 1e-3},
+                 {"s", 1},     {"min", 60},  {"h", 3600},  {"", 1}};
+    char *end;
+    double number = strtod(text, &end);
+    if (end == text || !isfinite(number) || number < 0)
+        return NULL;
+    size_t unit = 0;
+    while (strncmp(end, units[unit].name, strlen(units[unit].name)) != 0)
+        unit++;
+    *ret = number * units[unit].seconds;
+    return end + strlen(units[unit].name);
 }

@@ -26,6 +26,10 @@ const char *unit_name(enum unit unit);
 // NAN reads "-".
 struct figure figure_of(enum unit unit, double value);
 
+// Reads a number of seconds, or one with a unit (ns, us, ms, s, min, h), from the start of `text`.
+// Gives what follows it, or NULL if there is no such time.
+const char *seconds_parse(const char *text, double *ret);
+
 // These texts last until the end of the full expression, which suits a call's arguments.
 #define SECONDS_TEXT(value) figure_of(UNIT_SECONDS, value).text
 #define SHARE_TEXT(value) figure_of(UNIT_SHARE, value).text

@@ -1,5 +1,7 @@
 #include "cli/options.h"
 
+#include "base/units.h"
+
 #include <getopt.h>
 #include <math.h>
 #include <string.h>
@@ -180,24 +182,6 @@ struct error *option_integer(struct invocation *call, const char *name, int leas
                            option_text(call, name));
     *value = (int)number;
     return NULL;
-}
-
-const char *seconds_parse(const char *text, double *ret)
-{
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"ns", 1e-9}, {"us", 1e-6}, {"µs", 1e-6}, {"ms", 1e-3},
-                 {"s", 1},     {"min", 60},  {"h", 3600},  {"", 1}};
-    char *end;
-    double number = strtod(text, &end);
-    if (end == text || !isfinite(number) || number < 0)
-        return NULL;
-    size_t unit = 0;
-    while (strncmp(end, units[unit].name, strlen(units[unit].name)) != 0)
-        unit++;
-    *ret = number * units[unit].seconds;
-    return end + strlen(units[unit].name);
 }
 
 struct error *option_seconds(struct invocation *call, const char *name, double *value)

@@ -27,5 +27,3 @@ struct error *option_integer(struct invocation *call, const char *name, int leas
                              int *value);
 // Takes a number of seconds, or one with a unit: ns, us, ms, s, min or h.
 struct error *option_seconds(struct invocation *call, const char *name, double *value);
-// Reads such a time from the start of `text`, and gives what follows it; NULL if there is none.
-const char *seconds_parse(const char *text, double *ret);

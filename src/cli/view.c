@@ -1,6 +1,7 @@
 #include "cli/view.h"
 
 #include "cli/console.h"
+#include "recorder/recover.h"
 
 #include <glob.h>
 #include <sys/stat.h>
@@ -48,7 +49,8 @@ static bool is_later(struct timespec a, struct timespec b)
 static struct error *find_newest(struct pool *pool, const char **ret)
 {
     SCOPED(globfree) glob_t found = {0};
-    glob("*.ompscope", 0, NULL, &found);
+    if (glob("*.ompscope", 0, NULL, &found) != 0)
+        glob("*.ompscope.spool", 0, NULL, &found);
     const char *newest = NULL;
     struct timespec newest_time = {0};
     for (size_t i = 0; i < found.gl_pathc; i++) {
@@ -67,6 +69,16 @@ static struct error *find_newest(struct pool *pool, const char **ret)
     return NULL;
 }
 
+struct error *view_read(const char *path, enum profile_parts parts, struct profile **ret)
+{
+    SCOPED(free_pointer) char *spool = recover_find_spool(path);
+    if (!spool)
+        return profile_read(path, parts, ret);
+    TRY(recover_read(spool, ret));
+    console_message("%s is an unfinished recording; 'ompscope recover' makes it a profile", spool);
+    return NULL;
+}
+
 struct error *view_open(struct view *view, struct invocation *call, int operand,
                         enum profile_parts parts, enum frame_mode frames)
 {
@@ -76,7 +88,7 @@ struct error *view_open(struct view *view, struct invocation *call, int operand,
         view->path = call->operands[operand];
     else
         TRY(find_newest(&call->pool, &view->path));
-    TRY(profile_read(view->path, parts, &view->profile));
+    TRY(view_read(view->path, parts, &view->profile));
     struct filter_options options = {
         .focus = option_text(call, "focus"),
         .ignore = option_text(call, "ignore"),

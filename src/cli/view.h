@@ -24,6 +24,8 @@ struct view {
 
 void view_deinit(struct view *view);
 
+// Reads a profile, or the spool of one that was never finished.
+struct error *view_read(const char *path, enum profile_parts parts, struct profile **ret);
 // Reads the profile that operand number `operand` names, or the newest one if there is no such
 // operand, and resolves the filters against it. `frames` stands in for a missing --frames.
 struct error *view_open(struct view *view, struct invocation *call, int operand,

@@ -43,6 +43,7 @@ struct table_row {
     size_t filled;
     int depth; // In a tree.
     bool strong;
+    bool minor; // Left out of text.
 };
 
 struct table {
@@ -79,3 +80,5 @@ struct cell *table_put_format(struct table *table, const char *format, ...) PRIN
 // Flags the cell that was filled last. Text lists each distinct reason under the table.
 void table_flag(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 void table_note(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+// Keeps the first `limit` rows that are not minor, and says in a note how many more there are.
+void table_cut(struct table *table, size_t limit);

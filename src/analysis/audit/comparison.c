@@ -18,16 +18,16 @@ struct thread_amounts {
     struct amount part, whole;
 };
 
-static struct thread_amounts *weigh_function(struct ledger *ledger, int32_t function)
+static struct thread_amounts *weigh_function(struct ledger *ledger,
+                                             const struct function_choice *function)
 {
     struct call_tree *tree = ledger_tree(ledger);
     SCOPED(weights_deinit) struct weights weights;
     weights_init(&weights, tree, ledger->filter, (struct measure){.kind = MEASURE_CPU});
     SCOPED(free_pointer) bool *inside = memory_zeroed(tree->nodes.count, sizeof *inside);
     VECTOR_EACH (node, &tree->nodes)
-        inside[node - tree->nodes.items] =
-            node->function == function || tree->functions.items[node->function].owner == function ||
-            (node->caller != NO_ID && inside[node->caller]);
+        inside[node - tree->nodes.items] = function_choice_has(function, tree, node->function) ||
+                                           (node->caller != NO_ID && inside[node->caller]);
     struct thread_amounts *amounts = memory_zeroed(ledger->profile->threads.count, sizeof *amounts);
     VECTOR_EACH (weight, &weights.rows) {
         amount_add(&amounts[weight->thread].whole, weight->amount);
@@ -38,10 +38,10 @@ static struct thread_amounts *weigh_function(struct ledger *ledger, int32_t func
 }
 
 static void add_rows(struct comparison *comparison, struct ledger *ledger,
-                     const struct threads *threads, int32_t function)
+                     const struct threads *threads, const struct function_choice *function)
 {
     SCOPED(free_pointer)
-    struct thread_amounts *amounts = function == NO_ID ? NULL : weigh_function(ledger, function);
+    struct thread_amounts *amounts = function ? weigh_function(ledger, function) : NULL;
     VECTOR_EACH (thread, &threads->rows) {
         const struct profile *profile = ledger->profile;
         const struct thread_amounts *own = amounts ? &amounts[thread->id] : NULL;
@@ -130,7 +130,7 @@ static const char *verdict_of(enum difference difference, struct pool *pool,
 }
 
 void comparison_init(struct comparison *comparison, struct ledger *ledger,
-                     const struct threads *threads, int32_t function)
+                     const struct threads *threads, const struct function_choice *function)
 {
     *comparison = (struct comparison){.verdict = "There are no two threads to compare."};
     add_rows(comparison, ledger, threads, function);
@@ -140,9 +140,8 @@ void comparison_init(struct comparison *comparison, struct ledger *ledger,
     comparison->difference = corrected.significant ? DIFFERENCE_REAL
                              : sampled.significant ? DIFFERENCE_SAMPLER
                                                    : DIFFERENCE_NOISE;
-    comparison->verdict =
-        verdict_of(comparison->difference, &ledger->pool, threads,
-                   corrected.significant ? corrected : sampled, function == NO_ID);
+    comparison->verdict = verdict_of(comparison->difference, &ledger->pool, threads,
+                                     corrected.significant ? corrected : sampled, !function);
 }
 
 void comparison_deinit(struct comparison *comparison)

@@ -1,6 +1,7 @@
 // Whether threads really differ in CPU time, as a whole or in one function.
 #pragma once
 
+#include "analysis/code/lookup.h"
 #include "analysis/ledger/threads.h"
 
 enum difference {
@@ -25,7 +26,7 @@ struct comparison {
     const char *verdict; // Whole sentences.
 };
 
-// `function` is one of the ledger's tree, taken with its callees, or NO_ID for all code.
+// `function` is in the ledger's tree and is taken with its callees; NULL compares all code.
 void comparison_init(struct comparison *comparison, struct ledger *ledger,
-                     const struct threads *threads, int32_t function);
+                     const struct threads *threads, const struct function_choice *function);
 void comparison_deinit(struct comparison *comparison); // Suits SCOPED.

@@ -118,7 +118,7 @@ static bool blame_other_processes(const struct suspect *s)
     auditor_warn(s->auditor, "other_processes",
                  "%s: other processes took %s of these CPUs. Measure on a quiet machine, or use "
                  "fewer threads.",
-                 s->symptom, SHARE_TEXT(fmin(use->foreign_s / (use->cpus * s->run->elapsed_s), 1)));
+                 s->symptom, SHARE_TEXT(use->foreign_share));
     return true;
 }
 
@@ -147,16 +147,16 @@ static void check_preemption(struct suspect *s)
 static void check_hardware(const struct suspect *s)
 {
     const struct machine_use *use = s->use;
-    if (use->steal_s > LEAST_STOLEN * use->cpus * s->run->elapsed_s && use->steal_s > LEAST_DELAY_S)
+    if (use->steal_share > LEAST_STOLEN && use->steal_s > LEAST_DELAY_S)
         auditor_warn(s->auditor, "steal",
                      "The hypervisor gave %s of these CPUs' time to other machines. Measure on "
                      "dedicated cores.",
-                     SHARE_TEXT(use->steal_s / (use->cpus * s->run->elapsed_s)));
+                     SHARE_TEXT(use->steal_share));
     if (use->shared_cores && use->idle_cores)
         auditor_warn(s->auditor, "shared_cores",
-                     "Threads shared %d core%s by its hardware threads while %d stood idle, which "
+                     "Threads doubled up on %d core%s (SMT) while %d stood idle, which "
                      "makes their work slower. Set OMP_PLACES=cores OMP_PROC_BIND=spread.",
-                     use->shared_cores, use->shared_cores == 1 ? "" : "s, each", use->idle_cores);
+                     use->shared_cores, PLURAL(use->shared_cores), use->idle_cores);
     else if (use->shared_cores)
         auditor_notice(s->auditor, "shared_cores",
                        "%d threads ran on %d core%s, so their work was slower than alone. Compare "

@@ -266,6 +266,9 @@ static void weigh_neighbours(struct placement *placement, const struct profile *
     }
     use->sharing_cpus = hwloc_bitmap_weight(together);
     use->foreign_s = use->foreign_s < use->own_s ? 0 : use->foreign_s - use->own_s;
+    double capacity_s = use->cpus * profile->runs.items[id].elapsed_s;
+    use->foreign_share = use->foreign_s > capacity_s ? 1 : use->foreign_s / capacity_s;
+    use->steal_share = use->steal_s / capacity_s;
 }
 
 static void place_run(struct placement *placement, struct ledger *ledger, struct run_rows *rows,
@@ -303,4 +306,13 @@ void placement_init(struct placement *placement, struct ledger *ledger)
         vector_deinit(&rows->placements);
         hwloc_bitmap_free(rows->allowed);
     }
+}
+
+bool fact_is_notable(const struct fact_row *fact)
+{
+    if (fact->kind != FACT_ENVIRONMENT)
+        return fact->kind == FACT_MACHINE;
+    const char *name = fact->name;
+    return strncmp(name, "OMP_", 4) == 0 || strncmp(name, "GOMP_", 5) == 0 ||
+           strncmp(name, "KMP_", 4) == 0 || strstr(name, "_NUM_THREADS");
 }

@@ -19,10 +19,11 @@ struct machine_use {
     double own_s;     // Of all ranks on the host that may use any of them.
     double foreign_s; // Other processes'. NAN if unknown, like `steal_s`.
     double steal_s;
-    int sharing_ranks;   // Those ranks, with itself.
-    int sharing_threads; // Their teams together.
-    int sharing_cpus;    // What they may use together.
-    int32_t other_rank;  // One of them, or -1.
+    double foreign_share, steal_share; // Of those CPUs' time.
+    int sharing_ranks;                 // Those ranks, with itself.
+    int sharing_threads;               // Their teams together.
+    int sharing_cpus;                  // What they may use together.
+    int32_t other_rank;                // One of them, or -1.
 
     int team_threads; // The most alive at once.
     int team_cpus;    // What their affinity masks allow together; 0 if unknown.
@@ -38,6 +39,9 @@ struct placement {
     struct thread_placement *threads; // By thread row.
     struct machine_use *runs;         // By run row.
 };
+
+// Whether a fact bears on how threads run: the processor, or an OpenMP or BLAS setting.
+bool fact_is_notable(const struct fact_row *fact);
 
 // Covers the whole profile, whatever the filters. The result belongs to the ledger.
 void placement_init(struct placement *placement, struct ledger *ledger);

@@ -1,6 +1,7 @@
 // Checks that the recording is whole, that its ledger sums, and that keeping it cost little.
 #include "analysis/audit/checks.h"
 #include "base/units.h"
+#include "profile/job.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -11,31 +12,12 @@ static const double LEAST_REGION_SHARE = 0.01;
 
 static void check_ranks(struct auditor *auditor)
 {
-    enum { LISTED_MOST = 8, RANKS_MOST = 1 << 24 };
-    const struct profile *profile = auditor->profile;
-    int32_t expected = 0;
-    VECTOR_EACH (run, &profile->runs)
-        expected = GREATER(expected, LESSER(run->rank_count, RANKS_MOST));
-    SCOPED(free_pointer) bool *present = memory_zeroed(expected, sizeof *present);
-    VECTOR_EACH (run, &profile->runs)
-        if (run->rank >= 0 && run->rank < expected)
-            present[run->rank] = true;
-    const char *list = "";
-    int missing = 0;
-    for (int32_t rank = 0; rank < expected; rank++)
-        if (!present[rank] && missing++ < LISTED_MOST)
-            list = pool_format(auditor->pool, "%s%s%d", list, *list ? ", " : "", rank);
-    if (!missing)
-        return;
-    if (profile->runs.count == 1)
+    const struct run_row *run = auditor->profile->runs.items;
+    if (auditor->profile->runs.count == 1 && run->rank_count > 1 &&
+        !job_lacks_ranks(auditor->profile))
         auditor_notice(auditor, "one_rank",
-                       "This is rank %d alone, of %d; open its folder to see all.",
-                       profile->runs.items->rank, expected);
-    else
-        auditor_warn(auditor, "missing_ranks",
-                     "Rank%s %s%s of %d %s missing; the figures cover the others.", PLURAL(missing),
-                     list, missing > LISTED_MOST ? " and more" : "", expected,
-                     missing == 1 ? "is" : "are");
+                       "This is rank %d alone, of %d; open its folder to see all.", run->rank,
+                       run->rank_count);
 }
 
 static void check_endings(struct auditor *auditor)
@@ -59,9 +41,10 @@ static void pass_on_recorded(struct auditor *auditor)
 {
     VECTOR_EACH (warning, &auditor->profile->warnings) {
         const struct run_row *run = &auditor->profile->runs.items[warning->run];
-        if (run->lead_process != NO_ID && !ledger_keeps_run(auditor->basis.ledger, run))
+        bool of_job = strncmp(warning->code, JOB_WARNING, strlen(JOB_WARNING)) == 0;
+        if (!of_job && run->lead_process != NO_ID && !ledger_keeps_run(auditor->basis.ledger, run))
             continue;
-        auditor->rank = run->rank;
+        auditor->rank = of_job ? -1 : run->rank;
         const char *message = warning->message;
         bool ends = !*message || strchr(".!?", message[strlen(message) - 1]);
         // A first word that may be a name, such as libgomp.so.1, keeps its spelling.

@@ -12,11 +12,20 @@ void account_add(struct account *sum, const struct account *part, double factor)
     }
 }
 
+double account_lost_to_machine(const struct account *account, enum thread_state state)
+{
+    // A thread that would wait anyway loses nothing by being preempted.
+    return thread_states[state].group == GROUP_WAIT ? account->machine_wait_s[state]
+                                                    : account->preempted_s[state];
+}
+
 static void add_state(struct account_totals *totals, const struct account *account,
                       enum thread_state state)
 {
     double time_s = account->time_s[state], blocked_s = account->blocked_s[state];
-    double on_cpu_s = fmax(time_s - account->preempted_s[state] - blocked_s, 0);
+    double on_cpu_s = time_s - account->preempted_s[state] - blocked_s;
+    if (on_cpu_s < 0)
+        on_cpu_s = 0;
     totals->time_s += time_s;
     totals->on_cpu_s += on_cpu_s;
     totals->preempted_s += account->preempted_s[state];
@@ -39,6 +48,8 @@ struct account_totals account_totals_of(const struct account *account)
         if (state_is_loss(state) && account->time_s[state] > account->time_s[totals.worst_loss])
             totals.worst_loss = state;
     }
+    enum thread_state worst = totals.worst_loss;
+    totals.lost_to_machine = account_lost_to_machine(account, worst) > account->time_s[worst] / 2;
     return totals;
 }
 

@@ -15,12 +15,16 @@ struct account_totals {
     double spin_s, sleep_s; // The waits on a CPU, and the blocked ones.
     double machine_wait_s;
     enum thread_state worst_loss; // The largest state that a better program would not have.
+    bool lost_to_machine;         // Most of that state was lost to the machine.
 };
 
 void account_add(struct account *sum, const struct account *part, double factor);
 struct account_totals account_totals_of(const struct account *account);
 // The totals of one state alone.
 struct account_totals account_totals_in(const struct account *account, enum thread_state state);
+
+// The part of a loss that preemption explains: machine wait, or the thread's own wait for a CPU.
+double account_lost_to_machine(const struct account *account, enum thread_state state);
 
 // Time in MPI is no loss of the region's: perfect balance and a free runtime would leave it.
 static inline bool state_is_loss(enum thread_state state)

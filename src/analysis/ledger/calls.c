@@ -14,6 +14,13 @@ static bool is_in_family(enum site_kind kind, enum call_family family)
     return kind == (family == CALLS_TASKS ? SITE_TASK : SITE_MPI);
 }
 
+bool call_family_has(enum call_family family, enum site_kind kind, enum thread_state state)
+{
+    if (family == CALLS_ANY)
+        return true;
+    return family == CALLS_TASKS ? kind == SITE_TASK : state == main_states[family];
+}
+
 // Gives each site's row, or NULL. The caller frees the result.
 static struct call_place **add_rows(struct calls *calls, struct ledger *ledger,
                                     enum call_family family)
@@ -59,6 +66,7 @@ static void compare_ranks(struct call_place *call, const struct ledger *ledger,
                           const double *by_run)
 {
     call->least_s = call->most_s = NAN;
+    call->mean_s = call->time_s / ledger->rank_count;
     VECTOR_EACH (run, &ledger->profile->runs) {
         double time_s = by_run[run - ledger->profile->runs.items];
         if (!ledger_keeps_run(ledger, run))
@@ -84,8 +92,12 @@ static void add_bookings(struct calls *calls, const struct ledger *ledger, struc
         row_id run = profile->processes.items[profile->sites.items[booking->row->site].process].run;
         by_run[(call - calls->rows.items) * runs + run] += booking->account.time_s[state];
     }
-    VECTOR_EACH (call, &calls->rows)
+    VECTOR_EACH (call, &calls->rows) {
         compare_ranks(call, ledger, &by_run[(call - calls->rows.items) * runs]);
+        call->time_each_s = call->time_s / call->count;
+        call->held_each_s = call->held_s / call->count;
+        call->cost_each_s = call->cost_s / call->count;
+    }
 }
 
 static void add_blame(struct call_place *call, const char *function, double blame_s)

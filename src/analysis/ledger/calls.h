@@ -6,7 +6,10 @@
 #include "analysis/places.h"
 #include "base/sites.h"
 
-enum call_family { CALLS_LOCKS, CALLS_TASKS, CALLS_MPI };
+enum call_family { CALLS_LOCKS, CALLS_TASKS, CALLS_MPI, CALLS_ANY };
+
+// Whether time in this state at this kind of site belongs to the family.
+bool call_family_has(enum call_family family, enum site_kind kind, enum thread_state state);
 
 // A function that ran with a lock held while others waited for it.
 struct lock_holder {
@@ -23,10 +26,11 @@ struct call_place {
     double time_s;     // A lock's wait, a task's own work, or the time in MPI.
     double held_s;     // Of a lock; NAN by the sampled method.
     double cost_s;     // Of a task: the runtime's time in creating and switching them.
+    double time_each_s, held_each_s, cost_each_s; // Divided by the count.
     bool estimated;
     struct account account;
 
-    double least_s, most_s; // The `time_s` of any one rank.
+    double least_s, mean_s, most_s; // The `time_s` of any one rank.
     int32_t most_rank;
 
     struct durations sizes;             // Of a task.
@@ -39,6 +43,6 @@ struct calls {
     int rank_count;
 };
 
-// The result borrows from the ledger.
+// The result borrows from the ledger. `family` is not CALLS_ANY.
 void calls_init(struct calls *calls, struct ledger *ledger, enum call_family family);
 void calls_deinit(struct calls *calls); // Suits SCOPED.

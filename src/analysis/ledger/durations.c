@@ -46,7 +46,8 @@ void durations_add(struct durations *durations, const struct duration_row *row, 
     merge(durations, &durations->buckets.items[at], &part);
 }
 
-void durations_coarsen(const struct durations *durations, size_t most, struct durations *ret)
+void durations_coarsen(const struct durations *durations, size_t most,
+                       const struct duration_limits *limits, struct durations *ret)
 {
     *ret = (struct durations){0};
     if (!durations->buckets.count)
@@ -57,7 +58,9 @@ void durations_coarsen(const struct durations *durations, size_t most, struct du
     double last_slot = -1;
     VECTOR_EACH (bucket, &durations->buckets) {
         double slot = fmin(floor((log(bucket->to_s) - least) / step), (double)most - 1);
-        if (durations->buckets.count <= most || slot != last_slot)
+        bool crosses = limits && bucket != first &&
+                       duration_class_of(*limits, bucket) != duration_class_of(*limits, bucket - 1);
+        if (durations->buckets.count <= most || slot != last_slot || crosses)
             VECTOR_PUSH(&ret->buckets, (struct duration_bucket){.from_s = bucket->from_s});
         last_slot = slot;
         merge(ret, &ret->buckets.items[ret->buckets.count - 1], bucket);

@@ -25,8 +25,10 @@ struct durations {
 
 void durations_deinit(struct durations *durations);
 void durations_add(struct durations *durations, const struct duration_row *row, double share);
-// Joins neighbouring buckets until there are at most `most`. The caller releases `ret`.
-void durations_coarsen(const struct durations *durations, size_t most, struct durations *ret);
+// Joins neighbouring buckets into about `most`, but not across `limits`, which may be NULL.
+// The caller releases `ret`.
+void durations_coarsen(const struct durations *durations, size_t most,
+                       const struct duration_limits *limits, struct durations *ret);
 // The mean of the bucket that holds this share, from 0 to 1, of the count; NAN if there is none.
 double durations_quantile(const struct durations *durations, double share);
 

@@ -26,6 +26,7 @@ struct node {
 struct builder {
     struct ledger *ledger;
     struct group_order order;
+    enum call_family family;
     struct regions regions;
     struct index names, index;
     VECTOR(struct node) nodes;
@@ -139,6 +140,10 @@ static const char *label_of(struct builder *builder, const struct fact *fact,
 
 static void add_fact(struct builder *builder, const struct fact *fact)
 {
+    const struct site_row *sites = builder->ledger->profile->sites.items;
+    if (!call_family_has(builder->family,
+                         fact->site == NO_ID ? SITE_SERIAL : sites[fact->site].kind, fact->state))
+        return;
     int32_t parent = NO_ID;
     for (int level = 0; level < builder->order.count && fact->time_s > 0; level++) {
         enum grouping grouping = builder->order.levels[level];
@@ -240,16 +245,19 @@ static void flatten(struct groups *groups, const struct builder *builder)
     double whole_s = 0;
     VECTOR_EACH (group, &groups->rows)
         whole_s += group->depth == 0 ? group->time_s : 0;
-    VECTOR_EACH (group, &groups->rows)
+    VECTOR_EACH (group, &groups->rows) {
         group->share = group->time_s / whole_s;
+        group->top_share = group->depth == 0 ? group->share : group[-1].top_share;
+    }
 }
 
 void groups_init(struct groups *groups, struct ledger *ledger, struct group_order order,
-                 struct duration_limits limits)
+                 struct duration_limits limits, enum call_family family)
 {
     bool sampled = has_level(order, BY_FUNCTION) || has_level(order, BY_DURATION);
     *groups = (struct groups){.order = order, .estimated = sampled || ledger->estimated};
-    SCOPED(builder_deinit) struct builder builder = {.ledger = ledger, .order = order};
+    SCOPED(builder_deinit)
+    struct builder builder = {.ledger = ledger, .order = order, .family = family};
     regions_init(&builder.regions, ledger, REGIONS_ACROSS_RANKS);
     if (has_level(order, BY_DURATION))
         regions_add_details(&builder.regions, ledger, limits);

@@ -5,6 +5,7 @@
 // ledger answers exactly; a function or a duration class needs samples, and gives estimates.
 #pragma once
 
+#include "analysis/ledger/calls.h"
 #include "analysis/ledger/regions.h"
 
 enum grouping { BY_REGION, BY_DURATION, BY_THREAD, BY_FUNCTION, BY_RANK, BY_STATE, GROUPING_COUNT };
@@ -20,6 +21,7 @@ struct group {
     int depth;
     const char *labels[GROUPING_COUNT]; // Its ancestors' and, at `depth`, its own.
     double time_s, share;               // The share is of all groups of depth 0 together.
+    double top_share;                   // That of its ancestor at depth 0.
     struct account account;
 };
 
@@ -33,5 +35,5 @@ struct groups {
 struct error *group_order_parse(const char *list, struct group_order *ret);
 // The result borrows from the ledger.
 void groups_init(struct groups *groups, struct ledger *ledger, struct group_order order,
-                 struct duration_limits limits);
+                 struct duration_limits limits, enum call_family family);
 void groups_deinit(struct groups *groups); // Suits SCOPED.

@@ -129,6 +129,21 @@ static int longer_part_first(const void *left, const void *right)
     return ORDER(b->span_s, a->span_s);
 }
 
+static void classify(struct region *region, struct duration_limits limits)
+{
+    region->limits = limits;
+    const double bounds_s[] = {fmin(region->shortest_s, limits.fast_s), limits.fast_s,
+                               limits.slow_s, fmax(region->longest_s, limits.slow_s)};
+    for (int i = 0; i < DURATION_CLASS_COUNT; i++)
+        region->classes[i] =
+            (struct duration_bucket){.from_s = bounds_s[i], .to_s = bounds_s[i + 1]};
+    VECTOR_EACH (bucket, &region->durations.buckets) {
+        struct duration_bucket *sum = &region->classes[duration_class_of(limits, bucket)];
+        sum->count += bucket->count;
+        sum->total_s += bucket->total_s;
+    }
+}
+
 static void finish(struct region *region, struct duration_limits limits)
 {
     VECTOR_EACH (construct, &region->constructs) {
@@ -142,7 +157,7 @@ static void finish(struct region *region, struct duration_limits limits)
     VECTOR_SORT(&region->slowest, slower_first);
     region->slowest.count = LESSER(region->slowest.count, SLOWEST_MOST);
     VECTOR_SORT(&region->span_parts, longer_part_first);
-    region->limits = duration_limits_for(limits, region->shortest_s, region->longest_s);
+    classify(region, duration_limits_for(limits, region->shortest_s, region->longest_s));
 }
 
 void regions_add_details(struct regions *regions, struct ledger *ledger,

@@ -55,6 +55,7 @@ struct region {
     VECTOR(struct account) positions;    // By position in the team.
     struct durations durations;
     struct duration_limits limits;
+    struct duration_bucket classes[DURATION_CLASS_COUNT];
     VECTOR(struct slow_instance) slowest; // Longest first.
     VECTOR(struct span_part) span_parts;  // Longest first.
 };

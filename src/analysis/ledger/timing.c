@@ -1,6 +1,9 @@
 #include "analysis/ledger/timing.h"
 
+#include "profile/job.h"
+
 #include <math.h>
+#include <string.h>
 
 struct life_event {
     double time_s;
@@ -43,7 +46,7 @@ int *most_threads_by_process(const struct ledger *ledger)
     return most;
 }
 
-static void sum_bookings(struct timing *timing, const struct ledger *ledger,
+static void sum_bookings(struct account *in_regions, const struct ledger *ledger,
                          struct process_sums *sums)
 {
     const struct profile *profile = ledger->profile;
@@ -55,27 +58,30 @@ static void sum_bookings(struct timing *timing, const struct ledger *ledger,
             continue;
         const double *time_s = booking->account.time_s;
         struct process_sums *sum = &sums[process];
-        account_add(&timing->account, &booking->account, 1.0 / ledger->rank_count);
+
         sum->work_s += time_s[STATE_WORK];
         sum->mpi_s += time_s[STATE_MPI];
         mpi_s[thread] += time_s[STATE_MPI];
         sum->most_mpi_s = fmax(sum->most_mpi_s, mpi_s[thread]);
-        if (profile->sites.items[booking->region].kind != SITE_SERIAL)
+        if (profile->sites.items[booking->region].kind != SITE_SERIAL) {
+            account_add(in_regions, &booking->account, 1);
+            in_regions->time_s[STATE_CREATION] += booking->unborn_s;
             continue;
+        }
         sum->serial_site = booking->region;
         sum->serial_work_s += time_s[STATE_WORK];
         sum->serial_mpi_s += time_s[STATE_MPI];
     }
 }
 
-static struct process_sums *sum_processes(struct timing *timing, const struct ledger *ledger,
+static struct process_sums *sum_processes(struct account *in_regions, const struct ledger *ledger,
                                           const struct regions *regions)
 {
     const struct profile *profile = ledger->profile;
     struct process_sums *sums = memory_zeroed(profile->processes.count, sizeof *sums);
     for (size_t process = 0; process < profile->processes.count; process++)
         sums[process].serial_site = NO_ID;
-    sum_bookings(timing, ledger, sums);
+    sum_bookings(in_regions, ledger, sums);
     bool by_stacks = ledger->filter->parts & FILTER_STACKS;
     VECTOR_EACH (opening, &profile->openings) {
         const struct site_row *site = &profile->sites.items[opening->site];
@@ -179,14 +185,59 @@ static void compare_ranks(struct timing *timing)
     timing->rank_balance = timing->mean.outside_mpi_s / timing->most.outside_mpi_s;
 }
 
+static int larger_loss_first(const void *left, const void *right)
+{
+    const struct loss *a = left, *b = right;
+    return a->share != b->share ? ORDER(b->share, a->share) : strcmp(a->name, b->name);
+}
+
+// What regions lost beyond their own states is threads that were in no team meanwhile.
+static void list_losses(struct timing *timing, const struct ledger *ledger,
+                        const struct account *in_regions)
+{
+    double whole_s = 0, booked = 0;
+    VECTOR_EACH (rank, &timing->ranks)
+        if (ledger->measured[rank->process])
+            whole_s += rank->figures.threads * rank->figures.elapsed_s;
+    if (isnan(timing->mean.efficiency))
+        return;
+    struct loss *losses = timing->losses, *machine = &losses[STATE_COUNT + 1];
+    *machine = (struct loss){"preemption", 0};
+    for (int state = 0; state < STATE_COUNT; state++) {
+        double share = state_is_loss(state) ? in_regions->time_s[state] / whole_s : 0;
+        double preempted = fmin(account_lost_to_machine(in_regions, state) / whole_s, share);
+        losses[state] = (struct loss){thread_states[state].name, share - preempted};
+        machine->share += preempted;
+        booked += share;
+    }
+    losses[STATE_IDLE].name = "threads left out of teams";
+    losses[STATE_IDLE].share += fmax(timing->mean.region_loss - booked, 0);
+    losses[STATE_MPI] = (struct loss){"MPI", timing->mean.mpi_loss};
+    losses[STATE_COUNT] = (struct loss){"serial code", timing->mean.serial_loss};
+    qsort(losses, LOSS_COUNT, sizeof *losses, larger_loss_first);
+}
+
+static bool lead_is_alone(const struct profile *profile)
+{
+    double all_s = 0, others_s = 0;
+    VECTOR_EACH (thread, &profile->threads) {
+        row_id run = profile->processes.items[thread->process].run;
+        all_s += thread->cpu_s;
+        others_s += thread->process == profile->runs.items[run].lead_process ? 0 : thread->cpu_s;
+    }
+    return !(others_s > 0.05 * all_s);
+}
+
 void timing_init(struct timing *timing, const struct ledger *ledger, const struct regions *regions)
 {
     const struct profile *profile = ledger->profile;
-    *timing = (struct timing){.complete = true, .estimated = ledger->estimated};
+    *timing =
+        (struct timing){.complete = !job_lacks_ranks(profile), .estimated = ledger->estimated};
     SCOPED(free_pointer) int *threads = most_threads_by_process(ledger);
-    SCOPED(free_pointer) struct process_sums *sums = sum_processes(timing, ledger, regions);
+    struct account in_regions = {0};
+    SCOPED(free_pointer) struct process_sums *sums = sum_processes(&in_regions, ledger, regions);
     VECTOR_EACH (run, &profile->runs) {
-        timing->complete &= run->complete && (size_t)run->rank_count <= profile->runs.count;
+        timing->complete &= run->complete;
         if (!ledger_keeps_run(ledger, run))
             continue;
         row_id lead = run->lead_process;
@@ -197,9 +248,19 @@ void timing_init(struct timing *timing, const struct ledger *ledger, const struc
                                                     regions->by_process[lead])});
     }
     compare_ranks(timing);
+    list_losses(timing, ledger, &in_regions);
+    timing->lead_is_alone = lead_is_alone(profile);
 }
 
 void timing_deinit(struct timing *timing)
 {
     vector_deinit(&timing->ranks);
+}
+
+bool job_lacks_ranks(const struct profile *profile)
+{
+    VECTOR_EACH (warning, &profile->warnings)
+        if (strcmp(warning->code, JOB_WARNING "missing_ranks") == 0)
+            return true;
+    return false;
 }

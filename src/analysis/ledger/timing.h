@@ -37,12 +37,21 @@ struct rank_timing {
     struct timing_figures figures;
 };
 
+// A cause of lost thread time, and its share of all thread time.
+struct loss {
+    const char *name; // "serial code", "MPI", "preemption", or a state inside regions.
+    double share;
+};
+
+enum { LOSS_COUNT = STATE_COUNT + 2 };
+
 struct timing {
     VECTOR(struct rank_timing) ranks; // In order of rank.
     struct timing_figures mean, least, most;
     const struct rank_timing *slowest; // It was outside MPI for longest. NULL if there are none.
     double rank_balance;               // The mean time outside MPI ÷ the longest.
-    struct account account;            // Of the threads that count; the mean over ranks.
+    struct loss losses[LOSS_COUNT];    // Largest first; with the mean efficiency they sum to 1.
+    bool lead_is_alone;                // No other process used CPU time worth a mention.
     bool complete, estimated;
 };
 
@@ -51,3 +60,4 @@ void timing_deinit(struct timing *timing); // Suits SCOPED.
 
 // The most threads that count in each process that were alive at once. The caller frees the result.
 int *most_threads_by_process(const struct ledger *ledger);
+bool job_lacks_ranks(const struct profile *profile);

@@ -1,5 +1,6 @@
 #include "cli/console.h"
 #include "cli/options.h"
+#include "cli/summary.h"
 #include "recorder/launch/child.h"
 #include "recorder/recorder.h"
 
@@ -44,8 +45,7 @@ static struct error *report(const struct recording *recording, bool quiet)
     // The other ranks' warnings are in their profiles, and the job's summary gathers them.
     if (recording->rank > 0)
         return NULL;
-    if (!quiet)
-        console_message("wrote %s", recording->path);
+    TRY(summary_print_recorded(recording->path, quiet));
     if (recording->folder && !quiet)
         console_message("that was rank 0 alone; `ompscope summary %s` covers the whole job",
                         recording->folder);

@@ -48,9 +48,10 @@ static bool is_shown(const struct table *table, size_t position)
         return false;
     if (!has_trait(column, COLUMN_IF_ANY))
         return true;
+    double least = column->unit == UNIT_SHARE ? 0.0005 : 1e-9;
     VECTOR_EACH (row, &table->rows) {
         const struct cell *cell = &row->cells[position];
-        if (column->unit == UNIT_TEXT ? cell->text && *cell->text : fabs(cell->number) >= 1e-9)
+        if (column->unit == UNIT_TEXT ? cell->text && *cell->text : fabs(cell->number) >= least)
             return true;
     }
     return false;
@@ -193,7 +194,7 @@ static void write_meanings(struct layout *layout)
     }
 }
 
-void table_write_text(const struct table *table, const struct output *out)
+static void write_table(const struct table *table, const struct output *out)
 {
     if (table->title)
         text_write_wrapped(out, STYLE_STRONG, 0, table->title);
@@ -212,6 +213,17 @@ void table_write_text(const struct table *table, const struct output *out)
     }
     VECTOR_EACH (note, &table->notes)
         text_write_wrapped(out, STYLE_PLAIN, 0, *note);
+}
+
+void table_write_text(const struct table *table, const struct output *out)
+{
+    struct table shown = *table;
+    memset(&shown.rows, 0, sizeof shown.rows);
+    VECTOR_EACH (row, &table->rows)
+        if (!row->minor)
+            VECTOR_PUSH(&shown.rows, *row);
+    write_table(&shown, out);
+    vector_deinit(&shown.rows);
 }
 
 void document_write_text(const struct document *document, const struct output *out)

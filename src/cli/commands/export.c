@@ -1,0 +1,77 @@
+// `ompscope export`
+#include "cli/code_view.h"
+#include "cli/console.h"
+#include "cli/exports.h"
+
+#include "export_list.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define AS_DECLARATION(name) extern const struct export_format name##_export;
+EXPORTS(AS_DECLARATION)
+
+#define AS_ADDRESS(name) &name##_export,
+static const struct export_format *const formats[] = {EXPORTS(AS_ADDRESS)};
+
+static const struct export_format *find_format(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (strcmp(formats[i]->name, name) == 0)
+            return formats[i];
+    return NULL;
+}
+
+// The output is made in memory first, so that a failure leaves an existing file as it was.
+static struct error *render(const struct export_format *format, struct invocation *call,
+                            const struct view *view, char **bytes, size_t *size)
+{
+    SCOPED(close_file) FILE *memory = open_memstream(bytes, size);
+    if (!memory)
+        return error_from_errno(errno, "cannot export");
+    return format->write(call, view, memory);
+}
+
+static struct error *run(struct invocation *call)
+{
+#define AS_WORD(name) " " #name
+    const struct export_format *format = find_format(call->operands[0]);
+    if (!format)
+        return usage_error(call, "'%s' is no format; there are" EXPORTS(AS_WORD),
+                           call->operands[0]);
+    const char *path = option_text(call, "output");
+    if (format->binary && !path && isatty(STDOUT_FILENO))
+        return usage_error(call, "%s is a binary format; name a file with -o", format->name);
+    SCOPED(view_deinit) struct view view = {0};
+    TRY(view_open(&view, call, 1, PROFILE_BASIC, format->frames));
+    SCOPED(free_pointer) char *bytes = NULL;
+    size_t size = 0;
+    TRY(render(format, call, &view, &bytes, &size));
+    FILE *file;
+    TRY(console_open(path, &file));
+    fwrite(bytes, 1, size, file);
+    return console_close(path, file);
+}
+
+const struct command export_command = {
+    .name = "export",
+    .topic = TOPIC_DATA,
+    .purpose = "write the profile for scripts and other tools",
+    .operands = "FORMAT [PROFILE]",
+    .description =
+        "FORMAT is json for every figure, in seconds; csv for spreadsheets; pprof for Go's pprof; "
+        "folded for flame graphs; dot for a Graphviz call graph; or perfetto for a timeline at "
+        "ui.perfetto.dev. The filters apply to all of them.\n\n" PROFILE_HELP,
+    .examples = "ompscope export json | jq '.regions[0]'\n"
+                "ompscope export pprof -o heat.pb.gz\n"
+                "ompscope export folded --by idle-blame",
+    .operands_least = 1,
+    .operands_most = 2,
+    .options =
+        (const struct option_spec[]){
+            {"output", "FILE", "write there instead of to standard output", 'o'},
+            {0},
+        },
+    .groups = {&measure_group, &filter_group},
+    .run = run,
+};

@@ -1,0 +1,40 @@
+// `ompscope locks`
+#include "cli/ledger_view.h"
+#include "report/ledger/columns.h"
+#include "report/ledger/tables.h"
+
+static struct error *run(struct invocation *call)
+{
+    SCOPED(view_deinit) struct view view = {0};
+    struct ledger_options options;
+    TRY(ledger_view_open(&view, call, &options));
+    if (options.order.count)
+        return ledger_view_print_groups(&view, call, &options, CALLS_LOCKS);
+    SCOPED(ledger_deinit) struct ledger ledger;
+    ledger_init(&ledger, view.filter);
+    SCOPED(calls_deinit) struct calls locks;
+    calls_init(&locks, &ledger, CALLS_LOCKS);
+    ledger_headline(&view.document, &ledger);
+    table_cut(report_locks(&view.document, &locks), options.limit);
+    report_lock_holders(&view.document, locks.rows.items, LESSER(locks.rows.count, options.limit));
+    return view_print(call, &view.document);
+}
+
+const struct command locks_command = {
+    .name = "locks",
+    .topic = TOPIC_TIME,
+    .purpose = "list the waits for locks, and who held them meanwhile",
+    .operands = "[PROFILE]",
+    .description =
+        "Each row is a place that takes a critical section, an OpenMP lock, an ordered turn or a "
+        "contended pthread mutex. Waiting counts whether it spins or sleeps. Hold time overlaps "
+        "the holder's work and is never added to it.\n\n"
+        "The second table moves the waiting to its cause: where the holder took the lock, and what "
+        "it was running. With --group, only the time spent waiting for locks is "
+        "grouped.\n\n" PROFILE_HELP,
+    .examples = "ompscope locks\n"
+                "ompscope locks --group region,thread",
+    .operands_most = 1,
+    .groups = {&grouping_group, &rows_group, &filter_group, &format_group},
+    .run = run,
+};

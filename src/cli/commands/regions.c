@@ -1,0 +1,73 @@
+// `ompscope regions`
+#include "report/ledger/regions.h"
+#include "cli/ledger_view.h"
+#include "report/ledger/columns.h"
+#include "report/ledger/tables.h"
+
+// So many regions have their insides shown without being asked.
+enum { OPENED_BY_DEFAULT = 5 };
+
+static void add_details(struct document *document, struct invocation *call,
+                        const struct regions *regions, const struct ledger_options *options)
+{
+    bool in_full = !options->for_reading || option_given(call, "details") ||
+                   option_given(call, "region") || option_given(call, "table") ||
+                   option_given(call, "durations");
+    size_t most = in_full || option_given(call, "all") ? options->limit : OPENED_BY_DEFAULT;
+    struct region_choice choice = {regions->rows.items, LESSER(regions->rows.count, most),
+                                   options->for_reading};
+    for (int detail = 0; detail < (in_full ? DETAIL_COUNT : DETAIL_CONSTRUCTS + 1); detail++)
+        report_region_detail(document, detail, choice);
+    if (!in_full && regions->rows.count)
+        table_note(document_add_table(document, "hint", NULL),
+                   "--region NAME or --details adds states, work by thread and durations.");
+}
+
+static struct error *run(struct invocation *call)
+{
+    SCOPED(view_deinit) struct view view = {0};
+    struct ledger_options options;
+    TRY(ledger_view_open(&view, call, &options));
+    if (options.order.count)
+        return ledger_view_print_groups(&view, call, &options, CALLS_ANY);
+    SCOPED(ledger_deinit) struct ledger ledger;
+    ledger_init(&ledger, view.filter);
+    SCOPED(regions_deinit) struct regions regions;
+    regions_init(&regions, &ledger, REGIONS_ACROSS_RANKS);
+    regions_add_details(&regions, &ledger, options.durations);
+    SCOPED(event_totals_deinit) struct event_totals events;
+    event_totals_by_region(&events, &ledger, &regions);
+
+    ledger_headline(&view.document, &ledger);
+    table_cut(report_regions(&view.document, &ledger, &regions), options.limit);
+    table_cut(report_events(&view.document, &events, "region", "Events"), options.limit);
+    add_details(&view.document, call, &regions, &options);
+    return view_print(call, &view.document);
+}
+
+const struct command regions_command = {
+    .name = "regions",
+    .topic = TOPIC_TIME,
+    .purpose = "list the parallel regions, with the loops and barriers inside them",
+    .operands = "[PROFILE]",
+    .description =
+        "A region's gain is the most wall time that perfect balance and a free runtime could save. "
+        "The percentages split its thread time, which is its team size times its elapsed time. A "
+        "nested region is work to the region around it.\n\n"
+        "GCC compiles static loops without calling the runtime, so they show as the region's own "
+        "code and the barrier after them.\n\n" PROFILE_HELP,
+    .examples = "ompscope regions\n"
+                "ompscope regions --region heat.c:88\n"
+                "ompscope regions --group region,duration,function",
+    .operands_most = 1,
+    .options =
+        (const struct option_spec[]){
+            {"details", NULL,
+             "add each region's states, work by thread, durations and slowest instances, as "
+             "--region does",
+             'd'},
+            {0},
+        },
+    .groups = {&grouping_group, &rows_group, &filter_group, &format_group},
+    .run = run,
+};

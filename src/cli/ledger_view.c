@@ -1,0 +1,93 @@
+#include "cli/ledger_view.h"
+
+#include "report/ledger/columns.h"
+#include "report/ledger/tables.h"
+
+enum { DEFAULT_LIMIT = 40 };
+
+const struct option_group rows_group = {
+    "Rows",
+    (const struct option_spec[]){
+        {"limit", "N", "show at most this many rows of a table (default: 40)", 'n'},
+        ALL_OPTION,
+        {0},
+    },
+};
+
+const struct option_group grouping_group = {
+    "Grouping",
+    (const struct option_spec[]){
+        {"group", "LIST",
+         "show thread time as a tree, by any of region, duration, thread, function, rank and "
+         "state, in the order given",
+         'g'},
+        {"durations", "FAST,SLOW",
+         "instances below the first time are fast, above the second slow, such as 1ms,5ms", 0},
+        {0},
+    },
+};
+
+const struct option_group bands_group = {
+    "Histograms",
+    (const struct option_spec[]){
+        {"target", "THREADS", "how many should be working (default: the CPUs allowed)", 0},
+        {"bands", "POOR,OK", "the percentages of the target where these end (default: 50,85)", 0},
+        {0},
+    },
+};
+
+static struct error *read_durations(struct invocation *call, struct duration_limits *limits)
+{
+    const char *text = option_text(call, "durations");
+    if (!text)
+        return NULL;
+    const char *rest = seconds_parse(text, &limits->fast_s);
+    rest = rest && *rest == ',' ? seconds_parse(rest + 1, &limits->slow_s) : NULL;
+    if (!rest || *rest || limits->slow_s <= 0 || limits->fast_s > limits->slow_s)
+        return usage_error(call, "--durations takes two rising times such as 1ms,5ms, not '%s'",
+                           text);
+    return NULL;
+}
+
+static struct error *read_bands(struct invocation *call, struct bands *bands)
+{
+    TRY(option_number(call, "target", 1, 1e6, &bands->target));
+    const char *text = option_text(call, "bands");
+    if (!text)
+        return NULL;
+    char *end;
+    bands->poor_to = strtod(text, &end) / 100;
+    if (*end == ',')
+        bands->ok_to = strtod(end + 1, &end) / 100;
+    if (*end || !(bands->poor_to > 0 && bands->poor_to <= bands->ok_to && bands->ok_to <= 1))
+        return usage_error(call, "--bands takes two rising percentages such as 50,85, not '%s'",
+                           text);
+    return NULL;
+}
+
+struct error *ledger_view_open(struct view *view, struct invocation *call,
+                               struct ledger_options *options)
+{
+    struct cutoff cutoff = {.limit = DEFAULT_LIMIT};
+    TRY(cutoff_read(call, "limit", &cutoff));
+    *options = (struct ledger_options){.limit = cutoff.limit ? (size_t)cutoff.limit : SIZE_MAX,
+                                       .for_reading = wants_text(call)};
+    if (option_given(call, "group"))
+        TRY(as_usage_error(call, group_order_parse(option_text(call, "group"), &options->order)));
+    TRY(read_durations(call, &options->durations));
+    TRY(read_bands(call, &options->bands));
+    return view_open(view, call, 0, PROFILE_BASIC, FRAMES_USER);
+}
+
+struct error *ledger_view_print_groups(struct view *view, struct invocation *call,
+                                       const struct ledger_options *options,
+                                       enum call_family family)
+{
+    SCOPED(ledger_deinit) struct ledger ledger;
+    ledger_init(&ledger, view->filter);
+    SCOPED(groups_deinit) struct groups groups;
+    groups_init(&groups, &ledger, options->order, options->durations, family);
+    ledger_headline(&view->document, &ledger);
+    table_cut(report_groups(&view->document, &groups), options->limit);
+    return view_print(call, &view->document);
+}

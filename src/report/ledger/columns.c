@@ -1,0 +1,169 @@
+#include "report/ledger/columns.h"
+
+#include <math.h>
+
+enum { READABLE_BUCKETS = 8 };
+
+void ledger_headline(struct document *document, const struct ledger *ledger)
+{
+    const struct filter *filter = ledger->filter;
+    if (!filter->parts)
+        return;
+    double all_s = 0, kept_s = 0;
+    VECTOR_EACH (thread, &ledger->profile->threads)
+        all_s += thread->ended_s - thread->began_s;
+    VECTOR_EACH (booking, &ledger->bookings)
+        kept_s += account_totals_of(&booking->account).time_s;
+    document_headline(document, "%s filtered away %s of thread time%s", filter->description,
+                      SHARE_TEXT(fmax(1 - kept_s / all_s, 0)),
+                      ledger->estimated ? "; all figures are estimates" : "");
+}
+
+struct cell *table_put_estimate(struct table *table, double number, bool estimate)
+{
+    struct cell *cell = table_put_number(table, number);
+    cell->estimate = estimate;
+    return cell;
+}
+
+void state_add_seconds_column(struct table *table, enum thread_state state)
+{
+    const struct state_info *info = &thread_states[state];
+    table_add_column(table,
+                     (struct column){pool_format(table->pool, "time.%s", info->name), info->name,
+                                     UNIT_SECONDS, info->meaning, .traits = COLUMN_DATA_ONLY});
+}
+
+void states_add_columns(struct table *table)
+{
+    for (int state = 0; state < STATE_COUNT; state++) {
+        const struct state_info *info = &thread_states[state];
+        state_add_seconds_column(table, state);
+        if (info->group != GROUP_OVERHEAD)
+            table_add_column(table,
+                             (struct column){info->name, info->name, UNIT_SHARE, info->meaning,
+                                             "its time ÷ the row's thread time",
+                                             .traits = COLUMN_TEXT_ONLY | COLUMN_IF_ANY});
+    }
+    table_add_column(table,
+                     (struct column){"overhead", "overhead", UNIT_SHARE, "in the OpenMP runtime",
+                                     "(creation + scheduling + reduction + atomic + tasking + "
+                                     "other) ÷ the row's thread time",
+                                     .traits = COLUMN_TEXT_ONLY | COLUMN_IF_ANY});
+}
+
+void states_put(struct table *table, const struct account *account)
+{
+    struct account_totals totals = {.time_s = NAN};
+    if (account)
+        totals = account_totals_of(account);
+    for (int state = 0; state < STATE_COUNT; state++) {
+        double time_s = account ? account->time_s[state] : NAN;
+        table_put_number(table, time_s);
+        if (thread_states[state].group != GROUP_OVERHEAD)
+            table_put_number(table, time_s / totals.time_s);
+    }
+    table_put_number(table, totals.overhead_s / totals.time_s);
+}
+
+void off_cpu_add_columns(struct table *table, int traits, int expendable)
+{
+    static const struct column columns[] = {
+        {"cpu_s", "on CPU", UNIT_SECONDS, .description = "running, whether at work or spinning"},
+        {"preempted_s", "preempted", UNIT_SECONDS,
+         .description = "able to run, but waiting for a CPU"},
+        {"blocked_s", "blocked", UNIT_SECONDS, "asleep in the kernel",
+         .formula = "time − on CPU − preempted"},
+        {"spin_s", "spin", UNIT_SECONDS, .description = "waiting on a CPU"},
+        {"sleep_s", "sleep", UNIT_SECONDS, .description = "waiting while blocked"},
+        {"machine_wait_s", "machine wait", UNIT_SECONDS,
+         .description =
+             "waiting while the awaited threads were preempted; an estimate from the probes"},
+    };
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        struct column column = columns[i];
+        column.traits = traits | (i >= 3 ? COLUMN_IF_ANY : 0);
+        column.expendable = expendable + (i == 4);
+        table_add_column(table, column);
+    }
+}
+
+void off_cpu_put(struct table *table, const struct account_totals *totals)
+{
+    table_put_number(table, totals->on_cpu_s);
+    table_put_number(table, totals->preempted_s);
+    table_put_number(table, totals->blocked_s);
+    table_put_number(table, totals->spin_s);
+    table_put_number(table, totals->sleep_s);
+    table_put_number(table, totals->machine_wait_s);
+}
+
+void site_add_columns(struct table *table, const char *title)
+{
+    const struct column columns[] = {
+        {"shown", title, .traits = COLUMN_TEXT_ONLY | COLUMN_SHRINKS | COLUMN_INDENTED},
+        {"name", .description = "its function and place", .traits = COLUMN_DATA_ONLY},
+        {"function", .description = "the source function around it", .traits = COLUMN_DATA_ONLY},
+        {"file", .description = "the source file's path", .traits = COLUMN_DATA_ONLY},
+        {"line", NULL, UNIT_ID, "the directive's or call's line", .traits = COLUMN_DATA_ONLY},
+    };
+    table_add_columns(table, columns, COUNT_OF(columns));
+}
+
+void site_put(struct table *table, const char *shown, const struct place *place)
+{
+    table_put_text(table, shown);
+    table_put_text(table, place->name);
+    table_put_text(table, *place->function ? place->function : NULL);
+    table_put_text(table, place->file);
+    table_put_count(table, place->line > 0 ? place->line : -1);
+}
+
+void owner_add_columns(struct table *table, const char *key, const char *title)
+{
+    table_add_column(table,
+                     (struct column){key, .description = "the name of what the row is part of",
+                                     .traits = COLUMN_DATA_ONLY});
+    table_add_column(table,
+                     (struct column){"owner", title, .traits = COLUMN_TEXT_ONLY | COLUMN_SHRINKS});
+}
+
+void owner_put(struct table *table, const char *owner, bool first)
+{
+    table_put_text(table, owner);
+    table_put_text(table, first ? owner : NULL);
+}
+
+void histogram_add_columns(struct table *table, const char *owner_key, const char *owner_title,
+                           const char *counted)
+{
+    const struct column columns[] = {
+        {"from_s", "from", UNIT_SECONDS, .description = "the bucket's lower bound"},
+        {"to_s", "to", UNIT_SECONDS, .description = "the bucket's upper bound"},
+        {"class", "class", UNIT_TEXT, "fast, good or slow, by the bucket's mean",
+         .traits = COLUMN_IF_ANY},
+        {"count", counted, UNIT_COUNT, .description = "how many lasted this long"},
+        {"total_s", "total", UNIT_SECONDS, .description = "their time together"},
+        {"bar", "", UNIT_SHARE, .traits = COLUMN_BAR, .expendable = 1},
+    };
+    owner_add_columns(table, owner_key, owner_title);
+    table_add_columns(table, columns, COUNT_OF(columns));
+}
+
+void histogram_put(struct table *table, const char *owner, const struct durations *durations,
+                   const struct duration_limits *limits, bool for_reading)
+{
+    SCOPED(durations_deinit) struct durations shown;
+    durations_coarsen(durations, for_reading ? READABLE_BUCKETS : SIZE_MAX, limits, &shown);
+    VECTOR_EACH (bucket, &shown.buckets) {
+        table_add_row(table);
+        owner_put(table, owner, bucket == shown.buckets.items);
+        table_put_number(table, bucket->from_s);
+        table_put_number(table, bucket->to_s);
+        table_put_text(table,
+                       limits ? duration_class_names[duration_class_of(*limits, bucket)] : NULL);
+        table_put_number(table, bucket->count);
+        table_put_number(table, bucket->total_s);
+        table_put_number(table, bucket->count / shown.count);
+    }
+}

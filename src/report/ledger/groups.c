@@ -1,0 +1,56 @@
+// The table of thread time in groups.
+#include "report/ledger/columns.h"
+#include "report/ledger/tables.h"
+
+#include <ctype.h>
+
+// Text leaves out smaller groups below the first level.
+static const double NOTABLE = 0.002;
+
+static void add_columns(struct table *table, struct group_order order)
+{
+    char *title = pool_string(table->pool, grouping_names[order.levels[0]]);
+    *title = (char)toupper(*title);
+    for (int level = 1; level < order.count; level++)
+        title = pool_format(table->pool, "%s / %s", title, grouping_names[order.levels[level]]);
+    table_add_column(
+        table, (struct column){"shown", title,
+                               .traits = COLUMN_TEXT_ONLY | COLUMN_SHRINKS | COLUMN_INDENTED});
+    table_add_column(table, (struct column){"depth", NULL, UNIT_ID,
+                                            "0 for the first grouping; each depth has all the time",
+                                            .traits = COLUMN_DATA_ONLY});
+    for (int level = 0; level < order.count; level++)
+        table_add_column(table, (struct column){grouping_names[order.levels[level]],
+                                                .description = "null in the rows that sum over it",
+                                                .traits = COLUMN_DATA_ONLY});
+    table_add_column(
+        table, (struct column){"time_s", "thread time", UNIT_SECONDS,
+                               .description = "on a CPU or not; a nested region's is its own"});
+    table_add_column(
+        table, (struct column){"share", "%", UNIT_SHARE, .description = "of all thread time"});
+    states_add_columns(table);
+    off_cpu_add_columns(table, COLUMN_IF_ANY, 1);
+}
+
+struct table *report_groups(struct document *document, const struct groups *groups)
+{
+    struct table *table = document_add_table(document, "groups", NULL);
+    add_columns(table, groups->order);
+    VECTOR_EACH (group, &groups->rows) {
+        struct table_row *row = table_add_row(table);
+        row->depth = group->depth;
+        row->minor = group->depth > 0 && group->share < NOTABLE * group->top_share;
+        table_put_text(table, group->labels[group->depth]);
+        table_put_count(table, group->depth);
+        for (int level = 0; level < groups->order.count; level++)
+            table_put_text(table, group->labels[level]);
+        table_put_estimate(table, group->time_s, groups->estimated);
+        table_put_number(table, group->share);
+        states_put(table, &group->account);
+        struct account_totals totals = account_totals_of(&group->account);
+        off_cpu_put(table, &totals);
+    }
+    if (!groups->rows.count)
+        table_note(table, "There is no thread time to group.");
+    return table;
+}

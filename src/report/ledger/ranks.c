@@ -1,0 +1,86 @@
+// The tables that compare ranks.
+
+#include "report/ledger/tables.h"
+
+#include <math.h>
+#include <string.h>
+
+static void add_figure_columns(struct table *table)
+{
+#define AS_COLUMN(name, title, unit, description, formula) \
+    {#name, title, UNIT_##unit, description, formula, 0, 0},
+    struct column columns[] = {TIMING_FIGURES(AS_COLUMN)};
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        bool is_loss = strstr(columns[i].key, "_loss");
+        bool is_key = !strcmp(columns[i].key, "outside_mpi_s") ||
+                      !strcmp(columns[i].key, "mpi_s") || !strcmp(columns[i].key, "efficiency");
+        columns[i].traits = is_loss ? COLUMN_DATA_ONLY : 0;
+        columns[i].expendable = is_key ? 0 : (int)i;
+    }
+    table_add_columns(table, columns, COUNT_OF(columns));
+}
+
+static void put_figures(struct table *table, const struct timing_figures *figures)
+{
+#define AS_CELL(name, ...) table_put_number(table, figures->name);
+    TIMING_FIGURES(AS_CELL)
+}
+
+struct table *report_timing(struct document *document, const struct timing *timing)
+{
+    struct table *table = document_add_table(document, "run", NULL);
+    add_figure_columns(table);
+    table_add_row(table);
+    put_figures(table, &timing->mean);
+    return table;
+}
+
+struct table *report_ranks(struct document *document, const struct ledger *ledger,
+                           const struct timing *timing)
+{
+    static const struct column columns[] = {
+        {"rank", "Rank", UNIT_ID, .description = "null without a launcher"},
+        {"host", "host", UNIT_TEXT, "where it ran", .traits = COLUMN_SHRINKS, .expendable = 2},
+        {"complete", NULL, UNIT_BOOLEAN, "false if it was cut short", .traits = COLUMN_DATA_ONLY},
+    };
+    struct table *table = document_add_table(document, "ranks", NULL);
+    table_add_columns(table, columns, COUNT_OF(columns));
+    add_figure_columns(table);
+    VECTOR_EACH (rank, &timing->ranks) {
+        const struct run_row *run = &ledger->profile->runs.items[rank->run];
+        table_add_row(table);
+        table_put_count(table, rank->rank);
+        if (!run->complete)
+            table_flag(table, "This rank was cut short.");
+        table_put_text(table, run->host);
+        table_put_number(table, run->complete);
+        put_figures(table, &rank->figures);
+    }
+    return table;
+}
+
+struct table *report_rank_spread(struct document *document, const struct timing *timing)
+{
+    struct table *table = document_add_table(document, "spread", NULL);
+    table_add_column(
+        table, (struct column){"over_ranks", "Over ranks", .description = "least, mean or most"});
+    add_figure_columns(table);
+    const struct timing_figures *rows[] = {&timing->least, &timing->mean, &timing->most};
+    static const char *const names[] = {"least", "mean", "most"};
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        table_add_row(table);
+        table_put_text(table, names[i]);
+        put_figures(table, rows[i]);
+    }
+    const struct timing_figures *mean = &timing->mean;
+    if (!isnan(mean->efficiency))
+        table_note(table,
+                   "Of all thread time, %s was work; serial code lost %s, regions %s, MPI %s.",
+                   SHARE_TEXT(mean->efficiency), SHARE_TEXT(mean->serial_loss),
+                   SHARE_TEXT(mean->region_loss), SHARE_TEXT(mean->mpi_loss));
+    if (timing->slowest && timing->ranks.count > 1)
+        table_note(table, "The slowest is rank %d, with %s outside MPI; the mean is %s of that.",
+                   timing->slowest->rank, SECONDS_TEXT(timing->most.outside_mpi_s),
+                   SHARE_TEXT(timing->rank_balance));
+    return table;
+}

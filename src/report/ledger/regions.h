@@ -1,0 +1,32 @@
+// The tables of the `regions` view.
+#pragma once
+
+#include "analysis/ledger/regions.h"
+#include "report/table.h"
+
+// One row for each region.
+struct table *report_regions(struct document *document, const struct ledger *ledger,
+                             const struct regions *regions);
+
+enum region_detail {
+    DETAIL_CONSTRUCTS,
+    DETAIL_STATES,
+    DETAIL_POSITIONS,
+    DETAIL_DURATIONS,
+    DETAIL_CLASSES,
+    DETAIL_SLOWEST,
+    DETAIL_SPAN,
+    DETAIL_COUNT
+};
+
+// Which regions a table of details is about. They need their details added.
+struct region_choice {
+    const struct region *first;
+    size_t count;
+    bool for_reading; // Leaves out rows that say nothing.
+};
+
+struct table *report_region_detail(struct document *document, enum region_detail detail,
+                                   struct region_choice choice);
+// Its name, with its level if it is nested.
+const char *region_title(struct pool *pool, const struct region *region);

@@ -1,0 +1,307 @@
+#include "report/summary.h"
+
+#include "report/audit.h"
+#include "report/code/common.h"
+#include "report/ledger/columns.h"
+#include "report/ledger/regions.h"
+#include "report/ledger/tables.h"
+#include "report/table/formats.h"
+#include "report/text.h"
+
+#include <string.h>
+
+enum { LABEL_WIDTH = 14, BAR_WIDTH = 24, ROWS_MOST = 5, WARNINGS_MOST = 3, LOSSES_MOST = 3 };
+
+static const double NOTABLE = 0.005;
+
+struct screen {
+    struct summary *summary;
+    const struct output *out;
+    struct document document;
+    struct pool *pool;
+};
+
+// A label, and text that wraps beside it.
+static void write_line(const struct screen *screen, const char *label, enum text_style style,
+                       const char *text)
+{
+    text_write(screen->out, STYLE_STRONG, label);
+    fprintf(screen->out->file, "%*s", LABEL_WIDTH - (int)strlen(label), "");
+    text_write_wrapped(screen->out, style, LABEL_WIDTH, text);
+}
+
+static void write_gap(const struct screen *screen)
+{
+    fputc('\n', screen->out->file);
+}
+
+static const char *joined(struct pool *pool, const char *list, const char *separator,
+                          const char *item)
+{
+    return *list && *item ? pool_format(pool, "%s%s%s", list, separator, item)
+                          : pool_string(pool, *list ? list : item);
+}
+
+static void write_title(struct screen *screen)
+{
+    const struct timing *timing = &screen->summary->timing;
+    const struct profile *profile = screen->summary->ledger.profile;
+    const struct run_row *run = &profile->runs.items[timing->ranks.items->run];
+    const struct process_row *lead = &profile->processes.items[run->lead_process];
+    struct pool *pool = screen->pool;
+    const char *team = pool_format(pool, "%s thread%s on %s CPU%s",
+                                   COUNT_TEXT(timing->most.threads), PLURAL(timing->most.threads),
+                                   NUMBER_TEXT(usable_cpus(run)), PLURAL(usable_cpus(run)));
+    if (timing->ranks.count > 1)
+        team = pool_format(pool, "%s ranks × %s", COUNT_TEXT(timing->ranks.count), team);
+    const char *facts =
+        pool_format(pool, "    %s    %s", SECONDS_TEXT(timing->mean.elapsed_s), team);
+    facts = joined(pool, facts, "    ", lead->runtime);
+    if (lead->method == PROCESS_SAMPLED)
+        facts = joined(pool, facts, " ", "(sampled)");
+    int room = (screen->out->width ? screen->out->width : 100) - text_width(facts);
+    const char *command = text_for(screen->out, pool, lead->command);
+    if (room >= LESSER(text_width(command), 20)) {
+        text_write(screen->out, STYLE_STRONG, text_cut(screen->out, pool, command, room));
+        text_write(screen->out, STYLE_PLAIN, facts);
+        write_gap(screen);
+    } else {
+        text_write_wrapped(screen->out, STYLE_STRONG, 0,
+                           text_cut(screen->out, pool, command, room + text_width(facts)));
+        text_write_wrapped(screen->out, STYLE_PLAIN, 0, facts + strspn(facts, " "));
+    }
+    if (!timing->lead_is_alone)
+        text_write_wrapped(screen->out, STYLE_FAINT, 0,
+                           pool_format(pool, "The lead of %s processes; the tables cover them all.",
+                                       COUNT_TEXT(profile->processes.count / profile->runs.count)));
+    ledger_headline(&screen->document, &screen->summary->ledger);
+    VECTOR_EACH (headline, &screen->document.headlines)
+        text_write_wrapped(screen->out, STYLE_FAINT, 0, *headline);
+}
+
+static const char *losses_text(const struct screen *screen)
+{
+    const struct timing *timing = &screen->summary->timing;
+    const char *text = "";
+    for (int i = 0; i < LOSSES_MOST && timing->losses[i].share >= NOTABLE; i++)
+        text = joined(screen->pool, text, ", ",
+                      pool_format(screen->pool, "%s %s", timing->losses[i].name,
+                                  SHARE_TEXT(timing->losses[i].share)));
+    return text;
+}
+
+static void write_efficiency(const struct screen *screen)
+{
+    const struct output *out = screen->out;
+    double efficiency = screen->summary->timing.mean.efficiency;
+    if (isnan(efficiency))
+        return;
+    const char *figure = pool_format(screen->pool, "  %s of thread time", SHARE_TEXT(efficiency));
+    int room = out->width ? out->width - LABEL_WIDTH - (int)strlen(figure) : BAR_WIDTH;
+    text_write(out, STYLE_STRONG, "Useful work   ");
+    text_write(out, efficiency >= 0.85 ? STYLE_GOOD : STYLE_WARNING,
+               text_bar(out, screen->pool, efficiency, LESSER(room, BAR_WIDTH), true));
+    fprintf(out->file, "%s\n", figure);
+    const char *losses = losses_text(screen);
+    if (*losses)
+        write_line(screen, "Lost to", STYLE_PLAIN, losses);
+}
+
+// Pads in columns, since a unit may have more bytes than that.
+static const char *time_and_share(const struct screen *screen, double time_s)
+{
+    const struct timing *timing = &screen->summary->timing;
+    const char *time = pool_format(screen->pool, "%s%s", timing->estimated && time_s > 0 ? "~" : "",
+                                   SECONDS_TEXT(time_s));
+    return pool_format(screen->pool, "%s%*s", time, 14 - text_width(time),
+                       SHARE_TEXT(time_s / timing->mean.elapsed_s));
+}
+
+static void write_times(const struct screen *screen)
+{
+    const struct timing *timing = &screen->summary->timing;
+    const struct timing_figures *mean = &timing->mean;
+    write_line(screen, "Serial code", STYLE_PLAIN, time_and_share(screen, mean->serial_s));
+    write_line(screen, "In regions", STYLE_PLAIN,
+               pool_format(screen->pool, "%s    potential gain %s",
+                           time_and_share(screen, mean->parallel_s),
+                           SECONDS_TEXT(mean->potential_gain_s)));
+}
+
+static void write_ranks(const struct screen *screen)
+{
+    const struct timing *timing = &screen->summary->timing;
+    if (timing->mean.mpi_s > 0) {
+        const char *text = time_and_share(screen, timing->mean.mpi_s);
+        if (timing->ranks.count > 1)
+            text = pool_format(screen->pool, "%s    from %s to %s by rank", text,
+                               SECONDS_TEXT(timing->least.mpi_s), SECONDS_TEXT(timing->most.mpi_s));
+        write_line(screen, "Of these, MPI", STYLE_PLAIN, text);
+    }
+    if (timing->ranks.count > 1 && timing->slowest)
+        write_line(screen, "Slowest rank", STYLE_PLAIN,
+                   pool_format(screen->pool, "%d, with %s outside MPI (mean %s, least %s)",
+                               timing->slowest->rank, SECONDS_TEXT(timing->most.outside_mpi_s),
+                               SECONDS_TEXT(timing->mean.outside_mpi_s),
+                               SECONDS_TEXT(timing->least.outside_mpi_s)));
+}
+
+static void write_histogram(const struct screen *screen, const char *label,
+                            const struct histogram *histogram)
+{
+    const struct histograms *both = &screen->summary->histograms;
+    const char *bands = "";
+    for (int band = 0; band < BAND_COUNT; band++)
+        if (histogram->band_s[band] >= NOTABLE * both->elapsed_s)
+            bands = joined(screen->pool, bands, ", ",
+                           pool_format(screen->pool, "%s %.0f%%", band_names[band],
+                                       100 * histogram->band_s[band] / both->elapsed_s));
+    const char *mean =
+        pool_format(screen->pool, "%.1f of %s", histogram->mean, NUMBER_TEXT(both->bands.target));
+    write_line(screen, label, STYLE_PLAIN, pool_format(screen->pool, "%-14s    %s", mean, bands));
+}
+
+static void write_overview(const struct screen *screen)
+{
+    const struct summary *summary = screen->summary;
+    if (summary->timing.mean.parallel_s > 0) {
+        write_efficiency(screen);
+        write_times(screen);
+    } else if (!summary->ledger.filter->parts) {
+        write_line(screen, "OpenMP", STYLE_PLAIN,
+                   isnan(summary->timing.mean.parallel_s) ? "could not be measured"
+                                                          : "no parallel region ran");
+    }
+    write_ranks(screen);
+    if (!summary->histograms.cpu_usage.time_s.count)
+        return;
+    write_histogram(screen, "CPU usage", &summary->histograms.cpu_usage);
+    write_histogram(screen, "Concurrency", &summary->histograms.concurrency);
+    if (summary->histograms.differ)
+        write_line(screen, "", STYLE_FAINT,
+                   "They differ because threads with work waited for a CPU.");
+}
+
+static const char *loss_of(const struct region *region)
+{
+    struct account_totals totals = account_totals_of(&region->account);
+    if (region->gain_s < 2 * NOTABLE * region->elapsed_s)
+        return NULL;
+    return totals.lost_to_machine ? "preemption" : thread_states[totals.worst_loss].name;
+}
+
+static struct table *add_regions(struct document *document, const struct regions *regions)
+{
+    static const struct column columns[] = {
+        {"name", "Region", .description = "its function and place", .traits = COLUMN_SHRINKS},
+        {"elapsed_s", "elapsed", UNIT_SECONDS, .description = "wall time over all instances"},
+        {"potential_gain_s", "gain", UNIT_SECONDS, .description = "the most that could be saved"},
+        {"instances", "instances", UNIT_COUNT, "how often it ran", .expendable = 2},
+        {"lost_to", "lost mostly to", UNIT_TEXT, "its largest wait or overhead",
+         .traits = COLUMN_IF_ANY, .expendable = 1},
+    };
+    struct table *table = document_add_table(document, "regions", NULL);
+    table_add_columns(table, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < LESSER(regions->rows.count, ROWS_MOST); i++) {
+        const struct region *region = &regions->rows.items[i];
+        table_add_row(table);
+        table_put_text(table, region_title(table->pool, region));
+        table_put_number(table, region->elapsed_s);
+        table_put_number(table, region->gain_s);
+        table_put_number(table, region->instances);
+        table_put_text(table, loss_of(region));
+    }
+    if (regions->rows.count > ROWS_MOST)
+        table_note(table, "… and %s more", COUNT_TEXT(regions->rows.count - ROWS_MOST));
+    return table;
+}
+
+static struct table *add_functions(struct document *document, struct summary *summary)
+{
+    struct table *table = document_add_table(document, "functions", NULL);
+    table_add_column(table, (struct column){"name", "Function", .traits = COLUMN_SHRINKS});
+    place_add_columns(table, "", "its declaration or directive");
+    amount_add_columns(table, (struct measure){.kind = MEASURE_CPU}, "self",
+                       "CPU time in its own code");
+    table_add_column(table, (struct column){"total_s", "total", UNIT_SECONDS, "with what it calls",
+                                            .expendable = 2});
+    SCOPED(code_totals_deinit) struct code_totals totals;
+    summary_hot_functions(summary, &totals);
+    VECTOR_EACH (row, &totals.rows) {
+        if (table->rows.count == ROWS_MOST || row->self.value < NOTABLE * totals.whole.value ||
+            totals.whole.samples == 0)
+            break;
+        table_add_row(table);
+        table_put_text(table, row->name);
+        const char *where = *row->directive ? strchr(row->directive, ' ') : NULL;
+        place_put(table, where ? where + 1 : place_text(table->pool, row->file, row->line, ""),
+                  row->file, row->line);
+        amount_put(table, row->self, totals.whole);
+        table_put_number(table, row->total.value);
+    }
+    return table;
+}
+
+static void write_table(const struct screen *screen, const struct table *table)
+{
+    if (!table->rows.count)
+        return;
+    write_gap(screen);
+    table_write_text(table, screen->out);
+}
+
+static void write_trust(const struct screen *screen)
+{
+    const struct audit *audit = &screen->summary->audit;
+    write_gap(screen);
+    write_line(screen, "Trust", audit->warnings.count ? STYLE_WARNING : STYLE_PLAIN,
+               audit->verdict);
+    for (size_t i = 0; i < LESSER(audit->warnings.count, WARNINGS_MOST); i++)
+        write_line(screen, "Warning", STYLE_PLAIN,
+                   problem_text(screen->pool, &audit->warnings.items[i]));
+    if (audit->warnings.count > WARNINGS_MOST)
+        write_line(screen, "", STYLE_PLAIN,
+                   pool_format(screen->pool, "`ompscope audit` has %zu more.",
+                               audit->warnings.count - WARNINGS_MOST));
+    VECTOR_EACH (notice, &audit->notices)
+        if (notice->culprit == CULPRIT_PROFILE)
+            write_line(screen, "Note", STYLE_PLAIN, problem_text(screen->pool, notice));
+}
+
+void summary_write_text(struct summary *summary, const struct output *out, const char *path)
+{
+    struct screen screen = {.summary = summary, .out = out, .pool = &screen.document.pool};
+    if (summary->timing.ranks.count) {
+        write_title(&screen);
+        write_gap(&screen);
+        write_overview(&screen);
+    }
+    write_table(&screen, add_regions(&screen.document, &summary->regions));
+    write_table(&screen, add_functions(&screen.document, summary));
+    write_trust(&screen);
+    if (path)
+        write_line(
+            &screen, "Profile", STYLE_PLAIN,
+            pool_format(screen.pool, "%s    (more: ompscope regions, threads, top, audit)", path));
+    document_deinit(&screen.document);
+}
+
+void summary_write_warnings(const struct audit *audit, const struct output *out, const char *prefix)
+{
+    SCOPED(pool_deinit) struct pool pool = {0};
+    VECTOR_EACH (warning, &audit->warnings) {
+        text_write(out, STYLE_WARNING, prefix);
+        text_write(out, STYLE_PLAIN, problem_text(&pool, warning));
+        fputc('\n', out->file);
+    }
+}
+
+void report_summary(struct document *document, struct summary *summary)
+{
+    ledger_headline(document, &summary->ledger);
+    report_timing(document, &summary->timing);
+    add_regions(document, &summary->regions);
+    add_functions(document, summary);
+    report_histograms(document, &summary->histograms);
+    report_problems(document, &summary->audit);
+}
