@@ -1,11 +1,11 @@
 // Reads source files, and stores those that the profile's code is in.
 #include "recorder/naming/rows.h"
 
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
+#include "base/source_file.h"
 
-enum { LARGEST_FILE_BYTES = 8 << 20, MOST_STORED_BYTES = 16 << 20 };
+#include <string.h>
+
+enum { MOST_STORED_BYTES = 16 << 20 };
 
 static bool is_later(struct timespec a, struct timespec b)
 {
@@ -18,18 +18,10 @@ const struct source_file *source_read(struct naming *naming, row_id file)
     if (source->read)
         return source;
     source->read = true;
-    const char *path = naming->profile->files.items[file].path;
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > LARGEST_FILE_BYTES)
-        return source;
-    SCOPED(close_file) FILE *stream = fopen(path, "rbe");
-    if (!stream)
-        return source;
-    char *text = pool_zeroed(&naming->pool, status.st_size + 1, 1);
-    size_t size = fread(text, 1, status.st_size, stream);
-    if (strlen(text) == size)
-        source->text = text;
-    source->changed = is_later(status.st_mtim, source->built);
+    struct timespec modified = {0};
+    source->text =
+        source_file_read(&naming->pool, naming->profile->files.items[file].path, &modified);
+    source->changed = is_later(modified, source->built);
     return source;
 }
 

@@ -1,0 +1,87 @@
+// Samples laid on the source lines, instructions, basic blocks and loops of one subject.
+// Strings are borrowed from the profile, the call tree and the source files.
+#pragma once
+
+#include "analysis/annotate/source_files.h"
+#include "analysis/annotate/subject.h"
+#include "analysis/code/weights.h"
+
+enum line_role {
+    LINE_ORDINARY,
+    LINE_ENTRY,  // The opening of a function, where its prologue is booked.
+    LINE_RETURN, // Its closing brace, where the epilogue is.
+};
+
+// A sample lands after the instruction that was slow.
+struct skid {
+    double value;  // How much probably belongs to `cause`; 0 if nothing does.
+    int32_t cause; // A position in `instructions`.
+};
+
+struct annotated_line {
+    row_id file;      // May be NO_ID.
+    int32_t line;     // 0 for code without one.
+    int32_t depth;    // 0 for the subject's own lines. Inlined code follows its call, one deeper.
+    int32_t function; // In the tree; NO_ID for a line without samples.
+    const char *text; // NULL if the source is not to be had.
+    struct amount self, total;
+    const char *callee; // What takes most of its time, beyond its own code and what is inlined.
+    double callee_value;
+    enum line_role role;
+    struct skid skid;
+    double skidded_away; // What other lines show and this one probably caused.
+};
+
+struct annotated_instruction {
+    const struct instruction_row *row;
+    int32_t block;
+    bool in_subject; // Else it is the code around an inlined copy of the subject.
+    struct amount self, total;
+    struct skid skid;
+};
+
+// Instructions that always run together, so that no sample can skid far out of them.
+struct basic_block {
+    int32_t first, count; // Positions in `instructions`.
+    int32_t loop;         // The innermost, or NO_ID.
+    bool in_subject;      // Some of it is.
+    struct amount self, total;
+};
+
+// An outer loop comes before those in it, and includes them.
+struct code_loop {
+    int32_t header; // The block at which it is entered.
+    int32_t outer;  // NO_ID for an outermost one.
+    int32_t depth;  // 1 for an outermost one.
+    int32_t function;
+    row_id file;  // Of the branch that repeats it; may be NO_ID.
+    int32_t line; // 0 if unknown.
+    int32_t instruction_count;
+    bool in_subject;
+    struct amount self, total;
+};
+
+struct annotation {
+    const struct weights *weights;
+    const struct subject *subject;
+    struct source_files *sources;
+    struct amount self, total;
+    struct amount with_inlined; // Self, and that of the code inlined into it.
+
+    VECTOR(struct annotated_line) lines; // In order of file and line; also those without samples.
+    // These need a profile that was read with PROFILE_INSTRUCTIONS. They cover the whole of each
+    // machine-code function that holds some of the subject.
+    VECTOR(struct annotated_instruction) instructions;
+    VECTOR(struct basic_block) blocks;
+    VECTOR(struct code_loop) loops;
+};
+
+void annotation_init(struct annotation *annotation, const struct weights *weights,
+                     const struct subject *subject, struct source_files *sources);
+void annotation_deinit(struct annotation *annotation); // Suits SCOPED.
+
+// The innermost frame of the instruction at a position.
+const struct frame_row *annotation_frame(const struct annotation *annotation, int32_t instruction);
+const struct frame_row *outermost_frame(const struct profile *profile, row_id frame);
+// Such as "load" or "division", for the cause of a skid; NULL for an instruction that is quick.
+const char *slow_instruction_name(const struct instruction_row *instruction);

@@ -1,0 +1,28 @@
+// The steps that make an annotation, in their order.
+#pragma once
+
+#include "analysis/annotate/annotation.h"
+
+// Where control can go from a block: on to the next, or to a branch's target. Else NO_ID.
+struct block_exits {
+    int32_t to[2];
+};
+
+void annotate_lines(struct annotation *annotation);
+void annotate_unsampled_lines(struct annotation *annotation);
+void annotate_instructions(struct annotation *annotation);
+// Gives the exits of each block, for the caller to free.
+struct block_exits *annotate_blocks(struct annotation *annotation);
+void annotate_loops(struct annotation *annotation, const struct block_exits *exits);
+void annotate_instruction_samples(struct annotation *annotation);
+void annotate_skid(struct annotation *annotation, const struct block_exits *exits);
+
+// The position of the instruction that holds the address, or NO_ID.
+int32_t instruction_at(const struct annotation *annotation, row_id module, int64_t address);
+// The outermost frame of the subject among this one and those it is inlined into, or NULL.
+const struct frame_row *subject_frame(const struct annotation *annotation, row_id frame);
+
+static inline const struct profile *profile_of(const struct annotation *annotation)
+{
+    return annotation->weights->tree->profile;
+}

@@ -1,0 +1,16 @@
+// An annotation as tables: source lines or instructions, then loops.
+#pragma once
+
+#include "analysis/annotate/annotation.h"
+#include "report/table.h"
+
+struct annotate_options {
+    bool instructions;
+    bool for_reading; // Add rows for headings and remarks, which have columns of their own in data.
+    // A share of the subject's total. Smaller inlined lines and loops are left out, and in a long
+    // listing so is all that lies far from what reaches it. With 0 nothing is left out.
+    double threshold;
+};
+
+void report_annotation(struct document *document, const struct annotation *annotation,
+                       const struct annotate_options *options);
