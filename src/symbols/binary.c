@@ -1,5 +1,6 @@
 #include "symbols/binary.h"
 
+#include "base/agent_note.h"
 #include "base/text.h"
 #include "symbols/function_table.h"
 #include "symbols/references.h"
@@ -21,6 +22,9 @@ struct binary *binary_create(const struct elf_request *request)
         VECTOR_PUSH(&binary->linkage.openmp_imports, NULL);
     else
         linkage_init(&binary->linkage, &binary->file);
+    GElf_Shdr section;
+    if (!binary->missing && elf_file_section(&binary->file, AGENT_CODE_SECTION, &section))
+        binary->agent_code = section;
     const char *soname = binary->linkage.soname;
     binary->name = pool_string(&binary->pool, soname ? soname : path_file_name(request->path));
     binary->role = role_of(binary);
@@ -75,6 +79,11 @@ struct debug_info *binary_debug_info(struct binary *binary)
         binary->debug = debug_info_create(&binary->file);
     binary->wants_debug_info = false;
     return binary->debug;
+}
+
+bool binary_has_agent_at(const struct binary *binary, uint64_t address)
+{
+    return address - binary->agent_code.sh_addr < binary->agent_code.sh_size;
 }
 
 struct extent binary_extent(struct binary *binary, uint64_t address)

@@ -16,6 +16,7 @@ struct binary {
     struct error *missing; // Why there is no file; else NULL.
     struct elf_file file;
     struct linkage linkage;
+    GElf_Shdr agent_code; // The section of an agent that was linked in; else zeroed.
     struct pool pool;
 
     // Reach these through functions.
@@ -38,6 +39,7 @@ void binary_release(struct binary **binary);
 const char *binary_runtime(struct binary *binary);
 struct extents *binary_extents(struct binary *binary);       // NULL without a file.
 struct debug_info *binary_debug_info(struct binary *binary); // May be NULL.
+bool binary_has_agent_at(const struct binary *binary, uint64_t address);
 struct extent binary_extent(struct binary *binary, uint64_t address);
 // Fails outside the file's code.
 bool binary_decode(struct binary *binary, uint64_t address, struct instruction *ret);

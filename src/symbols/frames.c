@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "symbols/outlined.h"
+#include "symbols/references.h"
 
 #include <inttypes.h>
 
@@ -50,8 +51,21 @@ static struct source_function *keep_outlined(struct binary *binary, struct sourc
     return keep(binary, function, distinction);
 }
 
+// Its hooks read as the entry points that they stand for, as those of the preloaded agent do.
+static struct source_function *agent_function(struct binary *binary, struct extent extent)
+{
+    const char *symbol = extent.symbol ? extent.symbol : "";
+    const char *hooked = text_starts_with(symbol, "__wrap_") ? symbol + strlen("__wrap_") : symbol;
+    SCOPED(free_pointer) char *name = symbol_readable(*hooked ? hooked : "ompscope");
+    struct source_function function = {
+        .name = name, .symbol = symbol, .in_runtime = true, .in_linked_agent = true};
+    return function_table_add(binary->functions, &function, "agent");
+}
+
 static struct source_function *function_of_symbol(struct binary *binary, struct extent extent)
 {
+    if (binary_has_agent_at(binary, extent.start))
+        return agent_function(binary, extent);
     if (!extent.symbol)
         return unnamed_function(binary, extent.start);
     if (extent.is_stub)
@@ -156,7 +170,7 @@ static struct source_function *outermost_function(struct binary *binary, uint64_
     if (!binary->functions)
         binary->functions = function_table_create();
     struct debug_info *debug = binary_debug_info(binary);
-    if (debug)
+    if (debug && !binary_has_agent_at(binary, address))
         debug_info_scopes(debug, address, scopes);
     struct source_function *function =
         scopes->count ? function_of_entry(binary, &scopes->items[0].entry, NULL) : NULL;
@@ -182,7 +196,11 @@ void binary_frames(struct binary *binary, uint64_t address, source_frames *ret)
         VECTOR_PUSH(ret, frame);
         frame.function = function_of_entry(binary, &scope->entry, frame.function);
     }
-    struct debug_info *debug = binary_debug_info(binary);
+    // GCC may inline a function's first test and call the rest. That is one call, not a recursion.
+    uint64_t part = ret->count ? references_part_called_at(binary, address) : 0;
+    if (part && binary_function(binary, part) == frame.function)
+        return;
+    struct debug_info *debug = frame.function->in_linked_agent ? NULL : binary_debug_info(binary);
     // Without an entry, the code may be assembly that sits behind another function's last row.
     uint64_t lowest = scopes.count || !debug ? 0 : binary_extent(binary, address).start;
     frame.at = debug ? debug_info_line(debug, address, lowest) : (struct source_line){0};

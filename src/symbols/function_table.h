@@ -12,7 +12,8 @@ struct source_function {
     enum function_origin origin;
     struct source_line declared; // For outlined code, the directive.
     uint64_t start;              // Of outlined or unnamed code; 0 if it was only seen inlined.
-    bool in_runtime;
+    bool in_runtime;             // Or in the agent.
+    bool in_linked_agent;
 };
 
 struct function_table;

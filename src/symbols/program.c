@@ -22,6 +22,7 @@ static void read_loading_facts(struct binary *binary, struct program_facts *fact
     const GElf_Ehdr *header = &binary->file.header;
     unsigned own_machine = strcmp(ARCH_NAME, "x86_64") == 0 ? EM_X86_64 : EM_AARCH64;
     facts->is_elf = true;
+    facts->has_agent = binary->agent_code.sh_size > 0;
     facts->is_32_bit = header->e_ident[EI_CLASS] == ELFCLASS32;
     facts->is_foreign = !facts->is_32_bit && header->e_machine != own_machine;
     // The loader can be run as a program, and honours LD_PRELOAD.

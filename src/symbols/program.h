@@ -13,6 +13,7 @@ struct program_facts {
     bool is_static;   // It has no loader, so nothing can be preloaded.
     bool uses_openmp; // It imports or contains OpenMP entry points.
     bool runtime_built_in;
+    bool has_agent;     // The agent was linked into it, so it needs no preloading.
     char runtime[64];   // The runtime that it needs ("libgomp.so.1") or contains; else "".
     char sanitizer[64]; // A library that insists on being loaded first ("libasan.so.8"); else "".
 

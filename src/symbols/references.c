@@ -68,6 +68,35 @@ void references_destroy(struct references *references)
     free(references);
 }
 
+struct part_search {
+    struct extents *extents;
+    uint64_t target;
+};
+
+static void note_call_to_part(void *context, uint64_t from, uint64_t to, bool calls)
+{
+    (void)from;
+    struct part_search *search = context;
+    const char *symbol = calls ? extents_symbol_at(search->extents, to) : NULL;
+    if (symbol && strstr(symbol, ".part."))
+        search->target = to;
+}
+
+// This is asked for many addresses, so it matches bytes and does not decode the whole function.
+uint64_t references_part_called_at(struct binary *binary, uint64_t address)
+{
+    const struct machine *machine = machine_for(binary->file.header.e_machine);
+    if (!machine)
+        return 0;
+    uint64_t last = address - address % machine->alignment;
+    uint64_t first = last + machine->alignment - machine->direct_call_size;
+    struct byte_span code = elf_file_code(&binary->file, first);
+    code.size = LESSER(code.size, last - first + machine->direct_call_size);
+    struct part_search search = {binary_extents(binary), 0};
+    machine->scan_references(code, first, true, note_call_to_part, &search);
+    return search.target;
+}
+
 static bool takes_function(const char *entry)
 {
     static const char *const prefixes[] = {"GOMP_parallel", "GOMP_teams_reg",

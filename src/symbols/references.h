@@ -20,6 +20,9 @@ struct references;
 struct reference_list references_to(struct binary *binary, uint64_t function);
 void references_destroy(struct references *references); // Accepts NULL.
 
+// If `address` is in a direct call to a .part that was split off a function, its target; else 0.
+uint64_t references_part_called_at(struct binary *binary, uint64_t address);
+
 // Finds the first call to the OpenMP runtime that takes a function, from `address` on.
 // Gives the entry point's name, or NULL.
 const char *references_next_launch(struct binary *binary, uint64_t address,

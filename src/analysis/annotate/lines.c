@@ -63,6 +63,14 @@ static void add_call(struct tally *tally, int32_t entry, int32_t function, int32
     call->counted_leaf = leaf;
 }
 
+// Inlined code and the body of one of the subject's constructs have lines of their own.
+static bool is_call(const struct tally *tally, int32_t callee)
+{
+    return !tally->tree->nodes.items[callee].inlined &&
+           !(tally->node_entries[callee] != NO_ID &&
+             code_is_body(call_tree_function_at(tally->tree, callee)));
+}
+
 static void add_leaf(struct tally *tally, int32_t leaf, struct amount amount)
 {
     struct annotation *annotation = tally->annotation;
@@ -83,7 +91,7 @@ static void add_leaf(struct tally *tally, int32_t leaf, struct amount amount)
             amount_add(&annotation->with_inlined, amount);
             if (entry->key.caller == NO_ID)
                 amount_add(&annotation->self, amount);
-        } else if (!nodes[callee].inlined) {
+        } else if (is_call(tally, callee)) {
             add_call(tally, id, nodes[callee].function, leaf, amount.value);
         }
     }

@@ -32,12 +32,38 @@ static bool leads_to(const struct search *search, int32_t from, int32_t to)
     return search->exits[from].to[0] == to || search->exits[from].to[1] == to;
 }
 
+static bool is_inlined_under(const struct profile *profile, row_id frame, row_id call)
+{
+    while (frame != NO_ID && frame != call)
+        frame = profile->frames.items[frame].inlined_into;
+    return frame == call;
+}
+
+// A branch can carry the line of a function that is inlined in the loop's body. The loop itself is
+// in the innermost function that has all of its instructions.
+static const struct frame_row *frame_around(const struct annotation *annotation,
+                                            const struct frame_row *frame, const int32_t *members,
+                                            size_t count)
+{
+    const struct profile *profile = profile_of(annotation);
+    for (size_t member = 0; member < count; member++) {
+        const struct basic_block *block = &annotation->blocks.items[members[member]];
+        for (int32_t at = block->first; at < block->first + block->count; at++)
+            while (!is_inlined_under(profile, annotation_frame(annotation, at)->inlined_into,
+                                     frame->inlined_into))
+                frame = &profile->frames.items[frame->inlined_into];
+    }
+    return frame;
+}
+
 // A loop goes by the line of the last branch that can leave it or repeat it, which is the line of
 // its condition.
 static void place_loop(struct search *search, struct code_loop *loop, const int32_t *members,
                        size_t count)
 {
     struct annotation *annotation = search->annotation;
+    const struct frame_row *condition =
+        annotation_frame(annotation, annotation->blocks.items[loop->header].first);
     int64_t best = -1;
     for (size_t at = 0; at < count; at++) {
         const struct basic_block *block = &annotation->blocks.items[members[at]];
@@ -55,11 +81,13 @@ static void place_loop(struct search *search, struct code_loop *loop, const int3
                        members[at];
         if (rank > best) {
             best = rank;
-            loop->function = frame->function;
-            loop->file = frame->file;
-            loop->line = frame->line;
+            condition = frame;
         }
     }
+    condition = frame_around(annotation, condition, members, count);
+    loop->function = condition->function;
+    loop->file = condition->file;
+    loop->line = condition->line;
 }
 
 // The search entered the component at its first member, which makes that the header.

@@ -32,7 +32,8 @@ static void note_location(struct naming *naming, struct selection *selection,
     if (location->module == NO_ID || all == 0)
         return;
     struct binary *binary = binary_of(naming, location->module);
-    if (binary->role == ROLE_AGENT || (binary->role != ROLE_USER && own == 0))
+    if (binary->role == ROLE_AGENT || binary_has_agent_at(binary, location->address) ||
+        (binary->role != ROLE_USER && own == 0))
         return;
     struct extent extent = binary_extent(binary, location->address);
     struct address_key key = {location->module, extent.start};

@@ -40,6 +40,10 @@ static row_id add_function(struct naming *naming, struct function_row row,
 
 row_id function_row_of(struct naming *naming, row_id module, struct source_function *function)
 {
+    // Views tell the agent by its module, so one that is linked in gets a module without a file.
+    row_id home = function->in_linked_agent
+                      ? naming_add_module(naming, "[libompscope-agent]", NULL, 0, -1)
+                      : module;
     struct named_module *named = &naming->modules.items[module];
     while (named->function_rows.count <= (size_t)function->number)
         VECTOR_PUSH(&named->function_rows, NO_ID);
@@ -48,7 +52,7 @@ row_id function_row_of(struct naming *naming, row_id module, struct source_funct
         return *known;
     struct pool *pool = &naming->profile->pool;
     struct function_row row = {
-        .module = module,
+        .module = home,
         .name = pool_string(pool, function->name),
         .symbol = pool_string(pool, function->symbol),
         .kind = kind_of(function->origin),

@@ -89,8 +89,8 @@ static const char *entry_word(enum site_kind kind)
 
 static bool is_users(const struct naming *naming, struct naming_address code)
 {
-    return code.module != NO_ID && binary_of(naming, code.module)->role != ROLE_AGENT &&
-           binary_of(naming, code.module)->role != ROLE_RUNTIME;
+    return code.module != NO_ID &&
+           !binary_function(binary_of(naming, code.module), code.address)->in_runtime;
 }
 
 // After a tail call the return address is in the caller's caller, or in the runtime for a region's

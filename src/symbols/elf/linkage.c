@@ -34,7 +34,7 @@ bool library_is_system(const char *name)
 
 bool library_is_agent(const char *name)
 {
-    return text_starts_with(name, "libompscope-agent");
+    return strstr(name, "libompscope-agent") != NULL;
 }
 
 bool library_is_runtime(const char *name)
@@ -51,10 +51,10 @@ bool library_must_load_first(const char *name)
 // A program may well have an `omp_solve` of its own, so `omp_` alone is not enough.
 bool symbol_is_of_runtime(const char *symbol)
 {
-    static const char *const prefixes[] = {
-        "GOMP_",     "gomp_",     "GOACC_",       "goacc_",       "__kmp",    "___kmp",
-        "kmp_",      "kmpc_",     "__ompt_",      "omp_get_",     "omp_set_", "omp_unset_",
-        "omp_test_", "omp_init_", "omp_destroy_", "__wrap_GOMP_", NULL};
+    static const char *const prefixes[] = {"GOMP_",     "gomp_",     "GOACC_",       "goacc_",
+                                           "__kmp",     "___kmp",    "kmp_",         "kmpc_",
+                                           "__ompt_",   "omp_get_",  "omp_set_",     "omp_unset_",
+                                           "omp_test_", "omp_init_", "omp_destroy_", NULL};
     return has_any_prefix(symbol, prefixes);
 }
 

@@ -121,5 +121,6 @@ static void scan_references(struct byte_span code, uint64_t base, bool position_
 }
 
 const struct machine machine_aarch64 = {
-    CS_ARCH_ARM64, CS_MODE_ARM, describe, unknown_size, fills_slot, find_stub, scan_references,
+    CS_ARCH_ARM64, CS_MODE_ARM, WIDTH,     WIDTH,           describe,
+    unknown_size,  fills_slot,  find_stub, scan_references,
 };

@@ -17,6 +17,7 @@ typedef void reference_visitor(void *context, uint64_t from, uint64_t to, bool c
 struct machine {
     cs_arch architecture;
     cs_mode mode;
+    size_t alignment, direct_call_size; // Of instructions, in bytes.
     // Sets `effects`, `target` and `slot`.
     void (*describe)(const cs_insn *decoded, struct instruction *instruction);
     // How far to skip where Capstone does not know an instruction.

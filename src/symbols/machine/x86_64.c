@@ -136,5 +136,5 @@ static void scan_references(struct byte_span code, uint64_t base, bool position_
 }
 
 const struct machine machine_x86_64 = {
-    CS_ARCH_X86, CS_MODE_64, describe, unknown_size, fills_slot, find_stub, scan_references,
+    CS_ARCH_X86, CS_MODE_64, 1, 5, describe, unknown_size, fills_slot, find_stub, scan_references,
 };
