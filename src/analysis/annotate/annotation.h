@@ -18,6 +18,13 @@ struct skid {
     int32_t cause; // A position in `instructions`.
 };
 
+enum { LINE_CALLEES = 3 };
+
+struct line_callee {
+    const char *name; // NULL if there is none.
+    double value;
+};
+
 struct annotated_line {
     row_id file;      // May be NO_ID.
     int32_t line;     // 0 for code without one.
@@ -25,8 +32,7 @@ struct annotated_line {
     int32_t function; // In the tree; NO_ID for a line without samples.
     const char *text; // NULL if the source is not to be had.
     struct amount self, total;
-    const char *callee; // What takes most of its time, beyond its own code and what is inlined.
-    double callee_value;
+    struct line_callee callees[LINE_CALLEES]; // The heaviest first. Inlined code is not among them.
     enum line_role role;
     struct skid skid;
     double skidded_away; // What other lines show and this one probably caused.

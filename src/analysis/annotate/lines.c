@@ -63,12 +63,12 @@ static void add_call(struct tally *tally, int32_t entry, int32_t function, int32
     call->counted_leaf = leaf;
 }
 
-// Inlined code and the body of one of the subject's constructs have lines of their own.
-static bool is_call(const struct tally *tally, int32_t callee)
+// Inlined code has lines of its own, and a directive's body follows it.
+static bool is_call(const struct call_tree *tree, const struct code_node *from, int32_t to)
 {
-    return !tally->tree->nodes.items[callee].inlined &&
-           !(tally->node_entries[callee] != NO_ID &&
-             code_is_body(call_tree_function_at(tally->tree, callee)));
+    const struct code_function *callee = call_tree_function_at(tree, to);
+    return !tree->nodes.items[to].inlined &&
+           !(code_is_body(callee) && callee->file == from->file && callee->line == from->line);
 }
 
 static void add_leaf(struct tally *tally, int32_t leaf, struct amount amount)
@@ -91,12 +91,23 @@ static void add_leaf(struct tally *tally, int32_t leaf, struct amount amount)
             amount_add(&annotation->with_inlined, amount);
             if (entry->key.caller == NO_ID)
                 amount_add(&annotation->self, amount);
-        } else if (is_call(tally, callee)) {
+        } else if (is_call(tally->tree, &nodes[node], callee)) {
             add_call(tally, id, nodes[callee].function, leaf, amount.value);
         }
     }
     if (in_subject)
         amount_add(&annotation->total, amount);
+}
+
+static void offer_callee(struct annotated_line *line, struct line_callee callee)
+{
+    for (int at = 0; at < LINE_CALLEES; at++) {
+        if (callee.value > line->callees[at].value) {
+            struct line_callee lighter = line->callees[at];
+            line->callees[at] = callee;
+            callee = lighter;
+        }
+    }
 }
 
 static void add_weights(struct tally *tally)
@@ -112,13 +123,10 @@ static void add_weights(struct tally *tally)
     for (size_t leaf = 0; leaf < count; leaf++)
         if (leaves[leaf].value > 0)
             add_leaf(tally, (int32_t)leaf, leaves[leaf]);
-    VECTOR_EACH (call, &tally->calls) {
-        struct annotated_line *line = &tally->entries.items[call->entry].line;
-        if (call->value > line->callee_value) {
-            line->callee_value = call->value;
-            line->callee = tally->tree->functions.items[call->function].name;
-        }
-    }
+    VECTOR_EACH (call, &tally->calls)
+        offer_callee(
+            &tally->entries.items[call->entry].line,
+            (struct line_callee){tally->tree->functions.items[call->function].name, call->value});
 }
 
 // The last first, since lists are built from their end. Code without a line ends its list.

@@ -8,7 +8,7 @@
 enum { LONGEST_WHOLE_LISTING = 60, CONTEXT_LINES = 3 };
 
 // A line's callee is named from this share of its total.
-static const double NOTABLE_CALLEE = 0.2;
+static const double NOTABLE_CALLEE = 0.05;
 
 static const char *const role_names[] = {[LINE_ENTRY] = "entry", [LINE_RETURN] = "return"};
 
@@ -60,10 +60,12 @@ static const char *shown_text(struct listing *listing, const struct annotated_li
 static void add_remarks(struct listing *listing, const struct annotated_line *line, int depth)
 {
     const struct annotation *annotation = listing->annotation;
-    if (listing_is_notable(listing, line->callee_value) &&
-        line->callee_value >= NOTABLE_CALLEE * line->total.value)
-        listing_remark(listing, depth, "^ %s in %s",
-                       listing_figure(listing, line->callee_value).text, line->callee);
+    for (const struct line_callee *callee = line->callees; callee < line->callees + LINE_CALLEES;
+         callee++)
+        if (listing_is_notable(listing, callee->value) &&
+            callee->value >= NOTABLE_CALLEE * line->total.value)
+            listing_remark(listing, depth, "^ %s in %s",
+                           listing_figure(listing, callee->value).text, callee->name);
     if (line->skid.value > 0)
         listing_remark(
             listing, depth, "^ skid: %s of this is probably the %s at %s",
@@ -91,7 +93,7 @@ static void add_line(struct listing *listing, const struct annotated_line *line,
                    line->function == NO_ID ? NULL : tree->functions.items[line->function].name);
     table_put_count(table, line->depth);
     table_put_text(table, role_names[line->role]);
-    table_put_text(table, line->callee);
+    table_put_text(table, line->callees[0].name);
     if (line->skid.value > 0) {
         const struct frame_row *cause = annotation_frame(listing->annotation, line->skid.cause);
         table_put_number(table, line->skid.value / line->self.value);
