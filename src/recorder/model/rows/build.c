@@ -1,6 +1,7 @@
 #include "recorder/model/rows/build.h"
 
 #include "profile/thin.h"
+#include "recorder/coverage.h"
 
 // Two readings closer than this say less about the clock's rate than the rough figure does.
 enum { SHORTEST_CALIBRATION_NS = 200000 };
@@ -75,6 +76,7 @@ struct error *model_finish(struct model *model, struct profile **ret)
     finish_run(&build);
     profile_thin(build.profile, ROW_BUDGET_OF_A_RUN);
     naming_finish(build.naming);
+    coverage_warn(build.profile, build.naming);
     build_module_warnings(&build);
     *ret = model->profile;
     model->profile = NULL;

@@ -41,21 +41,40 @@ static int32_t home_of(struct build *build, const struct site_clues *clues, row_
     return index_add(&build->model->strings, symbol, length, NULL);
 }
 
+// Numbers a function's name without the arguments of templates.
+static int32_t generic_name(struct index *strings, const char *name)
+{
+    SCOPED(free_pointer) char *generic = string_copy(name);
+    const char *symbolic = strstr(name, "operator");
+    size_t length = 0, depth = 0;
+    for (const char *at = name; *at; at++) {
+        // The angle brackets in an operator's own name enclose nothing.
+        bool plain = depth == 0 && symbolic && at >= symbolic;
+        depth += *at == '<' && !plain;
+        if (depth == 0)
+            generic[length++] = *at;
+        depth -= *at == '>' && depth > 0;
+    }
+    return index_add(strings, generic, length, NULL);
+}
+
 static row_id add_site(struct site_table *table, struct site_row row,
                        const struct site_clues *clues)
 {
     struct build *build = table->build;
     struct site_name name = naming_site(build->naming, clues);
-    int32_t function = index_add_string(&build->model->strings, name.function, NULL);
-    int32_t label = index_add_string(&build->model->strings, row.label, NULL);
+    struct index *strings = &build->model->strings;
+    int32_t function = generic_name(strings, name.function);
+    int32_t label = index_add_string(strings, row.label, NULL);
     // Without a line, every copy is taken for a construct of its own.
     int64_t ordinal = -(int64_t)table->by_code.count;
     if (name.file != NO_ID && name.line > 0 && !clues->outlined) {
         ordinal = 0;
     } else if (name.file != NO_ID && name.line > 0) {
         int32_t home = home_of(build, clues, name.location);
+        int32_t instance = index_add_string(strings, name.function, NULL);
         ordinal = (*KEYED_AT(&table->on_line, row.process, row.level, row.region, row.kind,
-                             name.file, name.line, home))++;
+                             name.file, name.line, home, instance))++;
     }
     size_t known = table->by_source.count;
     row_id *site = KEYED_AT(&table->by_source, row.process, row.level, row.region, row.kind,
@@ -69,6 +88,9 @@ static row_id add_site(struct site_table *table, struct site_row row,
         row.location = name.location;
         row.label = pool_string(&build->profile->pool, row.label);
         VECTOR_PUSH(&build->profile->sites, row);
+    } else if (strcmp(build->profile->sites.items[*site].function, name.function) != 0) {
+        build->profile->sites.items[*site].function =
+            pool_string(&build->profile->pool, strings->keys.items[function].bytes);
     }
     return *site;
 }
