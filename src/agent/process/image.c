@@ -55,9 +55,9 @@ void *agent_allocate(size_t size)
 
 arena_ref agent_copy_string(const char *text)
 {
-    size_t length = strlen(text);
-    char *copy = agent_allocate(length + 1);
-    return copy ? agent_ref(memcpy(copy, text, length)) : 0;
+    size_t size = strlen(text) + 1;
+    char *copy = agent_allocate(size);
+    return copy ? agent_ref(memcpy(copy, text, size)) : 0;
 }
 
 void agent_count_trouble(enum agent_trouble trouble)

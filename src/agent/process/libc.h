@@ -6,6 +6,7 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <unistd.h>
 
 #define LIBC_FUNCTIONS(X) \
     X(pthread_create)     \
@@ -39,10 +40,11 @@
     X(epoll_pwait)
 
 // Older headers lack these three, and older libraries too: check REAL() before calling it.
-pid_t _Fork(void); // NOLINT(readability-redundant-declaration)
-int close_range(unsigned first, unsigned last,
-                int flags); // NOLINT(readability-redundant-declaration)
-void closefrom(int first);  // NOLINT(readability-redundant-declaration)
+#if !__GLIBC_PREREQ(2, 34)
+pid_t _Fork(void);
+int close_range(unsigned first, unsigned last, int flags);
+void closefrom(int first);
+#endif
 
 #define AS_ENUM(name) LIBC_##name,
 enum libc_function { LIBC_FUNCTIONS(AS_ENUM) LIBC_FUNCTION_COUNT };

@@ -65,6 +65,7 @@ static void destroy(struct agent_thread *self)
 {
     if (!self->sampler)
         return;
+    triggers_deinit(&self->sampler->triggers);
     counters_close(&self->sampler->counters);
     KERNEL(munmap, self->sampler, sizeof *self->sampler);
     self->sampler = NULL;
@@ -97,6 +98,14 @@ void sampler_report_opener(struct agent_thread *self, const struct arena_sample 
     stacks_write(&sampler->stacks, &self->shared.samples, &sample);
     sampler_charge(self, began);
     sampler_set_busy(sampler, false);
+}
+
+// The kernel rewrites the event's page each time that the thread gets a CPU.
+uint64_t sampler_switch_mark(const struct agent_thread *self)
+{
+    const volatile struct perf_event_mmap_page *page =
+        self->sampler ? self->sampler->triggers.task_clock : NULL;
+    return page ? page->lock : 0;
 }
 
 void sampler_book_events(struct agent_thread *self, struct arena_cell *cell)

@@ -77,7 +77,6 @@ static void start_perf(struct triggers *triggers, uint64_t period_ns)
 
 enum trigger triggers_start(struct triggers *triggers, uint64_t period_ns, uint64_t tick_ns)
 {
-    *triggers = (struct triggers){.task_clock_file = -1};
     if (agent.session->trigger == TRIGGER_PERF || agent.session->event_count > 0)
         start_perf(triggers, period_ns);
     if (agent.session->trigger != TRIGGER_NONE)
@@ -87,16 +86,23 @@ enum trigger triggers_start(struct triggers *triggers, uint64_t period_ns, uint6
     return triggers->has_timer ? TRIGGER_TIMER : TRIGGER_NONE;
 }
 
+void triggers_deinit(struct triggers *triggers)
+{
+    if (triggers->former_task_clock)
+        KERNEL(munmap, triggers->former_task_clock, page_bytes());
+}
+
 void triggers_stop(struct triggers *triggers)
 {
     // A signal can arrive between any two of these calls, and must find nothing to read.
     struct triggers stopped = *triggers;
-    *triggers = (struct triggers){.task_clock_file = -1};
+    *triggers = (struct triggers){.task_clock_file = -1, .former_task_clock = stopped.task_clock};
     atomic_signal_fence(memory_order_seq_cst);
     if (stopped.has_timer)
         KERNEL(timer_delete, stopped.timer);
     if (stopped.task_clock)
-        KERNEL(munmap, stopped.task_clock, page_bytes());
+        kernel_map_private(stopped.task_clock, page_bytes());
+    triggers_deinit(&stopped);
     for (unsigned at = 0; at < SESSION_MOST_EVENTS; at++)
         if (stopped.events[at])
             KERNEL(munmap, stopped.events[at], 2 * page_bytes());

@@ -14,12 +14,16 @@ struct triggers {
     int timer;
     int task_clock_file; // The number that it had, which its signals carry.
     struct perf_event_mmap_page *task_clock;
+    void *former_task_clock; // Zeroes in its place.
     struct perf_event_mmap_page *events[SESSION_MOST_EVENTS];
 };
 
-// Starts as many as it can, and gives the best that it got.
+// `triggers` is zeroed or stopped. Starts as many as it can, and gives the best that it got.
 enum trigger triggers_start(struct triggers *triggers, uint64_t period_ns, uint64_t tick_ns);
+// Leaves the task clock's page readable, for code that a signal handler has interrupted.
 void triggers_stop(struct triggers *triggers);
+// After triggers_stop, or in a fork child.
+void triggers_deinit(struct triggers *triggers);
 
 // False for a signal that is meant for the program.
 bool triggers_sent(const siginfo_t *info);
