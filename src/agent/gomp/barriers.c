@@ -21,7 +21,7 @@ static ALWAYS_INLINE word wait_at_barrier(enum entry entry, enum site_kind kind,
     word result = CALL_WORDS(call.real, 2);
     // The thread that is to run a single with copyprivate meets the barrier when it has done so.
     if (entry == ENTRY_GOMP_single_copy_start && !result)
-        ledger_move(call.self, wait.before);
+        ledger_move(call.self, paced_before(wait));
     else
         barrier_end(call.self, wait);
     return result;

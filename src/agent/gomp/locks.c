@@ -29,7 +29,8 @@ static ALWAYS_INLINE void acquire(enum entry entry, enum site_kind kind, const v
 }
 
 // Waking a waiter is a system call, and no part of the holder's work.
-static void release_timed(struct gomp_call call, struct cell *cell, void *lock)
+__attribute__((noinline)) static void release_timed(struct gomp_call call, struct cell *cell,
+                                                    void *lock)
 {
     struct place before = ledger_enter(call.self, cell, STATE_OTHER);
     ((lock_function *)call.real)(lock);

@@ -78,8 +78,8 @@ static struct cell *begin_combined(struct agent_thread *self, enum site_kind kin
     return cell;
 }
 
-static word next_piece(enum entry entry, enum site_kind kind, enum thread_state state,
-                       const void *from, WORDS_2)
+__attribute__((noinline)) static word next_piece(enum entry entry, enum site_kind kind,
+                                                 enum thread_state state, const void *from, WORDS_2)
 {
     struct gomp_call call = gomp_call(entry, from);
     if (!call.self)

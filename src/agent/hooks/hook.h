@@ -21,7 +21,6 @@ typedef void any_function(void);
 #define CALL_WORDS(function, count) ((word(*)(WORDS_##count))(function))(PASS_##count)
 
 #define RETURN_ADDRESS __builtin_extract_return_addr(__builtin_return_address(0))
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 #ifdef AGENT_STATIC
 #define HOOK_SYMBOL(name) "__wrap_" #name

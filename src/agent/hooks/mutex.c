@@ -87,3 +87,10 @@ HOOK(int, pthread_cond_clockwait, WORDS_6)
 {
     return wait_for_condition(ENTRY_pthread_cond_clockwait, PASS_6);
 }
+
+// The search takes the loader's lock, which must not happen first while the program holds its own.
+__attribute__((constructor)) static void find_real_functions(void)
+{
+    for (int entry = ENTRY_pthread_mutex_lock; entry <= ENTRY_pthread_cond_clockwait; entry++)
+        real_of(entry, NULL);
+}

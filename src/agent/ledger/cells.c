@@ -116,8 +116,10 @@ static struct cell *revalidate(struct ledger_memory *memory, const struct site *
     return NULL;
 }
 
-struct cell *cells_find_slowly(struct agent_thread *self, const struct site *site, uint64_t context)
+struct cell *cells_find_slowly(struct agent_thread *self, uint64_t context, const void *address,
+                               const void *caller, const char *label, bool outlined)
 {
+    const struct site *site = &(struct site){address, caller, label, outlined};
     struct ledger_memory *memory = &self->ledger.memory;
     uint32_t generation = atomic_load(&modules_generation);
     struct cell *cell = revalidate(memory, site, context);

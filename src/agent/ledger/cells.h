@@ -16,7 +16,7 @@ struct seat {
     unsigned level, position, team_size;
 };
 
-static inline struct site site_of_call(const void *return_address)
+static ALWAYS_INLINE struct site site_of_call(const void *return_address)
 {
     return (struct site){.address = return_address};
 }
@@ -26,48 +26,60 @@ void *cells_allocate(struct agent_thread *self, size_t size);
 // Forgets what an ended thread left in this record.
 void cells_reset(struct agent_thread *self);
 
-// When the arena is full this gives the region's cell, so that time is still accounted for.
-struct cell *cells_find_slowly(struct agent_thread *self, const struct site *site,
-                               uint64_t context);
+// Takes a site's members one by one, so that the fast path need not keep them in memory. When the
+// arena is full this gives the region's cell, so that time is still accounted for.
+struct cell *cells_find_slowly(struct agent_thread *self, uint64_t context, const void *address,
+                               const void *caller, const char *label, bool outlined);
 
 enum { CONTEXT_KIND_SHIFT = 56 };
 
-static inline struct cell **cells_bucket(const struct ledger_memory *memory, const void *address,
-                                         uint64_t context)
+static ALWAYS_INLINE struct cell **cells_bucket(const struct ledger_memory *memory,
+                                                const void *address, uint64_t context)
 {
     uint64_t hash = ((uintptr_t)address + context * 31) * 0x9e3779b97f4a7c15;
     return &memory->buckets[(hash >> 32) & (memory->bucket_count - 1)];
 }
 
-static inline struct cell *cells_find(struct agent_thread *self, const struct site *site,
-                                      uint64_t context)
+// NULL if the cell is new, or has to be checked.
+static ALWAYS_INLINE struct cell *cells_peek(struct agent_thread *self, const void *address,
+                                             uint64_t context)
 {
-    struct cell *cell = *cells_bucket(&self->ledger.memory, site->address, context);
-    while (cell && (cell->address != site->address || cell->context != context))
+    struct cell *cell = *cells_bucket(&self->ledger.memory, address, context);
+    while (cell && UNLIKELY(cell->address != address || cell->context != context))
         cell = cell->next_in_bucket;
-    if (LIKELY(cell &&
-               cell->generation == atomic_load_explicit(&modules_generation, memory_order_relaxed)))
-        return cell;
-    struct site copy = *site; // Keeps the caller's in registers on the fast path.
-    return cells_find_slowly(self, &copy, context);
+    uint32_t generation = atomic_load_explicit(&modules_generation, memory_order_relaxed);
+    return LIKELY(cell && cell->generation == generation) ? cell : NULL;
+}
+
+static ALWAYS_INLINE struct cell *cells_find(struct agent_thread *self, const struct site *site,
+                                             uint64_t context)
+{
+    struct cell *cell = cells_peek(self, site->address, context);
+    return LIKELY(cell) ? cell
+                        : cells_find_slowly(self, context, site->address, site->caller, site->label,
+                                            site->outlined);
+}
+
+static ALWAYS_INLINE uint64_t context_of_site(const struct agent_thread *self, enum site_kind kind)
+{
+    return (uint64_t)kind << CONTEXT_KIND_SHIFT | self->ledger.member.region->ref;
 }
 
 // The cell of a site within the thread's current region.
-static inline struct cell *cell_of_site(struct agent_thread *self, enum site_kind kind,
-                                        struct site site)
+static ALWAYS_INLINE struct cell *cell_of_site(struct agent_thread *self, enum site_kind kind,
+                                               struct site site)
 {
-    return cells_find(self, &site,
-                      (uint64_t)kind << CONTEXT_KIND_SHIFT | self->ledger.member.region->ref);
+    return cells_find(self, &site, context_of_site(self, kind));
 }
 
-static inline struct cell *cell_of_call(struct agent_thread *self, enum site_kind kind,
-                                        const void *return_address)
+static ALWAYS_INLINE struct cell *cell_of_call(struct agent_thread *self, enum site_kind kind,
+                                               const void *return_address)
 {
     return cell_of_site(self, kind, site_of_call(return_address));
 }
 
-static inline struct cell *cell_of_region(struct agent_thread *self, const struct site *site,
-                                          struct seat seat)
+static ALWAYS_INLINE struct cell *cell_of_region(struct agent_thread *self, const struct site *site,
+                                                 struct seat seat)
 {
     return cells_find(self, site,
                       (uint64_t)SITE_REGION << CONTEXT_KIND_SHIFT |

@@ -2,22 +2,23 @@
 
 struct task_construct task_constructs[MOST_TASK_CONSTRUCTS];
 
-const struct task_construct *construct_add(const struct site *site)
+const struct task_construct *construct_add(const void *address, const void *caller,
+                                           const char *label, bool outlined)
 {
-    size_t first = construct_first_slot(site->address);
+    size_t first = construct_first_slot(address);
     for (size_t step = 0; step < MOST_TASK_CONSTRUCTS; step++) {
         struct task_construct *construct = &task_constructs[(first + step) % MOST_TASK_CONSTRUCTS];
         const void *held = construct->address;
-        if (!held && atomic_compare_exchange_strong(&construct->address, &held, site->address))
-            held = site->address;
-        if (held != site->address)
+        if (!held && atomic_compare_exchange_strong(&construct->address, &held, address))
+            held = address;
+        if (held != address)
             continue;
         // The label lies in the construct's library, which another may have replaced.
         uint32_t generation = modules_generation + 1;
         if (construct->generation != generation) {
-            construct->caller = site->caller;
-            construct->label = site->label;
-            construct->outlined = site->outlined;
+            construct->caller = caller;
+            construct->label = label;
+            construct->outlined = outlined;
             construct->generation = generation;
         }
         return construct;

@@ -16,27 +16,29 @@ struct task_construct {
 extern struct task_construct task_constructs[MOST_TASK_CONSTRUCTS];
 
 // NULL, with the trouble counted, when the table is full.
-const struct task_construct *construct_add(const struct site *site);
+const struct task_construct *construct_add(const void *address, const void *caller,
+                                           const char *label, bool outlined);
 
-static inline size_t construct_first_slot(const void *address)
+static ALWAYS_INLINE size_t construct_first_slot(const void *address)
 {
     return ((uintptr_t)address * 0x9e3779b97f4a7c15 >> 32) % MOST_TASK_CONSTRUCTS;
 }
 
-static inline const struct task_construct *construct_of(struct site site)
+static ALWAYS_INLINE const struct task_construct *construct_of(struct site site)
 {
     const struct task_construct *construct = &task_constructs[construct_first_slot(site.address)];
     if (LIKELY(construct->address == site.address &&
                construct->generation == modules_generation + 1))
         return construct;
-    struct site copy = site;
-    return construct_add(&copy);
+    return construct_add(site.address, site.caller, site.label, site.outlined);
 }
 
-static inline struct cell *cell_of_construct(struct agent_thread *self,
-                                             const struct task_construct *construct)
+static ALWAYS_INLINE struct cell *cell_of_construct(struct agent_thread *self,
+                                                    const struct task_construct *construct)
 {
-    return cell_of_site(self, SITE_TASK,
-                        (struct site){construct->address, construct->caller, construct->label,
-                                      construct->outlined});
+    struct cell *cell = cells_peek(self, construct->address, context_of_site(self, SITE_TASK));
+    return LIKELY(cell)
+               ? cell
+               : cells_find_slowly(self, context_of_site(self, SITE_TASK), construct->address,
+                                   construct->caller, construct->label, construct->outlined);
 }

@@ -93,6 +93,7 @@ void ledger_reset_after_fork(void)
 
 void ledger_on_sample(struct agent_thread *self)
 {
+    self->ledger.disturbed_at = agent_now();
     if (self->shared.position.untimed_state && !self->ledger.caught_at)
-        self->ledger.caught_at = agent_now();
+        self->ledger.caught_at = self->ledger.disturbed_at;
 }

@@ -4,8 +4,8 @@
 #include "agent/ledger/pace.h"
 
 // `contended` is a hint that the lock is taken; such a wait is always timed.
-static inline struct paced_call lock_wait_begin(struct agent_thread *self, struct cell *cell,
-                                                uint64_t lock, bool contended)
+static ALWAYS_INLINE struct paced_call lock_wait_begin(struct agent_thread *self, struct cell *cell,
+                                                       uint64_t lock, bool contended)
 {
     self->shared.position.awaited_lock = lock;
     if (UNLIKELY(contended))
@@ -16,8 +16,8 @@ static inline struct paced_call lock_wait_begin(struct agent_thread *self, struc
 void lock_forget(struct agent_thread *self, unsigned at);
 
 // `since` is 0 for a hold that is not timed.
-static inline void lock_hold(struct agent_thread *self, struct cell *cell, uint64_t lock,
-                             uint64_t since)
+static ALWAYS_INLINE void lock_hold(struct agent_thread *self, struct cell *cell, uint64_t lock,
+                                    uint64_t since)
 {
     struct arena_position *position = &self->shared.position;
     if (UNLIKELY(position->held_count >= MOST_HELD_LOCKS))
@@ -30,18 +30,19 @@ static inline void lock_hold(struct agent_thread *self, struct cell *cell, uint6
     position->held_count = at + 1;
 }
 
-static inline void lock_acquired(struct agent_thread *self, struct paced_call wait, uint64_t lock)
+static ALWAYS_INLINE void lock_acquired(struct agent_thread *self, struct paced_call wait,
+                                        uint64_t lock)
 {
     uint32_t untimed = paced_end(self, wait, STATE_LOCK);
     wait.cell->shared.count++;
-    if (wait.began)
+    if (wait.before_cell)
         wait.cell->untimed_holds += untimed;
-    lock_hold(self, wait.cell, lock, wait.began ? self->shared.position.since : 0);
+    lock_hold(self, wait.cell, lock, wait.before_cell ? self->shared.position.since : 0);
 }
 
 // For a test that succeeded.
-static inline void lock_acquired_at_once(struct agent_thread *self, struct cell *cell,
-                                         uint64_t lock)
+static ALWAYS_INLINE void lock_acquired_at_once(struct agent_thread *self, struct cell *cell,
+                                                uint64_t lock)
 {
     lock_acquired(self, lock_wait_begin(self, cell, lock, false), lock);
 }
@@ -50,7 +51,7 @@ static inline void lock_acquired_at_once(struct agent_thread *self, struct cell 
 struct cell *lock_release_slowly(struct agent_thread *self, uint64_t lock);
 
 // As above, but NULL also for a hold that was not timed.
-static inline struct cell *lock_release(struct agent_thread *self, uint64_t lock)
+static ALWAYS_INLINE struct cell *lock_release(struct agent_thread *self, uint64_t lock)
 {
     struct arena_position *position = &self->shared.position;
     unsigned top = position->held_count - 1U;

@@ -42,7 +42,7 @@ uint32_t pace_end_timed(struct agent_thread *self, struct pace *pace, struct pla
 {
     uint64_t now = self->shared.position.since, gap = now - pace->last_timed;
     uint32_t untimed = pace->unbooked;
-    bool preempted = self->ledger.preempted_at > pace->last_timed;
+    bool disturbed = self->ledger.disturbed_at > pace->last_timed;
     pace->last_timed = now;
     pace->unbooked = 0;
     learn_typical(pace, call, ticks);
@@ -52,7 +52,7 @@ uint32_t pace_end_timed(struct agent_thread *self, struct pace *pace, struct pla
 
     if (gap <= (untimed + 1) * dense_gap(call)) {
         pace->streak += pace->streak < UINT32_MAX;
-    } else if (preempted ||
+    } else if (disturbed ||
                gap < (untimed + 1) * dense_gap(call) + LONG_CALL_US * ledger_scale.microsecond) {
         // An interrupt, a sample or a preemption must not end a long streak, but steady slowness
         // must.
@@ -87,4 +87,19 @@ void pace_review_caught(struct agent_thread *self, struct pace *pace, struct pla
     ledger_relabel(self, home);
     pace_interrupt(pace);
     pace->distrust = NEVER_UNTIMED;
+}
+
+struct place paced_begin_timed(struct agent_thread *self, struct cell *cell,
+                               enum thread_state state)
+{
+    return ledger_enter(self, cell, state);
+}
+
+uint32_t paced_end_timed(struct agent_thread *self, struct place call, struct place before)
+{
+    // Only the call's last stretch counts: task bodies may have run inside it.
+    uint64_t since = self->shared.position.since;
+    ledger_move(self, before);
+    return pace_end_timed(self, &call.cell->pace, call, before,
+                          self->shared.position.since - since);
 }

@@ -8,8 +8,8 @@
 #include "agent/ledger/transition.h"
 
 // Whether this call is to go untimed. If so, samples see `state` until pace_end_untimed.
-static inline bool pace_begin_untimed(struct agent_thread *self, struct pace *pace,
-                                      struct cell *cell, enum thread_state state)
+static ALWAYS_INLINE bool pace_begin_untimed(struct agent_thread *self, struct pace *pace,
+                                             struct cell *cell, enum thread_state state)
 {
     if (pace->skip == 0)
         return false;
@@ -22,7 +22,8 @@ static inline bool pace_begin_untimed(struct agent_thread *self, struct pace *pa
 
 void pace_review_caught(struct agent_thread *self, struct pace *pace, struct place call);
 
-static inline void pace_end_untimed(struct agent_thread *self, struct pace *pace, struct place call)
+static ALWAYS_INLINE void pace_end_untimed(struct agent_thread *self, struct pace *pace,
+                                           struct place call)
 {
     self->shared.position.untimed_state = 0;
     atomic_signal_fence(memory_order_seq_cst);
@@ -36,33 +37,37 @@ uint32_t pace_end_timed(struct agent_thread *self, struct pace *pace, struct pla
                         struct place home, uint64_t ticks);
 
 // Times the site's next calls, because this one was no brief call.
-static inline void pace_interrupt(struct pace *pace)
+static ALWAYS_INLINE void pace_interrupt(struct pace *pace)
 {
     pace->skip = pace->streak = 0;
 }
 
+// Out of line and with scalar arguments, so that the untimed path stays in registers.
+struct place paced_begin_timed(struct agent_thread *self, struct cell *cell,
+                               enum thread_state state);
+uint32_t paced_end_timed(struct agent_thread *self, struct place call, struct place before);
+
 // Brackets a call into the runtime with its cell's pace.
-static inline struct paced_call paced_begin(struct agent_thread *self, struct cell *cell,
-                                            enum thread_state state)
+static ALWAYS_INLINE struct paced_call paced_begin(struct agent_thread *self, struct cell *cell,
+                                                   enum thread_state state)
 {
     if (pace_begin_untimed(self, &cell->pace, cell, state))
         return (struct paced_call){.cell = cell};
-    struct place before = ledger_enter(self, cell, state);
-    return (struct paced_call){cell, before, self->shared.position.since};
+    struct place before = paced_begin_timed(self, cell, state);
+    return (struct paced_call){cell, before.cell, before.state};
+}
+
+static ALWAYS_INLINE struct place paced_before(struct paced_call call)
+{
+    return (struct place){call.before_cell, call.before_state};
 }
 
 // Returns how many untimed calls a timed one stood for.
-static inline uint32_t paced_end(struct agent_thread *self, struct paced_call call,
-                                 enum thread_state state)
+static ALWAYS_INLINE uint32_t paced_end(struct agent_thread *self, struct paced_call call,
+                                        enum thread_state state)
 {
-    struct place place = {call.cell, state};
-    if (!call.began) {
-        pace_end_untimed(self, &call.cell->pace, place);
-        return 0;
-    }
-    // Only the call's last stretch counts: task bodies may have run inside it.
-    uint64_t since = self->shared.position.since;
-    ledger_move(self, call.before);
-    return pace_end_timed(self, &call.cell->pace, place, call.before,
-                          self->shared.position.since - since);
+    if (call.before_cell)
+        return paced_end_timed(self, (struct place){call.cell, state}, paced_before(call));
+    pace_end_untimed(self, &call.cell->pace, (struct place){call.cell, state});
+    return 0;
 }

@@ -16,8 +16,8 @@ struct task_creation {
 };
 
 // `creation` is a CREATION_ value: whether the runtime may also wait inside the call.
-static inline struct task_creation task_creation_begin(struct agent_thread *self, struct cell *cell,
-                                                       int creation)
+static ALWAYS_INLINE struct task_creation task_creation_begin(struct agent_thread *self,
+                                                              struct cell *cell, int creation)
 {
     if (UNLIKELY(creation != CREATION_PLAIN || self->ledger.member.span_task))
         pace_interrupt(&cell->pace);
@@ -26,7 +26,7 @@ static inline struct task_creation task_creation_begin(struct agent_thread *self
     return begun;
 }
 
-static inline void task_creation_end(struct agent_thread *self, struct task_creation begun)
+static ALWAYS_INLINE void task_creation_end(struct agent_thread *self, struct task_creation begun)
 {
     self->ledger.creation = begun.outer_creation;
     paced_end(self, begun.call, STATE_TASKING);
@@ -49,8 +49,8 @@ uint64_t task_run_end_timed(struct agent_thread *self, const struct task_run *ru
                             uint64_t earlier_work);
 
 // `span` is the task's record, if the span is followed. The caller counts the task.
-static inline void task_run_begin(struct agent_thread *self, struct task_run *run,
-                                  struct cell *cell, struct span_task *span)
+static ALWAYS_INLINE void task_run_begin(struct agent_thread *self, struct task_run *run,
+                                         struct cell *cell, struct span_task *span)
 {
     run->cell = cell;
     run->is_runtimes_own = false;
@@ -62,8 +62,8 @@ static inline void task_run_begin(struct agent_thread *self, struct task_run *ru
 }
 
 // `earlier_work` is that of the task's earlier runs; returns the work of all of them.
-static inline uint64_t task_run_end(struct agent_thread *self, const struct task_run *run,
-                                    bool finished, uint64_t earlier_work)
+static ALWAYS_INLINE uint64_t task_run_end(struct agent_thread *self, const struct task_run *run,
+                                           bool finished, uint64_t earlier_work)
 {
     if (run->timed) {
         earlier_work = task_run_end_timed(self, run, finished, earlier_work);

@@ -62,9 +62,9 @@ struct ompt_notes {
 
 // A wait for a lock, or an atomic section, that begins in one call and ends in another.
 struct paced_call {
-    struct cell *cell; // NULL if none is open.
-    struct place before;
-    uint64_t began; // 0 if it is not timed.
+    struct cell *cell;        // NULL if none is open.
+    struct cell *before_cell; // NULL if the call is not timed.
+    enum thread_state before_state;
 };
 
 struct thread_ledger {
@@ -80,7 +80,7 @@ struct thread_ledger {
     struct cell *holders[MOST_HELD_LOCKS]; // The cells of `position.held`.
     enum { CREATION_PLAIN, CREATION_MAY_WAIT_FIRST, CREATION_WAITS_LAST } creation;
     struct ompt_notes ompt;
-    uint64_t preempted_at; // When a preemption was last noticed.
+    uint64_t disturbed_at; // When a preemption or a signal was last noticed.
     uint64_t wall_checked_ns, voluntary_switches, forced_switches;
 
     // Kept when the thread's record is reused.

@@ -57,7 +57,7 @@ static struct absence measure_absence(struct agent_thread *self, uint64_t now)
     if (absence.switches & SWITCHED_VOLUNTARILY)
         absence.ticks -= LESSER(absence.ticks, self->ledger.not_work);
     else
-        self->ledger.preempted_at = now;
+        self->ledger.disturbed_at = now;
     return absence;
 }
 

@@ -5,8 +5,8 @@
 #include "agent/ledger/span.h"
 
 // From here on the thread's work is booked to the loop or sections.
-static inline void workshare_begin(struct agent_thread *self, struct cell *cell,
-                                   enum thread_state state)
+static ALWAYS_INLINE void workshare_begin(struct agent_thread *self, struct cell *cell,
+                                          enum thread_state state)
 {
     struct membership *member = &self->ledger.member;
     struct place before = ledger_enter(self, cell, state);
@@ -16,22 +16,22 @@ static inline void workshare_begin(struct agent_thread *self, struct cell *cell,
     cell->shared.count++;
 }
 
-static inline void workshare_describe(struct cell *cell, enum schedule schedule,
-                                      uint64_t chunk_size)
+static ALWAYS_INLINE void workshare_describe(struct cell *cell, enum schedule schedule,
+                                             uint64_t chunk_size)
 {
     cell->shared.schedule = schedule;
     cell->shared.chunk_size = chunk_size;
 }
 
 // Every member is told the whole count, so only one books it.
-static inline void workshare_add_iterations(struct cell *cell, uint64_t iterations)
+static ALWAYS_INLINE void workshare_add_iterations(struct cell *cell, uint64_t iterations)
 {
     if (cell->shared.position == 0)
         cell->shared.iterations += iterations;
 }
 
 // The place to which a thread returns from its loop or sections.
-static inline struct place workshare_leave(struct agent_thread *self)
+static ALWAYS_INLINE struct place workshare_leave(struct agent_thread *self)
 {
     struct membership *member = &self->ledger.member;
     if (!member->workshare)
@@ -41,7 +41,7 @@ static inline struct place workshare_leave(struct agent_thread *self)
 }
 
 // A cancelled loop ends here too. Only a barrier that closes nothing can go untimed.
-static inline struct paced_call barrier_begin(struct agent_thread *self, struct cell *cell)
+static ALWAYS_INLINE struct paced_call barrier_begin(struct agent_thread *self, struct cell *cell)
 {
     struct membership *member = &self->ledger.member;
     if (cell->shared.kind == SITE_BARRIER && !member->workshare && !member->span_task)
@@ -50,10 +50,10 @@ static inline struct paced_call barrier_begin(struct agent_thread *self, struct 
     ledger_move(self, (struct place){cell, STATE_IMBALANCE});
     if (UNLIKELY(member->span_task))
         span_barrier_arrive(self);
-    return (struct paced_call){.before = after};
+    return (struct paced_call){NULL, after.cell, after.state};
 }
 
-static inline void barrier_end(struct agent_thread *self, struct paced_call wait)
+static ALWAYS_INLINE void barrier_end(struct agent_thread *self, struct paced_call wait)
 {
     if (wait.cell) {
         paced_end(self, wait, STATE_IMBALANCE);
@@ -61,5 +61,5 @@ static inline void barrier_end(struct agent_thread *self, struct paced_call wait
     }
     if (UNLIKELY(self->ledger.member.span_task))
         span_barrier_leave(self);
-    ledger_move(self, wait.before);
+    ledger_move(self, paced_before(wait));
 }

@@ -38,7 +38,7 @@ extern struct extent {
 } ompt_modules[MOST_OMPT_MODULES];
 
 // False for NULL and for an address in the agent or a runtime.
-static inline bool ompt_is_program_code(const void *code)
+static ALWAYS_INLINE bool ompt_is_program_code(const void *code)
 {
     for (const struct extent *module = ompt_modules;
          module < ompt_modules + MOST_OMPT_MODULES && module->size; module++)
@@ -48,7 +48,7 @@ static inline bool ompt_is_program_code(const void *code)
 }
 
 // The site of an event whose code pointer may be useless.
-static inline struct site ompt_site(const struct agent_thread *self, const void *code)
+static ALWAYS_INLINE struct site ompt_site(const struct agent_thread *self, const void *code)
 {
     const struct ompt_notes *notes = &self->ledger.ompt;
     if (ompt_is_program_code(code))

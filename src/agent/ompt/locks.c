@@ -30,9 +30,9 @@ void on_mutex_acquire(int kind, unsigned hint IGNORED, unsigned implementation I
         return;
     struct thread_ledger *ledger = &self->ledger;
     // The last one was a test after all, so the time since then was the program's own.
-    if (UNLIKELY(ledger->acquiring.cell) && ledger->acquiring.began &&
+    if (UNLIKELY(ledger->acquiring.cell) && ledger->acquiring.before_cell &&
         ledger->cell == ledger->acquiring.cell)
-        ledger_relabel(self, ledger->acquiring.before);
+        ledger_relabel(self, paced_before(ledger->acquiring));
     struct cell *cell = cell_of_site(self, site_kind_of(kind), ompt_site(self, code));
     if (UNLIKELY(kind == OMPT_MUTEX_ATOMIC)) {
         cell->shared.count++;
