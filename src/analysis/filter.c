@@ -1,6 +1,7 @@
 #include "analysis/filter.h"
 
 #include "analysis/filter/choices.h"
+#include "base/units.h"
 
 #include <math.h>
 #include <regex.h>
@@ -109,21 +110,12 @@ static struct error *apply_lists(struct filter *filter, const struct filter_opti
 static struct error *apply_instant(struct filter *filter, const char *option, const char *text,
                                    double *ret)
 {
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"", 1}, {"us", 1e-6}, {"ms", 1e-3}, {"s", 1}, {"min", 60}};
     if (!text)
         return NULL;
     note_option(filter, FILTER_TIME, option, text);
-    char *unit;
-    double value = strtod(text, &unit);
-    for (size_t at = 0; at < COUNT_OF(units); at++) {
-        if (unit != text && value >= 0 && isfinite(value) && strcmp(unit, units[at].name) == 0) {
-            *ret = value * units[at].seconds;
-            return NULL;
-        }
-    }
+    const char *rest = seconds_parse(text, ret);
+    if (rest && !*rest)
+        return NULL;
     return error_format("%s: '%s' is no time; give seconds from the start, such as 2.5 or 300ms",
                         option, text);
 }

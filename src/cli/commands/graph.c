@@ -61,16 +61,20 @@ static struct error *draw(struct invocation *call, const struct view *view, stru
 
 static struct error *run(struct invocation *call)
 {
-    const char *path = option_given(call, "output") ? option_text(call, "output") : "graph.svg";
-    bool is_stdout = strcmp(path, "-") == 0;
-    const char *ending = is_stdout ? ".svg" : strrchr(path, '.');
-    if (!ending || choice_position(PICTURE_FORMATS, ending + 1) < 0)
-        return usage_error(call, "'%s' must end in .svg, .png, .pdf or .dot", path);
+    const char *path = option_text(call, "output"), *format = option_text(call, "type");
+    bool is_stdout = path && strcmp(path, "-") == 0;
+    if (!format && path && !is_stdout)
+        format = strrchr(path, '.') ? strrchr(path, '.') + 1 : "";
+    format = format ? format : "svg";
+    if (choice_position(PICTURE_FORMATS, format) < 0)
+        return usage_error(call, "'%s' must end in .svg, .png, .pdf or .dot, or else give --type",
+                           path);
+    path = path ? path : pool_format(&call->pool, "graph.%s", format);
     struct cutoff cutoff = GRAPH_CUTOFF;
     TRY(cutoff_read(call, "limit", &cutoff));
     SCOPED(view_deinit) struct view view = {0};
     TRY(view_open(&view, call, 0, PROFILE_BASIC, FRAMES_USER));
-    TRY(draw(call, &view, cutoff, path, ending + 1));
+    TRY(draw(call, &view, cutoff, path, format));
     if (!is_stdout)
         console_message("wrote %s", path);
     return NULL;
@@ -90,6 +94,7 @@ const struct command graph_command = {
     .options =
         (const struct option_spec[]){
             {"output", "FILE", "a .svg, .png, .pdf or .dot file (default: graph.svg)", 'o'},
+            {"type", PICTURE_FORMATS, "the kind of file, where its name does not say", 'T'},
             {"limit", "N", "draw at most this many functions (default: 60)", 'n'},
             {"threshold", "PERCENT", "leave out functions with a smaller total (default: 0.5)", 0},
             {"all", NULL, "leave out nothing", 'a'},

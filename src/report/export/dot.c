@@ -37,7 +37,8 @@ static void write_amount(struct drawing *drawing, const char *name, double value
 static void write_function(struct drawing *drawing, size_t position, const struct code_total *row)
 {
     FILE *file = drawing->out.file;
-    fprintf(file, "  f%zu [label=\"", position);
+    fprintf(file, "  f%zu [tooltip=\"", position);
+    write_line(drawing, row->name, INT32_MAX, "\", label=\"");
     write_line(drawing, row->name, WIDEST_NAME, "\\n");
     const char *where = place_text(&drawing->pool, row->file, row->line, row->module);
     write_line(drawing, where, WIDEST_NAME, *where ? "\\n" : "");

@@ -1,0 +1,15 @@
+// `ompscope export folded`
+#include "cli/code_view.h"
+#include "cli/exports.h"
+#include "report/export/stack_formats.h"
+
+static struct error *write_folded(struct invocation *call, const struct view *view, FILE *file)
+{
+    SCOPED(code_view_deinit) struct code_view code = {0};
+    TRY(code_view_init_whole_stacks(&code, call, view, CODE_BY_LINE));
+    export_folded(file, &code.weights, code.grouping);
+    return NULL;
+}
+
+const struct export_format folded_export = {
+    .name = "folded", .frames = FRAMES_USER, .write = write_folded};

@@ -1,0 +1,141 @@
+#include "report/code/diff.h"
+
+#include "report/code/common.h"
+
+static const char *const verdict_names[] = {
+    [VERDICT_UNKNOWN] = NULL, [VERDICT_NOISE] = "noise", [VERDICT_LESS] = "less",
+    [VERDICT_MORE] = "more",  [VERDICT_GONE] = "gone",   [VERDICT_NEW] = "new",
+};
+
+struct section {
+    const char *key, *title, *subject;
+    const char *detail_key, *detail_title; // NULL if it has no detail.
+    const struct changes *changes;
+    struct measure measure;
+    int limit;
+    double threshold;
+};
+
+static void add_columns(struct table *table, const struct section *section)
+{
+    struct measure measure = section->measure;
+    enum unit unit = measure_unit(measure);
+    bool seconds = unit == UNIT_SECONDS;
+    const struct column columns[] = {
+        {.key = "name", .title = section->subject, .traits = COLUMN_SHRINKS},
+        {.key = amount_key(table, measure, "old"), .title = "old", .unit = unit},
+        {.key = amount_key(table, measure, "new"), .title = "new", .unit = unit},
+        {.key = amount_key(table, measure, "change"),
+         .title = "change",
+         .unit = seconds ? UNIT_SECONDS_CHANGE : unit,
+         .description = "how much it grew",
+         .formula = "new − old"},
+        {.key = "change_share",
+         .title = "%",
+         .unit = UNIT_SHARE_CHANGE,
+         .description = "the same as a share",
+         .formula = "change ÷ old"},
+        {.key = amount_key(table, measure, "margin"),
+         .title = "margin",
+         .unit = seconds ? UNIT_SECONDS_MARGIN : unit,
+         .description = "a change up to this is noise",
+         .formula =
+             "the largest of the samples' 95% margin, 3% of the figure and 0.5% of the whole",
+         .expendable = 1},
+        {.key = "verdict", .title = ""},
+    };
+    table_add_columns(table, columns, COUNT_OF(columns));
+    for (int side = 0; side < DIFF_SIDES && section->detail_key; side++) {
+        const char *age = side == DIFF_OLD ? "old" : "new";
+        const char *key = pool_format(table->pool, "%s_%s", age, section->detail_key);
+        table_add_column(table, (struct column){.key = amount_key(table, measure, key),
+                                                .title = pool_format(table->pool, "%s %s", age,
+                                                                     section->detail_title),
+                                                .unit = unit,
+                                                .expendable = 2});
+    }
+}
+
+static void add_row(struct table *table, const struct section *section, const struct change *change)
+{
+    table_add_row(table)->strong = change->verdict > VERDICT_NOISE;
+    table_put_text(table, change->name);
+    table_put_number(table, change->value[DIFF_OLD]);
+    table_put_number(table, change->value[DIFF_NEW]);
+    table_put_number(table, change_size(change));
+    table_put_number(table, change_share(change));
+    table_put_number(table, change->margin);
+    table_put_text(table, verdict_names[change->verdict]);
+    for (int side = 0; side < DIFF_SIDES && section->detail_key; side++)
+        table_put_number(table, change->detail[side]);
+}
+
+static double larger_value(const struct change *change)
+{
+    return fmax(fmax(change->value[DIFF_OLD], change->value[DIFF_NEW]), 0);
+}
+
+static void add_section(struct document *document, const struct section *section)
+{
+    struct table *table = document_add_table(document, section->key, section->title);
+    add_columns(table, section);
+    double sum = 0;
+    VECTOR_EACH (change, &section->changes->rows)
+        sum += larger_value(change);
+    size_t hidden = 0, hidden_changes = 0;
+    VECTOR_EACH (change, &section->changes->rows) {
+        if ((section->limit && table->rows.count >= (size_t)section->limit) ||
+            larger_value(change) < section->threshold * sum) {
+            hidden++;
+            hidden_changes += change->verdict > VERDICT_NOISE;
+        } else {
+            add_row(table, section, change);
+        }
+    }
+    if (hidden_changes)
+        table_note(table, "%s more row%s, %s beyond noise; --all shows everything.",
+                   COUNT_TEXT(hidden), PLURAL(hidden), COUNT_TEXT(hidden_changes));
+}
+
+static void add_headlines(struct document *document, const struct diff *diff)
+{
+    const struct change *elapsed = &diff->run.rows.items[0];
+    const char *times =
+        pool_format(&document->pool, "%s before, %s now", SECONDS_TEXT(elapsed->value[DIFF_OLD]),
+                    SECONDS_TEXT(elapsed->value[DIFF_NEW]));
+    if (elapsed->verdict <= VERDICT_NOISE)
+        document_headline(document, "The run takes as long as before, within noise: %s.", times);
+    else
+        document_headline(document, "The run takes %s %s time: %s.",
+                          SHARE_TEXT(fabs(change_share(elapsed))),
+                          change_size(elapsed) > 0 ? "more" : "less", times);
+    const struct filter *filter = diff->inputs[DIFF_NEW].ledger.filter;
+    if (filter->parts)
+        document_headline(document, "%s filtered away %s of the old %s and %s of the new.",
+                          filter->description,
+                          SHARE_TEXT(weights_filtered_away(diff->inputs[DIFF_OLD].weights)),
+                          measure_title(filter->profile, diff->inputs[DIFF_NEW].weights->measure),
+                          SHARE_TEXT(weights_filtered_away(diff->inputs[DIFF_NEW].weights)));
+    VECTOR_EACH (caution, &diff->cautions)
+        document_headline(document, "%s", *caution);
+}
+
+void report_diff(struct document *document, const struct diff *diff, int limit, double threshold)
+{
+    const struct weights *weights = diff->inputs[DIFF_NEW].weights;
+    const char *by_function = pool_format(&document->pool, "Self %s by function",
+                                          measure_title(weights->tree->profile, weights->measure));
+    const struct measure time = {.kind = MEASURE_WALL};
+    const struct section sections[] = {
+        {"run", NULL, "Run", NULL, NULL, &diff->run, time, 0, 0},
+        {"regions", "Elapsed time by region", "Region", "potential_gain", "gain", &diff->regions,
+         time, limit, threshold},
+        {"states", "Thread time by state", "State", NULL, NULL, &diff->states, time, limit,
+         threshold},
+        {"functions", by_function, "Function", "total", "total", &diff->functions, weights->measure,
+         limit, threshold},
+    };
+    add_headlines(document, diff);
+    for (size_t at = 0; at < COUNT_OF(sections); at++)
+        add_section(document, &sections[at]);
+}

@@ -1,0 +1,92 @@
+"""`top`, `callers` and `stacks` on a recursive task program, and their text on a stored profile."""
+
+import pytest
+from support import ROOT, Recording, build, line_of, ompscope, one, record
+
+PUZZLE = ROOT / "examples" / "puzzle.c"
+STORED = Recording(ROOT / "tests" / "stored" / "format-1.ompscope")
+OWN_FUNCTIONS = {"main", "solve", "find_moves", "list_moves", "lay_piece", "atoi"}
+
+
+@pytest.fixture(scope="module")
+def puzzle(cc):
+    recording = record(build(PUZZLE, cc), 12, 4, threads=2, rate=1000)
+    assert recording.stdout == "368 tilings of 4 x 15\n"
+    return recording
+
+
+def test_top_has_only_the_users_functions_and_states(puzzle):
+    rows = puzzle.rows("top")
+    assert {row["name"] for row in rows if row["name"][0] != "["} <= OWN_FUNCTIONS
+    for name in ("solve", "find_moves", "[OpenMP tasking]", "[OpenMP task_wait]"):
+        assert one(rows, name=name)["self_s"] > 0
+    assert one(rows, name="solve")["total_share"] <= 1
+    work = puzzle.rows("top", "--state", "work", "--region", "main")
+    assert one(work, name="solve")["total_share"] > 0.95
+
+
+def test_callers_name_the_directives(puzzle):
+    task, taskwait = line_of(PUZZLE, "omp task "), line_of(PUZZLE, "omp taskwait")
+    waits = puzzle.rows("callers", "[OpenMP task_wait]", "--depth", "1")
+    assert (waits[1]["name"], waits[1]["line"]) == ("solve", taskwait)
+    rows = puzzle.rows("callers", "find_moves", "--fold-recursion")
+    assert max(row["depth"] for row in rows) == 2
+    assert (rows[1]["name"], rows[1]["line"]) == ("solve", line_of(PUZZLE, "= find_moves("))
+    callees = puzzle.rows("callers", "solve", "--callees", "--fold-recursion")
+    assert f"solve [task puzzle.c:{task}]" in {row["name"] for row in callees}
+    assert "--fold-recursion" in puzzle.view("callers", "solve")
+
+
+def test_stacks_of_recursive_tasks_are_short(puzzle):
+    frames = puzzle.rows("stacks", "--focus", "find_moves", "--limit", "1")
+    assert len(frames) <= 6 and frames[-1]["name"].startswith("main")
+    assert max(frame["repeats"] or 1 for frame in frames) > 3
+    assert frames[1]["source"] == "int count = find_moves(board, unused, boards, left);"
+    drawn = [puzzle.view("stacks", "--random", "20", "--seed", seed) for seed in (1, 1, 2)]
+    assert drawn[0] == drawn[1] != drawn[2]
+
+
+def test_a_hidden_function_is_found_when_asked_for(puzzle):
+    assert puzzle.rows("callers", "__libc_start_main", "--callees")[0]["total_s"] > 0
+
+
+@pytest.mark.parametrize("arguments, hint", [
+    (["callers", "slove"], "near matches: solve"),
+    (["callers", "find"], "find_moves"),
+    (["top", "--by", "colour"], "module"),
+    (["top", "--clock", "cycles"], "record --event"),
+    (["top", "--clock", "wall", "--by", "idle-blame"], "choose one"),
+    (["top", "--region", "slove"], "main puzzle.c:"),
+    (["stacks", "--by", "file"], "whole stacks"),
+])
+def test_wrong_usage_names_the_way_out(puzzle, arguments, hint):
+    result = ompscope(*arguments, puzzle.path, status=2)
+    assert hint in result.stderr and result.stdout == ""
+
+
+def test_top_says_what_debug_information_would_add():
+    recording = record(build(PUZZLE, debug=False), 0, 4, threads=1, rate=1000)
+    text = recording.view("top")
+    assert "solve" in text and "-g" in text and "_omp_fn" not in text
+
+
+GOLDEN_VIEWS = {
+    "top": "top",
+    "top-lines": "top --by line --state work -n 8",
+    "top-modules": "top --by module --frames all",
+    "top-wall": "top --clock wall --sort total --thread 0",
+    "top-idle-blame": "top --by construct,idle-blame",
+    "callers": "callers refine",
+    "callees": "callers main --callees --fold-recursion",
+    "stacks": "stacks -n 4",
+    "stacks-lock-blame": "stacks --by lock-blame -n 2",
+    "stacks-random": "stacks --random 3",
+    "diff": f"diff {STORED.path.name}",
+    "folded": "export folded --by construct",
+    "dot": "export dot",
+}
+
+
+@pytest.mark.parametrize("name", GOLDEN_VIEWS)
+def test_golden_text(golden, name):
+    golden(f"{name}.txt", STORED.view(*GOLDEN_VIEWS[name].split(), cwd=STORED.path.parent))
