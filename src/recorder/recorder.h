@@ -4,11 +4,16 @@
 #include "profile/profile.h"
 #include "recorder/machine/events.h"
 
+#include <sys/types.h>
+
 enum { RECORD_DEFAULT_RATE_HZ = 100 };
+
+struct runtime_map;
 
 // Zero is the default of every field but `command`.
 struct record_options {
     char *const *command; // Ends in NULL.
+    pid_t pid;            // Attach to it instead of running a command.
     const char *output;   // A file, or a folder in which to choose a name.
     bool force;           // Replace `output` if it exists.
 
@@ -18,6 +23,7 @@ struct record_options {
     struct event_list events;
     double delay_s, duration_s; // When samples start, and for how long they are taken.
     bool no_source, debuginfod;
+    const struct runtime_map *runtime_map;
 
     // Ends in NULL. "NAME=VALUE" sets one of the program's variables and "NAME" removes it.
     const char *const *environment;

@@ -65,7 +65,7 @@ def test_each_threads_affinity_is_recorded():
 
 def test_a_synthetic_topology():
     recording = record("true", env={"HWLOC_SYNTHETIC": "package:2 numa:2 core:16 pu:2"})
-    cpus = stored(recording, "SELECT * FROM cpus WHERE core >= 0")
+    cpus = stored(recording, "SELECT * FROM raw_cpus WHERE core >= 0")
     assert [(cpu["cpu"], cpu["core"], cpu["numa_node"], cpu["package"]) for cpu in cpus] == \
         [(number, number // 2, number // 32, number // 64) for number in range(128)]
     assert {cpu["cpu"] for cpu in cpus if cpu["allowed"]} == \
@@ -81,7 +81,7 @@ def test_a_cgroups_quota_and_throttling(files, before, after, tmp_path):
         (tmp_path / name).write_text(text + "\n")
     recording = record("sh", "-c", f"sleep 0.05; echo {after} >{tmp_path}/cpu.stat",
                        env={"OMPSCOPE_CGROUP": tmp_path})
-    assert stored(recording, "SELECT quota_cpus, throttled_s FROM runs") == \
+    assert stored(recording, "SELECT quota_cpus, throttled_s FROM raw_runs") == \
         [{"quota_cpus": 1.5, "throttled_s": pytest.approx(0.02)}]
 
 
