@@ -62,6 +62,9 @@ struct error *code_view_init(struct code_view *code, struct invocation *call,
 {
     struct measure measure = {0};
     TRY(as_usage_error(call, read_measure(code, call, view->profile, &measure)));
+    // Folding libraries into their callers would hide the very rows that were asked for.
+    if (code->grouping == CODE_BY_MODULE && !option_given(call, "frames"))
+        view->filter->frames = GREATER(view->filter->frames, FRAMES_SYSTEM);
     code->tree = call_tree_create(view->profile, view->filter->frames);
     weights_init(&code->weights, code->tree, view->filter, measure);
     return NULL;

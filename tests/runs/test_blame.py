@@ -17,7 +17,7 @@ def check_blame(recording, blame, function, states):
     rows = recording.rows("top", "--by", blame)
     waited = waiting(recording, *states)
     assert sum(row["self_s"] for row in rows) == pytest.approx(waited, rel=1e-3)
-    assert one(rows, name=function)["self_s"] >= 0.9 * waited
+    assert one(rows, name=function)["total_s"] >= 0.9 * waited
     exported = recording.function(function)[blame.replace("-", "_") + "_s"]
     assert exported == pytest.approx(one(rows, name=function)["total_s"], rel=1e-3)
 

@@ -70,6 +70,18 @@ def test_top_says_what_debug_information_would_add():
     assert "solve" in text and "-g" in text and "_omp_fn" not in text
 
 
+def test_templates_fold_into_their_caller_and_overloads_stay_apart(cxx):
+    recording = record(build("sorter.cpp", cxx), rate=1000)
+    line = line_of("sorter.cpp", "// by value")
+    rows = recording.rows("top")
+    assert not [row["name"] for row in rows if row["name"].startswith(("std::", "__gnu"))]
+    assert one(rows, name="work::order", line=line)["library_call"].startswith("std::sort")
+    assert "std::" in recording.view("top", "--frames", "system")
+    choice = f"work::order@sorter.cpp:{line}"
+    assert choice in ompscope("callers", "order", recording.path, status=2).stderr
+    assert recording.rows("callers", choice)[0]["total_s"] == one(rows, line=line)["total_s"]
+
+
 GOLDEN_VIEWS = {
     "top": "top",
     "top-lines": "top --by line --state work -n 8",

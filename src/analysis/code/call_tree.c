@@ -1,19 +1,9 @@
 #include "analysis/code/call_tree.h"
 
 #include "analysis/code/functions.h"
+#include "analysis/code/origin.h"
 
 #include <string.h>
-#include <strings.h>
-
-// Whose code a frame is.
-enum origin {
-    ORIGIN_USER,
-    ORIGIN_SYSTEM,
-    ORIGIN_RUNTIME,
-    ORIGIN_AGENT,
-    ORIGIN_OPENMP_HOOK, // The agent's stand-in for an entry point of the runtime.
-    ORIGIN_MPI_HOOK,
-};
 
 // On whose behalf the frames since the last one of the user's run.
 enum zone {
@@ -27,8 +17,9 @@ struct reading {
     int32_t node;         // The last frame that is shown, or NO_ID.
     int32_t library_call; // The outermost system function that has been folded since.
     uint8_t zone;
-    bool in_agent; // The latest frame outside the system's libraries is the agent's.
-    bool folding;  // Frames have been left out since `node`.
+    bool in_agent;   // The latest frame runs for the agent's own sake.
+    bool in_library; // It is a system library's, under the runtime.
+    bool folding;    // Frames have been left out since `node`.
 };
 
 struct reader {
@@ -63,30 +54,6 @@ int32_t call_tree_label(struct call_tree *tree, int32_t caller, const char *labe
                                            .file = NO_ID});
     return call_tree_node(
         tree, (struct code_node){.caller = caller, .function = function, .file = NO_ID});
-}
-
-static bool starts_with(const char *name, const char *prefix)
-{
-    return strncasecmp(name, prefix, strlen(prefix)) == 0;
-}
-
-static enum origin origin_of(const struct profile *profile, const struct function_row *function)
-{
-    int kind =
-        function->module == NO_ID ? MODULE_USER : profile->modules.items[function->module].kind;
-    if (kind == MODULE_AGENT) {
-        if (starts_with(function->name, "mpi_"))
-            return ORIGIN_MPI_HOOK;
-        bool is_hook = starts_with(function->name, "GOMP_") ||
-                       starts_with(function->name, "omp_") ||
-                       starts_with(function->name, "__kmpc_");
-        return is_hook ? ORIGIN_OPENMP_HOOK : ORIGIN_AGENT;
-    }
-    if (kind == MODULE_RUNTIME || function->in_runtime)
-        return ORIGIN_RUNTIME;
-    // The C library's start file is linked into every program.
-    return kind == MODULE_SYSTEM || strcmp(function->name, "_start") == 0 ? ORIGIN_SYSTEM
-                                                                          : ORIGIN_USER;
 }
 
 // GCC gives the call that opens a region no place of its own, so it seems to be part of the
@@ -129,8 +96,13 @@ static void show_frame(struct reader *reader, struct reading *reading,
 static void read_system_frame(struct reader *reader, struct reading *reading,
                               const struct frame_row *frame)
 {
-    if (reading->zone != ZONE_PROGRAM)
+    if (reading->zone != ZONE_PROGRAM) {
+        // The agent reads the clock for itself. Other calls, such as waits, it only passes on.
+        const char *name = reader->tree->functions.items[frame->function].name;
+        reading->in_agent &= reading->in_library || strstr(name, "clock_gettime");
+        reading->in_library = true;
         return;
+    }
     if (reader->frames == FRAMES_SYSTEM) {
         show_frame(reader, reading, frame);
         return;
@@ -154,6 +126,7 @@ static void read_frame(struct reader *reader, struct reading *reading,
         read_system_frame(reader, reading, frame);
         return;
     }
+    reading->in_library = false;
     reading->in_agent = origin != ORIGIN_RUNTIME && origin != ORIGIN_USER;
     if (origin == ORIGIN_MPI_HOOK)
         reading->zone = ZONE_MPI;

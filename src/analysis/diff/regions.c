@@ -66,7 +66,9 @@ static void add_change(struct diff *diff, struct entry *old, struct entry *new)
             continue;
         }
         entry->paired = true;
-        change->name = entry->place.name;
+        change->name = entry->level > 1 ? pool_format(&diff->pool, "%s (level %d)",
+                                                      entry->place.name, entry->level)
+                                        : entry->place.name;
         change->value[side] = entry->elapsed_s;
         change->detail[side] = entry->gain_s;
     }

@@ -1,0 +1,15 @@
+// Whose code a function is.
+#pragma once
+
+#include "profile/profile.h"
+
+enum origin {
+    ORIGIN_USER,
+    ORIGIN_SYSTEM,
+    ORIGIN_RUNTIME,
+    ORIGIN_AGENT,
+    ORIGIN_OPENMP_HOOK, // The agent's stand-in for an entry point of the runtime.
+    ORIGIN_MPI_HOOK,
+};
+
+enum origin origin_of(const struct profile *profile, const struct function_row *function);
