@@ -29,6 +29,14 @@ static const char *unused_key(struct table *table, const char *name)
     return key;
 }
 
+static void put_value(struct table *table, enum unit unit, const struct query_value *value)
+{
+    struct cell *cell = unit == UNIT_TEXT ? table_put_text(table, value->text)
+                                          : table_put_number(table, value->number);
+    if (unit == UNIT_NUMBER && value->type != QUERY_NULL)
+        cell->text = pool_format(table->pool, "%.6g", value->number);
+}
+
 static void fill_table(struct table *table, const struct query_result *result)
 {
     for (size_t at = 0; at < result->columns.count; at++) {
@@ -38,19 +46,10 @@ static void fill_table(struct table *table, const struct query_result *result)
                                                 .unit = unit_of(result, at),
                                                 .description = "a column of the query"});
     }
-    for (size_t at = 0; at < result->values.count; at++) {
-        const struct query_value *value = &result->values.items[at];
-        size_t column = at % result->columns.count;
-        if (column == 0)
-            table_add_row(table);
-        enum unit unit = table->columns.items[column].unit;
-        if (unit == UNIT_TEXT)
-            table_put_text(table, value->text);
-        else if (unit == UNIT_NUMBER && value->type != QUERY_NULL)
-            table_put_number(table, value->number)->text =
-                pool_format(table->pool, "%.6g", value->number);
-        else
-            table_put_number(table, value->number);
+    for (size_t first = 0; first < result->values.count; first += result->columns.count) {
+        table_add_row(table);
+        for (size_t at = 0; at < result->columns.count; at++)
+            put_value(table, table->columns.items[at].unit, &result->values.items[first + at]);
     }
 }
 

@@ -68,6 +68,7 @@ struct model_cell {
     uint64_t held_since; // Of a lock that is still held, as of the thread's `position.since`...
     uint64_t held_as_of; // ...if that is this.
     uint64_t nested;
+    bool runtimes_own; // A mutex that an OpenMP runtime takes for itself, which is no site.
 };
 
 struct model_opening {

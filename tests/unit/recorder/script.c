@@ -14,11 +14,11 @@ void script_assert_near(double actual, double expected, const char *file, int li
         fail_msg("%s:%d: %.9g is not %.9g", file, line, actual, expected);
 }
 
-void script_play(struct model *model, struct record record)
+void script_play(struct model *model, struct record *record)
 {
     for (int at = 0; at < RECORD_MOST_STRINGS; at++)
-        record.strings[at] = record.strings[at] ? record.strings[at] : "";
-    model_apply(model, &record);
+        record->strings[at] = record->strings[at] ? record->strings[at] : "";
+    model_apply(model, record);
 }
 
 void script_clock(struct model *model, uint64_t ms)

@@ -133,12 +133,13 @@ UNIT_TEST(queueing_after_a_sleep_is_put_where_the_scheduler_saw_it)
 {
     struct model *model = script_begin();
     PLAY(model, THREAD, 1,
-         .thread_info = {.began = AT_MS(0),
-                         .usage = {AT_MS(4000), 1250L * MS_NS, 0, 1150L * MS_NS},
-                         .position = {.since = AT_MS(3000),
-                                      .cell = SERIAL_CELL,
-                                      .serial_cell = SERIAL_CELL,
-                                      .state = STATE_OTHER}});
+         .thread_info = {
+             .began = AT_MS(0),
+             .usage = {.time = AT_MS(4000), .cpu_ns = 1250L * MS_NS, .queued_ns = 1150L * MS_NS},
+             .position = {.since = AT_MS(3000),
+                          .cell = SERIAL_CELL,
+                          .serial_cell = SERIAL_CELL,
+                          .state = STATE_OTHER}});
     play_cell(
         model, 1, SERIAL_CELL,
         (struct arena_cell){
@@ -160,11 +161,26 @@ UNIT_TEST(queueing_after_a_sleep_is_put_where_the_scheduler_saw_it)
     assert_int_equal(probe_at(profile, 3500).on_cpu, PROBE_WHOLE);
 }
 
+UNIT_TEST(a_runtimes_own_mutex_is_overhead_and_no_site)
+{
+    struct model *model = script_begin();
+    PLAY(model, THREAD, 1,
+         .thread_info = {.began = AT_MS(0),
+                         .position = {.since = AT_MS(0), .cell = LOCK_CELL, .state = STATE_LOCK}});
+    play_cell(model, 1, LOCK_CELL,
+              (struct arena_cell){.count = 1, .kind = SITE_MUTEX, .code = RUNTIME(1)});
+    SCOPED(profile_release) struct profile *profile = script_end(model, 1000);
+    assert_int_equal(profile->sites.count, 1);
+    assert_seconds(total(profile, 0, STATE_OTHER), 1);
+    assert_int_equal(probe_at(profile, 500).state, STATE_OTHER);
+}
+
 UNIT_TEST(windows_tell_when_one_long_stretch_slept)
 {
     struct model *model = script_begin();
     PLAY(model, THREAD, 1,
-         .thread_info = {.began = AT_MS(0), .usage = {AT_MS(2000), 1000L * MS_NS}});
+         .thread_info = {.began = AT_MS(0),
+                         .usage = {.time = AT_MS(2000), .cpu_ns = 1000L * MS_NS}});
     for (uint64_t ms = 0; ms < 2000; ms += 100)
         play_interval(model, ms, ms + 100, ms < 1000 ? 100 : 0, 0);
     SCOPED(profile_release) struct profile *profile = script_end(model, 2000);
@@ -251,7 +267,7 @@ UNIT_TEST(the_sums_hold_whatever_the_records_say)
             if (record.type == RECORD_CLOCK)
                 script_clock(model, (uint64_t)count * 5);
             else
-                script_play(model, record);
+                script_play(model, &record);
         }
         SCOPED(profile_release) struct profile *profile = script_end(model, 3000);
         rows += LESSER(profile->samples.count, profile->off_cpu.count);
@@ -265,6 +281,7 @@ int main(void)
         cmocka_unit_test(a_parked_worker_waits_until_its_release_and_is_idle_after),
         cmocka_unit_test(open_instances_and_held_locks_end_with_the_run),
         cmocka_unit_test(queueing_after_a_sleep_is_put_where_the_scheduler_saw_it),
+        cmocka_unit_test(a_runtimes_own_mutex_is_overhead_and_no_site),
         cmocka_unit_test(windows_tell_when_one_long_stretch_slept),
         cmocka_unit_test(a_long_run_keeps_few_probes_and_their_shares),
         cmocka_unit_test(phases_nest_and_end_with_their_process),

@@ -17,6 +17,14 @@ static double calibrate(const struct model *model)
     return (double)nanoseconds * 1e-9 / (double)ticks;
 }
 
+row_id *build_no_ids(size_t count)
+{
+    row_id *ids = memory_zeroed(count, sizeof *ids);
+    for (size_t at = 0; at < count; at++)
+        ids[at] = NO_ID;
+    return ids;
+}
+
 struct naming_address build_address(const struct build *build, row_id image, code_ref code)
 {
     const struct model *model = build->model;
@@ -42,7 +50,7 @@ static void build_deinit(struct build *build)
     naming_destroy(build->naming);
     vector_deinit(&build->file_modules);
     vector_deinit(&build->serial_sites);
-    vector_deinit(&build->cell_sites);
+    free(build->cell_sites);
     index_deinit(&build->task_index);
     vector_deinit(&build->task_sites);
 }

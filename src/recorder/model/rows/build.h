@@ -12,8 +12,8 @@ struct build {
     uint64_t origin, end;
     VECTOR(row_id) file_modules; // The module row of each of the model's files.
     VECTOR(row_id) serial_sites; // Of each image.
-    VECTOR(row_id) cell_sites;
-    struct index task_index; // By region site and code.
+    row_id *cell_sites;          // Of each cell.
+    struct index task_index;     // By region site and code.
     VECTOR(row_id) task_sites;
 };
 
@@ -39,6 +39,14 @@ static inline bool build_is_sampled(const struct build *build, row_id site)
     return build->model->images.items[build->profile->sites.items[site].process].info.sampled;
 }
 
+// The state that the profile shows for a state of this cell.
+static inline enum thread_state build_state(const struct build *build, row_id cell,
+                                            enum thread_state state)
+{
+    return build->model->cells.items[cell].runtimes_own ? STATE_OTHER : state;
+}
+
+row_id *build_no_ids(size_t count) ALLOCATES;
 struct naming_address build_address(const struct build *build, row_id image, code_ref code);
 
 // In this order.

@@ -16,7 +16,7 @@ static row_id region_of(const struct build *build, const struct model_opening *o
 {
     if (opening->cell == NO_ID)
         return NO_ID;
-    row_id site = build->cell_sites.items[opening->cell];
+    row_id site = build->cell_sites[opening->cell];
     return build->profile->sites.items[site].kind == SITE_REGION ? site : NO_ID;
 }
 
@@ -69,8 +69,8 @@ static struct opening_row *row_of(struct instance_rows *rows, const struct model
 {
     const struct build *build = rows->build;
     const struct model_cell *cell = &build->model->cells.items[opening->cell];
-    row_id site = build->cell_sites.items[opening->cell];
-    row_id outer = build->profile->sites.items[build->cell_sites.items[opening->from]].region;
+    row_id site = build->cell_sites[opening->cell];
+    row_id outer = build->profile->sites.items[build->cell_sites[opening->from]].region;
     int32_t team_size = GREATER(cell->account.team_size, 1);
     struct opening_row *row = UPSERT(&rows->openings, &build->profile->openings,
                                      KEY(site, cell->thread, outer, team_size));
@@ -154,7 +154,7 @@ static void share_open_instances(struct instance_rows *rows)
 static void add_octave(struct instance_rows *rows, const struct model_octave *part)
 {
     const struct build *build = rows->build;
-    row_id site = part->of_task ? build->cell_sites.items[part->owner]
+    row_id site = part->of_task ? build->cell_sites[part->owner]
                                 : region_of(build, &build->model->openings.items[part->owner]);
     if (site == NO_ID || (part->of_task && build->profile->sites.items[site].kind != SITE_TASK))
         return;

@@ -5,7 +5,7 @@ static void add_cell(struct build *build, struct index *index, const struct mode
 {
     const struct arena_cell *account = &cell->account;
     struct profile *profile = build->profile;
-    row_id site = build->cell_sites.items[POSITION_IN(&build->model->cells, cell)];
+    row_id id = POSITION_IN(&build->model->cells, cell), site = build->cell_sites[id];
     bool serial = profile->sites.items[site].level == 0;
     int32_t position = serial ? 0 : account->position;
     int32_t team_size = serial ? 1 : GREATER(account->team_size, 1);
@@ -27,7 +27,7 @@ static void add_cell(struct build *build, struct index *index, const struct mode
     row->nested_s += build_seconds(build, cell->nested);
     row->unborn_s += build_seconds(build, account->unborn);
     for (int state = 0; state < STATE_COUNT; state++)
-        row->time_s[state] += build_seconds(build, account->time[state]);
+        row->time_s[build_state(build, id, state)] += build_seconds(build, account->time[state]);
 }
 
 static void add_event_counts(struct build *build)
@@ -36,7 +36,7 @@ static void add_event_counts(struct build *build)
     SCOPED(index_deinit) struct index index = {0};
     VECTOR_EACH (counts, &build->model->counts) {
         row_id thread = build->model->cells.items[counts->cell].thread;
-        row_id site = profile->sites.items[build->cell_sites.items[counts->cell]].region;
+        row_id site = profile->sites.items[build->cell_sites[counts->cell]].region;
         for (row_id event = 0; event < (row_id)profile->events.count; event++) {
             if (profile->events.items[event].period != 0)
                 continue;

@@ -69,12 +69,13 @@ static void add_row(const struct timeline *timeline, struct index *row_index,
                     const struct entry *entry)
 {
     const struct build *build = timeline->build;
-    row_id site = build->cell_sites.items[entry->cell];
+    row_id site = build->cell_sites[entry->cell];
+    enum thread_state state = build_state(build, entry->cell, entry->state);
     struct off_cpu_row *row =
-        UPSERT(row_index, &build->profile->off_cpu, KEY(timeline->thread, site, entry->state));
+        UPSERT(row_index, &build->profile->off_cpu, KEY(timeline->thread, site, state));
     row->thread = timeline->thread;
     row->site = site;
-    row->state = entry->state;
+    row->state = state;
     row->preempted_s += entry->preempted.given * build->tick_s;
     row->blocked_s += fmax(entry->off_cpu.given - entry->preempted.given, 0) * build->tick_s;
 }

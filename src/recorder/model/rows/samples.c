@@ -10,8 +10,8 @@ enum {
 
 struct stitcher {
     struct build *build;
-    VECTOR(row_id) locations;    // Of each raw frame, once it is needed.
-    VECTOR(row_id) region_cells; // For each site, an opener's cell that has a stack.
+    row_id *locations;    // Of each raw frame, once it is needed.
+    row_id *region_cells; // For each site, an opener's cell that has a stack.
     struct index stack_index;
     KEYED(row_id) grafted;
 };
@@ -36,7 +36,7 @@ static void read_path(struct stitcher *stitcher, row_id stack, struct path *path
     const struct raw_frame *frames = stitcher->build->model->samples.stacks.frames.items;
     path->partial = false;
     for (path->depth = 0; stack != NO_ID; stack = frames[stack].caller) {
-        row_id *location = &stitcher->locations.items[stack];
+        row_id *location = &stitcher->locations[stack];
         if (*location == NO_ID)
             *location = name_frame(stitcher->build, &frames[stack]);
         path->locations[path->depth++] = *location;
@@ -118,7 +118,7 @@ static row_id usual_trunk(struct stitcher *stitcher, row_id cell)
         } else if (cells[cell].account.position == 0) {
             cell = cells[cell].opened_from;
         } else {
-            cell = stitcher->region_cells.items[build->cell_sites.items[cell]];
+            cell = stitcher->region_cells[build->cell_sites[cell]];
             if (cell != NO_ID)
                 openers[count++] = cells[cell].opener_stack;
         }
@@ -153,36 +153,36 @@ static void add_sample(struct stitcher *stitcher, const struct tally *tally, uin
     const struct build *build = stitcher->build;
     const struct tally_key *key = &tally->key;
     bool is_event = key->kind == SAMPLE_EVENT;
-    VECTOR_PUSH(
-        &build->profile->samples,
-        (struct sample_row){
-            .thread = key->thread,
-            .stack = stack_of(stitcher, key),
-            .kind = key->kind,
-            .event = is_event ? key->event : NO_ID,
-            .state = key->state,
-            .site = build->cell_sites.items[key->cell],
-            .held_site = key->held_cell == NO_ID ? NO_ID : build->cell_sites.items[key->held_cell],
-            .bucket = (int32_t)(LESSER(key->bucket, last_bucket) >> doublings),
-            .instance_s = middle_of_bucket(build, key->duration),
-            .complete = key->complete,
-            .count = tally->count,
-            .weight = is_event ? tally->weight : tally->weight * 1e-9,
-            .idle_blame_s = tally->idle_blame * 1e-9,
-            .lock_blame_s = tally->lock_blame * 1e-9,
-        });
+    bool held = key->held_cell != NO_ID;
+    bool blameless = held && build->model->cells.items[key->held_cell].runtimes_own;
+    VECTOR_PUSH(&build->profile->samples,
+                (struct sample_row){
+                    .thread = key->thread,
+                    .stack = stack_of(stitcher, key),
+                    .kind = key->kind,
+                    .event = is_event ? key->event : NO_ID,
+                    .state = build_state(build, key->cell, key->state),
+                    .site = build->cell_sites[key->cell],
+                    .held_site = held && !blameless ? build->cell_sites[key->held_cell] : NO_ID,
+                    .bucket = (int32_t)(LESSER(key->bucket, last_bucket) >> doublings),
+                    .instance_s = middle_of_bucket(build, key->duration),
+                    .complete = key->complete,
+                    .count = tally->count,
+                    .weight = is_event ? tally->weight : tally->weight * 1e-9,
+                    .idle_blame_s = tally->idle_blame * 1e-9,
+                    .lock_blame_s = blameless ? 0 : tally->lock_blame * 1e-9,
+                });
 }
 
 static void find_openers(struct stitcher *stitcher)
 {
     const struct build *build = stitcher->build;
-    while (stitcher->region_cells.count < build->profile->sites.count)
-        VECTOR_PUSH(&stitcher->region_cells, NO_ID);
+    stitcher->region_cells = build_no_ids(build->profile->sites.count);
     VECTOR_EACH (cell, &build->model->cells) {
         row_id id = POSITION_IN(&build->model->cells, cell);
         if (cell->opener_stack != NO_ID && cell->account.kind == SITE_REGION &&
             cell->account.position == 0)
-            stitcher->region_cells.items[build->cell_sites.items[id]] = id;
+            stitcher->region_cells[build->cell_sites[id]] = id;
     }
 }
 
@@ -191,8 +191,7 @@ void build_samples(struct build *build)
     struct model *model = build->model;
     samples_finish(model);
     struct stitcher stitcher = {.build = build};
-    while (stitcher.locations.count < model->samples.stacks.frames.count)
-        VECTOR_PUSH(&stitcher.locations, NO_ID);
+    stitcher.locations = build_no_ids(model->samples.stacks.frames.count);
     find_openers(&stitcher);
 
     uint64_t last_bucket = (build->end - build->origin) / samples_bucket_ticks(model);
@@ -204,8 +203,8 @@ void build_samples(struct build *build)
     VECTOR_EACH (tally, &model->samples.settled)
         add_sample(&stitcher, tally, last_bucket, doublings);
 
-    vector_deinit(&stitcher.locations);
-    vector_deinit(&stitcher.region_cells);
+    free(stitcher.locations);
+    free(stitcher.region_cells);
     index_deinit(&stitcher.stack_index);
     KEYED_DEINIT(&stitcher.grafted);
 }

@@ -169,24 +169,35 @@ static enum pass pass_of(const struct arena_cell *account)
     return account->outlined ? PASS_OUTLINED : PASS_REST;
 }
 
-static void place_cell(struct site_table *table, const struct model_cell *cell)
+static bool is_runtimes_own(const struct build *build, const struct model_cell *cell)
+{
+    if (cell->account.kind != SITE_MUTEX)
+        return false;
+    row_id image = build->model->threads.items[cell->thread].image;
+    row_id module = build_address(build, image, cell->account.code).module;
+    return module != NO_ID && build->profile->modules.items[module].kind == MODULE_RUNTIME;
+}
+
+static void place_cell(struct site_table *table, struct model_cell *cell)
 {
     struct build *build = table->build;
     const struct model *model = build->model;
     const struct model_cell *region = region_cell(model, cell);
-    row_id site = region ? build->cell_sites.items[POSITION_IN(&model->cells, region)]
+    row_id site = region ? build->cell_sites[POSITION_IN(&model->cells, region)]
                          : build->serial_sites.items[model->threads.items[cell->thread].image];
-    if (cell->account.kind != SITE_SERIAL && model_cell_is_used(cell))
+    cell->runtimes_own = is_runtimes_own(build, cell);
+    if (cell->runtimes_own)
+        cell->account.count = cell->account.untimed = cell->account.held = 0;
+    else if (cell->account.kind != SITE_SERIAL && model_cell_is_used(cell))
         site = site_of(table, cell, cell->account.kind == SITE_REGION ? NO_ID : site);
-    build->cell_sites.items[POSITION_IN(&model->cells, cell)] = site;
+    build->cell_sites[POSITION_IN(&model->cells, cell)] = site;
 }
 
 void build_sites(struct build *build)
 {
     struct site_table table = {.build = build};
     add_serial_sites(build);
-    while (build->cell_sites.count < build->model->cells.count)
-        VECTOR_PUSH(&build->cell_sites, NO_ID);
+    build->cell_sites = build_no_ids(build->model->cells.count);
     for (enum pass pass = 0; pass < PASS_COUNT; pass++)
         VECTOR_EACH (cell, &build->model->cells)
             if (pass_of(&cell->account) == pass)
