@@ -2,10 +2,12 @@
 #include "recorder/naming/rows.h"
 
 #include "base/source_file.h"
+#include "base/text.h"
 
 #include <string.h>
 
-enum { MOST_STORED_BYTES = 16 << 20 };
+// A few lines of the C++ library can bring megabytes of its headers, so those get little room.
+enum { MOST_OWN_BYTES = 16 << 20, MOST_SYSTEM_BYTES = 512 << 10 };
 
 static bool is_later(struct timespec a, struct timespec b)
 {
@@ -57,7 +59,7 @@ static void count_locations(struct profile *profile, struct wanted_file *wanted)
 void source_store(struct naming *naming)
 {
     struct profile *profile = naming->profile;
-    size_t count = profile->files.count, room = MOST_STORED_BYTES;
+    size_t count = profile->files.count, own_room = MOST_OWN_BYTES, system_room = MOST_SYSTEM_BYTES;
     if (naming->options.no_source || count == 0)
         return;
     SCOPED(free_pointer) struct wanted_file *wanted = memory_zeroed(count, sizeof *wanted);
@@ -69,9 +71,12 @@ void source_store(struct naming *naming)
         const struct source_file *source = source_read(naming, wanted[at].file);
         struct file_row *row = &profile->files.items[wanted[at].file];
         row->changed = source->changed;
-        if (!source->text || strlen(source->text) > room)
+        bool is_system =
+            text_starts_with(row->path, "/usr/include/") || strstr(row->path, "/include/c++/");
+        size_t *room = is_system ? &system_room : &own_room;
+        if (!source->text || strlen(source->text) > *room)
             continue;
-        room -= strlen(source->text);
+        *room -= strlen(source->text);
         row->text = pool_string(&profile->pool, source->text);
     }
 }

@@ -28,29 +28,32 @@ static void tidy_path(char *path)
     *end = '\0';
 }
 
-static const char *full_path(struct debug_info *debug, struct unit *unit, const char *path)
+static const char *canonical_path(struct pool *pool, const char *path)
 {
-    Dwarf_Attribute attribute;
-    const char *folder = dwarf_formstring(dwarf_attr(&unit->skeleton, DW_AT_comp_dir, &attribute));
-    bool is_whole = *path == '/' || !folder || (*folder != '/' && text_starts_with(path, folder));
-    char *full = is_whole ? pool_string(&debug->pool, path)
-                          : pool_format(&debug->pool, "%s/%s", folder, path);
     // After a symbolic link, only the file system knows where ".." leads.
     char resolved[PATH_MAX];
-    if (*full == '/' && strstr(full, "/../") && realpath(full, resolved))
-        return pool_string(&debug->pool, resolved);
-    tidy_path(full);
-    return full;
+    if (*path == '/' && strstr(path, "/../") && realpath(path, resolved))
+        return pool_string(pool, resolved);
+    char *copy = pool_string(pool, path);
+    tidy_path(copy);
+    return copy;
 }
 
 static const char *known_path(struct debug_info *debug, struct unit *unit, const char *path)
 {
     if (!path || strcmp(path, "???") == 0)
         return NULL;
+    const char *folder = NULL;
+    Dwarf_Attribute attribute;
+    if (*path != '/')
+        folder = dwarf_formstring(dwarf_attr(&unit->skeleton, DW_AT_comp_dir, &attribute));
+    SCOPED(free_pointer)
+    char *joined =
+        folder && !text_starts_with(path, folder) ? string_format("%s/%s", folder, path) : NULL;
     bool added;
-    int32_t number = index_add(&debug->path_keys, &path, sizeof path, &added);
+    int32_t number = index_add_string(&debug->path_keys, joined ? joined : path, &added);
     if (added)
-        VECTOR_PUSH(&debug->paths, full_path(debug, unit, path));
+        VECTOR_PUSH(&debug->paths, canonical_path(&debug->pool, joined ? joined : path));
     return debug->paths.items[number];
 }
 

@@ -14,29 +14,24 @@ struct inlined_tree {
     struct ranges ranges; // Their values count down from SIZE_MAX, so that the innermost wins.
 };
 
-static void collect_calls(struct inlined_tree *tree, Dwarf_Die *parent, int32_t outer, int depth)
+static int32_t collect_call(void *context, Dwarf_Die *entry, int32_t outer)
 {
-    Dwarf_Die child;
-    if (depth > DEEPEST_NESTING || dwarf_child(parent, &child) != 0)
-        return;
-    do {
-        int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_inlined_subroutine) {
-            int32_t position = (int32_t)tree->calls.count;
-            VECTOR_PUSH(&tree->calls, (struct inlined_call){child, outer});
-            add_entry_ranges(&tree->ranges, &child, SIZE_MAX - position);
-            collect_calls(tree, &child, position, depth + 1);
-        } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
-                   tag == DW_TAG_catch_block) {
-            collect_calls(tree, &child, outer, depth + 1);
-        }
-    } while (dwarf_siblingof(&child, &child) == 0);
+    struct inlined_tree *tree = context;
+    int tag = dwarf_tag(entry);
+    if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block)
+        return outer;
+    if (tag != DW_TAG_inlined_subroutine)
+        return SKIP_CHILDREN;
+    int32_t position = (int32_t)tree->calls.count;
+    VECTOR_PUSH(&tree->calls, (struct inlined_call){*entry, outer});
+    add_entry_ranges(&tree->ranges, entry, SIZE_MAX - position);
+    return position;
 }
 
 static struct inlined_tree *inlined_tree_create(Dwarf_Die *function)
 {
     struct inlined_tree *tree = memory_zeroed(1, sizeof *tree);
-    collect_calls(tree, function, NO_OUTER, 0);
+    walk_entries(function, collect_call, tree);
     ranges_sort(&tree->ranges);
     return tree;
 }

@@ -82,32 +82,27 @@ static Dwarf_Die top_entry(const struct unit *unit)
     return type == DW_UT_skeleton && split.addr ? split : unit->skeleton;
 }
 
-static void outline_children(struct unit *unit, Dwarf_Die *parent, int32_t outer, int depth)
+static int32_t add_to_outline(void *context, Dwarf_Die *entry, int32_t outer)
 {
-    Dwarf_Die child;
-    if (depth > DEEPEST_NESTING || dwarf_child(parent, &child) != 0)
-        return;
-    do {
-        int32_t position = (int32_t)unit->outline.count;
-        switch (dwarf_tag(&child)) {
-        case DW_TAG_lexical_block:
-            outline_children(unit, &child, outer, depth + 1);
-            break;
-        case DW_TAG_subprogram:
-            add_entry_ranges(&unit->functions, &child, position);
-            __attribute__((fallthrough));
-        case DW_TAG_namespace:
-        case DW_TAG_module:
-        case DW_TAG_class_type:
-        case DW_TAG_structure_type:
-        case DW_TAG_union_type:
-            VECTOR_PUSH(&unit->outline, (struct outline_entry){child, outer, NULL});
-            outline_children(unit, &child, position, depth + 1);
-            break;
-        default:
-            break;
-        }
-    } while (dwarf_siblingof(&child, &child) == 0);
+    struct unit *unit = context;
+    int32_t position = (int32_t)unit->outline.count;
+    switch (dwarf_tag(entry)) {
+    case DW_TAG_lexical_block:
+        return outer;
+    case DW_TAG_subprogram:
+        if (dwarf_hasattr(entry, DW_AT_low_pc) || dwarf_hasattr(entry, DW_AT_ranges))
+            add_entry_ranges(&unit->functions, entry, position);
+        __attribute__((fallthrough));
+    case DW_TAG_namespace:
+    case DW_TAG_module:
+    case DW_TAG_class_type:
+    case DW_TAG_structure_type:
+    case DW_TAG_union_type:
+        VECTOR_PUSH(&unit->outline, (struct outline_entry){*entry, outer, NULL});
+        return position;
+    default:
+        return SKIP_CHILDREN;
+    }
 }
 
 void unit_read_outline(struct unit *unit)
@@ -116,7 +111,7 @@ void unit_read_outline(struct unit *unit)
         return;
     unit->outlined = true;
     Dwarf_Die top = top_entry(unit);
-    outline_children(unit, &top, NO_OUTER, 0);
+    walk_entries(&top, add_to_outline, unit);
     ranges_sort(&unit->functions);
 }
 

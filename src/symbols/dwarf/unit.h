@@ -3,12 +3,8 @@
 
 #include "base/index.h"
 #include "symbols/dwarf/debug_info.h"
+#include "symbols/dwarf/walk.h"
 #include "symbols/ranges.h"
-
-enum { NO_OUTER = -1 };
-
-// Bounds recursion and chains of references, which damaged input could make endless.
-enum { DEEPEST_NESTING = 400 };
 
 // A function, or something that can hold one, such as a namespace.
 struct outline_entry {
@@ -28,7 +24,7 @@ struct debug_info {
     struct ranges unit_ranges; // Their values are positions in `units`.
     struct index unit_keys;    // Of Dwarf_CU pointers, beside `units`.
     VECTOR(struct unit *) units;
-    struct index path_keys; // Of libdw's own strings by address, beside `paths`.
+    struct index path_keys; // Of paths as units spell them, beside `paths`.
     VECTOR(const char *) paths;
     struct pool pool;
 };
