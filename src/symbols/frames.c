@@ -16,7 +16,7 @@ static struct source_function *keep(struct binary *binary, struct source_functio
                                     const char *distinction)
 {
     function.in_runtime = binary->role == ROLE_RUNTIME || binary->role == ROLE_AGENT ||
-                          (symbol_is_of_runtime(function.symbol) && binary_runtime(binary));
+                          (symbol_is_of_runtime(function.name) && binary_runtime(binary));
     return function_table_add(binary->functions, &function, distinction);
 }
 

@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from support import PROGRAMS, ROOT, build, line_of, ompscope, one, record, run, scratch_folder
+from support import (PROGRAMS, ROOT, Recording, build, line_of, ompscope, one, record, run,
+                     scratch_folder)
 
 SOURCE = "annotated.c"
 CACHE_MISS = ROOT / "examples" / "cache_miss.c"
@@ -124,6 +125,17 @@ def test_a_wrong_request_gets_one_message(annotated, arguments, message):
     assert message in result.stderr and not result.stdout
 
 
+@pytest.mark.parametrize("name, arguments", [
+    ("annotate", "tally"),
+    ("annotate-inlined", "compute"),
+    ("annotate-asm", "compute --asm"),
+    ("annotate-region", "example.c:30 --by idle-blame"),
+])
+def test_golden_text(golden, name, arguments):
+    stored = Recording(ROOT / "tests" / "stored" / "format-1.ompscope")
+    golden(f"{name}.txt", stored.view("annotate", *arguments.split()))
+
+
 AWKWARD = (b'#include "truth.h"\r\n'
            b"int main(void)\r\n"
            b"{\r\n"
@@ -156,7 +168,8 @@ def test_changed_source_is_flagged_and_a_map_finds_the_original(awkward):
     later = awkward.with_suffix("").stat().st_mtime + 1
     os.utime(awkward, (later, later))
     recording = record(awkward.with_suffix(""))
-    assert "changed after the program was built" in recording.view("annotate", "main")
+    text = " ".join(recording.view("annotate", "main").split())
+    assert "changed after the program was built" in text
     assert SHOWN in recording.view("annotate", "main", "--source-map", f"{awkward.parent}/={moved}")
 
 

@@ -19,14 +19,16 @@ static int32_t *find_last_lines(const struct call_tree *tree)
     return last;
 }
 
-// The line that ends in the opening brace, or else the declaration's.
+// The last line before the function's first statement; without source, the declaration's.
 static int32_t heading_end(struct source_files *sources, const struct code_function *function)
 {
     for (int32_t line = function->line; line - function->line < LONGEST_HEADING_LINES; line++) {
         const char *text = source_files_line(sources, function->file, line);
         const char *brace = text ? strchr(text, '{') : NULL;
-        if (brace)
-            return brace[1] == '\0' ? line : line - 1;
+        if (brace) {
+            char next = brace[1 + strspn(brace + 1, " ")];
+            return next == '\0' || next == '/' ? line : line - 1;
+        }
         if (!text)
             break;
     }

@@ -56,6 +56,20 @@ static const struct frame_row *frame_around(const struct annotation *annotation,
     return frame;
 }
 
+static void span_lines(const struct annotation *annotation, struct code_loop *loop,
+                       const struct frame_row *condition, const struct basic_block *block)
+{
+    for (int32_t at = block->first; at < block->first + block->count; at++) {
+        const struct frame_row *frame = annotation_frame(annotation, at);
+        while (frame->inlined_into != condition->inlined_into)
+            frame = &profile_of(annotation)->frames.items[frame->inlined_into];
+        if (frame->file != loop->file || frame->line == 0)
+            continue;
+        loop->first_line = LESSER(loop->first_line, frame->line);
+        loop->last_line = GREATER(loop->last_line, frame->line);
+    }
+}
+
 // A loop goes by the line of the last branch that can leave it or repeat it, which is the line of
 // its condition.
 static void place_loop(struct search *search, struct code_loop *loop, const int32_t *members,
@@ -87,7 +101,9 @@ static void place_loop(struct search *search, struct code_loop *loop, const int3
     condition = frame_around(annotation, condition, members, count);
     loop->function = condition->function;
     loop->file = condition->file;
-    loop->line = condition->line;
+    loop->line = loop->first_line = loop->last_line = condition->line;
+    for (size_t at = 0; at < count && loop->line; at++)
+        span_lines(annotation, loop, condition, &annotation->blocks.items[members[at]]);
 }
 
 // The search entered the component at its first member, which makes that the header.

@@ -57,13 +57,23 @@ static const char *shown_text(struct listing *listing, const struct annotated_li
                        text + indentation(text));
 }
 
+// A line that shows the call which takes nearly all of its time needs no remark.
+static bool is_worth_naming(const struct listing *listing, const struct annotated_line *line,
+                            const struct line_callee *callee)
+{
+    if (!listing_is_notable(listing, callee->value))
+        return false;
+    double share = callee->value / line->total.value;
+    return share >= NOTABLE_CALLEE &&
+           !(share > 1 - NOTABLE_CALLEE && line->text && strstr(line->text, callee->name));
+}
+
 static void add_remarks(struct listing *listing, const struct annotated_line *line, int depth)
 {
     const struct annotation *annotation = listing->annotation;
     for (const struct line_callee *callee = line->callees; callee < line->callees + LINE_CALLEES;
          callee++)
-        if (listing_is_notable(listing, callee->value) &&
-            callee->value >= NOTABLE_CALLEE * line->total.value)
+        if (is_worth_naming(listing, line, callee))
             listing_remark(listing, depth, "^ %s in %s",
                            listing_figure(listing, callee->value).text, callee->name);
     if (line->skid.value > 0)
@@ -127,6 +137,9 @@ static bool *choose_lines(const struct listing *listing)
              near <= at + CONTEXT_LINES && near < own.count; near++)
             shown[own.items[near]] = true;
     }
+    // The mark for a gap would take as much room as a single line.
+    for (size_t at = 1; at + 1 < own.count; at++)
+        shown[own.items[at]] |= shown[own.items[at - 1]] && shown[own.items[at + 1]];
     return shown;
 }
 
