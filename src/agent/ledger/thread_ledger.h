@@ -81,7 +81,7 @@ struct thread_ledger {
     enum { CREATION_PLAIN, CREATION_MAY_WAIT_FIRST, CREATION_WAITS_LAST } creation;
     struct ompt_notes ompt;
     uint64_t disturbed_at; // When a preemption or a signal was last noticed.
-    uint64_t wall_checked_ns, voluntary_switches, forced_switches;
+    uint64_t switch_mark, wall_checked_ns, voluntary_switches, forced_switches;
 
     // Kept when the thread's record is reused.
     struct ledger_memory {

@@ -1,5 +1,6 @@
 #include "agent/ledger/transition.h"
 
+#include "agent/sampling/sampler.h"
 #include "base/ring.h"
 
 #include <sys/resource.h>
@@ -44,6 +45,11 @@ static uint64_t read_clocks(struct agent_thread *self, uint64_t now)
 // How long the thread was off its CPU between the last transition and `now`.
 static struct absence measure_absence(struct agent_thread *self, uint64_t now)
 {
+    // The clock costs a system call, and is only worth it if the kernel has switched threads.
+    uint64_t mark = sampler_switch_mark(self);
+    if (mark && mark == self->ledger.switch_mark)
+        return (struct absence){0};
+    self->ledger.switch_mark = mark;
     uint64_t ticks_passed = now - self->shared.position.cpu_checked_at;
     uint64_t wall_before = self->ledger.wall_checked_ns;
     uint64_t off_ns = read_clocks(self, now);
