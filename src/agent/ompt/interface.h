@@ -45,6 +45,7 @@ enum ompt_event {
 enum { OMPT_SET_SOMETIMES = 3 }; // Lower results mean that the event never comes.
 enum { OMPT_BEGIN = 1, OMPT_END = 2 };
 enum { OMPT_THREAD_WORKER = 2 };
+enum { OMPT_PARALLEL_LEAGUE = 0x40000000 };
 enum { OMPT_TASK_EXPLICIT = 4, OMPT_TASK_TASKWAIT = 0x10, OMPT_TASK_UNTIED = 0x10000000 };
 enum { OMPT_DEPEND_IN = 1, OMPT_DEPEND_SOURCE = 5, OMPT_DEPEND_SINK = 6 };
 enum { OMPT_CONTROL_START = 1, OMPT_CONTROL_PAUSE = 2, OMPT_CONTROL_END = 4 };

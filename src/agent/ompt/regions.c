@@ -18,7 +18,7 @@ void on_thread_begin(int type, ompt_data *thread IGNORED)
 }
 
 void on_parallel_begin(ompt_data *task IGNORED, const void *frame IGNORED, ompt_data *parallel,
-                       unsigned requested IGNORED, int flags IGNORED, const void *code)
+                       unsigned requested IGNORED, int flags, const void *code)
 {
     parallel->pointer = NULL;
     struct agent_thread *self = thread_self();
@@ -26,7 +26,9 @@ void on_parallel_begin(ompt_data *task IGNORED, const void *frame IGNORED, ompt_
         return;
     struct ompt_notes *notes = &self->ledger.ompt;
     // The runtime's own regions: its hidden helper threads, and one in each team of a league.
-    if (!notes->forking && !ompt_is_program_code(code)) {
+    const void *origin = !notes->forking ? code : notes->outlined ? notes->outlined : notes->from;
+    if (!ompt_is_program_code(origin) && !(flags & OMPT_PARALLEL_LEAGUE)) {
+        notes->forking = false;
         if (self->shared.serial > 1 && code)
             make_pool_thread(self);
         return;

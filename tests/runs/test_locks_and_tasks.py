@@ -1,0 +1,77 @@
+"""Locks, tasks and the span against programs that measure themselves."""
+
+import pytest
+from pytest import approx
+
+from support import build, line_of, one, record, record_unharmed
+
+pytestmark = pytest.mark.exclusive
+
+LOCKS, TASKS = "ledger/locks.c", "ledger/tasks.c"
+
+
+def lock_at(run, source, mark):
+    return one(run.json["locks"], file=source.split("/")[1], line=line_of(source, mark))
+
+
+@pytest.mark.parametrize("policy", ["passive", "active"])
+def test_lock_counts_waits_and_holds(cc, policy):
+    run = record(build(LOCKS, cc), threads=2, env={"OMP_WAIT_POLICY": policy})
+    kinds = {"critical": "critical", "named": "critical", "lock": "lock", "nested": "nest_lock",
+             "tested": "lock", "mutex": "mutex"}
+    for name, (acquisitions, wait, hold) in run.truth.items():
+        lock = lock_at(run, LOCKS, f"// {name}")
+        assert (lock["kind"], lock["acquisitions"]) == (kinds[name], acquisitions)
+        assert lock["wait_s"] == approx(wait, rel=0.05, abs=0.001)
+        assert lock["hold_s"] == approx(hold, rel=0.05)
+    again = lock_at(run, LOCKS, "// again")
+    assert (again["acquisitions"], again["hold_s"]) == (run.truth["nested"][0], 0)
+    assert lock_at(run, LOCKS, "// condition")["hold_s"] < 0.01
+
+
+def test_a_long_wait_is_found_among_calls_that_are_not_timed(cc):
+    run = record(build(LOCKS, cc), "hammer")
+    lock = lock_at(run, LOCKS, "// hammered")
+    assert lock["acquisitions"] == run.truth["acquisitions"]
+    assert lock["wait_s"] > 0.95 * run.truth["wait"]
+    assert lock["wait_s"] + lock["hold_s"] < run.json["parallel_s"]
+
+
+def test_fortran_locks_are_counted():
+    source = "ledger/locks.f90"
+    run = record(build(source), threads=2)
+    assert run.truth["total"] == 1000
+    for mark in ("! simple", "! nested", "! tested"):
+        assert lock_at(run, source, mark)["acquisitions"] == 500
+
+
+def test_an_old_lock_version_reaches_the_old_function():
+    run = record_unharmed(build("ledger/old_locks.c"))
+    assert run.stdout == "depth 2, guard 42\n"
+    assert lock_at(run, "ledger/old_locks.c", "// set")["acquisitions"] == 1
+
+
+@pytest.mark.parametrize("options", [[], ["--span"]])
+def test_task_counts_work_and_span(cc, options):
+    run = record(build(TASKS, cc), threads=2, options=options, env={"OMP_WAIT_POLICY": "passive"})
+
+    def task(mark):
+        return one(run.json["tasks"], line=line_of(TASKS, f"// {mark}"))
+
+    counts = {"tree": 14, "taskloop": 6, "grandchild": 1, "untied": 1, "detached": 1,
+              "swarm": 200000, "split": 3000}
+    assert {mark: task(mark)["count"] for mark in counts} == counts
+    assert task("tree")["work_s"] == approx(run.truth["tree"][1] * 14 / 15, rel=0.05)
+    for mark in ("untied", "detached"):
+        assert task(mark)["work_s"] == approx(run.truth[mark][1], rel=0.05)
+    for name, (_, work, span) in run.truth.items():
+        region = run.region(name)
+        assert region["time"]["work"] == approx(work, rel=0.05)
+        assert region["span_s"] == (approx(span, rel=0.05) if options else None)
+
+
+@pytest.mark.parametrize("options", [[], ["--span"]])
+def test_task_argument_blocks_arrive_intact(cxx, options):
+    run = record_unharmed(build("ledger/task_blocks.cpp", cxx), threads=2, options=options)
+    assert run.stdout.startswith("sum 34650, last 4,")
+    assert run.stdout.endswith("alive 0, faults 0\n")
