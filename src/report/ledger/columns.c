@@ -34,7 +34,7 @@ void state_add_seconds_column(struct table *table, enum thread_state state)
                                      UNIT_SECONDS, info->meaning, .traits = COLUMN_DATA_ONLY});
 }
 
-void states_add_columns(struct table *table)
+void states_add_columns(struct table *table, int work_expendable)
 {
     for (int state = 0; state < STATE_COUNT; state++) {
         const struct state_info *info = &thread_states[state];
@@ -43,8 +43,8 @@ void states_add_columns(struct table *table)
             table_add_column(table,
                              (struct column){info->name, info->name, UNIT_SHARE, info->meaning,
                                              "its time ÷ the row's thread time",
-                                             .traits = COLUMN_TEXT_ONLY | COLUMN_IF_ANY});
-    }
+                                             .traits = COLUMN_TEXT_ONLY | COLUMN_IF_ANY, .expendable = state == STATE_WORK ? work_expendable : 0});
+}
     table_add_column(table,
                      (struct column){"overhead", "overhead", UNIT_SHARE, "in the OpenMP runtime",
                                      "(creation + scheduling + reduction + atomic + tasking + "
@@ -74,16 +74,16 @@ void off_cpu_add_columns(struct table *table, int traits, int expendable)
          .description = "able to run, but waiting for a CPU"},
         {"blocked_s", "blocked", UNIT_SECONDS, "asleep in the kernel",
          .formula = "time − on CPU − preempted"},
-        {"spin_s", "spin", UNIT_SECONDS, .description = "waiting on a CPU"},
-        {"sleep_s", "sleep", UNIT_SECONDS, .description = "waiting while blocked"},
+        {"spin_s", "spin", UNIT_SECONDS, .description = "waiting on a CPU", .traits = COLUMN_IF_ANY, .expendable = 1},
+        {"sleep_s", "sleep", UNIT_SECONDS, .description = "waiting while blocked", .traits = COLUMN_IF_ANY, .expendable = 2},
         {"machine_wait_s", "machine wait", UNIT_SECONDS,
          .description =
-             "waiting while the awaited threads were preempted; an estimate from the probes"},
+             "waiting while the awaited threads were preempted; an estimate from the probes", .traits = COLUMN_IF_ANY},
     };
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         struct column column = columns[i];
-        column.traits = traits | (i >= 3 ? COLUMN_IF_ANY : 0);
-        column.expendable = expendable + (i == 4);
+        column.traits |= traits;
+ column.expendable += expendable;
         table_add_column(table, column);
     }
 }

@@ -10,7 +10,7 @@
 void ledger_headline(struct document *document, const struct ledger *ledger);
 
 // The split of thread time by state: shares for reading, and "time.STATE" in seconds for scripts.
-void states_add_columns(struct table *table);
+void states_add_columns(struct table *table, int work_expendable);
 void state_add_seconds_column(struct table *table, enum thread_state state);
 // `account` is NULL if it was not measured.
 void states_put(struct table *table, const struct account *account);

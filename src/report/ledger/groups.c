@@ -28,7 +28,7 @@ static void add_columns(struct table *table, struct group_order order)
                                .description = "on a CPU or not; a nested region's is its own"});
     table_add_column(
         table, (struct column){"share", "%", UNIT_SHARE, .description = "of all thread time"});
-    states_add_columns(table);
+    states_add_columns(table, 0);
     off_cpu_add_columns(table, COLUMN_IF_ANY, 1);
 }
 

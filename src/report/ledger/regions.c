@@ -62,7 +62,7 @@ static void add_columns(struct table *table, const struct regions *regions)
     table_add_columns(table, identity_columns, COUNT_OF(identity_columns));
     if (regions->across_ranks)
         table_add_columns(table, rank_columns, COUNT_OF(rank_columns));
-    states_add_columns(table);
+    states_add_columns(table, 2);
     off_cpu_add_columns(table, COLUMN_DATA_ONLY, 0);
     table_add_columns(table, data_columns, COUNT_OF(data_columns));
 }

@@ -57,7 +57,7 @@ struct table *report_threads(struct document *document, const struct threads *th
     struct table *table = document_add_table(document, "threads", NULL);
     thread_add_columns(table, threads, "Thread");
     table_add_columns(table, before, COUNT_OF(before));
-    states_add_columns(table);
+    states_add_columns(table, 0);
     off_cpu_add_columns(table, COLUMN_DATA_ONLY, 0);
     table_add_columns(table, after, COUNT_OF(after));
     VECTOR_EACH (thread, &threads->rows) {

@@ -116,6 +116,22 @@ static bool drop_one(struct layout *layout)
     return worst != NULL;
 }
 
+// Dropping a wide column may have made room for narrower ones that went before it.
+static void restore_what_fits(struct layout *layout, int room)
+{
+    int highest = 0;
+    VECTOR_EACH (lane, &layout->lanes)
+        highest = GREATER(highest, lane->column->expendable);
+    for (int expendable = 1; expendable <= highest; expendable++) {
+        VECTOR_EACH (lane, &layout->lanes) {
+            if (!lane->dropped || lane->column->expendable != expendable)
+                continue;
+            lane->dropped = false;
+            lane->dropped = width_with_cap(layout, COMFORTABLE_WIDTH) > room;
+        }
+    }
+}
+
 static void fit(struct layout *layout)
 {
     int room = layout->out->width;
@@ -123,6 +139,7 @@ static void fit(struct layout *layout)
         return;
     while (width_with_cap(layout, COMFORTABLE_WIDTH) > room && drop_one(layout))
         continue;
+    restore_what_fits(layout, room);
     int cap = room;
     while (cap > LEAST_WIDTH && width_with_cap(layout, cap) > room)
         cap--;
