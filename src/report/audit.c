@@ -67,8 +67,8 @@ struct table *report_comparison(struct document *document, const struct summary 
         {"total_s", "total", UNIT_SECONDS, .description = "the CPU time that they stand for"},
         {"margin_s", "", UNIT_SECONDS_MARGIN, .description = "the 95% margin of that time"},
         {"corrected_s", "corrected", UNIT_SECONDS,
-         "the same, unless the thread's samples and CPU time disagree",
-         .formula = "total × on CPU ÷ sampled"},
+         "only where the thread's samples and CPU time disagree",
+         .formula = "total × on CPU ÷ sampled", .traits = COLUMN_IF_ANY},
     };
     struct table *table = document_add_table(document, "function", function);
     thread_add_columns(table, &summary->threads, "Thread");
@@ -79,7 +79,7 @@ struct table *report_comparison(struct document *document, const struct summary 
         table_put_number(table, row->samples);
         table_put_number(table, row->sampled_s);
         table_put_number(table, row->margin_s);
-        table_put_number(table, row->corrected_s);
+        table_put_number(table, row->corrected_s == row->sampled_s ? NAN : row->corrected_s);
     }
     return table;
 }

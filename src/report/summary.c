@@ -3,7 +3,7 @@
 #include "report/audit.h"
 #include "report/code/common.h"
 #include "report/ledger/columns.h"
-#include "report/ledger/regions.h"
+
 #include "report/ledger/tables.h"
 #include "report/table/formats.h"
 #include "report/text.h"
@@ -205,7 +205,7 @@ static struct table *add_regions(struct document *document, const struct regions
     for (size_t i = 0; i < LESSER(regions->rows.count, ROWS_MOST); i++) {
         const struct region *region = &regions->rows.items[i];
         table_add_row(table);
-        table_put_text(table, region_title(table->pool, region));
+        table_put_text(table, region->title);
         table_put_number(table, region->elapsed_s);
         table_put_number(table, region->gain_s);
         table_put_number(table, region->instances);

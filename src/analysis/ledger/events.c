@@ -53,7 +53,7 @@ void event_totals_by_region(struct event_totals *totals, struct ledger *ledger,
     if (!start(totals, ledger))
         return;
     VECTOR_EACH (region, &regions->rows)
-        add_row(totals, ledger, region->place.name);
+        add_row(totals, ledger, region->title);
     add_row(totals, ledger, "[serial]");
     VECTOR_EACH (count, &ledger->profile->event_counts) {
         const struct region *region = regions_find(regions, ledger, count->site);

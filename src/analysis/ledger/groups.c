@@ -111,10 +111,7 @@ static const char *region_label(struct builder *builder, int32_t value)
 {
     if (value < 0)
         return value == -1 ? "[serial]" : "[unknown]";
-    const struct region *region = &builder->regions.rows.items[value];
-    if (region->level <= 1)
-        return region->place.name;
-    return pool_format(&builder->ledger->pool, "%s (level %d)", region->place.name, region->level);
+    return builder->regions.rows.items[value].title;
 }
 
 static const char *label_of(struct builder *builder, const struct fact *fact,

@@ -148,6 +148,7 @@ static void finish(struct region *region, struct duration_limits limits)
 {
     VECTOR_EACH (construct, &region->constructs) {
         construct->estimated |= region->estimated;
+        region->has_tasks |= construct->kind == SITE_TASK;
         if (construct->iterations == 0)
             construct->iterations = NAN;
         if (construct->chunks == 0)

@@ -55,16 +55,21 @@ static void add_row(struct regions *regions, struct ledger *ledger, struct index
     if (regions->across_ranks)
         regions->row_of_site[id] = place_index_add(names, &place, site->level, "", &added);
     if (added)
-        VECTOR_PUSH(&regions->rows, (struct region){.site = id,
-                                                    .process = site->process,
-                                                    .place = place,
-                                                    .level = site->level,
-                                                    .smallest_team = INT32_MAX,
-                                                    .estimated = ledger->estimated,
-                                                    .shortest_s = NAN,
-                                                    .longest_s = NAN,
-                                                    .span_s = NAN,
-                                                    .span_work_s = NAN});
+        VECTOR_PUSH(&regions->rows,
+                    (struct region){.site = id,
+                                    .process = site->process,
+                                    .place = place,
+                                    .title = site->level > 1
+                                                 ? pool_format(&ledger->pool, "%s (level %d)",
+                                                               place.name, site->level)
+                                                 : place.name,
+                                    .level = site->level,
+                                    .smallest_team = INT32_MAX,
+                                    .estimated = ledger->estimated,
+                                    .shortest_s = NAN,
+                                    .longest_s = NAN,
+                                    .span_s = NAN,
+                                    .span_work_s = NAN});
 }
 
 static void add_rows(struct regions *regions, struct ledger *ledger)

@@ -36,6 +36,7 @@ struct span_part {
 struct region {
     row_id site, process; // Across ranks: the first one's.
     struct place place;
+    const char *title; // Its name, with its level if it is nested.
     int32_t level;
     int32_t team_size, smallest_team; // The largest and the smallest.
     bool estimated;
@@ -53,6 +54,7 @@ struct region {
     // Filled by regions_add_details.
     VECTOR(struct construct) constructs; // In order of the source; the region's own is last.
     VECTOR(struct account) positions;    // By position in the team.
+    bool has_tasks;
     struct durations durations;
     struct duration_limits limits;
     struct duration_bucket classes[DURATION_CLASS_COUNT];

@@ -144,8 +144,9 @@ static struct timing_figures figures_of(const struct ledger *ledger, row_id id, 
     figures.potential_gain_s = parallel.gain_s;
     figures.mpi_s = sum->most_mpi_s;
     figures.outside_mpi_s = figures.elapsed_s - figures.mpi_s;
-    // With states left out, what remains says nothing about how well the threads were used.
-    if (!(ledger->filter->parts & FILTER_STATES))
+    // With states or stacks left out, what remains says nothing about how well the threads were
+    // used.
+    if (!(ledger->filter->parts & (FILTER_STATES | FILTER_STACKS)))
         add_efficiencies(&figures, sum);
     return figures;
 }

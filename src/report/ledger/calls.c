@@ -156,7 +156,7 @@ struct table *report_spans(struct document *document, const struct regions *regi
     };
     struct table *table = start_table(document, "spans", "Region", columns, COUNT_OF(columns));
     VECTOR_EACH (region, &regions->rows) {
-        if (isnan(region->span_s))
+        if (isnan(region->span_s) || !region->has_tasks)
             continue;
         start_row(table, &region->place);
         table_put_number(table, region->span_work_s);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { READABLE_BUCKETS = 8 };
+enum { READABLE_BUCKETS = 8, SLIGHT_EXPENDABLE = 6 };
 
 void ledger_headline(struct document *document, const struct ledger *ledger)
 {
@@ -40,16 +40,28 @@ void states_add_columns(struct table *table, int work_expendable)
         const struct state_info *info = &thread_states[state];
         state_add_seconds_column(table, state);
         if (info->group != GROUP_OVERHEAD)
-            table_add_column(table,
-                             (struct column){info->name, info->name, UNIT_SHARE, info->meaning,
-                                             "its time ÷ the row's thread time",
-                                             .traits = COLUMN_TEXT_ONLY | COLUMN_IF_ANY, .expendable = state == STATE_WORK ? work_expendable : 0});
-}
+            table_add_column(
+                table, (struct column){info->name, info->name, UNIT_SHARE, info->meaning,
+                                       "its time ÷ the row's thread time",
+                                       .traits = COLUMN_TEXT_ONLY | COLUMN_IF_ANY,
+                                       .expendable = state == STATE_WORK ? work_expendable
+                                                                         : SLIGHT_EXPENDABLE});
+    }
     table_add_column(table,
                      (struct column){"overhead", "overhead", UNIT_SHARE, "in the OpenMP runtime",
                                      "(creation + scheduling + reduction + atomic + tasking + "
                                      "other) ÷ the row's thread time",
-                                     .traits = COLUMN_TEXT_ONLY | COLUMN_IF_ANY});
+                                     .traits = COLUMN_TEXT_ONLY | COLUMN_IF_ANY,
+                                     .expendable = SLIGHT_EXPENDABLE});
+}
+
+// A narrow terminal first drops the states of which no row has much.
+static void put_state_share(struct table *table, double share)
+{
+    struct column *column = &table->columns.items[table->rows.items[table->rows.count - 1].filled];
+    if (share >= 0.05 && column->expendable == SLIGHT_EXPENDABLE)
+        column->expendable = 1;
+    table_put_number(table, share);
 }
 
 void states_put(struct table *table, const struct account *account)
@@ -61,9 +73,9 @@ void states_put(struct table *table, const struct account *account)
         double time_s = account ? account->time_s[state] : NAN;
         table_put_number(table, time_s);
         if (thread_states[state].group != GROUP_OVERHEAD)
-            table_put_number(table, time_s / totals.time_s);
+            put_state_share(table, time_s / totals.time_s);
     }
-    table_put_number(table, totals.overhead_s / totals.time_s);
+    put_state_share(table, totals.overhead_s / totals.time_s);
 }
 
 void off_cpu_add_columns(struct table *table, int traits, int expendable)
@@ -74,16 +86,19 @@ void off_cpu_add_columns(struct table *table, int traits, int expendable)
          .description = "able to run, but waiting for a CPU"},
         {"blocked_s", "blocked", UNIT_SECONDS, "asleep in the kernel",
          .formula = "time − on CPU − preempted"},
-        {"spin_s", "spin", UNIT_SECONDS, .description = "waiting on a CPU", .traits = COLUMN_IF_ANY, .expendable = 1},
-        {"sleep_s", "sleep", UNIT_SECONDS, .description = "waiting while blocked", .traits = COLUMN_IF_ANY, .expendable = 2},
+        {"spin_s", "spin", UNIT_SECONDS, .description = "waiting on a CPU", .traits = COLUMN_IF_ANY,
+         .expendable = 1},
+        {"sleep_s", "sleep", UNIT_SECONDS, .description = "waiting while blocked",
+         .traits = COLUMN_IF_ANY, .expendable = 2},
         {"machine_wait_s", "machine wait", UNIT_SECONDS,
          .description =
-             "waiting while the awaited threads were preempted; an estimate from the probes", .traits = COLUMN_IF_ANY},
+             "waiting while the awaited threads were preempted; an estimate from the probes",
+         .traits = COLUMN_IF_ANY},
     };
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         struct column column = columns[i];
         column.traits |= traits;
- column.expendable += expendable;
+        column.expendable += expendable;
         table_add_column(table, column);
     }
 }

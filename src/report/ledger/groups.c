@@ -28,8 +28,8 @@ static void add_columns(struct table *table, struct group_order order)
                                .description = "on a CPU or not; a nested region's is its own"});
     table_add_column(
         table, (struct column){"share", "%", UNIT_SHARE, .description = "of all thread time"});
-    states_add_columns(table, 0);
-    off_cpu_add_columns(table, COLUMN_IF_ANY, 1);
+    states_add_columns(table, 1);
+    off_cpu_add_columns(table, COLUMN_IF_ANY, 7);
 }
 
 struct table *report_groups(struct document *document, const struct groups *groups)

@@ -68,7 +68,7 @@ struct table *report_rank_spread(struct document *document, const struct timing 
     const struct timing_figures *rows[] = {&timing->least, &timing->mean, &timing->most};
     static const char *const names[] = {"least", "mean", "most"};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        table_add_row(table);
+        table_add_row(table)->minor = timing->ranks.count < 2;
         table_put_text(table, names[i]);
         put_figures(table, rows[i]);
     }

@@ -239,6 +239,8 @@ static void span_columns(struct table *table)
 static void span_rows(const struct detail *detail)
 {
     struct table *table = detail->table;
+    if (detail->for_reading && !detail->region->has_tasks)
+        return;
     VECTOR_EACH (part, &detail->region->span_parts) {
         start_row(detail);
         site_put(table,
@@ -270,8 +272,8 @@ struct table *report_region_detail(struct document *document, enum region_detail
     kinds[detail].add_columns(table);
     for (size_t i = 0; i < choice.count; i++) {
         const struct region *region = &choice.first[i];
-        kinds[detail].add_rows(&(struct detail){table, region, region_title(table->pool, region),
-                                                table->rows.count, choice.for_reading});
+        kinds[detail].add_rows(
+            &(struct detail){table, region, region->title, table->rows.count, choice.for_reading});
     }
     return table;
 }

@@ -36,13 +36,6 @@ static const struct column data_columns[] = {
      .traits = COLUMN_DATA_ONLY},
 };
 
-const char *region_title(struct pool *pool, const struct region *region)
-{
-    if (region->level <= 1)
-        return region->place.name;
-    return pool_format(pool, "%s (level %d)", region->place.name, region->level);
-}
-
 static bool spans_processes(const struct regions *regions)
 {
     VECTOR_EACH (region, &regions->rows)
@@ -71,7 +64,7 @@ static void add_row(struct table *table, const struct ledger *ledger, const stru
                     bool across_ranks)
 {
     table_add_row(table);
-    site_put(table, region_title(table->pool, region), &region->place);
+    site_put(table, region->title, &region->place);
     table_put_count(table,
                     across_ranks ? -1 : ledger->profile->processes.items[region->process].pid);
     table_put_count(table, across_ranks ? -1 : ledger_rank_of(ledger, region->process));

@@ -28,5 +28,3 @@ struct region_choice {
 
 struct table *report_region_detail(struct document *document, enum region_detail detail,
                                    struct region_choice choice);
-// Its name, with its level if it is nested.
-const char *region_title(struct pool *pool, const struct region *region);

@@ -180,11 +180,11 @@ static void write_legend(const struct layout *layout)
 {
     const struct output *out = layout->out;
     SCOPED(index_deinit) struct index reasons = {0};
-    bool estimates = false;
+
     VECTOR_EACH (lane, &layout->lanes) {
         VECTOR_EACH (row, &layout->table->rows) {
             const struct cell *cell = &row->cells[lane->position];
-            estimates |= !lane->dropped && cell->estimate && cell->number > 0;
+
             if (!lane->dropped && cell->flag)
                 index_add_string(&reasons, cell->flag, NULL);
         }
@@ -193,8 +193,6 @@ static void write_legend(const struct layout *layout)
         text_write(out, STYLE_WARNING, "! ");
         text_write_wrapped(out, STYLE_FAINT, 2, reason->bytes);
     }
-    if (estimates)
-        text_write_wrapped(out, STYLE_FAINT, 0, "~ marks an estimate.");
 }
 
 static void write_meanings(struct layout *layout)
@@ -243,17 +241,37 @@ void table_write_text(const struct table *table, const struct output *out)
     vector_deinit(&shown.rows);
 }
 
+static bool has_text(const struct table *table)
+{
+    VECTOR_EACH (row, &table->rows)
+        if (!row->minor)
+            return true;
+    return table->notes.count > 0;
+}
+
+static bool shows_estimate(const struct table *table)
+{
+    VECTOR_EACH (row, &table->rows)
+        for (size_t i = 0; i < row->filled && !row->minor; i++)
+            if (row->cells[i].estimate && row->cells[i].number > 0)
+                return true;
+    return false;
+}
+
 void document_write_text(const struct document *document, const struct output *out)
 {
     VECTOR_EACH (headline, &document->headlines)
         text_write_wrapped(out, STYLE_PLAIN, 0, *headline);
-    bool first = document->headlines.count == 0;
+    bool first = document->headlines.count == 0, estimates = false;
     VECTOR_EACH (table, &document->tables) {
-        if (!(*table)->rows.count && !(*table)->notes.count)
+        if (!has_text(*table))
             continue;
         if (!first)
             fputc('\n', out->file);
         first = false;
         table_write_text(*table, out);
+        estimates |= shows_estimate(*table);
     }
+    if (estimates)
+        text_write_wrapped(out, STYLE_FAINT, 0, "~ marks an estimate.");
 }
