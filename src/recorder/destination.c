@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 enum { RESERVE_BYTES = 1 << 20 };
 
@@ -40,9 +41,11 @@ static int reserve_space(const char *path)
     if (descriptor < 0)
         return -1;
     unlink(name);
-    for (off_t bytes = RESERVE_BYTES; bytes >= RESERVE_BYTES / 8; bytes /= 2)
-        if (fallocate(descriptor, 0, 0, bytes) == 0)
-            break;
+    // The spool and the program need room too.
+    struct statvfs disk;
+    if (fstatvfs(descriptor, &disk) == 0)
+        fallocate(descriptor, 0, 0,
+                  (off_t)LESSER(disk.f_bavail / 4 * 3 * disk.f_frsize, RESERVE_BYTES));
     return descriptor;
 }
 

@@ -6,7 +6,7 @@
 // `arena` stays the caller's. `parent` is the image that forked or was replaced by this one, or 0.
 struct watched_image *image_create(struct watch_context *context, struct arena arena,
                                    uint32_t parent);
-// Takes whatever may be lost if it waits: samples, marks, and threads that have ended.
+// Takes whatever may be lost if it waits: marks, filling rings, and threads that have ended.
 void image_drain(struct watched_image *image);
 // Sends the counters, so that the spool holds the image as it is now.
 void image_report(struct watched_image *image);

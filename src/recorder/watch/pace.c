@@ -11,7 +11,7 @@ enum {
     LIVELY_SPELL = 100 * MS,
     // Looking may take one part in so many of one CPU. A blocked thread leaves a CPU free for it.
     LIVELY_BUDGET = 50,
-    QUIET_BUDGET = 400,
+    QUIET_BUDGET = 600,
     // With the longest wait for a look, this keeps the spool under a second behind.
     REPORTS = 500 * MS,
     FIRST_REPORT = 20 * MS,

@@ -3,15 +3,23 @@
 #include "base/ring.h"
 #include "recorder/watch/references.h"
 
-// Gives how many records to take at most, so that a busy writer cannot hold the recorder for ever.
-static size_t note_fill(struct watch_context *context, const struct arena_ring *ring,
-                        size_t record_bytes)
+#include <math.h>
+
+// Draining takes no more than this, so that a busy writer cannot hold the recorder for ever.
+static uint64_t unread_bytes(const struct arena_ring *ring)
 {
-    uint64_t unread = ring->written - ring->read, bytes = ring->bytes;
-    if (unread == 0 || unread > bytes)
-        return 0;
-    context->fullest_ring = GREATER(context->fullest_ring, (double)unread / (double)bytes);
-    return unread / record_bytes;
+    uint64_t unread = ring->written - ring->read;
+    return unread <= ring->bytes ? unread : 0;
+}
+
+static double fill_of(const struct arena_ring *ring)
+{
+    return (double)unread_bytes(ring) / GREATER(ring->bytes, 1);
+}
+
+double rings_fill(const struct watched_thread *thread)
+{
+    return fmax(fill_of(&thread->shared->samples), fill_of(&thread->shared->stretches));
 }
 
 // Completes the new frames at the start of `frames` from the previous stack, and gives the depth.
@@ -38,7 +46,7 @@ static void drain_samples(struct watched_image *image, struct watched_thread *th
     struct record record = record_about(RECORD_SAMPLE, image, thread);
     struct arena_sample *sample = &record.sample;
     record.frames = frames;
-    for (size_t left = note_fill(image->context, ring, sizeof *sample);
+    for (size_t left = unread_bytes(ring) / sizeof *sample;
          left > 0 && ring_read(&image->arena, ring, sample, sizeof *sample); left--) {
         if (sample->new_frames > STACK_MOST_FRAMES ||
             !ring_read(&image->arena, ring, frames, sample->new_frames * sizeof *frames)) {
@@ -61,7 +69,7 @@ static void drain_stretches(struct watched_image *image, struct watched_thread *
     struct arena_ring *ring = &thread->shared->stretches;
     struct record record = record_about(RECORD_STRETCH, image, thread);
     struct arena_stretch *stretch = &record.stretch;
-    for (size_t left = note_fill(image->context, ring, sizeof *stretch);
+    for (size_t left = unread_bytes(ring) / sizeof *stretch;
          left > 0 && ring_read(&image->arena, ring, stretch, sizeof *stretch); left--) {
         references_report_team(image, stretch->team);
         stream_emit(image->context->stream, &record);

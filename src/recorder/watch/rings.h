@@ -3,4 +3,6 @@
 
 #include "recorder/watch/watched.h"
 
+// The share of the fuller one that is in use.
+double rings_fill(const struct watched_thread *thread);
 void rings_drain(struct watched_image *image, struct watched_thread *thread);

@@ -101,6 +101,14 @@ static void find_new_records(struct watched_image *image)
     }
 }
 
+// All threads together, since a worker's samples and its opener's refer to each other.
+static void drain_rings(struct watched_image *image)
+{
+    references_report_modules(image);
+    EACH_THREAD (thread, image)
+        rings_drain(image, thread);
+}
+
 void threads_drain(struct watched_image *image)
 {
     find_new_records(image);
@@ -110,9 +118,15 @@ void threads_drain(struct watched_image *image)
         if (!(*slot)->serial && (use == THREAD_LIVE || use == THREAD_ENDED))
             begin_thread(image, *slot);
     }
-    references_report_modules(image);
-    EACH_THREAD (thread, image)
-        rings_drain(image, thread);
+    // The recorder wakes with cold caches, so records are far cheaper in large batches.
+    bool due = false;
+    EACH_THREAD (thread, image) {
+        double fill = rings_fill(thread);
+        image->context->fullest_ring = GREATER(image->context->fullest_ring, fill);
+        due |= thread->has_ended || fill > 1.0 / 8;
+    }
+    if (due)
+        drain_rings(image);
     EACH_THREAD (thread, image) {
         if (!thread->has_ended)
             continue;
@@ -131,6 +145,7 @@ void threads_look(struct watched_image *image)
 
 void threads_report(struct watched_image *image)
 {
+    drain_rings(image);
     EACH_THREAD (thread, image) {
         usage_read_details(thread);
         blocked_time_review(image, thread);
@@ -148,6 +163,7 @@ uint64_t threads_last_sign_of_life(const struct watched_image *image)
 
 void threads_close(struct watched_image *image)
 {
+    drain_rings(image);
     EACH_THREAD (thread, image)
         end_thread(image, thread);
     VECTOR_EACH (slot, &image->threads)

@@ -3,11 +3,12 @@
 
 #include "recorder/watch/watched.h"
 
-// Announces new threads, drains every ring, and closes and frees the threads that have ended.
+// Announces new threads, drains rings that are filling, and closes and frees the threads that have
+// ended.
 void threads_drain(struct watched_image *image);
 // Asks the scheduler about each thread, and samples those that are blocked.
 void threads_look(struct watched_image *image);
-// Sends each thread's counters and position.
+// Sends each thread's samples, counters and position.
 void threads_report(struct watched_image *image);
 // The last time at which any thread is known to have been alive.
 uint64_t threads_last_sign_of_life(const struct watched_image *image);
