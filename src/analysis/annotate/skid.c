@@ -2,22 +2,21 @@
 // A timer's interrupt is taken when the slow instruction retires, and reports the next one.
 #include "analysis/annotate/steps.h"
 
+#include <string.h>
+
 // An instruction is suspect from this many samples, and this many times its even share of its
-// block.
-static const double LEAST_SAMPLES = 3, LEAST_EXCESS = 1.5;
+// block. The bar is higher where the one before it is not of a kind that is known to be slow.
+static const double LEAST_SAMPLES = 3, LEAST_EXCESS_AFTER_SLOW = 1.5, LEAST_EXCESS = 2;
 // A line is marked where skid is this much of its own time, and this much of the subject's.
 static const double LEAST_OF_LINE = 0.25, LEAST_OF_SUBJECT = 0.03;
 
-const char *slow_instruction_name(const struct instruction_row *instruction)
+const char *skid_cause_name(const struct instruction_row *instruction)
 {
-    int32_t traits = instruction->traits;
-    if (traits & (INSTRUCTION_CALLS | INSTRUCTION_JUMPS | INSTRUCTION_RETURNS))
-        return NULL;
-    if (traits & INSTRUCTION_ATOMIC)
+    if (instruction->traits & INSTRUCTION_ATOMIC)
         return "atomic operation";
-    if (traits & INSTRUCTION_DIVIDES)
-        return "division or root";
-    return traits & INSTRUCTION_LOADS ? "load" : NULL;
+    if (instruction->traits & INSTRUCTION_DIVIDES)
+        return strstr(instruction->text, "sqrt") ? "square root" : "division";
+    return instruction->traits & INSTRUCTION_LOADS ? "load" : "instruction";
 }
 
 // The block that usually runs before this one: its only predecessor, or the only one in its loop.
@@ -58,14 +57,18 @@ static int32_t instruction_before(const struct annotation *annotation,
 static void mark_instructions(struct annotation *annotation, const struct block_exits *exits)
 {
     VECTOR_EACH (victim, &annotation->instructions) {
-        const struct basic_block *block = &annotation->blocks.items[victim->block];
-        bool stands_out = block->count == 1 ||
-                          victim->self.value * block->count >= LEAST_EXCESS * block->self.value;
-        if (victim->self.samples < LEAST_SAMPLES || !stands_out)
+        if (victim->self.samples < LEAST_SAMPLES)
             continue;
         int32_t cause = instruction_before(annotation, exits,
                                            (int32_t)(victim - annotation->instructions.items));
-        if (cause != NO_ID && slow_instruction_name(annotation->instructions.items[cause].row))
+        int32_t traits = cause == NO_ID ? 0 : annotation->instructions.items[cause].row->traits;
+        if (cause == NO_ID || traits & (INSTRUCTION_CALLS | INSTRUCTION_JUMPS))
+            continue;
+        const struct basic_block *block = &annotation->blocks.items[victim->block];
+        double excess = victim->self.value * block->count / block->self.value;
+        bool is_slow = traits & (INSTRUCTION_LOADS | INSTRUCTION_DIVIDES | INSTRUCTION_ATOMIC);
+        if (is_slow ? excess >= LEAST_EXCESS_AFTER_SLOW || block->count == 1
+                    : excess >= LEAST_EXCESS)
             victim->skid = (struct skid){victim->self.value, cause};
     }
 }

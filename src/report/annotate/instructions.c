@@ -85,7 +85,7 @@ static void add_instruction(struct listing *listing, int32_t position, const cha
     table_put_text(table, address_text(listing, cause));
     if (listing_is_notable(listing, instruction->skid.value))
         listing_remark(listing, 0, "%s    ^ skid: probably the %s at %s", bars,
-                       slow_instruction_name(annotation->instructions.items[cause].row),
+                       skid_cause_name(annotation->instructions.items[cause].row),
                        address_text(listing, cause));
 }
 

@@ -80,7 +80,7 @@ static void add_remarks(struct listing *listing, const struct annotated_line *li
         listing_remark(
             listing, depth, "^ skid: %s of this is probably the %s at %s",
             listing_figure(listing, line->skid.value).text,
-            slow_instruction_name(annotation->instructions.items[line->skid.cause].row),
+            skid_cause_name(annotation->instructions.items[line->skid.cause].row),
             listing_place(listing, annotation_frame(annotation, line->skid.cause), line->file));
     if (line->skidded_away > 0)
         listing_remark(listing, depth, "^ probably also causes the %s marked as skid",
