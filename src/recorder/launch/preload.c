@@ -9,16 +9,16 @@
 struct error *preload_find_agent(char **ret)
 {
     SCOPED(free_pointer) char *prefix = realpath("/proc/self/exe", NULL);
-    if (!prefix)
-        return error_from_errno(errno, "ompscope needs /proc, and cannot read /proc/self/exe");
-    for (int level = 0; level < 2 && strchr(prefix, '/'); level++)
+    int failure = errno;
+    for (int level = 0; prefix && level < 2 && strchr(prefix, '/'); level++)
         *strrchr(prefix, '/') = '\0';
-    SCOPED(free_pointer) char *path = string_format("%s/lib/ompscope/" AGENT_FILE_NAME, prefix);
-    if (access(path, R_OK) != 0)
+    *ret = string_format("%s/lib/ompscope/" AGENT_FILE_NAME, prefix ? prefix : "");
+    if (!prefix)
+        return error_from_errno(failure, "ompscope needs /proc, and cannot read /proc/self/exe");
+    if (access(*ret, R_OK) != 0)
         return error_format("cannot read the agent %s: %s; keep bin/ and lib/ together when you "
                             "move ompscope",
-                            path, strerror(errno));
-    *ret = string_copy(path);
+                            *ret, strerror(errno));
     return NULL;
 }
 

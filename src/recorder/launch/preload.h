@@ -7,7 +7,7 @@
 
 #define AGENT_FILE_NAME "libompscope-agent.so"
 
-// The caller frees the path.
+// The caller frees the path, even after an error.
 struct error *preload_find_agent(char **ret);
 // Why the loader will not put the agent into this program, as the end of a sentence; else NULL.
 const char *preload_obstacle(const struct program_facts *facts);
