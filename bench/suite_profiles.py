@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import time
 
 from measure import OMPSCOPE, ROOT, WORK, compile_program, print_row, recorded, run, verdict
 
@@ -29,13 +30,18 @@ def views_of_a_wide_profile():
 
 def merge_ranks(ranks):
     """Gives the seconds and gigabytes that it takes."""
-    folder, peak = WORK / "ranks", WORK / "peak"
+    folder = WORK / "ranks"
     shutil.rmtree(folder, ignore_errors=True)
     run([SYNTHETIC, folder, 2, 500, ranks])
-    seconds, _ = run(["time", "-f", "%M", "-o", peak, OMPSCOPE, "merge", "-f", "-o",
-                      "merged.ompscope", folder])
+    began = time.perf_counter()
+    merge = subprocess.Popen([OMPSCOPE, "merge", "-f", "-o", WORK / "merged.ompscope", folder],
+                             stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(merge.pid, 0)
+    seconds = time.perf_counter() - began
     shutil.rmtree(folder)
-    return seconds, int(peak.read_text()) / 1e6
+    if status != 0:
+        raise RuntimeError(f"merging {ranks} ranks failed")
+    return seconds, usage.ru_maxrss / 1e6
 
 
 def merging():
