@@ -19,3 +19,14 @@ const char *source_file_read(struct pool *pool, const char *path, struct timespe
     size_t size = fread(text, 1, status.st_size, stream);
     return strlen(text) == size ? text : NULL;
 }
+
+bool source_file_is_system(const char *path)
+{
+    static const char *const folders[] = {"/include/c++/",      "-linux-gnu/c++/",
+                                          "/lib/gcc/",          "/lib/clang/",
+                                          "/usr/include/bits/", "-linux-gnu/bits/"};
+    for (size_t at = 0; at < COUNT_OF(folders); at++)
+        if (strstr(path, folders[at]))
+            return true;
+    return false;
+}

@@ -24,6 +24,7 @@ static void find_tail_calls(struct binary *binary, uint64_t function, const char
             continue;
         const char *callee = binary_callee(binary, &jump);
         bool is_own = jump.target && !binary_extent(binary, jump.target).is_stub &&
+                      !binary_has_agent_at(binary, jump.target) &&
                       !(callee && symbol_is_of_runtime(callee));
         if (is_own && depth < LONGEST_TAIL_CHAIN)
             find_tail_calls(binary, jump.target, word, depth + 1, found);

@@ -162,6 +162,14 @@ def test_each_construct_has_its_directives_line(source, compiler):
     assert {line for _, _, line in found} <= marks.keys()
 
 
+def test_cxx_constructs_and_locks_are_named_by_the_programs_own_code(cxx):
+    source = "names_cxx.cpp"
+    sites = query(record(build(source, cxx), threads=2), "SELECT * FROM sites WHERE line")
+    for kind, function in ("region", "grid::Mesh<double>::refine"), ("mutex", "grid::count"):
+        site = one(sites, kind=kind)
+        assert (site["function"], site["line"]) == (function, line_of(source, f"// the {kind}"))
+
+
 def test_source_text_is_stored_unless_it_is_unwanted():
     def stored(*options):
         recording = record(build(NAMES, "gcc"), threads=1, options=options)

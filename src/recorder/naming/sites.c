@@ -1,4 +1,5 @@
 // Names a construct by its source function and its directive's line.
+#include "base/source_file.h"
 #include "base/text.h"
 #include "recorder/naming/directives.h"
 #include "symbols/calls.h"
@@ -107,7 +108,7 @@ static struct naming_address function_called(struct naming *naming, const struct
     // A library calls its own exports through stubs.
     uint64_t start =
         callee.is_stub ? extents_address_of(binary_extents(binary), callee.symbol) : callee.start;
-    if (!start || (callee.symbol && symbol_is_of_runtime(callee.symbol)))
+    if (!start || binary_function(binary, start)->in_runtime)
         return NAMING_NOWHERE;
     return (struct naming_address){clues->code.module, start};
 }
@@ -136,6 +137,10 @@ static struct site_name name_call(struct naming *naming, enum site_kind kind,
     if (frame.line && !label.file &&
         calls_instruction_at(binary_of(naming, code.module), code.address, &call))
         frame = directive_of_call(naming, kind, code.module, &call, frame);
+    // The place of a std::mutex is where the program takes it.
+    while (frame.inlined_into != NO_ID && frame.file != NO_ID &&
+           source_file_is_system(profile->files.items[frame.file].path))
+        frame = profile->frames.items[frame.inlined_into];
     const struct function_row *function = &profile->functions.items[frame.function];
     name.function = function->name;
     name.file = frame.file;

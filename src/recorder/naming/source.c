@@ -2,7 +2,6 @@
 #include "recorder/naming/rows.h"
 
 #include "base/source_file.h"
-#include "base/text.h"
 
 #include <string.h>
 
@@ -71,9 +70,7 @@ void source_store(struct naming *naming)
         const struct source_file *source = source_read(naming, wanted[at].file);
         struct file_row *row = &profile->files.items[wanted[at].file];
         row->changed = source->changed;
-        bool is_system =
-            text_starts_with(row->path, "/usr/include/") || strstr(row->path, "/include/c++/");
-        size_t *room = is_system ? &system_room : &own_room;
+        size_t *room = source_file_is_system(row->path) ? &system_room : &own_room;
         if (!source->text || strlen(source->text) > *room)
             continue;
         *room -= strlen(source->text);
