@@ -32,7 +32,7 @@ struct ledger_row {
     int64_t iterations; // Of a loop, for the whole team, in the row of position 0; 0 if unknown.
     double held_s;      // Of a lock.
     double nested_s;    // Inside regions opened from here.
-    double unborn_s;    // From the fork until the thread existed.
+    double unborn_s;    // Of instances, before the thread began or after it exited.
     double time_s[STATE_COUNT];
 };
 

@@ -49,6 +49,10 @@ def test_a_workers_time_goes_to_the_caller_of_its_own_instance(cc, levels):
     assert seconds_under("main") == pytest.approx(everything)
     assert seconds_under("main", "seldom") / everything == pytest.approx(0.25, abs=0.06)
     assert seconds_under("main", "often") / everything == pytest.approx(0.75, abs=0.06)
+    booked = " + ".join(f"{part}_s" for part in (*STATES, "nested", "unborn"))
+    for region in recording.rows("query", f"""SELECT *, (SELECT total({booked}) FROM ledger
+            WHERE region_id = regions.site_id) AS booked_s FROM regions"""):
+        assert region["booked_s"] == pytest.approx(2 * region["elapsed_s"], rel=1e-4)
     assert_sums_hold(recording)
 
 

@@ -32,7 +32,7 @@ DESCRIBE(ledger, "A thread's account for a site. Its states, over all sites, sum
     PLAIN(iterations, "of a loop, for the whole team, in the row of position 0; 0 if unknown"),
     PLAIN(held_s, "of a lock; overlaps the states"),
     PLAIN(nested_s, "inside regions opened from here; in none of this row's states"),
-    PLAIN(unborn_s, "from the fork until the thread existed; in none of its states"),
+    PLAIN(unborn_s, "of instances, before it began or after it exited; in none of its states"),
     THREAD_STATES(AS_COLUMN));
 #undef ROW
 
