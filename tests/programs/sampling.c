@@ -14,12 +14,12 @@ enum { PAGE = 4096 };
 
 NOINLINE static double heavy(double seconds)
 {
-    return BURN_CPU(seconds);
+    return BURN_TICKS(seconds);
 }
 
 NOINLINE static double light(double seconds)
 {
-    return BURN_CPU(seconds);
+    return BURN_TICKS(seconds);
 }
 
 NOINLINE static double reads(double seconds)
@@ -28,7 +28,7 @@ NOINLINE static double reads(double seconds)
     double began = cpu_s();
     int file = open("/dev/zero", O_RDONLY);
     while (cpu_s() - began < seconds)
-        for (int round = 0; round < 20; round++)
+        for (int round = 0; round < 2000; round++)
             CHECK(read(file, buffer, sizeof buffer) == sizeof buffer);
     close(file);
     return cpu_s() - began;
@@ -47,7 +47,8 @@ NOINLINE static double faults(double seconds)
 {
     double began = cpu_s();
     while (cpu_s() - began < seconds)
-        touch_pages(128);
+        for (int round = 0; round < 10; round++)
+            touch_pages(128);
     return cpu_s() - began;
 }
 
@@ -79,12 +80,12 @@ NOINLINE static void descend(int depth)
     if (depth > 0)
         descend(depth - 1);
     else
-        heavy(0.1);
+        truth("heavy", heavy(0.1));
 }
 
 NOINLINE static int compare(const void *a, const void *b)
 {
-    light(0.001);
+    BURN_STEPS(5e5);
     return *(const int *)a - *(const int *)b;
 }
 
@@ -111,33 +112,33 @@ NOINLINE static void too_deep(void)
     descend(5000);
 }
 
-// Reading the counter through the vDSO keeps both functions out of the kernel.
-static inline __attribute__((always_inline)) void spin_while_in_quarter(int wanted)
+// Gives the number of rounds, which take equally long. This clock needs no system call.
+static inline __attribute__((always_inline)) long spin_while_in_quarter(int wanted)
 {
-    while (((long)(wall_s() * 1000) % 4 == 0) == wanted)
+    long rounds = 0;
+    for (; ((long)(wall_s() * 1000) % 4 == 0) == wanted; rounds++)
         BURN_STEPS(2000);
+    return rounds;
 }
 
-NOINLINE static void in_step(void)
+NOINLINE static long in_step(void)
 {
-    spin_while_in_quarter(1);
+    return spin_while_in_quarter(1);
 }
 
-NOINLINE static void out_of_step(void)
+NOINLINE static long out_of_step(void)
 {
-    spin_while_in_quarter(0);
+    return spin_while_in_quarter(0);
 }
 
 static void locked_to_clock(void)
 {
-    double inside = 0, began = cpu_s(), now = began;
-    while (now - began < atof(operands[0])) {
-        in_step();
-        inside += cpu_s() - now;
-        out_of_step();
-        now = cpu_s();
+    long inside = 0, outside = 0;
+    while (inside + outside < 600000) {
+        inside += in_step();
+        outside += out_of_step();
     }
-    truth("share", inside / (now - began));
+    truth("share", (double)inside / (double)(inside + outside));
 }
 
 NOINLINE static void *brief(void *total)
@@ -174,12 +175,14 @@ static void plain_threads(void)
 static void hidden_half(void)
 {
     unsigned long all = -1UL;
+    double seen = 0;
     for (int round = 0; round < 3; round++) {
-        heavy(0.06);
+        seen += heavy(0.06);
         syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, NULL, sizeof all);
         light(0.06);
         syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &all, NULL, sizeof all);
     }
+    truth("heavy", seen);
 }
 
 NOINLINE static void many_faults(void)
@@ -197,7 +200,7 @@ NOINLINE static void few_faults(void)
 static void page_faults(void)
 {
     many_faults();
-    heavy(0.02);
+    truth("heavy", heavy(0.05));
     few_faults();
 }
 

@@ -17,7 +17,7 @@ struct scenario {
     }
 
 // The program's own path, and the arguments after the scenario's name.
-static char *program_path, **operands;
+__attribute__((unused)) static char *program_path, **operands;
 
 #define SCENARIOS(...)                                                    \
     int main(int count, char **arguments)                                 \
@@ -46,10 +46,20 @@ static char *program_path, **operands;
 // Prints an expression and its value, for comparison with the plain run.
 #define SHOW(expression) printf("%s = %ld\n", #expression, (long)(expression))
 
+// As BURN_CPU, but it may overshoot by some milliseconds. Reading the CPU clock lets the scheduler
+// end a thread's turn, so on a busy machine a thread that reads it often can miss every tick.
+#define BURN_TICKS(seconds)                                   \
+    __extension__({                                           \
+        double began_ = cpu_s(), spent_ = 0;                  \
+        for (; spent_ < (seconds); spent_ = cpu_s() - began_) \
+            BURN_STEPS(5e6);                                  \
+        spent_;                                               \
+    })
+
 // Long enough for a dozen ticks. Tests look for it in the profile.
 NOINLINE __attribute__((unused)) static void busy(void)
 {
-    BURN_CPU(0.05);
+    BURN_TICKS(0.05);
 }
 
 __attribute__((unused)) static void *busy_thread(void *unused)

@@ -9,7 +9,7 @@ AGENT = OMPSCOPE.parents[1] / "lib" / "ompscope" / "libompscope-agent.so"
 # None of these takes a lock, allocates or calls the loader.
 SAFE_IN_HANDLER = {
     "__errno_location", "clock_gettime", "getauxval", "sched_getcpu", "syscall",
-    "memcmp", "memcpy", "memset", "strlen", "sigaddset", "sigdelset", "sigismember",
+    "__sigaction", "sigaddset", "sigdelset", "sigismember",
 }
 ELSEWHERE = {
     "finding the real functions and modules":

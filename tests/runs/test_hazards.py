@@ -64,7 +64,7 @@ def test_an_old_kernel_gets_no_signal_in_system_calls(unharmed):
     recording = unharmed(hazard("signals"), "sleeps",
                          prefix=["setarch", platform.machine(), "--uname-2.6"])
     assert_sampled(recording)
-    assert "this kernel" in str(recording.json["audit"]["warnings"])
+    assert "kernel cannot sample" in str(recording.json["audit"]["warnings"])
 
 
 @pytest.mark.parametrize("scenario", ["forks", "forks_without_handlers", "execs_recorded"])

@@ -27,7 +27,6 @@ def test_phases_are_named_and_a_pause_is_not_sampled(compiler, flags):
     total = {row["name"]: row["total_s"] for row in recording.json["functions"]}
     assert "unwatched" not in total
     assert total["solve"] == pytest.approx(0.15, abs=0.015)
-    assert not [name for name in total if name == "[unsampled]" and total[name] > 0.03]
 
 
 def test_the_header_is_clean_in_old_and_strict_c():

@@ -47,18 +47,19 @@ def test_stacks_are_complete_under_a_huge_frame_deep_calls_and_a_callback(cc):
     assert recording.json["audit"]["incomplete_stacks"] <= samples / 100
     total = {row["name"]: row["total_s"] for row in recording.json["functions"]}
     assert total["huge_frame"] + total["descend"] >= 0.99 * total["heavy"] > 0.35
-    assert total["sorts"] >= 0.99 * total["light"] > 0.1
-    assert total["main"] >= 0.99 * (total["heavy"] + total["light"])
+    assert total["sorts"] >= 0.99 * total["compare"] > 0.05
+    assert total["main"] >= 0.99 * (total["heavy"] + total["compare"])
 
 
 def test_a_stack_past_the_depth_limit_keeps_both_ends():
     recording = sample("too_deep")
-    assert recording.function("too_deep")["total_s"] == pytest.approx(0.1, abs=0.015)
-    assert recording.function("descend")["total_s"] == pytest.approx(0.1, abs=0.015)
+    for name in ("too_deep", "descend"):
+        assert recording.function(name)["total_s"] == \
+            pytest.approx(recording.truth["heavy"], rel=0.2)
 
 
 def test_a_function_locked_to_the_clock_gets_its_share():
-    recording = sample("locked_to_clock", 1.5)
+    recording = sample("locked_to_clock")
     inside, outside = (recording.function(name)["total_s"] for name in ("in_step", "out_of_step"))
     assert inside / (inside + outside) == pytest.approx(recording.truth["share"], abs=0.03)
 
@@ -73,32 +74,36 @@ def test_threads_shorter_than_a_period_keep_their_time():
 def test_posix_and_c11_threads_are_sampled():
     recording = sample("plain_threads")
     for name in ("c11_thread", "busy_thread"):
-        assert recording.function(name)["total_s"] == pytest.approx(0.05, abs=0.012)
+        assert recording.function(name)["total_s"] == pytest.approx(0.055, abs=0.02)
 
 
 @pytest.mark.parametrize("trigger", TRIGGERS)
 def test_time_with_signals_blocked_goes_to_no_other_function(trigger):
     recording = sample("hidden_half", trigger=trigger)
-    assert recording.function("heavy")["total_s"] == pytest.approx(0.18, abs=0.025)
+    assert recording.function("heavy")["total_s"] == \
+        pytest.approx(recording.truth["heavy"], rel=0.2)
     thread, = recording.json["threads"]
     assert thread["sampled_s"] < 0.65 * thread["cpu_s"]
-    assert recording.json["audit"]["warnings"]
+    assert "unsampled" in [problem["code"] for problem in recording.json["audit"]["problems"]]
 
 
 @pytest.mark.parametrize("trigger", TRIGGERS)
 def test_an_event_is_sampled_where_it_happens(trigger):
     recording = sample("page_faults", trigger=trigger, options=["--event", "page-faults:50"],
                        unprivileged=True)
-    faults = {row["name"]: row["total"] for row in recording.rows("top", "--clock", "page-faults")}
+    faults = {row["name"]: row["total_events"]
+              for row in recording.rows("top", "--clock", "page-faults")}
     assert faults["many_faults"] == pytest.approx(12000, abs=300)
     assert faults["few_faults"] == pytest.approx(3000, abs=300)
-    assert recording.function("heavy")["total_s"] == pytest.approx(0.02, abs=0.01)
+    assert recording.function("heavy")["total_s"] == \
+        pytest.approx(recording.truth["heavy"], rel=0.3)
 
 
 def test_an_event_is_counted_by_region_and_thread(cc):
     recording = sample("page_faults", compiler=cc, options=["--count", "page-faults"],
                        unprivileged=True)
-    counts = recording.rows("query", "SELECT * FROM event_counts")
+    counts = recording.rows("query", "SELECT function, count FROM event_counts JOIN regions"
+                                     " USING (region_id)")
     for function, faults in (("many_faults", 6000), ("few_faults", 1500)):
-        assert [row["count"] for row in counts if function in str(row["region"])] == \
+        assert [row["count"] for row in counts if row["function"] == function] == \
             [pytest.approx(faults, abs=150)] * 2

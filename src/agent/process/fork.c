@@ -13,21 +13,23 @@
 static __thread struct {
     struct agent_thread *record;
     struct arena copy;
-    bool was_blocked;
+    bool under_way, was_blocked;
 } forking;
 
 // A signal would make a slow fork start over. Hooks are off meanwhile, since other libraries' fork
 // handlers may run in the child while it still shares the parent's arena.
 static void before_fork(void)
 {
+    forking.under_way = true;
     forking.was_blocked = kernel_mask(SIG_BLOCK, SAMPLE_SIGNAL_BIT) & SAMPLE_SIGNAL_BIT;
     forking.record = thread_set_aside();
     forking.copy = forking.record ? image_copy() : (struct arena){0};
     descriptors_await_return();
 }
 
-static void release_signal(void)
+static void finish(void)
 {
+    forking.under_way = false;
     if (!forking.was_blocked)
         kernel_mask(SIG_UNBLOCK, SAMPLE_SIGNAL_BIT);
 }
@@ -36,13 +38,13 @@ static void in_parent(void)
 {
     KERNEL(munmap, forking.copy.base, forking.copy.size);
     thread_take_back(forking.record);
-    release_signal();
+    finish();
 }
 
 static void in_child(void)
 {
     int saved_errno = errno;
-    release_signal();
+    finish();
     descriptors_reset_after_fork();
     image_leave_parent(forking.copy);
     thread_begin_after_fork(forking.record, agent_restart_after_fork());
@@ -61,6 +63,9 @@ EXPORTED pid_t WRAPPER(_Fork)(void)
         errno = ENOSYS;
         return -1;
     }
+    // In a static program, fork itself calls this wrapper.
+    if (forking.under_way)
+        return REAL(_Fork)();
     before_fork();
     pid_t child = REAL(_Fork)();
     if (child == 0)

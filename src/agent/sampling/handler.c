@@ -42,16 +42,10 @@ static void write_sample(struct interruption *now, enum sample_kind kind, uint64
     stacks_write(&now->self->sampler->stacks, &now->self->shared.samples, &now->sample);
 }
 
-static void sample_time(struct interruption *now, enum sample_kind kind, uint64_t found)
+static void sample_time(struct interruption *now, enum sample_kind kind, uint64_t weight)
 {
-    struct weigher *weigher = &now->self->sampler->weigher;
-    if (found == 0)
-        return;
-    if (agent.session->paused)
-        weigher_skip(weigher);
-    else
-        write_sample(now, kind,
-                     weigher_book(weigher, found, clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID)));
+    if (weight > 0 && !agent.session->paused)
+        write_sample(now, kind, weight);
 }
 
 static void sample_events(struct interruption *now)
@@ -79,9 +73,9 @@ void sampler_on_signal(struct agent_thread *self, const siginfo_t *info, const u
         return;
     struct interruption now = {.self = self, .context = context, .sample.time = agent_now()};
     if (info->si_code == SI_TIMER) {
-        struct tick_findings found = weigher_on_tick(&sampler->weigher, cpu_times_now());
-        sample_time(&now, SAMPLE_KERNEL, found.kernel);
-        sample_time(&now, SAMPLE_USER, found.user);
+        struct tick_weights weights = weigher_on_tick(&sampler->weigher, cpu_times_now());
+        sample_time(&now, SAMPLE_KERNEL, weights.kernel);
+        sample_time(&now, SAMPLE_USER, weights.user);
     } else {
         if (info->si_fd == sampler->triggers.task_clock_file)
             sample_time(&now, SAMPLE_USER, weigher_on_task_clock(&sampler->weigher));

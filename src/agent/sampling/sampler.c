@@ -33,7 +33,7 @@ void sampler_resume(struct agent_thread *self)
     self->shared.trigger = triggers_start(&sampler->triggers, weigher->period, weigher->tick);
     weigher->has_task_clock = sampler->triggers.task_clock;
     weigher->sees_kernel = sampler->triggers.sees_kernel;
-    weigher_start(weigher, clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID), cpu_times_now());
+    weigher_start(weigher, cpu_times_now());
     sampler_set_busy(sampler, false);
     errno = saved_errno;
 }

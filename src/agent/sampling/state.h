@@ -35,6 +35,7 @@ static inline void sampler_charge(struct agent_thread *self, uint64_t began)
 
 static inline struct cpu_times cpu_times_now(void)
 {
-    uint64_t user = clock_nanoseconds(cpu_clock_of(0, CPU_TICKS_USER));
-    return (struct cpu_times){user, clock_nanoseconds(cpu_clock_of(0, CPU_TICKS_ALL)) - user};
+    uint64_t user = cpu_clock_read(0, CPU_TICKS_USER);
+    uint64_t all = cpu_clock_read(0, CPU_TICKS_ALL);
+    return (struct cpu_times){cpu_clock_read(0, CPU_EXACT), user, all - user};
 }

@@ -5,19 +5,15 @@
 enum {
     HORIZON_PERIODS = 8, // A difference from the clock is spread over so many.
     GAP_TICKS = 3,       // So many in user mode without a signal mean that it was blocked.
+    MOST_MISSED_TICKS = 8,
+    WHOLE = 1024,
 };
 
-void weigher_start(struct weigher *weigher, uint64_t cpu_now, struct cpu_times times)
+void weigher_start(struct weigher *weigher, struct cpu_times now)
 {
-    weigher->booked = cpu_now;
-    weigher->task_clock_fired = false;
-    weigher->seen = times;
-    weigher->skipping = false;
-}
-
-void weigher_skip(struct weigher *weigher)
-{
-    weigher->skipping = true;
+    weigher->ticked = weigher->task_clock_fired = false;
+    weigher->seen = now;
+    weigher->owed = weigher->to_correct = 0;
 }
 
 static uint64_t advance(uint64_t *seen, uint64_t now)
@@ -27,59 +23,82 @@ static uint64_t advance(uint64_t *seen, uint64_t now)
     return growth;
 }
 
-// Ticks come faster than a low rate asks for.
-static uint64_t thin_out(struct weigher *weigher, uint64_t user)
-{
-    weigher->unsampled_user += user;
-    uint64_t due = weigher->unsampled_user / weigher->period * weigher->period;
-    weigher->unsampled_user -= due;
-    return due;
-}
-
-struct tick_findings weigher_on_tick(struct weigher *weigher, struct cpu_times times)
-{
-    struct tick_findings found = {advance(&weigher->seen.user_ticks, times.user_ticks),
-                                  advance(&weigher->seen.kernel_ticks, times.kernel_ticks)};
-    if (found.user > GAP_TICKS * weigher->tick) {
-        weigher_skip(weigher);
-        return (struct tick_findings){0};
-    }
-    if (!weigher->sees_kernel) {
-        weigher->booked += found.kernel;
-        found.kernel = 0;
-    }
-    // The task clock never fires on a thread that ends within its first period.
-    if (weigher->has_task_clock)
-        found.user = weigher->task_clock_fired ? 0 : found.user;
-    else if (weigher->period > weigher->tick)
-        found.user = thin_out(weigher, found.user);
-    return found;
-}
-
-// Each firing stands for half a period on either side, and ticks have covered the first period.
-uint64_t weigher_on_task_clock(struct weigher *weigher)
-{
-    bool first = !weigher->task_clock_fired;
-    weigher->task_clock_fired = true;
-    return first ? weigher->period / 2 : weigher->period;
-}
-
 static int64_t within(int64_t value, int64_t limit)
 {
     return LESSER(GREATER(value, -limit), limit);
 }
 
-uint64_t weigher_book(struct weigher *weigher, uint64_t found, uint64_t cpu_now)
+static int64_t longest_period(const struct weigher *weigher)
 {
-    int64_t longest = (int64_t)GREATER(weigher->period, weigher->tick);
-    int64_t horizon = HORIZON_PERIODS * longest;
-    int64_t recent = LESSER((int64_t)found, longest);
-    // A sample stands in the middle of its last period.
-    uint64_t due_from = cpu_now + (uint64_t)recent / 2 - found;
-    int64_t owed = weigher->skipping ? 0 : within((int64_t)(due_from - weigher->booked), horizon);
-    int64_t correction =
-        within(owed / HORIZON_PERIODS * (recent / 1024) / (longest / 1024), recent / 4);
-    weigher->skipping = false;
-    weigher->booked = due_from + found + (uint64_t)(correction - owed);
-    return found + (uint64_t)correction;
+    return (int64_t)GREATER(weigher->period, weigher->tick);
+}
+
+static uint64_t book(struct weigher *weigher, uint64_t time)
+{
+    int64_t recent = LESSER((int64_t)time, longest_period(weigher));
+    int64_t share = recent * WHOLE / longest_period(weigher);
+    int64_t correction = within(weigher->to_correct * share / WHOLE / HORIZON_PERIODS, recent / 4);
+    weigher->to_correct -= correction;
+    weigher->owed -= (int64_t)time + correction;
+    return time + (uint64_t)correction;
+}
+
+// Ticks come faster than a low rate asks for.
+static uint64_t thin_out(struct weigher *weigher, uint64_t user)
+{
+    weigher->user_since_sample += user;
+    weigher->user_since_due += user;
+    if (user == 0 || weigher->user_since_due < weigher->period)
+        return 0;
+    uint64_t weight = weigher->user_since_sample;
+    weigher->user_since_due %= weigher->period;
+    weigher->user_since_sample = 0;
+    return weight;
+}
+
+// The task clock never fires on a thread that ends within its first period, so ticks cover that.
+static struct tick_weights beside_task_clock(struct weigher *weigher, struct tick_weights found)
+{
+    found.user = weigher->task_clock_fired ? 0 : LESSER(found.user, weigher->tick);
+    found = (struct tick_weights){book(weigher, found.user), book(weigher, found.kernel)};
+    weigher->owed = within(weigher->owed, HORIZON_PERIODS * longest_period(weigher));
+    weigher->to_correct = weigher->owed;
+    return found;
+}
+
+struct tick_weights weigher_on_tick(struct weigher *weigher, struct cpu_times now)
+{
+    uint64_t user = advance(&weigher->seen.user_ticks, now.user_ticks);
+    uint64_t kernel = advance(&weigher->seen.kernel_ticks, now.kernel_ticks);
+    uint64_t ticks = user + kernel;
+    if (ticks == 0)
+        return (struct tick_weights){0};
+    uint64_t ran = advance(&weigher->seen.exact, now.exact);
+    if (user > GAP_TICKS * weigher->tick) {
+        weigher->owed = weigher->to_correct = 0;
+        return (struct tick_weights){0};
+    }
+    weigher->owed += (int64_t)ran;
+
+    // A thread that shares its CPU or sleeps often can run between ticks. The first tick counts in
+    // full, to make up for the time after the last.
+    uint64_t worth = LESSER(ran, ticks + MOST_MISSED_TICKS * weigher->tick);
+    worth = weigher->ticked ? worth : GREATER(worth, ticks);
+    weigher->ticked = true;
+    uint64_t in_user = user == ticks ? worth : worth / WHOLE * (user * WHOLE / ticks);
+    struct tick_weights found = {in_user, worth - in_user};
+
+    if (weigher->has_task_clock)
+        found = beside_task_clock(weigher, found);
+    else if (weigher->period > weigher->tick)
+        found.user = thin_out(weigher, found.user);
+    return (struct tick_weights){found.user, weigher->sees_kernel ? found.kernel : 0};
+}
+
+// Each firing stands for half a period on either side.
+uint64_t weigher_on_task_clock(struct weigher *weigher)
+{
+    bool first = !weigher->task_clock_fired;
+    weigher->task_clock_fired = true;
+    return book(weigher, first ? weigher->period / 2 : weigher->period);
 }

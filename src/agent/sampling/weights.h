@@ -1,14 +1,19 @@
 // Decides how much CPU time each of a thread's samples stands for. All times are nanoseconds.
 //
-// A sample weighs its trigger's period, which is fair to all code whatever ran before it. Small
-// corrections, alike for all samples, then keep the sum close to the thread's exact CPU clock.
-// Time in which no signal got through is never made up for: the audit must see it.
+// A tick stands for the time measured since the last one. A sample of the task clock weighs its
+// period, which is fair to all code whatever ran before it; small corrections, alike for all
+// samples, then keep the sum close to the thread's exact clock. Time in which signals were blocked
+// is never made up for: the audit must see it.
+//
+// Only ticks read the exact clock. Reading it lets the scheduler end the thread's turn, which would
+// put the task clock in step with the tick.
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
 struct cpu_times {
+    uint64_t exact;
     uint64_t user_ticks, kernel_ticks; // Whole ticks, by the mode in which each found the thread.
 };
 
@@ -17,22 +22,19 @@ struct weigher {
     bool has_task_clock; // Else user time comes from the ticks too.
     bool sees_kernel;    // Whether ticks in the kernel raise a signal.
 
-    uint64_t booked; // How far the weights have come on the exact clock.
-    bool task_clock_fired, skipping;
+    bool ticked, task_clock_fired;
     struct cpu_times seen;
-    uint64_t unsampled_user;
+    int64_t owed;       // Time up to the last tick, less all weights so far.
+    int64_t to_correct; // What is left of `owed` as that tick found it.
+    uint64_t user_since_sample, user_since_due;
 };
 
-// Time that a tick has found, before correction; 0 where it calls for no sample.
-struct tick_findings {
+// 0 where the tick calls for no sample.
+struct tick_weights {
     uint64_t user, kernel;
 };
 
 // Starts from the thread's clocks as they are now. The first four fields are set.
-void weigher_start(struct weigher *weigher, uint64_t cpu_now, struct cpu_times times);
-struct tick_findings weigher_on_tick(struct weigher *weigher, struct cpu_times times);
+void weigher_start(struct weigher *weigher, struct cpu_times now);
+struct tick_weights weigher_on_tick(struct weigher *weigher, struct cpu_times now);
 uint64_t weigher_on_task_clock(struct weigher *weigher);
-// The weight of a sample for which one of the two above gave `found`.
-uint64_t weigher_book(struct weigher *weigher, uint64_t found, uint64_t cpu_now);
-// Makes good no time before now.
-void weigher_skip(struct weigher *weigher);

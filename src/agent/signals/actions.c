@@ -11,9 +11,10 @@
 
 enum { ACTION_VERSIONS = 8 };
 
+// libc's other name for it, which sanitizers leave alone: theirs would deliver samples late.
+int __sigaction(int number, const struct sigaction *wanted, struct sigaction *previous);
+
 static _Atomic bool installed;
-// Found beforehand, since the handler may need it.
-static __typeof__(&sigaction) real_sigaction;
 // Each new action goes into the next slot, so that a handler never reads one half written.
 static struct sigaction versions[ACTION_VERSIONS];
 static _Atomic unsigned versions_used;
@@ -43,7 +44,7 @@ __attribute__((noinline)) static void set_program_action(const struct sigaction 
     ours.sa_flags |= is_function(slot) ? slot->sa_flags & SA_RESTART : SA_RESTART;
     // Unlike sigfillset, this holds off cancellation too.
     memset(&ours.sa_mask, 0xff, sizeof ours.sa_mask);
-    real_sigaction(SAMPLE_SIGNAL, &ours, NULL);
+    __sigaction(SAMPLE_SIGNAL, &ours, NULL);
 }
 
 static uint64_t bits_of(const sigset_t *set)
@@ -87,8 +88,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 void actions_install_handler(void)
 {
     struct sigaction found = {0};
-    real_sigaction = REAL(sigaction);
-    real_sigaction(SAMPLE_SIGNAL, NULL, &found);
+    __sigaction(SAMPLE_SIGNAL, NULL, &found);
     set_program_action(&found);
     installed = true;
 }
@@ -96,7 +96,7 @@ void actions_install_handler(void)
 void actions_before_exec(void)
 {
     if (installed && image_is_this_process() && program_action->sa_handler == SIG_IGN)
-        REAL(sigaction)(SAMPLE_SIGNAL, program_action, NULL);
+        __sigaction(SAMPLE_SIGNAL, program_action, NULL);
 }
 
 void actions_after_failed_exec(void)
@@ -108,7 +108,7 @@ void actions_after_failed_exec(void)
 void actions_check_handler(void)
 {
     struct sigaction found = {0};
-    REAL(sigaction)(SAMPLE_SIGNAL, NULL, &found);
+    __sigaction(SAMPLE_SIGNAL, NULL, &found);
     if (found.sa_sigaction != on_signal)
         agent_count_trouble(TROUBLE_SIGNAL_TAKEN);
 }
@@ -118,7 +118,7 @@ static int change_sample_action(const struct sigaction *wanted, struct sigaction
     struct sigaction old = *program_action;
     if (!image_is_this_process()) {
         struct sigaction real = {0};
-        REAL(sigaction)(SAMPLE_SIGNAL, wanted, &real);
+        __sigaction(SAMPLE_SIGNAL, wanted, &real);
         old = real.sa_sigaction == on_signal ? old : real;
     } else if (wanted) {
         set_program_action(wanted);

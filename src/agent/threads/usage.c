@@ -3,7 +3,6 @@
 #include "agent/process/descriptors.h"
 #include "agent/process/kernel.h"
 #include "agent/process/text.h"
-#include "base/ticks.h"
 
 #include <string.h>
 #include <sys/prctl.h>
@@ -29,8 +28,8 @@ static uint64_t read_queued_ns(int32_t tid)
 static uint64_t read_kernel_ns(int32_t tid, uint64_t cpu_ns)
 {
     enum { WHOLE = 1 << 16 };
-    uint64_t user = clock_nanoseconds(cpu_clock_of(tid, CPU_TICKS_USER));
-    uint64_t all = clock_nanoseconds(cpu_clock_of(tid, CPU_TICKS_ALL));
+    uint64_t user = cpu_clock_read(tid, CPU_TICKS_USER);
+    uint64_t all = cpu_clock_read(tid, CPU_TICKS_ALL);
     if (all <= user)
         return 0;
     return (uint64_t)((unsigned __int128)cpu_ns * (uint64_t)((all - user) / (all / WHOLE + 1)) /
@@ -70,16 +69,14 @@ static void read_others_details(struct arena_thread *thread, struct arena_usage 
 
 void usage_read(struct arena_thread *thread, struct arena_usage *usage)
 {
-    int saved_errno = errno;
     struct arena_usage now = {.known = true};
     if (thread->tid == KERNEL(gettid))
         read_own_details(thread, &now);
     else
         read_others_details(thread, &now);
     now.queued_ns = read_queued_ns(thread->tid);
-    now.cpu_ns = clock_nanoseconds(cpu_clock_of(thread->tid, CPU_EXACT));
+    now.cpu_ns = cpu_clock_read(thread->tid, CPU_EXACT);
     now.kernel_ns = read_kernel_ns(thread->tid, now.cpu_ns);
     if (now.cpu_ns > 0)
         *usage = now;
-    errno = saved_errno;
 }

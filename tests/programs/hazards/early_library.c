@@ -31,12 +31,11 @@ void *calloc(size_t count, size_t size)
 
 NOINLINE static void *before_main(void *unused)
 {
-    BURN_CPU(0.05);
+    BURN_TICKS(0.05);
     return unused;
 }
 
 __attribute__((constructor)) static void start_early(void)
 {
-    (void)program_path, (void)operands;
     join_thread(start_thread(before_main, NULL));
 }

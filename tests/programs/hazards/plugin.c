@@ -1,9 +1,9 @@
 // A library whose one function is named by -DWORK.
-#include "truth.h"
+#include "scenarios.h"
 
 NOINLINE static void WORK(void)
 {
-    BURN_CPU(0.05);
+    BURN_TICKS(0.05);
 }
 
 NOINLINE void *run(void *unused)

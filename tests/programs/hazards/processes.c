@@ -21,7 +21,7 @@ static int status_of(pid_t child)
 
 NOINLINE static void in_child(void)
 {
-    BURN_CPU(0.05);
+    BURN_TICKS(0.05);
 }
 
 static void forks_with(pid_t (*make_child)(void))
@@ -105,9 +105,9 @@ static void spawn_each_way(void)
 {
     char *arguments[] = {program_path, "shows_mask", NULL}, *bare[] = {NULL}, line[100];
     pid_t child;
-    SHOW(posix_spawn(&child, program_path, NULL, NULL, arguments, environ));
+    CHECK(posix_spawn(&child, program_path, NULL, NULL, arguments, environ) == 0);
     SHOW(status_of(child));
-    SHOW(posix_spawnp(&child, program_path, NULL, NULL, arguments, bare));
+    CHECK(posix_spawnp(&child, program_path, NULL, NULL, arguments, bare) == 0);
     SHOW(status_of(child));
     SHOW(system("exec env -i grep SigBlk /proc/self/status"));
     FILE *output = popen("exec env -i grep SigBlk /proc/self/status", "r");

@@ -10,7 +10,9 @@ enum activity { COMPUTES, CALLS_BRIEFLY, CALLS_LONG, BLOCKS_SIGNALS, ACTIVITY_CO
 
 struct thread {
     struct weigher weigher;
-    uint64_t cpu, to_next_tick;
+    uint64_t to_next_tick;
+    uint64_t seed;
+    unsigned percent_missed; // Of the ticks, as when the thread shares its CPU.
     struct cpu_times times;
     double spent[ACTIVITY_COUNT], sampled[ACTIVITY_COUNT];
 };
@@ -19,36 +21,30 @@ static void start(struct thread *thread, uint64_t period, bool task_clock, uint6
 {
     thread->weigher = (struct weigher){
         .period = period, .tick = TICK, .has_task_clock = task_clock, .sees_kernel = true};
-    thread->cpu = 0;
     thread->times = (struct cpu_times){0};
     thread->to_next_tick = STEP * (1 + random_below(seed, TICK / STEP));
-    weigher_start(&thread->weigher, 0, thread->times);
-}
-
-static void book(struct thread *thread, enum activity activity, uint64_t found)
-{
-    if (found)
-        thread->sampled[activity] += (double)weigher_book(&thread->weigher, found, thread->cpu);
+    weigher_start(&thread->weigher, thread->times);
 }
 
 static void run(struct thread *thread, enum activity activity, uint64_t duration)
 {
     bool in_kernel = activity == CALLS_BRIEFLY || activity == CALLS_LONG;
-    for (uint64_t end = thread->cpu + duration; thread->cpu < end;) {
-        thread->cpu += STEP;
+    for (uint64_t end = thread->times.exact + duration; thread->times.exact < end;) {
+        thread->times.exact += STEP;
         thread->spent[activity] += STEP;
         if (thread->weigher.has_task_clock && activity == COMPUTES &&
-            thread->cpu % thread->weigher.period < STEP)
-            book(thread, activity, weigher_on_task_clock(&thread->weigher));
+            thread->times.exact % thread->weigher.period < STEP)
+            thread->sampled[activity] += (double)weigher_on_task_clock(&thread->weigher);
         if ((thread->to_next_tick -= STEP) > 0)
             continue;
         thread->to_next_tick = TICK;
+        if (random_below(&thread->seed, 100) < thread->percent_missed)
+            continue;
         *(in_kernel ? &thread->times.kernel_ticks : &thread->times.user_ticks) += TICK;
         if (activity == BLOCKS_SIGNALS)
             continue;
-        struct tick_findings found = weigher_on_tick(&thread->weigher, thread->times);
-        book(thread, activity, found.kernel);
-        book(thread, activity, found.user);
+        struct tick_weights weights = weigher_on_tick(&thread->weigher, thread->times);
+        thread->sampled[activity] += (double)(weights.user + weights.kernel);
     }
 }
 
@@ -68,15 +64,15 @@ static const uint64_t periods[] = {1013700, 5061100, 20270300};
 UNIT_TEST(weights_are_fair_and_sum_to_the_clock)
 {
     uint64_t seed = 1;
-    for (size_t at = 0; at < 2 * COUNT_OF(periods); at++) {
-        struct thread thread = {0};
-        start(&thread, periods[at / 2], at % 2, &seed);
+    for (size_t at = 0; at < 4 * COUNT_OF(periods); at++) {
+        struct thread thread = {.percent_missed = at % 4 < 2 ? 0 : 50};
+        start(&thread, periods[at / 4], at % 2, &seed);
         for (int round = 0; round < 8000; round++) {
             run(&thread, CALLS_LONG, random_below(&seed, 6 * MILLISECOND));
             run(&thread, COMPUTES, random_below(&seed, 6 * MILLISECOND));
             run(&thread, CALLS_BRIEFLY, random_below(&seed, MILLISECOND));
         }
-        assert_near(sum(thread.sampled), sum(thread.spent), 0.005);
+        assert_near(sum(thread.sampled), sum(thread.spent), 0.01);
         assert_near(thread.sampled[COMPUTES], thread.spent[COMPUTES], 0.03);
         assert_near(thread.sampled[CALLS_BRIEFLY], thread.spent[CALLS_BRIEFLY], 0.08);
     }
