@@ -7,50 +7,57 @@ typedef int lock_function(void *lock);
 // Stands in for the unnamed critical section's lock, which libgomp keeps to itself.
 static CACHE_ALIGNED _Atomic int unnamed_critical;
 
-// libgomp's locks begin with a word that is zero while they are free. For another runtime this is
-// only a wrong hint, which costs a clock read.
-static ALWAYS_INLINE bool looks_taken(const void *lock)
-{
-    return atomic_load_explicit((const _Atomic int *)lock, memory_order_relaxed) != 0;
-}
-
-static ALWAYS_INLINE void acquire(enum entry entry, enum site_kind kind, const void *from,
-                                  void *lock, bool contended)
+__attribute__((noinline)) static int acquire_slowly(enum entry entry, enum site_kind kind,
+                                                    const void *from, void *lock,
+                                                    enum lock_look look)
 {
     struct gomp_call call = gomp_call(entry, from);
-    if (!call.self) {
-        ((lock_function *)call.real)(lock);
-        return;
-    }
+    if (!call.self)
+        return ((lock_function *)call.real)(lock);
     struct paced_call wait =
-        lock_wait_begin(call.self, cell_of_call(call.self, kind, from), (word)lock, contended);
-    ((lock_function *)call.real)(lock);
+        lock_wait_begin(call.self, cell_of_call(call.self, kind, from), (word)lock, look);
+    int result = ((lock_function *)call.real)(lock);
     lock_acquired(call.self, wait, (word)lock);
+    return result;
 }
 
-// Waking a waiter is a system call, and no part of the holder's work.
-__attribute__((noinline)) static void release_timed(struct gomp_call call, struct cell *cell,
-                                                    void *lock)
+static ALWAYS_INLINE int acquire(enum entry entry, enum site_kind kind, const void *from,
+                                 void *lock, enum lock_look look)
 {
-    struct place before = ledger_enter(call.self, cell, STATE_OTHER);
-    ((lock_function *)call.real)(lock);
-    ledger_move(call.self, before);
+    struct agent_thread *self = agent_thread;
+    any_function *real = gomp_common_function(entry);
+    if (self && real && look == LOCK_FREE && lock_take_untimed(self, kind, from, (word)lock))
+        return ((lock_function *)real)(lock);
+    return acquire_slowly(entry, kind, from, lock, look);
 }
 
-static ALWAYS_INLINE void release(enum entry entry, const void *from, void *lock)
+__attribute__((noinline)) static int release_slowly(enum entry entry, const void *from, void *lock)
 {
     struct gomp_call call = gomp_call(entry, from);
-    struct cell *timed = call.self ? lock_release(call.self, (word)lock) : NULL;
-    if (timed)
-        release_timed(call, timed, lock);
-    else
-        ((lock_function *)call.real)(lock);
+    bool timed = call.self && !lock_release_untimed(call.self, (word)lock);
+    struct cell *cell = timed ? lock_release(call.self, (word)lock) : NULL;
+    if (!cell)
+        return ((lock_function *)call.real)(lock);
+    // Waking a waiter is a system call, and no part of the holder's work.
+    struct place before = ledger_enter(call.self, cell, STATE_OTHER);
+    int result = ((lock_function *)call.real)(lock);
+    ledger_move(call.self, before);
+    return result;
+}
+
+static ALWAYS_INLINE int release(enum entry entry, const void *from, void *lock)
+{
+    struct agent_thread *self = agent_thread;
+    any_function *real = gomp_common_function(entry);
+    if (self && real && lock_release_untimed(self, (word)lock))
+        return ((lock_function *)real)(lock);
+    return release_slowly(entry, from, lock);
 }
 
 HOOK(void, GOMP_critical_start, void)
 {
     acquire(ENTRY_GOMP_critical_start, SITE_CRITICAL, RETURN_ADDRESS, &unnamed_critical,
-            looks_taken(&unnamed_critical));
+            lock_look_at(&unnamed_critical));
     atomic_store_explicit(&unnamed_critical, 1, memory_order_relaxed);
 }
 
@@ -62,7 +69,8 @@ HOOK(void, GOMP_critical_end, void)
 
 HOOK(void, GOMP_critical_name_start, void *lock)
 {
-    acquire(ENTRY_GOMP_critical_name_start, SITE_CRITICAL, RETURN_ADDRESS, lock, looks_taken(lock));
+    acquire(ENTRY_GOMP_critical_name_start, SITE_CRITICAL, RETURN_ADDRESS, lock,
+            lock_look_at(lock));
 }
 
 HOOK(void, GOMP_critical_name_end, void *lock)
@@ -79,7 +87,7 @@ static void *ordered_turn(void)
 
 HOOK(void, GOMP_ordered_start, void)
 {
-    acquire(ENTRY_GOMP_ordered_start, SITE_ORDERED, RETURN_ADDRESS, ordered_turn(), true);
+    acquire(ENTRY_GOMP_ordered_start, SITE_ORDERED, RETURN_ADDRESS, ordered_turn(), LOCK_TAKEN);
 }
 
 HOOK(void, GOMP_ordered_end, void)
@@ -104,7 +112,7 @@ static struct paced_call begin_doacross_wait(struct agent_thread *self, const vo
         return (struct paced_call){0};
     struct cell *cell = cell_of_call(self, SITE_ORDERED, from);
     cell->shared.count++;
-    return lock_wait_begin(self, cell, 0, false);
+    return lock_wait_begin(self, cell, 0, LOCK_UNSEEN);
 }
 
 DOACROSS_HOOK(GOMP_doacross_wait)
@@ -134,8 +142,7 @@ HOOK(void, GOMP_atomic_end, void)
 static ALWAYS_INLINE int lock_set(enum entry entry, enum site_kind kind, bool indirect,
                                   const void *from, void *lock)
 {
-    acquire(entry, kind, from, lock, indirect || looks_taken(lock));
-    return 0;
+    return acquire(entry, kind, from, lock, indirect ? LOCK_UNSEEN : lock_look_at(lock));
 }
 
 static int lock_test(enum entry entry, enum site_kind kind, bool indirect, const void *from,
@@ -161,8 +168,7 @@ static ALWAYS_INLINE int lock_unset(enum entry entry, enum site_kind kind, bool 
                                     const void *from, void *lock)
 {
     (void)kind, (void)indirect;
-    release(entry, from, lock);
-    return 0;
+    return release(entry, from, lock);
 }
 
 // Fortran's nest lock holds a pointer to the real one, so its first word tells nothing.

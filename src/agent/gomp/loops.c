@@ -100,9 +100,8 @@ static ALWAYS_INLINE word next_chunk(enum entry entry, enum thread_state state, 
 {
     struct agent_thread *self = agent_thread;
     struct cell *cell = self ? self->ledger.member.workshare : NULL;
-    any_function *real = common_targets[entry].function;
-    if (!cell || !real || common_targets[entry].by_ompt ||
-        !pace_begin_untimed(self, &cell->pace, cell, state))
+    any_function *real = gomp_common_function(entry);
+    if (!cell || !real || !pace_begin_untimed(self, &cell->pace, state))
         return next_piece(entry, SITE_LOOP, state, from, PASS_2);
     word result = CALL_WORDS(real, 2);
     cell->shared.chunks += (uint8_t)result;

@@ -33,10 +33,8 @@ HOOK(int, pthread_mutex_lock, void *mutex)
     struct agent_thread *self = working_thread();
     if (!self)
         return call_real(ENTRY_pthread_mutex_lock, mutex);
-    // A glibc mutex starts with its futex word, which is zero while it is free.
-    bool contended = atomic_load_explicit((_Atomic int *)mutex, memory_order_relaxed) != 0;
     struct paced_call wait = lock_wait_begin(self, cell_of_call(self, SITE_MUTEX, RETURN_ADDRESS),
-                                             (word)mutex, contended);
+                                             (word)mutex, lock_look_at(mutex));
     int result = call_real(ENTRY_pthread_mutex_lock, mutex);
     if (is_taken(result))
         lock_acquired(self, wait, (word)mutex);
@@ -57,7 +55,7 @@ HOOK(int, pthread_mutex_trylock, void *mutex)
 HOOK(int, pthread_mutex_unlock, void *mutex)
 {
     struct agent_thread *self = agent_thread;
-    if (self && self->shared.position.held_count)
+    if (self && self->shared.position.held_count && !lock_release_untimed(self, (word)mutex))
         lock_release(self, (word)mutex);
     return call_real(ENTRY_pthread_mutex_unlock, mutex);
 }
@@ -66,7 +64,7 @@ HOOK(int, pthread_mutex_unlock, void *mutex)
 static int wait_for_condition(enum entry entry, WORDS_6)
 {
     struct agent_thread *self = agent_thread;
-    struct cell *holder = self ? lock_release_slowly(self, w1) : NULL;
+    struct cell *holder = self ? lock_release(self, w1) : NULL;
     int result = (int)CALL_WORDS(real_of(entry, NULL).function, 6);
     if (holder)
         lock_hold(self, holder, w1, agent_now());

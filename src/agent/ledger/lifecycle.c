@@ -96,4 +96,8 @@ void ledger_on_sample(struct agent_thread *self)
     self->ledger.disturbed_at = agent_now();
     if (self->shared.position.untimed_state && !self->ledger.caught_at)
         self->ledger.caught_at = self->ledger.disturbed_at;
+    struct arena_position *position = &self->shared.position;
+    for (int at = 0; at < LESSER(position->held_count, MOST_HELD_LOCKS); at++)
+        if (!position->held[at].since)
+            position->held[at].since = self->ledger.disturbed_at;
 }

@@ -17,7 +17,7 @@ static int find_hold(const struct arena_position *position, uint64_t lock, int b
     return below;
 }
 
-struct cell *lock_release_slowly(struct agent_thread *self, uint64_t lock)
+struct cell *lock_release(struct agent_thread *self, uint64_t lock)
 {
     struct arena_position *position = &self->shared.position;
     int at = find_hold(position, lock, position->held_count);
@@ -28,9 +28,11 @@ struct cell *lock_release_slowly(struct agent_thread *self, uint64_t lock)
     // A nest lock's inner holds lie within its outermost one.
     if (since && find_hold(position, lock, at) < 0 && site_is_lock(cell->shared.kind)) {
         uint64_t held = agent_now() - since;
-        uint64_t usual = LESSER(held, ledger_scale.microsecond / 2);
-        usual -= LESSER(usual, ledger_scale.clock_read);
-        cell->shared.held += held + cell->untimed_holds * usual;
+        // Amid untimed calls, this is a hold that a signal found and began to time.
+        if (cell->pace.skip < cell->pace.granted)
+            pace_distrust_if_long(&cell->pace, held);
+        uint64_t each = pace_stand_in((struct place){cell, STATE_LOCK}, held);
+        cell->shared.held += held + LESSER(cell->untimed_holds * each, cell->pace.between_calls);
         cell->untimed_holds = 0;
     }
     lock_forget(self, (unsigned)at);

@@ -1,16 +1,30 @@
 // Waiting for locks and holding them. `lock` is any number that tells one lock from another.
 #pragma once
 
+#include "agent/ledger/cells.h"
 #include "agent/ledger/pace.h"
 
-// `contended` is a hint that the lock is taken; such a wait is always timed.
+// What a look at the lock has shown. A wait for one that is taken is always timed.
+enum lock_look { LOCK_UNSEEN, LOCK_FREE, LOCK_TAKEN };
+
 static ALWAYS_INLINE struct paced_call lock_wait_begin(struct agent_thread *self, struct cell *cell,
-                                                       uint64_t lock, bool contended)
+                                                       uint64_t lock, enum lock_look look)
 {
     self->shared.position.awaited_lock = lock;
-    if (UNLIKELY(contended))
-        cell->pace.skip = 0;
+    self->ledger.longest_free_lock =
+        look == LOCK_TAKEN ? 0 : ledger_scale.clock_read + ledger_scale.microsecond / 4;
+    cell->pace.sees_contention = look != LOCK_UNSEEN;
+    if (UNLIKELY(look == LOCK_TAKEN))
+        pace_interrupt(&cell->pace);
     return paced_begin(self, cell, STATE_LOCK);
+}
+
+// For the locks of libgomp and glibc, which begin with a word that is zero while they are free.
+// With another runtime's this is only a wrong hint.
+static ALWAYS_INLINE enum lock_look lock_look_at(const void *lock)
+{
+    return atomic_load_explicit((const _Atomic int *)lock, memory_order_relaxed) ? LOCK_TAKEN
+                                                                                 : LOCK_FREE;
 }
 
 void lock_forget(struct agent_thread *self, unsigned at);
@@ -40,24 +54,36 @@ static ALWAYS_INLINE void lock_acquired(struct agent_thread *self, struct paced_
     lock_hold(self, wait.cell, lock, wait.before_cell ? self->shared.position.since : 0);
 }
 
+// Books a lock that looks free before it is taken, if its site's next call is to go untimed.
+static ALWAYS_INLINE bool lock_take_untimed(struct agent_thread *self, enum site_kind kind,
+                                            const void *from, uint64_t lock)
+{
+    struct cell *cell = cells_peek(self, from, context_of_site(self, kind));
+    if (!cell || cell->pace.skip == 0 || self->shared.position.held_count >= MOST_HELD_LOCKS)
+        return false;
+    cell->pace.skip--;
+    cell->shared.count++;
+    lock_hold(self, cell, lock, 0);
+    return true;
+}
+
 // For a test that succeeded.
 static ALWAYS_INLINE void lock_acquired_at_once(struct agent_thread *self, struct cell *cell,
                                                 uint64_t lock)
 {
-    lock_acquired(self, lock_wait_begin(self, cell, lock, false), lock);
+    lock_acquired(self, lock_wait_begin(self, cell, lock, LOCK_FREE), lock);
 }
 
 // Ends the hold. Returns the cell that took the lock, or NULL if this thread has no record of it.
-struct cell *lock_release_slowly(struct agent_thread *self, uint64_t lock);
+struct cell *lock_release(struct agent_thread *self, uint64_t lock);
 
-// As above, but NULL also for a hold that was not timed.
-static ALWAYS_INLINE struct cell *lock_release(struct agent_thread *self, uint64_t lock)
+// Ends the hold if it is the latest and was not timed.
+static ALWAYS_INLINE bool lock_release_untimed(struct agent_thread *self, uint64_t lock)
 {
     struct arena_position *position = &self->shared.position;
     unsigned top = position->held_count - 1U;
-    if (top < MOST_HELD_LOCKS && position->held[top].lock == lock && !position->held[top].since) {
-        position->held_count = top;
-        return NULL;
-    }
-    return lock_release_slowly(self, lock);
+    if (top >= MOST_HELD_LOCKS || position->held[top].lock != lock || position->held[top].since)
+        return false;
+    position->held_count = top;
+    return true;
 }

@@ -6,17 +6,23 @@ enum {
     FIRST_STREAK = 256,
     MOST_DISTRUST = 4, // Each step quadruples the streak.
     NEVER_UNTIMED = UINT8_MAX,
-    LEAST_SKIP = 48, // With a random part, so that a periodic pattern cannot hide.
-    SKIP_SPREAD = 32,
+    LEAST_SKIP = 32,
+    WINDOW_US = 12, // The denser the calls, the more of them go untimed.
     LONG_CALL_US = 100,
     MOST_UNSEEN_US = 5000,
 };
 
-// A site is dense if its calls come this often. A barrier costs more than the other calls do.
+// A site is dense if its calls come this often. Where the call is itself the program's work or a
+// wait for others, its length varies more, and estimates are a last resort.
 static uint64_t dense_gap(struct place call)
 {
-    return call.state == STATE_IMBALANCE ? 2 * ledger_scale.microsecond
-                                         : ledger_scale.microsecond / 2;
+    bool varies = call.state == STATE_WORK || call.state == STATE_IMBALANCE;
+    return (varies ? 2 : 10) * ledger_scale.microsecond;
+}
+
+uint64_t pace_stand_in(struct place call, uint64_t ticks)
+{
+    return LESSER(ticks - LESSER(ticks, ledger_scale.clock_read), 2 * dense_gap(call));
 }
 
 static void move_estimate(struct agent_thread *self, struct place from, struct place to,
@@ -30,45 +36,68 @@ static void move_estimate(struct agent_thread *self, struct place from, struct p
         self->ledger.own_work -= LESSER(ticks, self->ledger.own_work);
 }
 
-static void learn_typical(struct pace *pace, struct place call, uint64_t ticks)
+// A long call cannot have hidden in a gap that a signal or a preemption explains, unless the
+// thread also slept. Nor is a wait for a lock that looked free a long one.
+static bool may_hide_long_call(const struct thread_ledger *ledger, const struct pace *pace)
 {
-    ticks -= LESSER(ticks, ledger_scale.clock_read);
-    ticks = LESSER(ticks, LESSER(4 * dense_gap(call), UINT16_MAX));
-    pace->typical = (uint16_t)((pace->typical * 3 + ticks + 2) / 4);
+    return ledger->slept_at > pace->last_timed ||
+           (!pace->sees_contention && ledger->disturbed_at <= pace->last_timed);
+}
+
+static void update_streak(struct agent_thread *self, struct pace *pace, uint64_t gap,
+                          uint64_t allowed, bool had_untimed)
+{
+    if (gap <= allowed) {
+        pace->streak += pace->streak < UINT32_MAX;
+    } else if (gap < allowed + LONG_CALL_US * ledger_scale.microsecond ||
+               !may_hide_long_call(&self->ledger, pace)) {
+        // A pause must not end a long streak, but steady slowness must.
+        pace->streak -= LESSER(pace->streak, GREATER(pace->streak / 16, 2));
+    } else {
+        pace->streak = 0;
+        pace->distrust += had_untimed && pace->distrust < MOST_DISTRUST;
+    }
+}
+
+static void grant_untimed_calls(struct pace *pace, uint64_t gap, uint32_t untimed)
+{
+    if (pace->distrust == NEVER_UNTIMED)
+        return;
+    uint32_t needed = (uint32_t)FIRST_STREAK << 2 * pace->distrust;
+    if (pace->streak < needed)
+        return;
+    pace->streak = LESSER(pace->streak, needed + needed / 4);
+    uint64_t skip = WINDOW_US * ledger_scale.microsecond * (untimed + 1) / GREATER(gap, 1);
+    skip = GREATER(LESSER(skip, 2 * untimed), LEAST_SKIP);
+    // The random part keeps a periodic pattern from hiding.
+    pace->granted = pace->skip = (uint32_t)(skip + hash_mix(pace->last_timed) % (skip / 2));
 }
 
 uint32_t pace_end_timed(struct agent_thread *self, struct pace *pace, struct place call,
                         struct place home, uint64_t ticks)
 {
     uint64_t now = self->shared.position.since, gap = now - pace->last_timed;
-    uint32_t untimed = pace->unbooked;
-    bool disturbed = self->ledger.disturbed_at > pace->last_timed;
+    uint32_t untimed = pace->granted - pace->skip;
+    pace->granted = pace->skip = 0;
+    if (untimed > 0) {
+        call.cell->shared.untimed += untimed;
+        uint64_t window = gap - LESSER(gap, ticks);
+        uint64_t estimate = LESSER(untimed * pace_stand_in(call, ticks), window);
+        move_estimate(self, home, call, estimate);
+        pace->between_calls = window - estimate;
+    }
+    update_streak(self, pace, gap, (untimed + 1) * dense_gap(call), untimed > 0);
     pace->last_timed = now;
-    pace->unbooked = 0;
-    learn_typical(pace, call, ticks);
-    if (untimed > 0)
-        move_estimate(self, home, call,
-                      LESSER((uint64_t)untimed * pace->typical, gap - LESSER(gap, ticks)));
-
-    if (gap <= (untimed + 1) * dense_gap(call)) {
-        pace->streak += pace->streak < UINT32_MAX;
-    } else if (disturbed ||
-               gap < (untimed + 1) * dense_gap(call) + LONG_CALL_US * ledger_scale.microsecond) {
-        // An interrupt, a sample or a preemption must not end a long streak, but steady slowness
-        // must.
-        pace->streak -= LESSER(pace->streak, GREATER(pace->streak / 16, 2));
-    } else {
-        pace->streak = 0;
-        pace->distrust += untimed > 0 && pace->distrust < MOST_DISTRUST;
-    }
-    if (pace->distrust == NEVER_UNTIMED)
-        return untimed;
-    uint32_t needed = (uint32_t)FIRST_STREAK << 2 * pace->distrust;
-    if (pace->streak >= needed) {
-        pace->streak = LESSER(pace->streak, needed + needed / 4);
-        pace->skip = LEAST_SKIP + hash_mix(now) % SKIP_SPREAD;
-    }
+    grant_untimed_calls(pace, gap, untimed);
     return untimed;
+}
+
+void pace_distrust_if_long(struct pace *pace, uint64_t seen)
+{
+    if (seen < LONG_CALL_US * ledger_scale.microsecond)
+        return;
+    pace_interrupt(pace);
+    pace->distrust = NEVER_UNTIMED;
 }
 
 void pace_review_caught(struct agent_thread *self, struct pace *pace, struct place call)
@@ -78,15 +107,14 @@ void pace_review_caught(struct agent_thread *self, struct pace *pace, struct pla
     uint64_t seen = now - caught_at;
     if (seen < LONG_CALL_US * ledger_scale.microsecond)
         return;
-    // The sample fell at a random point of a long call, whose beginning nobody saw.
+    // The signal fell at a random point of a long call, whose beginning nobody saw.
     uint64_t unseen = LESSER(seen, MOST_UNSEEN_US * ledger_scale.microsecond);
     struct place home = ledger_place(self);
     arena_ref team = self->shared.position.instance.team;
     struct late_stretch stretches[] = {{home, caught_at - unseen, team}, {call, now, team}};
-    ledger_book_late(self, stretches, COUNT_OF(stretches));
+    uint64_t preempted = ledger_book_late(self, stretches, COUNT_OF(stretches));
     ledger_relabel(self, home);
-    pace_interrupt(pace);
-    pace->distrust = NEVER_UNTIMED;
+    pace_distrust_if_long(pace, seen - LESSER(seen, preempted));
 }
 
 struct place paced_begin_timed(struct agent_thread *self, struct cell *cell,
@@ -98,8 +126,12 @@ struct place paced_begin_timed(struct agent_thread *self, struct cell *cell,
 uint32_t paced_end_timed(struct agent_thread *self, struct place call, struct place before)
 {
     // Only the call's last stretch counts: task bodies may have run inside it.
-    uint64_t since = self->shared.position.since;
-    ledger_move(self, before);
-    return pace_end_timed(self, &call.cell->pace, call, before,
-                          self->shared.position.since - since);
+    uint64_t now = agent_now(), ticks = now - self->shared.position.since;
+    // Taking a free lock is overhead, and no wait.
+    if (call.state == STATE_LOCK && ticks < self->ledger.longest_free_lock) {
+        call.state = STATE_OTHER;
+        ledger_relabel(self, call);
+    }
+    ledger_move_at(self, before, now);
+    return pace_end_timed(self, &call.cell->pace, call, before, ticks);
 }

@@ -1,4 +1,4 @@
-// Calls that come millions of times a second are all counted, but only timed now and then.
+// Calls that come every few microseconds are all counted, but only timed now and then.
 //
 // A site stops being timed after a long streak of dense calls. The time of its untimed calls first
 // lands wherever the thread was; each timed call then moves an estimate of it to the site. Any
@@ -9,13 +9,11 @@
 
 // Whether this call is to go untimed. If so, samples see `state` until pace_end_untimed.
 static ALWAYS_INLINE bool pace_begin_untimed(struct agent_thread *self, struct pace *pace,
-                                             struct cell *cell, enum thread_state state)
+                                             enum thread_state state)
 {
     if (pace->skip == 0)
         return false;
     pace->skip--;
-    pace->unbooked++;
-    cell->shared.untimed++;
     self->shared.position.untimed_state = state + 1;
     return true;
 }
@@ -36,9 +34,15 @@ static ALWAYS_INLINE void pace_end_untimed(struct agent_thread *self, struct pac
 uint32_t pace_end_timed(struct agent_thread *self, struct pace *pace, struct place call,
                         struct place home, uint64_t ticks);
 
+// What each untimed call is taken to have lasted, given a timed one.
+uint64_t pace_stand_in(struct place call, uint64_t ticks);
+// For a call that a signal found untimed, and that went on for `seen` ticks.
+void pace_distrust_if_long(struct pace *pace, uint64_t seen);
+
 // Times the site's next calls, because this one was no brief call.
 static ALWAYS_INLINE void pace_interrupt(struct pace *pace)
 {
+    pace->granted -= pace->skip;
     pace->skip = pace->streak = 0;
 }
 
@@ -51,7 +55,7 @@ uint32_t paced_end_timed(struct agent_thread *self, struct place call, struct pl
 static ALWAYS_INLINE struct paced_call paced_begin(struct agent_thread *self, struct cell *cell,
                                                    enum thread_state state)
 {
-    if (pace_begin_untimed(self, &cell->pace, cell, state))
+    if (pace_begin_untimed(self, &cell->pace, state))
         return (struct paced_call){.cell = cell};
     struct place before = paced_begin_timed(self, cell, state);
     return (struct paced_call){cell, before.cell, before.state};

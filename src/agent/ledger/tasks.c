@@ -15,7 +15,7 @@ static bool is_waiting_for_tasks(enum thread_state state)
 static void explain_time_before(struct agent_thread *self, struct task_run *run, uint64_t now)
 {
     struct thread_ledger *ledger = &self->ledger;
-    uint64_t switches = 1 + (run->cell->task ? run->cell->task->bodies.unbooked : 0);
+    uint64_t switches = 1 + (run->cell->task ? run->cell->task->bodies.granted : 0);
     bool brief = now - self->shared.position.since <=
                  switches * LONGEST_SWITCH_US * ledger_scale.microsecond;
     if (run->before.state == STATE_TASKING && ledger->creation != CREATION_PLAIN) {
@@ -68,12 +68,12 @@ uint64_t task_run_end_timed(struct agent_thread *self, const struct task_run *ru
     struct task_detail *detail = run->cell->task;
     if (!detail || run->is_runtimes_own)
         return earlier_work + work;
-    uint32_t untimed = pace_end_timed(self, &detail->bodies, (struct place){run->cell, STATE_WORK},
-                                      run->home, work);
+    struct place body = {run->cell, STATE_WORK};
+    uint32_t untimed = pace_end_timed(self, &detail->bodies, body, run->home, work);
     if (!leaf || !finished || earlier_work)
         pace_interrupt(&detail->bodies);
     if (untimed)
-        histogram_add(self, &detail->sizes, &run->cell->shared.sizes, detail->bodies.typical,
+        histogram_add(self, &detail->sizes, &run->cell->shared.sizes, pace_stand_in(body, work),
                       untimed);
     if (finished)
         histogram_add(self, &detail->sizes, &run->cell->shared.sizes, earlier_work + work, 1);

@@ -55,8 +55,7 @@ static ALWAYS_INLINE void task_run_begin(struct agent_thread *self, struct task_
     run->cell = cell;
     run->is_runtimes_own = false;
     run->outer_untimed_state = self->shared.position.untimed_state;
-    run->timed =
-        span || !cell->task || !pace_begin_untimed(self, &cell->task->bodies, cell, STATE_WORK);
+    run->timed = span || !cell->task || !pace_begin_untimed(self, &cell->task->bodies, STATE_WORK);
     if (run->timed)
         task_run_begin_timed(self, run, span);
 }

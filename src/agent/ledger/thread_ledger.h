@@ -6,12 +6,13 @@
 
 // Decides which of a site's calls are timed; see ledger/pace.h.
 struct pace {
-    uint32_t skip;     // Calls to leave untimed before the next timed one.
-    uint32_t unbooked; // Untimed calls whose estimate is not booked yet.
-    uint32_t streak;   // Timed calls in a row that came densely.
-    uint16_t typical;  // Ticks for one call, smoothed.
-    uint8_t distrust;  // Raises the streak that is needed to stop timing.
+    uint32_t skip;        // Calls to leave untimed before the next timed one.
+    uint32_t granted;     // What `skip` started from.
+    uint32_t streak;      // Timed calls in a row that came densely.
+    bool sees_contention; // Its calls only go untimed when their lock looks free.
+    uint8_t distrust;     // Raises the streak that is needed to stop timing.
     uint64_t last_timed;
+    uint64_t between_calls; // Of the latest run of untimed calls, the time outside them.
 };
 
 struct cell {
@@ -80,7 +81,8 @@ struct thread_ledger {
     struct cell *holders[MOST_HELD_LOCKS]; // The cells of `position.held`.
     enum { CREATION_PLAIN, CREATION_MAY_WAIT_FIRST, CREATION_WAITS_LAST } creation;
     struct ompt_notes ompt;
-    uint64_t disturbed_at; // When a preemption or a signal was last noticed.
+    uint64_t disturbed_at, slept_at; // When a preemption or signal, and a sleep, were last noticed.
+    uint64_t longest_free_lock;      // A shorter wait for the awaited lock shows that it was free.
     uint64_t switch_mark, wall_checked_ns, voluntary_switches, forced_switches;
 
     // Kept when the thread's record is reused.

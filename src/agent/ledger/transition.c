@@ -59,11 +59,14 @@ static struct absence measure_absence(struct agent_thread *self, uint64_t now)
         (ticks_passed << 6) / GREATER((self->ledger.wall_checked_ns - wall_before) >> 10, 1);
     struct absence absence = {(off_ns >> 6) * ticks_per_65536_ns >> 10,
                               switches_since_last_asked(&self->ledger)};
-    // The short waits since the last reading explain a sleep better than this stretch does.
-    if (absence.switches & SWITCHED_VOLUNTARILY)
-        absence.ticks -= LESSER(absence.ticks, self->ledger.not_work);
-    else
+    if (!(absence.switches & SWITCHED_VOLUNTARILY)) {
         self->ledger.disturbed_at = now;
+        return absence;
+    }
+    // The short waits since the last reading explain a sleep better than this stretch does.
+    absence.ticks -= LESSER(absence.ticks, self->ledger.not_work);
+    if (absence.ticks > 0)
+        self->ledger.slept_at = now;
     return absence;
 }
 
@@ -96,7 +99,7 @@ static void book_and_report(struct agent_thread *self, const struct late_stretch
     ledger_book(self, late->until);
 }
 
-void ledger_book_late(struct agent_thread *self, struct late_stretch *stretches, int count)
+uint64_t ledger_book_late(struct agent_thread *self, struct late_stretch *stretches, int count)
 {
     // Times read on other CPUs may be slightly out of order.
     uint64_t since = self->shared.position.since, now = since;
@@ -114,6 +117,7 @@ void ledger_book_late(struct agent_thread *self, struct late_stretch *stretches,
     }
     if (is_long)
         self->ledger.not_work = 0;
+    return absence.switches & SWITCHED_VOLUNTARILY ? 0 : now - left_at;
 }
 
 void ledger_book_noteworthy(struct agent_thread *self, uint64_t until)

@@ -43,7 +43,8 @@ struct late_stretch {
 };
 
 // Books stretches that follow one another from the last transition to the present.
-void ledger_book_late(struct agent_thread *self, struct late_stretch *stretches, int count);
+// Returns how much of them the thread is known to have been preempted.
+uint64_t ledger_book_late(struct agent_thread *self, struct late_stretch *stretches, int count);
 void ledger_book_noteworthy(struct agent_thread *self, uint64_t until);
 void ledger_start_clocks(struct agent_thread *self);
 

@@ -38,7 +38,8 @@ void on_mutex_acquire(int kind, unsigned hint IGNORED, unsigned implementation I
         cell->shared.count++;
         ledger->atomic = paced_begin(self, cell, STATE_ATOMIC);
     } else {
-        ledger->acquiring = lock_wait_begin(self, cell, lock, kind == OMPT_MUTEX_ORDERED);
+        ledger->acquiring = lock_wait_begin(self, cell, lock,
+                                            kind == OMPT_MUTEX_ORDERED ? LOCK_TAKEN : LOCK_UNSEEN);
     }
 }
 
@@ -62,7 +63,8 @@ void on_mutex_released(int kind, uint64_t lock, const void *code IGNORED)
     if (!self)
         return;
     if (LIKELY(kind != OMPT_MUTEX_ATOMIC)) {
-        lock_release(self, lock);
+        if (!lock_release_untimed(self, lock))
+            lock_release(self, lock);
     } else if (self->ledger.atomic.cell) {
         paced_end(self, self->ledger.atomic, STATE_ATOMIC);
         self->ledger.atomic.cell = NULL;
