@@ -10,7 +10,8 @@ OWN_FUNCTIONS = {"main", "solve", "find_moves", "list_moves", "lay_piece", "atoi
 
 @pytest.fixture(scope="module")
 def puzzle(cc):
-    recording = record(build(PUZZLE, cc), 12, 4, threads=2, rate=1000)
+    # On a busy machine, LLVM's runtime would give its CPU away at every wait.
+    recording = record(build(PUZZLE, cc), 12, 4, threads=2, rate=1000, env={"KMP_USE_YIELD": 0})
     assert recording.stdout == "368 tilings of 4 x 15\n"
     return recording
 
@@ -46,6 +47,12 @@ def test_stacks_of_recursive_tasks_are_short(puzzle):
     assert drawn[0] == drawn[1] != drawn[2]
 
 
+def test_instructions_name_the_runtime_calls(puzzle):
+    text = puzzle.view("annotate", "solve", "--asm", "--all")
+    assert "find_moves" in text
+    assert "GOMP_taskwait" in text or "__kmpc_omp_taskwait" in text
+
+
 def test_a_hidden_function_is_found_when_asked_for(puzzle):
     assert puzzle.rows("callers", "__libc_start_main", "--callees")[0]["total_s"] > 0
 
@@ -68,6 +75,9 @@ def test_top_says_what_debug_information_would_add():
     recording = record(build(PUZZLE, debug=False), 0, 4, threads=1, rate=1000)
     text = recording.view("top")
     assert "solve" in text and "-g" in text and "_omp_fn" not in text
+    [region] = recording.json["regions"]
+    assert f"main [parallel {region['name'].split()[-1]}]" in \
+        {row["name"] for row in recording.rows("top", "--by", "construct")}
 
 
 def test_templates_fold_into_their_caller_and_overloads_stay_apart(cxx):

@@ -149,3 +149,26 @@ def test_names_stay_text():
 def test_a_closed_pipe_ends_quietly(contended, view):
     result = run(["sh", "-c", f'"$0" {view} "$1" | true', OMPSCOPE, contended.path])
     assert result.stderr == ""
+
+
+@pytest.mark.parametrize("view", ["top", "top --by lock-blame", "stacks", "stacks --random 3",
+                                  "graph -o -", "export pprof", "export folded", "export csv",
+                                  "export perfetto"])
+def test_a_profile_without_samples_is_no_error(contended, view):
+    result = ompscope(*view.split(), "--ignore", ".", contended.path)
+    assert "nan" not in result.stdout.split() and result.stderr == ""
+
+
+def test_ranks_keep_their_own_tracks_and_rows():
+    folder = scratch_folder() / "job"
+    for rank in range(2):
+        ompscope("record", "-q", "-o", folder, build("odd_names.c"), cwd=folder.parent,
+                 env={"OMPI_COMM_WORLD_RANK": rank, "OMPI_COMM_WORLD_SIZE": 2})
+    events = json.loads(ompscope("export", "perfetto", folder).stdout)["traceEvents"]
+    names = [event["args"]["name"] for event in events if event["name"] == "process_name"]
+    assert [name.split(":")[0] for name in names] == ["rank 0", "rank 1"]
+    for options, ranks in (([], {"0", "1"}), (["--rank", "1"], {"1"})):
+        rows = csv_rows(ompscope("export", "csv", folder, *options).stdout)
+        assert {row["rank"] for row in rows if row["function"] == "first"} == ranks
+    functions = csv_rows(ompscope("top", "--format", "csv", folder).stdout)
+    assert float(one(functions, name="first")["total_s"]) == pytest.approx(0.1, rel=0.3)

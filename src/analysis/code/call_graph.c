@@ -5,14 +5,25 @@
 // A function's weight may arrive over several calls, so a call needs less than a function.
 static const double EDGE_PART_OF_THRESHOLD = 0.2;
 
+// Code that takes the time comes before the long chains of callers that merely lead to it.
+static int by_interest(const void *left, const void *right)
+{
+    enum { SELF_WEIGHT = 8 };
+    const struct code_total *a = left, *b = right;
+    int order = ORDER(SELF_WEIGHT * b->self.value + b->total.value,
+                      SELF_WEIGHT * a->self.value + a->total.value);
+    return order ? order : code_total_order(a, b);
+}
+
 static void prune_functions(struct call_graph *graph, int limit, double threshold)
 {
     struct code_totals *functions = &graph->functions;
-    VECTOR_SORT(&functions->rows, code_total_order_by_total);
+    VECTOR_SORT(&functions->rows, by_interest);
     size_t kept = 0;
-    while (kept < functions->rows.count && (!limit || kept < (size_t)limit) &&
-           functions->rows.items[kept].total.value >= threshold * functions->whole.value)
-        kept++;
+    VECTOR_EACH (row, &functions->rows)
+        if ((!limit || kept < (size_t)limit) &&
+            row->total.value >= threshold * functions->whole.value)
+            functions->rows.items[kept++] = *row;
     graph->functions_pruned = functions->rows.count - kept;
     functions->rows.count = kept;
 }

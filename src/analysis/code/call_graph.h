@@ -10,7 +10,7 @@ struct call_edge {
 };
 
 struct call_graph {
-    struct code_totals functions; // Those that are kept, largest total first.
+    struct code_totals functions; // Those that are kept.
     VECTOR(struct call_edge) edges;
     size_t functions_pruned;
 };

@@ -96,9 +96,9 @@ static void show_frame(struct reader *reader, struct reading *reading,
 static void read_system_frame(struct reader *reader, struct reading *reading,
                               const struct frame_row *frame)
 {
+    const char *name = reader->tree->functions.items[frame->function].name;
     if (reading->zone != ZONE_PROGRAM) {
         // The agent reads the clock for itself. Other calls, such as waits, it only passes on.
-        const char *name = reader->tree->functions.items[frame->function].name;
         reading->in_agent &= reading->in_library || strstr(name, "clock_gettime");
         reading->in_library = true;
         return;
@@ -107,6 +107,9 @@ static void read_system_frame(struct reader *reader, struct reading *reading,
         show_frame(reader, reading, frame);
         return;
     }
+    // Its caller is the C library's start file, which has no name in a stripped program.
+    if (strcmp(name, "__libc_start_main") == 0)
+        reading->node = NO_ID;
     // The agent only passed the program's call on.
     reading->in_agent = false;
     if (reading->library_call == NO_ID)

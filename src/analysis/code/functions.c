@@ -1,6 +1,9 @@
 #include "analysis/code/functions.h"
 
 #include "analysis/places.h"
+#include "base/sites.h"
+
+#include <string.h>
 
 // Chains the source functions that share a name, as overloads and static functions may.
 struct namesakes {
@@ -68,12 +71,28 @@ static int32_t owner_of(struct call_tree *tree, struct namesakes *namesakes,
     return (int32_t)tree->functions.count - 1;
 }
 
-static void name_body(struct call_tree *tree, struct code_function *body)
+// Without debug information a body is known by its address, which its site in the ledger has.
+static void find_addresses(struct call_tree *tree, const char **wheres)
 {
-    body->directive = body->kind == CODE_TASK ? "task" : "parallel";
+    const struct profile *profile = tree->profile;
+    VECTOR_EACH (site, &profile->sites) {
+        if ((site->kind != SITE_REGION && site->kind != SITE_TASK) || site->location == NO_ID ||
+            site->line > 0)
+            continue;
+        row_id frame = profile->locations.items[site->location].frame;
+        wheres[profile->frames.items[frame].function] =
+            place_of_site(profile, &tree->pool, site - profile->sites.items).where;
+    }
+}
+
+static void name_body(struct call_tree *tree, struct code_function *body, const char *where)
+{
     if (body->file != NO_ID && body->line > 0)
-        body->directive = pool_format(&tree->pool, "%s %s:%d", body->directive,
-                                      file_name_of(call_tree_path(tree, body->file)), body->line);
+        where = pool_format(&tree->pool, "%s:%d", file_name_of(call_tree_path(tree, body->file)),
+                            body->line);
+    body->directive = body->kind == CODE_TASK ? "task" : "parallel";
+    if (where && *where && strcmp(where, body->name) != 0)
+        body->directive = pool_format(&tree->pool, "%s %s", body->directive, where);
     body->name = pool_format(&tree->pool, "%s [%s]", body->name, body->directive);
 }
 
@@ -90,12 +109,14 @@ void call_tree_name_functions(struct call_tree *tree)
                                             .module = row->module,
                                             .file = row->file,
                                             .line = row->line});
+    SCOPED(free_pointer) const char **wheres = memory_zeroed(tree->functions.count, sizeof *wheres);
+    find_addresses(tree, wheres);
     for (size_t id = 0; id < tree->profile->functions.count; id++) {
         if (!code_is_body(&tree->functions.items[id]))
             continue;
         int32_t owner = owner_of(tree, &namesakes, tree->functions.items[id]);
         tree->functions.items[id].owner = owner;
-        name_body(tree, &tree->functions.items[id]);
+        name_body(tree, &tree->functions.items[id], wheres[id]);
     }
     index_deinit(&namesakes.names);
     vector_deinit(&namesakes.latest);

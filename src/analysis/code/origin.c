@@ -1,5 +1,7 @@
 #include "analysis/code/origin.h"
 
+#include "base/source_file.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -11,14 +13,8 @@ static bool starts_with(const char *name, const char *prefix)
 // The standard libraries' templates, inline functions and intrinsics are compiled into the program.
 static bool is_in_system_header(const struct profile *profile, const struct function_row *function)
 {
-    static const char *const folders[] = {"/include/c++/", "/lib/gcc/", "/lib/clang/",
-                                          "/usr/include/bits/", "-linux-gnu/bits/"};
-    if (function->file == NO_ID || function->kind != FUNCTION_NAMED)
-        return false;
-    for (size_t at = 0; at < COUNT_OF(folders); at++)
-        if (strstr(profile->files.items[function->file].path, folders[at]))
-            return true;
-    return false;
+    return function->file != NO_ID && function->kind == FUNCTION_NAMED &&
+           source_file_is_system(profile->files.items[function->file].path);
 }
 
 enum origin origin_of(const struct profile *profile, const struct function_row *function)

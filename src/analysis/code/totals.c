@@ -1,6 +1,7 @@
 #include "analysis/code/totals.h"
 
 #include "analysis/code/flow.h"
+#include "analysis/code/tally.h"
 
 #include <string.h>
 
@@ -114,8 +115,7 @@ static void find_directives(struct builder *builder)
 static void sum_folded(struct builder *builder, const struct weights *weights)
 {
     const struct call_tree *tree = builder->tree;
-    SCOPED(index_deinit) struct index calls = {0};
-    SCOPED(vector_deinit) VECTOR(double) values = {0};
+    SCOPED(tally_deinit) struct tally calls = {0};
     VECTOR_EACH (weight, &weights->rows) {
         int32_t node = weight->sample
                            ? tree->places[weight->sample - tree->profile->samples.items].node
@@ -126,13 +126,9 @@ static void sum_folded(struct builder *builder, const struct weights *weights)
         if (weight->library_call == NO_ID)
             continue;
         int32_t key[] = {builder->row_of[node], weight->library_call};
-        bool added;
-        int32_t call = index_add(&calls, key, sizeof key, &added);
-        if (added)
-            VECTOR_PUSH(&values, 0);
-        values.items[call] += weight->amount.value;
-        if (values.items[call] > row->library_call_value) {
-            row->library_call_value = values.items[call];
+        double value = tally_add(&calls, key, sizeof key, weight->amount.value);
+        if (value > row->library_call_value) {
+            row->library_call_value = value;
             row->library_call = tree->functions.items[weight->library_call].name;
         }
     }
@@ -148,13 +144,6 @@ int code_total_order(const void *left, const void *right)
     int order = strcmp(a->name, b->name);
     order = order ? order : strcmp(a->file, b->file);
     return order ? order : ORDER(a->line, b->line);
-}
-
-int code_total_order_by_total(const void *left, const void *right)
-{
-    const struct code_total *a = left, *b = right;
-    return a->total.value != b->total.value ? ORDER(b->total.value, a->total.value)
-                                            : code_total_order(a, b);
 }
 
 void code_totals_init(struct code_totals *totals, const struct weights *weights,

@@ -55,5 +55,3 @@ void code_totals_deinit(struct code_totals *totals); // Suits SCOPED.
 
 // For qsort: largest self first.
 int code_total_order(const void *left, const void *right);
-// For qsort: largest total first.
-int code_total_order_by_total(const void *left, const void *right);

@@ -90,20 +90,19 @@ static char *key_of(const struct entry *entry, enum pairing pairing)
 static void pair_entries(struct diff *diff, struct side sides[DIFF_SIDES], enum pairing pairing)
 {
     SCOPED(index_deinit) struct index keys = {0};
-    SCOPED(vector_deinit) VECTOR(struct bucket) buckets = {0};
+    SCOPED(free_pointer)
+    struct bucket *buckets = memory_zeroed(
+        sides[DIFF_OLD].entries.count + sides[DIFF_NEW].entries.count, sizeof *buckets);
     for (int side = 0; side < DIFF_SIDES; side++) {
         VECTOR_EACH (entry, &sides[side].entries) {
             if (entry->paired)
                 continue;
             SCOPED(free_pointer) char *key = key_of(entry, pairing);
-            bool added;
-            int32_t at = index_add_string(&keys, key, &added);
-            if (added)
-                VECTOR_PUSH(&buckets, (struct bucket){0});
-            VECTOR_PUSH(&buckets.items[at].entries[side], entry);
+            struct bucket *bucket = &buckets[index_add_string(&keys, key, NULL)];
+            VECTOR_PUSH(&bucket->entries[side], entry);
         }
     }
-    VECTOR_EACH (bucket, &buckets) {
+    for (struct bucket *bucket = buckets; bucket < buckets + keys.keys.count; bucket++) {
         size_t count = bucket->entries[DIFF_OLD].count;
         for (size_t at = 0; at < count && count == bucket->entries[DIFF_NEW].count; at++)
             add_change(diff, bucket->entries[DIFF_OLD].items[at],

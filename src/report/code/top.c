@@ -41,6 +41,7 @@ static void add_columns(struct top *top)
     place_add_columns(table, "where", "the line, declaration or directive");
     amount_add_columns(table, measure, "self",
                        "in this code itself, its parallel and task bodies and what was folded in");
+    table->columns.items[table->columns.count - 1].expendable = 0;
     table_add_column(table, (struct column){.key = "running_share",
                                             .title = "sum",
                                             .unit = UNIT_SHARE,
@@ -69,7 +70,7 @@ static void add_row(struct top *top, const struct code_total *row, double runnin
 {
     struct table *table = top->table;
     const char *where = place_text(table->pool, row->file, row->line, row->module);
-    if (top->options->grouping == CODE_BY_FUNCTION && *row->directive)
+    if (top->options->grouping == CODE_BY_FUNCTION && *row->directive && *row->file)
         where = row->directive;
     table_add_row(table);
     table_put_text(table, row->name);
@@ -181,6 +182,13 @@ static void note_missing_lines(struct top *top)
     }
 }
 
+static int by_total(const void *left, const void *right)
+{
+    const struct code_total *a = left, *b = right;
+    return a->total.value != b->total.value ? ORDER(b->total.value, a->total.value)
+                                            : code_total_order(a, b);
+}
+
 void report_top(struct document *document, const struct weights *weights,
                 const struct top_options *options)
 {
@@ -191,7 +199,7 @@ void report_top(struct document *document, const struct weights *weights,
     if (options->breakdown && options->grouping == CODE_BY_FUNCTION)
         code_totals_init(&top.constructs, weights, CODE_BY_CONSTRUCT);
     if (options->by_total)
-        VECTOR_SORT(&top.totals.rows, code_total_order_by_total);
+        VECTOR_SORT(&top.totals.rows, by_total);
     add_columns(&top);
     add_rows(&top);
     note_missing_lines(&top);

@@ -1,6 +1,7 @@
 // Folded stacks: "main;relax;stencil 1250", in microseconds or occurrences.
 #include "analysis/code/flow.h"
 #include "analysis/code/paths.h"
+#include "analysis/code/tally.h"
 #include "analysis/places.h"
 #include "report/export/stack_formats.h"
 #include "report/text.h"
@@ -12,8 +13,7 @@ struct folder {
     enum code_grouping grouping;
     const char **names; // By function, once they are needed.
     VECTOR(char) line;
-    struct index lines;
-    VECTOR(double) values;
+    struct tally lines;
     struct pool pool;
 };
 
@@ -54,11 +54,7 @@ static void add_stack(struct folder *folder, const struct path *path, double val
         append_frame(folder, path->nodes.items[at]);
         append(folder, at ? ";" : "");
     }
-    bool added;
-    int32_t number = index_add(&folder->lines, folder->line.items, folder->line.count, &added);
-    if (added)
-        VECTOR_PUSH(&folder->values, 0);
-    folder->values.items[number] += value;
+    tally_add(&folder->lines, folder->line.items, folder->line.count, value);
 }
 
 void export_folded(FILE *file, const struct weights *weights, enum code_grouping grouping)
@@ -76,12 +72,11 @@ void export_folded(FILE *file, const struct weights *weights, enum code_grouping
         add_stack(&folder, &path, flow.nodes[node].self.value);
     }
     double scale = weights->measure.kind == MEASURE_EVENT ? 1 : 1e6;
-    for (size_t number = 0; number < folder.values.count; number++)
-        if (folder.values.items[number] * scale > 0.5)
-            fprintf(file, "%s %.0f\n", (const char *)folder.lines.keys.items[number].bytes,
-                    folder.values.items[number] * scale);
+    for (size_t number = 0; number < folder.lines.sums.count; number++)
+        if (folder.lines.sums.items[number] * scale > 0.5)
+            fprintf(file, "%s %.0f\n", (const char *)folder.lines.keys.keys.items[number].bytes,
+                    folder.lines.sums.items[number] * scale);
     vector_deinit(&folder.line);
-    vector_deinit(&folder.values);
-    index_deinit(&folder.lines);
+    tally_deinit(&folder.lines);
     pool_deinit(&folder.pool);
 }

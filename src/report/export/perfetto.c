@@ -1,5 +1,6 @@
 // Trace-event JSON, as Perfetto and Chromium read it. It is written an event at a time, since a
 // wide run has millions.
+#include "analysis/code/tally.h"
 #include "analysis/places.h"
 #include "base/sites.h"
 #include "report/export/stack_formats.h"
@@ -203,19 +204,14 @@ static void write_samples(struct trace *trace, const struct weights *weights,
     struct mark {
         int32_t thread, bucket, function;
     };
-    SCOPED(index_deinit) struct index marks = {0};
-    SCOPED(vector_deinit) VECTOR(double) values = {0};
+    SCOPED(tally_deinit) struct tally marks = {0};
     VECTOR_EACH (weight, &weights->rows) {
         struct mark mark = {weight->thread, weight->sample ? weight->sample->bucket : 0,
                             code_grouped_function(weights->tree, weight->node, grouping)};
-        bool added;
-        int32_t at = index_add(&marks, &mark, sizeof mark, &added);
-        if (added)
-            VECTOR_PUSH(&values, 0);
-        values.items[at] += weight->amount.value;
+        tally_add(&marks, &mark, sizeof mark, weight->amount.value);
     }
-    for (size_t at = 0; at < values.count; at++) {
-        const struct mark *mark = marks.keys.items[at].bytes;
+    for (size_t at = 0; at < marks.sums.count; at++) {
+        const struct mark *mark = marks.keys.keys.items[at].bytes;
         const struct thread_row *thread = &trace->profile->threads.items[mark->thread];
         double middle_s = (mark->bucket + 0.5) * run_of(trace, thread->process)->bucket_s;
         struct slice slice = {.name = weights->tree->functions.items[mark->function].name,
@@ -226,7 +222,7 @@ static void write_samples(struct trace *trace, const struct weights *weights,
         const char *key = weights->measure.kind == MEASURE_EVENT ? "self_events" : "self_s";
         write_event(trace,
                     event_create(trace, "i", slice,
-                                 json_pack("{so}", key, json_from_number(values.items[at]))));
+                                 json_pack("{so}", key, json_from_number(marks.sums.items[at]))));
     }
 }
 

@@ -26,6 +26,7 @@ UNIT_TEST(stacks_read_as_the_user_wrote_them)
         {"main relax +earlier rt!fork par!relax", "user", STATE_WORK, SAMPLE_USER, BODY},
         {"main rt!wait agent!pthread_cond_wait sys!futex", "system", STATE_IMBALANCE, SAMPLE_USER,
          "main;[OpenMP imbalance]"},
+        {"app+0x1130 sys!__libc_start_main main", "user", STATE_WORK, SAMPLE_USER, "main"},
         {"main rt!omp_get_thread_num", "user", STATE_WORK, SAMPLE_USER, "main;[OpenMP runtime]"},
         {"main agent!GOMP_barrier", "user", STATE_IMBALANCE, SAMPLE_USER, "main;[ompscope]"},
         {"main agent!GOMP_task sys!clock_gettime", "system", STATE_WORK, SAMPLE_USER,
