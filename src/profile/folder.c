@@ -23,7 +23,7 @@ static void add_member(struct job *job, const struct job_member *member, enum pr
     }
     struct row_budget budget = {ROW_BUDGET_OF_A_JOB.samples / job->members.count,
                                 ROW_BUDGET_OF_A_JOB.probes / job->members.count};
-    if (!member->merged &&
+    if (part->runs.count == 1 && job->members.count > 1 &&
         (part->samples.count > budget.samples || part->probes.count > budget.probes))
         profile_thin(part, budget);
     merger_add(merger, part);

@@ -13,6 +13,13 @@ enum {
     BUCKET_BITS = 32,
 };
 
+struct row_budget profile_run_budget(const struct profile *profile)
+{
+    enum { SAMPLES_FOR_A_THREAD = 8000, MOST_SAMPLES = 100000, MOST_PROBES = 300000 };
+    size_t threads = GREATER(profile->threads.count, 2);
+    return (struct row_budget){LESSER(threads * SAMPLES_FOR_A_THREAD, MOST_SAMPLES), MOST_PROBES};
+}
+
 static double duration_key(const struct sample_row *sample)
 {
     return isnan(sample->instance_s) ? -1 : sample->instance_s;

@@ -9,7 +9,7 @@ struct row_budget {
     size_t samples, probes;
 };
 
-#define ROW_BUDGET_OF_A_RUN ((struct row_budget){.samples = 40000, .probes = 300000})
+struct row_budget profile_run_budget(const struct profile *profile);
 
 // For a profile of one run. Also sorts its samples and joins those that agree.
 void profile_thin(struct profile *profile, struct row_budget budget);

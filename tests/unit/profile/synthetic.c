@@ -231,6 +231,6 @@ struct profile *synthetic_profile(struct synthetic_shape shape)
         add_probes(&maker, thread);
     VECTOR_EACH (account, &maker.profile->ledger)
         add_samples(&maker, account);
-    profile_thin(maker.profile, ROW_BUDGET_OF_A_RUN);
+    profile_thin(maker.profile, profile_run_budget(maker.profile));
     return maker.profile;
 }

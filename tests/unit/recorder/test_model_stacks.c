@@ -145,13 +145,13 @@ UNIT_TEST(memory_and_rows_do_not_follow_the_length_of_a_run)
     const struct sample_store *store = &model->samples;
     assert_in_range(store->waiting.count + store->ended.count + store->ended_earlier.count, 1,
                     2000);
-    assert_in_range(store->settled.count, 1, SAMPLES / 3);
+    assert_in_range(store->settled.count, 1, SAMPLES / 2);
     SCOPED(profile_release) struct profile *profile = script_end(model, SAMPLES * STEP_MS);
     int64_t count = 0;
     VECTOR_EACH (sample, &profile->samples)
         count += sample->count;
     assert_int_equal(count, SAMPLES);
-    assert_in_range(profile->samples.count, 10000, 40000);
+    assert_in_range(profile->samples.count, 10000, 48000);
 }
 
 UNIT_TEST(endless_recursion_is_folded_and_keeps_every_function)

@@ -6,7 +6,7 @@
 
 enum {
     FINEST_BUCKETS_PER_SECOND = 200,
-    TALLY_BUDGET = 100000,
+    TALLY_BUDGET = 150000,
     FEWEST_BUCKETS = 64,
     MOST_LEVELS = 256,
     SWEEP_WORTH = 8, // A sweep must have an eighth as much that is new as it has to go through.
