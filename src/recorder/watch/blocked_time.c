@@ -54,8 +54,10 @@ static bool take_stack(struct watched_image *image, struct watched_thread *threa
                     "no stacks; kernel.yama.ptrace_scope should be 0 or 1");
     }
     struct blocked_account *account = &thread->blocked;
-    if (account->looks_left < LOOKS_AFTER_BLOCK)
-        blocked_time_end_block(image, thread);
+    // If the last look found another block, the two share the time in between.
+    if (account->looks_left == LOOKS_AFTER_BLOCK)
+        account->block_end_ns = account->settled_ns / 2 + unexplained_ns(image, thread) / 2;
+    blocked_time_end_block(image, thread);
     account->frames.count = 0;
     for (uint32_t at = 0; outcome == REMOTE_TAKEN && at < stack.count; at++)
         VECTOR_PUSH(&account->frames, stack.frames[at]);

@@ -8,7 +8,9 @@ enum {
     LIVELY_LOOKS = 6 * MS,
     QUIET_LOOKS = 40 * MS,
     RAREST_LOOKS = 250 * MS,
-    LIVELY_SPELL = 100 * MS,
+    // After a block, looks are this part of the time since it began, which bounds the error of its
+    // end and catches the next one.
+    CALMING = 20,
     // Looking may take one part in so many of one CPU. A blocked thread leaves a CPU free for it.
     LIVELY_BUDGET = 50,
     QUIET_BUDGET = 600,
@@ -37,10 +39,12 @@ void pace_after_look(struct pace *pace, uint64_t now, uint64_t cost,
     cost = LESSER(cost, 2 * pace->look_cost + MS / 20);
     pace->look_cost = (3 * pace->look_cost + cost) / 4;
     if (found->work_blocked)
-        pace->lively_until = now + LIVELY_SPELL;
-    uint64_t period = now < pace->lively_until
-                          ? GREATER(pace->look_cost * LIVELY_BUDGET, LIVELY_LOOKS)
-                          : GREATER(pace->look_cost * QUIET_BUDGET, QUIET_LOOKS);
+        pace->last_block = now;
+    uint64_t period = GREATER(pace->look_cost * QUIET_BUDGET, QUIET_LOOKS);
+    if (pace->last_block) {
+        uint64_t liveliest = GREATER(pace->look_cost * LIVELY_BUDGET, LIVELY_LOOKS);
+        period = LESSER(period, GREATER(liveliest, (now - pace->last_block) / CALMING));
+    }
     period = LESSER(period, LESSER(GREATER(now / 4, FIRST_LOOKS), RAREST_LOOKS));
     // Jitter keeps the looks out of step with a periodic program.
     pace->next_look = now + period / 2 + hash_mix(now) % period;

@@ -7,8 +7,8 @@
 struct pace {
     uint64_t next_drain, next_look, next_report;
     uint64_t last_drain;
-    uint64_t lively_until; // Working threads have been blocking lately.
-    uint64_t look_cost;    // CPU time of a recent waking for a look.
+    uint64_t last_block; // When a working thread was last seen to block anew; 0 if never.
+    uint64_t look_cost;  // CPU time of a recent waking for a look.
 };
 
 void pace_after_drain(struct pace *pace, uint64_t now, const struct watch_context *found);

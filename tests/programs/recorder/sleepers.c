@@ -16,6 +16,11 @@ NOINLINE static void one_long_sleep(void)
     sleep_s(0.5);
 }
 
+NOINLINE static void straight_after_it(void)
+{
+    sleep_s(0.5);
+}
+
 NOINLINE static void many_short_sleeps(void)
 {
     for (int round = 0; round < 300; round++) {
@@ -46,6 +51,7 @@ int main(void)
 {
     compute();
     measure("one_long_sleep", one_long_sleep);
+    measure("straight_after_it", straight_after_it);
     compute();
     measure("many_short_sleeps", many_short_sleeps);
     compute();
