@@ -56,8 +56,8 @@ def output_of(*command):
 
 
 def debug_bytes(path):
-    return sum(int(size) for size in re.findall(r"^\.debug\S*\s+(\d+)", output_of("size", "-A", path),
-                                                re.MULTILINE))
+    sizes = re.findall(r"^\.debug\S*\s+(\d+)", output_of("size", "-A", path), re.MULTILINE)
+    return sum(map(int, sizes))
 
 
 def link_copies(compiler, unit, count, program):
@@ -94,5 +94,6 @@ def generate(compiler):
     for count in 1, 2:
         link_copies(compiler, unit, count, folder / "trial")
         sizes.append(debug_bytes(folder / "trial"))
-    link_copies(compiler, unit, 1 + math.ceil((DEBUG_BYTES - sizes[0]) / (sizes[1] - sizes[0])), program)
+    count = 1 + math.ceil((DEBUG_BYTES - sizes[0]) / (sizes[1] - sizes[0]))
+    link_copies(compiler, unit, count, program)
     return program

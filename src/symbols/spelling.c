@@ -104,7 +104,7 @@ static char *demangle_cxx(const char *symbol)
     char *name = cplus_demangle_v3(mangled, DMGL_ANSI);
     // Tags such as [abi:cxx11] are no part of what the source says.
     for (char *tag, *end; name && (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']'));)
-        memmove(tag, end + 1, strlen(end));
+        memmove(tag, end + 1, strlen(end + 1) + 1);
     return name;
 }
 

@@ -34,10 +34,10 @@ NOINLINE static void brief(void)
 
 NOINLINE static void nest(long rows, long columns)
 {
-    _Pragma("GCC unroll 1") for (long row = 0; row < rows; row++)
-    { // outer loop
-        _Pragma("GCC unroll 1") for (long column = 0; column < columns; column++)
-        { // inner loop
+#pragma GCC unroll 1
+    for (long row = 0; row < rows; row++) { // outer loop
+#pragma GCC unroll 1
+        for (long column = 0; column < columns; column++) { // inner loop
             brief();
         }
         // Compilers move this behind the function's end, from where it jumps back.

@@ -56,7 +56,7 @@ def test_inlined_code_stands_under_each_of_its_calls(annotated):
 def test_a_region_and_a_file_can_be_annotated(annotated):
     region = tables(annotated, f"{SOURCE}:{line_of(SOURCE, '// the region')}")["lines"]
     assert own_line(region, "// the body")["total_s"] == near(annotated.truth["body"])
-    assert min(row["line"] for row in region if row["depth"] == 0) == line_of(SOURCE, "// the region")
+    assert region[0]["line"] == line_of(SOURCE, "// the region")
     whole = tables(annotated, SOURCE)["lines"]
     assert [row["source"] for row in whole if row["depth"] == 0 and row["line"]] == \
         (PROGRAMS / SOURCE).read_text().splitlines()

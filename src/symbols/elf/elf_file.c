@@ -38,20 +38,19 @@ static bool has_build_id(const struct elf_file *file, const struct elf_request *
            memcmp(bytes, request->build_id, request->build_id_bytes) == 0;
 }
 
-// Takes over the descriptor.
+// The descriptor is libdwfl's once there is a module.
 static struct error *adopt(struct elf_file *file, const struct elf_request *request, int descriptor)
 {
-    SCOPED(close_descriptor) int owned = descriptor;
     struct stat status;
-    if (owned < 0 || fstat(owned, &status) != 0)
+    if (descriptor < 0 || fstat(descriptor, &status) != 0)
         return error_from_errno(errno, "cannot open %s", request->path);
     file->modified = status.st_mtim;
     file->session = dwfl_begin(debug_file_callbacks(request->debuginfod));
     if (file->session && S_ISREG(status.st_mode))
-        file->module = dwfl_report_elf(file->session, request->path, request->path, owned, 0, true);
+        file->module =
+            dwfl_report_elf(file->session, request->path, request->path, descriptor, 0, true);
     if (!file->module)
         return error_format("%s is not an ELF file", request->path);
-    owned = -1;
     dwfl_report_end(file->session, NULL, NULL);
     GElf_Addr bias;
     file->elf = dwfl_module_getelf(file->module, &bias);
@@ -67,6 +66,8 @@ static struct error *try_descriptor(struct elf_file *file, const struct elf_requ
 {
     *file = (struct elf_file){0};
     struct error *error = adopt(file, request, descriptor);
+    if (!file->module)
+        close_descriptor(&descriptor);
     if (error)
         elf_file_deinit(file);
     return error;
