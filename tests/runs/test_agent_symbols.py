@@ -24,7 +24,7 @@ ELSEWHERE = {
          "_ITM_registerTMCloneTable"},
 }
 WRAPPED_LIBC = set("""
-    pthread_create thrd_create dlclose confstr _Fork _exit
+    pthread_create thrd_create dlclose confstr _Fork clone _exit
     execl execle execlp execv execve execvp execvpe fexecve posix_spawn posix_spawnp system popen
     close close_range closefrom dup2 dup3
     sigaction signal __sysv_signal sigaltstack sigprocmask pthread_sigmask

@@ -75,8 +75,21 @@ def test_each_image_has_its_own_samples(unharmed, scenario):
     assert_sampled(recording)
 
 
-def test_a_child_forked_inside_a_region_goes_on(unharmed, cc):
-    assert_sampled(unharmed(hazard("processes", compiler=cc), "forks_in_region"), times=4)
+def test_a_child_forked_inside_a_region_goes_on(unharmed):
+    assert_sampled(unharmed(hazard("processes"), "forks_in_region"), times=4)
+
+
+def test_a_child_of_a_program_with_a_team_has_regions_of_its_own(unharmed):
+    recording = unharmed(hazard("processes", compiler="clang"), "forks_between_regions")
+    assert_sampled(recording, "in_child", times=2)
+    regions = recording.json["regions"]
+    assert [(region["instances"], region["team_size"]) for region in regions] == [(1, 2)] * 2
+    assert regions[0]["pid"] != regions[1]["pid"]
+
+
+def test_a_cloned_child_stays_out_of_its_parents_ledger():
+    recording = record_unharmed(hazard("processes"), "clones")
+    assert [lock["acquisitions"] for lock in recording.json["locks"]] == [7]
 
 
 def test_counted_events_never_touch_the_programs_descriptors(unharmed):

@@ -30,7 +30,9 @@ def test_regions_match_the_programs_own_clock(linking):
     margin = 0.02 * profile["elapsed_s"]
     process, = profile["processes"]
     assert process["method"] == ("ompt" if linking == "shared-libomp" else "interposed")
-    assert profile["serial_s"] == pytest.approx(truth["serial"], abs=margin)
+    assert profile["parallel_s"] == pytest.approx(truth["elapsed"], abs=margin)
+    # The program's own clock misses the runtime's start and end.
+    assert profile["serial_s"] >= truth["serial"] - margin
     region = recording.region("uneven")
     assert (region["instances"], region["team_size"]) == (5, 2)
     assert region["elapsed_s"] == pytest.approx(truth["elapsed"], abs=margin)

@@ -9,6 +9,7 @@
 #include "agent/threads/records.h"
 
 #include <pthread.h>
+#include <stdarg.h>
 
 static __thread struct {
     struct agent_thread *record;
@@ -72,5 +73,19 @@ EXPORTED pid_t WRAPPER(_Fork)(void)
         in_child();
     else
         in_parent();
+    return child;
+}
+
+// The child runs no fork handlers and stays unrecorded. It must not write to its parent's record.
+EXPORTED int WRAPPER(clone)(int (*routine)(void *), void *stack, int flags, void *argument, ...)
+{
+    va_list rest;
+    va_start(rest, argument);
+    void *parent_tid = va_arg(rest, void *), *tls = va_arg(rest, void *);
+    void *child_tid = va_arg(rest, void *);
+    va_end(rest);
+    struct agent_thread *record = thread_set_aside();
+    int child = REAL(clone)(routine, stack, flags, argument, parent_tid, tls, child_tid);
+    thread_take_back(record);
     return child;
 }

@@ -5,6 +5,7 @@
 #include "agent/agent.h"
 
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
     X(dlclose)            \
     X(confstr)            \
     X(_Fork)              \
+    X(clone)              \
     X(_exit)              \
     X(execve)             \
     X(execvpe)            \

@@ -51,7 +51,7 @@ static void forks_without_handlers(void)
 #endif
 }
 
-// With a team of one, the child can leave the region and open others.
+// With libgomp and a team of one, the child can leave the region and open others.
 static void forks_in_region(void)
 {
     pid_t child = -1;
@@ -70,6 +70,38 @@ static void forks_in_region(void)
     if (child != 0)
         SHOW(status_of(child));
     SHOW(sum);
+}
+
+// Of the two runtimes, only LLVM's can make a team in a fork child.
+static void forks_between_regions(void)
+{
+#pragma omp parallel num_threads(2)
+    busy();
+    pid_t child = fork();
+    if (child == 0) {
+#pragma omp parallel num_threads(2)
+        in_child();
+        exit(0);
+    }
+    SHOW(status_of(child));
+}
+
+static int takes_mutex(void *times)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    for (long at = 0; at < (long)times; at++) {
+        pthread_mutex_lock(&mutex);
+        pthread_mutex_unlock(&mutex);
+    }
+    return 0;
+}
+
+static void clones(void)
+{
+    static _Alignas(16) char stack[1 << 16];
+    pid_t child = clone(takes_mutex, stack + sizeof stack, SIGCHLD, (void *)100);
+    takes_mutex((void *)7);
+    SHOW(status_of(child));
 }
 
 static void vforks(void)
@@ -201,6 +233,6 @@ static void takes_every_descriptor(void)
 }
 
 SCENARIOS(SCENARIO(forks), SCENARIO(forks_without_handlers), SCENARIO(forks_in_region),
-          SCENARIO(vforks), SCENARIO(shows_mask), SCENARIO(spawns), SCENARIO(execs),
-          SCENARIO(execs_recorded), SCENARIO(closes_all), SCENARIO(replaces_descriptors),
-          SCENARIO(takes_every_descriptor))
+          SCENARIO(forks_between_regions), SCENARIO(clones), SCENARIO(vforks), SCENARIO(shows_mask),
+          SCENARIO(spawns), SCENARIO(execs), SCENARIO(execs_recorded), SCENARIO(closes_all),
+          SCENARIO(replaces_descriptors), SCENARIO(takes_every_descriptor))
