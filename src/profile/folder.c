@@ -1,11 +1,10 @@
 #include "profile/folder.h"
 
+#include "base/text.h"
 #include "profile/file/read.h"
 #include "profile/job.h"
 #include "profile/merge.h"
 #include "profile/thin.h"
-
-#include <string.h>
 
 #define ROW_BUDGET_OF_A_JOB ((struct row_budget){.samples = 200000, .probes = 1000000})
 
@@ -76,5 +75,5 @@ struct error *folder_read(const char *path, enum profile_parts parts, folder_pro
 
 bool folder_made_warning(const struct warning_row *warning)
 {
-    return strncmp(warning->code, JOB_WARNING, strlen(JOB_WARNING)) == 0;
+    return text_starts_with(warning->code, JOB_WARNING);
 }

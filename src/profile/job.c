@@ -1,6 +1,7 @@
 #include "profile/job.h"
 
 #include "base/index.h"
+#include "base/units.h"
 #include "profile/file/read.h"
 
 #include <dirent.h>
@@ -44,7 +45,7 @@ static void add_candidate(struct job *job, const char *path)
         .rank = run->rank,
         .rank_count = run->rank_count,
         .began = run->started_at,
-        .ended = run->started_at + run->elapsed_s,
+        .ended = run->started_at + fmax(run->elapsed_s, 0),
         .merged = profile->runs.count > 1,
     };
 }
@@ -93,29 +94,44 @@ static int compare_ranks(const void *left, const void *right)
     return a->rank != b->rank ? ORDER(a->rank, b->rank) : strverscmp(a->path, b->path);
 }
 
-// A launcher may give two jobs one name. Of a rank that comes twice, the older profile belongs
-// to the earlier job, and so does every rank that began before that one ended.
+static bool is_of_same_job(const struct job_member *member, const struct job_member *newest)
+{
+    return standing_of(member) == standing_of(newest) && !member->merged &&
+           member->rank_count == newest->rank_count && strcmp(member->name, newest->name) == 0;
+}
+
+// A launcher may give two jobs one name, which shows in ranks that come twice. The later job had
+// begun when the first of those was recorded again. Members are newest first.
+static void drop_earlier_runs_of_ranks(struct job *job)
+{
+    SCOPED(index_deinit) struct index ranks = {0};
+    struct job_member *members = job->members.items;
+    double job_began = INFINITY;
+    VECTOR_EACH (member, &job->members) {
+        bool added;
+        int32_t newest = index_add(&ranks, &member->rank, sizeof member->rank, &added);
+        if (added)
+            members[newest] = *member;
+        else
+            job_began = fmin(job_began, members[newest].began);
+    }
+    job->members.count = 0;
+    for (size_t at = 0; at < ranks.keys.count; at++)
+        if (isinf(job_began) || !(members[at].ended < job_began))
+            members[job->members.count++] = members[at];
+}
+
 static void keep_newest_job(struct job *job)
 {
     VECTOR_SORT(&job->members, compare_newest_first);
-    const struct job_member newest = job->members.items[0];
-    SCOPED(index_deinit) struct index ranks = {0};
-    size_t kept = 0;
-    double earlier_job_ended = -INFINITY;
-    VECTOR_EACH (member, &job->members) {
-        if (standing_of(member) != standing_of(&newest) || (member->merged && kept > 0) ||
-            member->rank_count != newest.rank_count || strcmp(member->name, newest.name) != 0)
-            continue;
-        bool added;
-        index_add(&ranks, &member->rank, sizeof member->rank, &added);
-        if (added || member->rank < 0)
-            job->members.items[kept++] = *member;
-        else
-            earlier_job_ended = fmax(earlier_job_ended, member->ended);
-    }
-    while (kept > 1 && job->members.items[kept - 1].began < earlier_job_ended)
-        kept--;
+    struct job_member *members = job->members.items;
+    size_t kept = 1;
+    for (size_t at = 1; at < job->members.count; at++)
+        if (is_of_same_job(&members[at], &members[0]))
+            members[kept++] = members[at];
     job->members.count = kept;
+    if (standing_of(&members[0]) == STANDING_RANK)
+        drop_earlier_runs_of_ranks(job);
     VECTOR_SORT(&job->members, compare_ranks);
 }
 
@@ -133,7 +149,7 @@ struct error *job_find(const char *folder, struct job *job)
     size_t others = found - job->members.count;
     if (others > 0)
         job_warn(job, JOB_WARNING "other_profiles",
-                 "%s also holds %zu profile%s that %s not of its newest job and left out", folder,
-                 others, others == 1 ? "" : "s", others == 1 ? "is" : "are");
+                 "left out %zu profile%s in %s that %s of its newest job", others, PLURAL(others),
+                 folder, others == 1 ? "is no rank" : "are no ranks");
     return NULL;
 }

@@ -78,13 +78,26 @@ static struct query_value read_value(sqlite3_stmt *query, int column, struct poo
     return value;
 }
 
+// Copying the largest tables takes most of a query's time, and one that names neither them nor a
+// view over them cannot read them. The result borrows from `profile`.
+static struct profile rows_needed(const struct profile *profile, const char *sql)
+{
+    struct profile needed = *profile;
+    if (!strcasestr(sql, "samples") && !strcasestr(sql, "frames") && !strcasestr(sql, "stacks"))
+        needed.samples.count = needed.stacks.count = 0;
+    if (!strcasestr(sql, "probes") && !strcasestr(sql, "timeline"))
+        needed.probes.count = 0;
+    return needed;
+}
+
 struct error *profile_query(const struct profile *profile, const char *sql,
                             struct query_result *result)
 {
     bool refused = false;
     SCOPED(database_close) sqlite3 *database = NULL;
     TRY(database_open_memory(&database));
-    TRY(profile_write_database(profile, WRITE_FOR_QUERIES, database));
+    struct profile needed = rows_needed(profile, sql);
+    TRY(profile_write_database(&needed, WRITE_FOR_QUERIES, database));
     TRY(database_execute(database, "PRAGMA query_only = ON; PRAGMA temp_store = MEMORY"));
     sqlite3_set_authorizer(database, allow_reading, &refused);
 

@@ -93,7 +93,7 @@ UNIT_TEST(an_earlier_job_fills_no_gap)
 {
     for (int rank = 0; rank < 3; rank++) {
         write_rank("other", 1990, rank, 3);
-        write_rank("same", 1000, rank, 3);
+        write_rank("same", 1000 + 100 * (rank == 1), rank, 3);
     }
     write_rank("same", 2000, 0, 3);
     write_rank("same", 2001, 2, 3);
