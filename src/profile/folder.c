@@ -45,9 +45,9 @@ static void warn_of_missing_ranks(struct job *job, const struct profile *whole)
     }
     if (missing > 0)
         job_warn(job, JOB_WARNING "missing_ranks",
-                 "rank%s %s%s %s missing; the figures are those of the other %d of %d ranks",
+                 "rank%s %s%s %s missing; the figures are those of the other %zu",
                  missing == 1 ? "" : "s", list, ranges > MOST_RANGES_LISTED ? " and more" : "",
-                 missing == 1 ? "is" : "are", next - missing, next);
+                 missing == 1 ? "is" : "are", whole->runs.count);
 }
 
 struct error *folder_read(const char *path, enum profile_parts parts, folder_progress *progress,

@@ -54,6 +54,8 @@ static struct error *list_candidates(const char *folder, struct job *job)
 {
     SCOPED(free_pointer) struct dirent **entries = NULL;
     int count = scandir(folder, &entries, NULL, versionsort);
+    if (count < 0 && errno == ENOTDIR)
+        return error_format("%s is a file; name the folder that holds the profiles", folder);
     if (count < 0)
         return error_from_errno(errno, "cannot read the folder %s", folder);
     const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";

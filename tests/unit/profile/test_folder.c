@@ -84,7 +84,7 @@ UNIT_TEST(missing_killed_and_damaged_ranks_are_reported)
     close(creat("3.ompscope.spool", 0600));
     SCOPED(profile_release) struct profile *whole = read_folder();
     assert_int_equal(whole->runs.count, 2);
-    assert_true(warns(whole, "ranks 0, 2-4, 6 are missing"));
+    assert_true(warns(whole, "ranks 0, 2-4, 6 are missing; the figures are those of the other 2"));
     assert_true(warns(whole, "2.ompscope is empty"));
     assert_true(warns(whole, "ompscope recover"));
 }
