@@ -89,7 +89,7 @@ const struct command annotate_command = {
              "repeated",
              0},
             {"threshold", "PERCENT",
-             "in long listings leave out code with less of its total (default: 1)", 0},
+             "in long listings leave out code with less of its self and total (default: 1)", 0},
             ALL_OPTION,
             {0},
         },

@@ -27,7 +27,7 @@ static void add_loops_in(struct listing *listing, int32_t outer)
         const struct code_loop *loop =
             block->loop == NO_ID ? NULL : &annotation->loops.items[block->loop];
         if (!loop || loop->header != block - annotation->blocks.items || loop->outer != outer ||
-            !loop->in_subject || !listing_is_notable(listing, loop->total.value))
+            !loop->in_subject || !listing_is_notable(listing, loop->self.value, loop->total.value))
             continue;
         add_loop(listing, loop);
         add_loops_in(listing, block->loop);

@@ -7,8 +7,8 @@
 struct annotate_options {
     bool instructions;
     bool for_reading; // Add rows for headings and remarks, which have columns of their own in data.
-    // A share of the subject's total. Smaller inlined lines and loops are left out, and in a long
-    // listing so is all that lies far from what reaches it. With 0 nothing is left out.
+    // A share of the subject's self or total. Smaller inlined lines and loops are left out, and in
+    // a long listing so is all that lies far from what reaches it. With 0 nothing is left out.
     double threshold;
 };
 

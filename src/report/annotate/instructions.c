@@ -8,6 +8,9 @@
 
 enum { LONGEST_WHOLE_LISTING = 150 };
 
+// Skid gets a remark from this many times the threshold.
+static const double SKID_RARITY = 3;
+
 static void add_columns(struct listing *listing)
 {
     listing_add_columns(listing, (struct column){.key = "address"},
@@ -83,7 +86,7 @@ static void add_instruction(struct listing *listing, int32_t position, const cha
         return;
     int32_t cause = instruction->skid.cause;
     table_put_text(table, address_text(listing, cause));
-    if (listing_is_notable(listing, instruction->skid.value))
+    if (listing_is_notable(listing, instruction->skid.value / SKID_RARITY, 0))
         listing_remark(listing, 0, "%s    ^ skid: probably the %s at %s", bars,
                        skid_cause_name(annotation->instructions.items[cause].row),
                        address_text(listing, cause));
@@ -130,13 +133,13 @@ static bool is_worth_showing(const struct listing *listing, const struct basic_b
     const struct annotation *annotation = listing->annotation;
     if (listing->options->threshold == 0 ||
         annotation->instructions.count <= LONGEST_WHOLE_LISTING ||
-        listing_is_notable(listing, block->total.value))
+        listing_is_notable(listing, block->self.value, block->total.value))
         return true;
     // A short loop is easier to read whole.
     const struct code_loop *loop =
         block->loop == NO_ID ? NULL : &annotation->loops.items[block->loop];
     return loop && loop->instruction_count <= LONGEST_WHOLE_LISTING / 2 &&
-           listing_is_notable(listing, loop->total.value);
+           listing_is_notable(listing, loop->self.value, loop->total.value);
 }
 
 static void remark_on_skipped(struct listing *listing, int32_t *count, double *self)

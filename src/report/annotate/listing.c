@@ -49,9 +49,11 @@ void listing_remark(struct listing *listing, int depth, const char *format, ...)
     table_put_text(listing->table, text);
 }
 
-bool listing_is_notable(const struct listing *listing, double value)
+bool listing_is_notable(const struct listing *listing, double self, double total)
 {
-    return value > 0 && value >= listing->options->threshold * listing->annotation->total.value;
+    double threshold = listing->options->threshold;
+    return (self > 0 && self >= threshold * listing->annotation->with_inlined.value) ||
+           (total > 0 && total >= threshold * listing->annotation->total.value);
 }
 
 struct figure listing_figure(const struct listing *listing, double value)

@@ -16,7 +16,8 @@ struct table_row *listing_add_row(struct listing *listing, struct amount self, s
 // A row with nothing but words in the column of code, if the listing is for reading.
 void listing_remark(struct listing *listing, int depth, const char *format, ...) PRINTF_LIKE(3);
 
-bool listing_is_notable(const struct listing *listing, double value);
+// Against the subject's own time or its total: code that calls much still has hot spots of its own.
+bool listing_is_notable(const struct listing *listing, double self, double total);
 struct figure listing_figure(const struct listing *listing, double value);
 // "line 12" within `from`, and "other.h:12" elsewhere.
 const char *listing_place(const struct listing *listing, const struct frame_row *frame,

@@ -61,7 +61,7 @@ static const char *shown_text(struct listing *listing, const struct annotated_li
 static bool is_worth_naming(const struct listing *listing, const struct annotated_line *line,
                             const struct line_callee *callee)
 {
-    if (!listing_is_notable(listing, callee->value))
+    if (!listing_is_notable(listing, 0, callee->value))
         return false;
     double share = callee->value / line->total.value;
     return share >= NOTABLE_CALLEE &&
@@ -113,6 +113,11 @@ static void add_line(struct listing *listing, const struct annotated_line *line,
     add_remarks(listing, line, depth);
 }
 
+static bool is_notable(const struct listing *listing, const struct annotated_line *line)
+{
+    return listing_is_notable(listing, line->self.value + line->skidded_away, line->total.value);
+}
+
 // Which lines to show, by position. The caller frees it.
 static bool *choose_lines(const struct listing *listing)
 {
@@ -121,9 +126,14 @@ static bool *choose_lines(const struct listing *listing)
     bool *shown = memory_zeroed(count, sizeof *shown);
     SCOPED(vector_deinit) VECTOR(size_t) own = {0};
     for (size_t at = 0; at < count; at++) {
-        shown[at] = listing_is_notable(listing, lines[at].total.value + lines[at].skidded_away);
+        shown[at] = is_notable(listing, &lines[at]);
         if (lines[at].depth == 0)
             VECTOR_PUSH(&own, at);
+    }
+    // Inlined code is never shown without the calls that lead to it.
+    for (size_t at = count, inner = 0; at-- > 0;) {
+        shown[at] |= (size_t)lines[at].depth < inner;
+        inner = shown[at] ? (size_t)lines[at].depth : inner;
     }
     bool is_whole = own.count <= LONGEST_WHOLE_LISTING || listing->options->threshold == 0;
     for (size_t at = 0; at < own.count; at++) {
@@ -131,7 +141,7 @@ static bool *choose_lines(const struct listing *listing)
         bool is_heading = at == 0 && listing->annotation->subject->file == NO_ID;
         if (is_whole || is_heading)
             shown[own.items[at]] = true;
-        if (!listing_is_notable(listing, line->total.value + line->skidded_away))
+        if (!is_notable(listing, line))
             continue;
         for (size_t near = at - LESSER(at, CONTEXT_LINES);
              near <= at + CONTEXT_LINES && near < own.count; near++)
