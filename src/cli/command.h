@@ -33,10 +33,13 @@ struct invocation;
 struct command {
     const char *name;
     enum command_topic topic;
+    bool leads;              // It comes first in its topic.
     const char *purpose;     // One short line, in lower case.
     const char *operands;    // Such as "FUNCTION [PROFILE]"; may be NULL.
     const char *description; // Paragraphs, parted by blank lines; the help wraps them.
     const char *examples;    // One command a line.
+    const char
+        *first_words; // What its first operand may be, parted by blanks, if that is a choice.
     int operands_least, operands_most;
     bool runs_program; // Options end at the first operand, and any number of operands may follow.
     const struct option_spec *options;                      // Its own; may be NULL.
@@ -61,6 +64,9 @@ struct invocation {
 
 // Ends with NULL.
 extern const struct command *const commands[];
+
+// Steps through the commands by topic and name, from NULL until it gives NULL.
+const struct command *command_after(const struct command *previous);
 
 // Gives a command's own options and then its groups, and returns how many that makes.
 size_t command_groups(const struct command *command,

@@ -35,16 +35,11 @@ void help_write_overview(const struct output *out)
 {
     fputs("Usage: ompscope COMMAND [OPTION...] [ARGUMENT...]\n\n", out->file);
     text_write_wrapped(out, STYLE_PLAIN, 0, "ompscope: " PRODUCT_PURPOSE ".");
-    for (int topic = 0; topic < TOPIC_COUNT; topic++) {
-        bool first = true;
-        for (const struct command *const *command = commands; *command; command++) {
-            if ((int)(*command)->topic != topic)
-                continue;
-            if (first)
-                write_heading(out, topic_titles[topic]);
-            first = false;
-            write_entry(out, (*command)->name, PURPOSE_COLUMN, (*command)->purpose);
-        }
+    const struct command *previous = NULL;
+    for (const struct command *command; (command = command_after(previous)); previous = command) {
+        if (!previous || previous->topic != command->topic)
+            write_heading(out, topic_titles[command->topic]);
+        write_entry(out, command->name, PURPOSE_COLUMN, command->purpose);
     }
     write_heading(out, "Start with");
     fputs("  ompscope record -- ./app\n  ompscope COMMAND --help\n  ompscope --version\n",

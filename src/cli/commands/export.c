@@ -65,6 +65,7 @@ const struct command export_command = {
     .examples = "ompscope export json | jq '.regions[0]'\n"
                 "ompscope export pprof -o heat.pb.gz\n"
                 "ompscope export folded --by idle-blame",
+    .first_words = EXPORTS(AS_WORD),
     .operands_least = 1,
     .operands_most = 2,
     .options =

@@ -22,6 +22,7 @@ static struct error *run(struct invocation *call)
 const struct command summary_command = {
     .name = "summary",
     .topic = TOPIC_TIME,
+    .leads = true,
     .purpose = "show the run on one screen",
     .operands = "[PROFILE]",
     .description =

@@ -1,4 +1,5 @@
 // The ledger's analyses, against runs whose figures can be read off their timelines.
+#include "analysis/ledger/events.h"
 #include "analysis/ledger/groups.h"
 #include "play.h"
 #include "support/unit.h"
@@ -193,6 +194,26 @@ UNIT_TEST(duration_classes_divide_the_span_and_can_be_set)
     }
 }
 
+UNIT_TEST(counted_events_give_instructions_per_cycle)
+{
+    PLAY(play);
+    play_run(&play, 2, "a.", "WW", "WI", NULL);
+    VECTOR_PUSH(&play.profile->events, (struct event_row){.name = "cycles"});
+    VECTOR_PUSH(&play.profile->events, (struct event_row){.name = "instructions"});
+    row_id region = play_site(&play, 'a');
+    const struct event_count_row counts[] = {
+        {0, 0, region, 100}, {1, 0, region, 250}, {0, 1, region, 100}, {1, 1, region, 50}};
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        VECTOR_PUSH(&play.profile->event_counts, counts[i]);
+    struct summary *summary = play_analyse(&play, UNFILTERED);
+    SCOPED(event_totals_deinit) struct event_totals by_region;
+    event_totals_by_region(&by_region, &summary->ledger, &summary->regions);
+    assert_near(by_region.rows.items[0].instructions_per_cycle, 1.5);
+    SCOPED(event_totals_deinit) struct event_totals by_thread;
+    event_totals_by_thread(&by_thread, &summary->ledger, &summary->threads);
+    assert_near(by_thread.rows.items[1].instructions_per_cycle, 0.5);
+}
+
 enum { RANDOM_STEPS = 24, RANDOM_THREADS = 3 };
 
 static void play_randomly(struct play *play, uint64_t *seed)
@@ -270,6 +291,7 @@ int main(void)
         cmocka_unit_test(a_stretch_of_time_is_estimated_from_the_probes),
         cmocka_unit_test(ranks_give_means_extremes_and_the_slowest),
         cmocka_unit_test(duration_classes_divide_the_span_and_can_be_set),
+        cmocka_unit_test(counted_events_give_instructions_per_cycle),
         cmocka_unit_test(everything_sums_in_random_runs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
