@@ -1,6 +1,8 @@
 #include "cli/view.h"
 
 #include "cli/console.h"
+#include "cli/progress.h"
+#include "profile/folder.h"
 #include "recorder/recover.h"
 
 #include <glob.h>
@@ -69,9 +71,24 @@ static struct error *find_newest(struct pool *pool, const char **ret)
     return NULL;
 }
 
+static void show_progress(size_t done, size_t total)
+{
+    progress_show("reading profiles", done, total);
+}
+
+static struct error *read_folder(const char *path, enum profile_parts parts, struct profile **ret)
+{
+    struct error *error = folder_read(path, parts, show_progress, ret);
+    progress_clear();
+    return error;
+}
+
 struct error *view_read(const char *path, enum profile_parts parts, struct profile **ret)
 {
     SCOPED(free_pointer) char *spool = recover_find_spool(path);
+    struct stat status;
+    if (!spool && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return read_folder(path, parts, ret);
     if (!spool)
         return profile_read(path, parts, ret);
     TRY(recover_read(spool, ret));

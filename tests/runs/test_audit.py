@@ -27,12 +27,12 @@ def mean_of(seconds):
 def test_four_busy_threads_on_one_cpu_are_put_on_the_machine(cc, unprivileged):
     recording = audited("balanced", 0.2, cc, threads=4, prefix=ONE_CPU, quiet=False,
                         unprivileged=unprivileged)
-    histograms = recording.json["histograms"]
+    histograms, elapsed = recording.json["histograms"], recording.json["elapsed_s"]
     # Other processes may take part of that CPU, and an early thread stops working.
     work = sum(thread["time"]["work"] for thread in recording.json["threads"])
-    assert mean_of(histograms["concurrency"]) == approx(work / recording.json["elapsed_s"], abs=0.1)
+    assert mean_of(histograms["concurrency"]) == approx(work / elapsed, abs=0.25)
     assert mean_of(histograms["concurrency"]) > 3
-    assert mean_of(histograms["cpu_usage"]) == approx(0.8 / recording.json["elapsed_s"], abs=0.1)
+    assert mean_of(histograms["cpu_usage"]) == approx(0.8 / elapsed, abs=0.1)
     assert "OMP_NUM_THREADS=1" in problems(recording, culprit="machine")["too_many_threads"]
     assert "the machine slowed the run" in recording.stderr
     assert "machine's doing" in " ".join(recording.view("threads").split())

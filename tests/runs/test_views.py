@@ -128,9 +128,9 @@ def test_a_regions_parts_sum_to_it():
 def test_bands_and_target_can_be_set():
     def bands(*options):
         return [row["band"] for row in STORED.rows("threads", "--table", "histograms", *options)]
-    assert bands() == ["idle", "poor", "ideal"]
-    assert bands("--target", "1") == ["idle", "ideal", "over"]
-    assert bands("--bands", "10,60") == ["idle", "ok", "ideal"]
+    assert bands() == ["idle", "poor", "ideal", "over"]
+    assert bands("--target", "1") == ["idle", "ideal", "over", "over"]
+    assert bands("--bands", "10,60") == ["idle", "ok", "ideal", "over"]
 
 
 def edited(tmp_path, *statements):

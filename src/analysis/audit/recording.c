@@ -1,7 +1,7 @@
 // Checks that the recording is whole, that its ledger sums, and that keeping it cost little.
 #include "analysis/audit/checks.h"
 #include "base/units.h"
-#include "profile/job.h"
+#include "profile/folder.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -41,7 +41,7 @@ static void pass_on_recorded(struct auditor *auditor)
 {
     VECTOR_EACH (warning, &auditor->profile->warnings) {
         const struct run_row *run = &auditor->profile->runs.items[warning->run];
-        bool of_job = strncmp(warning->code, JOB_WARNING, strlen(JOB_WARNING)) == 0;
+        bool of_job = folder_made_warning(warning);
         if (!of_job && run->lead_process != NO_ID && !ledger_keeps_run(auditor->basis.ledger, run))
             continue;
         auditor->rank = of_job ? -1 : run->rank;

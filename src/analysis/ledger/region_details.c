@@ -144,6 +144,22 @@ static void classify(struct region *region, struct duration_limits limits)
     }
 }
 
+// What no thread booked belongs to the region itself.
+static void add_remainder(struct region *region)
+{
+    double other_s = region->account.time_s[STATE_OTHER], gain_s = region->gain_s;
+    struct construct *own = NULL;
+    VECTOR_EACH (construct, &region->constructs) {
+        other_s -= construct->account.time_s[STATE_OTHER];
+        gain_s -= construct->gain_s;
+        own = construct->kind == SITE_REGION ? construct : own;
+    }
+    if (!own)
+        return;
+    own->account.time_s[STATE_OTHER] += fmax(other_s, 0);
+    own->gain_s += fmax(gain_s, 0);
+}
+
 static void finish(struct region *region, struct duration_limits limits)
 {
     VECTOR_EACH (construct, &region->constructs) {
@@ -154,6 +170,7 @@ static void finish(struct region *region, struct duration_limits limits)
         if (construct->chunks == 0)
             construct->chunks = NAN;
     }
+    add_remainder(region);
     VECTOR_SORT(&region->constructs, source_order);
     VECTOR_SORT(&region->slowest, slower_first);
     region->slowest.count = LESSER(region->slowest.count, SLOWEST_MOST);
