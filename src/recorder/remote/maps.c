@@ -23,13 +23,12 @@ static bool parse_mapping(char *line, struct mapping *mapping)
     return true;
 }
 
-static char *copy_without_deletion_mark(const char *path)
+void path_drop_deletion_mark(char *path)
 {
     static const char mark[] = " (deleted)";
     size_t length = strlen(path), mark_length = sizeof mark - 1;
     if (length > mark_length && strcmp(path + length - mark_length, mark) == 0)
-        length -= mark_length;
-    return string_format("%.*s", (int)length, path);
+        path[length - mark_length] = '\0';
 }
 
 // lld packs small segments into the file's first page, so that its code may have offset 0 too.
@@ -58,7 +57,8 @@ char *maps_find_code(pid_t tid, uint64_t address, uint64_t *header_address)
         if (address < mapping.end && mapping.permissions[2] == 'x' &&
             mapping.inode == first.inode) {
             *header_address = first.start;
-            return copy_without_deletion_mark(mapping.path);
+            path_drop_deletion_mark(mapping.path);
+            return string_copy(mapping.path);
         }
     }
     return NULL;

@@ -5,6 +5,8 @@
 #include "base/vector.h"
 #include "recorder/remote/frame_size.h"
 #include "recorder/remote/peek.h"
+#include "recorder/remote/stat_field.h"
+#include "recorder/system_file.h"
 #include "unwind/unwind.h"
 
 #include <string.h>
@@ -135,18 +137,11 @@ static bool read_word(void *context, uint64_t address, uint64_t *word)
     return true;
 }
 
-// The stack pointer with which the program started: field 28 of its stat file.
 static uint64_t read_first_sp(pid_t tid)
 {
-    SCOPED(free_pointer) char *path = string_format("/proc/%d/stat", tid);
-    SCOPED(close_file) FILE *file = fopen(path, "re");
     char text[1024] = "";
-    if (!file || fread(text, 1, sizeof text - 1, file) == 0)
-        return 0;
-    const char *field = strrchr(text, ')');
-    for (int number = 2; field && number < 28; number++)
-        field = strchr(field + 1, ' ');
-    return field ? strtoull(field, NULL, 10) & ~15ULL : 0;
+    system_file_read(text, sizeof text, "/proc/%d/stat", tid);
+    return stat_field(text, STAT_FIRST_SP) & ~15ULL;
 }
 
 // Supplies the frame pointer that a walk lacked at its last frame, so that it can go on from there.

@@ -1,0 +1,66 @@
+#include "recorder/remote/attach.h"
+
+#include "base/text.h"
+#include "recorder/remote/identity.h"
+#include "recorder/system_file.h"
+
+#include <poll.h>
+
+enum { MOST_ENVIRONMENT_BYTES = 1 << 20, REPORT_PERIOD_MS = 250 };
+
+static struct error *check_process(pid_t pid)
+{
+    char text[4096];
+    if (!system_file_read(text, sizeof text, "/proc/%d/status", pid))
+        return error_format("there is no process %d", pid);
+    int64_t process = system_file_field(text, "Tgid");
+    if (process != pid)
+        return error_format("%d is a thread; give its process, --pid %d", pid, (int)process);
+    if (pid == getpid())
+        return error_format("process %d is this ompscope itself", pid);
+    SCOPED(free_pointer) char *path = string_format("/proc/%d/exe", pid);
+    struct program_facts facts = {0};
+    error_destroy(program_inspect(path, PROGRAM_LOADING_FACTS, &facts));
+    if (facts.is_32_bit)
+        return error_format("process %d runs a 32-bit program; build it for 64 bits", pid);
+    return NULL;
+}
+
+struct error *attach_target_init(struct attach_target *target, pid_t pid)
+{
+    *target = (struct attach_target){0};
+    TRY(check_process(pid));
+    struct identity identity;
+    identity_read(&identity, pid);
+    const char *name = path_file_name(identity.executable);
+    target->name = pool_string(&target->pool, name[0] ? name : "process");
+    target->command = pool_string(&target->pool, identity.command);
+    char *text = pool_zeroed(&target->pool, MOST_ENVIRONMENT_BYTES, 1);
+    size_t size = system_file_read(text, MOST_ENVIRONMENT_BYTES, "/proc/%d/environ", pid);
+    for (char *entry = text; entry < text + size; entry += strlen(entry) + 1)
+        VECTOR_PUSH(&target->environment, entry);
+    VECTOR_PUSH(&target->environment, NULL);
+    return NULL;
+}
+
+void attach_target_deinit(struct attach_target *target)
+{
+    vector_deinit(&target->environment);
+    pool_deinit(&target->pool);
+}
+
+void attach_follow(struct sampled *sampled, struct run_log *log, struct child *signals,
+                   double duration_s)
+{
+    for (child_attend(signals); !signals->interrupted && sampled_is_running(sampled);
+         child_attend(signals)) {
+        sampled_report(sampled);
+        run_log_checkpoint(log);
+        double left_ms = duration_s * 1e3 - (double)run_log_elapsed_ns(log) / 1e6;
+        if (duration_s > 0 && left_ms <= 0)
+            return;
+        // The tracer's end is a SIGCHLD, so that ends this wait too.
+        poll(&(struct pollfd){signals->signals, POLLIN, 0}, 1,
+             duration_s > 0 && left_ms < REPORT_PERIOD_MS ? (int)left_ms + 1 : REPORT_PERIOD_MS);
+    }
+}

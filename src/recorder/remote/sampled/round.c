@@ -1,0 +1,150 @@
+#include "recorder/remote/sampled/round.h"
+
+#include "recorder/remote/sampled/accounts.h"
+#include "recorder/remote/sampled/lives.h"
+#include "recorder/remote/sampled/samples.h"
+#include "recorder/remote/sampled/teams.h"
+
+static bool has_worker_inside(const looks *round, int32_t opener)
+{
+    VECTOR_EACH (look, round)
+        if (look->thread->opener == opener && !look->thread->opens &&
+            look->sighting->reading.where == WHERE_MEMBER)
+            return true;
+    return false;
+}
+
+// Gives the number of open regions.
+static unsigned place_openers(struct sampled_image *image, const looks *round, uint64_t ticks)
+{
+    unsigned open = 0;
+    VECTOR_EACH (look, round) {
+        struct sampled_thread *thread = look->thread;
+        const struct reading *reading = &look->sighting->reading;
+        if (!thread->opens)
+            continue;
+        thread->opener = POSITION_IN(&image->threads, thread);
+        thread->position = 0;
+        thread->team_size = 1;
+        bool is_busy = has_worker_inside(round, thread->opener);
+        // It has long been in the kernel, so only its workers tell whether the region goes on.
+        if (reading->where == WHERE_UNKNOWN && reading->state == STATE_OTHER && !is_busy)
+            thread->region = NO_REGION;
+        thread->region = teams_opened_region(image, thread, reading);
+        if (thread->region == NO_REGION)
+            continue;
+        thread->last_region = thread->region;
+        image->regions.items[thread->region].elapsed += ticks;
+        image->regions.items[thread->region].inside += is_busy ? ticks : 0;
+        open++;
+    }
+    return open;
+}
+
+static void join_team(struct sampled_image *image, struct sampled_thread *worker,
+                      const struct reading *reading)
+{
+    int32_t shown = teams_region_of_body(image, reading);
+    if (shown != NO_REGION)
+        worker->opener = image->regions.items[shown].opener;
+    else if (worker->opener == NO_THREAD)
+        worker->opener = image->first_opener;
+    if (worker->opener == NO_THREAD)
+        return;
+    struct sampled_thread *opener = &image->threads.items[worker->opener];
+    worker->position = opener->team_size;
+    opener->team_size += opener->team_size < UINT16_MAX;
+    int32_t inside = shown == NO_REGION && reading->where == WHERE_MEMBER ? opener->region : shown;
+    if (inside == NO_REGION)
+        return;
+    struct sampled_region *region = &image->regions.items[inside];
+    region->worker_seen |= shown != NO_REGION;
+    region->highest_position = GREATER(region->highest_position, worker->position);
+}
+
+static void form_teams(struct sampled_image *image, const looks *round)
+{
+    VECTOR_EACH (look, round) {
+        if (thread_is_worker(image, look->thread))
+            join_team(image, look->thread, &look->sighting->reading);
+        else if (!look->thread->opens)
+            look->thread->opener = NO_THREAD;
+    }
+    VECTOR_EACH (look, round)
+        if (look->thread->opener != NO_THREAD)
+            look->thread->team_size = image->threads.items[look->thread->opener].team_size;
+}
+
+static void book(struct sampled_image *image, const struct look *look, uint64_t ticks,
+                 unsigned open_regions)
+{
+    struct sampled_thread *thread = look->thread;
+    const struct reading *reading = &look->sighting->reading;
+    bool has_team = thread->opener != NO_THREAD;
+    int32_t region = has_team ? image->threads.items[thread->opener].region : NO_REGION;
+    if (region != NO_REGION)
+        accounts_add_presence(thread, region, ticks, thread->opens ? ticks / open_regions : 0);
+    // Which region a worker's closing barrier belongs to does not show, so that time is what
+    // remains of each.
+    bool is_closing =
+        has_team && !thread->opens && !reading->call && look->placing.state == STATE_IMBALANCE;
+    if (!is_closing && look->placing.state != STATE_IDLE)
+        accounts_add_time(thread, look->placing, ticks);
+}
+
+static bool is_working(enum thread_state state)
+{
+    return state == STATE_WORK || state == STATE_MPI;
+}
+
+// Without regions, as under a runtime map that names no fork, all are taken for one team.
+static void share_out_blame(const struct sampled_image *image, const looks *round, int32_t opener)
+{
+    unsigned working = 0, waiting = 0;
+    VECTOR_EACH (look, round) {
+        enum thread_state state = look->placing.state;
+        if (look->thread->opener != opener || !lives_in_team(image, look->thread))
+            continue;
+        working += is_working(state);
+        waiting += state == STATE_IDLE || state == STATE_IMBALANCE || state == STATE_TASK_WAIT;
+    }
+    VECTOR_EACH (look, round)
+        if (look->thread->opener == opener && lives_in_team(image, look->thread))
+            look->thread->idle_waiters = (float)waiting / (float)GREATER(working, 1U);
+}
+
+void round_account(struct sampled_image *image, looks *round, uint64_t time)
+{
+    uint64_t from = image->until;
+    image->until = time = GREATER(time, from);
+    VECTOR_EACH (look, round)
+        lives_extend(image, look->thread, &look->sighting->event, from);
+    lives_end_missing(image);
+    unsigned open_regions = place_openers(image, round, time - from);
+    form_teams(image, round);
+    VECTOR_EACH (look, round) {
+        look->placing = teams_place(image, look->thread, &look->sighting->reading);
+        book(image, look, time - from, open_regions);
+    }
+    if (image->first_opener == NO_THREAD)
+        share_out_blame(image, round, NO_THREAD);
+    VECTOR_EACH (look, round)
+        if (look->thread->opens)
+            share_out_blame(image, round, look->thread->opener);
+    VECTOR_EACH (look, round) {
+        float waiters = is_working(look->placing.state) ? look->thread->idle_waiters : 0;
+        samples_add_look(image, look->thread, look->sighting, look->placing, waiters, from);
+        look->thread->times = look->sighting->event.times;
+    }
+}
+
+void round_sample(struct sampled_image *image, struct sampled_thread *thread,
+                  const struct sighting *sighting)
+{
+    if (!thread->announced || thread->ended)
+        return;
+    image->interrupted |= sighting->event.trigger != TRIGGER_PERF;
+    struct placing placing = teams_place(image, thread, &sighting->reading);
+    samples_add_running(image, thread, sighting, placing,
+                        is_working(placing.state) ? thread->idle_waiters : 0);
+}

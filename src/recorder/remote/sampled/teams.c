@@ -1,0 +1,93 @@
+#include "recorder/remote/sampled/teams.h"
+
+#include "recorder/remote/sampled/accounts.h"
+
+// A worker seems to be inside a region of one thread now and then, since it is seen a little later
+// than the opener.
+enum { LEAST_INSIDE_SHARE = 4 };
+
+// A region is known by its body, since inlining gives it several forks.
+static int32_t add_region(struct sampled_image *image, const struct sampled_thread *opener,
+                          const struct reading *reading)
+{
+    code_ref body = reading->body ? reading->body : code_call(&image->code, reading->fork)->body;
+    struct sampled_region *region = KEYED_AT(&image->regions, body ? body : reading->fork);
+    region->body = body;
+    region->fork = region->fork ? region->fork : reading->fork;
+    region->opener = POSITION_IN(&image->threads, opener);
+    if (region->team_rule == TEAM_WHOLE_POOL)
+        region->team_rule = reading->team_rule;
+    return POSITION_IN(&image->regions, region);
+}
+
+int32_t teams_region_of_body(const struct sampled_image *image, const struct reading *reading)
+{
+    int32_t found = reading->body ? KEYED_FIND(&image->regions, reading->body) : INDEX_ABSENT;
+    return found == INDEX_ABSENT ? NO_REGION : found;
+}
+
+void teams_note_reading(struct sampled_image *image, struct sampled_thread *thread,
+                        const struct reading *reading)
+{
+    image->nests |= reading->nests;
+    thread->in_runtime |= reading->in_runtime;
+    thread->in_pool |= reading->where == WHERE_MEMBER || reading->where == WHERE_POOL;
+    image->has_pool |= thread->in_pool;
+    thread->in_top_level |= reading->nests || teams_region_of_body(image, reading) != NO_REGION;
+    if (reading->where != WHERE_OPENER)
+        return;
+    thread->opens = true;
+    add_region(image, thread, reading);
+    if (image->first_opener == NO_THREAD)
+        image->first_opener = POSITION_IN(&image->threads, thread);
+}
+
+int32_t teams_opened_region(struct sampled_image *image, const struct sampled_thread *opener,
+                            const struct reading *reading)
+{
+    if (reading->where == WHERE_OPENER)
+        return add_region(image, opener, reading);
+    if (reading->where == WHERE_OUTSIDE)
+        return NO_REGION;
+    // A thread's function that ends in a fork looks like the runtime's own at the closing barrier.
+    if (reading->where != WHERE_UNKNOWN)
+        return opener->last_region;
+    int32_t region = teams_region_of_body(image, reading);
+    return region == NO_REGION ? opener->region : region;
+}
+
+unsigned teams_size_limit(const struct sampled_region *region)
+{
+    if (region->team_rule == TEAM_AS_SEEN)
+        return region->highest_position + 1U;
+    bool has_workers = region->team_rule == TEAM_WHOLE_POOL || region->worker_seen ||
+                       region->inside * LEAST_INSIDE_SHARE > region->elapsed;
+    return has_workers ? UINT16_MAX : 1;
+}
+
+static struct placing place_waiting_worker(const struct sampled_image *image,
+                                           struct sampled_thread *worker, int32_t region)
+{
+    if (region == NO_REGION || worker->position >= teams_size_limit(&image->regions.items[region]))
+        return (struct placing){SERIAL_CELL, STATE_IDLE};
+    return (struct placing){accounts_region_cell(worker, region), STATE_IMBALANCE};
+}
+
+struct placing teams_place(struct sampled_image *image, struct sampled_thread *thread,
+                           const struct reading *reading)
+{
+    int32_t region = NO_REGION;
+    enum thread_state state = reading->state;
+    if (thread->opens) {
+        region = teams_opened_region(image, thread, reading);
+        state = state == STATE_IDLE ? STATE_IMBALANCE : state;
+    } else if (thread->opener != NO_THREAD) {
+        const struct sampled_thread *opener = &image->threads.items[thread->opener];
+        if (reading->where == WHERE_POOL)
+            return place_waiting_worker(image, thread, opener->region);
+        // A body that ended in a jump, or a task, does not show its region.
+        region = teams_region_of_body(image, reading);
+        region = region == NO_REGION ? opener->last_region : region;
+    }
+    return (struct placing){accounts_cell(thread, region, reading), state};
+}

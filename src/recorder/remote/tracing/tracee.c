@@ -1,0 +1,142 @@
+#include "recorder/remote/tracing/tracee.h"
+
+#include "base/memory.h"
+#include "recorder/remote/stat_field.h"
+#include "recorder/remote/tracing/system_call.h"
+#include "recorder/system_file.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+
+// One that is left over when the tracer ends is ignored by default.
+enum { STOPPING_SIGNAL = SIGURG };
+
+int tracee_seize(pid_t tid)
+{
+    return ptrace(PTRACE_SEIZE, tid, 0L, (long)PTRACE_O_TRACEEXEC) == 0 ? 0 : errno;
+}
+
+// Not a round number, which could stay in step with the program.
+uint64_t tracee_period_ns(const struct trace *trace)
+{
+    return 1009300000 / (uint64_t)trace->rate_hz;
+}
+
+static bool blocks_stopping_signal(const struct tracee *tracee)
+{
+    static const char key[] = "\nSigBlk:";
+    char text[4096] = "";
+    system_file_read(text, sizeof text, "/proc/%d/task/%d/status", tracee->files.pid,
+                     tracee->files.tid);
+    const char *mask = strstr(text, key);
+    return !mask || strtoull(mask + strlen(key), NULL, 16) >> (STOPPING_SIGNAL - 1) & 1;
+}
+
+static bool open_event(struct tracee *tracee, uint64_t period_ns)
+{
+    struct perf_event_attr attributes = {.size = sizeof attributes,
+                                         .type = PERF_TYPE_SOFTWARE,
+                                         .config = PERF_COUNT_SW_TASK_CLOCK,
+                                         .sample_period = period_ns,
+                                         .exclude_kernel = true,
+                                         .exclude_hv = true};
+    struct f_owner_ex owner = {.type = F_OWNER_TID, .pid = tracee->files.tid};
+    tracee->event = (int)syscall(SYS_perf_event_open, &attributes, owner.pid, -1, -1, 0L);
+    tracee->last_event = tracee->event;
+    return tracee->event >= 0 && fcntl(tracee->event, F_SETOWN_EX, &owner) == 0 &&
+           fcntl(tracee->event, F_SETSIG, STOPPING_SIGNAL) == 0 &&
+           fcntl(tracee->event, F_SETFL, O_ASYNC) == 0;
+}
+
+void tracee_close_event(struct tracee *tracee)
+{
+    close_descriptor(&tracee->event);
+    tracee->event = -1;
+}
+
+void tracee_choose_trigger(struct tracee *tracee, const struct trace *trace)
+{
+    if (trace->without_perf || tracee->perf_refused)
+        return;
+    if (blocks_stopping_signal(tracee)) {
+        tracee_close_event(tracee);
+    } else if (tracee->event < 0 && !open_event(tracee, tracee_period_ns(trace))) {
+        tracee->perf_refused = true;
+        tracee_close_event(tracee);
+    }
+}
+
+void tracee_interrupt(struct tracee *tracee)
+{
+    if (!tracee->interrupted)
+        tracee->interrupted = ptrace(PTRACE_INTERRUPT, tracee->files.tid, 0L, 0L) == 0;
+}
+
+uint16_t tracee_cpu(const struct tracee *tracee)
+{
+    char text[1024] = "";
+    if (!system_file_reread(tracee->files.stat, text, sizeof text))
+        system_file_read(text, sizeof text, "/proc/%d/task/%d/stat", tracee->files.pid,
+                         tracee->files.tid);
+    return (uint16_t)stat_field(text, STAT_CPU);
+}
+
+static bool is_own_signal(const struct tracee *tracee, int number)
+{
+    siginfo_t information;
+    return number == STOPPING_SIGNAL &&
+           ptrace(PTRACE_GETSIGINFO, tracee->files.tid, 0L, &information) == 0 &&
+           information.si_code == POLL_IN && information.si_fd == tracee->last_event;
+}
+
+enum stop_cause tracee_stop_cause(struct tracee *tracee, int status)
+{
+    int number = WSTOPSIG(status), event = status >> 16;
+    bool was_interrupted = tracee->interrupted;
+    tracee->interrupted = false;
+    if (event == 0)
+        return is_own_signal(tracee, number) ? STOP_FOR_SAMPLE : STOP_FOR_SIGNAL;
+    if (event == PTRACE_EVENT_STOP && number != SIGTRAP)
+        return STOP_FOR_JOB_CONTROL;
+    return event == PTRACE_EVENT_STOP && was_interrupted ? STOP_FOR_SAMPLE : STOP_OTHER;
+}
+
+bool tracee_registers(const struct tracee *tracee, struct unwind_registers *registers,
+                      bool *in_system_call)
+{
+    struct user_regs_struct traced;
+    if (ptrace(PTRACE_GETREGSET, tracee->files.tid, (long)NT_PRSTATUS,
+               &(struct iovec){&traced, sizeof traced}) != 0)
+        return false;
+    unwind_registers_from_ptrace(registers, &traced);
+    *in_system_call = system_call_was_running(&traced);
+    return true;
+}
+
+void tracee_resume(const struct tracee *tracee, enum stop_cause cause, int status)
+{
+    pid_t tid = tracee->files.tid;
+    // An interruption wakes a thread that has just begun to wait. So does any signal while it is
+    // traced, even one that it ignores.
+    if (cause == STOP_FOR_SIGNAL || (cause == STOP_FOR_SAMPLE && status >> 16))
+        system_call_restart_if_cut(tid);
+    if (cause == STOP_FOR_JOB_CONTROL)
+        ptrace(PTRACE_LISTEN, tid, 0L, 0L);
+    else
+        ptrace(PTRACE_CONT, tid, 0L, cause == STOP_FOR_SIGNAL ? (long)WSTOPSIG(status) : 0L);
+}
+
+bool tracee_awaits_tracer(const struct tracee *tracee)
+{
+    siginfo_t information = {0};
+    waitid(P_PID, (id_t)tracee->files.tid, &information, WSTOPPED | WNOHANG | WNOWAIT | __WALL);
+    return information.si_pid != 0;
+}

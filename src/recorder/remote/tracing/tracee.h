@@ -1,0 +1,39 @@
+// One traced thread: how it is made to stop for a sample, and how it goes on unharmed.
+#pragma once
+
+#include "recorder/remote/tracing/trace.h"
+#include "unwind/registers.h"
+
+struct tracee {
+    uint32_t number;
+    struct task_files files;
+    struct task_times times;
+    bool ended;
+    bool stack_is_current; // The recorder has the stack at which it is blocked.
+
+    // A perf event stops it in user mode, where no system call can notice. Where that is refused,
+    // or the thread blocks the signal, it is interrupted whenever a round finds it runnable.
+    int event, last_event; // Descriptors; a signal may come after its event was closed.
+    bool perf_refused;
+    bool interrupted; // And has yet to stop.
+    uint64_t sampled_cpu_ns;
+};
+
+enum stop_cause { STOP_FOR_SAMPLE, STOP_FOR_SIGNAL, STOP_FOR_JOB_CONTROL, STOP_OTHER };
+
+// Gives 0 or an errno value.
+int tracee_seize(pid_t tid);
+// Call now and then: a thread may change its signal mask.
+void tracee_choose_trigger(struct tracee *tracee, const struct trace *trace);
+void tracee_close_event(struct tracee *tracee);
+void tracee_interrupt(struct tracee *tracee);
+uint16_t tracee_cpu(const struct tracee *tracee); // Where it last ran.
+uint64_t tracee_period_ns(const struct trace *trace);
+
+// These take the status of a stop, as waitpid gives it.
+enum stop_cause tracee_stop_cause(struct tracee *tracee, int status);
+bool tracee_registers(const struct tracee *tracee, struct unwind_registers *registers,
+                      bool *in_system_call);
+void tracee_resume(const struct tracee *tracee, enum stop_cause cause, int status);
+// It has stopped, and its status has not been collected.
+bool tracee_awaits_tracer(const struct tracee *tracee);
