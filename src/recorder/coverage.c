@@ -63,7 +63,8 @@ static void check_load(struct profile *profile, struct naming *naming, const str
         warn_once(profile, load->process, "static_runtime",
                   string_format(
                       "%s has %s linked in, where the agent cannot see its calls, " WITHOUT_LEDGER
-                      ". Link it with the shared runtime",
+                      ". Record it directly instead of through a script, or link it with the "
+                      "shared runtime",
                       module->name, built_in));
     for (const char *const *name = naming_module_imports(naming, load->module); name && *name;
          name++) {

@@ -159,9 +159,16 @@ static void examine_runtime(struct examination *examination, const struct progra
     struct pool *pool = &examination->pool;
     const char *tool = getenv("OMP_TOOL");
     bool needs_ompt = facts->runtime[0] && !strstr(facts->runtime, "gomp");
-    if (facts->runtime_built_in)
-        limited(examination, "OpenMP runtime", pool_format(pool, "%s, linked in", facts->runtime),
-                "The agent cannot see its calls", "link with the shared runtime");
+    if (facts->has_agent)
+        good(examination, "OpenMP runtime", "followed by the agent that is linked in");
+    else if (facts->runtime_built_in || (facts->is_static && !facts->has_symbols))
+        limited(examination, "OpenMP runtime",
+                facts->runtime[0] ? pool_format(pool, "%s, linked in", facts->runtime)
+                                  : "none to be seen in a stripped static program",
+                facts->runtime[0]
+                    ? "It is sampled from outside, so times are estimates and nothing is counted"
+                    : "There are samples, but no regions or waits",
+                "link with the shared runtime, or with `pkg-config --libs ompscope-agent`");
     else if (needs_ompt && tool && tool[0] && strcasecmp(tool, "enabled") != 0)
         limited(examination, "OpenMP runtime",
                 pool_format(pool, "%s, with OMP_TOOL=%s", facts->runtime, tool),

@@ -4,6 +4,7 @@
 #include "recorder/launch/command_line.h"
 #include "recorder/launch/preload.h"
 #include "recorder/model/model.h"
+#include "recorder/remote/attach.h"
 #include "recorder/spool/writer.h"
 #include "recorder/watch/watch.h"
 
@@ -23,10 +24,15 @@ struct recorder {
     struct destination destination;
     struct stream stream;
     struct run_log log;
+    bool from_outside; // The program is sampled by a tracer, and has no agent.
+    struct sampled *sampled;
+    struct error *not_traced;
 };
 
 static void recorder_deinit(struct recorder *recorder)
 {
+    sampled_destroy(recorder->sampled);
+    error_destroy(recorder->not_traced);
     run_log_deinit(&recorder->log);
     model_destroy(recorder->stream.model);
     spool_writer_destroy(recorder->stream.spool);
@@ -61,13 +67,33 @@ static struct error *prepare_agent(struct recorder *recorder)
 {
     // A program that may be run but not read can still take the agent.
     error_destroy(program_inspect(recorder->program, PROGRAM_LOADING_FACTS, &recorder->facts));
+    recorder->from_outside = sampled_is_needed(&recorder->facts, &recorder->options);
     recorder->no_memory = shared_memory_create(&recorder->memory);
     if (recorder->no_memory)
         return NULL;
     SCOPED(free_pointer)
     char *session = string_format("/proc/%d/fd/%d", getpid(), recorder->memory.descriptor);
     environment_set(&recorder->environment, SESSION_VARIABLE, session);
+    if (recorder->from_outside)
+        return NULL;
     return preload_agent(&recorder->environment, &recorder->facts, &recorder->agent);
+}
+
+static struct error *prepare_recording(struct recorder *recorder, const char *name)
+{
+    struct record_options *options = &recorder->options;
+    if (options->rate_hz == 0)
+        options->rate_hz =
+            recorder->from_outside ? SAMPLED_DEFAULT_RATE_HZ : RECORD_DEFAULT_RATE_HZ;
+    TRY(destination_claim(
+        &(struct destination_request){options->output, name, &recorder->launcher, options->force},
+        &recorder->destination));
+    if (!options->timer_only)
+        recorder->perf = events_warm_up();
+    recorder->stream.spool = spool_writer_create(recorder->destination.spool);
+    recorder->stream.model = model_create();
+    recorder->sampled = sampled_create(&recorder->log, options, !recorder->from_outside);
+    return NULL;
 }
 
 static struct error *prepare(struct recorder *recorder)
@@ -76,15 +102,13 @@ static struct error *prepare(struct recorder *recorder)
     TRY(prepare_agent(recorder));
     TRY(open_stream(options->input_path, O_RDONLY, &recorder->input));
     TRY(open_stream(options->log_path, O_WRONLY | O_CREAT | O_TRUNC, &recorder->log_file));
-    TRY(destination_claim(&(struct destination_request){options->output,
-                                                        basename(recorder->program),
-                                                        &recorder->launcher, options->force},
-                          &recorder->destination));
-    if (!options->timer_only)
-        recorder->perf = events_warm_up();
-    recorder->stream.spool = spool_writer_create(recorder->destination.spool);
-    recorder->stream.model = model_create();
-    return NULL;
+    return prepare_recording(recorder, basename(recorder->program));
+}
+
+static void start_tracer(void *context, pid_t pid)
+{
+    struct recorder *recorder = context;
+    recorder->not_traced = sampled_add(recorder->sampled, pid, true);
 }
 
 static struct error *start(struct recorder *recorder, struct child *child)
@@ -94,11 +118,16 @@ static struct error *start(struct recorder *recorder, struct child *child)
     run_log_begin(&recorder->log, &recorder->stream, options, &recorder->launcher, command);
     if (recorder->memory.session)
         watch_configure(recorder->memory.session, &recorder->log, options);
-    return child_start(
-        child, &(struct child_plan){recorder->program,
-                                    options->command,
-                                    recorder->environment.entries.items,
-                                    {recorder->input, recorder->log_file, recorder->log_file}});
+    return child_start(child,
+                       &(struct child_plan){
+                           recorder->program,
+                           options->command,
+                           recorder->environment.entries.items,
+                           {recorder->input, recorder->log_file, recorder->log_file},
+                           // A wrapper may go on to run a static program.
+                           recorder->from_outside || !recorder->facts.uses_openmp,
+                           recorder->from_outside && recorder->memory.session ? start_tracer : NULL,
+                           recorder});
 }
 
 static void follow(struct recorder *recorder, struct child *child)
@@ -108,7 +137,8 @@ static void follow(struct recorder *recorder, struct child *child)
         return;
     }
     run_log_describe_machine(&recorder->log, recorder->environment.entries.items);
-    uint64_t end = watch_program(&recorder->log, &recorder->memory, child, &recorder->options);
+    uint64_t end = watch_program(&recorder->log, &recorder->memory, child, recorder->sampled,
+                                 &recorder->options);
     shared_memory_deinit(&recorder->memory);
     if (child->end_signal)
         stream_warn(&recorder->stream, 0, "program_killed",
@@ -119,8 +149,8 @@ static void follow(struct recorder *recorder, struct child *child)
 
 static struct error *explain_no_profile(const struct recorder *recorder)
 {
-    const char *reason =
-        recorder->no_memory ? recorder->no_memory->message : preload_obstacle(&recorder->facts);
+    const struct error *cause = recorder->no_memory ? recorder->no_memory : recorder->not_traced;
+    const char *reason = cause ? cause->message : preload_obstacle(&recorder->facts);
     if (!reason)
         reason = "it ended before the agent had started in it, or the agent could not open the "
                  "recorder's memory through /proc";
@@ -159,6 +189,29 @@ static struct error *run(struct recorder *recorder, struct child *child, struct 
     return conclude(recorder, ret);
 }
 
+static struct error *attach(struct recorder *recorder, struct child *signals, struct recording *ret)
+{
+    const struct record_options *options = &recorder->options;
+    SCOPED(attach_target_deinit) struct attach_target target = {0};
+    TRY(attach_target_init(&target, options->pid));
+    recorder->from_outside = true;
+    TRY(prepare_recording(recorder, target.name));
+    run_log_begin(&recorder->log, &recorder->stream, options, &recorder->launcher, target.command);
+    struct error *error = sampled_add(recorder->sampled, options->pid, false);
+    if (error) {
+        destination_remove_spool(&recorder->destination);
+        return error;
+    }
+    run_log_describe_machine(&recorder->log, target.environment.items);
+    attach_follow(recorder->sampled, &recorder->log, signals, options->duration_s);
+    uint64_t end = ticks_now(recorder->log.clock.source);
+    bool complete = sampled_finish(recorder->sampled);
+    run_log_end(&recorder->log, (struct end_record){end, 0, complete});
+    TRY(conclude(recorder, ret));
+    ret->exit_status = 0;
+    return NULL;
+}
+
 struct error *recorder_run(const struct record_options *options, struct recording *ret)
 {
     occupy_closed_streams();
@@ -170,14 +223,12 @@ struct error *recorder_run(const struct record_options *options, struct recordin
                                 .log_file = -1,
                                 .memory.descriptor = -1,
                                 .destination = DESTINATION_NONE};
-    if (options->rate_hz == 0)
-        recorder.options.rate_hz = RECORD_DEFAULT_RATE_HZ;
     launcher_detect(&recorder.launcher);
     environment_init(&recorder.environment, options->environment);
     *ret = (struct recording){.exit_status = EXIT_RECORDER_FAILED, .rank = recorder.launcher.rank};
     struct child child;
     TRY(child_init(&child));
-    struct error *error = run(&recorder, &child, ret);
+    struct error *error = (options->pid ? attach : run)(&recorder, &child, ret);
     child_deinit(&child);
     ret->interrupted = child.interrupted;
     return error;

@@ -32,7 +32,7 @@ void run_log_begin(struct run_log *log, struct stream *stream, const struct reco
     log->stream = stream;
     cgroup_find(&log->cgroup);
     log->first_throttled_s = cgroup_throttled_s(&log->cgroup);
-    cpus_init(&log->cpus, 0);
+    cpus_init(&log->cpus, options->pid);
     struct utsname system = {0};
     uname(&system);
     run_clock_init(&log->clock);

@@ -3,7 +3,9 @@
 #include "cli/summary.h"
 #include "recorder/launch/child.h"
 #include "recorder/recorder.h"
+#include "recorder/remote/reading/runtime_map.h"
 
+#include <limits.h>
 #include <string.h>
 
 enum { MOST_RATE_HZ = 10000 };
@@ -21,6 +23,24 @@ static struct error *read_events(struct invocation *call, struct event_list *eve
     return NULL;
 }
 
+static struct error *read_target(struct invocation *call, struct record_options *options)
+{
+    static const char *const for_the_agent[] = {"span", "event", "count"};
+    TRY(option_integer(call, "pid", 1, INT_MAX, &options->pid));
+    if (!options->pid && call->operand_count == 0)
+        return usage_error(call, "name the program to run, as in `ompscope record -- ./app`");
+    if (options->pid && call->operand_count > 0)
+        return usage_error(call, "give either --pid or a program to run, not both");
+    if (options->pid && option_given(call, "delay"))
+        return usage_error(call, "--delay does not go with --pid; attach later instead");
+    const char *outside = options->pid ? "pid" : "runtime-map";
+    for (size_t at = 0; at < COUNT_OF(for_the_agent); at++)
+        if (option_given(call, outside) && option_given(call, for_the_agent[at]))
+            return usage_error(call, "--%s needs the agent, and --%s samples without it",
+                               for_the_agent[at], outside);
+    return NULL;
+}
+
 static struct error *read_options(struct invocation *call, struct record_options *options)
 {
     *options = (struct record_options){.command = call->operands,
@@ -30,8 +50,7 @@ static struct error *read_options(struct invocation *call, struct record_options
                                        .follow_span = option_given(call, "span"),
                                        .no_source = option_given(call, "no-source"),
                                        .debuginfod = option_given(call, "debuginfod")};
-    if (call->operand_count == 0)
-        return usage_error(call, "name the program to run, as in `ompscope record -- ./app`");
+    TRY(read_target(call, options));
     TRY(option_integer(call, "rate", 1, MOST_RATE_HZ, &options->rate_hz));
     TRY(option_seconds(call, "delay", &options->delay_s));
     TRY(option_seconds(call, "duration", &options->duration_s));
@@ -56,8 +75,13 @@ static struct error *run(struct invocation *call)
 {
     struct record_options options;
     TRY(read_options(call, &options));
+    struct runtime_map *map = NULL;
+    if (option_given(call, "runtime-map"))
+        TRY(as_usage_error(call, runtime_map_read(option_text(call, "runtime-map"), &map)));
+    options.runtime_map = map;
     SCOPED(recording_deinit) struct recording recording = {0};
     struct error *error = recorder_run(&options, &recording);
+    runtime_map_destroy(map);
     if (!error)
         error = report(&recording, option_given(call, "quiet"));
     // Printed here, since the program's own status stands even if it is 0.
@@ -75,7 +99,11 @@ static const struct option_spec options[] = {
      'o'},
     {"force", NULL, "replace the profile that -o names", 'f'},
     {"quiet", NULL, "print warnings only, and no summary", 'q'},
-    {"rate", "HZ", "samples for each second of a thread's CPU time (default 100)", 0},
+    {"pid", "PID", "sample a running process, until it ends, --duration is over or Ctrl-C", 0},
+    {"runtime-map", "FILE", "read another runtime's states from stacks, by lines of STATE PATTERN",
+     0},
+    {"rate", "HZ",
+     "samples for each second of a thread's CPU time (default 100; 250 without the agent)", 0},
     {"trigger", "perf|timer", "what takes the samples (default: perf where it is allowed)", 0},
     {"span", NULL, "also follow the task graph, for work and span; costs more", 0},
     {"event", "NAME[:PERIOD]", "also sample on a perf event, such as cache-misses; repeatable", 0},
@@ -101,6 +129,7 @@ const struct command record_command = {
         "could not start.",
     .examples = "ompscope record -- ./heat 2000\n"
                 "OMP_NUM_THREADS=8 ompscope record -o eight.ompscope --rate 1000 -- ./heat 2000\n"
+                "ompscope record --pid 4711 --duration 10\n"
                 "mpirun -n 4 ompscope record -o job -- ./heat 2000",
     .runs_program = true,
     .options = options,

@@ -7,7 +7,9 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -107,12 +109,23 @@ void child_deinit(struct child *child)
     restore_inheritance(child);
 }
 
+static void await_recorder(int socket)
+{
+    char byte = 0;
+    send(socket, &byte, 1, MSG_NOSIGNAL);
+    recv(socket, &byte, 1, 0);
+}
+
 static _Noreturn void become_program(const struct child *child, const struct child_plan *plan,
                                      int report)
 {
     for (int stream = 0; stream < 3; stream++)
         if (plan->streams[stream] >= 0)
             dup2(plan->streams[stream], stream);
+    if (plan->traceable)
+        prctl(PR_SET_PTRACER, (unsigned long)getppid());
+    if (plan->before_exec)
+        await_recorder(report);
     restore_inheritance(child);
     execvpe(plan->path, plan->arguments, plan->environment);
     int failure = errno;
@@ -122,13 +135,21 @@ static _Noreturn void become_program(const struct child *child, const struct chi
 struct error *child_start(struct child *child, const struct child_plan *plan)
 {
     int report[2];
-    if (pipe2(report, O_CLOEXEC) != 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, report) != 0)
         return error_from_errno(errno, "cannot run %s", plan->path);
     pid_t pid = fork();
-    if (pid == 0)
+    if (pid == 0) {
+        close(report[0]);
         become_program(child, plan, report[1]);
+    }
     int failure = pid < 0 ? errno : 0;
     close(report[1]);
+    if (pid > 0 && plan->before_exec) {
+        char byte = 0;
+        recv(report[0], &byte, 1, 0);
+        plan->before_exec(plan->context, pid);
+        send(report[0], &byte, 1, MSG_NOSIGNAL);
+    }
     if (pid > 0 && read(report[0], &failure, sizeof failure) == sizeof failure)
         waitpid(pid, NULL, 0);
     close(report[0]);

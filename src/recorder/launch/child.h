@@ -31,6 +31,10 @@ struct child_plan {
     const char *path;
     char *const *arguments, *const *environment;
     int streams[3]; // For standard input, output and error; -1 to pass the recorder's own.
+    bool traceable; // Under Yama, the recorder's tracer needs the program's consent.
+    // Optional: called in the recorder while the new process waits to run the program.
+    void (*before_exec)(void *context, pid_t pid);
+    void *context;
 };
 
 // Searches `search_path` (NULL for the default) as execvp does. The caller frees the result.

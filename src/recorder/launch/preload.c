@@ -31,8 +31,6 @@ const char *preload_obstacle(const struct program_facts *facts)
     if (facts->privileged)
         return "it is setuid, setgid or has capabilities, so the loader ignores the agent; record "
                "a plain copy of it";
-    if (facts->is_static)
-        return "it is linked statically, so no agent can be loaded into it";
     return NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <ctype.h>
+#include <dirent.h>
 #include <hwloc.h>
 #include <sched.h>
 #include <string.h>
@@ -37,11 +38,28 @@ static void read_times(struct cpus *cpus)
     }
 }
 
+// A running process may have bound each of its threads to other CPUs.
+static void add_threads_cpus(pid_t pid, cpu_set_t allowed[static MOST_CPUS / CPU_SETSIZE])
+{
+    SCOPED(free_pointer) char *path = string_format("/proc/%d/task", pid);
+    DIR *tasks = opendir(path);
+    for (const struct dirent *entry; tasks && (entry = readdir(tasks));) {
+        cpu_set_t own[MOST_CPUS / CPU_SETSIZE];
+        pid_t tid = atoi(entry->d_name);
+        if (tid > 0 && sched_getaffinity(tid, sizeof own, own) == 0)
+            CPU_OR_S(sizeof own, allowed, allowed, own);
+    }
+    if (tasks)
+        closedir(tasks);
+}
+
 void cpus_init(struct cpus *cpus, pid_t pid)
 {
     *cpus = (struct cpus){0};
     cpu_set_t allowed[MOST_CPUS / CPU_SETSIZE] = {0};
     sched_getaffinity(pid, sizeof allowed, allowed);
+    if (pid)
+        add_threads_cpus(pid, allowed);
     cpus->allowed_count = CPU_COUNT_S(sizeof allowed, allowed);
     for (unsigned number = 0; number < MOST_CPUS; number++)
         if (CPU_ISSET_S(number, sizeof allowed, allowed))

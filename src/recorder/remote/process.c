@@ -32,7 +32,7 @@ struct remote_process {
     VECTOR(struct known_module) modules;
     struct unwind_cache *cache;
     struct index measured_frames; // By code_ref.
-    VECTOR(int64_t) distances;    // From sp to the frame pointer in each of them, or -1.
+    VECTOR(struct frame_shape) shapes;
     uint64_t first_sp;
     uint64_t walks;
     uint64_t unknown_code, unknown_until;
@@ -62,7 +62,7 @@ void remote_process_destroy(struct remote_process *process)
         remote_module_destroy(known->module);
     vector_deinit(&process->modules);
     index_deinit(&process->measured_frames);
-    vector_deinit(&process->distances);
+    vector_deinit(&process->shapes);
     free(process->cache);
     free(process);
 }
@@ -154,15 +154,12 @@ static bool restore_frame_pointer(const struct walk *walk, code_ref code,
         return false;
     bool added;
     int32_t at = index_add(&process->measured_frames, &code, sizeof code, &added);
-    if (added) {
-        int64_t distance;
-        bool found = frame_pointer_distance(module, walk->tid, code_ref_address(code), &distance);
-        VECTOR_PUSH(&process->distances, found ? distance : -1);
-    }
-    if (process->distances.items[at] < 0)
+    if (added)
+        VECTOR_PUSH(&process->shapes, frame_shape_at(module, walk->tid, code_ref_address(code)));
+    if (!frame_pointer_of(&process->shapes.items[at], walk->tid, registers->value[UNWIND_SP],
+                          &registers->value[UNWIND_FP]))
         return false;
     registers->pc = module->load.bias + code_ref_address(code);
-    registers->value[UNWIND_FP] = registers->value[UNWIND_SP] + process->distances.items[at];
     registers->known |= 1ULL << UNWIND_FP;
     return true;
 }

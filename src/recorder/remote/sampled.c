@@ -20,10 +20,25 @@ static bool can_be_sampled(const struct program_facts *facts)
     return !facts->privileged && !facts->is_32_bit && !facts->is_foreign;
 }
 
+// As in `taskset 3 ./app`.
+static bool wraps_built_in_runtime(char *const *command)
+{
+    for (char *const *word = command + 1; *word; word++) {
+        struct stat file;
+        struct program_facts facts = {0};
+        if (stat(*word, &file) == 0 && S_ISREG(file.st_mode) && (file.st_mode & S_IXUSR))
+            error_destroy(program_inspect(*word, PROGRAM_LOADING_FACTS, &facts));
+        if (facts.uses_openmp)
+            return facts.runtime_built_in && !facts.has_agent;
+    }
+    return false;
+}
+
 bool sampled_is_needed(const struct program_facts *facts, const struct record_options *options)
 {
     return can_be_sampled(facts) && !facts->has_agent &&
-           (options->runtime_map || facts->is_static || facts->runtime_built_in);
+           (options->runtime_map || facts->is_static || facts->runtime_built_in ||
+            (!facts->uses_openmp && wraps_built_in_runtime(options->command)));
 }
 
 struct sampled *sampled_create(struct run_log *log, const struct record_options *options,
@@ -83,15 +98,16 @@ static bool is_sampled(const struct sampled *sampled, pid_t pid)
     return false;
 }
 
-// The program that a process runs, the first time that they are met together; else NULL.
-static const struct program_facts *newly_met_program(struct sampled *sampled, pid_t pid)
+// Of the program that a process runs. NULL if the two have been met together before, and `once`.
+static const struct program_facts *facts_of(struct sampled *sampled, pid_t pid, bool once)
 {
     SCOPED(free_pointer) char *path = string_format("/proc/%d/exe", pid);
     struct stat file;
-    bool is_new = false;
-    if (stat(path, &file) == 0)
-        index_add(&sampled->tried, KEY(pid, file.st_dev, file.st_ino), &is_new);
-    if (!is_new)
+    if (stat(path, &file) != 0)
+        return NULL;
+    bool is_new;
+    index_add(&sampled->tried, KEY(pid, file.st_dev, file.st_ino), &is_new);
+    if (once && !is_new)
         return NULL;
     size_t known = sampled->programs.count;
     struct program_facts *facts = KEYED_AT(&sampled->programs, file.st_dev, file.st_ino);
@@ -100,32 +116,18 @@ static const struct program_facts *newly_met_program(struct sampled *sampled, pi
     return facts;
 }
 
-static void consider(struct sampled *sampled, pid_t pid, bool is_root)
+// Other static programs, such as the tools that a script runs, are left alone.
+static void consider(struct sampled *sampled, struct image_plan plan, bool matters)
 {
-    const struct program_facts *facts =
-        is_sampled(sampled, pid) ? NULL : newly_met_program(sampled, pid);
-    if (!facts || !facts->is_elf || !can_be_sampled(facts) || facts->has_agent)
+    const struct program_facts *facts = facts_of(sampled, plan.pid, !plan.parent);
+    if (!facts || is_sampled(sampled, plan.pid) || !facts->is_elf || !can_be_sampled(facts) ||
+        facts->has_agent)
         return;
-    bool matters = is_root || facts->uses_openmp || sampled->options->runtime_map;
-    if (matters && (facts->is_static || !sampled->agent_preloaded))
-        add_or_warn(sampled, (struct image_plan){.pid = pid});
+    if ((matters || facts->uses_openmp || sampled->options->runtime_map) &&
+        (facts->is_static || !sampled->agent_preloaded))
+        add_or_warn(sampled, plan);
 }
 
-void sampled_add_agentless(struct sampled *sampled, pid_t root)
-{
-    SCOPED(vector_deinit) VECTOR(pid_t) family = {0};
-    VECTOR_PUSH(&family, root);
-    for (size_t at = 0; at < family.count; at++) {
-        pid_t pid = family.items[at];
-        consider(sampled, pid, at == 0);
-        char text[4096] = "", *rest = text;
-        system_file_read(text, sizeof text, "/proc/%d/task/%d/children", pid, pid);
-        for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10)) > 0 && *rest == ' ';)
-            VECTOR_PUSH(&family, child);
-    }
-}
-
-// A process that has run another program goes on as a new image, unless it now has an agent.
 static void finish_ended_images(struct sampled *sampled)
 {
     for (size_t at = sampled->images.count; at-- > 0;) {
@@ -138,6 +140,23 @@ static void finish_ended_images(struct sampled *sampled)
         sampled->any_killed |= end == TRACE_KILLED;
         if (end == TRACE_REPLACED && sampled->options->pid)
             add_or_warn(sampled, next);
+        else if (end == TRACE_REPLACED)
+            consider(sampled, next, true);
+    }
+}
+
+void sampled_add_agentless(struct sampled *sampled, pid_t root)
+{
+    finish_ended_images(sampled);
+    SCOPED(vector_deinit) VECTOR(pid_t) family = {0};
+    VECTOR_PUSH(&family, root);
+    for (size_t at = 0; at < family.count; at++) {
+        pid_t pid = family.items[at];
+        consider(sampled, (struct image_plan){.pid = pid}, at == 0);
+        char text[4096] = "", *rest = text;
+        system_file_read(text, sizeof text, "/proc/%d/task/%d/children", pid, pid);
+        for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10)) > 0 && *rest == ' ';)
+            VECTOR_PUSH(&family, child);
     }
 }
 

@@ -7,7 +7,7 @@
 // Its time comes from samples alone, so it takes more of them than an agent does.
 enum { SAMPLED_DEFAULT_RATE_HZ = 250 };
 
-// Whether a program about to be launched needs this method, and is to run without the agent.
+// Whether a command is to be sampled, and so to run without the agent. `facts` are its program's.
 bool sampled_is_needed(const struct program_facts *facts, const struct record_options *options);
 
 struct sampled;

@@ -12,6 +12,7 @@ struct watch {
     struct session *session;
     struct watch_context context;
     struct process_tree tree;
+    struct sampled *sampled; // The processes that have no agent.
     struct pace pace;
     uint64_t resume_at, pause_at; // For --delay and --duration; UINT64_MAX if not to come.
     uint64_t idle_cpu_ns;         // The recorder's CPU time when it last went to sleep.
@@ -71,6 +72,7 @@ static void do_what_is_due(struct watch *watch)
     uint64_t now = run_log_elapsed_ns(watch->log);
     run_clock_read(context->clock);
     process_tree_update(&watch->tree);
+    sampled_add_agentless(watch->sampled, watch->tree.first_pid);
     pace_after_drain(&watch->pace, now, context);
     switch_if_due(watch, &watch->resume_at, MARK_RESUME);
     switch_if_due(watch, &watch->pause_at, MARK_PAUSE);
@@ -82,18 +84,20 @@ static void do_what_is_due(struct watch *watch)
     if (now < watch->pace.next_report)
         return;
     process_tree_each(&watch->tree, image_report);
+    sampled_report(watch->sampled);
     run_log_checkpoint(watch->log);
     pace_after_report(&watch->pace, now);
 }
 
 uint64_t watch_program(struct run_log *log, const struct shared_memory *memory, struct child *child,
-                       const struct record_options *options)
+                       struct sampled *sampled, const struct record_options *options)
 {
     struct watch watch = {
         .log = log,
         .session = memory->session,
         .context = {.stream = log->stream, .clock = &log->clock},
         .tree = {.context = &watch.context, .memory = memory, .first_pid = child->pid},
+        .sampled = sampled,
         .resume_at = UINT64_MAX,
         .pause_at = UINT64_MAX};
     if (options->delay_s > 0) {
@@ -108,5 +112,6 @@ uint64_t watch_program(struct run_log *log, const struct shared_memory *memory, 
     }
     uint64_t end = ticks_now(log->clock.source);
     process_tree_finish(&watch.tree, end);
+    sampled_finish(sampled);
     return end;
 }

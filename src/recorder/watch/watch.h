@@ -2,7 +2,7 @@
 #pragma once
 
 #include "recorder/launch/child.h"
-#include "recorder/run_log.h"
+#include "recorder/remote/sampled.h"
 #include "recorder/watch/shared_memory.h"
 
 // Tells the agents what to do. Call it before the program starts.
@@ -10,4 +10,4 @@ void watch_configure(struct session *session, const struct run_log *log,
                      const struct record_options *options);
 // Gives the time at which the program ended.
 uint64_t watch_program(struct run_log *log, const struct shared_memory *memory, struct child *child,
-                       const struct record_options *options);
+                       struct sampled *sampled, const struct record_options *options);

@@ -137,18 +137,34 @@ UNIT_TEST(an_unknown_frame_pointer_is_worked_out)
     assert_whole_stack();
 }
 
+static volatile size_t growth;
+
 static NOINLINE void block_under_variable_frame(void)
 {
     NOTE_CALLER();
-    KEEP(alloca(64 + 16 * shared->depth));
+    KEEP(alloca(growth));
     block();
     KEEP(0);
+}
+
+static void call_variable_frame(void)
+{
+    block_under_variable_frame();
+    KEEP(0);
+}
+
+UNIT_TEST(a_frame_that_has_grown_a_little_is_found_by_its_call)
+{
+    growth = 100;
+    start(call_variable_frame);
+    assert_whole_stack();
 }
 
 // Whether a callee happens to have saved the frame pointer depends on the C library.
 UNIT_TEST(a_frame_of_unknown_size_is_not_guessed)
 {
-    start(block_under_variable_frame);
+    growth = 5000;
+    start(call_variable_frame);
     take_stack();
     assert_true(stack_has(shared->return_addresses[1]));
     assert_int_equal(stack.complete, stack_has(shared->return_addresses[0]));
@@ -196,6 +212,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(a_blocked_thread_has_its_whole_stack_and_sleeps_on, finish),
         cmocka_unit_test_teardown(an_unknown_frame_pointer_is_worked_out, finish),
+        cmocka_unit_test_teardown(a_frame_that_has_grown_a_little_is_found_by_its_call, finish),
         cmocka_unit_test_teardown(a_frame_of_unknown_size_is_not_guessed, finish),
         cmocka_unit_test_teardown(a_handler_leads_to_the_interrupted_code, finish),
         cmocka_unit_test_teardown(a_running_thread_gives_no_stack, finish),

@@ -25,6 +25,9 @@ void code_add_module(struct code_reader *reader, const struct arena_module *modu
                                             .build_id_bytes = module->build_id_bytes});
     *KEYED_AT(&reader->binaries, module->number) = binary;
     reader->met_runtime |= binary_runtime(binary) != NULL;
+    reader->program_is_opaque |= descriptor >= 0 && !binary->missing &&
+                                 !binary->linkage.has_loader &&
+                                 !extents_have_local_symbols(binary_extents(binary));
 }
 
 static struct binary *binary_holding(const struct code_reader *reader, code_ref code)

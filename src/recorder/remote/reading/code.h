@@ -32,10 +32,11 @@ struct code_reader {
     KEYED(struct frame_facts) frames;
     KEYED(struct call_facts) calls;
     bool met_runtime;
+    bool program_is_opaque; // It is static and has no symbols.
 };
 
 void code_reader_deinit(struct code_reader *reader);
-// `descriptor` is the module's file, or -1.
+// `descriptor` is the file if the module is the program itself; else -1.
 void code_add_module(struct code_reader *reader, const struct arena_module *module,
                      const char *path, int descriptor);
 

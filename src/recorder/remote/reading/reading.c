@@ -100,7 +100,7 @@ static enum thread_state state_in_fork(const struct reader *reader, const struct
 
 // What is seen to run under a fork is better evidence than the instructions before it.
 static void learn_from_body(const struct reader *reader, const struct visit *visit,
-                            struct reading *reading)
+                            const struct reading *reading)
 {
     struct frame_facts fork = frame_at(reader, visit->outer);
     struct frame_facts body = frame_at(reader, visit->callback);
@@ -110,7 +110,7 @@ static void learn_from_body(const struct reader *reader, const struct visit *vis
     call->callee = fork.meaning;
     bool may_be_task = fork.in_libgomp && visit->inner != visit->outer;
     if ((body.is_region_body && !may_be_task) || !fork.is_openmp)
-        reading->body = call->body = body.function;
+        call->body = body.function;
 }
 
 static void read_fork(const struct reader *reader, const struct visit *visit,
@@ -135,9 +135,9 @@ static void read_pool(const struct reader *reader, const struct visit *visit,
 {
     reading->where = WHERE_MEMBER;
     struct meaning named;
-    if (visit->callback != NO_CALLBACK) {
-        reading->body = frame_at(reader, visit->callback).function;
-    } else if (find_named_state(reader, visit, &named) && named.state != STATE_IDLE) {
+    if (visit->callback != NO_CALLBACK)
+        return;
+    if (find_named_state(reader, visit, &named) && named.state != STATE_IDLE) {
         reading->state = named.state;
     } else if (frame_at(reader, visit->outer).in_libgomp && is_at_end_of_body(reader, visit)) {
         reading->state = STATE_IMBALANCE;
@@ -174,6 +174,15 @@ static bool starts_worker(const struct reader *reader, const struct visit *visit
            !is_foreign(frame_at(reader, visit->outer).meaning);
 }
 
+static void note_body(const struct reader *reader, const struct visit *visit,
+                      struct reading *reading)
+{
+    struct frame_facts caller = frame_at(reader, visit->inner);
+    bool is_direct = !caller.is_openmp || (caller.in_libgomp && visit->inner == visit->outer);
+    reading->body = frame_at(reader, visit->callback).function;
+    reading->body_caller = is_direct ? 0 : caller.function;
+}
+
 struct reading reading_of(struct code_reader *code, struct stack_view stack)
 {
     const struct reader reader = {code, stack};
@@ -193,8 +202,8 @@ struct reading reading_of(struct code_reader *code, struct stack_view stack)
             read_pool(&reader, &visit, &reading);
         else if (visit.callback == NO_CALLBACK)
             read_entry(&reader, &visit, entry, &reading);
-        else if (reading.where == WHERE_UNKNOWN && !reading.body)
-            reading.body = frame_at(&reader, visit.callback).function;
+        if (!is_inside && visit.callback != NO_CALLBACK)
+            note_body(&reader, &visit, &reading);
     }
     return reading;
 }

@@ -4,11 +4,12 @@
 #include "recorder/remote/reading/code.h"
 
 enum whereabouts {
-    WHERE_UNKNOWN, // No stack, or a partial one that shows no region.
-    WHERE_OUTSIDE, // It is neither in a region that it opened nor, as far as shows, a worker.
-    WHERE_OPENER,  // In a top-level region that it opened.
-    WHERE_MEMBER,  // A worker inside a region.
-    WHERE_POOL,    // A worker that waits for the region's end or for the next one.
+    WHERE_UNKNOWN,  // No stack, or a partial one that shows no region.
+    WHERE_OUTSIDE,  // It is neither in a region that it opened nor, as far as shows, a worker.
+    WHERE_OPENER,   // In a top-level region that it opened.
+    WHERE_MEMBER,   // A worker inside a region.
+    WHERE_POOL,     // A worker that waits for the region's end or for the next one.
+    WHERE_YIELDING, // No stack, but it waits by giving its CPU away again and again.
 };
 
 // Which of its opener's pool threads a region's team has. A stack does not show a team's size.
@@ -25,8 +26,9 @@ struct reading {
     uint8_t site;    // The kind of construct that `call` is; SITE_SERIAL for none.
     code_ref call;
     const char *label;
-    code_ref body; // The function that the runtime called; 0 if none shows.
-    code_ref fork; // An opener's call.
+    code_ref body;        // The function that the runtime called; 0 if none shows.
+    code_ref body_caller; // The runtime's function that did so, which tells a task from a body.
+    code_ref fork;        // An opener's call.
     uint8_t team_rule;
     uint16_t fork_depth; // The frames from this one on opened the region.
 };

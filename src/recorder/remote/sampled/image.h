@@ -53,8 +53,10 @@ struct sampled_thread {
     // From all of its stacks so far, including those that still await their round.
     bool opens, in_pool, in_runtime, in_top_level;
 
-    struct reading last;  // Of its newest stack that has had its turn,
-    uint64_t last_cpu_ns; // and its CPU time then.
+    struct reading last;         // Of its newest stack that has had its turn,
+    uint64_t last_cpu_ns;        // and its CPU time then.
+    struct trace_event runnable; // Its last look as such at which it had run.
+    bool was_yielding;           // Up to then.
     VECTOR(code_ref) blocked_frames;
     bool blocked_complete;
 
@@ -74,7 +76,9 @@ struct sighting {
     struct trace_event event;
     struct reading reading;
     code_ref *frames;
-    int32_t next_sample; // Of the same thread; -1 if none has come.
+    bool has_run, yielded_before, yields_next; // Of a runnable thread, around this look.
+    bool is_queued; // It has not run since the last round, and does not by the next.
+    const struct sighting *next_sample; // Of the same thread; NULL if none has come.
 };
 
 struct sampled_image {
@@ -90,6 +94,10 @@ struct sampled_image {
     VECTOR(struct sampled_thread) threads;
     VECTOR(int32_t) live; // The threads of that round.
     KEYED(struct sampled_region) regions;
+    // A body that ends in a jump leaves no frame, and a task does not show its region. But what an
+    // opener is seen to run in a region, its workers run there too.
+    struct index callbacks;          // Triples of body, its caller and region.
+    KEYED(int32_t) callback_regions; // For each pair, the region where it was seen last.
     int32_t first_opener;
     bool attached;  // It was running before its first round.
     bool had_round; // The queue has taken one.

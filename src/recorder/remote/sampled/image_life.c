@@ -78,6 +78,12 @@ static void warn_of_limits(const struct sampled_image *image)
     if (image->tracer.trace->end == TRACE_GOES_ON)
         stream_warn(stream, image->number, "tracer_killed",
                     "the process that took the samples was killed; the profile ends there");
+    if (image->code.program_is_opaque)
+        stream_warn(
+            stream, image->number, "stripped_static_program",
+            "%s is static and stripped, so an OpenMP runtime in it cannot be recognised and "
+            "its waits count as work; record it unstripped",
+            path_file_name(image->tracer.trace->identity.executable));
     if (image->code.map && !map_matched(image))
         stream_warn(stream, image->number, "runtime_map_unused",
                     "no sampled function of %s matched the runtime map; check its patterns against "
@@ -96,6 +102,8 @@ static void destroy(struct sampled_image *image)
     vector_deinit(&image->live);
     vector_deinit(&image->queue);
     KEYED_DEINIT(&image->regions);
+    index_deinit(&image->callbacks);
+    KEYED_DEINIT(&image->callback_regions);
     code_reader_deinit(&image->code);
     free(image);
 }

@@ -90,8 +90,8 @@ void lives_meet(const struct sampled_image *image, struct sampled_thread *thread
 void lives_extend(struct sampled_image *image, struct sampled_thread *thread,
                   const struct trace_event *event, uint64_t from)
 {
-    if (event->trigger == TRIGGER_PERF || event->kind == TRACE_RUNNABLE || !thread->announced)
-        thread->trigger = event->trigger;
+
+    thread->trigger = event->trigger;
     if (!thread->announced) {
         thread->began = thread->until = thread->reported.to = from;
         send_thread(image, thread);

@@ -14,6 +14,7 @@ enum {
     // no longer speaks for a round.
     NEAR_PERIODS = 4,
     SCHEDULER_LAG_NS = 10000000,
+    LONGEST_YIELDING_SLICE_NS = 100000,
 };
 
 static void add_module(struct sampled_image *image, const struct arena_module *module,
@@ -41,6 +42,23 @@ static struct sampled_thread *thread_of(struct sampled_image *image,
     return &image->threads.items[event->thread - 1];
 }
 
+// A thread that waits by yielding is hardly ever sampled when others want its CPU, as its turns are
+// too short for the perf timer. Those turns themselves give it away.
+static void notice_yielding(struct sampled_thread *thread, struct sighting *sighting)
+{
+    const struct trace_event *before = &thread->runnable, *now = &sighting->event;
+    uint64_t forced = now->forced_switches - before->forced_switches;
+    uint64_t cpu_ns = now->times.cpu_ns - before->times.cpu_ns;
+    sighting->has_run = cpu_ns > 0 || now->times.slices != before->times.slices;
+    if (sighting->has_run) {
+        thread->was_yielding = now->trigger == TRIGGER_PERF &&
+                               forced > now->voluntary_switches - before->voluntary_switches &&
+                               cpu_ns < forced * LONGEST_YIELDING_SLICE_NS;
+        thread->runnable = *now;
+    }
+    sighting->yielded_before = thread->was_yielding;
+}
+
 static void enqueue(struct sampled_image *image, const struct trace_event *event,
                     const code_ref *frames)
 {
@@ -49,6 +67,8 @@ static void enqueue(struct sampled_image *image, const struct trace_event *event
         image->had_round = true;
     else if (!thread_of(image, event)->tid)
         lives_meet(image, thread_of(image, event), event);
+    if (event->kind == TRACE_RUNNABLE)
+        notice_yielding(thread_of(image, event), &sighting);
     if (event->tail_bytes > 0) {
         sighting.frames =
             memcpy(memory_resize(NULL, event->tail_bytes, 1), frames, event->tail_bytes);
@@ -60,14 +80,28 @@ static void enqueue(struct sampled_image *image, const struct trace_event *event
     VECTOR_PUSH(&image->queue, sighting);
 }
 
-static void link_next_samples(struct sampled_image *image)
+static void look_ahead(struct sampled_image *image)
 {
-    SCOPED(free_pointer) int32_t *next = memory_zeroed(image->threads.count + 1, sizeof *next);
-    for (int32_t at = (int32_t)image->queue.count - 1; at >= 0; at--) {
+    struct future {
+        const struct sighting *sample;
+        bool yields, stands_still;
+    };
+    SCOPED(free_pointer)
+    struct future *futures = memory_zeroed(image->threads.count + 1, sizeof *futures);
+    for (size_t at = image->queue.count; at-- > 0;) {
         struct sighting *sighting = &image->queue.items[at];
-        sighting->next_sample = next[sighting->event.thread] - 1;
+        struct future *future = &futures[sighting->event.thread];
+        sighting->next_sample = future->sample;
+        sighting->yields_next = future->yields;
         if (sighting->event.kind == TRACE_SAMPLE)
-            next[sighting->event.thread] = at + 1;
+            future->sample = sighting;
+        else if (sighting->event.kind != TRACE_RUNNABLE || sighting->has_run)
+            future->yields = sighting->yielded_before;
+        if (sighting->event.kind != TRACE_SAMPLE) {
+            bool stood_still = sighting->event.kind == TRACE_RUNNABLE && !sighting->has_run;
+            sighting->is_queued = stood_still && future->stands_still;
+            future->stands_still = stood_still;
+        }
     }
 }
 
@@ -77,8 +111,10 @@ static struct reading guess_runnable(const struct sampled_image *image,
     const struct sampled_thread *thread = &image->threads.items[sighting->event.thread - 1];
     uint64_t near_ns = NEAR_PERIODS * tracee_period_ns(image->tracer.trace) + SCHEDULER_LAG_NS;
     uint64_t cpu_ns = sighting->event.times.cpu_ns;
-    if (sighting->next_sample >= 0) {
-        const struct sighting *next = &image->queue.items[sighting->next_sample];
+    const struct sighting *next = sighting->next_sample;
+    if (sighting->yields_next || sighting->yielded_before)
+        return (struct reading){.where = WHERE_YIELDING, .state = STATE_OTHER};
+    if (next) {
         const struct reading *before = &thread->last, *after = &next->reading;
         bool agree = before->where == after->where && before->state == after->state &&
                      before->fork == after->fork && before->body == after->body;
@@ -137,7 +173,7 @@ void queue_drain(struct sampled_image *image, bool all)
     size_t due = all ? image->queue.count : count_due(image);
     if (due == 0)
         return;
-    link_next_samples(image);
+    look_ahead(image);
     SCOPED(vector_deinit) looks round = {0};
     for (size_t at = 0; at < due; at++)
         take_turn(image, &image->queue.items[at], &round);

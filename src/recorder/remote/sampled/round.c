@@ -5,13 +5,33 @@
 #include "recorder/remote/sampled/samples.h"
 #include "recorder/remote/sampled/teams.h"
 
-static bool has_worker_inside(const looks *round, int32_t opener)
+// The reading of one of its workers that is inside a region, if possible in its body; or NULL.
+static const struct reading *worker_inside(const looks *round, int32_t opener)
 {
+    const struct reading *found = NULL;
     VECTOR_EACH (look, round)
-        if (look->thread->opener == opener && !look->thread->opens &&
-            look->sighting->reading.where == WHERE_MEMBER)
-            return true;
-    return false;
+        if (look->thread->opener == opener && !look->thread->opens && !look->sighting->is_queued &&
+            look->sighting->reading.where == WHERE_MEMBER && (!found || !found->body))
+            found = &look->sighting->reading;
+    return found;
+}
+
+// Without a stack of its own, only an opener's workers tell whether a region goes on, and which.
+static void follow_workers(struct sampled_thread *opener, bool any_inside, int32_t shown)
+{
+    if (shown != NO_REGION)
+        opener->region = opener->last_region = shown;
+    else if (!any_inside)
+        opener->region = NO_REGION;
+}
+
+// A thread that waits for a CPU is taken to be where its next sample finds it, which may be a
+// region or two further on. Where a running team-mate shows that, it was waiting for the team
+// instead.
+static void doubt_if_queued(struct sighting *sighting, int32_t own_region, int32_t team_region)
+{
+    if (sighting->is_queued && own_region != team_region)
+        sighting->reading = (struct reading){.where = WHERE_YIELDING, .state = STATE_OTHER};
 }
 
 // Gives the number of open regions.
@@ -26,25 +46,32 @@ static unsigned place_openers(struct sampled_image *image, const looks *round, u
         thread->opener = POSITION_IN(&image->threads, thread);
         thread->position = 0;
         thread->team_size = 1;
-        bool is_busy = has_worker_inside(round, thread->opener);
-        // It has long been in the kernel, so only its workers tell whether the region goes on.
-        if (reading->where == WHERE_UNKNOWN && reading->state == STATE_OTHER && !is_busy)
-            thread->region = NO_REGION;
+        const struct reading *inside = worker_inside(round, thread->opener);
+        int32_t shown =
+            inside ? teams_region_of_body(image, inside, thread->last_region) : NO_REGION;
+        if (shown != NO_REGION)
+            doubt_if_queued(look->sighting, teams_opened_region(image, thread, reading), shown);
+        if (reading->where == WHERE_YIELDING ||
+            (reading->where == WHERE_UNKNOWN && reading->state == STATE_OTHER))
+            follow_workers(thread, inside, shown);
         thread->region = teams_opened_region(image, thread, reading);
         if (thread->region == NO_REGION)
             continue;
         thread->last_region = thread->region;
         image->regions.items[thread->region].elapsed += ticks;
-        image->regions.items[thread->region].inside += is_busy ? ticks : 0;
+        image->regions.items[thread->region].inside += inside ? ticks : 0;
         open++;
     }
     return open;
 }
 
 static void join_team(struct sampled_image *image, struct sampled_thread *worker,
-                      const struct reading *reading)
+                      struct sighting *sighting)
 {
-    int32_t shown = teams_region_of_body(image, reading);
+    const struct reading *reading = &sighting->reading;
+    int32_t likely =
+        worker->opener == NO_THREAD ? NO_REGION : image->threads.items[worker->opener].last_region;
+    int32_t shown = teams_region_of_body(image, reading, likely);
     if (shown != NO_REGION)
         worker->opener = image->regions.items[shown].opener;
     else if (worker->opener == NO_THREAD)
@@ -54,6 +81,8 @@ static void join_team(struct sampled_image *image, struct sampled_thread *worker
     struct sampled_thread *opener = &image->threads.items[worker->opener];
     worker->position = opener->team_size;
     opener->team_size += opener->team_size < UINT16_MAX;
+    if (shown != NO_REGION)
+        doubt_if_queued(sighting, shown, opener->region);
     int32_t inside = shown == NO_REGION && reading->where == WHERE_MEMBER ? opener->region : shown;
     if (inside == NO_REGION)
         return;
@@ -66,7 +95,7 @@ static void form_teams(struct sampled_image *image, const looks *round)
 {
     VECTOR_EACH (look, round) {
         if (thread_is_worker(image, look->thread))
-            join_team(image, look->thread, &look->sighting->reading);
+            join_team(image, look->thread, look->sighting);
         else if (!look->thread->opens)
             look->thread->opener = NO_THREAD;
     }

@@ -10,20 +10,34 @@ enum { LEAST_INSIDE_SHARE = 4 };
 static int32_t add_region(struct sampled_image *image, const struct sampled_thread *opener,
                           const struct reading *reading)
 {
-    code_ref body = reading->body ? reading->body : code_call(&image->code, reading->fork)->body;
+    code_ref body = code_call(&image->code, reading->fork)->body;
     struct sampled_region *region = KEYED_AT(&image->regions, body ? body : reading->fork);
     region->body = body;
     region->fork = region->fork ? region->fork : reading->fork;
     region->opener = POSITION_IN(&image->threads, opener);
     if (region->team_rule == TEAM_WHOLE_POOL)
         region->team_rule = reading->team_rule;
-    return POSITION_IN(&image->regions, region);
+    int32_t at = POSITION_IN(&image->regions, region);
+    if (reading->body) {
+        index_add(&image->callbacks, KEY(reading->body, reading->body_caller, at), NULL);
+        *KEYED_AT(&image->callback_regions, reading->body, reading->body_caller) = at;
+    }
+    return at;
 }
 
-int32_t teams_region_of_body(const struct sampled_image *image, const struct reading *reading)
+int32_t teams_region_of_body(const struct sampled_image *image, const struct reading *reading,
+                             int32_t likely)
 {
-    int32_t found = reading->body ? KEYED_FIND(&image->regions, reading->body) : INDEX_ABSENT;
-    return found == INDEX_ABSENT ? NO_REGION : found;
+    if (!reading->body)
+        return NO_REGION;
+    int32_t found = KEYED_FIND(&image->regions, reading->body);
+    if (found != INDEX_ABSENT)
+        return found;
+    if (index_find(&image->callbacks, KEY(reading->body, reading->body_caller, likely)) !=
+        INDEX_ABSENT)
+        return likely;
+    found = KEYED_FIND(&image->callback_regions, reading->body, reading->body_caller);
+    return found == INDEX_ABSENT ? NO_REGION : image->callback_regions.items[found];
 }
 
 void teams_note_reading(struct sampled_image *image, struct sampled_thread *thread,
@@ -33,7 +47,8 @@ void teams_note_reading(struct sampled_image *image, struct sampled_thread *thre
     thread->in_runtime |= reading->in_runtime;
     thread->in_pool |= reading->where == WHERE_MEMBER || reading->where == WHERE_POOL;
     image->has_pool |= thread->in_pool;
-    thread->in_top_level |= reading->nests || teams_region_of_body(image, reading) != NO_REGION;
+    thread->in_top_level |=
+        reading->nests || teams_region_of_body(image, reading, NO_REGION) != NO_REGION;
     if (reading->where != WHERE_OPENER)
         return;
     thread->opens = true;
@@ -49,10 +64,10 @@ int32_t teams_opened_region(struct sampled_image *image, const struct sampled_th
         return add_region(image, opener, reading);
     if (reading->where == WHERE_OUTSIDE)
         return NO_REGION;
-    // A thread's function that ends in a fork looks like the runtime's own at the closing barrier.
+    // It is waiting for its team. If its function ended in the fork, it even looks like a worker.
     if (reading->where != WHERE_UNKNOWN)
         return opener->last_region;
-    int32_t region = teams_region_of_body(image, reading);
+    int32_t region = teams_region_of_body(image, reading, opener->region);
     return region == NO_REGION ? opener->region : region;
 }
 
@@ -83,10 +98,9 @@ struct placing teams_place(struct sampled_image *image, struct sampled_thread *t
         state = state == STATE_IDLE ? STATE_IMBALANCE : state;
     } else if (thread->opener != NO_THREAD) {
         const struct sampled_thread *opener = &image->threads.items[thread->opener];
-        if (reading->where == WHERE_POOL)
+        if (reading->where == WHERE_POOL || reading->where == WHERE_YIELDING)
             return place_waiting_worker(image, thread, opener->region);
-        // A body that ended in a jump, or a task, does not show its region.
-        region = teams_region_of_body(image, reading);
+        region = teams_region_of_body(image, reading, opener->last_region);
         region = region == NO_REGION ? opener->last_region : region;
     }
     return (struct placing){accounts_cell(thread, region, reading), state};

@@ -10,8 +10,9 @@ void teams_note_reading(struct sampled_image *image, struct sampled_thread *thre
 // The region that an opener's own stack shows, or NO_REGION.
 int32_t teams_opened_region(struct sampled_image *image, const struct sampled_thread *opener,
                             const struct reading *reading);
-// The region whose body a stack shows, or NO_REGION.
-int32_t teams_region_of_body(const struct sampled_image *image, const struct reading *reading);
+// The region whose code a stack shows, or NO_REGION. Of several that fit, `likely` is preferred.
+int32_t teams_region_of_body(const struct sampled_image *image, const struct reading *reading,
+                             int32_t likely);
 // The most threads that a region's team is taken to have.
 unsigned teams_size_limit(const struct sampled_region *region);
 

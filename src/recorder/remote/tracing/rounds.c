@@ -17,7 +17,6 @@
 enum {
     LEAST_REST_PER_WORK = 10, // Rounds of many threads get rarer, so that they stay cheap.
     LONGEST_REST_NS = 50000000,
-    ROUNDS_PER_TRIGGER_CHECK = 16,
     DETACH_PATIENCE_NS = 50000000,
 };
 
@@ -54,15 +53,17 @@ static uint32_t number_module(void *context, const struct arena_module *module, 
     return send_event(rounds, &event, path) ? event.module.number : CODE_NO_MODULE;
 }
 
-static struct trace_event event_about(const struct tracee *tracee, enum trace_kind kind,
-                                      uint64_t time)
+static struct trace_event event_about(const struct rounds *rounds, const struct tracee *tracee,
+                                      enum trace_kind kind, uint64_t time)
 {
     return (struct trace_event){.time = time,
                                 .thread = tracee->number,
                                 .tid = tracee->files.tid,
                                 .kind = kind,
-                                .trigger = tracee->event >= 0 ? TRIGGER_PERF : TRIGGER_TIMER,
-                                .times = tracee->times};
+                                .trigger = tracee_trigger(tracee, rounds->trace),
+                                .times = tracee->times,
+                                .voluntary_switches = tracee->voluntary_switches,
+                                .forced_switches = tracee->forced_switches};
 }
 
 static bool send_stack(struct rounds *rounds, struct trace_event *event,
@@ -83,7 +84,8 @@ static struct tracee *find_tracee(struct rounds *rounds, pid_t tid)
 
 static void sample_and_resume(struct rounds *rounds, struct tracee *tracee, int status)
 {
-    struct trace_event event = event_about(tracee, TRACE_SAMPLE, ticks_now(rounds->trace->clock));
+    struct trace_event event =
+        event_about(rounds, tracee, TRACE_SAMPLE, ticks_now(rounds->trace->clock));
     struct unwind_registers registers;
     struct remote_stack stack;
     bool readable = tracee_registers(tracee, &registers, &event.in_kernel);
@@ -145,8 +147,8 @@ static void add_tracee(struct rounds *rounds, pid_t tid)
     *tracee = (struct tracee){.number = ++rounds->thread_count, .event = -1, .last_event = -1};
     task_files_init(&tracee->files, rounds->trace->pid, tid);
     task_read_times(&tracee->files, &tracee->times);
-    tracee->sampled_cpu_ns = tracee->times.cpu_ns;
-    tracee_choose_trigger(tracee, rounds->trace);
+    tracee->sampled_cpu_ns = tracee->signal_open_cpu_ns = tracee->times.cpu_ns;
+    tracee_review(tracee, rounds->trace);
 }
 
 // Asking to be told of each new thread would stop its creator, and the threads of a team are
@@ -166,7 +168,7 @@ static void look_at(struct rounds *rounds, struct tracee *tracee, uint64_t time)
     uint64_t slices = tracee->times.slices;
     if (!task_read_times(&tracee->files, &tracee->times))
         return;
-    struct trace_event event = event_about(tracee, TRACE_STILL_BLOCKED, time);
+    struct trace_event event = event_about(rounds, tracee, TRACE_STILL_BLOCKED, time);
     bool blocked = tracee->times.blocked;
     if (blocked && tracee->stack_is_current && slices != 0 && slices == tracee->times.slices) {
         send_event(rounds, &event, NULL);
@@ -180,12 +182,10 @@ static void look_at(struct rounds *rounds, struct tracee *tracee, uint64_t time)
         tracee->stack_is_current = send_stack(rounds, &event, &stack);
         return;
     }
-    // A new thread starts with every signal blocked.
-    if (tracee->event < 0 || (rounds->count + tracee->number) % ROUNDS_PER_TRIGGER_CHECK == 0)
-        tracee_choose_trigger(tracee, rounds->trace);
-    if (tracee->event < 0 && !blocked)
+    tracee_review(tracee, rounds->trace);
+    if (!blocked && tracee_trigger(tracee, rounds->trace) != TRIGGER_PERF)
         tracee_interrupt(tracee);
-    event.kind = TRACE_RUNNABLE;
+    event = event_about(rounds, tracee, TRACE_RUNNABLE, time);
     send_event(rounds, &event, NULL);
 }
 

@@ -26,8 +26,9 @@ struct trace_event {
     union {
         struct arena_module module;
         struct {
-            struct task_times times; // As of the thread's last round.
-            uint64_t weight_ns;      // Of a sample.
+            struct task_times times;                      // As of the thread's last round.
+            uint64_t voluntary_switches, forced_switches; // When it was last seen runnable.
+            uint64_t weight_ns;                           // Of a sample.
             uint16_t cpu;
         };
     };

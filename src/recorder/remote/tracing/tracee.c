@@ -18,6 +18,7 @@
 
 // One that is left over when the tracer ends is ignored by default.
 enum { STOPPING_SIGNAL = SIGURG };
+enum { MOMENT_NS = 10000000 };
 
 int tracee_seize(pid_t tid)
 {
@@ -30,13 +31,10 @@ uint64_t tracee_period_ns(const struct trace *trace)
     return 1009300000 / (uint64_t)trace->rate_hz;
 }
 
-static bool blocks_stopping_signal(const struct tracee *tracee)
+static bool blocks_stopping_signal(const char *status)
 {
     static const char key[] = "\nSigBlk:";
-    char text[4096] = "";
-    system_file_read(text, sizeof text, "/proc/%d/task/%d/status", tracee->files.pid,
-                     tracee->files.tid);
-    const char *mask = strstr(text, key);
+    const char *mask = strstr(status, key);
     return !mask || strtoull(mask + strlen(key), NULL, 16) >> (STOPPING_SIGNAL - 1) & 1;
 }
 
@@ -62,16 +60,34 @@ void tracee_close_event(struct tracee *tracee)
     tracee->event = -1;
 }
 
-void tracee_choose_trigger(struct tracee *tracee, const struct trace *trace)
+void tracee_review(struct tracee *tracee, const struct trace *trace)
 {
+    char status[8192];
+    if (!system_file_read(status, sizeof status, "/proc/%d/task/%d/status", tracee->files.pid,
+                          tracee->files.tid))
+        return;
+    tracee->voluntary_switches = system_file_field(status, "voluntary_ctxt_switches");
+    tracee->forced_switches = system_file_field(status, "nonvoluntary_ctxt_switches");
     if (trace->without_perf || tracee->perf_refused)
         return;
-    if (blocks_stopping_signal(tracee)) {
+    if (blocks_stopping_signal(status)) {
         tracee_close_event(tracee);
-    } else if (tracee->event < 0 && !open_event(tracee, tracee_period_ns(trace))) {
+        return;
+    }
+    tracee->signal_open_cpu_ns = tracee->times.cpu_ns;
+    if (tracee->event < 0 && !open_event(tracee, tracee_period_ns(trace))) {
         tracee->perf_refused = true;
         tracee_close_event(tracee);
     }
+}
+
+enum trigger tracee_trigger(const struct tracee *tracee, const struct trace *trace)
+{
+    // Starting a thread blocks all signals for a moment.
+    bool stays_blocked =
+        tracee->event < 0 && tracee->times.cpu_ns - tracee->signal_open_cpu_ns > MOMENT_NS;
+    return trace->without_perf || tracee->perf_refused || stays_blocked ? TRIGGER_TIMER
+                                                                        : TRIGGER_PERF;
 }
 
 void tracee_interrupt(struct tracee *tracee)

@@ -8,14 +8,15 @@ struct tracee {
     uint32_t number;
     struct task_files files;
     struct task_times times;
-    bool ended;
+    uint64_t voluntary_switches, forced_switches;
     bool stack_is_current; // The recorder has the stack at which it is blocked.
 
     // A perf event stops it in user mode, where no system call can notice. Where that is refused,
     // or the thread blocks the signal, it is interrupted whenever a round finds it runnable.
     int event, last_event; // Descriptors; a signal may come after its event was closed.
     bool perf_refused;
-    bool interrupted; // And has yet to stop.
+    uint64_t signal_open_cpu_ns; // Its CPU time when it was last seen to accept the signal.
+    bool interrupted;            // And has yet to stop.
     uint64_t sampled_cpu_ns;
 };
 
@@ -23,9 +24,11 @@ enum stop_cause { STOP_FOR_SAMPLE, STOP_FOR_SIGNAL, STOP_FOR_JOB_CONTROL, STOP_O
 
 // Gives 0 or an errno value.
 int tracee_seize(pid_t tid);
-// Call now and then: a thread may change its signal mask.
-void tracee_choose_trigger(struct tracee *tracee, const struct trace *trace);
+// Reads its switches, and chooses the trigger that suits its present signal mask.
+void tracee_review(struct tracee *tracee, const struct trace *trace);
 void tracee_close_event(struct tracee *tracee);
+// TRIGGER_TIMER stands for interruption.
+enum trigger tracee_trigger(const struct tracee *tracee, const struct trace *trace);
 void tracee_interrupt(struct tracee *tracee);
 uint16_t tracee_cpu(const struct tracee *tracee); // Where it last ran.
 uint64_t tracee_period_ns(const struct trace *trace);
