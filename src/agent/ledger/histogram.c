@@ -2,10 +2,12 @@
 
 #include "agent/ledger/cells.h"
 
-void histogram_add(struct agent_thread *self, struct octave **octaves, _Atomic arena_ref *published,
-                   uint64_t ticks, uint64_t count)
+void histogram_add(struct agent_thread *self, struct histogram *histogram,
+                   _Atomic arena_ref *published, uint64_t ticks, uint64_t count)
 {
     unsigned bucket = duration_bucket(ticks), step = bucket % OCTAVE_STEPS;
+    struct octave **octaves =
+        &histogram->chains[bucket / OCTAVE_STEPS % COUNT_OF(histogram->chains)];
     struct octave *octave = *octaves;
     while (octave && octave->shared.first_bucket != bucket - step)
         octave = octave->next;

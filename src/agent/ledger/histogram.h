@@ -8,6 +8,11 @@ struct octave {
     struct octave *next;
 };
 
-// `octaves` is the agent's own list, and `published` the recorder's view of it.
-void histogram_add(struct agent_thread *self, struct octave **octaves, _Atomic arena_ref *published,
-                   uint64_t ticks, uint64_t count);
+// The agent's own index of the octaves.
+struct histogram {
+    struct octave *chains[8];
+};
+
+// `published` is the recorder's list of them.
+void histogram_add(struct agent_thread *self, struct histogram *histogram,
+                   _Atomic arena_ref *published, uint64_t ticks, uint64_t count);

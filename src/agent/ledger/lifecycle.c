@@ -35,6 +35,9 @@ static void measure_transition_cost(struct agent_thread *self)
         }
         best = LESSER(best, agent_now() - before);
     }
+    // Finding the site and keeping its counts costs about as much again as the transition.
+    best *= 2;
+    ledger_scale.hook_residue = best / COST_STEPS;
     self->shared.transitions = 0;
     agent.image->event_cost = (uint32_t)GREATER(best * (1000 / COST_STEPS), 1);
 }

@@ -1,13 +1,13 @@
 // The statistics that an opener keeps on the instances of its regions.
 #pragma once
 
-#include "agent/thread.h"
+#include "agent/ledger/histogram.h"
 
 struct opening {
     struct arena_opening shared;
     const struct cell *from;
     struct opening *next; // Of the same region cell.
-    struct octave *durations;
+    struct histogram durations;
     struct span_part *span_parts;
 };
 

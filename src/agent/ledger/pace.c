@@ -22,7 +22,9 @@ static uint64_t dense_gap(struct place call)
 
 uint64_t pace_stand_in(struct place call, uint64_t ticks)
 {
-    return LESSER(ticks - LESSER(ticks, ledger_scale.clock_read), 2 * dense_gap(call));
+    // A stretch of work has had the agent's share taken out already.
+    ticks -= call.state == STATE_WORK ? 0 : LESSER(ticks, ledger_scale.clock_read);
+    return LESSER(ticks, 2 * dense_gap(call));
 }
 
 static void move_estimate(struct agent_thread *self, struct place from, struct place to,

@@ -1,12 +1,13 @@
 // Creating tasks and running their bodies.
 #pragma once
 
+#include "agent/ledger/histogram.h"
 #include "agent/ledger/pace.h"
 #include "agent/ledger/span.h"
 
 struct task_detail {
     struct pace bodies;
-    struct octave *sizes;
+    struct histogram sizes;
 };
 
 // A call that creates tasks, and may run some.
@@ -19,7 +20,9 @@ struct task_creation {
 static ALWAYS_INLINE struct task_creation task_creation_begin(struct agent_thread *self,
                                                               struct cell *cell, int creation)
 {
-    if (UNLIKELY(creation != CREATION_PLAIN || self->ledger.member.span_task))
+    // Inside a task, an estimate would blur that task's size.
+    if (UNLIKELY(creation != CREATION_PLAIN || self->ledger.member.span_task ||
+                 self->ledger.cell->shared.kind == SITE_TASK))
         pace_interrupt(&cell->pace);
     struct task_creation begun = {paced_begin(self, cell, STATE_TASKING), self->ledger.creation};
     self->ledger.creation = creation;

@@ -90,9 +90,7 @@ static void book_and_report(struct agent_thread *self, const struct late_stretch
                                         .team = late->team,
                                         .state = late->place.state,
                                         .switches = absence.ticks ? absence.switches : 0};
-        // A hook that a fork interrupted finishes on the parent's record, which has no ring here.
-        if (self == agent_thread)
-            ring_write(&agent.arena, &self->shared.stretches, &stretch, sizeof stretch, NULL, 0);
+        ring_write(&agent.arena, &self->shared.stretches, &stretch, sizeof stretch, NULL, 0);
     }
     if (probed)
         find_next_probe(&self->ledger, late->until);

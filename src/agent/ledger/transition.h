@@ -8,6 +8,7 @@ extern struct ledger_scale {
     uint64_t microsecond;
     uint64_t long_stretch; // After one this long, the thread's CPU clock is read.
     uint64_t clock_read;
+    uint64_t hook_residue; // What the hooks at its two ends add to a stretch of work.
 } ledger_scale;
 
 static inline struct place ledger_place(const struct agent_thread *self)
@@ -27,12 +28,17 @@ static inline void ledger_book(struct agent_thread *self, uint64_t until)
 {
     struct arena_position *position = &self->shared.position;
     uint64_t ticks = until - position->since;
-    self->ledger.cell->shared.time[position->state] += ticks;
+    uint64_t *time = self->ledger.cell->shared.time;
     position->since = until;
-    if (position->state == STATE_WORK)
-        self->ledger.own_work += ticks;
-    else
+    if (position->state != STATE_WORK) {
+        time[position->state] += ticks;
         self->ledger.not_work += ticks;
+        return;
+    }
+    uint64_t residue = LESSER(ticks, ledger_scale.hook_residue);
+    time[STATE_OTHER] += residue;
+    time[STATE_WORK] += ticks - residue;
+    self->ledger.own_work += ticks - residue;
 }
 
 // A stretch that is booked after the fact.
