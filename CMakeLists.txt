@@ -23,6 +23,7 @@ foreach(folder base unwind agent symbols profile recorder analysis report cli)
 endforeach()
 
 add_subdirectory(bench/synthetic)
+include(cmake/package.cmake)
 
 if(OMPSCOPE_TESTS)
   enable_testing()

@@ -3,9 +3,10 @@
 # Debian's pytest is installed for Debian's Python, whatever else is first on the path.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 CMAKE_FLAGS ?=
+PREFIX ?= $(HOME)/.local
 OMPSCOPE = build/bin/ompscope
 
-.PHONY: all demo test sanitize lint fuzz bench conformance clean help
+.PHONY: all demo test sanitize lint fuzz bench conformance install package clean help
 
 all: ## build build/bin/ompscope
 	@cmake -S . -B build -G Ninja --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
@@ -48,6 +49,16 @@ conformance: ## run libgomp's own test suite under ompscope
 	@scripts/install-packages build conformance
 	@$(MAKE) --no-print-directory all
 	$(PYTHON) tests/conformance/run.py
+
+install: all ## install into PREFIX (~/.local unless given)
+	cmake --install build --prefix "$(PREFIX)"
+
+package: ## build a .deb and a tarball for clusters in build/package
+	@scripts/install-packages build package
+	@$(MAKE) --no-print-directory all
+	cpack --config build/CPackConfig.cmake
+	scripts/make-tarball
+	@ls build/package/*.deb build/package/*.tar.gz
 
 clean: ## remove everything that was built
 	rm -rf build build-sanitize
