@@ -5,8 +5,9 @@ from support import build, line_of, one, record
 
 
 def record_culprits(cc, mode, **options):
+    # On a busy machine, LLVM's runtime would give its CPU away at every wait.
     return record(build("culprits.c", cc), mode, threads=2, rate=1000,
-                  env={"OMP_PROC_BIND": "true"}, **options)
+                  env={"OMP_PROC_BIND": "true", "KMP_USE_YIELD": 0}, **options)
 
 
 def waiting(recording, *states):
@@ -17,7 +18,9 @@ def check_blame(recording, blame, function, states):
     rows = recording.rows("top", "--by", blame)
     waited = waiting(recording, *states)
     assert sum(row["self_s"] for row in rows) == pytest.approx(waited, rel=1e-3)
-    assert one(rows, name=function)["total_s"] >= 0.9 * waited
+    # Waiting for a thread that has lost its CPU may be nobody's fault.
+    preempted = sum(thread["preempted_s"] for thread in recording.json["threads"])
+    assert one(rows, name=function)["total_s"] >= 0.9 * max(waited - preempted, waited / 2)
     exported = recording.function(function)[blame.replace("-", "_") + "_s"]
     assert exported == pytest.approx(one(rows, name=function)["total_s"], rel=1e-3)
 
@@ -30,7 +33,8 @@ def test_idle_blame_falls_on_what_ran_alone(cc, mode, function):
     check_blame(recording, "idle-blame", function, ("idle", "imbalance", "task_wait"))
     if mode == "serial":
         lines = recording.rows("top", "--by", "line,idle-blame")
-        assert one(lines, line=line_of("culprits.c", "// alone"))["total_share"] >= 0.9
+        assert one(lines, line=line_of("culprits.c", "// alone"))["total_s"] == \
+            pytest.approx(recording.truth["culprit_s"], rel=0.1)
 
 
 @pytest.mark.exclusive
