@@ -1,6 +1,7 @@
 #include "recorder/coverage.h"
 
 #include "base/entry_points.h"
+#include "base/units.h"
 
 #include <string.h>
 
@@ -83,4 +84,21 @@ void coverage_warn(struct profile *profile, struct naming *naming)
 {
     VECTOR_EACH (load, &profile->loads)
         check_load(profile, naming, load);
+}
+
+void coverage_warn_of_unrecorded(struct profile *profile, double user_s)
+{
+    // The loader runs before the agent does.
+    const double start_s = 0.005, least_s = 0.1, least_share = 0.25;
+    double missing_s = user_s;
+    VECTOR_EACH (thread, &profile->threads)
+        missing_s -= thread->cpu_s - thread->kernel_s;
+    double excess_s = missing_s - start_s * (double)profile->processes.count;
+    if (excess_s > least_s && excess_s > least_share * user_s)
+        warn_once(
+            profile, NO_ID, "unrecorded_time",
+            string_format("%s of the run's %s of CPU time are not in the profile: a process "
+                          "was setuid or 32-bit, or was started without LD_PRELOAD and "
+                          "OMPSCOPE_SESSION. Put `ompscope record` directly before that program",
+                          SECONDS_TEXT(missing_s), SECONDS_TEXT(user_s)));
 }

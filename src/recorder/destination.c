@@ -245,7 +245,42 @@ static bool succeeded(struct error *error)
     return error == NULL;
 }
 
-struct error *destination_publish(struct destination *destination, struct profile *profile)
+// Gives the file's name, or NULL.
+static char *write_to_temporary_folder(const struct profile *profile)
+{
+    const char *folder = getenv("TMPDIR");
+    char *path =
+        string_format("%s/rescued-XXXXXX" PROFILE_SUFFIX, folder && *folder ? folder : "/tmp");
+    SCOPED(close_descriptor) int descriptor = mkostemps(path, strlen(PROFILE_SUFFIX), O_CLOEXEC);
+    if (descriptor >= 0 && succeeded(profile_write(profile, path)))
+        return path;
+    if (descriptor >= 0)
+        unlink(path);
+    free(path);
+    return NULL;
+}
+
+// Adds to the error of a profile that could not be written where the run can still be had.
+static struct error *rescue(struct destination *destination, const struct profile *profile,
+                            bool spool_whole, struct error *error)
+{
+    spool_whole &= exists(destination->spool_path);
+    SCOPED(free_pointer) char *elsewhere = spool_whole ? NULL : write_to_temporary_folder(profile);
+    struct error *advice;
+    if (elsewhere) {
+        destination_remove_spool(destination);
+        advice = error_format("%s; the profile is in %s instead", error->message, elsewhere);
+    } else {
+        advice = error_format("%s; `ompscope recover %s -o ELSEWHERE` saves %s", error->message,
+                              destination->spool_path,
+                              spool_whole ? "the run" : "as much as reached the spool");
+    }
+    error_destroy(error);
+    return advice;
+}
+
+struct error *destination_publish(struct destination *destination, struct profile *profile,
+                                  bool spool_whole)
 {
     close_descriptor(&destination->reserve);
     destination->reserve = -1;
@@ -256,10 +291,7 @@ struct error *destination_publish(struct destination *destination, struct profil
     }
     if (!succeeded(write_ledger_alone(destination, profile))) {
         profile->warnings.count--;
-        struct error *advice = error_format("%s; `ompscope recover %s -o ELSEWHERE` saves the run",
-                                            error->message, destination->spool_path);
-        error_destroy(error);
-        return advice;
+        return rescue(destination, profile, spool_whole, error);
     }
     error_destroy(error);
     // With the ledger safe, the spool's space may be enough for the rest.

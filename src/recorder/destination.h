@@ -30,8 +30,10 @@ struct error *destination_claim(const struct destination_request *request, struc
 void destination_deinit(struct destination *destination);
 void destination_remove_spool(struct destination *destination);
 // Writes the profile and removes the spool. If the disk is too full for all of it, writes the part
-// that fits and adds a warning to `profile`.
-struct error *destination_publish(struct destination *destination, struct profile *profile);
+// that fits and adds a warning to `profile`. If nothing can be written, the error says where the
+// run is.
+struct error *destination_publish(struct destination *destination, struct profile *profile,
+                                  bool spool_whole);
 
 // Refuses a path that exists, unless `force` is set and it is a file.
 struct error *destination_check_free(const char *path, bool force);

@@ -1,5 +1,6 @@
 #include "recorder/recorder.h"
 
+#include "recorder/coverage.h"
 #include "recorder/destination.h"
 #include "recorder/launch/command_line.h"
 #include "recorder/launch/preload.h"
@@ -157,14 +158,16 @@ static struct error *explain_no_profile(const struct recorder *recorder)
     return error_format("there is no profile of %s: %s", recorder->program, reason);
 }
 
-static struct error *conclude(struct recorder *recorder, struct recording *ret)
+static struct error *conclude(struct recorder *recorder, const struct child *child,
+                              struct recording *ret)
 {
     if (recorder->stream.images == 0) {
         destination_remove_spool(&recorder->destination);
         return explain_no_profile(recorder);
     }
     TRY(model_finish(recorder->stream.model, &ret->profile));
-    TRY(destination_publish(&recorder->destination, ret->profile));
+    coverage_warn_of_unrecorded(ret->profile, child->user_s);
+    TRY(destination_publish(&recorder->destination, ret->profile, !recorder->stream.spool_failed));
     ret->path = string_copy(recorder->destination.path);
     ret->folder = recorder->destination.folder ? string_copy(recorder->destination.folder) : NULL;
     return NULL;
@@ -186,7 +189,7 @@ static struct error *run(struct recorder *recorder, struct child *child, struct 
     }
     follow(recorder, child);
     ret->exit_status = child->exit_status;
-    return conclude(recorder, ret);
+    return conclude(recorder, child, ret);
 }
 
 static struct error *attach(struct recorder *recorder, struct child *signals, struct recording *ret)
@@ -207,7 +210,7 @@ static struct error *attach(struct recorder *recorder, struct child *signals, st
     uint64_t end = ticks_now(recorder->log.clock.source);
     bool complete = sampled_finish(recorder->sampled);
     run_log_end(&recorder->log, (struct end_record){end, 0, complete});
-    TRY(conclude(recorder, ret));
+    TRY(conclude(recorder, signals, ret));
     ret->exit_status = 0;
     return NULL;
 }

@@ -131,6 +131,14 @@ def test_a_tiny_file_size_limit_leaves_the_program_alone(tmp_path):
     assert_runs_without_profile(result, tmp_path, "ulimit -f")
 
 
+def test_a_program_started_with_an_empty_environment_is_missed_aloud():
+    recording = record("env", "-i", "OMP_NUM_THREADS=1", build("recorder/scheduler.c"), 0.3, 0)
+    assert warning_codes(recording) == ["unrecorded_time"]
+    replaced, = recording.rows("query", "SELECT p.complete, elapsed_s - ended_s AS early_s "
+                               "FROM processes p JOIN runs")
+    assert replaced["complete"] and replaced["early_s"] > 0.3
+
+
 def test_an_unknown_entry_point_is_named():
     library = build("recorder/future.c", "gcc", "-DLIBRARY", "-shared", "-fPIC", name="future.so")
     recording = record(build("recorder/future.c", "gcc", library))

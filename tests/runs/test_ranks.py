@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support import OMPSCOPE, Recording, build, ompscope, one, run
+from support import OMPSCOPE, Recording, build, ompscope, one, record, run
 
 LAUNCHERS = {
     "openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
@@ -59,6 +59,13 @@ def test_an_aborted_job_can_be_read(mpi, tmp_path):
     assert {region["rank"] for region in job.json["regions"]} == {0, 1}
 
 
+def test_a_program_started_without_its_launcher(mpi):
+    recording = record(build("recorder/ranks.c", f"mpicc.{mpi}"),
+                       env={"OMPI_MCA_ess_singleton_isolated": 1, "OMPI_MCA_btl": "self",
+                            "OMPI_MCA_pml": "ob1", "OMP_WAIT_POLICY": "passive"})
+    assert recording.path.is_file() and recording.region("solve")["instances"] == 10
+
+
 def slurm(task, tasks):
     return {"SLURM_JOB_ID": 77, "SLURM_STEP_ID": 0, "SLURM_PROCID": task,
             "SLURM_STEP_NUM_TASKS": tasks}
@@ -70,7 +77,7 @@ def test_srun_tasks_share_a_default_folder_and_one_prints(tmp_path):
                for task in range(3)]
     assert [bool(result.stderr) for result in results] == [True, False, False]
     job = Recording(tmp_path / "small.2.ompscope")
-    assert [(region["rank"], region["instances"]) for region in job.json["regions"]].count((2, 5))
+    assert [job.region(rank=task)["instances"] for task in range(3)] == [5, 5, 5]
     assert sorted(name.split("-")[0] for name in os.listdir(job.path)) == \
         ["rank0000.77", "rank0001.77", "rank0002.77"]
 

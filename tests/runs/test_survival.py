@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from support import (OMPSCOPE, Recording, TIMEOUT_S, build, environment, ompscope, record, run)
+from support import (OMPSCOPE, PROGRAMS, Recording, TIMEOUT_S, build, environment, ompscope,
+                     record, run)
 
 
 def wait_until(condition):
@@ -184,7 +185,7 @@ def test_the_recorder_survives_an_overwritten_arena(seed):
                        env={"OMP_WAIT_POLICY": "passive"})
     assert recording.truth["ranges"] > 0
     if recording.path.exists():
-        assert not recording.json["complete"] or recording.json["elapsed_s"] > 0
+        assert recording.rows("query", "SELECT exit_status FROM runs") == [{"exit_status": 7}]
     else:
         assert "no profile" in recording.stderr
 
@@ -218,3 +219,23 @@ def test_a_disk_with_no_room_for_any_profile_keeps_the_spool(on_small_disk, tmp_
     ompscope("recover", tmp_path / "left")
     recovered = Recording(tmp_path / "left" / "small.ompscope")
     assert recovered.json["complete"] and recovered.region("step")["instances"] == 5
+
+
+def test_a_disk_too_small_for_the_whole_profile_keeps_the_ledger(on_small_disk, tmp_path):
+    source = tmp_path / "long.c"
+    source.write_text((PROGRAMS / "recorder" / "small.c").read_text() + "// padding\n" * 60000)
+    run(["gcc", "-g", "-fopenmp", f"-I{PROGRAMS}", source, "-o", tmp_path / "long"])
+    result = on_small_disk("400k", f"{OMPSCOPE} record -q ../long 3")
+    assert "no room" in result.stderr and os.listdir(tmp_path / "left") == ["long.ompscope"]
+    partial = Recording(tmp_path / "left" / "long.ompscope")
+    assert not partial.json["complete"] and partial.region("step")["instances"] == 5
+    assert "no room" in partial.view("summary")
+
+
+def test_a_run_whose_folder_is_removed_is_rescued(tmp_path):
+    (tmp_path / "out").mkdir()
+    result = ompscope("record", "-o", "out", "sh", "-c", f"rm -r out; {build('recorder/small.c')}",
+                      cwd=tmp_path, env={"TMPDIR": tmp_path})
+    rescued, = tmp_path.iterdir()
+    assert str(rescued) in result.stderr and stat.S_IMODE(rescued.stat().st_mode) == 0o600
+    assert Recording(rescued).region("step")["instances"] == 5

@@ -66,8 +66,7 @@ static struct error *report(const struct recording *recording, bool quiet)
         return NULL;
     TRY(summary_print_recorded(recording->path, quiet));
     if (recording->folder && !quiet)
-        console_message("that was rank 0 alone; `ompscope summary %s` covers the whole job",
-                        recording->folder);
+        console_message("`ompscope summary %s` covers the whole job", recording->folder);
     return NULL;
 }
 

@@ -165,12 +165,14 @@ struct error *child_start(struct child *child, const struct child_plan *plan)
 static void notice_changes(struct child *child)
 {
     int status;
+    struct rusage usage;
     while (!child->ended &&
-           waitpid(child->pid, &status, WNOHANG | WUNTRACED | WCONTINUED) == child->pid) {
+           wait4(child->pid, &status, WNOHANG | WUNTRACED | WCONTINUED, &usage) == child->pid) {
         child->stopped = WIFSTOPPED(status);
         child->ended = WIFEXITED(status) || WIFSIGNALED(status);
         child->end_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
         child->exit_status = child->end_signal ? 128 + child->end_signal : WEXITSTATUS(status);
+        child->user_s = (double)usage.ru_utime.tv_sec + (double)usage.ru_utime.tv_usec / 1e6;
     }
 }
 

@@ -20,6 +20,7 @@ struct child {
     bool interrupted; // Someone asked the recorder to end.
     int end_signal;   // The one that killed the program, or 0.
     int exit_status;
+    double user_s; // CPU time in user mode, with that of the descendants that were waited for.
 
     // What the recorder changed for itself, and the program must not inherit.
     sigset_t mask;

@@ -61,6 +61,7 @@ static void report_marks(struct watched_image *image)
 
 void image_drain(struct watched_image *image)
 {
+    image->context->openmp_running |= image->shared->methods != 0;
     report_marks(image);
     threads_drain(image);
 }

@@ -72,7 +72,9 @@ static void do_what_is_due(struct watch *watch)
     uint64_t now = run_log_elapsed_ns(watch->log);
     run_clock_read(context->clock);
     process_tree_update(&watch->tree);
-    sampled_add_agentless(watch->sampled, watch->tree.first_pid);
+    // The search is dear, and matters most while a wrapper has yet to start the real program.
+    if (!context->openmp_running)
+        sampled_add_agentless(watch->sampled, watch->tree.first_pid);
     pace_after_drain(&watch->pace, now, context);
     switch_if_due(watch, &watch->resume_at, MARK_RESUME);
     switch_if_due(watch, &watch->pause_at, MARK_PAUSE);
@@ -84,6 +86,8 @@ static void do_what_is_due(struct watch *watch)
     if (now < watch->pace.next_report)
         return;
     process_tree_each(&watch->tree, image_report);
+    if (context->openmp_running)
+        sampled_add_agentless(watch->sampled, watch->tree.first_pid);
     sampled_report(watch->sampled);
     run_log_checkpoint(watch->log);
     pace_after_report(&watch->pace, now);

@@ -14,6 +14,7 @@ struct watch_context {
     double fullest_ring;    // As a share of its size.
     unsigned threads_ended; // Their records wait for the recorder before they can be used again.
     bool work_blocked;      // A working thread had blocked anew.
+    bool openmp_running;    // Some image has a ledger.
 };
 
 // Shares a thread's blocked time among the stacks at which it was seen blocked.
