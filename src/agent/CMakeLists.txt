@@ -13,16 +13,15 @@ set(agent_options -O2 -fvisibility=hidden -ftls-model=initial-exec -fasynchronou
     -fno-stack-protector -U_FORTIFY_SOURCE)
 
 add_library(agent SHARED ${agent_sources})
-target_compile_options(agent PRIVATE ${agent_options}
-    -include ${CMAKE_CURRENT_SOURCE_DIR}/process/old_glibc.h)
+target_compile_options(agent PRIVATE ${agent_options})
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/hooks/exports.map)
 target_link_options(agent PRIVATE
     LINKER:-z,now,-z,relro,-z,defs,-z,nodelete,--version-script=${exports})
-# Before glibc 2.34, these two hold functions that are now in libc.
-target_link_libraries(agent PRIVATE -Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0
-    -Wl,--as-needed)
+add_subdirectory(old_glibc)
+target_link_libraries(agent PRIVATE old_dl old_pthread)
 set_target_properties(agent PROPERTIES
     OUTPUT_NAME ompscope-agent
+    SKIP_BUILD_RPATH ON
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ompscope
     LINK_DEPENDS ${exports})
 install(TARGETS agent DESTINATION lib/ompscope)

@@ -51,6 +51,19 @@ def test_it_loads_under_glibc_2_17():
     assert max(tuple(map(int, re.findall(r"\d+", version))) for version in versions) <= (2, 17)
 
 
+def test_functions_that_moved_into_libc_are_asked_of_their_old_libraries():
+    """An old loader gives up if the library that a reference names lacks the function."""
+    needs = run(["readelf", "-VW", AGENT]).stdout.partition(".gnu.version_r")[2]
+    library_of = {number: entry.split()[0] for entry in needs.split("File: ")[1:]
+                  for number in re.findall(r"Flags: \S+ +Version: (\d+)", entry)}
+    table = run(["readelf", "--dyn-syms", "-W", AGENT]).stdout
+    homes = {name: library_of[number]
+             for name, number in re.findall(r"UND (\w+)@\S+ \((\d+)\)", table)}
+    assert {name for name in homes if homes[name] == "libdl.so.2"} == \
+        {name for name in homes if re.fullmatch("dl[a-z]+", name)}
+    assert homes["pthread_key_create"] == "libpthread.so.0"
+
+
 def test_exports_are_only_what_it_wraps():
     exported = {name for name, _ in symbols("--defined-only")}
     assert {name for name in exported if not name.startswith(RUNTIME_PREFIXES)} == WRAPPED_LIBC
@@ -60,7 +73,7 @@ def test_it_needs_only_libc_binds_at_once_and_has_little_tls():
     headers = run(["readelf", "-dlW", AGENT]).stdout
     for library in re.findall(r"NEEDED.*\[(.*)\]", headers):
         assert library.startswith(("libc.", "libdl.", "libpthread.", "ld-linux"))
-    assert "BIND_NOW" in headers
+    assert "BIND_NOW" in headers and "PATH)" not in headers
     assert int(re.search(r"^ +TLS(?: +\S+){4} +(\S+)", headers, re.MULTILINE)[1], 16) <= 128
 
 
