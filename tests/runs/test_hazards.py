@@ -6,12 +6,12 @@ import shutil
 
 import pytest
 
-from support import build, one, record_unharmed, scratch_folder
+from support import PROGRAMS, build, one, record_unharmed, scratch_folder
 
 SAMPLED = {
     "signals": ["sleeps", "own_profiling_timer", "resets_all", "catches_all", "own_handler",
                 "own_signal_waits", "blocks_all", "blocks_unseen", "masks_in_handler",
-                "replaces_unseen", "handles_faults"],
+                "opens_unseen", "replaces_unseen", "handles_faults"],
     "threads": ["small_stack", "tiny_signal_stack", "coroutine", "main_exits_first",
                 "cancellation", "work_in_destructor", "many_at_once", "creation_fails",
                 "must_be_alone"],
@@ -58,6 +58,12 @@ def test_scenario(unharmed, program, scenario):
 def test_a_handler_replaced_behind_the_agents_back_is_reported(unharmed):
     warnings = unharmed(hazard("signals"), "replaces_unseen").json["audit"]["warnings"]
     assert "sampling signal" in str(warnings)
+
+
+def test_the_signal_is_left_to_gos_runtime(unharmed):
+    recording = unharmed(hazard("signals", PROGRAMS / "hazards" / "go_note.c"), "catches_all")
+    assert "busy" not in [function["name"] for function in recording.json["functions"]]
+    assert "sampling signal" in str(recording.json["audit"]["warnings"])
 
 
 def test_an_old_kernel_gets_no_signal_in_system_calls(unharmed):

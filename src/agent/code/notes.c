@@ -11,8 +11,8 @@ static struct note find_in(const uint8_t *notes, const Elf64_Phdr *segment, cons
         size_t content = (at + sizeof *note + note->n_namesz + alignment - 1) & -alignment;
         if (content + note->n_descsz > size)
             break;
-        if (note->n_type == type && note->n_namesz == strlen(owner) + 1 &&
-            memcmp(note + 1, owner, note->n_namesz) == 0)
+        if (note->n_type == type && note->n_namesz > strlen(owner) &&
+            memcmp(note + 1, owner, strlen(owner) + 1) == 0)
             return (struct note){notes + content, note->n_descsz};
         at = (content + note->n_descsz + alignment - 1) & -alignment;
     }

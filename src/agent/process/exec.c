@@ -102,7 +102,7 @@ WRAP_EXEC_LIST(execlp, exec_search, false)
 
 #define WITH_PROGRAMS_MASK(call)          \
     __extension__({                       \
-        masks_give_way_if_blocked();      \
+        masks_give_way_if_pretending();   \
         __typeof__(call) result = (call); \
         masks_take_back();                \
         result;                           \

@@ -71,6 +71,10 @@ void sampler_on_signal(struct agent_thread *self, const siginfo_t *info, const u
     struct sampler *sampler = self->sampler;
     if (!sampler || sampler->busy)
         return;
+    if (triggers_forbidden()) {
+        triggers_stop(&sampler->triggers);
+        return;
+    }
     struct interruption now = {.self = self, .context = context, .sample.time = agent_now()};
     if (info->si_code == SI_TIMER) {
         struct tick_weights weights = weigher_on_tick(&sampler->weigher, cpu_times_now());

@@ -55,7 +55,8 @@ void sampler_begin(struct agent_thread *self)
         sampler_resume(self);
         counters_open(&sampler->counters);
     }
-    if (self->shared.trigger == TRIGGER_NONE && agent.session->trigger != TRIGGER_NONE)
+    bool wanted = agent.session->trigger != TRIGGER_NONE && !triggers_forbidden();
+    if (wanted && self->shared.trigger == TRIGGER_NONE)
         agent_count_trouble(TROUBLE_NO_TRIGGER);
     else if (sampler && sampler->triggers.has_timer && !sampler->triggers.sees_kernel)
         agent_count_trouble(TROUBLE_OLD_KERNEL);

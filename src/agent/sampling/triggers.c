@@ -12,6 +12,7 @@
 
 // Its address marks the timer's signals.
 static char timer_mark;
+static _Atomic bool forbidden;
 
 static size_t page_bytes(void)
 {
@@ -77,6 +78,8 @@ static void start_perf(struct triggers *triggers, uint64_t period_ns)
 
 enum trigger triggers_start(struct triggers *triggers, uint64_t period_ns, uint64_t tick_ns)
 {
+    if (forbidden)
+        return TRIGGER_NONE;
     if (agent.session->trigger == TRIGGER_PERF || agent.session->event_count > 0)
         start_perf(triggers, period_ns);
     if (agent.session->trigger != TRIGGER_NONE)
@@ -106,6 +109,17 @@ void triggers_stop(struct triggers *triggers)
     for (unsigned at = 0; at < SESSION_MOST_EVENTS; at++)
         if (stopped.events[at])
             KERNEL(munmap, stopped.events[at], 2 * page_bytes());
+}
+
+void triggers_forbid(void)
+{
+    forbidden = true;
+    agent_count_trouble(TROUBLE_SIGNAL_TAKEN);
+}
+
+bool triggers_forbidden(void)
+{
+    return forbidden;
 }
 
 // A socket's urgent data comes as SI_KERNEL.

@@ -25,6 +25,10 @@ void triggers_stop(struct triggers *triggers);
 // After triggers_stop, or in a fork child.
 void triggers_deinit(struct triggers *triggers);
 
+// Leaves the signal to the program: no trigger starts any more, and those that run are to stop.
+void triggers_forbid(void);
+bool triggers_forbidden(void);
+
 // False for a signal that is meant for the program.
 bool triggers_sent(const siginfo_t *info);
 

@@ -1,5 +1,6 @@
 #include "agent/signals/actions.h"
 
+#include "agent/code/notes.h"
 #include "agent/process/image.h"
 #include "agent/process/libc.h"
 #include "agent/sampling/sampler.h"
@@ -47,17 +48,10 @@ __attribute__((noinline)) static void set_program_action(const struct sigaction 
     __sigaction(SAMPLE_SIGNAL, &ours, NULL);
 }
 
-static uint64_t bits_of(const sigset_t *set)
-{
-    uint64_t bits;
-    memcpy(&bits, set, sizeof bits);
-    return bits;
-}
-
 __attribute__((noinline)) static void pass_to_program(siginfo_t *info, ucontext_t *context)
 {
     struct sigaction action = *program_action;
-    if (masks_program_blocks()) {
+    if (masks_pretend(signal_bits(&context->uc_sigmask))) {
         masks_keep_pending(info, context);
         return;
     }
@@ -66,10 +60,9 @@ __attribute__((noinline)) static void pass_to_program(siginfo_t *info, ucontext_
     if (action.sa_flags & SA_RESETHAND)
         set_program_action(&(struct sigaction){.sa_handler = SIG_DFL});
     uint64_t itself = action.sa_flags & SA_NODEFER ? 0 : SAMPLE_SIGNAL_BIT;
-    uint64_t before = bits_of(&context->uc_sigmask) & ~SAMPLE_SIGNAL_BIT;
-    kernel_mask(SIG_SETMASK, before | bits_of(&action.sa_mask) | itself);
+    uint64_t before = signal_bits(&context->uc_sigmask) & ~SAMPLE_SIGNAL_BIT;
+    kernel_mask(SIG_SETMASK, before | signal_bits(&action.sa_mask) | itself);
     action.sa_sigaction(SAMPLE_SIGNAL, info, context);
-    masks_swap_program_blocks(false);
 }
 
 static void on_signal(int number, siginfo_t *info, void *context)
@@ -113,6 +106,16 @@ void actions_check_handler(void)
         agent_count_trouble(TROUBLE_SIGNAL_TAKEN);
 }
 
+// Two signals of one number merge while they are pending. Go's runtime sends this one to each
+// thread just once, and waits for ever if a sample has taken its place.
+static bool is_gos_handler(const struct sigaction *action)
+{
+    enum { GO_BUILD_ID = 4 };
+    struct loaded_file file;
+    return is_function(action) && finder_find((uintptr_t)action->sa_handler, &file) &&
+           notes_find(&file, "Go", GO_BUILD_ID).bytes;
+}
+
 static int change_sample_action(const struct sigaction *wanted, struct sigaction *previous)
 {
     struct sigaction old = *program_action;
@@ -121,6 +124,8 @@ static int change_sample_action(const struct sigaction *wanted, struct sigaction
         __sigaction(SAMPLE_SIGNAL, wanted, &real);
         old = real.sa_sigaction == on_signal ? old : real;
     } else if (wanted) {
+        if (is_gos_handler(wanted))
+            triggers_forbid();
         set_program_action(wanted);
     }
     if (previous)

@@ -3,41 +3,52 @@
 #include "agent/process/image.h"
 #include "agent/process/libc.h"
 #include "agent/sampling/sampler.h"
+#include "agent/signals/actions.h"
 #include "agent/thread.h"
 
+// The kernel or libc leaves these out of any mask.
+#define NEVER_BLOCKED (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(32) | SIGNAL_BIT(33))
+
 static __thread volatile struct {
+    // 0, or the sample signal and those that were blocked with it. A mask can change where no
+    // wrapper sees it, as in siglongjmp or a raw system call: once one of those is open, so is it.
+    uint64_t pretence;
     bool managed;
-    bool blocked;    // As the program sees it.
     bool gave_way;   // No trigger runs, and the real mask is the program's.
     pid_t vfork_pid; // The vfork child that was last given the program's mask.
 } thread;
 
-void masks_begin(bool inherited)
+static uint64_t current_mask(void)
 {
-    thread.blocked = inherited || kernel_mask(SIG_BLOCK, 0) & SAMPLE_SIGNAL_BIT;
-    thread.managed = true;
-    kernel_mask(SIG_UNBLOCK, SAMPLE_SIGNAL_BIT);
+    return kernel_mask(SIG_BLOCK, 0);
 }
 
-// The child inherits no pending signals, and has new triggers.
-void masks_after_fork(void)
+bool masks_pretend(uint64_t real_mask)
 {
-    if (thread.gave_way)
-        kernel_mask(SIG_UNBLOCK, SAMPLE_SIGNAL_BIT);
-    thread.gave_way = false;
+    return thread.pretence && (thread.pretence & ~(real_mask | SAMPLE_SIGNAL_BIT)) == 0;
 }
 
-bool masks_program_blocks(void)
+static bool is_pretending(void)
 {
-    return thread.blocked;
+    return thread.pretence && masks_pretend(current_mask());
 }
 
-bool masks_swap_program_blocks(bool blocks)
+// With no other signal to show when it is opened again, the program's own might never get through.
+static bool is_safe(uint64_t pretence)
 {
-    bool previous = thread.blocked;
-    if (thread.managed)
-        thread.blocked = blocks;
-    return previous;
+    return pretence != SAMPLE_SIGNAL_BIT || !actions_program_handles_signal();
+}
+
+uint64_t masks_suspend_pretence(void)
+{
+    uint64_t pretence = thread.pretence;
+    thread.pretence = 0;
+    return pretence;
+}
+
+void masks_resume_pretence(uint64_t pretence)
+{
+    thread.pretence = pretence;
 }
 
 // A vfork child is not sampled, so it gets the program's mask at its first call and keeps it.
@@ -46,7 +57,7 @@ static bool is_managed(void)
     if (!thread.managed || image_is_this_process())
         return thread.managed;
     pid_t pid = (pid_t)KERNEL(getpid);
-    if (thread.blocked && thread.vfork_pid != pid)
+    if (thread.vfork_pid != pid && is_pretending())
         kernel_mask(SIG_BLOCK, SAMPLE_SIGNAL_BIT);
     thread.vfork_pid = pid;
     return false;
@@ -64,31 +75,62 @@ void masks_give_way(void)
     if (!is_managed())
         return;
     stop_triggers();
-    if (thread.blocked)
+    if (is_pretending())
         kernel_mask(SIG_BLOCK, SAMPLE_SIGNAL_BIT);
+    thread.pretence = 0;
 }
 
-void masks_give_way_if_blocked(void)
+void masks_give_way_if_pretending(void)
 {
-    if (thread.blocked)
+    if (is_pretending())
         masks_give_way();
 }
 
+static void give_way_if_unsafe(void)
+{
+    if (is_safe(thread.pretence))
+        return;
+    masks_give_way();
+    agent_count_trouble(TROUBLE_SIGNAL_TAKEN);
+}
+
 // If the program's signal is still pending, it arrives at once and the thread gives way again.
+static void open_signal(uint64_t programs_mask)
+{
+    thread.pretence = programs_mask & SAMPLE_SIGNAL_BIT ? programs_mask & ~NEVER_BLOCKED : 0;
+    thread.gave_way = false;
+    if (is_safe(thread.pretence))
+        kernel_mask(SIG_UNBLOCK, SAMPLE_SIGNAL_BIT);
+    give_way_if_unsafe();
+}
+
+void masks_begin(bool inherited)
+{
+    thread.managed = true;
+    open_signal(current_mask() | (inherited ? SAMPLE_SIGNAL_BIT : 0));
+}
+
+// The child has new triggers, and inherits no pending signals.
+void masks_after_fork(void)
+{
+    if (thread.gave_way)
+        open_signal(current_mask());
+}
+
 void masks_take_back(void)
 {
     if (!thread.gave_way || !is_managed())
         return;
-    thread.gave_way = false;
     if (agent_thread)
         sampler_resume(agent_thread);
-    kernel_mask(SIG_UNBLOCK, SAMPLE_SIGNAL_BIT);
+    open_signal(current_mask());
 }
 
 void masks_keep_pending(const siginfo_t *info, ucontext_t *context)
 {
     stop_triggers();
     agent_count_trouble(TROUBLE_SIGNAL_TAKEN);
+    thread.pretence = 0;
     sigaddset(&context->uc_sigmask, SAMPLE_SIGNAL);
     // A last sample may be pending, and would take this signal's place.
     uint64_t signals = SAMPLE_SIGNAL_BIT;
@@ -102,29 +144,45 @@ void masks_keep_pending(const siginfo_t *info, ucontext_t *context)
         KERNEL(rt_sigqueueinfo, tid, SAMPLE_SIGNAL, info);
 }
 
+static uint64_t mask_after(int how, const sigset_t *wanted, uint64_t mask)
+{
+    if (!wanted)
+        return mask;
+    uint64_t bits = signal_bits(wanted) & ~NEVER_BLOCKED;
+    return how == SIG_BLOCK     ? mask | bits
+           : how == SIG_UNBLOCK ? mask & ~bits
+           : how == SIG_SETMASK ? bits
+                                : mask;
+}
+
 static int change_mask(__typeof__(&sigprocmask) change, int how, const sigset_t *wanted,
                        sigset_t *previous)
 {
-    if (!is_managed())
+    bool named = wanted && signal_bits(wanted) & SAMPLE_SIGNAL_BIT;
+    if (!(named || thread.pretence || thread.gave_way) || !is_managed())
         return change(how, wanted, previous);
-    bool was_blocked = thread.blocked;
-    bool named = wanted && sigismember(wanted, SAMPLE_SIGNAL);
+
+    uint64_t real = current_mask();
+    bool pretended = masks_pretend(real);
+    uint64_t after = mask_after(how, wanted, real | (pretended ? SAMPLE_SIGNAL_BIT : 0));
     sigset_t without;
-    if (named && (how == SIG_BLOCK || how == SIG_SETMASK)) {
-        // Where it is really blocked, as in a handler, the kernel will put the old mask back.
-        if (!(kernel_mask(SIG_BLOCK, 0) & SAMPLE_SIGNAL_BIT)) {
+    if (!(after & SAMPLE_SIGNAL_BIT)) {
+        thread.pretence = 0;
+    } else if (!(real & SAMPLE_SIGNAL_BIT)) {
+        // Where it is really blocked, as in a handler, it stays so.
+        thread.pretence = after & (pretended ? thread.pretence : ~real);
+        if (named) {
             without = *wanted;
             sigdelset(&without, SAMPLE_SIGNAL);
             wanted = &without;
-            thread.blocked = true;
         }
-    } else if (wanted && how == (named ? SIG_UNBLOCK : SIG_SETMASK)) {
-        thread.blocked = false;
     }
     int result = change(how, wanted, previous);
-    if (result == 0 && previous && was_blocked)
+    if (result == 0 && previous && pretended)
         sigaddset(previous, SAMPLE_SIGNAL);
-    if (!thread.blocked)
+    if (after & SAMPLE_SIGNAL_BIT)
+        give_way_if_unsafe();
+    else
         masks_take_back();
     return result;
 }

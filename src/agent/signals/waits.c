@@ -46,7 +46,8 @@ EXPORTED int WRAPPER(sigwait)(const sigset_t *set, int *number)
 
 struct wait {
     sigset_t mask;
-    bool changed, was_blocked;
+    bool changed;
+    uint64_t pretence;
 };
 
 // Unless the program handles the signal itself, nothing is lost by holding it during the wait.
@@ -57,7 +58,7 @@ static const sigset_t *begin_wait(struct wait *wait, const sigset_t *mask)
         return mask;
     wait->mask = *mask;
     if (actions_program_handles_signal()) {
-        wait->was_blocked = masks_swap_program_blocks(sigismember(mask, SAMPLE_SIGNAL));
+        wait->pretence = masks_suspend_pretence();
         wait->changed = true;
     } else {
         sigaddset(&wait->mask, SAMPLE_SIGNAL);
@@ -68,7 +69,7 @@ static const sigset_t *begin_wait(struct wait *wait, const sigset_t *mask)
 static int end_wait(const struct wait *wait, int result)
 {
     if (wait->changed) {
-        masks_swap_program_blocks(wait->was_blocked);
+        masks_resume_pretence(wait->pretence);
         masks_take_back();
     }
     return result;

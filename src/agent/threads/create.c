@@ -19,7 +19,7 @@ static struct thread_slot *reserve(const pthread_attr_t *attributes, void *routi
         .argument = argument,
         .stack_bytes = stack_bytes_of(attributes),
         .pool_thread = ledger_is_forking(creator),
-        .blocks_sample_signal = masks_program_blocks(),
+        .blocks_sample_signal = masks_pretend(kernel_mask(SIG_BLOCK, 0)),
     });
 }
 

@@ -127,6 +127,7 @@ static void shows_mask(void)
 {
     sigset_t mask, pending;
     sigprocmask(SIG_BLOCK, NULL, &mask);
+    sigemptyset(&pending);
     sigpending(&pending);
     SHOW(sigismember(&mask, SIGURG));
     SHOW(sigisemptyset(&pending));

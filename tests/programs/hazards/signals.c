@@ -115,6 +115,7 @@ static void own_signal_waits(void)
     handle(SIGURG, 0);
     sigset_t all = block_all();
     sigqueue(getpid(), SIGURG, (union sigval){0});
+    sigemptyset(&pending);
     sigpending(&pending);
     SHOW(sigismember(&pending, SIGURG));
     SHOW(caught[SIGURG]);
@@ -148,6 +149,7 @@ static void blocks_all(void)
     int file = signalfd(-1, &all, SFD_NONBLOCK), number;
     join_thread(start_thread(inherits_mask, &all));
     busy();
+    sigemptyset(&pending);
     sigpending(&pending);
     SHOW(sigisemptyset(&pending));
     SHOW(read(file, &(struct signalfd_siginfo){0}, sizeof(struct signalfd_siginfo)));
@@ -166,6 +168,41 @@ static void blocks_unseen(void)
     BURN_CPU(0.01);
     SHOW(ppoll(NULL, 0, &(struct timespec){0, 1000}, &none));
     SHOW(sigtimedwait(&all, NULL, &(struct timespec){0}));
+}
+
+static sigjmp_buf recovery;
+
+static void *unblocks_unseen(void *unused)
+{
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &(long){0}, NULL, 8);
+    raise(SIGURG);
+    SHOW(caught[SIGURG]);
+    busy();
+    return unused;
+}
+
+// Go's runtime starts its threads in the first of these ways, and hangs without its SIGURG.
+static void opens_unseen(void)
+{
+    handle(SIGURG, 0);
+    if (!sigsetjmp(recovery, 1)) {
+        block_all();
+        join_thread(start_thread(unblocks_unseen, NULL));
+        siglongjmp(recovery, 1);
+    }
+    SHOW(is_blocked(SIGURG));
+    raise(SIGURG);
+    SHOW(caught[SIGURG]);
+    if (!sigsetjmp(recovery, 1)) {
+        sigset_t only;
+        sigemptyset(&only);
+        sigaddset(&only, SIGURG);
+        sigprocmask(SIG_BLOCK, &only, NULL);
+        SHOW(is_blocked(SIGURG));
+        siglongjmp(recovery, 1);
+    }
+    raise(SIGURG);
+    SHOW(caught[SIGURG]);
 }
 
 static void saves_mask(int number)
@@ -195,8 +232,6 @@ static void replaces_unseen(void)
     BURN_CPU(0.02);
 }
 
-static sigjmp_buf recovery;
-
 static void recover(int number)
 {
     siglongjmp(recovery, number);
@@ -219,5 +254,5 @@ static void handles_faults(void)
 
 SCENARIOS(SCENARIO(sleeps), SCENARIO(own_profiling_timer), SCENARIO(resets_all),
           SCENARIO(catches_all), SCENARIO(own_handler), SCENARIO(own_signal_waits),
-          SCENARIO(blocks_all), SCENARIO(blocks_unseen), SCENARIO(masks_in_handler),
-          SCENARIO(replaces_unseen), SCENARIO(handles_faults))
+          SCENARIO(blocks_all), SCENARIO(blocks_unseen), SCENARIO(opens_unseen),
+          SCENARIO(masks_in_handler), SCENARIO(replaces_unseen), SCENARIO(handles_faults))
