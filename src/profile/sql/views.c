@@ -60,7 +60,7 @@ static const struct sql_view ledger_views[] = {
      " o.blocked_s FROM raw_off_cpu o " OF_THREAD("o.thread")},
     {"locks",
      "SELECT " SITE ", " WORD("site_kind", "s.kind") " AS kind, sum(nullif(l.count, -1)) AS acquisitions,"
-     " total(l.lock_s) AS wait_s, total(l.held_s) AS hold_s "
+     " total(l.lock_s) AS wait_s, sum(l.held_s) AS hold_s "
      ROWS_OF("'critical', 'lock', 'nest_lock', 'ordered', 'mutex'")},
     {"tasks",
      "SELECT " SITE ", sum(nullif(l.count, -1)) AS count, total(l.work_s) AS work_s,"

@@ -107,7 +107,7 @@ void gather_sample(struct model *model, row_id thread, const struct record *reco
     if (sample->kind == SAMPLE_INSTANCE)
         *KEYED_AT(&model->samples.ended, image, sample->instance.team, sample->instance.begin) =
             (struct ended_instance){sample->outer, cell, stack,
-                                    (int32_t)duration_bucket(sample->weight)};
+                                    sample->weight ? (int32_t)duration_bucket(sample->weight) : -1};
     if (sample->kind >= SAMPLE_INSTANCE)
         model->cells.items[cell].opener_stack = stack;
     else

@@ -14,8 +14,8 @@ static bool has_departed(const struct profile *profile, const struct ledger_row 
 {
     const struct thread_row *thread = &profile->threads.items[row->thread];
     const struct process_row *process = &profile->processes.items[thread->process];
-    // In a process that was cut short, time may be missing for other reasons.
-    return process->complete && row->position > 0 &&
+    // In a process that was cut short or only sampled, time may be missing for other reasons.
+    return process->complete && process->method != PROCESS_SAMPLED && row->position > 0 &&
            profile->sites.items[row->site].kind == SITE_REGION &&
            thread->ended_s < process->ended_s;
 }

@@ -92,16 +92,19 @@ static void add_opening(struct instance_rows *rows, const struct model_opening *
     build->model->cells.items[opening->from].nested += ended + open;
 
     struct opening_row *row = row_of(rows, opening);
-    if (build_is_sampled(build, row->site))
-        row->instances = -1;
-    else
-        model_add_count(&row->instances, account->count);
+
     row->elapsed_s += build_seconds(build, ended + open);
     row->share_s += build_seconds(build, LESSER(account->share, ended));
     bool spanned = build->model->run.follow_span;
     row->span_s += spanned ? build_seconds(build, account->span) : NAN;
     row->span_work_s += spanned ? build_seconds(build, account->span_work) : NAN;
 
+    if (build_is_sampled(build, row->site)) {
+        row->instances = -1;
+        row->shortest_s = row->longest_s = NAN;
+        return;
+    }
+    model_add_count(&row->instances, account->count);
     if (account->shortest <= ended)
         include_duration(row, build_seconds(build, account->shortest));
     include_duration(row, build_seconds(build, LESSER(account->slowest[0].elapsed, ended)));

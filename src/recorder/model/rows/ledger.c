@@ -1,6 +1,8 @@
 // Rows for each thread's accounts and counted events.
 #include "recorder/model/rows/build.h"
 
+#include <math.h>
+
 static void add_cell(struct build *build, struct index *index, const struct model_cell *cell)
 {
     const struct arena_cell *account = &cell->account;
@@ -16,10 +18,12 @@ static void add_cell(struct build *build, struct index *index, const struct mode
     row->site = site;
     row->position = position;
     row->team_size = team_size;
-    if (build_is_sampled(build, site))
+    if (build_is_sampled(build, site)) {
         row->count = -1;
-    else
+        row->held_s = site_is_lock(profile->sites.items[site].kind) ? NAN : 0;
+    } else {
         model_add_count(&row->count, account->count);
+    }
     model_add_count(&row->untimed, account->untimed);
     model_add_count(&row->chunks, account->chunks);
     model_add_count(&row->iterations, account->iterations);
