@@ -88,6 +88,6 @@ struct error *ledger_view_print_groups(struct view *view, struct invocation *cal
     SCOPED(groups_deinit) struct groups groups;
     groups_init(&groups, &ledger, options->order, options->durations, family);
     ledger_headline(&view->document, &ledger);
-    table_cut(report_groups(&view->document, &groups), options->limit);
+    report_groups(&view->document, &groups, options->limit, options->limit != SIZE_MAX);
     return view_print(call, &view->document);
 }

@@ -126,18 +126,22 @@ void table_note(struct table *table, const char *format, ...)
     FORMAT_ARGUMENTS(*VECTOR_ADD(&table->notes), table->pool, format);
 }
 
+void table_note_left_out(struct table *table, size_t rows)
+{
+    if (!rows)
+        return;
+    table_note(table, "%s more row%s; --all shows everything.", COUNT_TEXT(rows), PLURAL(rows));
+    const char **notes = table->notes.items, *last = notes[table->notes.count - 1];
+    memmove(notes + 1, notes, (table->notes.count - 1) * sizeof *notes);
+    notes[0] = last;
+}
+
 void table_cut(struct table *table, size_t limit)
 {
     size_t major = 0, end = table->rows.count;
     for (size_t i = 0; i < table->rows.count; i++)
         if (!table->rows.items[i].minor && major++ == limit)
             end = i;
-    if (end == table->rows.count)
-        return;
     table->rows.count = end;
-    table_note(table, "%s more row%s; --all shows everything.", COUNT_TEXT(major - limit),
-               PLURAL(major - limit));
-    const char **notes = table->notes.items, *last = notes[table->notes.count - 1];
-    memmove(notes + 1, notes, (table->notes.count - 1) * sizeof *notes);
-    notes[0] = last;
+    table_note_left_out(table, major > limit ? major - limit : 0);
 }

@@ -80,5 +80,7 @@ struct cell *table_put_format(struct table *table, const char *format, ...) PRIN
 // Flags the cell that was filled last. Text lists each distinct reason under the table.
 void table_flag(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 void table_note(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+// Says before any other note that so many rows are missing, unless that is none.
+void table_note_left_out(struct table *table, size_t rows);
 // Keeps the first `limit` rows that are not minor, and says in a note how many more there are.
 void table_cut(struct table *table, size_t limit);

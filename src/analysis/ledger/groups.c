@@ -153,13 +153,15 @@ static void add_fact(struct builder *builder, const struct fact *fact)
                         (struct node){.parent = parent,
                                       .label = label_of(builder, fact, grouping, key[1]),
                                       .place = has_order ? key[1] : 0,
-                                      .group.depth = level});
+                                      .group = {.depth = level,
+                                                .account = pool_zeroed(&builder->ledger->pool, 1,
+                                                                       sizeof(struct account))}});
         struct group *group = &builder->nodes.items[id].group;
         group->time_s += fact->time_s;
-        group->account.time_s[fact->state] += fact->time_s;
-        group->account.preempted_s[fact->state] += fact->preempted_s;
-        group->account.blocked_s[fact->state] += fact->blocked_s;
-        group->account.machine_wait_s[fact->state] += fact->machine_wait_s;
+        group->account->time_s[fact->state] += fact->time_s;
+        group->account->preempted_s[fact->state] += fact->preempted_s;
+        group->account->blocked_s[fact->state] += fact->blocked_s;
+        group->account->machine_wait_s[fact->state] += fact->machine_wait_s;
         parent = id;
     }
 }

@@ -22,7 +22,7 @@ struct group {
     const char *labels[GROUPING_COUNT]; // Its ancestors' and, at `depth`, its own.
     double time_s, share;               // The share is of all groups of depth 0 together.
     double top_share;                   // That of its ancestor at depth 0.
-    struct account account;
+    struct account *account;
 };
 
 struct groups {

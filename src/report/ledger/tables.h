@@ -17,7 +17,8 @@ struct table *report_states(struct document *document, const struct account *acc
 struct table *report_histograms(struct document *document, const struct histograms *histograms);
 struct table *report_events(struct document *document, const struct event_totals *totals,
                             const char *key, const char *title);
-struct table *report_groups(struct document *document, const struct groups *groups);
+struct table *report_groups(struct document *document, const struct groups *groups, size_t limit,
+                            bool for_reading);
 
 // The columns that tell threads apart.
 void thread_add_columns(struct table *table, const struct threads *threads, const char *title);
