@@ -13,8 +13,12 @@ static void explain_rate(struct table *table, const struct audit *audit)
                "which one sample stands for, is about %s. The count follows a thread's CPU time: "
                "one that sleeps or is preempted has fewer. Compare seconds, not counts.",
                COUNT_TEXT(audit->rate_hz), SECONDS_TEXT(1.0 / audit->rate_hz));
-    table_note(table, "The profiler's own CPU time was about %s, %s of the program's.",
-               SECONDS_TEXT(audit->cost_s), SHARE_TEXT(audit->cost_share));
+    if (!isnan(audit->cost_share))
+        table_note(table, "Measuring took about %s inside the program, %s of its CPU time.",
+                   SECONDS_TEXT(audit->cost_s), SHARE_TEXT(audit->cost_share));
+    if (audit->recorder_s > 0)
+        table_note(table, "The recorder used %s of CPU time beside it.",
+                   SECONDS_TEXT(audit->recorder_s));
 }
 
 struct table *report_sampling(struct document *document, const struct summary *summary)

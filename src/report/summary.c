@@ -12,6 +12,8 @@
 
 enum { LABEL_WIDTH = 14, BAR_WIDTH = 24, ROWS_MOST = 5, WARNINGS_MOST = 3, LOSSES_MOST = 3 };
 
+enum { ROOMY_WIDTH = 64 };
+
 static const double NOTABLE = 0.005;
 
 struct screen {
@@ -28,6 +30,17 @@ static void write_line(const struct screen *screen, const char *label, enum text
     text_write(screen->out, STYLE_STRONG, label);
     fprintf(screen->out->file, "%*s", LABEL_WIDTH - (int)strlen(label), "");
     text_write_wrapped(screen->out, style, LABEL_WIDTH, text);
+}
+
+static bool is_narrow(const struct screen *screen)
+{
+    return screen->out->width && screen->out->width < ROOMY_WIDTH;
+}
+
+// What parts a figure from its comment: a gap, or on a narrow terminal a new line.
+static const char *beside(const struct screen *screen)
+{
+    return is_narrow(screen) ? "\n" : "    ";
 }
 
 static void write_gap(const struct screen *screen)
@@ -123,8 +136,8 @@ static void write_times(const struct screen *screen)
     const struct timing_figures *mean = &timing->mean;
     write_line(screen, "Serial code", STYLE_PLAIN, time_and_share(screen, mean->serial_s));
     write_line(screen, "In regions", STYLE_PLAIN,
-               pool_format(screen->pool, "%s    potential gain %s",
-                           time_and_share(screen, mean->parallel_s),
+               pool_format(screen->pool, "%s%spotential gain %s",
+                           time_and_share(screen, mean->parallel_s), beside(screen),
                            SECONDS_TEXT(mean->potential_gain_s)));
 }
 
@@ -134,7 +147,7 @@ static void write_ranks(const struct screen *screen)
     if (timing->mean.mpi_s > 0) {
         const char *text = time_and_share(screen, timing->mean.mpi_s);
         if (timing->ranks.count > 1)
-            text = pool_format(screen->pool, "%s    from %s to %s by rank", text,
+            text = pool_format(screen->pool, "%s%sfrom %s to %s by rank", text, beside(screen),
                                SECONDS_TEXT(timing->least.mpi_s), SECONDS_TEXT(timing->most.mpi_s));
         write_line(screen, "Of these, MPI", STYLE_PLAIN, text);
     }
@@ -158,7 +171,9 @@ static void write_histogram(const struct screen *screen, const char *label,
                                        100 * histogram->band_s[band] / both->elapsed_s));
     const char *mean =
         pool_format(screen->pool, "%.1f of %s", histogram->mean, NUMBER_TEXT(both->bands.target));
-    write_line(screen, label, STYLE_PLAIN, pool_format(screen->pool, "%-14s    %s", mean, bands));
+    write_line(screen, label, STYLE_PLAIN,
+               pool_format(screen->pool, "%-*s%s%s", is_narrow(screen) ? 0 : 14, mean,
+                           beside(screen), bands));
 }
 
 static void write_overview(const struct screen *screen)
@@ -192,8 +207,9 @@ static const char *loss_of(const struct region *region)
 
 static struct table *add_regions(struct document *document, const struct regions *regions)
 {
-    static const struct column columns[] = {
-        {"name", "Region", .description = "its function and place", .traits = COLUMN_SHRINKS},
+    const struct column columns[] = {
+        {"name", regions->across_ranks ? "Region (mean of ranks)" : "Region",
+         .description = "its function and place", .traits = COLUMN_SHRINKS},
         {"elapsed_s", "elapsed", UNIT_SECONDS, .description = "wall time over all instances"},
         {"potential_gain_s", "gain", UNIT_SECONDS, .description = "the most that could be saved"},
         {"instances", "instances", UNIT_COUNT, "how often it ran", .expendable = 2},
@@ -219,7 +235,10 @@ static struct table *add_regions(struct document *document, const struct regions
 static struct table *add_functions(struct document *document, struct summary *summary)
 {
     struct table *table = document_add_table(document, "functions", NULL);
-    table_add_column(table, (struct column){"name", "Function", .traits = COLUMN_SHRINKS});
+    table_add_column(table, (struct column){"name",
+                                            summary->timing.ranks.count > 1 ? "CPU time, all ranks"
+                                                                            : "Function (CPU time)",
+                                            .traits = COLUMN_SHRINKS});
     place_add_columns(table, "", "its declaration or directive");
     amount_add_columns(table, (struct measure){.kind = MEASURE_CPU}, "self",
                        "CPU time in its own code");
@@ -268,6 +287,17 @@ static void write_trust(const struct screen *screen)
             write_line(screen, "Note", STYLE_PLAIN, problem_text(screen->pool, notice));
 }
 
+static void write_path(const struct screen *screen, const char *path)
+{
+    path = text_printable(screen->pool, path);
+    const char *views = screen->summary->timing.ranks.count > 1 ? "ranks, regions, top, audit"
+                                                                : "regions, threads, top, audit";
+    const char *text = pool_format(screen->pool, "%s    more: ompscope %s", path, views);
+    bool fits = !screen->out->width || LABEL_WIDTH + text_width(text) <= screen->out->width;
+    write_line(screen, "Profile", STYLE_PLAIN,
+               fits ? text : pool_format(screen->pool, "%s\nmore: ompscope %s", path, views));
+}
+
 void summary_write_text(struct summary *summary, const struct output *out, const char *path)
 {
     struct screen screen = {.summary = summary, .out = out, .pool = &screen.document.pool};
@@ -280,9 +310,7 @@ void summary_write_text(struct summary *summary, const struct output *out, const
     write_table(&screen, add_functions(&screen.document, summary));
     write_trust(&screen);
     if (path)
-        write_line(
-            &screen, "Profile", STYLE_PLAIN,
-            pool_format(screen.pool, "%s    (more: ompscope regions, threads, top, audit)", path));
+        write_path(&screen, path);
     document_deinit(&screen.document);
 }
 

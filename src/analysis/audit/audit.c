@@ -79,12 +79,12 @@ static void add_figures(struct audit *audit, const struct audit_basis *basis)
     audit->samples = total->tally.samples;
     audit->incomplete_stacks = total->tally.incomplete;
     audit->coverage = total->tally.sampled_s / total->cpu_s;
-    audit->cost_s = total->agent_cost_s;
+    audit->cost_s = total->from_outside ? NAN : total->agent_cost_s;
     VECTOR_EACH (rank, &basis->timing->ranks) {
         const struct run_row *run = &basis->ledger->profile->runs.items[rank->run];
         audit->rate_hz = run->rate_hz;
         if (!basis->ledger->filter->parts && !isnan(run->recorder_cpu_s))
-            audit->cost_s += run->recorder_cpu_s;
+            audit->recorder_s += run->recorder_cpu_s;
     }
     audit->cost_share = audit->cost_s / total->cpu_s;
 }
@@ -100,6 +100,8 @@ static const char *verdict_of(const struct audit *audit, struct pool *pool)
         return "the profile has limits, but the machine was not in the way";
     if (blames[CULPRIT_MACHINE])
         return "the figures hold, but the machine slowed the run";
+    if (audit->samples == 0)
+        return "the times hold, but no sample was taken";
     if (audit->samples < 100)
         return pool_format(pool, "the times hold; with %s sample%s, functions are rough",
                            COUNT_TEXT(audit->samples), PLURAL(audit->samples));

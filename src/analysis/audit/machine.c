@@ -103,7 +103,7 @@ static bool blame_second_pool(const struct suspect *s)
         use->other_demand_s < use->team_preempted_s / 2)
         return false;
     auditor_warn(s->auditor, "second_pool",
-                 "%s: %d busy thread%s outside the OpenMP teams competed for the %d CPU%s. For a "
+                 "%s: %d busy thread%s outside its OpenMP teams competed for the %d CPU%s. For a "
                  "BLAS library's own pool, set OPENBLAS_NUM_THREADS=1 or MKL_NUM_THREADS=1.",
                  s->symptom, use->other_threads, PLURAL(use->other_threads), use->cpus,
                  PLURAL(use->cpus));
@@ -116,9 +116,13 @@ static bool blame_other_processes(const struct suspect *s)
     if (!(use->foreign_s >= use->team_preempted_s / 3))
         return false;
     auditor_warn(s->auditor, "other_processes",
-                 "%s: other processes took %s of these CPUs. Measure on a quiet machine, or use "
+                 "%s: other processes%s took %s of these CPUs. Measure on a quiet machine, or use "
                  "fewer threads.",
-                 s->symptom, SHARE_TEXT(use->foreign_share));
+                 s->symptom,
+                 (size_t)s->run->rank_count > s->auditor->profile->runs.count
+                     ? ", perhaps the job's other ranks,"
+                     : "",
+                 SHARE_TEXT(use->foreign_share));
     return true;
 }
 

@@ -176,6 +176,14 @@ static bool is_sane_list(const char *list)
     return false;
 }
 
+static double share_beside_lead(const struct profile *profile, const struct run_row *run,
+                                const struct thread_row *thread)
+{
+    const struct process_row *lead = &profile->processes.items[run->lead_process];
+    double both_s = fmin(thread->ended_s, lead->ended_s) - fmax(thread->began_s, lead->began_s);
+    return both_s / (thread->ended_s - thread->began_s);
+}
+
 static void weigh_threads(struct machine_use *use, const struct placement *placement,
                           const struct ledger *ledger, const struct run_row *run,
                           const struct run_rows *rows)
@@ -188,8 +196,11 @@ static void weigh_threads(struct machine_use *use, const struct placement *place
         double demand_s = thread->cpu_s + thread->preempted_s;
         bool busy = demand_s >= LEAST_BUSY * run->elapsed_s;
         if (!is_in_lead_team(ledger, run, *id)) {
-            use->other_threads += busy && ledger->filter->threads[*id];
-            use->other_demand_s += busy && ledger->filter->threads[*id] ? demand_s : 0;
+            demand_s *= share_beside_lead(ledger->profile, run, thread);
+            if (demand_s >= LEAST_BUSY * run->elapsed_s && ledger->filter->threads[*id]) {
+                use->other_threads++;
+                use->other_demand_s += demand_s;
+            }
         } else if (!isnan(demand_s)) {
             use->team_cpu_s += thread->cpu_s;
             use->team_preempted_s += thread->preempted_s;
@@ -311,7 +322,7 @@ void placement_init(struct placement *placement, struct ledger *ledger)
 bool fact_is_notable(const struct fact_row *fact)
 {
     if (fact->kind != FACT_ENVIRONMENT)
-        return fact->kind == FACT_MACHINE;
+        return strcmp(fact->name, "processor") == 0;
     const char *name = fact->name;
     return strncmp(name, "OMP_", 4) == 0 || strncmp(name, "GOMP_", 5) == 0 ||
            strncmp(name, "KMP_", 4) == 0 || strstr(name, "_NUM_THREADS");

@@ -20,20 +20,25 @@ static void check_ranks(struct auditor *auditor)
                        run->rank_count);
 }
 
+static bool ending_is_explained(const struct profile *profile, row_id run)
+{
+    VECTOR_EACH (warning, &profile->warnings)
+        if (warning->run == run && (strcmp(warning->code, "program_killed") == 0 ||
+                                    strcmp(warning->code, "spool_damaged") == 0))
+            return true;
+    return false;
+}
+
 static void check_endings(struct auditor *auditor)
 {
     VECTOR_EACH (rank, &auditor->basis.timing->ranks) {
         const struct run_row *run = &auditor->profile->runs.items[rank->run];
         auditor->rank = run->rank;
-        if (run->complete)
-            continue;
-        const char *cause =
-            run->exit_status < 0 ? "The recording was cut short"
-            : run->exit_status > 128
-                ? pool_format(auditor->pool, "Signal %d ended the program", run->exit_status - 128)
-                : "The program was cut short";
-        auditor_warn(auditor, "incomplete", "%s after %s; the profile covers the run up to there.",
-                     cause, SECONDS_TEXT(run->elapsed_s));
+        if (!run->complete && !ending_is_explained(auditor->profile, rank->run))
+            auditor_warn(auditor, "incomplete",
+                         "The %s was cut short after %s; the profile covers the run up to then.",
+                         run->exit_status < 0 ? "recording" : "program",
+                         SECONDS_TEXT(run->elapsed_s));
     }
 }
 

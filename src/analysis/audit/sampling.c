@@ -53,11 +53,12 @@ static void check_coverage(struct auditor *auditor)
     else if (worst)
         auditor_warn(auditor, "unsampled",
                      "Samples account for %s of the %s that thread %s was on a CPU%s. Functions' "
-                     "times are off by the difference; regions and states are not.",
+                     "times are off by the difference%s.",
                      SECONDS_TEXT(worst->tally.sampled_s), SECONDS_TEXT(worst->cpu_s),
                      thread_label(threads, auditor->pool, worst),
                      count > 1 ? pool_format(auditor->pool, ", and miss on %d more", count - 1)
-                               : "");
+                               : "",
+                     worst->from_outside ? "" : "; regions and states are not");
     else if (missing_s > MOST_GAP * total->cpu_s && missing_s > 10 * LONGEST_TICK_S &&
              !ledger->estimated)
         auditor_warn(auditor, "short_threads",
@@ -95,7 +96,7 @@ static void check_trigger(struct auditor *auditor)
 {
     size_t count = 0, all = auditor->basis.threads->rows.count;
     VECTOR_EACH (thread, &auditor->basis.threads->rows)
-        count += thread->row->trigger == TRIGGER_TIMER;
+        count += thread->row->trigger == TRIGGER_TIMER && !thread->from_outside;
     if (count)
         auditor_warn(auditor, "timer_trigger",
                      "%s sampled on the kernel's tick, for want of perf events. Code that runs in "
@@ -119,7 +120,8 @@ static const struct module_row *module_without_lines(const struct auditor *audit
     const struct profile *profile = auditor->profile;
     SCOPED(free_pointer) double *time_s = memory_zeroed(profile->modules.count, sizeof *time_s);
     VECTOR_EACH (sample, &profile->samples)
-        if (sample->kind == SAMPLE_USER && module_of_leaf(profile, sample) != NO_ID)
+        if (sample->kind == SAMPLE_USER && sample->state == STATE_WORK &&
+            module_of_leaf(profile, sample) != NO_ID)
             time_s[module_of_leaf(profile, sample)] += sample->weight;
     double most_s = MOST_NAMELESS * auditor->basis.threads->total.tally.sampled_s;
     VECTOR_EACH (region, &auditor->basis.regions->rows) {

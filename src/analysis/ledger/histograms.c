@@ -145,7 +145,8 @@ void histograms_init(struct histograms *histograms, const struct ledger *ledger,
         length = GREATER(length, (size_t)timing->most.threads + 1);
     finish(&histograms->cpu_usage, histograms, length);
     finish(&histograms->concurrency, histograms, length);
-    histograms->differ = histograms->cpu_usage.mean < 0.9 * histograms->concurrency.mean - 0.01;
+    histograms->differ = histograms->concurrency.mean - histograms->cpu_usage.mean >
+                         0.1 * fmax(histograms->concurrency.mean, 1);
 }
 
 void histograms_deinit(struct histograms *histograms)

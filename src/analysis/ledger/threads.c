@@ -43,7 +43,9 @@ static void add_kernel_figures(struct thread_times *thread, const struct ledger 
     }
     double blocked_s = thread->lifetime_s - thread->cpu_s - thread->preempted_s;
     thread->blocked_s = blocked_s < 0 ? 0 : blocked_s;
-    if (row->cpu_s > 0)
+    if (thread->from_outside)
+        thread->agent_cost_s = NAN;
+    else if (row->cpu_s > 0)
         thread->agent_cost_s += row->sampler_s * thread->cpu_s / row->cpu_s;
 }
 
@@ -54,7 +56,8 @@ static void add_to_total(struct thread_times *total, const struct thread_times *
     total->cpu_s += thread->cpu_s;
     total->preempted_s += thread->preempted_s;
     total->blocked_s += thread->blocked_s;
-    total->agent_cost_s += thread->agent_cost_s;
+    total->from_outside |= thread->from_outside;
+    total->agent_cost_s += thread->from_outside ? 0 : thread->agent_cost_s;
     total->tally.samples += thread->tally.samples;
     total->tally.sampled_s += thread->tally.sampled_s;
     total->tally.kernel_s += thread->tally.kernel_s;
@@ -76,13 +79,16 @@ static void add_rows(struct threads *threads, const struct ledger *ledger)
     const struct profile *profile = ledger->profile;
     VECTOR_EACH (row, &profile->threads) {
         row_id id = (row_id)(row - profile->threads.items);
-        VECTOR_PUSH(&threads->rows,
-                    (struct thread_times){.row = row,
-                                          .id = id,
-                                          .number = ledger->filter->thread_numbers[id],
-                                          .pid = profile->processes.items[row->process].pid,
-                                          .rank = ledger_rank_of(ledger, row->process),
-                                          .measured = ledger->measured[row->process]});
+        VECTOR_PUSH(
+            &threads->rows,
+            (struct thread_times){.row = row,
+                                  .id = id,
+                                  .number = ledger->filter->thread_numbers[id],
+                                  .pid = profile->processes.items[row->process].pid,
+                                  .rank = ledger_rank_of(ledger, row->process),
+                                  .measured = ledger->measured[row->process],
+                                  .from_outside = profile->processes.items[row->process].method ==
+                                                  PROCESS_SAMPLED});
     }
     VECTOR_EACH (booking, &ledger->bookings) {
         struct thread_times *thread = &threads->rows.items[booking->row->thread];
@@ -106,6 +112,11 @@ void threads_init(struct threads *threads, const struct ledger *ledger)
         if (!ledger->filter->threads[thread->id] || cut_away)
             continue;
         add_to_total(&threads->total, thread);
+        if (ledger->counted[thread->id])
+            account_add(&threads->in_teams, &thread->account, 1);
+        else
+            threads->outsiders++;
+        threads->estimated |= thread->from_outside;
         threads->rows.items[kept++] = *thread;
         threads->many_processes |= thread->row->process != threads->rows.items->row->process;
         threads->many_ranks |= thread->rank != threads->rows.items->rank;

@@ -16,9 +16,10 @@ struct thread_times {
     row_id id;
     int32_t number, pid, rank; // The number is what --thread takes.
     bool measured;             // It has a ledger.
+    bool from_outside;         // It had no agent, and the recorder sampled it.
     // The kernel's own figures; under a filter that cuts into the thread, the ledger's parts.
     double lifetime_s, cpu_s, preempted_s, blocked_s;
-    double agent_cost_s; // Keeping the ledger and taking samples.
+    double agent_cost_s; // Keeping the ledger and taking samples; NAN from outside.
     struct sample_tally tally;
     struct account account;
 };
@@ -26,6 +27,8 @@ struct thread_times {
 struct threads {
     VECTOR(struct thread_times) rows; // By rank, process and number.
     struct thread_times total;        // Only its figures are set.
+    struct account in_teams;          // Of the threads that count in efficiency and histograms.
+    size_t outsiders;                 // The others.
     bool many_processes, many_ranks;
     bool estimated;
 };

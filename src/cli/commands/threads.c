@@ -22,7 +22,7 @@ static struct error *run(struct invocation *call)
     table_cut(report_threads(document, threads), options.limit);
     table_cut(report_scheduling(document, threads), options.limit);
     table_cut(report_events(document, &events, "thread", "Thread"), options.limit);
-    report_states(document, &threads->total.account, threads->estimated);
+    report_states(document, threads);
     report_histograms(document, &summary.histograms);
     return view_print(call, document);
 }

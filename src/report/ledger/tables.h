@@ -11,9 +11,8 @@
 struct table *report_threads(struct document *document, const struct threads *threads);
 // What the kernel did with each thread.
 struct table *report_scheduling(struct document *document, const struct threads *threads);
-// Where all thread time went.
-struct table *report_states(struct document *document, const struct account *account,
-                            bool estimated);
+// Where the team threads' time went.
+struct table *report_states(struct document *document, const struct threads *threads);
 struct table *report_histograms(struct document *document, const struct histograms *histograms);
 struct table *report_events(struct document *document, const struct event_totals *totals,
                             const char *key, const char *title);

@@ -11,9 +11,9 @@ void thread_add_columns(struct table *table, const struct threads *threads, cons
 {
     bool by_pid = threads->many_processes && !threads->many_ranks;
     const struct column columns[] = {
-        {"rank", "rank", UNIT_ID, "its MPI rank",
+        {"rank", "Rank", UNIT_ID, "its MPI rank",
          .traits = threads->many_ranks ? 0 : COLUMN_DATA_ONLY},
-        {"pid", "pid", UNIT_ID, "its process", .traits = by_pid ? 0 : COLUMN_DATA_ONLY},
+        {"pid", "Process", UNIT_ID, "its process", .traits = by_pid ? 0 : COLUMN_DATA_ONLY},
         {"thread", title, UNIT_ID,
          .description = "its number in its process, in order of creation"},
     };
@@ -40,12 +40,12 @@ static void put_off_cpu(struct table *table, const struct thread_times *thread)
 
 struct table *report_threads(struct document *document, const struct threads *threads)
 {
-    static const struct column before[] = {
+    const struct column before[] = {
         {"tid", "tid", UNIT_ID, "the kernel's thread id", .expendable = 2},
         {"name", "name", UNIT_TEXT, "the kernel's name for it", .traits = COLUMN_SHRINKS,
          .expendable = 1},
-        {"in_team", NULL, UNIT_BOOLEAN, "whether it opened or joined a team",
-         .traits = COLUMN_DATA_ONLY},
+        {"in_team", "in team", UNIT_BOOLEAN, "whether it opened or joined a team",
+         .traits = threads->outsiders ? 0 : COLUMN_DATA_ONLY, .expendable = 1},
         {"began_s", NULL, UNIT_SECONDS, "from the start of the run", .traits = COLUMN_DATA_ONLY},
         {"lifetime_s", "lifetime", UNIT_SECONDS, .description = "its states sum to this"},
     };
@@ -67,12 +67,15 @@ struct table *report_threads(struct document *document, const struct threads *th
         table_put_text(table, thread->row->name);
         table_put_number(table, thread->row->in_team);
         table_put_number(table, thread->row->began_s);
-        table_put_estimate(table, thread->lifetime_s, threads->estimated);
+        table_put_estimate(table, thread->lifetime_s, threads->estimated && !thread->from_outside);
         states_put(table, thread->measured ? &thread->account : NULL);
         put_off_cpu(table, thread);
         table_put_number(table, thread->tally.samples);
         table_put_number(table, thread->tally.sampled_s);
     }
+    if (threads->outsiders)
+        table_note(table, "A thread outside the teams is at work even while it sleeps, so the "
+                          "states' totals and the histograms leave it out.");
     return table;
 }
 
@@ -89,13 +92,13 @@ struct table *report_scheduling(struct document *document, const struct threads 
     return table;
 }
 
-struct table *report_states(struct document *document, const struct account *account,
-                            bool estimated)
+struct table *report_states(struct document *document, const struct threads *threads)
 {
+    const struct account *account = &threads->in_teams;
     static const struct column columns[] = {
         {"state", "State", .description = "what the threads were doing"},
-        {"time_s", "time", UNIT_SECONDS, .description = "of all threads together"},
-        {"share", "%", UNIT_SHARE, .description = "of all thread time"},
+        {"time_s", "time", UNIT_SECONDS, .description = "of all team threads together"},
+        {"share", "%", UNIT_SHARE, .description = "of their whole time"},
     };
     struct table *table = document_add_table(document, "states", NULL);
     table_add_columns(table, columns, COUNT_OF(columns));
@@ -107,7 +110,7 @@ struct table *report_states(struct document *document, const struct account *acc
             continue;
         table_add_row(table)->minor = totals.time_s < NOTABLE * whole_s;
         table_put_text(table, thread_states[state].name);
-        table_put_estimate(table, totals.time_s, estimated);
+        table_put_estimate(table, totals.time_s, threads->estimated);
         table_put_number(table, totals.time_s / whole_s);
         off_cpu_put(table, &totals);
     }
@@ -119,7 +122,7 @@ const char *histograms_explanation(struct pool *pool, const struct histograms *h
     if (!histograms->differ)
         return NULL;
     return pool_format(pool,
-                       "On average %.1f threads had work but only %.1f were on a CPU. The others "
+                       "On average %.2f threads had work but only %.2f were on a CPU. The others "
                        "were preempted, which is the machine's doing and not the program's.",
                        histograms->concurrency.mean, histograms->cpu_usage.mean);
 }
