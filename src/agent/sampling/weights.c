@@ -62,7 +62,9 @@ static struct tick_weights beside_task_clock(struct weigher *weigher, struct tic
     found.user = weigher->task_clock_fired ? 0 : LESSER(found.user, weigher->tick);
     found = (struct tick_weights){book(weigher, found.user), book(weigher, found.kernel)};
     weigher->owed = within(weigher->owed, HORIZON_PERIODS * longest_period(weigher));
-    weigher->to_correct = weigher->owed;
+    // A tick stands in the middle of its time, so half of it is still to come.
+    weigher->to_correct =
+        weigher->owed + (int64_t)LESSER(found.user + found.kernel, weigher->tick) / 2;
     return found;
 }
 

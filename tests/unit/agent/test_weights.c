@@ -78,6 +78,18 @@ UNIT_TEST(weights_are_fair_and_sum_to_the_clock)
     }
 }
 
+UNIT_TEST(corrections_move_no_time_between_long_phases)
+{
+    uint64_t seed = 4;
+    struct thread thread = {0};
+    start(&thread, periods[0], true, &seed);
+    for (int round = 0; round < 1000; round++) {
+        run(&thread, CALLS_LONG, 20 * MILLISECOND + random_below(&seed, TICK));
+        run(&thread, COMPUTES, 20 * MILLISECOND + random_below(&seed, TICK));
+    }
+    assert_near(thread.sampled[COMPUTES], thread.spent[COMPUTES], 0.01);
+}
+
 UNIT_TEST(threads_shorter_than_a_period_count_in_full)
 {
     uint64_t seed = 2;
@@ -107,6 +119,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(weights_are_fair_and_sum_to_the_clock),
+        cmocka_unit_test(corrections_move_no_time_between_long_phases),
         cmocka_unit_test(threads_shorter_than_a_period_count_in_full),
         cmocka_unit_test(time_without_signals_is_never_made_up_for),
     };
