@@ -70,7 +70,7 @@ void on_task_create(ompt_data *parent IGNORED, const void *frame IGNORED, ompt_d
         begin_wait_for_dependences(self, code);
         return;
     }
-    if (!(flags & OMPT_TASK_EXPLICIT))
+    if (!(flags & (OMPT_TASK_EXPLICIT | OMPT_TASK_TARGET)))
         return;
     struct ompt_notes *notes = &self->ledger.ompt;
     const struct task_construct *construct = notes->creating ? notes->creating : notes->undeferred;
