@@ -5,7 +5,7 @@ import json
 import platform
 
 import pytest
-from support import PROGRAMS, ROOT, build, run
+from support import ROOT, build, run
 
 UNIT_TESTS = ROOT / "tests" / "unit" / "unwind"
 INCLUDES = [f"-I{ROOT / 'src'}", f"-I{UNIT_TESTS}", "-D_GNU_SOURCE"]

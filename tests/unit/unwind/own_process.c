@@ -53,7 +53,7 @@ void own_modules_list(void)
 {
     module_count = 0;
     dl_iterate_phdr(add_loaded, NULL);
-    signal(SIGUSR2, add_signal_return);
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = add_signal_return}, NULL);
     raise(SIGUSR2);
 }
 

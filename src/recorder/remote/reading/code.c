@@ -159,8 +159,8 @@ static struct call_facts examine_call(struct code_reader *reader, code_ref frame
     if (!binary)
         return facts;
     uint64_t address = code_ref_address(frame);
-    struct instruction call;
-    for (uint64_t at = binary_extent(binary, address).start; at <= address; at += call.size) {
+    struct instruction call = {0};
+for (uint64_t at = binary_extent(binary, address).start; at <= address; at += call.size) {
         if (!binary_decode(binary, at, &call))
             return (struct call_facts){0};
         if (call.effects.calls) {

@@ -112,7 +112,7 @@ static void book(struct sampled_image *image, const struct look *look, uint64_t 
     bool has_team = thread->opener != NO_THREAD;
     int32_t region = has_team ? image->threads.items[thread->opener].region : NO_REGION;
     if (region != NO_REGION)
-        accounts_add_presence(thread, region, ticks, thread->opens ? ticks / open_regions : 0);
+        accounts_add_presence(thread, region, ticks, thread->opens ? ticks / GREATER(open_regions, 1U) : 0);
     // Which region a worker's closing barrier belongs to does not show, so that time is what
     // remains of each.
     bool is_closing =
