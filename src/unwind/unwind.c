@@ -43,11 +43,13 @@ static uint32_t trace_finish(struct trace *trace)
     return trace->capacity;
 }
 
+// Each address has two slots, since two frames of one stack would often want the same single one.
 static void find_rule(struct unwind_cache *cache, const struct unwind_module *module, code_ref code,
                       struct rule *rule)
 {
-    struct unwind_cache_slot *slot =
-        &cache->slots[(code * 0x9e3779b97f4a7c15 >> 40) % UNWIND_CACHE_SLOTS];
+    struct unwind_cache_slot *pair =
+        &cache->slots[(code * 0x9e3779b97f4a7c15 >> 40) % (UNWIND_CACHE_SLOTS / 2) * 2];
+    const struct unwind_cache_slot *slot = pair[0].code == code ? &pair[0] : &pair[1];
     bool cacheable = module->number != CODE_NO_MODULE;
     if (LIKELY(slot->code == code && cacheable)) {
         cache->hits++;
@@ -57,8 +59,9 @@ static void find_rule(struct unwind_cache *cache, const struct unwind_module *mo
     cache->misses++;
     rule_decode(&module->tables, code_ref_address(code), rule);
     if (cacheable) {
-        slot->code = code;
-        memcpy(slot->rule, rule, sizeof *rule);
+        pair[1] = pair[0];
+        pair[0].code = code;
+        memcpy(pair[0].rule, rule, sizeof *rule);
     }
 }
 

@@ -53,10 +53,8 @@ struct sampled_thread {
     // From all of its stacks so far, including those that still await their round.
     bool opens, in_pool, in_runtime, in_top_level;
 
-    struct reading last;         // Of its newest stack that has had its turn,
-    uint64_t last_cpu_ns;        // and its CPU time then.
-    struct trace_event runnable; // Its last look as such at which it had run.
-    bool was_yielding;           // Up to then.
+    struct reading last;  // Of its newest stack that has had its turn,
+    uint64_t last_cpu_ns; // and its CPU time then.
     VECTOR(code_ref) blocked_frames;
     bool blocked_complete;
 
@@ -76,8 +74,8 @@ struct sighting {
     struct trace_event event;
     struct reading reading;
     code_ref *frames;
-    bool has_run, yielded_before, yields_next; // Of a runnable thread, around this look.
-    bool is_queued; // It has not run since the last round, and does not by the next.
+    bool yields_next; // When it next runs.
+    bool is_queued;   // It has not run since the last round, and does not by the next.
     const struct sighting *next_sample; // Of the same thread; NULL if none has come.
 };
 

@@ -14,7 +14,7 @@ enum {
     // no longer speaks for a round.
     NEAR_PERIODS = 4,
     SCHEDULER_LAG_NS = 10000000,
-    LONGEST_YIELDING_SLICE_NS = 100000,
+
 };
 
 static void add_module(struct sampled_image *image, const struct arena_module *module,
@@ -42,23 +42,6 @@ static struct sampled_thread *thread_of(struct sampled_image *image,
     return &image->threads.items[event->thread - 1];
 }
 
-// A thread that waits by yielding is hardly ever sampled when others want its CPU, as its turns are
-// too short for the perf timer. Those turns themselves give it away.
-static void notice_yielding(struct sampled_thread *thread, struct sighting *sighting)
-{
-    const struct trace_event *before = &thread->runnable, *now = &sighting->event;
-    uint64_t forced = now->forced_switches - before->forced_switches;
-    uint64_t cpu_ns = now->times.cpu_ns - before->times.cpu_ns;
-    sighting->has_run = cpu_ns > 0 || now->times.slices != before->times.slices;
-    if (sighting->has_run) {
-        thread->was_yielding = now->trigger == TRIGGER_PERF &&
-                               forced > now->voluntary_switches - before->voluntary_switches &&
-                               cpu_ns < forced * LONGEST_YIELDING_SLICE_NS;
-        thread->runnable = *now;
-    }
-    sighting->yielded_before = thread->was_yielding;
-}
-
 static void enqueue(struct sampled_image *image, const struct trace_event *event,
                     const code_ref *frames)
 {
@@ -67,8 +50,7 @@ static void enqueue(struct sampled_image *image, const struct trace_event *event
         image->had_round = true;
     else if (!thread_of(image, event)->tid)
         lives_meet(image, thread_of(image, event), event);
-    if (event->kind == TRACE_RUNNABLE)
-        notice_yielding(thread_of(image, event), &sighting);
+
     if (event->tail_bytes > 0) {
         sighting.frames =
             memcpy(memory_resize(NULL, event->tail_bytes, 1), frames, event->tail_bytes);
@@ -95,10 +77,10 @@ static void look_ahead(struct sampled_image *image)
         sighting->yields_next = future->yields;
         if (sighting->event.kind == TRACE_SAMPLE)
             future->sample = sighting;
-        else if (sighting->event.kind != TRACE_RUNNABLE || sighting->has_run)
-            future->yields = sighting->yielded_before;
+        else if (sighting->event.kind != TRACE_RUNNABLE || sighting->event.has_run)
+            future->yields = sighting->event.yields;
         if (sighting->event.kind != TRACE_SAMPLE) {
-            bool stood_still = sighting->event.kind == TRACE_RUNNABLE && !sighting->has_run;
+            bool stood_still = sighting->event.kind == TRACE_RUNNABLE && !sighting->event.has_run;
             sighting->is_queued = stood_still && future->stands_still;
             future->stands_still = stood_still;
         }
@@ -112,7 +94,7 @@ static struct reading guess_runnable(const struct sampled_image *image,
     uint64_t near_ns = NEAR_PERIODS * tracee_period_ns(image->tracer.trace) + SCHEDULER_LAG_NS;
     uint64_t cpu_ns = sighting->event.times.cpu_ns;
     const struct sighting *next = sighting->next_sample;
-    if (sighting->yields_next || sighting->yielded_before)
+    if (sighting->yields_next || sighting->event.yields)
         return (struct reading){.where = WHERE_YIELDING, .state = STATE_OTHER};
     if (next) {
         const struct reading *before = &thread->last, *after = &next->reading;

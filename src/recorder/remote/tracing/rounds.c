@@ -61,9 +61,7 @@ static struct trace_event event_about(const struct rounds *rounds, const struct 
                                 .tid = tracee->files.tid,
                                 .kind = kind,
                                 .trigger = tracee_trigger(tracee, rounds->trace),
-                                .times = tracee->times,
-                                .voluntary_switches = tracee->voluntary_switches,
-                                .forced_switches = tracee->forced_switches};
+                                .times = tracee->times};
 }
 
 static bool send_stack(struct rounds *rounds, struct trace_event *event,
@@ -92,6 +90,7 @@ static void sample_and_resume(struct rounds *rounds, struct tracee *tracee, int 
     if (readable)
         remote_process_walk(rounds->process, tracee->files.tid, &registers, &stack);
     tracee_resume(tracee, STOP_FOR_SAMPLE, status);
+    tracee->was_sampled = true;
     event.cpu = tracee_cpu(tracee);
     uint64_t unsampled_ns = tracee->times.cpu_ns - tracee->sampled_cpu_ns;
     tracee->sampled_cpu_ns = tracee->times.cpu_ns;
@@ -165,12 +164,13 @@ static void find_new_threads(struct rounds *rounds)
 
 static void look_at(struct rounds *rounds, struct tracee *tracee, uint64_t time)
 {
-    uint64_t slices = tracee->times.slices;
+    struct task_times before = tracee->times;
     if (!task_read_times(&tracee->files, &tracee->times))
         return;
     struct trace_event event = event_about(rounds, tracee, TRACE_STILL_BLOCKED, time);
     bool blocked = tracee->times.blocked;
-    if (blocked && tracee->stack_is_current && slices != 0 && slices == tracee->times.slices) {
+    if (blocked && tracee->stack_is_current && before.slices != 0 &&
+        before.slices == tracee->times.slices) {
         send_event(rounds, &event, NULL);
         return;
     }
@@ -182,10 +182,18 @@ static void look_at(struct rounds *rounds, struct tracee *tracee, uint64_t time)
         tracee->stack_is_current = send_stack(rounds, &event, &stack);
         return;
     }
-    tracee_review(tracee, rounds->trace);
+    bool has_run = before.slices != tracee->times.slices || before.cpu_ns != tracee->times.cpu_ns;
+    // A sample shows that all is well, which saves reading the status.
+    if (tracee->was_sampled && tracee->event >= 0)
+        tracee->yields = false;
+    else if (has_run || tracee->event < 0)
+        tracee_review(tracee, rounds->trace);
+    tracee->was_sampled = false;
     if (!blocked && tracee_trigger(tracee, rounds->trace) != TRIGGER_PERF)
         tracee_interrupt(tracee);
     event = event_about(rounds, tracee, TRACE_RUNNABLE, time);
+    event.has_run = has_run;
+    event.yields = tracee->yields;
     send_event(rounds, &event, NULL);
 }
 

@@ -23,12 +23,13 @@ struct trace_event {
     uint32_t tail_bytes;
     uint8_t kind, trigger;
     bool complete, in_kernel;
+    bool has_run, yields; // A runnable thread, since the last round.
     union {
         struct arena_module module;
         struct {
-            struct task_times times;                      // As of the thread's last round.
-            uint64_t voluntary_switches, forced_switches; // When it was last seen runnable.
-            uint64_t weight_ns;                           // Of a sample.
+            struct task_times times; // As of the thread's last round.
+
+            uint64_t weight_ns; // Of a sample.
             uint16_t cpu;
         };
     };

@@ -18,7 +18,7 @@
 
 // One that is left over when the tracer ends is ignored by default.
 enum { STOPPING_SIGNAL = SIGURG };
-enum { MOMENT_NS = 10000000 };
+enum { MOMENT_NS = 10000000, LONGEST_YIELDING_TURN_NS = 100000 };
 
 int tracee_seize(pid_t tid)
 {
@@ -60,14 +60,27 @@ void tracee_close_event(struct tracee *tracee)
     tracee->event = -1;
 }
 
+// A thread that waits by yielding is hardly ever sampled while others want its CPU, as its turns
+// are too short for the perf timer. Those turns themselves give it away.
+static void notice_yielding(struct tracee *tracee, const char *status)
+{
+    __typeof__(tracee->reviewed) before = tracee->reviewed, *now = &tracee->reviewed;
+    now->cpu_ns = tracee->times.cpu_ns;
+    now->voluntary_switches = system_file_field(status, "voluntary_ctxt_switches");
+    now->forced_switches = system_file_field(status, "nonvoluntary_ctxt_switches");
+    uint64_t forced = now->forced_switches - before.forced_switches;
+    tracee->yields = tracee->event >= 0 &&
+                     forced > now->voluntary_switches - before.voluntary_switches &&
+                     now->cpu_ns - before.cpu_ns < forced * LONGEST_YIELDING_TURN_NS;
+}
+
 void tracee_review(struct tracee *tracee, const struct trace *trace)
 {
     char status[8192];
     if (!system_file_read(status, sizeof status, "/proc/%d/task/%d/status", tracee->files.pid,
                           tracee->files.tid))
         return;
-    tracee->voluntary_switches = system_file_field(status, "voluntary_ctxt_switches");
-    tracee->forced_switches = system_file_field(status, "nonvoluntary_ctxt_switches");
+    notice_yielding(tracee, status);
     if (trace->without_perf || tracee->perf_refused)
         return;
     if (blocks_stopping_signal(status)) {

@@ -8,7 +8,12 @@ struct tracee {
     uint32_t number;
     struct task_files files;
     struct task_times times;
-    uint64_t voluntary_switches, forced_switches;
+    bool was_sampled; // Since the last round.
+    bool yields;
+    struct {
+        uint64_t cpu_ns, voluntary_switches, forced_switches;
+    } reviewed;
+
     bool stack_is_current; // The recorder has the stack at which it is blocked.
 
     // A perf event stops it in user mode, where no system call can notice. Where that is refused,
@@ -24,7 +29,7 @@ enum stop_cause { STOP_FOR_SAMPLE, STOP_FOR_SIGNAL, STOP_FOR_JOB_CONTROL, STOP_O
 
 // Gives 0 or an errno value.
 int tracee_seize(pid_t tid);
-// Reads its switches, and chooses the trigger that suits its present signal mask.
+// Finds out whether it yields, and chooses the trigger that suits its present signal mask.
 void tracee_review(struct tracee *tracee, const struct trace *trace);
 void tracee_close_event(struct tracee *tracee);
 // TRIGGER_TIMER stands for interruption.
