@@ -12,6 +12,7 @@ from support import (OMPSCOPE, PROGRAMS, Recording, build, environment, line_of,
                      record, record_unharmed, scratch_folder)
 
 SHARES = "outside/shares.c"
+TEAMS = "outside/teams.c"
 BYSTANDER = "outside/bystander.c"
 TINY = "outside/tiny_runtime.c"
 TINY_MAP = PROGRAMS / "outside" / "tiny_runtime.map"
@@ -112,6 +113,44 @@ def test_a_built_in_runtime_behind_a_wrapper_with_a_wide_team():
     assert_shares(record("env", program, 1.2, 0.03, "sleep", threads=16, env=ASLEEP), 16)
 
 
+def record_teams(scenario, **options):
+    return record(build(TEAMS, "gcc", "-static"), scenario, env=ASLEEP, **options)
+
+
+def assert_team(recording, name, team_size, share_of_gain):
+    region = recording.region(line=line_of(TEAMS, f"// {name}"))
+    assert region["team_size"] == team_size
+    assert region["elapsed_s"] == pytest.approx(recording.truth[name], rel=0.15)
+    assert region["potential_gain_s"] / region["elapsed_s"] == pytest.approx(share_of_gain, abs=0.2)
+
+
+@pytest.mark.exclusive
+def test_teams_of_different_sizes():
+    recording = record_teams("sizes")
+    for name, team_size, share_of_gain in [("four", 4, 0), ("alone", 1, 0), ("first", 2, 0.5)]:
+        assert_team(recording, name, team_size, share_of_gain)
+
+
+@pytest.mark.exclusive
+def test_each_opener_has_its_own_pool_and_may_outlive_the_first_thread():
+    recording = record_teams("openers")
+    assert_team(recording, "four", 4, 0)
+    assert_team(recording, "pair", 2, 0.4)
+
+
+@pytest.mark.exclusive
+def test_a_nested_region_is_work_to_the_one_around_it():
+    recording = record_teams("nested")
+    assert_team(recording, "outer", 2, 0)
+    assert len(recording.json["regions"]) == 1 and "nested_regions_sampled" in codes(recording)
+
+
+def test_an_exec_starts_another_image_and_a_kill_ends_the_profile():
+    recording = record_teams("exec", status=128 + signal.SIGKILL)
+    assert [process["method"] for process in recording.json["processes"]] == ["sampled"] * 2
+    assert not recording.json["complete"] and len(recording.json["regions"]) == 2
+
+
 def test_a_static_program_under_a_script_is_found():
     program = build(SHARES, "gcc", "-static")
     recording = record("sh", "-c", f"{program} 0.6 0.02 sleep; true", threads=2, env=ASLEEP)
@@ -148,7 +187,7 @@ def test_attaching_gives_the_same_shares(cc, threads, manner):
 def test_attaching_disturbs_nothing_and_finds_later_threads(manner, options):
     with running(build(BYSTANDER, openmp=False), manner) as process:
         with attached(process.pid, "--rate", "2000", *options) as (recorder, path):
-            process.send_signal(signal.SIGWINCH)
+            process.send_signal(signal.SIGCHLD)
             print("t", end="", file=process.stdin, flush=True)
             assert process.stdout.readline() == "done\n"
             time.sleep(0.2)

@@ -34,7 +34,7 @@ NOINLINE static void *wait_briefly(void *masked)
         require(epoll_wait(waiter, &event, 1, 1) == 0, "epoll_wait was interrupted");
         sigset_t pending;
         sigpending(&pending);
-        require(!sigismember(&pending, SIGURG), "a signal is pending");
+        require(!sigismember(&pending, SIGWINCH), "a signal is pending");
         if (!masked)
             raised += raise(SIGURG) == 0;
         require(handled == raised, "a signal was lost or added");
@@ -58,6 +58,7 @@ int main(int count, char **arguments)
     if (masked)
         sigprocmask(SIG_BLOCK, &all, NULL);
     signal(SIGURG, count_signal);
+    signal(SIGWINCH, count_signal);
     pthread_t thread, late;
     pthread_create(&thread, NULL, wait_briefly, masked);
     puts("running");

@@ -147,6 +147,7 @@ static void examine_fork(struct binary *binary, uint32_t module, uint64_t fork,
 {
     uint64_t body = find_body(binary, fork);
     facts->body = body ? code_ref_make(module, body) : 0;
+    facts->body_is_certain = body != 0;
     struct instruction previous;
     const char *name = calls_previous(binary, fork, &previous);
     facts->limits_team = name && text_starts_with(name, "__kmpc_push_num_threads");
@@ -160,7 +161,7 @@ static struct call_facts examine_call(struct code_reader *reader, code_ref frame
         return facts;
     uint64_t address = code_ref_address(frame);
     struct instruction call = {0};
-for (uint64_t at = binary_extent(binary, address).start; at <= address; at += call.size) {
+    for (uint64_t at = binary_extent(binary, address).start; at <= address; at += call.size) {
         if (!binary_decode(binary, at, &call))
             return (struct call_facts){0};
         if (call.effects.calls) {

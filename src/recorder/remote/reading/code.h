@@ -22,8 +22,9 @@ struct call_facts {
     bool by_pointer;       // That is how a runtime calls the program.
     bool after_by_pointer; // The call before it in its function was by pointer.
     // Of a fork:
-    code_ref body;    // The outlined function; 0 if it is not known.
-    bool limits_team; // libomp is told a team size first, and keeps its other threads waiting.
+    code_ref body;        // The outlined function; 0 if it is not known.
+    bool body_is_certain; // It is what the instructions before the fork pass.
+    bool limits_team;     // libomp is told a team size first, and keeps its other threads waiting.
 };
 
 struct code_reader {

@@ -98,7 +98,7 @@ static enum thread_state state_in_fork(const struct reader *reader, const struct
     return visit->inner == visit->outer ? STATE_OTHER : STATE_IMBALANCE;
 }
 
-// What is seen to run under a fork is better evidence than the instructions before it.
+// Where the instructions do not show that a call forks, or which body, what runs under it does.
 static void learn_from_body(const struct reader *reader, const struct visit *visit,
                             const struct reading *reading)
 {
@@ -109,7 +109,7 @@ static void learn_from_body(const struct reader *reader, const struct visit *vis
     struct call_facts *call = code_call(reader->code, reading->fork);
     call->callee = fork.meaning;
     bool may_be_task = fork.in_libgomp && visit->inner != visit->outer;
-    if ((body.is_region_body && !may_be_task) || !fork.is_openmp)
+    if (!call->body_is_certain && ((body.is_region_body && !may_be_task) || !fork.is_openmp))
         call->body = body.function;
 }
 

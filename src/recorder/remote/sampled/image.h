@@ -18,7 +18,9 @@ struct sampled_region {
     bool worker_seen; // In its own body.
     uint16_t highest_position;
     uint64_t elapsed, inside; // Ticks: its openers', and of rounds that had a worker inside.
-    uint64_t instance_begin;  // Names its opener's newest stack.
+    VECTOR(uint64_t) elapsed_by_size;
+    uint16_t largest_usual_size;
+    uint64_t instance_begin; // Names its opener's newest stack.
 };
 
 struct sampled_cell {
@@ -97,6 +99,7 @@ struct sampled_image {
     struct index callbacks;          // Triples of body, its caller and region.
     KEYED(int32_t) callback_regions; // For each pair, the region where it was seen last.
     int32_t first_opener;
+    bool several_openers;
     bool attached;  // It was running before its first round.
     bool had_round; // The queue has taken one.
     bool has_pool, nests, interrupted;

@@ -101,6 +101,8 @@ static void destroy(struct sampled_image *image)
     vector_deinit(&image->threads);
     vector_deinit(&image->live);
     vector_deinit(&image->queue);
+    VECTOR_EACH (region, &image->regions)
+        vector_deinit(&region->elapsed_by_size);
     KEYED_DEINIT(&image->regions);
     index_deinit(&image->callbacks);
     KEYED_DEINIT(&image->callback_regions);

@@ -58,7 +58,7 @@ static unsigned place_openers(struct sampled_image *image, const looks *round, u
         if (thread->region == NO_REGION)
             continue;
         thread->last_region = thread->region;
-        image->regions.items[thread->region].elapsed += ticks;
+
         image->regions.items[thread->region].inside += inside ? ticks : 0;
         open++;
     }
@@ -74,8 +74,10 @@ static void join_team(struct sampled_image *image, struct sampled_thread *worker
     int32_t shown = teams_region_of_body(image, reading, likely);
     if (shown != NO_REGION)
         worker->opener = image->regions.items[shown].opener;
-    else if (worker->opener == NO_THREAD)
+    else if (worker->opener == NO_THREAD && !image->several_openers)
         worker->opener = image->first_opener;
+    if (worker->opener != NO_THREAD && image->threads.items[worker->opener].until != image->until)
+        worker->opener = NO_THREAD;
     if (worker->opener == NO_THREAD)
         return;
     struct sampled_thread *opener = &image->threads.items[worker->opener];
@@ -91,7 +93,7 @@ static void join_team(struct sampled_image *image, struct sampled_thread *worker
     region->highest_position = GREATER(region->highest_position, worker->position);
 }
 
-static void form_teams(struct sampled_image *image, const looks *round)
+static void form_teams(struct sampled_image *image, const looks *round, uint64_t ticks)
 {
     VECTOR_EACH (look, round) {
         if (thread_is_worker(image, look->thread))
@@ -99,9 +101,13 @@ static void form_teams(struct sampled_image *image, const looks *round)
         else if (!look->thread->opens)
             look->thread->opener = NO_THREAD;
     }
-    VECTOR_EACH (look, round)
-        if (look->thread->opener != NO_THREAD)
-            look->thread->team_size = image->threads.items[look->thread->opener].team_size;
+    VECTOR_EACH (look, round) {
+        struct sampled_thread *thread = look->thread;
+        if (thread->opener != NO_THREAD)
+            thread->team_size = image->threads.items[thread->opener].team_size;
+        if (thread->region != NO_REGION)
+            teams_add_elapsed(&image->regions.items[thread->region], thread->team_size, ticks);
+    }
 }
 
 static void book(struct sampled_image *image, const struct look *look, uint64_t ticks,
@@ -112,7 +118,8 @@ static void book(struct sampled_image *image, const struct look *look, uint64_t 
     bool has_team = thread->opener != NO_THREAD;
     int32_t region = has_team ? image->threads.items[thread->opener].region : NO_REGION;
     if (region != NO_REGION)
-        accounts_add_presence(thread, region, ticks, thread->opens ? ticks / GREATER(open_regions, 1U) : 0);
+        accounts_add_presence(thread, region, ticks,
+                              thread->opens ? ticks / GREATER(open_regions, 1U) : 0);
     // Which region a worker's closing barrier belongs to does not show, so that time is what
     // remains of each.
     bool is_closing =
@@ -150,7 +157,7 @@ void round_account(struct sampled_image *image, looks *round, uint64_t time)
         lives_extend(image, look->thread, &look->sighting->event, from);
     lives_end_missing(image);
     unsigned open_regions = place_openers(image, round, time - from);
-    form_teams(image, round);
+    form_teams(image, round, time - from);
     VECTOR_EACH (look, round) {
         look->placing = teams_place(image, look->thread, &look->sighting->reading);
         book(image, look, time - from, open_regions);

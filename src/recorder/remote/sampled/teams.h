@@ -13,6 +13,7 @@ int32_t teams_opened_region(struct sampled_image *image, const struct sampled_th
 // The region whose code a stack shows, or NO_REGION. Of several that fit, `likely` is preferred.
 int32_t teams_region_of_body(const struct sampled_image *image, const struct reading *reading,
                              int32_t likely);
+void teams_add_elapsed(struct sampled_region *region, uint16_t team_size, uint64_t ticks);
 // The most threads that a region's team is taken to have.
 unsigned teams_size_limit(const struct sampled_region *region);
 

@@ -16,8 +16,9 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
-// One that is left over when the tracer ends is ignored by default.
-enum { STOPPING_SIGNAL = SIGURG };
+// The program never gets it, unless the tracer is killed; it is then ignored, or redraws a screen.
+// Programs do not send it to one thread, as Go does SIGURG, so none of theirs merges with ours.
+enum { STOPPING_SIGNAL = SIGWINCH };
 enum { MOMENT_NS = 10000000, LONGEST_YIELDING_TURN_NS = 100000 };
 
 int tracee_seize(pid_t tid)
