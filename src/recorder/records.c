@@ -3,9 +3,9 @@
 #define AS_SHAPE(id, member, body, strings) [RECORD_##id] = {sizeof(struct body), strings},
 const struct record_shape record_shapes[RECORD_TYPE_COUNT] = {RECORD_TYPES(AS_SHAPE)};
 
-static void normalize(bool *flag)
+static void normalize(void *flag)
 {
-    *flag = untrusted_flag(flag);
+    *(bool *)flag = untrusted_flag(flag);
 }
 
 void record_normalize(struct record *record)

@@ -191,7 +191,7 @@ static inline void *record_body(const struct record *record)
 }
 
 // A bool in memory that the program can overwrite may hold any byte.
-static inline bool untrusted_flag(const bool *flag)
+static inline bool untrusted_flag(const void *flag)
 {
     return *(const unsigned char *)flag != 0;
 }
