@@ -1,0 +1,84 @@
+#include "analysis/advice/advisor.h"
+
+#include <string.h>
+
+enum { CHUNKS_A_THREAD = 16 };
+
+// A busy machine stretches the whole run, and with it what a remedy saves.
+static double as_run(const struct advisor *advisor, double gain_s)
+{
+    const struct costs *costs = &advisor->costs;
+    return gain_s * costs->elapsed_s / fmax(costs->elapsed_s - costs->machine_s, gain_s);
+}
+
+bool advisor_would_show(const struct advisor *advisor, double gain_s)
+{
+    return as_run(advisor, gain_s) >= FINDING_LEAST_SHARE * advisor->costs.elapsed_s;
+}
+
+void advisor_report(struct advisor *advisor, struct spot spot, struct finding finding)
+{
+    finding.place = spot.place;
+    finding.source = pool_string(advisor->pool, advisor_text(advisor, &spot));
+    if (finding.kind != FINDING_OVERSUBSCRIPTION)
+        finding.gain_s = as_run(advisor, finding.gain_s);
+    findings_add(advisor->findings, finding);
+}
+
+struct spot advisor_spot(struct advisor *advisor, row_id site)
+{
+    return spot_of_site(advisor->ledger->profile, advisor->pool, site);
+}
+
+const char *advisor_text(struct advisor *advisor, const struct spot *spot)
+{
+    return source_text(&advisor->source, spot->file, spot->place.line);
+}
+
+const char *directive_in_language(struct pool *pool, const struct spot *spot, const char *words)
+{
+    if (!spot_is_fortran(spot))
+        return pool_format(pool, "`#pragma omp %s`", words);
+    int length = (int)strlen(words);
+    bool is_loop = length >= 3 && strcmp(words + length - 3, "for") == 0;
+    return pool_format(pool, "`!$omp %.*s%s`", length - 3 * is_loop, words, is_loop ? "do" : "");
+}
+
+const struct construct *heaviest_construct(const struct region *region, enum thread_state state)
+{
+    const struct construct *heaviest = NULL;
+    VECTOR_EACH (construct, &region->constructs)
+        if (own_time_in(&construct->account, state) >
+            (heaviest ? own_time_in(&heaviest->account, state) : 0))
+            heaviest = construct;
+    return heaviest;
+}
+
+struct region_choice {
+    const struct advisor *advisor;
+    const struct region_cost *cost;
+};
+
+static double pick_blame(const struct sample_row *sample, const void *context)
+{
+    const struct region_choice *choice = context;
+    const struct advisor *advisor = choice->advisor;
+    return sample_is_work(sample) && sample->idle_blame_s > 0 &&
+                   regions_find(&advisor->costs.regions, advisor->ledger, sample->site) ==
+                       choice->cost->region
+               ? sample->idle_blame_s
+               : 0;
+}
+
+void advisor_blamed_code(struct advisor *advisor, const struct region_cost *cost,
+                         struct hot_code *ret)
+{
+    hot_code_init(ret, advisor->ledger, pick_blame, &(struct region_choice){advisor, cost});
+}
+
+double chunk_size_for(double chunk_s, double iteration_s, double iterations, double threads)
+{
+    double wanted = exp2(ceil(log2(chunk_s / iteration_s)));
+    double most = exp2(floor(log2(iterations / (threads * CHUNKS_A_THREAD))));
+    return fmax(fmin(wanted, most), 1);
+}

@@ -1,0 +1,71 @@
+// What the rules share. Each rule reads the costs, and reports the findings of one kind.
+#pragma once
+
+#include "analysis/advice/costs.h"
+#include "analysis/advice/findings.h"
+#include "analysis/advice/hot_code.h"
+#include "base/units.h"
+
+#include <math.h>
+
+// A barrier's part of a region's waiting, and what the code before it is like.
+struct barrier_wait {
+    const struct region_cost *cost;
+    const struct construct *loop;  // The loop or sections before it, if the runtime saw them.
+    struct spot spot;              // That code's directive.
+    enum directive_kind directive; // DIRECTIVE_NONE without source.
+    enum finding_kind kind;        // Serial, few iterations or imbalance.
+    double gain_s;
+    double *work_s; // By position: its work before this barrier, give or take a common amount.
+    size_t positions, workers; // Workers are the positions that had any work.
+};
+
+struct advisor {
+    struct summary *summary;
+    struct ledger *ledger;
+    struct costs costs;
+    struct source_files source;
+    struct findings *findings;
+    struct pool *pool;
+    VECTOR(struct barrier_wait) barriers;
+    double serial_kernel_s; // Serial time that a finding about the kernel has claimed.
+};
+
+// `finding.gain_s` is for a machine that the program has to itself.
+void advisor_report(struct advisor *advisor, struct spot spot, struct finding finding);
+// Whether such a gain would be shown, for rules that can save themselves work.
+bool advisor_would_show(const struct advisor *advisor, double gain_s);
+
+// What removing so much of a region's losses takes off the run.
+static inline double gain_from(const struct region_cost *cost, double lost_s)
+{
+    return lost_s * cost->recoverable * cost->weight;
+}
+
+struct spot advisor_spot(struct advisor *advisor, row_id site);
+const char *advisor_text(struct advisor *advisor, const struct spot *spot);
+// "#pragma omp " or "!$omp " and the words, with "do" for a last "for" in Fortran.
+const char *directive_in_language(struct pool *pool, const struct spot *spot, const char *words);
+// The construct with most of its own time in a state; NULL if none has any.
+const struct construct *heaviest_construct(const struct region *region, enum thread_state state);
+// The code that worked in a region while others of its team waited.
+void advisor_blamed_code(struct advisor *advisor, const struct region_cost *cost,
+                         struct hot_code *ret);
+// A round chunk size that makes a chunk last `chunk_s`, but leaves each thread several.
+double chunk_size_for(double chunk_s, double iteration_s, double iterations, double threads);
+
+// Whether the region's waits are for tasks, and whether those are too small to pay their way.
+bool region_runs_on_tasks(const struct region_cost *cost);
+bool region_has_fine_tasks(const struct region_cost *cost);
+// Fills `advisor->barriers`.
+void find_barrier_waits(struct advisor *advisor);
+
+// In the order in which they run.
+#define ADVICE_RULES(X)                                                                        \
+    X(kernel_time)                                                                             \
+    X(serial) X(imbalance) X(few_iterations) X(lock_contention) X(fine_regions) X(fine_chunks) \
+        X(fine_tasks) X(task_starvation) X(mpi_imbalance) X(oversubscription)
+
+#define AS_DECLARATION(name) void advise_on_##name(struct advisor *advisor);
+ADVICE_RULES(AS_DECLARATION)
+#undef AS_DECLARATION

@@ -1,0 +1,65 @@
+#include "analysis/advice/advisor.h"
+
+// Below this, starting the process and its threads would be the finding.
+static const double LEAST_GAIN_S = 0.01, SHORT_RUN_S = 0.1;
+static const double BUSY_MACHINE_SHARE = 0.2;
+
+#define AS_NAME(id, name) [FINDING_##id] = name,
+const char *const finding_ids[FINDING_KIND_COUNT] = {FINDING_KINDS(AS_NAME)};
+
+void findings_add(struct findings *findings, struct finding finding)
+{
+    if (!(finding.gain_s >= fmax(FINDING_LEAST_SHARE * findings->elapsed_s, LEAST_GAIN_S)))
+        return;
+    double unprofiled_s = findings->elapsed_s - findings->profiler_s;
+    finding.gain_s = fmin(finding.gain_s, unprofiled_s);
+    finding.gain_share = finding.gain_s / findings->elapsed_s;
+    finding.predicted_s = unprofiled_s - finding.gain_s;
+    finding.rewritten = finding.rewritten ? finding.rewritten : "";
+    struct finding *slot = VECTOR_ADD(&findings->rows);
+    for (; slot > findings->rows.items && slot[-1].gain_s < finding.gain_s; slot--)
+        *slot = slot[-1];
+    *slot = finding;
+}
+
+static const char *caveat_for(const struct costs *costs)
+{
+    if (costs->elapsed_s < SHORT_RUN_S)
+        return "The run was too short to judge; give the program a second or more of work.";
+    if (costs->threads == 0)
+        return "The program opened no parallel region; `ompscope top` shows where its time went.";
+    if (costs->threads == 1)
+        return "Every team had one thread, which never waits; record a run with more.";
+    if (costs->machine_s > BUSY_MACHINE_SHARE * costs->elapsed_s)
+        return "Waits that preemption could explain are not held against the program, so a run "
+               "with a CPU for each thread may show more.";
+    return "";
+}
+
+void findings_init(struct findings *findings, struct summary *summary)
+{
+    *findings = (struct findings){.elapsed_s = summary->timing.mean.elapsed_s,
+                                  .caveat = costs_obstacle(summary)};
+    if (findings->caveat)
+        return;
+    struct advisor advisor = {.summary = summary,
+                              .ledger = &summary->ledger,
+                              .source.profile = summary->ledger.profile,
+                              .findings = findings,
+                              .pool = &findings->pool};
+    costs_init(&advisor.costs, summary);
+    findings->profiler_s = advisor.costs.profiler_s;
+    findings->caveat = caveat_for(&advisor.costs);
+    find_barrier_waits(&advisor);
+#define AS_CALL(name) advise_on_##name(&advisor);
+    ADVICE_RULES(AS_CALL)
+    vector_deinit(&advisor.barriers);
+    source_files_deinit(&advisor.source);
+    costs_deinit(&advisor.costs);
+}
+
+void findings_deinit(struct findings *findings)
+{
+    vector_deinit(&findings->rows);
+    pool_deinit(&findings->pool);
+}

@@ -1,0 +1,57 @@
+// What to change in a program, where, and how much wall time that should save.
+#pragma once
+
+#include "analysis/places.h"
+
+#define FINDING_KINDS(X)                    \
+    X(SERIAL, "serial")                     \
+    X(IMBALANCE, "imbalance")               \
+    X(FEW_ITERATIONS, "few_iterations")     \
+    X(LOCK_CONTENTION, "lock_contention")   \
+    X(FINE_REGIONS, "fine_regions")         \
+    X(FINE_CHUNKS, "fine_chunks")           \
+    X(FINE_TASKS, "fine_tasks")             \
+    X(TASK_STARVATION, "task_starvation")   \
+    X(KERNEL_TIME, "kernel_time")           \
+    X(OVERSUBSCRIPTION, "oversubscription") \
+    X(WORK_INFLATION, "work_inflation")     \
+    X(MPI_IMBALANCE, "mpi_imbalance")
+
+#define AS_ENUM(id, name) FINDING_##id,
+enum finding_kind { FINDING_KINDS(AS_ENUM) FINDING_KIND_COUNT };
+#undef AS_ENUM
+
+extern const char *const finding_ids[FINDING_KIND_COUNT];
+
+// No finding saves less than this share of the run.
+#define FINDING_LEAST_SHARE 0.03
+
+// Strings are never NULL, but for `place.file`.
+struct finding {
+    enum finding_kind kind;
+    const char *cause; // A stable word that tells causes of one kind apart, such as "slope".
+    struct place place;
+    const char *source;            // That line of the source; "" if the profile lacks it.
+    const char *headline;          // What is wrong, as one short sentence.
+    const char *evidence, *remedy; // Whole sentences.
+    const char *rewritten;     // The line as the remedy would have it; "" if it is not one line.
+    double gain_s, gain_share; // Wall time saved, and its share of the run.
+    double predicted_s;        // The run time after the remedy, without the profiler.
+};
+
+struct findings {
+    VECTOR(struct finding) rows; // Largest gain first.
+    double elapsed_s;
+    double profiler_s;  // The part of it that timing the OpenMP calls added.
+    const char *caveat; // Why findings may be missing, as a sentence; usually "".
+    struct pool pool;
+};
+
+struct summary;
+
+// The result borrows from the summary.
+void findings_init(struct findings *findings, struct summary *summary);
+void findings_deinit(struct findings *findings); // Suits SCOPED.
+
+// Puts a finding in its rank, unless it saves too little. Its share and prediction are filled in.
+void findings_add(struct findings *findings, struct finding finding);

@@ -1,0 +1,52 @@
+// Loops whose chunks are too small for what handing one out costs.
+#include "analysis/advice/advisor.h"
+
+#include <string.h>
+
+// A chunk should last this many times its cost.
+static const double WORK_TO_COST = 200;
+
+static void advise_on_loop(struct advisor *advisor, const struct region_cost *cost,
+                           const struct construct *loop)
+{
+    struct pool *pool = advisor->pool;
+    double lost_s = cost->lost_s[COST_SCHEDULING] * loop->account.time_s[STATE_SCHEDULING] /
+                    cost->region->account.time_s[STATE_SCHEDULING];
+    if (!advisor_would_show(advisor, gain_from(cost, lost_s)) ||
+        !(loop->chunks > 4 * loop->entries))
+        return;
+    double work_s = own_time_in(&loop->account, STATE_WORK);
+    double iterations = loop->iterations > 0 ? loop->iterations : loop->chunks;
+    double cost_s = lost_s * cost->threads / loop->chunks, present = iterations / loop->chunks;
+    double chunk = chunk_size_for(WORK_TO_COST * cost_s, work_s / iterations,
+                                  construct_pieces(loop, cost->threads), cost->threads);
+    struct spot spot = advisor_spot(advisor, loop->site);
+    const char *text = advisor_text(advisor, &spot);
+    // A loop too short for larger chunks is better off with none.
+    bool is_short = chunk < 4 * present;
+    const char *schedule = is_short ? "static" : pool_format(pool, "dynamic,%.0f", chunk);
+    const char *clause =
+        is_short ? "schedule(static)" : pool_format(pool, "schedule(dynamic, %.0f)", chunk);
+    bool at_run_time = loop->schedule == SCHEDULE_RUNTIME || strcasestr(text, "(runtime)");
+    advisor_report(
+        advisor, spot,
+        (struct finding){
+            .kind = FINDING_FINE_CHUNKS,
+            .cause = "small_chunks",
+            .headline = "The loop's chunks are too small for what handing them out costs.",
+            .evidence = pool_format(pool, "Each of %s chunks had %s of work and cost %s to get.",
+                                    COUNT_TEXT(loop->chunks), SECONDS_TEXT(work_s / loop->chunks),
+                                    SECONDS_TEXT(cost_s)),
+            .remedy = at_run_time ? pool_format(pool, "Set OMP_SCHEDULE=%s.", schedule)
+                                  : pool_format(pool, "Give the loop `%s`.", clause),
+            .rewritten = at_run_time ? "" : directive_with_clause(pool, text, clause),
+            .gain_s = gain_from(cost, lost_s * (is_short ? 1 : 1 - present / chunk))});
+}
+
+void advise_on_fine_chunks(struct advisor *advisor)
+{
+    VECTOR_EACH (cost, &advisor->costs.rows)
+        VECTOR_EACH (construct, &cost->region->constructs)
+            if (construct->kind == SITE_LOOP)
+                advise_on_loop(advisor, cost, construct);
+}

@@ -1,0 +1,149 @@
+// Page faults and system calls that go on throughout the run.
+#include "analysis/advice/advisor.h"
+#include "base/arena.h"
+
+#include <string.h>
+
+// The middle half of the kernel's time must spread over this share of the run. Loading input and
+// touching memory for the first time do not, and no rewrite would save them.
+static const double LEAST_SPREAD = 0.2;
+
+struct kernel_work {
+    struct advisor *advisor;
+    bool of_memory; // Page faults and the allocator, or else other system calls.
+};
+
+static bool has_any(const char *name, const char *const *parts)
+{
+    for (; *parts; parts++)
+        if (strstr(name, *parts))
+            return true;
+    return false;
+}
+
+static bool is_allocator(const char *call)
+{
+    return has_any(call,
+                   (const char *const[]){"alloc", "free", "operator new", "operator delete", "mmap",
+                                         "munmap", "memalign", "brk", "madvise", NULL});
+}
+
+static bool is_memory_work(const char *call)
+{
+    return !*call || is_allocator(call) ||
+           has_any(call, (const char *const[]){"memset", "memcpy", "memmove", "bzero", NULL});
+}
+
+// Gives wall time: a region's threads are in the kernel side by side.
+static double pick_kernel(const struct sample_row *sample, const void *context)
+{
+    const struct kernel_work *work = context;
+    struct ledger *ledger = work->advisor->ledger;
+    if (sample->kind != SAMPLE_KERNEL || !sample_is_work(sample) ||
+        !ledger->counted[sample->thread])
+        return 0;
+    const struct site_row *site = &ledger->profile->sites.items[sample->site];
+    if (!is_lead_process(ledger->profile, site->process) ||
+        is_memory_work(sample_library_call(ledger, sample)) != work->of_memory)
+        return 0;
+    const struct region_cost *cost = costs_find(&work->advisor->costs, ledger, sample->site);
+    return cost ? sample->weight * cost->weight / fmin(cost->threads, cost->cpus) : sample->weight;
+}
+
+static double pick_serial_kernel(const struct sample_row *sample, const void *context)
+{
+    const struct kernel_work *work = context;
+    double value_s = pick_kernel(sample, work);
+    return value_s > 0 && work->advisor->ledger->profile->sites.items[sample->site].level == 0
+               ? value_s
+               : 0;
+}
+
+static bool recurs(const struct kernel_work *work)
+{
+    const struct profile *profile = work->advisor->ledger->profile;
+    SCOPED(vector_deinit) VECTOR(double) buckets = {0};
+    double total_s = 0, sum_s = 0, middle = 0;
+    VECTOR_EACH (sample, &profile->samples) {
+        double value_s = pick_kernel(sample, work);
+        if (!(value_s > 0) || sample->bucket < 0)
+            continue;
+        while (buckets.count <= (size_t)sample->bucket)
+            VECTOR_PUSH(&buckets, 0);
+        buckets.items[sample->bucket] += value_s;
+        total_s += value_s;
+    }
+    size_t first = 0, last = 0;
+    for (size_t at = 0; at < buckets.count; at++) {
+        first = sum_s <= total_s / 4 ? at : first;
+        last = sum_s < total_s * 3 / 4 ? at : last;
+        middle += sum_s > total_s / 4 && sum_s < total_s * 3 / 4 && buckets.items[at] > 0;
+        sum_s += buckets.items[at];
+    }
+    // Setting up at the start and freeing at the end are far apart too, but are only two events.
+    return middle >= 3 && (double)(last - first) * profile->runs.items[0].bucket_s >=
+                              LEAST_SPREAD * work->advisor->costs.elapsed_s;
+}
+
+static void explain_memory(struct advisor *advisor, const struct hot_code *hot,
+                           const struct spot *spot, struct finding *finding)
+{
+    struct pool *pool = advisor->pool;
+    finding->cause = "page_faults";
+    finding->headline = "The kernel keeps mapping fresh memory for this code.";
+    VECTOR_EACH (line, &hot->lines) {
+        if (!is_allocator(line->library_call))
+            continue;
+        finding->evidence =
+            pool_format(pool, "%s It goes through %s in %s.", finding->evidence, line->library_call,
+                        spot_of_node(advisor->ledger, line->node).place.name);
+        break;
+    }
+    const char *suffix = spot->place.file ? strrchr(spot->place.file, '.') : NULL;
+    const char *how =
+        spot_is_fortran(spot) ? "`allocate` the arrays once, and avoid array temporaries"
+        : suffix && strcmp(suffix, ".c") != 0 ? "keep the containers alive and reuse them"
+                                              : "allocate the arrays once and reuse them";
+    finding->remedy = pool_format(pool,
+                                  "If large arrays are allocated and freed in every step, %s. With "
+                                  "no rebuild, try MALLOC_MMAP_THRESHOLD_=4000000000 "
+                                  "MALLOC_TRIM_THRESHOLD_=4000000000.",
+                                  how);
+}
+
+static void advise_on_work(const struct kernel_work *work)
+{
+    struct advisor *advisor = work->advisor;
+    SCOPED(hot_code_deinit) struct hot_code hot;
+    hot_code_init(&hot, advisor->ledger, pick_kernel, work);
+    if (!hot.lines.count || !advisor_would_show(advisor, hot.total_s) || !recurs(work))
+        return;
+    const struct hot_spot *top = &hot.lines.items[0];
+    struct spot spot = spot_of_node(advisor->ledger, top->node);
+    struct finding finding = {
+        .kind = FINDING_KERNEL_TIME,
+        .cause = "system_calls",
+        .headline =
+            pool_format(advisor->pool, "The program spends its time in the kernel, under %s.",
+                        top->library_call),
+        .evidence = pool_format(advisor->pool, "%s took %s of the run, in %s.",
+                                work->of_memory ? "Page faults and the allocator's system calls"
+                                                : "System calls",
+                                SECONDS_TEXT(hot.total_s), hot_code_list(&hot, advisor->pool)),
+        .remedy = "Make fewer and larger calls: buffer input and output, and do not flush or "
+                  "reopen in a loop. Copying the data itself stays, so the gain is an upper limit.",
+        .gain_s = hot.total_s};
+    if (work->of_memory)
+        explain_memory(advisor, &hot, &spot, &finding);
+    advisor_report(advisor, spot, finding);
+
+    SCOPED(hot_code_deinit) struct hot_code serial;
+    hot_code_init(&serial, advisor->ledger, pick_serial_kernel, work);
+    advisor->serial_kernel_s += serial.total_s;
+}
+
+void advise_on_kernel_time(struct advisor *advisor)
+{
+    advise_on_work(&(struct kernel_work){advisor, true});
+    advise_on_work(&(struct kernel_work){advisor, false});
+}

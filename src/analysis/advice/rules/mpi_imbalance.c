@@ -1,0 +1,105 @@
+// Ranks that wait in MPI for a slower one.
+#include "analysis/advice/advisor.h"
+#include "analysis/ledger/calls.h"
+
+// Ranks on different CPUs differ in speed by about this much.
+static const double SPEED_SPREAD = 0.05;
+
+struct slow_rank {
+    const struct ledger *ledger;
+    const struct rank_timing *rank;
+    double busy_s, mean_busy_s;
+};
+
+// By process: what preemption cost its first thread outside MPI. The caller frees the result.
+static double *delays_by_process(const struct ledger *ledger)
+{
+    const struct profile *profile = ledger->profile;
+    double *delays_s = memory_zeroed(profile->processes.count, sizeof *delays_s);
+    VECTOR_EACH (booking, &ledger->bookings) {
+        row_id thread = booking->row->thread;
+        for (int state = 0; state < STATE_COUNT; state++)
+            if (ledger->filter->thread_numbers[thread] == 0 && state != STATE_MPI)
+                delays_s[profile->threads.items[thread].process] +=
+                    account_lost_to_machine(&booking->account, state);
+    }
+    return delays_s;
+}
+
+static struct slow_rank find_slowest(const struct advisor *advisor)
+{
+    const struct timing *timing = &advisor->summary->timing;
+    SCOPED(free_pointer) double *delays_s = delays_by_process(advisor->ledger);
+    struct slow_rank slow = {advisor->ledger};
+    VECTOR_EACH (rank, &timing->ranks) {
+        double busy_s = rank->figures.outside_mpi_s - delays_s[rank->process];
+        slow.mean_busy_s += busy_s / (double)timing->ranks.count;
+        if (busy_s > slow.busy_s) {
+            slow.busy_s = busy_s;
+            slow.rank = rank;
+        }
+    }
+    return slow;
+}
+
+static double pick_slow_rank(const struct sample_row *sample, const void *context)
+{
+    const struct slow_rank *slow = context;
+    row_id process = slow->ledger->profile->threads.items[sample->thread].process;
+    return sample_is_work(sample) && process == slow->rank->process ? sample->weight : 0;
+}
+
+// The region in which the slow rank falls furthest behind, if that is much of its lag.
+static const struct region *lagging_region(const struct advisor *advisor, int32_t rank,
+                                           double lag_s)
+{
+    const struct region *found = NULL;
+    double most_s = lag_s / 3;
+    VECTOR_EACH (cost, &advisor->costs.rows) {
+        const struct region *region = cost->region;
+        if (region->level == 1 && region->slowest_rank == rank &&
+            region->most_elapsed_s - region->elapsed_s > most_s) {
+            most_s = region->most_elapsed_s - region->elapsed_s;
+            found = region;
+        }
+    }
+    return found;
+}
+
+void advise_on_mpi_imbalance(struct advisor *advisor)
+{
+    struct slow_rank slow = find_slowest(advisor);
+    double lag_s = fmin(slow.busy_s - slow.mean_busy_s, advisor->summary->timing.mean.mpi_s);
+    if (!slow.rank || !(lag_s > SPEED_SPREAD * slow.mean_busy_s))
+        return;
+    SCOPED(calls_deinit) struct calls calls;
+    calls_init(&calls, advisor->ledger, CALLS_MPI);
+    if (!calls.rows.count)
+        return;
+    const struct call_place *call = &calls.rows.items[0];
+    VECTOR_EACH (other, &calls.rows)
+        if (other->mean_s - other->least_s > call->mean_s - call->least_s)
+            call = other;
+    SCOPED(hot_code_deinit) struct hot_code hot;
+    hot_code_init(&hot, advisor->ledger, pick_slow_rank, &slow);
+    const struct region *region = lagging_region(advisor, slow.rank->rank, lag_s);
+    struct pool *pool = advisor->pool;
+    advisor_report(
+        advisor, advisor_spot(advisor, region ? region->site : call->site),
+        (struct finding){
+            .kind = FINDING_MPI_IMBALANCE,
+            .cause = "slow_rank",
+            .headline = pool_format(pool, "The other ranks wait for rank %d.", slow.rank->rank),
+            .evidence =
+                pool_format(pool,
+                            "It is busy for %s, preemption aside, and a mean rank for %s. They "
+                            "wait in %s, in %s.%s%s%s",
+                            SECONDS_TEXT(slow.busy_s), SECONDS_TEXT(slow.mean_busy_s), call->label,
+                            call->place.name, hot.total_s > 0 ? " Its time is in " : "",
+                            hot_code_list(&hot, pool), hot.total_s > 0 ? "." : ""),
+            .remedy = pool_format(pool,
+                                  "Move %s of rank %d's work to the others: divide by cost and not "
+                                  "by count, or deal the pieces out in turn.",
+                                  SHARE_TEXT(lag_s / slow.busy_s), slow.rank->rank),
+            .gain_s = lag_s});
+}

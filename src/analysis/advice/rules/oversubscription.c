@@ -1,0 +1,51 @@
+// More runnable threads than CPUs. The audit finds the cause; this rule says what it cost.
+#include "analysis/advice/advisor.h"
+
+#include <string.h>
+
+static const struct {
+    const char *code, *headline;
+} causes[] = {
+    {"cpu_quota", "The container's CPU quota throttles the threads."},
+    {"ranks_share_cores", "Several ranks' threads share the same CPUs."},
+    {"bound_together", "The threads are bound to too few CPUs."},
+    {"too_many_threads", "There are more threads than CPUs."},
+    {"second_pool", "A second thread pool competes with the OpenMP team."},
+    {"other_processes", "Other processes took the CPUs; this is not the program's fault."},
+    {"preempted", "The scheduler put threads on the same CPU."},
+};
+
+static struct spot worst_hit(struct advisor *advisor)
+{
+    const struct region_cost *worst = NULL;
+    VECTOR_EACH (cost, &advisor->costs.rows)
+        if (!worst || cost->machine_s * cost->weight > worst->machine_s * worst->weight)
+            worst = cost;
+    return worst ? advisor_spot(advisor, worst->region->site)
+                 : spot_at(advisor->ledger->profile, advisor->pool, "[serial]", NO_ID, 0);
+}
+
+static void report(struct advisor *advisor, const struct problem *problem, const char *headline)
+{
+    const char *text = problem_text(advisor->pool, problem), *end = strstr(text, ". ");
+    advisor_report(
+        advisor, worst_hit(advisor),
+        (struct finding){.kind = FINDING_OVERSUBSCRIPTION,
+                         .cause = problem->code,
+                         .headline = headline,
+                         .evidence = end ? pool_copy(advisor->pool, text, end + 1 - text) : text,
+                         .remedy = end ? end + 2 : "",
+                         .gain_s = advisor->costs.machine_s});
+}
+
+void advise_on_oversubscription(struct advisor *advisor)
+{
+    for (size_t at = 0; at < COUNT_OF(causes); at++) {
+        VECTOR_EACH (problem, &advisor->summary->audit.warnings) {
+            if (strcmp(problem->code, causes[at].code) == 0) {
+                report(advisor, problem, causes[at].headline);
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,132 @@
+#include "report/advice/findings.h"
+
+#include "report/text.h"
+
+#include <string.h>
+
+enum { BRIEF_MOST = 3, BODY_INDENT = 3, LABEL_WIDTH = 10 };
+
+static void write_labelled(const struct output *out, int margin, int width, const char *label,
+                           enum text_style style, const char *text)
+{
+    fprintf(out->file, "%*s", margin, "");
+    text_write(out, STYLE_FAINT, label);
+    fprintf(out->file, "%*s", GREATER(width - (int)strlen(label), 0), "");
+    text_write_wrapped(out, style, margin + width, text);
+}
+
+static const char *title_of(struct pool *pool, const struct finding *finding)
+{
+    return pool_format(pool, "%s in %s: saves about %s (%s)", finding_ids[finding->kind],
+                       finding->place.name, SECONDS_TEXT(finding->gain_s),
+                       SHARE_TEXT(finding->gain_share));
+}
+
+static const char *nothing_found(struct pool *pool, const struct findings *findings)
+{
+    return *findings->caveat ? findings->caveat
+                             : pool_format(pool, "Nothing found that would save %.0f%% of the run.",
+                                           100 * FINDING_LEAST_SHARE);
+}
+
+void findings_write_brief(const struct findings *findings, const struct output *out, int indent)
+{
+    SCOPED(pool_deinit) struct pool pool = {0};
+    if (!findings->rows.count)
+        write_labelled(out, 0, indent, "Findings", STYLE_PLAIN, nothing_found(&pool, findings));
+    for (size_t at = 0; at < LESSER(findings->rows.count, BRIEF_MOST); at++) {
+        const struct finding *finding = &findings->rows.items[at];
+        write_labelled(out, 0, indent, at ? "" : "Findings", STYLE_STRONG,
+                       title_of(&pool, finding));
+        // The remedy's first sentence says what to do; `advise` has the rest.
+        const char *end = strstr(finding->remedy, ". ");
+        int length = end ? (int)(end + 1 - finding->remedy) : (int)strlen(finding->remedy);
+        write_labelled(out, indent, 2, "", STYLE_PLAIN,
+                       pool_format(&pool, "%.*s", length, finding->remedy));
+    }
+    if (findings->rows.count > BRIEF_MOST)
+        write_labelled(out, 0, indent, "", STYLE_PLAIN,
+                       pool_format(&pool, "`ompscope advise` has %zu more.",
+                                   findings->rows.count - BRIEF_MOST));
+}
+
+static void write_part(const struct output *out, const char *label, enum text_style style,
+                       const char *text)
+{
+    if (*text)
+        write_labelled(out, BODY_INDENT, LABEL_WIDTH, label, style, text);
+}
+
+void findings_write_text(const struct findings *findings, const struct output *out)
+{
+    SCOPED(pool_deinit) struct pool pool = {0};
+    VECTOR_EACH (finding, &findings->rows) {
+        size_t number = finding - findings->rows.items + 1;
+        if (number > 1)
+            fputc('\n', out->file);
+        write_labelled(out, 0, BODY_INDENT, pool_format(&pool, "%zu.", number), STYLE_STRONG,
+                       title_of(&pool, finding));
+        write_part(out, "Source", STYLE_PLAIN, finding->source);
+        write_part(out, "Problem", STYLE_PLAIN, finding->headline);
+        write_part(out, "Evidence", STYLE_PLAIN, finding->evidence);
+        write_part(out, "Remedy", STYLE_PLAIN, finding->remedy);
+        write_part(out, "Try", STYLE_GOOD, finding->rewritten);
+        write_part(out, "Expect", STYLE_PLAIN,
+                   pool_format(&pool, "%s instead of %s", SECONDS_TEXT(finding->predicted_s),
+                               SECONDS_TEXT(finding->predicted_s + finding->gain_s)));
+    }
+    if (findings->rows.count && *findings->caveat)
+        fputc('\n', out->file);
+    if (!findings->rows.count || *findings->caveat)
+        text_write_wrapped(out, STYLE_PLAIN, 0, nothing_found(&pool, findings));
+}
+
+struct table *report_findings(struct document *document, const struct findings *findings)
+{
+    static const struct column columns[] = {
+        {"id", "Finding", UNIT_TEXT, .description = "the kind of flaw"},
+        {"cause", "cause", UNIT_TEXT, .description = "which of that kind's causes it is"},
+        {"function", "function", UNIT_TEXT, .description = "the source function"},
+        {"file", "file", UNIT_TEXT, .description = "the source file"},
+        {"line", "line", UNIT_ID, .description = "the line to change"},
+        {"gain_s", "gain", UNIT_SECONDS,
+         .description = "the wall time that the remedy should save"},
+        {"gain_share", "of run", UNIT_SHARE, .description = "that as a share of the run",
+         "gain ÷ elapsed"},
+        {"predicted_s", "predicted", UNIT_SECONDS, .description = "the run time after the remedy",
+         "elapsed − the profiler's cost − gain"},
+        {"message", "message", UNIT_TEXT, .description = "the problem and its remedy"},
+        {"evidence", "evidence", UNIT_TEXT, .description = "the figures behind it"},
+        {"remedy", "remedy", UNIT_TEXT, .description = "what to change"},
+        {"source", "source", UNIT_TEXT, .description = "the line as it is"},
+        {"rewritten", "rewritten", UNIT_TEXT,
+         .description = "the line as the remedy would have it"},
+    };
+    struct table *table = document_add_table(document, "findings", NULL);
+    table_add_columns(table, columns, COUNT_OF(columns));
+    VECTOR_EACH (finding, &findings->rows) {
+        table_add_row(table);
+        table_put_text(table, finding_ids[finding->kind]);
+        table_put_text(table, finding->cause);
+        table_put_text(table, finding->place.function);
+        table_put_text(table, finding->place.file);
+        table_put_count(table, finding->place.line > 0 ? finding->place.line : -1);
+        table_put_number(table, finding->gain_s);
+        table_put_number(table, finding->gain_share);
+        table_put_number(table, finding->predicted_s);
+        table_put_format(table, "%s %s", finding->headline, finding->remedy);
+        table_put_text(table, finding->evidence);
+        table_put_text(table, finding->remedy);
+        table_put_text(table, *finding->source ? finding->source : NULL);
+        table_put_text(table, *finding->rewritten ? finding->rewritten : NULL);
+    }
+    if (*findings->caveat)
+        table_note(table, "%s", findings->caveat);
+    return table;
+}
+
+json_t *json_from_findings(const struct findings *findings)
+{
+    SCOPED(document_deinit) struct document document = {0};
+    return json_from_rows(report_findings(&document, findings));
+}
