@@ -26,6 +26,10 @@ extern const char *const finding_ids[FINDING_KIND_COUNT];
 // No finding saves less than this share of the run.
 #define FINDING_LEAST_SHARE 0.03
 
+// The settings under which glibc's malloc keeps its memory instead of returning it to the kernel.
+#define MALLOC_KEEPS_LARGE "MALLOC_MMAP_THRESHOLD_=4000000000"
+#define MALLOC_KEEPS_FREED "MALLOC_TRIM_THRESHOLD_=4000000000"
+
 // Strings are never NULL, but for `place.file`.
 struct finding {
     enum finding_kind kind;

@@ -1,5 +1,6 @@
 #include "analysis/advice/hot_code.h"
 
+#include "analysis/advice/costs.h"
 #include "base/units.h"
 
 enum { NAMED_MOST = 3 };
@@ -8,6 +9,14 @@ static const double NAMED_LEAST_SHARE = 0.05;
 bool sample_is_work(const struct sample_row *sample)
 {
     return sample->state == STATE_WORK && sample->event == NO_ID && sample->site != NO_ID;
+}
+
+bool sample_is_serial_work(const struct ledger *ledger, const struct sample_row *sample)
+{
+    if (!sample_is_work(sample) || !ledger->counted[sample->thread])
+        return false;
+    const struct site_row *site = &ledger->profile->sites.items[sample->site];
+    return site->level == 0 && is_lead_process(ledger->profile, site->process);
 }
 
 const char *sample_library_call(struct ledger *ledger, const struct sample_row *sample)

@@ -32,3 +32,5 @@ struct spot spot_of_node(struct ledger *ledger, int32_t node);
 const char *sample_library_call(struct ledger *ledger, const struct sample_row *sample);
 // Whether the sample is of time in the program's own work, on a CPU or blocked.
 bool sample_is_work(const struct sample_row *sample);
+// The same outside regions, on a team thread of a lead process.
+bool sample_is_serial_work(const struct ledger *ledger, const struct sample_row *sample);

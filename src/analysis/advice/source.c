@@ -90,6 +90,13 @@ bool directive_has(const char *text, const char *word)
     return find_word(text, word) != NULL;
 }
 
+bool directive_reads_schedule(const char *text)
+{
+    const char *clause = find_word(text, "schedule");
+    const char *kind = clause ? strcasestr(clause, "runtime") : NULL;
+    return kind && kind < clause + strcspn(clause, ")");
+}
+
 enum directive_kind directive_kind_of(const char *text)
 {
     static const struct {

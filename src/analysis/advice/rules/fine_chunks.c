@@ -1,8 +1,6 @@
 // Loops whose chunks are too small for what handing one out costs.
 #include "analysis/advice/advisor.h"
 
-#include <string.h>
-
 // A chunk should last this many times its cost.
 static const double WORK_TO_COST = 200;
 
@@ -27,7 +25,7 @@ static void advise_on_loop(struct advisor *advisor, const struct region_cost *co
     const char *schedule = is_short ? "static" : pool_format(pool, "dynamic,%.0f", chunk);
     const char *clause =
         is_short ? "schedule(static)" : pool_format(pool, "schedule(dynamic, %.0f)", chunk);
-    bool at_run_time = loop->schedule == SCHEDULE_RUNTIME || strcasestr(text, "(runtime)");
+    bool at_run_time = loop->schedule == SCHEDULE_RUNTIME || directive_reads_schedule(text);
     advisor_report(
         advisor, spot,
         (struct finding){

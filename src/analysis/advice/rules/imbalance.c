@@ -1,8 +1,6 @@
 // Unequal shares of work before a barrier: a slope across threads, a heavy thread, or jitter.
 #include "analysis/advice/advisor.h"
 
-#include <string.h>
-
 // Long enough to hide the cost of handing out a chunk, on any runtime.
 static const double CHUNK_S = 50e-6;
 
@@ -74,7 +72,7 @@ static void prescribe_for_loop(struct advisor *advisor, const struct barrier_wai
     if (loop && loop->schedule == SCHEDULE_DYNAMIC && !(loop->chunk_size > chunk)) {
         finding->remedy = "The schedule is dynamic already, so a few long iterations finish last. "
                           "Start the longest first, or split them with `collapse` or tasks.";
-    } else if ((loop && loop->schedule == SCHEDULE_RUNTIME) || strcasestr(text, "(runtime)")) {
+    } else if ((loop && loop->schedule == SCHEDULE_RUNTIME) || directive_reads_schedule(text)) {
         finding->remedy = pool_format(pool, "Set OMP_SCHEDULE=dynamic,%.0f. %s", chunk, reason);
     } else {
         const char *clause = pool_format(pool, "schedule(%s)", schedule);

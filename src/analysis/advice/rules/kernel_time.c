@@ -53,10 +53,7 @@ static double pick_kernel(const struct sample_row *sample, const void *context)
 static double pick_serial_kernel(const struct sample_row *sample, const void *context)
 {
     const struct kernel_work *work = context;
-    double value_s = pick_kernel(sample, work);
-    return value_s > 0 && work->advisor->ledger->profile->sites.items[sample->site].level == 0
-               ? value_s
-               : 0;
+    return sample_is_serial_work(work->advisor->ledger, sample) ? pick_kernel(sample, work) : 0;
 }
 
 static bool recurs(const struct kernel_work *work)
@@ -106,8 +103,7 @@ static void explain_memory(struct advisor *advisor, const struct hot_code *hot,
                                               : "allocate the arrays once and reuse them";
     finding->remedy = pool_format(pool,
                                   "If large arrays are allocated and freed in every step, %s. With "
-                                  "no rebuild, try MALLOC_MMAP_THRESHOLD_=4000000000 "
-                                  "MALLOC_TRIM_THRESHOLD_=4000000000.",
+                                  "no rebuild, try " MALLOC_KEEPS_LARGE " " MALLOC_KEEPS_FREED ".",
                                   how);
 }
 

@@ -30,7 +30,7 @@ static struct slow_rank find_slowest(const struct advisor *advisor)
 {
     const struct timing *timing = &advisor->summary->timing;
     SCOPED(free_pointer) double *delays_s = delays_by_process(advisor->ledger);
-    struct slow_rank slow = {advisor->ledger};
+    struct slow_rank slow = {.ledger = advisor->ledger};
     VECTOR_EACH (rank, &timing->ranks) {
         double busy_s = rank->figures.outside_mpi_s - delays_s[rank->process];
         slow.mean_busy_s += busy_s / (double)timing->ranks.count;

@@ -11,17 +11,12 @@ static double pick_serial(const struct sample_row *sample, const void *context)
 {
     const struct serial_code *code = context;
     const struct advisor *advisor = code->advisor;
-    const struct profile *profile = advisor->ledger->profile;
-    if (!sample_is_work(sample) || !advisor->ledger->counted[sample->thread])
-        return 0;
-    if (code->cost)
-        return costs_find(&advisor->costs, advisor->ledger, sample->site) == code->cost
-                   ? sample->weight
-                   : 0;
-    const struct site_row *site = &profile->sites.items[sample->site];
     bool claimed = sample->kind == SAMPLE_KERNEL && advisor->serial_kernel_s > 0;
-    return site->level == 0 && is_lead_process(profile, site->process) && !claimed ? sample->weight
-                                                                                   : 0;
+    bool picked = code->cost
+                      ? sample_is_work(sample) &&
+                            costs_find(&advisor->costs, advisor->ledger, sample->site) == code->cost
+                      : sample_is_serial_work(advisor->ledger, sample) && !claimed;
+    return picked ? sample->weight : 0;
 }
 
 static bool leads_to_region(const struct call_tree *tree, row_id file, struct line_range loop)

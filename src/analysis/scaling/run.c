@@ -1,0 +1,159 @@
+#include "analysis/scaling/run.h"
+
+#include "analysis/advice/costs.h"
+#include "analysis/advice/hot_code.h"
+#include "base/arena.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LINES_A_REGION_MOST = 200 };
+
+static const enum scaling_cause cause_of_cost[COST_KIND_COUNT] = {
+    [COST_WAITING] = CAUSE_IMBALANCE, [COST_LOCKS] = CAUSE_LOCKS,
+    [COST_FORKING] = CAUSE_OVERHEAD,  [COST_SCHEDULING] = CAUSE_OVERHEAD,
+    [COST_TASKING] = CAUSE_OVERHEAD,  [COST_COMBINING] = CAUSE_OVERHEAD,
+};
+
+static struct place copy_place(struct pool *pool, struct place place)
+{
+    return (struct place){pool_string(pool, place.function), pool_string(pool, place.file),
+                          place.line, pool_string(pool, place.where),
+                          pool_string(pool, place.name)};
+}
+
+// Preemption is whatever the program's own doing leaves unexplained.
+static void settle(struct scaling_times *times)
+{
+    double own_s = 0;
+    times->part_s[CAUSE_PREEMPTION] = 0;
+    for (int cause = 0; cause < CAUSE_COUNT; cause++)
+        own_s += times->part_s[cause];
+    times->part_s[CAUSE_PREEMPTION] = times->elapsed_s - own_s;
+}
+
+static struct scaling_times times_of(const struct region_cost *cost, int threads)
+{
+    struct scaling_times times = {.elapsed_s = cost->region->elapsed_s * cost->weight};
+    double *part_s = times.part_s, work_s = cost->work_s * cost->weight;
+    part_s[CAUSE_INFLATION] = work_s / threads;
+    part_s[CAUSE_SERIAL] = work_s / cost->threads - work_s / threads;
+    part_s[CAUSE_MPI] = cost->region->account.time_s[STATE_MPI] / cost->threads * cost->weight;
+    part_s[CAUSE_OVERHEAD] = cost->profiler_s * cost->weight;
+    for (int kind = 0; kind < COST_KIND_COUNT; kind++)
+        part_s[cause_of_cost[kind]] += cost->lost_s[kind] * cost->weight;
+    settle(&times);
+    return times;
+}
+
+struct region_work {
+    const struct ledger *ledger;
+    const struct costs *costs;
+    const struct region_cost *cost;
+};
+
+static double pick_work(const struct sample_row *sample, const void *context)
+{
+    const struct region_work *work = context;
+    if (!sample_is_work(sample) || sample->kind == SAMPLE_BLOCKED)
+        return 0;
+    const struct site_row *sites = work->ledger->profile->sites.items;
+    row_id region = sites[sample->site].region;
+    for (int level = sites[region].level; level > 1 && region != NO_ID; level--)
+        region = work->ledger->outer_regions[region];
+    return costs_find(work->costs, work->ledger, region) == work->cost ? sample->weight : 0;
+}
+
+static const char *quote(struct scaling_run *run, struct source_files *files, struct spot spot)
+{
+    return pool_string(&run->pool, source_text(files, spot.file, spot.place.line));
+}
+
+static void add_regions(struct scaling_run *run, struct ledger *ledger, const struct costs *costs)
+{
+    SCOPED(source_files_deinit) struct source_files files = {.profile = ledger->profile};
+    VECTOR_EACH (cost, &costs->rows) {
+        if (cost->region->level != 1)
+            continue;
+        struct spot spot = spot_of_site(ledger->profile, &ledger->pool, cost->region->site);
+        struct run_region region = {copy_place(&run->pool, spot.place), quote(run, &files, spot),
+                                    times_of(cost, costs->threads)};
+        VECTOR_PUSH(&run->regions, region);
+        for (int cause = 0; cause < CAUSE_COUNT; cause++)
+            run->times.part_s[cause] += region.times.part_s[cause];
+        if (region.times.elapsed_s < 0.001 * costs->elapsed_s)
+            continue;
+        SCOPED(hot_code_deinit) struct hot_code hot;
+        hot_code_init(&hot, ledger, pick_work, &(struct region_work){ledger, costs, cost});
+        for (size_t at = 0; at < LESSER(hot.lines.count, LINES_A_REGION_MOST); at++) {
+            spot = spot_of_node(ledger, hot.lines.items[at].node);
+            VECTOR_PUSH(&run->lines,
+                        (struct run_line){copy_place(&run->pool, spot.place),
+                                          quote(run, &files, spot), region.place.name,
+                                          hot.lines.items[at].value_s * ledger->rank_count});
+        }
+    }
+}
+
+static void describe_machine(struct scaling_run *run, const struct summary *summary)
+{
+    const struct profile *profile = summary->ledger.profile;
+    double cores = 0, cpus = 0;
+    VECTOR_EACH (rank, &summary->timing.ranks) {
+        const struct machine_use *use = &summary->audit.placement.runs[rank->run];
+        cores += (double)use->cores / GREATER(use->sharing_ranks, 1);
+        cpus += (double)use->cpus / GREATER(use->sharing_ranks, 1);
+    }
+    run->cpus = (int)lround(cpus);
+    run->cores = cores > 0 ? (int)lround(cores) : run->cpus;
+    run->processor = "";
+    VECTOR_EACH (fact, &profile->facts)
+        if (strcmp(fact->name, "processor") == 0 && !*run->processor)
+            run->processor = pool_string(&run->pool, fact->value);
+}
+
+struct error *scaling_runs_add(struct scaling_runs *runs, const struct profile *profile)
+{
+    SCOPED(filter_release) struct filter *filter = NULL;
+    TRY(filter_create(profile, NULL, &filter));
+    SCOPED(summary_deinit) struct summary summary;
+    summary_init(&summary, filter, (struct bands){0});
+    SCOPED(costs_deinit) struct costs costs;
+    costs_init(&costs, &summary);
+    if (costs.threads == 0)
+        return error_format("no OpenMP region was seen, so there is nothing to scale; was the "
+                            "program built with -fopenmp?");
+    struct scaling_run *run = VECTOR_ADD(&runs->rows);
+    run->threads = costs.threads * summary.ledger.rank_count;
+    run->command = pool_string(&run->pool, profile->runs.items[0].command);
+    run->complete = summary.timing.complete;
+    run->rate_hz = profile->runs.items[0].rate_hz;
+    describe_machine(run, &summary);
+    run->times = (struct scaling_times){
+        costs.elapsed_s, {[CAUSE_SERIAL] = costs.serial_s, [CAUSE_MPI] = costs.serial_mpi_s}};
+    add_regions(run, &summary.ledger, &costs);
+    settle(&run->times);
+    findings_init(&run->findings, &summary);
+    VECTOR_EACH (finding, &run->findings.rows)
+        finding->place = copy_place(&run->pool, finding->place);
+    return NULL;
+}
+
+void scaling_runs_deinit(struct scaling_runs *runs)
+{
+    VECTOR_EACH (run, &runs->rows) {
+        vector_deinit(&run->regions);
+        vector_deinit(&run->lines);
+        findings_deinit(&run->findings);
+        pool_deinit(&run->pool);
+    }
+    vector_deinit(&runs->rows);
+}
+
+const struct run_region *scaling_run_find(const struct scaling_run *run, const char *region)
+{
+    VECTOR_EACH (row, &run->regions)
+        if (strcmp(row->place.name, region) == 0)
+            return row;
+    return NULL;
+}

@@ -1,0 +1,39 @@
+// One profile, reduced to what comparing thread counts needs. It borrows nothing.
+#pragma once
+
+#include "analysis/scaling/scaling.h"
+
+// Wall time by cause. CAUSE_INFLATION holds all the work, shared among the threads.
+struct scaling_times {
+    double elapsed_s;
+    double part_s[CAUSE_COUNT];
+};
+
+struct run_region {
+    struct place place;
+    const char *source;
+    struct scaling_times times;
+};
+
+// CPU time in the program's own code at one line of one region, summed over threads and ranks.
+struct run_line {
+    struct place place;
+    const char *source;
+    const char *region; // The name of its place.
+    double cpu_s;
+};
+
+struct scaling_run {
+    int threads, cores, cpus; // Of all ranks together.
+    const char *command, *processor;
+    int rate_hz;
+    bool complete;
+    struct scaling_times times;
+    VECTOR(struct run_region) regions;
+    VECTOR(struct run_line) lines;
+    struct findings findings;
+    struct pool pool;
+};
+
+// NULL if the run never opened it.
+const struct run_region *scaling_run_find(const struct scaling_run *run, const char *region);

@@ -1,0 +1,69 @@
+// `ompscope advise`
+#include "cli/rerun/series.h"
+#include "report/advice/scaling.h"
+#include "report/ledger/columns.h"
+
+static struct error *advise_on_series(struct invocation *call)
+{
+    VECTOR_EACH (given, &call->options) {
+        const struct option_spec *spec = format_group.options;
+        while (spec->name && spec != given->spec)
+            spec++;
+        if (!spec->name)
+            return usage_error(call, "--%s needs one profile; name one of those in %s",
+                               given->spec->name, call->operands[0]);
+    }
+    SCOPED(scaling_runs_deinit) struct scaling_runs runs = {0};
+    TRY(series_read(call->operands[0], &runs));
+    SCOPED(scaling_deinit) struct scaling scaling;
+    scaling_init(&scaling, &runs);
+    SCOPED(document_deinit) struct document document = {0};
+    return print_with_findings(call, &document, &scaling.findings, true);
+}
+
+static struct error *run(struct invocation *call)
+{
+    if (call->operand_count && series_is_in(call->operands[0]))
+        return advise_on_series(call);
+    SCOPED(vector_deinit) struct thread_counts counts = {0};
+    TRY(thread_counts_read(call, &counts));
+    SCOPED(view_deinit) struct view view = {0};
+    TRY(view_open(&view, call, 0, PROFILE_BASIC, FRAMES_USER));
+    SCOPED(summary_deinit) struct summary summary;
+    summary_init(&summary, view.filter, (struct bands){0});
+    SCOPED(what_if_deinit) struct what_if what_if = {0};
+    struct what_if_question question = {counts.rows.items, counts.rows.count,
+                                        option_text(call, "balance"),
+                                        option_text(call, "parallelize")};
+    TRY(as_usage_error(call, what_if_init(&what_if, &summary, &question)));
+    SCOPED(findings_deinit) struct findings findings;
+    findings_init(&findings, &summary);
+    ledger_headline(&view.document, &summary.ledger);
+    report_what_if(&view.document, &what_if);
+    return print_with_findings(call, &view.document, &findings, true);
+}
+
+const struct command advise_command = {
+    .name = "advise",
+    .topic = TOPIC_ADVICE,
+    .purpose = "say what to change, where, and how much time that should save",
+    .operands = "[PROFILE]",
+    .description =
+        "Gives every finding that should save 3% of the run or more, largest first, with its "
+        "source line, evidence and remedy. Then comes the least time that the run could take on "
+        "other thread counts: an upper bound on speed-up, as it is or after a "
+        "change.\n\n" PROFILE_HELP " A folder that `scale` wrote also gives work inflation.\n\n"
+        "The tables are findings and what_if.",
+    .examples = "ompscope advise\n"
+                "ompscope advise --threads 16,128 --balance heat.c:88 --parallelize read_mesh",
+    .operands_most = 1,
+    .options =
+        (const struct option_spec[]){
+            {"threads", "LIST", "what if it ran on these counts, such as 8,16,128", 't'},
+            {"balance", "REGION", "what if these regions were balanced; named as for --region", 0},
+            {"parallelize", "FUNCTION", "what if this serial function were parallel", 0},
+            {0},
+        },
+    .groups = {&filter_group, &format_group},
+    .run = run,
+};

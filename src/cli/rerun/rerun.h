@@ -1,0 +1,42 @@
+// Runs one program again and again for `scale` and `tune`, with or without the agent.
+//
+// Its output goes to a file, and is shown only if a run fails. After a failure or Ctrl-C the series
+// is over, and the command reports what it has.
+#pragma once
+
+#include "cli/options.h"
+#include "profile/profile.h"
+
+extern const struct option_group rerun_group; // --output, --input
+
+// Declare it as `SCOPED(rerun_deinit) struct rerun rerun = {0};`.
+struct rerun {
+    struct invocation *call;
+    const char *folder, *log_path, *input_path;
+    size_t done, planned; // For the progress shown; `planned` may be 0.
+    struct error *failure;
+};
+
+// One run's differences from the command as it was typed.
+struct variation {
+    const char *const *environment; // "NAME=VALUE", ending in NULL; may be NULL.
+    int threads;                    // Stands in for {threads} in the arguments, unless it is 0.
+};
+
+// Checks that the program exists, and makes the folder, which has no profiles yet.
+struct error *rerun_init(struct rerun *rerun, struct invocation *call);
+void rerun_deinit(struct rerun *rerun);
+// Such as "./heat 2000".
+const char *rerun_command(struct rerun *rerun);
+
+bool rerun_is_over(const struct rerun *rerun);
+// These give NULL or NAN once the series is over. The profile is NAME.ompscope in the folder.
+struct profile *rerun_recorded(struct rerun *rerun, struct variation variation, const char *name);
+// A run is ended after `limit_s`, which is no failure and gives INFINITY.
+double rerun_timed(struct rerun *rerun, struct variation variation, double limit_s);
+// Call last: shows a failed run's output, sets the exit status, and gives the failure.
+struct error *rerun_conclude(struct rerun *rerun);
+
+double rerun_clock_s(void);
+// The variables as a shell takes them, parted by blanks.
+const char *environment_line(struct pool *pool, const char *const *environment);

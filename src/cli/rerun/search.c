@@ -1,0 +1,127 @@
+#include "cli/rerun/search.h"
+
+#include <math.h>
+
+enum { BASELINE_RUNS = 3, TRIAL_RUNS = 2, LEAST_PAIRS = 4, MOST_PAIRS = 12 };
+// A setting is kept if it takes at most this share of the best time so far.
+static const double CLEARLY_FASTER = 0.97;
+// A trial is ended once it has taken this many times the baseline's time, and a second more.
+static const double HOPELESS = 3;
+
+struct choice {
+    const struct setting *by_group[SETTING_GROUP_COUNT]; // NULL where nothing is set.
+};
+
+struct search {
+    struct rerun *rerun;
+    struct tuning *tuning;
+    struct choice best;
+    double baseline_s, best_s, deadline_s;
+};
+
+static const char *const *environment_of(struct pool *pool, const struct choice *choice)
+{
+    const char **all =
+        pool_zeroed(pool, SETTING_GROUP_COUNT * SETTING_VARIABLES_MOST + 1, sizeof *all);
+    size_t count = 0;
+    for (int group = 0; group < SETTING_GROUP_COUNT; group++)
+        for (int at = 0; choice->by_group[group] && at < SETTING_VARIABLES_MOST; at++)
+            if (choice->by_group[group]->variables[at])
+                all[count++] = choice->by_group[group]->variables[at];
+    return all;
+}
+
+static double run_with(struct search *search, const struct choice *choice, double limit_s)
+{
+    struct variation variation = {.environment =
+                                      environment_of(&search->rerun->call->pool, choice)};
+    return rerun_timed(search->rerun, variation, limit_s);
+}
+
+// Whether so many runs fit, and leave time to confirm a winner.
+static bool can_afford(const struct search *search, int runs)
+{
+    double needed_s = runs * search->best_s + LEAST_PAIRS * (search->baseline_s + search->best_s);
+    return !rerun_is_over(search->rerun) && rerun_clock_s() + needed_s <= search->deadline_s;
+}
+
+static void time_baseline(struct search *search)
+{
+    struct trial trial = {.environment = "", .reason = "", .elapsed_s = NAN};
+    while (trial.runs < BASELINE_RUNS && can_afford(search, 1 + TRIAL_RUNS)) {
+        double elapsed_s = run_with(search, &(struct choice){0}, INFINITY);
+        if (isnan(elapsed_s))
+            break;
+        trial.runs++;
+        search->best_s = search->baseline_s = trial.elapsed_s = fmin(trial.elapsed_s, elapsed_s);
+    }
+    if (trial.runs)
+        VECTOR_PUSH(&search->tuning->trials, trial);
+}
+
+// Tells whether it was tried.
+static bool try_setting(struct search *search, const struct setting *setting)
+{
+    struct pool *pool = &search->rerun->call->pool;
+    struct choice alone = {0}, choice = search->best;
+    alone.by_group[setting->group] = choice.by_group[setting->group] = setting;
+    struct trial trial = {environment_line(pool, environment_of(pool, &alone)), setting->reason,
+                          .elapsed_s = NAN};
+    // A clear loser gets no second run.
+    while (trial.runs < TRIAL_RUNS && !(trial.elapsed_s > 1.5 * search->best_s) &&
+           can_afford(search, 1)) {
+        double elapsed_s = run_with(search, &choice, HOPELESS * search->baseline_s + 1);
+        if (isnan(elapsed_s))
+            break;
+        trial.runs++;
+        trial.elapsed_s = fmin(trial.elapsed_s, elapsed_s);
+    }
+    if (!trial.runs)
+        return false;
+    trial.kept = trial.elapsed_s < CLEARLY_FASTER * search->best_s;
+    trial.elapsed_s = isinf(trial.elapsed_s) ? NAN : trial.elapsed_s;
+    trial.change = trial.elapsed_s / search->baseline_s - 1;
+    if (trial.kept) {
+        search->best = choice;
+        search->best_s = trial.elapsed_s;
+        search->tuning->winner = environment_line(pool, environment_of(pool, &choice));
+    }
+    VECTOR_PUSH(&search->tuning->trials, trial);
+    return true;
+}
+
+// The number of pairs is fixed beforehand: stopping at a good result would make noise look real.
+static void confirm(struct search *search)
+{
+    double fitting = (search->deadline_s - rerun_clock_s()) / (search->baseline_s + search->best_s);
+    size_t wanted = (size_t)fmin(fmax(fitting, LEAST_PAIRS), MOST_PAIRS), count = 0;
+    struct run_pair pairs[MOST_PAIRS];
+    for (; count < wanted && (count < LEAST_PAIRS || rerun_clock_s() < search->deadline_s);
+         count++) {
+        struct run_pair *pair = &pairs[count];
+        for (size_t turn = count; turn < count + 2; turn++) {
+            if (turn % 2)
+                pair->candidate_s = run_with(search, &search->best, INFINITY);
+            else
+                pair->baseline_s = run_with(search, &(struct choice){0}, INFINITY);
+        }
+        if (rerun_is_over(search->rerun))
+            break;
+    }
+    search->tuning->gain = measured_gain_of(pairs, count);
+}
+
+void search_settings(struct rerun *rerun, const struct tuning_plan *plan, double run_s,
+                     double deadline_s, struct tuning *ret)
+{
+    *ret = (struct tuning){.winner = "", .untried = plan->settings.count};
+    struct search search = {rerun, ret, .baseline_s = run_s, .best_s = run_s,
+                            .deadline_s = deadline_s};
+    if (plan->settings.count)
+        time_baseline(&search);
+    VECTOR_EACH (setting, &plan->settings)
+        if (ret->trials.count)
+            ret->untried -= try_setting(&search, setting);
+    if (*ret->winner)
+        confirm(&search);
+}
