@@ -34,6 +34,8 @@ struct ledger_row {
     double nested_s;    // Inside regions opened from here.
     double unborn_s;    // Of instances, before the thread began or after it exited.
     double time_s[STATE_COUNT];
+    double
+        departed_s; // The part of `unborn_s` after its exit: not timed, but the region's remainder.
 };
 
 // The part of a ledger entry that was spent off a CPU; it sums to the thread's kernel figures.

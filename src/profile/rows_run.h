@@ -100,6 +100,9 @@ struct thread_row {
     int64_t lost_samples, lost_stretches;
     int64_t transitions; // Timed ones.
     double sampler_s;    // CPU time spent taking samples.
+    // Its lifetime less what the agent booked, which was made up for: as `other` if positive, by
+    // scaling every state if negative.
+    double unbooked_s;
 };
 
 // Sampled CPU time of a thread on one CPU.

@@ -16,6 +16,7 @@ def assert_sums_hold(recording):
     for thread in threads:
         assert sum(thread[f"{state}_s"] for state in STATES) == \
             pytest.approx(thread["lifetime_s"], abs=1e-6)
+        assert thread["unbooked_s"] == pytest.approx(0, abs=1e-4)
         assert thread["p"] == pytest.approx(thread["preempted_s"], abs=1e-6)
         assert thread["b"] == pytest.approx(thread["blocked_s"], abs=1e-6)
     return threads
@@ -60,3 +61,10 @@ def test_thousands_of_short_threads_all_have_a_ledger_in_a_small_file():
     recording = record(build("openers.c"), "threads", 2000)
     assert len(assert_sums_hold(recording)) == 2001
     assert recording.path.stat().st_size < 1_000_000
+
+
+def test_the_timeline_covers_the_life_of_threads_that_exit(cc):
+    recording = record(build("openers.c", cc), "teams", 2)
+    [row] = recording.rows("query", """SELECT (SELECT total(to_s - from_s) FROM timeline) AS seen_s,
+                                       total(lifetime_s) AS lifetime_s FROM threads""")
+    assert row["seen_s"] == pytest.approx(row["lifetime_s"], rel=0.02)

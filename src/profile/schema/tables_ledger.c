@@ -33,7 +33,8 @@ DESCRIBE(ledger, "A thread's account for a site. Its states, over all sites, sum
     PLAIN(held_s, "of a lock; overlaps the states"),
     PLAIN(nested_s, "inside regions opened from here; in none of this row's states"),
     PLAIN(unborn_s, "of instances, before it began or after it exited; in none of its states"),
-    THREAD_STATES(AS_COLUMN));
+    THREAD_STATES(AS_COLUMN)
+    PLAIN(departed_s, "the part of unborn_s after its exit: not timed, but the region's remainder"));
 #undef ROW
 
 #define ROW struct off_cpu_row

@@ -94,7 +94,8 @@ DESCRIBE(threads, "A thread is on a CPU, preempted, or for the rest of its lifet
     PLAIN(lost_samples, "taken, but dropped for lack of room"),
     PLAIN(lost_stretches, "records behind probes and off-CPU time, likewise"),
     PLAIN(transitions, "timed changes of state"),
-    PLAIN(sampler_s, "CPU time spent taking samples"));
+    PLAIN(sampler_s, "CPU time spent taking samples"),
+    PLAIN(unbooked_s, "lifetime less what the agent booked; the ledger's rows make up for it"));
 #undef ROW
 
 #define ROW struct placement_row

@@ -36,7 +36,8 @@ static const struct sql_view ledger_views[] = {
     {"threads",
      "SELECT " THREAD ", p.id AS process_id, t.name, t.in_team, t.began_s,"
      " t.ended_s - t.began_s AS lifetime_s, t.cpu_s, t.kernel_s, t.preempted_s,"
-     " max(t.ended_s - t.began_s - t.cpu_s - t.preempted_s, 0.0) AS blocked_s, t.affinity"
+     " max(t.ended_s - t.began_s - t.cpu_s - t.preempted_s, 0.0) AS blocked_s, t.affinity,"
+     " t.unbooked_s"
      THREAD_STATES(AS_SUM) " FROM raw_threads t " OF_PROCESS("t.process")
      " LEFT JOIN raw_ledger l ON l.thread = t.id GROUP BY t.id"},
     {"sites",
@@ -53,7 +54,8 @@ static const struct sql_view ledger_views[] = {
      "  FROM raw_ledger l JOIN raw_sites i ON i.id = l.site GROUP BY region) w ON w.region = s.id"},
     {"ledger",
      "SELECT " THREAD ", l.site AS site_id, s.region AS region_id, l.position, l.team_size,"
-     " nullif(l.count, -1) AS count, l.chunks, l.iterations, l.held_s AS hold_s, l.nested_s, l.unborn_s"
+     " nullif(l.count, -1) AS count, l.chunks, l.iterations, l.held_s AS hold_s, l.nested_s,"
+     " l.unborn_s, l.departed_s"
      THREAD_STATES(AS_COLUMN) " FROM raw_ledger l JOIN raw_sites s ON s.id = l.site " OF_THREAD("l.thread")},
     {"off_cpu",
      "SELECT " THREAD ", o.site AS site_id, " WORD("state", "o.state") " AS state, o.preempted_s,"

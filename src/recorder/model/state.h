@@ -52,6 +52,7 @@ struct model_thread {
     bool in_team;
     struct thread_usage usage;
     double sampled_ns;
+    double unbooked; // Known once its ledger is closed.
     row_id newest_cell;
     struct open_position position;
     struct thread_timeline timeline;

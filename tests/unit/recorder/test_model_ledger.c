@@ -161,6 +161,22 @@ UNIT_TEST(queueing_after_a_sleep_is_put_where_the_scheduler_saw_it)
     assert_int_equal(probe_at(profile, 3500).on_cpu, PROBE_WHOLE);
 }
 
+UNIT_TEST(what_a_ledger_lacks_or_has_too_much_is_made_up_for_and_told)
+{
+    struct model *model = script_begin();
+    for (uint32_t thread = 1; thread <= 2; thread++) {
+        PLAY(model, THREAD, thread,
+             .thread_info = {.began = AT_MS(0), .position.since = AT_MS(1000)});
+        play_cell(model, thread, SERIAL_CELL,
+                  (struct arena_cell){.time[STATE_WORK] = MS(thread == 1 ? 980 : 1020)});
+    }
+    SCOPED(profile_release) struct profile *profile = script_end(model, 1000);
+    assert_seconds(profile->threads.items[0].unbooked_s, 0.02);
+    assert_seconds(profile->threads.items[1].unbooked_s, -0.02);
+    assert_seconds(total(profile, 0, STATE_OTHER), 0.02);
+    assert_string_equal(profile->warnings.items[0].code, "ledger_damaged");
+}
+
 UNIT_TEST(a_runtimes_own_mutex_is_overhead_and_no_site)
 {
     struct model *model = script_begin();
@@ -281,6 +297,7 @@ int main(void)
         cmocka_unit_test(a_parked_worker_waits_until_its_release_and_is_idle_after),
         cmocka_unit_test(open_instances_and_held_locks_end_with_the_run),
         cmocka_unit_test(queueing_after_a_sleep_is_put_where_the_scheduler_saw_it),
+        cmocka_unit_test(what_a_ledger_lacks_or_has_too_much_is_made_up_for_and_told),
         cmocka_unit_test(a_runtimes_own_mutex_is_overhead_and_no_site),
         cmocka_unit_test(windows_tell_when_one_long_stretch_slept),
         cmocka_unit_test(a_long_run_keeps_few_probes_and_their_shares),

@@ -2,9 +2,13 @@
 
 #include "recorder/model/rows/build.h"
 
-// A ledger read while its thread runs is off by a transition. Beyond this it has been damaged.
-#define TOLERATED_SHARE 0.05
-#define TOLERATED_S 0.5
+#include <math.h>
+
+// A ledger read while its thread runs is off by a transition. Beyond this, say so.
+#define TOLERATED_SHARE 0.01
+#define TOLERATED_S 0.01
+// How long threads may go on after the end of the run was noted.
+#define LONGEST_OVERRUN_S 0.5
 
 void closing_last_stretches(const struct model_thread *thread, struct stretch ret[LAST_STRETCHES])
 {
@@ -53,7 +57,7 @@ static double sum_possible_entries(const struct build *build, const struct model
 {
     struct model *model = build->model;
     double sum = 0;
-    double longest = (double)(build->end - build->origin) + TOLERATED_S / build->tick_s;
+    double longest = (double)(build->end - build->origin) + LONGEST_OVERRUN_S / build->tick_s;
     for (row_id id = thread->newest_cell; id != NO_ID; id = model->cells.items[id].older) {
         for (int state = 0; state < STATE_COUNT; state++) {
             uint64_t *time = &model->cells.items[id].account.time[state];
@@ -86,6 +90,8 @@ static void close_ledger(struct build *build, struct model_thread *thread)
 
     uint64_t lifetime = thread->ended - thread->began;
     double claimed = sum_possible_entries(build, thread);
+    thread->unbooked = (double)lifetime - claimed -
+                       (double)LESSER(ticks_between(position->since, thread->ended), lifetime);
     double scale = claimed > (double)lifetime ? (double)lifetime / claimed : 1;
     uint64_t unbooked = lifetime - fit_cells(model, thread, scale, lifetime);
     uint64_t open =
@@ -99,12 +105,12 @@ static void close_ledger(struct build *build, struct model_thread *thread)
             last[at].to - last[at].from;
     model->cells.items[position->serial_cell].account.time[STATE_OTHER] += unbooked - open;
 
-    double error = GREATER(claimed - (double)lifetime, (double)(unbooked - open));
+    double error = fabs(thread->unbooked);
     if (error > TOLERATED_SHARE * (double)lifetime && error * build->tick_s > TOLERATED_S)
         model_warn(
             model, thread->image, "ledger_damaged",
             "a thread's states did not add up to its lifetime, so its figures are estimates; "
-            "the program may have overwritten the profiler's memory");
+            "it may have run on past the end, or the program overwrote the profiler's memory");
 }
 
 void build_close_ledgers(struct build *build)

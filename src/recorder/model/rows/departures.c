@@ -39,7 +39,8 @@ void build_departures(struct build *build)
         if (!has_departed(profile, row))
             continue;
         const struct team_account *team = KEYED_AT(&teams, row->site, row->team_size);
-        row->unborn_s += fmax(team->unbooked_s, 0) / team->departures;
+        row->departed_s = fmax(team->unbooked_s, 0) / team->departures;
+        row->unborn_s += row->departed_s;
     }
     KEYED_DEINIT(&teams);
 }

@@ -77,6 +77,7 @@ static void add_thread(struct build *build, const struct model_thread *thread)
                     .lost_stretches = model_count(thread->lost_stretches),
                     .transitions = model_count(thread->transitions),
                     .sampler_s = build_seconds(build, thread->sampler_ticks),
+                    .unbooked_s = thread->unbooked * build->tick_s,
                 });
 }
 
