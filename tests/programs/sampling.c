@@ -56,11 +56,11 @@ NOINLINE static void shares(void)
 {
     double computing = 0, lightly = 0, reading = 0, faulting = 0;
 #pragma omp parallel num_threads(2) reduction(+ : computing, lightly, reading, faulting)
-    for (int round = 0; round < 6; round++) {
-        computing += heavy(0.041);
-        reading += reads(0.027);
-        lightly += light(0.013);
-        faulting += faults(0.019);
+    for (int round = 0; round < 3; round++) {
+        computing += heavy(0.082);
+        reading += reads(0.054);
+        lightly += light(0.026);
+        faulting += faults(0.038);
     }
     truth("heavy", computing);
     truth("light", lightly);

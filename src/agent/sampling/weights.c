@@ -3,8 +3,12 @@
 #include "base/macros.h"
 
 enum {
-    HORIZON_PERIODS = 8, // A difference from the clock is spread over so many.
-    GAP_TICKS = 3,       // So many in user mode without a signal mean that it was blocked.
+    // A difference from the clock is spread over so many periods. The task clock measures user
+    // time far better than ticks measure the kernel's, so the kernel's samples take most of it.
+    USER_HORIZON = 32,
+    KERNEL_HORIZON = 4,
+    MOST_PERIODS_OWED = 8,
+    GAP_TICKS = 3, // So many in user mode without a signal mean that it was blocked.
     MOST_MISSED_TICKS = 8,
     WHOLE = 1024,
 };
@@ -33,11 +37,11 @@ static int64_t longest_period(const struct weigher *weigher)
     return (int64_t)GREATER(weigher->period, weigher->tick);
 }
 
-static uint64_t book(struct weigher *weigher, uint64_t time)
+static uint64_t book(struct weigher *weigher, uint64_t time, int64_t horizon)
 {
     int64_t recent = LESSER((int64_t)time, longest_period(weigher));
-    int64_t share = recent * WHOLE / longest_period(weigher);
-    int64_t correction = within(weigher->to_correct * share / WHOLE / HORIZON_PERIODS, recent / 4);
+    int64_t whole = GREATER(horizon * longest_period(weigher) / WHOLE, 1);
+    int64_t correction = within(weigher->to_correct * (recent / WHOLE) / whole, recent * 3 / 4);
     weigher->to_correct -= correction;
     weigher->owed -= (int64_t)time + correction;
     return time + (uint64_t)correction;
@@ -60,8 +64,9 @@ static uint64_t thin_out(struct weigher *weigher, uint64_t user)
 static struct tick_weights beside_task_clock(struct weigher *weigher, struct tick_weights found)
 {
     found.user = weigher->task_clock_fired ? 0 : LESSER(found.user, weigher->tick);
-    found = (struct tick_weights){book(weigher, found.user), book(weigher, found.kernel)};
-    weigher->owed = within(weigher->owed, HORIZON_PERIODS * longest_period(weigher));
+    found = (struct tick_weights){book(weigher, found.user, USER_HORIZON),
+                                  book(weigher, found.kernel, KERNEL_HORIZON)};
+    weigher->owed = within(weigher->owed, MOST_PERIODS_OWED * longest_period(weigher));
     // A tick stands in the middle of its time, so half of it is still to come.
     weigher->to_correct =
         weigher->owed + (int64_t)LESSER(found.user + found.kernel, weigher->tick) / 2;
@@ -102,5 +107,5 @@ uint64_t weigher_on_task_clock(struct weigher *weigher)
 {
     bool first = !weigher->task_clock_fired;
     weigher->task_clock_fired = true;
-    return book(weigher, first ? weigher->period / 2 : weigher->period);
+    return book(weigher, first ? weigher->period / 2 : weigher->period, USER_HORIZON);
 }

@@ -1,9 +1,9 @@
 // Decides how much CPU time each of a thread's samples stands for. All times are nanoseconds.
 //
 // A tick stands for the time measured since the last one. A sample of the task clock weighs its
-// period, which is fair to all code whatever ran before it; small corrections, alike for all
-// samples, then keep the sum close to the thread's exact clock. Time in which signals were blocked
-// is never made up for: the audit must see it.
+// period, which is fair to all code whatever ran before it; gradual corrections then keep the sum
+// close to the thread's exact clock. Time in which signals were blocked is never made up for: the
+// audit must see it.
 //
 // Only ticks read the exact clock. Reading it lets the scheduler end the thread's turn, which would
 // put the task clock in step with the tick.
