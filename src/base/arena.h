@@ -132,7 +132,7 @@ struct arena_thread {
     uint64_t stack_low, stack_high; // 0 if unknown.
     code_ref start_routine;         // 0 for the first thread.
     uint8_t trigger;                // enum trigger
-    bool in_team;                   // It has opened or joined a team.
+    uint8_t in_team;                // It has opened or joined a team.
     _Atomic arena_ref cells, openings;
     uint64_t transitions;   // Timed ones.
     uint64_t sampler_ticks; // Spent in the sampler.

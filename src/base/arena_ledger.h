@@ -127,7 +127,7 @@ struct arena_position {
     arena_ref serial_cell;
     uint8_t state;
     uint8_t untimed_state; // Nonzero inside a call that is not timed: one more than its state.
-    bool parked;           // A worker whose part of `instance` is done; see `released`.
+    uint8_t parked;        // A worker whose part of `instance` is done; see `released`.
     uint8_t held_count;
     uint64_t awaited_lock; // Meaningful in STATE_LOCK.
     struct {
