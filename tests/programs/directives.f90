@@ -6,7 +6,9 @@ contains
     subroutine advance(count)
         integer, intent(in) :: count
         integer :: at
-        !$omp parallel ! site: region physics::advance
+        !$omp parallel & ! site: region physics::advance
+        !$omp& default(shared) &
+        !$omp private(at)
         !$omp do schedule(dynamic) ! site: loop physics::advance
         do at = 1, count
             cells(at) = cells(at) + at

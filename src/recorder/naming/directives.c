@@ -13,15 +13,27 @@ enum { SINGLE_TEST_BYTES = 24 };
 static const unsigned ends_in_barrier =
     KIND_BIT(SITE_LOOP) | KIND_BIT(SITE_SINGLE) | KIND_BIT(SITE_SECTIONS);
 
-static bool take_word(const char **text, const char *word)
+static bool take_text(const char **text, const char *wanted)
 {
     const char *start = *text + strspn(*text, " \t");
-    size_t length = strlen(word);
-    if (strncasecmp(start, word, length) != 0 ||
-        (isalpha((unsigned char)word[length - 1]) && isalnum((unsigned char)start[length])))
+    if (strncasecmp(start, wanted, strlen(wanted)) != 0)
         return false;
-    *text = start + length;
+    *text = start + strlen(wanted);
     return true;
+}
+
+static bool take_word(const char **text, const char *word)
+{
+    const char *rest = *text;
+    if (!take_text(&rest, word) || isalnum((unsigned char)*rest))
+        return false;
+    *text = rest;
+    return true;
+}
+
+static bool take_sentinel(const char **line)
+{
+    return take_text(line, "!$omp") || take_text(line, "c$omp") || take_text(line, "*$omp");
 }
 
 // The kind of construct that begins on a line of C or Fortran; SITE_SERIAL for none of interest.
@@ -35,9 +47,9 @@ static enum site_kind read_directive(const char *line)
         {"sections", SITE_SECTIONS}, {"single", SITE_SINGLE},   {"barrier", SITE_BARRIER},
         {"critical", SITE_CRITICAL}, {"ordered", SITE_ORDERED}, {"taskgroup", SITE_TASKGROUP},
     };
-    bool is_directive = take_word(&line, "#")
+    bool is_directive = take_text(&line, "#")
                             ? take_word(&line, "pragma") && take_word(&line, "omp")
-                            : take_word(&line, "!$omp") || take_word(&line, "c$omp");
+                            : take_sentinel(&line);
     if (!is_directive)
         return SITE_SERIAL;
     take_word(&line, "parallel");
@@ -47,21 +59,49 @@ static enum site_kind read_directive(const char *line)
     return SITE_SERIAL;
 }
 
+// NULL if the file is not as it was compiled.
+static const char *compiled_text(struct naming *naming, row_id file)
+{
+    const struct source_file *source = file == NO_ID ? NULL : source_read(naming, file);
+    return source && !source->changed ? source->text : NULL;
+}
+
+static const char *next_line(const char *text)
+{
+    const char *end = strchr(text, '\n');
+    return end ? end + 1 : NULL;
+}
+
+int directive_first_line(struct naming *naming, row_id file, int line)
+{
+    int first = line;
+    bool goes_on = false;
+    const char *text = compiled_text(naming, file);
+    for (int at = 1; text && at <= line; at++, text = next_line(text)) {
+        bool is_directive = take_sentinel(&text);
+        // Free form ends the line before with "&"; fixed form marks the column after the sentinel.
+        bool continues = is_directive && (goes_on || !strchr(" \t0", *text));
+        if (!continues)
+            first = at;
+        if (at == line)
+            return first;
+        size_t length = strcspn(text, "!\r\n");
+        while (length > 0 && isblank((unsigned char)text[length - 1]))
+            length--;
+        goes_on = is_directive && length > 0 && text[length - 1] == '&';
+    }
+    return line;
+}
+
 // The last directive of these kinds from the start of the frame's function to its line, or 0.
 static int directive_before(struct naming *naming, struct frame_row frame, unsigned kinds)
 {
-    if (frame.file == NO_ID)
-        return 0;
     const struct function_row *function = &naming->profile->functions.items[frame.function];
-    const struct source_file *source = source_read(naming, frame.file);
     int first = function->file == frame.file ? function->line : 0, found = 0;
-    const char *text = source->changed ? NULL : source->text;
-    for (int line = 1; text && line <= frame.line; line++) {
+    const char *text = compiled_text(naming, frame.file);
+    for (int line = 1; text && line <= frame.line; line++, text = next_line(text))
         if (line >= first && KIND_BIT(read_directive(text)) & kinds)
             found = line;
-        text = strchr(text, '\n');
-        text = text ? text + 1 : NULL;
-    }
     return found;
 }
 

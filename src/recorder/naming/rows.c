@@ -1,7 +1,7 @@
 // Turns addresses into rows of files, functions, frames and locations.
 #include "recorder/naming/rows.h"
 
-#include <string.h>
+#include "recorder/naming/directives.h"
 
 row_id file_row_of(struct naming *naming, row_id module, const char *path)
 {
@@ -60,6 +60,8 @@ row_id function_row_of(struct naming *naming, row_id module, struct source_funct
         .line = function->declared.line,
         .in_runtime = function->in_runtime,
     };
+    if (function->origin == ORIGIN_OUTLINED)
+        row.line = directive_first_line(naming, row.file, row.line);
     return *known = add_function(naming, row, function);
 }
 
