@@ -17,7 +17,7 @@ static int steps_to_fall(uint64_t start)
 
 int main(int argc, char **argv)
 {
-    int count = scaled(12000000, argc, argv), longest = 0;
+    int count = scaled(8000000, argc, argv), longest = 0;
 #ifdef FIXED
 #pragma omp parallel for schedule(dynamic, 1024) reduction(max : longest)
 #else

@@ -13,7 +13,7 @@ static double angles[2][PENDULUMS], speeds[PENDULUMS];
 static void swing(const double *now, double *next)
 {
 #ifdef FIXED
-#pragma omp parallel for schedule(dynamic, 512)
+#pragma omp parallel for
 #else
 #pragma omp parallel for num_threads(8 * omp_get_num_procs()) // FLAW
 #endif
@@ -26,7 +26,7 @@ static void swing(const double *now, double *next)
 
 int main(int argc, char **argv)
 {
-    int steps = scaled(3000, argc, argv);
+    int steps = scaled(1500, argc, argv);
     for (int at = 0; at < PENDULUMS; at++)
         angles[0][at] = sin(at);
     for (int step = 0; step < steps; step++)

@@ -39,7 +39,7 @@ static double integrate(double from, double to, double frequency, int depth)
 
 int main(int argc, char **argv)
 {
-    int integrals = scaled(16, argc, argv);
+    int integrals = scaled(8, argc, argv);
     double sum = 0;
 #pragma omp parallel for schedule(dynamic) reduction(+ : sum)
     for (int number = 1; number <= integrals; number++)

@@ -20,7 +20,7 @@ static double relaxed(double (*plate)[COLUMNS], int row, int column)
 static void sweep(double (*from)[COLUMNS], double (*to)[COLUMNS])
 {
 #ifdef FIXED
-#pragma omp parallel for schedule(dynamic, 16)
+#pragma omp parallel for schedule(dynamic, 64)
 #endif
     for (int row = 1; row < ROWS - 1; row++) {
 #ifndef FIXED
@@ -33,7 +33,7 @@ static void sweep(double (*from)[COLUMNS], double (*to)[COLUMNS])
 
 int main(int argc, char **argv)
 {
-    int sweeps = scaled(500, argc, argv);
+    int sweeps = scaled(300, argc, argv);
     for (int step = 0; step < sweeps; step++)
         sweep(plates[step % 2], plates[1 - step % 2]);
     printf("temperature in the middle: %.6f\n", plates[sweeps % 2][ROWS / 2][COLUMNS / 2]);

@@ -1,18 +1,15 @@
 #include "analysis/advice/costs.h"
 
+#include "analysis/advice/hot_code.h"
+#include "analysis/advice/split.h"
+#include "analysis/code/estimates.h"
+#include "base/arena.h"
+
 #include <math.h>
 
-// Waits this short, or after this little work, are the barrier's own latency.
-static const double LATENCY_S = 5e-6, BRIEF_PHASE_S = 50e-6;
-// A preempted instance lasts at least about a scheduler's time slice.
-static const double UNDISTURBED_S = 500e-6;
-enum { MANY_INSTANCES = 200 };
-
-// What a region's bookings say beyond its account, in thread-seconds.
-struct extras {
-    double nested_preempted_s;
-    double most_held_s; // At one place, of any kind of lock.
-};
+static const double LEAST_COVERAGE = 0.85;
+// The most serial time that calling the runtime adds to one instance of a region.
+static const double OPENING_S = 1e-6;
 
 bool is_lead_process(const struct profile *profile, row_id process)
 {
@@ -155,123 +152,45 @@ static void read_bookings(struct costs *costs, const struct ledger *ledger, stru
     }
 }
 
-// The share of the team's waiting that preemption cannot explain, even at its most harmful.
-static double trusted_share(const struct region_cost *cost, const struct extras *extras)
+// Returns the serial code's.
+static struct amount read_samples(const struct costs *costs, struct summary *summary,
+                                  struct extras *extras)
 {
-    const struct account *account = &cost->region->account;
-    struct account_totals totals = account_totals_of(account);
-    double in_work_s = account->preempted_s[STATE_WORK] + extras->nested_preempted_s;
-    double elsewhere_s = totals.preempted_s - account->preempted_s[STATE_WORK];
-    double explained_s = (cost->threads - 1) * in_work_s + cost->threads * elsewhere_s;
-    double lost_s = totals.wait_s - account->time_s[STATE_MPI] + totals.overhead_s;
-    return lost_s > explained_s ? 1 - explained_s / lost_s : 0;
-}
-
-// How far the position with most of a state's time is ahead of the mean.
-static double lead_in(const struct region_cost *cost, enum thread_state state)
-{
-    double most_s = 0;
-    VECTOR_EACH (position, &cost->region->positions)
-        most_s = fmax(most_s, own_time_in(position, state));
-    return fmax(most_s - own_time_in(&cost->region->account, state) / cost->threads, 0);
-}
-
-// The region's time if all instances were like those too short to have been preempted.
-static double undisturbed_elapsed(const struct region *region)
-{
-    double count = 0, total_s = 0;
-    VECTOR_EACH (bucket, &region->durations.buckets) {
-        count += bucket->to_s <= UNDISTURBED_S ? bucket->count : 0;
-        total_s += bucket->to_s <= UNDISTURBED_S ? bucket->total_s : 0;
+    struct ledger *ledger = &summary->ledger;
+    const struct call_tree *tree = ledger_tree(ledger);
+    double coverage = summary->audit.coverage;
+    struct amount serial = {.value = coverage > LEAST_COVERAGE ? 0 : NAN};
+    for (size_t at = 0; at < costs->rows.count; at++)
+        extras[at].own_code = serial;
+    VECTOR_EACH (sample, &ledger->profile->samples) {
+        size_t id = sample - ledger->profile->samples.items;
+        if (!sample_is_work(sample) || sample->kind == SAMPLE_BLOCKED ||
+            call_tree_function_at(tree, tree->places[id].node)->kind == CODE_LABEL)
+            continue;
+        double value_s = sample->weight * ledger->sample_shares[id] * costs->regions.rank_weight /
+                         fmin(coverage, 1);
+        struct amount amount = {.value = value_s, .variance = estimate_variance(sample, value_s)};
+        const struct region_cost *cost = costs_find(costs, ledger, sample->site);
+        if (cost)
+            amount_add(&extras[cost - costs->rows.items].own_code, amount);
+        else if (sample_is_serial_work(ledger, sample))
+            amount_add(&serial, amount);
     }
-    bool typical = count >= MANY_INSTANCES && count > 0.9 * region->durations.count;
-    return typical ? total_s / count * region->instances : 0;
+    return serial;
 }
 
-static double sum_of_losses(const struct region_cost *cost)
+// Between instances that follow each other closely, the time is the runtime's way in and out.
+static void charge_openings(struct costs *costs, struct amount serial_code)
 {
-    double sum_s = 0;
-    for (int kind = 0; kind < COST_KIND_COUNT; kind++)
-        sum_s += cost->lost_s[kind];
-    return sum_s;
-}
-
-// Time on a CPU in such a state is the thread's own doing; sleep may be for a preempted thread.
-static double solitary_loss(const struct region_cost *cost, enum thread_state state, double trust)
-{
-    struct account_totals totals = account_totals_in(&cost->region->account, state);
-    return (totals.on_cpu_s + trust * totals.blocked_s) / cost->threads;
-}
-
-static void charge_locks(struct region_cost *cost, const struct extras *extras, double steady_s)
-{
-    const struct account *account = &cost->region->account;
-    double *lost_s = cost->lost_s;
-    double queued_s =
-        lost_s[COST_LOCKS] > 0 ? fmax(lost_s[COST_LOCKS], lead_in(cost, STATE_LOCK)) : 0;
-    double moved_s = fmin(fmax(lost_s[COST_WAITING] - steady_s, 0), queued_s);
-    lost_s[COST_WAITING] -= moved_s;
-    lost_s[COST_LOCKS] += moved_s;
-
-    // A place that takes one of many locks may be held by several threads at once.
-    double unpreempted = cost->work_s > 0 ? cost->work_s / account->time_s[STATE_WORK] : 1;
-    cost->held_s *= unpreempted;
-    double proven_s =
-        fmax(cost->held_s - cost->shared_s, fmin(extras->most_held_s * unpreempted - cost->shared_s,
-                                                 own_time_in(account, STATE_LOCK) / cost->threads));
-    if (proven_s > lost_s[COST_LOCKS] && account->time_s[STATE_LOCK] > 0) {
-        lost_s[COST_WAITING] = fmax(lost_s[COST_WAITING] - (proven_s - lost_s[COST_LOCKS]), 0);
-        lost_s[COST_LOCKS] = proven_s;
+    double unseen_s = unsampled_work(costs->serial_s - costs->serial_blocked_s, serial_code);
+    VECTOR_EACH (cost, &costs->rows) {
+        if (cost->region->level != 1 || !(cost->region->instances > 0 && cost->weight > 0))
+            continue;
+        cost->opening_s = fmin(unseen_s, OPENING_S * cost->region->instances * cost->weight);
+        unseen_s -= cost->opening_s;
+        costs->serial_s -= cost->opening_s;
+        costs->opening_s += cost->opening_s;
     }
-}
-
-static void charge_latency(struct region_cost *cost, double steady_s)
-{
-    double *lost_s = cost->lost_s;
-    double unexplained_s = undisturbed_elapsed(cost->region) - cost->shared_s - sum_of_losses(cost);
-    lost_s[COST_WAITING] += fmax(unexplained_s, 0);
-    bool brief =
-        cost->shared_s < BRIEF_PHASE_S * cost->phases && steady_s < lost_s[COST_WAITING] / 2;
-    if (brief || lost_s[COST_WAITING] < LATENCY_S * cost->phases) {
-        lost_s[COST_FORKING] += lost_s[COST_WAITING];
-        lost_s[COST_WAITING] = 0;
-    }
-}
-
-static void charge_profiler(struct region_cost *cost)
-{
-    double overhead_s = sum_of_losses(cost) - cost->lost_s[COST_WAITING];
-    cost->profiler_s = fmin(cost->region->agent_cost_s / cost->threads, overhead_s);
-    for (int kind = 0; kind < COST_KIND_COUNT && overhead_s > 0; kind++)
-        if (kind != COST_WAITING)
-            cost->lost_s[kind] *= 1 - cost->profiler_s / overhead_s;
-}
-
-static void split_region(struct region_cost *cost, const struct extras *extras)
-{
-    const double *time_s = cost->region->account.time_s;
-    double *lost_s = cost->lost_s, trust = trusted_share(cost, extras);
-    double each = trust / cost->threads;
-    double waited_s = time_s[STATE_IMBALANCE] + time_s[STATE_TASK_WAIT];
-    // A thread that has work while another has none proves a wait even if work is taken on demand.
-    bool provable = extras->nested_preempted_s == 0 &&
-                    (cost->shares_are_fixed || (cost->tasks > 0 && cost->tasks < cost->phases * 4));
-    double steady_s = provable ? fmin(lead_in(cost, STATE_WORK), waited_s / cost->threads) : 0;
-
-    lost_s[COST_WAITING] = fmax(waited_s * each, steady_s);
-    lost_s[COST_LOCKS] = time_s[STATE_LOCK] * each;
-    lost_s[COST_FORKING] = (time_s[STATE_CREATION] + time_s[STATE_OTHER]) * each;
-    lost_s[COST_COMBINING] = (time_s[STATE_REDUCTION] + time_s[STATE_ATOMIC]) * each;
-    lost_s[COST_SCHEDULING] = solitary_loss(cost, STATE_SCHEDULING, trust);
-    lost_s[COST_TASKING] = solitary_loss(cost, STATE_TASKING, trust);
-    charge_locks(cost, extras, steady_s);
-    charge_latency(cost, steady_s);
-    charge_profiler(cost);
-
-    double losses_s = sum_of_losses(cost), own_s = cost->shared_s + losses_s;
-    double floor_s = fmax(cost->shared_s, (cost->cpu_work_s - cost->nested_s) / cost->cpus);
-    cost->recoverable = losses_s > 0 ? fmax(own_s - floor_s, 0) / losses_s : 0;
-    cost->machine_s = fmax(cost->region->elapsed_s - cost->profiler_s - fmax(own_s, floor_s), 0);
 }
 
 static double cpus_of_a_rank(const struct summary *summary)
@@ -312,6 +231,7 @@ void costs_init(struct costs *costs, struct summary *summary)
     costs->serial_s = fmin(costs->serial_s, summary->timing.mean.serial_s);
     costs->serial_blocked_s = fmin(costs->serial_blocked_s, costs->serial_s);
     costs->machine_s = fmin(costs->machine_s, summary->timing.mean.serial_s - costs->serial_s);
+    charge_openings(costs, read_samples(costs, summary, extras));
     VECTOR_EACH (cost, &costs->rows) {
         split_region(cost, &extras[cost - costs->rows.items]);
         costs->machine_s += cost->machine_s * cost->weight;

@@ -33,6 +33,7 @@ struct region_cost {
     double shared_s; // The work and MPI time of a mean thread.
     double lost_s[COST_KIND_COUNT];
     double profiler_s, machine_s;
+    double opening_s;   // Of the run: outside the region, in the calls that open it.
     double recoverable; // The share of the losses that the CPUs could turn into speed.
 };
 
@@ -43,7 +44,7 @@ struct costs {
     int threads; // The largest outermost team; 0 if there is none.
     double cpus;
     double serial_s, serial_blocked_s, serial_mpi_s; // Outside regions; the first has the second.
-    double profiler_s, machine_s;
+    double opening_s, profiler_s, machine_s;
 };
 
 // The result borrows from the summary.

@@ -19,7 +19,7 @@ bool sample_is_serial_work(const struct ledger *ledger, const struct sample_row 
     return site->level == 0 && is_lead_process(ledger->profile, site->process);
 }
 
-const char *sample_library_call(struct ledger *ledger, const struct sample_row *sample)
+static const char *sample_library_call(struct ledger *ledger, const struct sample_row *sample)
 {
     const struct call_tree *tree = ledger_tree(ledger);
     int32_t call = tree->places[sample - ledger->profile->samples.items].library_call;

@@ -28,8 +28,7 @@ void hot_code_deinit(struct hot_code *hot); // Suits SCOPED.
 // Such as "parse (61%), hash (20%)"; "" if there are no samples.
 const char *hot_code_list(const struct hot_code *hot, struct pool *pool);
 struct spot spot_of_node(struct ledger *ledger, int32_t node);
-// The system function that was folded into a sample's stack; "" if none.
-const char *sample_library_call(struct ledger *ledger, const struct sample_row *sample);
+
 // Whether the sample is of time in the program's own work, on a CPU or blocked.
 bool sample_is_work(const struct sample_row *sample);
 // The same outside regions, on a team thread of a lead process.

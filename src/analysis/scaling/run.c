@@ -129,8 +129,10 @@ struct error *scaling_runs_add(struct scaling_runs *runs, const struct profile *
     run->complete = summary.timing.complete;
     run->rate_hz = profile->runs.items[0].rate_hz;
     describe_machine(run, &summary);
-    run->times = (struct scaling_times){
-        costs.elapsed_s, {[CAUSE_SERIAL] = costs.serial_s, [CAUSE_MPI] = costs.serial_mpi_s}};
+    run->times = (struct scaling_times){costs.elapsed_s,
+                                        {[CAUSE_SERIAL] = costs.serial_s,
+                                         [CAUSE_OVERHEAD] = costs.opening_s,
+                                         [CAUSE_MPI] = costs.serial_mpi_s}};
     add_regions(run, &summary.ledger, &costs);
     settle(&run->times);
     findings_init(&run->findings, &summary);

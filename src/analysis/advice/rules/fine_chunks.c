@@ -13,7 +13,8 @@ static void advise_on_loop(struct advisor *advisor, const struct region_cost *co
     if (!advisor_would_show(advisor, gain_from(cost, lost_s)) ||
         !(loop->chunks > 4 * loop->entries))
         return;
-    double work_s = own_time_in(&loop->account, STATE_WORK);
+    double work_s = own_time_in(&loop->account, STATE_WORK) * cost->work_s /
+                    own_time_in(&cost->region->account, STATE_WORK);
     double iterations = loop->iterations > 0 ? loop->iterations : loop->chunks;
     double cost_s = lost_s * cost->threads / loop->chunks, present = iterations / loop->chunks;
     double chunk = chunk_size_for(WORK_TO_COST * cost_s, work_s / iterations,

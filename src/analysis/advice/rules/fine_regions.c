@@ -26,9 +26,9 @@ static const char *remedy_for_region(struct advisor *advisor, const struct regio
 
 static void advise_on_region(struct advisor *advisor, const struct region_cost *cost)
 {
-    double lost_s = cost->lost_s[COST_FORKING];
+    double lost_s = cost->lost_s[COST_FORKING], gain_s = gain_from(cost, lost_s) + cost->opening_s;
     if (!(cost->shared_s < COARSE_PHASE_S * cost->phases) || cost->threads < 2 ||
-        !advisor_would_show(advisor, gain_from(cost, lost_s)))
+        !advisor_would_show(advisor, gain_s))
         return;
     const struct construct *barrier = heaviest_construct(cost->region, STATE_IMBALANCE);
     bool by_barriers = barrier && cost->phases > 4 * cost->region->instances;
@@ -48,7 +48,7 @@ static void advise_on_region(struct advisor *advisor, const struct region_cost *
             .remedy = by_barriers ? "Share out a loop further out, fuse neighbouring loops, or add "
                                     "`nowait` where the next loop does not need this one's results."
                                   : remedy_for_region(advisor, cost, &spot),
-            .gain_s = gain_from(cost, lost_s)});
+            .gain_s = gain_s});
 }
 
 void advise_on_fine_regions(struct advisor *advisor)

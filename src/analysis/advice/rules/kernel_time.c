@@ -1,6 +1,7 @@
 // Page faults and system calls that go on throughout the run.
 #include "analysis/advice/advisor.h"
 #include "base/arena.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -8,9 +9,11 @@
 // touching memory for the first time do not, and no rewrite would save them.
 static const double LEAST_SPREAD = 0.2;
 
+enum kernel_entry { BY_PAGE_FAULT = 1, BY_ALLOCATOR = 2, BY_SYSTEM_CALL = 4 };
+
 struct kernel_work {
     struct advisor *advisor;
-    bool of_memory; // Page faults and the allocator, or else other system calls.
+    unsigned entries; // enum kernel_entry bits
 };
 
 static bool has_any(const char *name, const char *const *parts)
@@ -28,10 +31,28 @@ static bool is_allocator(const char *call)
                                          "munmap", "memalign", "brk", "madvise", NULL});
 }
 
-static bool is_memory_work(const char *call)
+// Only the C library makes system calls, in functions that have names.
+static enum kernel_entry entry_of(const struct profile *profile, const struct sample_row *sample)
 {
-    return !*call || is_allocator(call) ||
-           has_any(call, (const char *const[]){"memset", "memcpy", "memmove", "bzero", NULL});
+    enum kernel_entry entry = BY_PAGE_FAULT;
+    for (row_id stack = sample->stack; stack != NO_ID;
+         stack = profile->stacks.items[stack].caller) {
+        const struct location_row *location =
+            &profile->locations.items[profile->stacks.items[stack].location];
+        const struct function_row *function =
+            &profile->functions.items[profile->frames.items[location->frame].function];
+        const struct module_row *module =
+            function->module == NO_ID ? NULL : &profile->modules.items[function->module];
+        if (!module || module->kind != MODULE_SYSTEM)
+            break;
+        if (is_allocator(function->name))
+            return BY_ALLOCATOR;
+        if (stack == sample->stack && function->kind == FUNCTION_NAMED &&
+            text_starts_with(module->name, "libc.") &&
+            !has_any(function->name, (const char *const[]){"mem", "str", "bzero", "sort", NULL}))
+            entry = BY_SYSTEM_CALL;
+    }
+    return entry;
 }
 
 // Gives wall time: a region's threads are in the kernel side by side.
@@ -44,7 +65,7 @@ static double pick_kernel(const struct sample_row *sample, const void *context)
         return 0;
     const struct site_row *site = &ledger->profile->sites.items[sample->site];
     if (!is_lead_process(ledger->profile, site->process) ||
-        is_memory_work(sample_library_call(ledger, sample)) != work->of_memory)
+        !(entry_of(ledger->profile, sample) & work->entries))
         return 0;
     const struct region_cost *cost = costs_find(&work->advisor->costs, ledger, sample->site);
     return cost ? sample->weight * cost->weight / fmin(cost->threads, cost->cpus) : sample->weight;
@@ -82,20 +103,19 @@ static bool recurs(const struct kernel_work *work)
                               LEAST_SPREAD * work->advisor->costs.elapsed_s;
 }
 
-static void explain_memory(struct advisor *advisor, const struct hot_code *hot,
-                           const struct spot *spot, struct finding *finding)
+static void explain_memory(struct advisor *advisor, const struct spot *spot,
+                           struct finding *finding)
 {
     struct pool *pool = advisor->pool;
     finding->cause = "page_faults";
     finding->headline = "The kernel keeps mapping fresh memory for this code.";
-    VECTOR_EACH (line, &hot->lines) {
-        if (!is_allocator(line->library_call))
-            continue;
+    SCOPED(hot_code_deinit) struct hot_code allocating;
+    hot_code_init(&allocating, advisor->ledger, pick_kernel,
+                  &(struct kernel_work){advisor, BY_ALLOCATOR});
+    if (allocating.lines.count)
         finding->evidence =
-            pool_format(pool, "%s It goes through %s in %s.", finding->evidence, line->library_call,
-                        spot_of_node(advisor->ledger, line->node).place.name);
-        break;
-    }
+            pool_format(pool, "%s The allocator is called from %s.", finding->evidence,
+                        spot_of_node(advisor->ledger, allocating.lines.items[0].node).place.name);
     const char *suffix = spot->place.file ? strrchr(spot->place.file, '.') : NULL;
     const char *how =
         spot_is_fortran(spot) ? "`allocate` the arrays once, and avoid array temporaries"
@@ -123,14 +143,15 @@ static void advise_on_work(const struct kernel_work *work)
             pool_format(advisor->pool, "The program spends its time in the kernel, under %s.",
                         top->library_call),
         .evidence = pool_format(advisor->pool, "%s took %s of the run, in %s.",
-                                work->of_memory ? "Page faults and the allocator's system calls"
-                                                : "System calls",
+                                work->entries != BY_SYSTEM_CALL
+                                    ? "Page faults and the allocator's system calls"
+                                    : "System calls",
                                 SECONDS_TEXT(hot.total_s), hot_code_list(&hot, advisor->pool)),
         .remedy = "Make fewer and larger calls: buffer input and output, and do not flush or "
                   "reopen in a loop. Copying the data itself stays, so the gain is an upper limit.",
         .gain_s = hot.total_s};
-    if (work->of_memory)
-        explain_memory(advisor, &hot, &spot, &finding);
+    if (work->entries != BY_SYSTEM_CALL)
+        explain_memory(advisor, &spot, &finding);
     advisor_report(advisor, spot, finding);
 
     SCOPED(hot_code_deinit) struct hot_code serial;
@@ -140,6 +161,6 @@ static void advise_on_work(const struct kernel_work *work)
 
 void advise_on_kernel_time(struct advisor *advisor)
 {
-    advise_on_work(&(struct kernel_work){advisor, true});
-    advise_on_work(&(struct kernel_work){advisor, false});
+    advise_on_work(&(struct kernel_work){advisor, BY_PAGE_FAULT | BY_ALLOCATOR});
+    advise_on_work(&(struct kernel_work){advisor, BY_SYSTEM_CALL});
 }
