@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from support import PROGRAMS, build, one, record_unharmed, scratch_folder
+from support import PROGRAMS, build, one, record, record_unharmed, scratch_folder
 
 SAMPLED = {
     "signals": ["sleeps", "own_profiling_timer", "resets_all", "catches_all", "own_handler",
@@ -51,8 +51,12 @@ def assert_sampled(recording, function="busy", times=1):
 
 @pytest.mark.parametrize("program, scenario", [(program, scenario) for program in SAMPLED
                                                for scenario in SAMPLED[program]])
-def test_scenario(unharmed, program, scenario):
-    assert_sampled(unharmed(hazard(program), scenario))
+def test_scenario_under_both_triggers(program, scenario):
+    by_perf = record_unharmed(hazard(program), scenario, rate=2000)
+    by_timer = record(hazard(program), scenario, rate=2000, options=["--trigger", "timer"])
+    assert by_timer.stdout == by_perf.stdout
+    assert_sampled(by_perf)
+    assert_sampled(by_timer)
 
 
 def test_a_handler_replaced_behind_the_agents_back_is_reported(unharmed):
