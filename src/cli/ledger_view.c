@@ -70,7 +70,8 @@ struct error *ledger_view_open(struct view *view, struct invocation *call,
 {
     struct cutoff cutoff = {.limit = DEFAULT_LIMIT};
     TRY(cutoff_read(call, "limit", &cutoff));
-    *options = (struct ledger_options){.limit = cutoff.limit ? (size_t)cutoff.limit : SIZE_MAX,
+    *options = (struct ledger_options){.call = call,
+                                       .limit = cutoff.limit ? (size_t)cutoff.limit : SIZE_MAX,
                                        .for_reading = wants_text(call)};
     if (option_given(call, "group"))
         TRY(as_usage_error(call, group_order_parse(option_text(call, "group"), &options->order)));
@@ -79,15 +80,28 @@ struct error *ledger_view_open(struct view *view, struct invocation *call,
     return view_open(view, call, 0, PROFILE_BASIC, FRAMES_USER);
 }
 
-struct error *ledger_view_print_groups(struct view *view, struct invocation *call,
-                                       const struct ledger_options *options,
-                                       enum call_family family)
+static void fill_groups(struct view *view, const struct ledger_options *options,
+                        enum call_family family)
 {
     SCOPED(ledger_deinit) struct ledger ledger;
     ledger_init(&ledger, view->filter);
     SCOPED(groups_deinit) struct groups groups;
     groups_init(&groups, &ledger, options->order, options->durations, family);
     ledger_headline(&view->document, &ledger);
-    report_groups(&view->document, &groups, options->limit, options->limit != SIZE_MAX);
-    return view_print(call, &view->document);
+    report_groups(&view->document, &groups, options->limit,
+                  options->for_reading && options->limit != SIZE_MAX);
+}
+
+struct error *ledger_view_run(struct invocation *call, enum call_family family,
+                              void (*fill)(struct document *document, const struct filter *filter,
+                                           const struct ledger_options *options))
+{
+    SCOPED(view_deinit) struct view view = {0};
+    struct ledger_options options;
+    TRY(ledger_view_open(&view, call, &options));
+    if (options.order.count)
+        fill_groups(&view, &options, family);
+    else
+        fill(&view.document, view.filter, &options);
+    return view_print(call, &view.document);
 }

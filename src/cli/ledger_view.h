@@ -10,7 +10,8 @@ extern const struct option_group grouping_group; // --group, --durations
 extern const struct option_group bands_group;    // --target, --bands
 
 struct ledger_options {
-    size_t limit; // Of a table's rows; SIZE_MAX for none.
+    const struct invocation *call; // For a command's own options.
+    size_t limit;                  // Of a table's rows; SIZE_MAX for none.
     bool for_reading;
     struct group_order order; // Empty without --group.
     struct duration_limits durations;
@@ -20,7 +21,8 @@ struct ledger_options {
 // Reads whichever of those groups the command has, then opens the view.
 struct error *ledger_view_open(struct view *view, struct invocation *call,
                                struct ledger_options *options);
-// Prints the view that --group asks for.
-struct error *ledger_view_print_groups(struct view *view, struct invocation *call,
-                                       const struct ledger_options *options,
-                                       enum call_family family);
+
+// Runs a command whose tables `fill` adds. With --group, the family's time is grouped instead.
+struct error *ledger_view_run(struct invocation *call, enum call_family family,
+                              void (*fill)(struct document *document, const struct filter *filter,
+                                           const struct ledger_options *options));

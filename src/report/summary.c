@@ -85,8 +85,9 @@ static void write_title(struct screen *screen)
     }
     if (!timing->lead_is_alone)
         text_write_wrapped(screen->out, STYLE_FAINT, 0,
-                           pool_format(pool, "The lead of %s processes; the tables cover them all.",
-                                       COUNT_TEXT(profile->processes.count / profile->runs.count)));
+                           pool_format(pool, "%s of %s processes; the tables cover them all.",
+                                       profile->runs.count > 1 ? "The leads" : "The lead",
+                                       COUNT_TEXT(profile->processes.count)));
     ledger_headline(&screen->document, &screen->summary->ledger);
     VECTOR_EACH (headline, &screen->document.headlines)
         text_write_wrapped(screen->out, STYLE_FAINT, 0, *headline);

@@ -88,7 +88,7 @@ def test_the_fallback_trigger_names_its_risk():
 def test_a_quota_is_named_with_its_setting(tmp_path):
     (tmp_path / "cpu.max").write_text("100000 100000\n")
     (tmp_path / "cpu.stat").write_text("throttled_usec 0\n")
-    script = f'"$0" balanced 0.05; echo throttled_usec 50000 >{tmp_path}/cpu.stat'
+    script = f'"$0" balanced 0.05; echo throttled_usec 90000 >{tmp_path}/cpu.stat'
     recording = record("sh", "-c", script, build("audited.c"), threads=2,
                        env={"OMPSCOPE_CGROUP": tmp_path})
     assert "OMP_NUM_THREADS=1" in problems(recording)["cpu_quota"]

@@ -7,7 +7,7 @@
 
 // Less is the everyday noise of a machine.
 static const double LEAST_PREEMPTED = 0.1, LEAST_STOLEN = 0.05, LEAST_THROTTLED = 0.02;
-static const double LEAST_DELAY_S = 0.02;
+static const double LEAST_DELAY_S = 0.05;
 
 struct suspect {
     struct auditor *auditor;
@@ -138,7 +138,8 @@ static void check_preemption(struct suspect *s)
     const struct machine_use *use = s->use;
     double share = use->team_preempted_s / (use->team_cpu_s + use->team_preempted_s);
     if (blame_quota(s) || !(share >= LEAST_PREEMPTED) ||
-        use->team_preempted_s < fmax(LEAST_DELAY_S, LEAST_PREEMPTED * s->run->elapsed_s))
+        use->team_preempted_s <
+            fmax(LEAST_DELAY_S * use->team_threads, LEAST_PREEMPTED * s->run->elapsed_s))
         return;
     s->symptom =
         pool_format(s->auditor->pool, "Threads waited for a CPU %s of the time they could run",

@@ -96,7 +96,7 @@ static void check_agent_cost(struct auditor *auditor)
     auditor_warn(
         auditor, "agent_cost",
         "Measuring took about %s of the time in %s%s, whose OpenMP calls follow each "
-        "other very closely. Counts are exact, but its overheads read that much too high.",
+        "other very closely. Counts are exact, but its work and overheads read too high.",
         SHARE_TEXT(fmin(share, 1)), first->place.name,
         count > 1 ? pool_format(auditor->pool, " (and over %s in %d more)", "3%", count - 1) : "");
 }

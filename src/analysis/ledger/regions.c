@@ -1,5 +1,8 @@
 #include "analysis/ledger/regions.h"
 
+#include "analysis/code/weights.h"
+#include "base/arena.h"
+
 #include <math.h>
 
 // The instances of one region with one team size. Gains are worked out for each of these.
@@ -203,6 +206,38 @@ static void compare_ranks(struct regions *regions, const struct ledger *ledger,
             regions->rows.items[row].least_elapsed_s = 0;
 }
 
+static bool delays_in_agent(const struct profile *profile, const struct sample_row *sample)
+{
+    if (sample->kind != SAMPLE_USER || sample->site == NO_ID || sample->stack == NO_ID ||
+        thread_states[sample->state].group == GROUP_WAIT)
+        return false;
+    row_id module = profile->locations.items[profile->stacks.items[sample->stack].location].module;
+    return module != NO_ID && profile->modules.items[module].kind == MODULE_AGENT;
+}
+
+// The agent times its calls with warm caches. Samples show more where that is too little; only
+// what they show beyond chance counts.
+static void raise_agent_costs(struct regions *regions, const struct ledger *ledger)
+{
+    SCOPED(free_pointer)
+    struct amount *sampled = memory_zeroed(regions->rows.count, sizeof *sampled);
+    VECTOR_EACH (sample, &ledger->profile->samples) {
+        const struct region *region = delays_in_agent(ledger->profile, sample)
+                                          ? regions_find(regions, ledger, sample->site)
+                                          : NULL;
+        double share = ledger->sample_shares[sample - ledger->profile->samples.items];
+        if (region)
+            amount_add(&sampled[region - regions->rows.items],
+                       (struct amount){.value = sample->weight * share,
+                                       .samples = (double)sample->count * share});
+    }
+    VECTOR_EACH (region, &regions->rows) {
+        struct amount own = sampled[region - regions->rows.items];
+        region->agent_cost_s = fmax(region->agent_cost_s,
+                                    own.value * (1 - 2 / sqrt(own.samples)) * regions->rank_weight);
+    }
+}
+
 static int longer_first(const void *left, const void *right)
 {
     const struct region *a = left, *b = right;
@@ -241,6 +276,7 @@ void regions_init(struct regions *regions, struct ledger *ledger, enum region_sc
     VECTOR_EACH (team, &teams.rows)
         settle(regions, ledger, team, lacks_threads);
     compare_ranks(regions, ledger, &teams);
+    raise_agent_costs(regions, ledger);
 
     VECTOR_EACH (region, &regions->rows) {
         region->smallest_team = LESSER(region->smallest_team, region->team_size);

@@ -3,21 +3,21 @@
 #include "report/ledger/columns.h"
 #include "report/ledger/tables.h"
 
-static struct error *run(struct invocation *call)
+static void fill(struct document *document, const struct filter *filter,
+                 const struct ledger_options *options)
 {
-    SCOPED(view_deinit) struct view view = {0};
-    struct ledger_options options;
-    TRY(ledger_view_open(&view, call, &options));
-    if (options.order.count)
-        return ledger_view_print_groups(&view, call, &options, CALLS_LOCKS);
     SCOPED(ledger_deinit) struct ledger ledger;
-    ledger_init(&ledger, view.filter);
+    ledger_init(&ledger, filter);
     SCOPED(calls_deinit) struct calls locks;
     calls_init(&locks, &ledger, CALLS_LOCKS);
-    ledger_headline(&view.document, &ledger);
-    table_cut(report_locks(&view.document, &locks), options.limit);
-    report_lock_holders(&view.document, locks.rows.items, LESSER(locks.rows.count, options.limit));
-    return view_print(call, &view.document);
+    ledger_headline(document, &ledger);
+    table_cut(report_locks(document, &locks), options->limit);
+    report_lock_holders(document, locks.rows.items, LESSER(locks.rows.count, options->limit));
+}
+
+static struct error *run(struct invocation *call)
+{
+    return ledger_view_run(call, CALLS_LOCKS, fill);
 }
 
 const struct command locks_command = {

@@ -5,25 +5,24 @@
 #include "report/ledger/columns.h"
 #include "report/ledger/tables.h"
 
-static struct error *run(struct invocation *call)
+static void fill(struct document *document, const struct filter *filter,
+                 const struct ledger_options *options)
 {
-    SCOPED(view_deinit) struct view view = {0};
-    struct ledger_options options;
-    TRY(ledger_view_open(&view, call, &options));
-    if (options.order.count)
-        return ledger_view_print_groups(&view, call, &options, CALLS_MPI);
     SCOPED(summary_deinit) struct summary summary;
-    summary_init(&summary, view.filter, options.bands);
+    summary_init(&summary, filter, options->bands);
     SCOPED(calls_deinit) struct calls calls;
     calls_init(&calls, &summary.ledger, CALLS_MPI);
 
-    struct document *document = &view.document;
     ledger_headline(document, &summary.ledger);
-    table_cut(report_ranks(document, &summary.ledger, &summary.timing), options.limit);
+    table_cut(report_ranks(document, &summary.ledger, &summary.timing), options->limit);
     report_rank_spread(document, &summary.timing);
-    table_cut(report_mpi_calls(document, &calls), options.limit);
+    table_cut(report_mpi_calls(document, &calls), options->limit);
     report_problems(document, &summary.audit);
-    return view_print(call, document);
+}
+
+static struct error *run(struct invocation *call)
+{
+    return ledger_view_run(call, CALLS_MPI, fill);
 }
 
 const struct command ranks_command = {

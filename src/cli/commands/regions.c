@@ -7,9 +7,10 @@
 // So many regions have their insides shown without being asked.
 enum { OPENED_BY_DEFAULT = 5 };
 
-static void add_details(struct document *document, struct invocation *call,
-                        const struct regions *regions, const struct ledger_options *options)
+static void add_details(struct document *document, const struct regions *regions,
+                        const struct ledger_options *options)
 {
+    const struct invocation *call = options->call;
     bool in_full = !options->for_reading || option_given(call, "details") ||
                    option_given(call, "region") || option_given(call, "table") ||
                    option_given(call, "durations");
@@ -23,26 +24,26 @@ static void add_details(struct document *document, struct invocation *call,
                    "--region NAME or --details adds states, work by thread and durations.");
 }
 
-static struct error *run(struct invocation *call)
+static void fill(struct document *document, const struct filter *filter,
+                 const struct ledger_options *options)
 {
-    SCOPED(view_deinit) struct view view = {0};
-    struct ledger_options options;
-    TRY(ledger_view_open(&view, call, &options));
-    if (options.order.count)
-        return ledger_view_print_groups(&view, call, &options, CALLS_ANY);
     SCOPED(ledger_deinit) struct ledger ledger;
-    ledger_init(&ledger, view.filter);
+    ledger_init(&ledger, filter);
     SCOPED(regions_deinit) struct regions regions;
     regions_init(&regions, &ledger, REGIONS_ACROSS_RANKS);
-    regions_add_details(&regions, &ledger, options.durations);
+    regions_add_details(&regions, &ledger, options->durations);
     SCOPED(event_totals_deinit) struct event_totals events;
     event_totals_by_region(&events, &ledger, &regions);
 
-    ledger_headline(&view.document, &ledger);
-    table_cut(report_regions(&view.document, &ledger, &regions), options.limit);
-    table_cut(report_events(&view.document, &events, "region", "Events"), options.limit);
-    add_details(&view.document, call, &regions, &options);
-    return view_print(call, &view.document);
+    ledger_headline(document, &ledger);
+    table_cut(report_regions(document, &ledger, &regions), options->limit);
+    table_cut(report_events(document, &events, "region", "Events"), options->limit);
+    add_details(document, &regions, options);
+}
+
+static struct error *run(struct invocation *call)
+{
+    return ledger_view_run(call, CALLS_ANY, fill);
 }
 
 const struct command regions_command = {

@@ -7,34 +7,33 @@
 // So many constructs have their sizes shown without being asked.
 enum { SIZED_BY_DEFAULT = 3 };
 
-static struct error *run(struct invocation *call)
+static void fill(struct document *document, const struct filter *filter,
+                 const struct ledger_options *options)
 {
-    SCOPED(view_deinit) struct view view = {0};
-    struct ledger_options options;
-    TRY(ledger_view_open(&view, call, &options));
-    if (options.order.count)
-        return ledger_view_print_groups(&view, call, &options, CALLS_TASKS);
     SCOPED(ledger_deinit) struct ledger ledger;
-    ledger_init(&ledger, view.filter);
+    ledger_init(&ledger, filter);
     SCOPED(calls_deinit) struct calls tasks;
     calls_init(&tasks, &ledger, CALLS_TASKS);
     SCOPED(regions_deinit) struct regions regions;
     regions_init(&regions, &ledger, REGIONS_ACROSS_RANKS);
-    regions_add_details(&regions, &ledger, options.durations);
+    regions_add_details(&regions, &ledger, options->durations);
 
-    struct document *document = &view.document;
     ledger_headline(document, &ledger);
-    table_cut(report_tasks(document, &tasks), options.limit);
-    size_t sized = options.limit == SIZE_MAX ? SIZE_MAX : SIZED_BY_DEFAULT;
+    table_cut(report_tasks(document, &tasks), options->limit);
+    size_t sized = options->limit == SIZE_MAX ? SIZE_MAX : SIZED_BY_DEFAULT;
     report_task_sizes(document, tasks.rows.items, LESSER(tasks.rows.count, sized),
-                      options.for_reading);
+                      options->for_reading);
     struct table *spans = report_spans(document, &regions);
     if (tasks.rows.count && !spans->rows.count)
         table_note(spans, "`ompscope record --span` adds the span and the parallelism it allows.");
-    table_cut(spans, options.limit);
-    struct region_choice choice = {regions.rows.items, regions.rows.count, options.for_reading};
-    table_cut(report_region_detail(document, DETAIL_SPAN, choice), options.limit);
-    return view_print(call, document);
+    table_cut(spans, options->limit);
+    struct region_choice choice = {regions.rows.items, regions.rows.count, options->for_reading};
+    table_cut(report_region_detail(document, DETAIL_SPAN, choice), options->limit);
+}
+
+static struct error *run(struct invocation *call)
+{
+    return ledger_view_run(call, CALLS_TASKS, fill);
 }
 
 const struct command tasks_command = {

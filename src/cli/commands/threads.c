@@ -4,27 +4,26 @@
 #include "report/ledger/columns.h"
 #include "report/ledger/tables.h"
 
-static struct error *run(struct invocation *call)
+static void fill(struct document *document, const struct filter *filter,
+                 const struct ledger_options *options)
 {
-    SCOPED(view_deinit) struct view view = {0};
-    struct ledger_options options;
-    TRY(ledger_view_open(&view, call, &options));
-    if (options.order.count)
-        return ledger_view_print_groups(&view, call, &options, CALLS_ANY);
     SCOPED(summary_deinit) struct summary summary;
-    summary_init(&summary, view.filter, options.bands);
+    summary_init(&summary, filter, options->bands);
     const struct threads *threads = &summary.threads;
     SCOPED(event_totals_deinit) struct event_totals events;
     event_totals_by_thread(&events, &summary.ledger, threads);
 
-    struct document *document = &view.document;
     ledger_headline(document, &summary.ledger);
-    table_cut(report_threads(document, threads), options.limit);
-    table_cut(report_scheduling(document, threads), options.limit);
-    table_cut(report_events(document, &events, "thread", "Thread"), options.limit);
+    table_cut(report_threads(document, threads), options->limit);
+    table_cut(report_scheduling(document, threads), options->limit);
+    table_cut(report_events(document, &events, "thread", "Thread"), options->limit);
     report_states(document, threads);
     report_histograms(document, &summary.histograms);
-    return view_print(call, document);
+}
+
+static struct error *run(struct invocation *call)
+{
+    return ledger_view_run(call, CALLS_ANY, fill);
 }
 
 const struct command threads_command = {

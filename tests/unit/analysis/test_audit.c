@@ -183,6 +183,14 @@ UNIT_TEST(the_agents_cost_is_named_above_three_percent)
     assert_contains(only_warning(&play, "agent_cost"), "3.1% of the time in a app.c:97");
 }
 
+UNIT_TEST(samples_in_the_agent_raise_its_cost)
+{
+    PLAY(play);
+    play_run(&play, 1, REGION, BUSY, NULL);
+    play.profile->modules.items->kind = MODULE_AGENT;
+    assert_contains(only_warning(&play, "agent_cost"), "about 80% of the time");
+}
+
 UNIT_TEST(a_difference_that_the_kernel_confirms_is_real)
 {
     PLAY(play);
@@ -221,6 +229,7 @@ int main(void)
         cmocka_unit_test(the_fallback_trigger_names_its_risk),
         cmocka_unit_test(lost_samples_and_broken_stacks),
         cmocka_unit_test(the_agents_cost_is_named_above_three_percent),
+        cmocka_unit_test(samples_in_the_agent_raise_its_cost),
         cmocka_unit_test(a_difference_that_the_kernel_confirms_is_real),
         cmocka_unit_test(a_difference_that_the_kernel_denies_is_the_samplers),
     };
