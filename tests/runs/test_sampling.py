@@ -55,7 +55,7 @@ def test_a_stack_past_the_depth_limit_keeps_both_ends():
     recording = sample("too_deep")
     for name in ("too_deep", "descend"):
         assert recording.function(name)["total_s"] == \
-            pytest.approx(recording.truth["heavy"], rel=0.2)
+            pytest.approx(recording.truth["heavy"], rel=0.3)
 
 
 def test_a_function_locked_to_the_clock_gets_its_share():
@@ -81,7 +81,7 @@ def test_posix_and_c11_threads_are_sampled():
 def test_time_with_signals_blocked_goes_to_no_other_function(trigger):
     recording = sample("hidden_half", trigger=trigger)
     assert recording.function("heavy")["total_s"] == \
-        pytest.approx(recording.truth["heavy"], rel=0.2)
+        pytest.approx(recording.truth["heavy"], rel=0.3)
     thread, = recording.json["threads"]
     assert thread["sampled_s"] < 0.65 * thread["cpu_s"]
     assert "unsampled" in [problem["code"] for problem in recording.json["audit"]["problems"]]

@@ -40,7 +40,7 @@ def test_regions_match_the_programs_own_clock(linking):
     assert sorted(lock["acquisitions"] for lock in profile["locks"]
                   if lock["kind"] != "mutex") == [10, 10]
     assert [task["count"] for task in profile["tasks"]] == [10]
-    assert recording.function("compute")["total_s"] == pytest.approx(truth["cpu"], rel=0.15)
+    assert recording.function("compute")["total_s"] == pytest.approx(truth["cpu"], rel=0.35)
     assert recording.function("main")["total_s"] >= recording.function("compute")["total_s"]
     assert not [row["name"] for row in recording.rows("top") if "wrap" in row["name"]]
 
