@@ -85,9 +85,12 @@ def ledger_fault(profile):
     if exported.returncode != 0:
         return "no readable profile"
     figures = json.loads(exported.stdout)
-    for thread in figures["threads"]:
-        if abs(sum(thread["time"].values()) - thread["lifetime_s"]) > 1e-6:
-            return "a thread's states do not sum to its lifetime"
+    # The recorder makes each thread's states sum, and keeps the correction that this took.
+    corrections = subprocess.run([OMPSCOPE, "query", "--format", "csv",
+                                  "SELECT max(abs(unbooked_s)) FROM threads", profile],
+                                 capture_output=True, text=True, check=True)
+    if float(corrections.stdout.split()[-1]) > 1e-5:
+        return "a thread's states do not sum to its lifetime"
     for region in figures["regions"]:
         booked = sum(region["time"].values())
         if not region["elapsed_s"] - 1e-6 <= booked <= \

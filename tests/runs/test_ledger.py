@@ -15,6 +15,9 @@ def assert_sums(recording):
     for thread in recording.json["threads"]:
         assert sum(thread["time"].values()) == approx(thread["lifetime_s"], abs=1e-6)
         assert min(thread["time"].values()) >= 0
+    # What the recorder had to add or take away to make them sum.
+    worst, = recording.rows("query", "SELECT max(abs(unbooked_s)) AS seconds FROM threads")
+    assert worst["seconds"] < 1e-6
 
 
 @pytest.mark.parametrize("threads", [2, 16])

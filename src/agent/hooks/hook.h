@@ -39,8 +39,9 @@ typedef void any_function(void);
 #ifdef AGENT_STATIC
 #define VERSIONED_HOOK(type, name, tag, version, ...) STATIC_HOOK_##tag(type, name, __VA_ARGS__)
 #define STATIC_HOOK_current HOOK
-#define STATIC_HOOK_old(type, name, ...) static inline type old_##name(__VA_ARGS__)
-#define STATIC_HOOK_llvm(type, name, ...) static inline type llvm_##name(__VA_ARGS__)
+#define STATIC_HOOK_old(type, name, ...) __attribute__((unused)) static type old_##name(__VA_ARGS__)
+#define STATIC_HOOK_llvm(type, name, ...) \
+    __attribute__((unused)) static type llvm_##name(__VA_ARGS__)
 #else
 #define VERSIONED_HOOK(type, name, tag, version, ...)          \
     __asm__(".symver hook_" #tag "_" #name "," #name version); \
