@@ -9,10 +9,10 @@ static void explain_rate(struct table *table, const struct audit *audit)
     if (audit->rate_hz <= 0)
         return;
     table_note(table,
-               "The rate is %s samples for each second that a thread is on a CPU, so the period, "
-               "which one sample stands for, is about %s. The count follows a thread's CPU time: "
-               "one that sleeps or is preempted has fewer. Compare seconds, not counts.",
-               COUNT_TEXT(audit->rate_hz), SECONDS_TEXT(1.0 / audit->rate_hz));
+               "The rate asked for is %s samples for each second that a thread is on a CPU. The "
+               "period, which one sample stands for, was about %s. The count follows a thread's "
+               "CPU time: one that sleeps or is preempted has fewer. Compare seconds, not counts.",
+               COUNT_TEXT(audit->rate_hz), SECONDS_TEXT(audit->period_s));
     if (!isnan(audit->cost_share))
         table_note(table, "Measuring took about %s inside the program, %s of its CPU time.",
                    SECONDS_TEXT(audit->cost_s), SHARE_TEXT(audit->cost_share));

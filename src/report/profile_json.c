@@ -1,6 +1,7 @@
 #include "report/profile_json.h"
 
 #include "analysis/code/overview.h"
+#include "report/advice/findings.h"
 #include "report/audit.h"
 #include "report/json.h"
 #include "report/ledger/regions.h"
@@ -244,6 +245,8 @@ json_t *json_from_profile(struct summary *summary)
     add_calls(root, &summary->ledger);
     add_histograms(root, &summary->histograms);
     add_audit(root, &summary->audit);
-    add_array(root, "findings");
+    SCOPED(findings_deinit) struct findings findings;
+    findings_init(&findings, summary);
+    json_object_set_new(root, "findings", json_from_findings(&findings));
     return root;
 }

@@ -1,5 +1,6 @@
 #include "report/summary.h"
 
+#include "report/advice/findings.h"
 #include "report/audit.h"
 #include "report/code/common.h"
 #include "report/ledger/columns.h"
@@ -12,7 +13,7 @@
 
 enum { LABEL_WIDTH = 14, BAR_WIDTH = 24, ROWS_MOST = 5, WARNINGS_MOST = 3, LOSSES_MOST = 3 };
 
-enum { ROOMY_WIDTH = 64 };
+enum { ROOMY_WIDTH = 64, FINDINGS_SHOWN = 3 };
 
 static const double NOTABLE = 0.005;
 
@@ -21,6 +22,7 @@ struct screen {
     const struct output *out;
     struct document document;
     struct pool *pool;
+    struct findings findings;
 };
 
 // A label, and text that wraps beside it.
@@ -270,19 +272,27 @@ static void write_table(const struct screen *screen, const struct table *table)
     table_write_text(table, screen->out);
 }
 
+static bool is_a_finding(const struct screen *screen, const struct problem *warning)
+{
+    for (size_t i = 0; i < LESSER(screen->findings.rows.count, FINDINGS_SHOWN); i++)
+        if (strcmp(screen->findings.rows.items[i].cause, warning->code) == 0)
+            return true;
+    return false;
+}
+
 static void write_trust(const struct screen *screen)
 {
     const struct audit *audit = &screen->summary->audit;
-    write_gap(screen);
     write_line(screen, "Trust", audit->warnings.count ? STYLE_WARNING : STYLE_PLAIN,
                audit->verdict);
-    for (size_t i = 0; i < LESSER(audit->warnings.count, WARNINGS_MOST); i++)
-        write_line(screen, "Warning", STYLE_PLAIN,
-                   problem_text(screen->pool, &audit->warnings.items[i]));
-    if (audit->warnings.count > WARNINGS_MOST)
-        write_line(screen, "", STYLE_PLAIN,
-                   pool_format(screen->pool, "`ompscope audit` has %zu more.",
-                               audit->warnings.count - WARNINGS_MOST));
+    int count = 0;
+    VECTOR_EACH (warning, &audit->warnings)
+        if (!is_a_finding(screen, warning) && count++ < WARNINGS_MOST)
+            write_line(screen, "Warning", STYLE_PLAIN, problem_text(screen->pool, warning));
+    if (count > WARNINGS_MOST)
+        write_line(
+            screen, "", STYLE_PLAIN,
+            pool_format(screen->pool, "`ompscope audit` has %d more.", count - WARNINGS_MOST));
     VECTOR_EACH (notice, &audit->notices)
         if (notice->culprit == CULPRIT_PROFILE)
             write_line(screen, "Note", STYLE_PLAIN, problem_text(screen->pool, notice));
@@ -291,8 +301,9 @@ static void write_trust(const struct screen *screen)
 static void write_path(const struct screen *screen, const char *path)
 {
     path = text_printable(screen->pool, path);
-    const char *views = screen->summary->timing.ranks.count > 1 ? "ranks, regions, top, audit"
-                                                                : "regions, threads, top, audit";
+    const char *views = screen->summary->timing.ranks.count > 1
+                            ? "advise, ranks, regions, top, audit"
+                            : "advise, regions, top, audit";
     const char *text = pool_format(screen->pool, "%s    more: ompscope %s", path, views);
     bool fits = !screen->out->width || LABEL_WIDTH + text_width(text) <= screen->out->width;
     write_line(screen, "Profile", STYLE_PLAIN,
@@ -309,9 +320,13 @@ void summary_write_text(struct summary *summary, const struct output *out, const
     }
     write_table(&screen, add_regions(&screen.document, &summary->regions));
     write_table(&screen, add_functions(&screen.document, summary));
+    findings_init(&screen.findings, summary);
+    write_gap(&screen);
+    findings_write_brief(&screen.findings, out, LABEL_WIDTH);
     write_trust(&screen);
     if (path)
         write_path(&screen, path);
+    findings_deinit(&screen.findings);
     document_deinit(&screen.document);
 }
 
@@ -331,6 +346,9 @@ void report_summary(struct document *document, struct summary *summary)
     report_timing(document, &summary->timing);
     add_regions(document, &summary->regions);
     add_functions(document, summary);
+    SCOPED(findings_deinit) struct findings findings;
+    findings_init(&findings, summary);
+    report_findings(document, &findings);
     report_histograms(document, &summary->histograms);
     report_problems(document, &summary->audit);
 }

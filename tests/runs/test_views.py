@@ -42,7 +42,7 @@ def test_text_fits_the_terminal(name, width):
 
 
 def test_the_summary_is_one_screen():
-    assert len(STORED.view("summary", env={"COLUMNS": 80}).splitlines()) <= 30
+    assert len(STORED.view("summary", env={"COLUMNS": 80}).splitlines()) <= 35
 
 
 PROMISED = {

@@ -87,6 +87,10 @@ static void add_figures(struct audit *audit, const struct audit_basis *basis)
             audit->recorder_s += run->recorder_cpu_s;
     }
     audit->cost_share = audit->cost_s / total->cpu_s;
+    audit->period_s = 1.0 / audit->rate_hz;
+    if (strcmp(audit->trigger, "perf") != 0 && audit->samples > 0)
+        audit->period_s = fmax(audit->period_s, total->tally.sampled_s / audit->samples);
+    audit->preempted_share = total->preempted_s / (total->cpu_s + total->preempted_s);
 }
 
 static const char *verdict_of(const struct audit *audit, struct pool *pool)
@@ -97,7 +101,7 @@ static const char *verdict_of(const struct audit *audit, struct pool *pool)
     if (blames[CULPRIT_PROFILE] && blames[CULPRIT_MACHINE])
         return "the profile has limits, and the machine slowed the run";
     if (blames[CULPRIT_PROFILE])
-        return "the profile has limits, but the machine was not in the way";
+        return "the profile has limits; see the warnings";
     if (blames[CULPRIT_MACHINE])
         return "the figures hold, but the machine slowed the run";
     if (audit->samples == 0)
@@ -105,8 +109,9 @@ static const char *verdict_of(const struct audit *audit, struct pool *pool)
     if (audit->samples < 100)
         return pool_format(pool, "the times hold; with %s sample%s, functions are rough",
                            COUNT_TEXT(audit->samples), PLURAL(audit->samples));
-    return pool_format(pool, "good; %s samples cover %.0f%% of CPU time, on a quiet machine",
-                       COUNT_TEXT(audit->samples), 100 * audit->coverage);
+    return pool_format(pool, "good; %s samples cover %.0f%% of CPU time%s",
+                       COUNT_TEXT(audit->samples), 100 * audit->coverage,
+                       audit->preempted_share < 0.1 ? ", on a quiet machine" : "");
 }
 
 void audit_init(struct audit *audit, const struct audit_basis *basis)

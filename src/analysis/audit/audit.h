@@ -21,10 +21,13 @@ struct audit {
     const char *trigger; // "perf", "timer", "mixed" or "none".
     int32_t rate_hz;
     double samples, lost_samples, incomplete_stacks;
-    double coverage;   // Sampled time ÷ the kernel's CPU time.
-    double cost_s;     // The profiler's own CPU time inside the program; NAN without an agent.
-    double cost_share; // Of the program's CPU time.
-    double recorder_s; // The recorder's, beside it; 0 under filters.
+    double
+        period_s; // The CPU time that one sample stands for; on the tick it may be over 1 ÷ rate.
+    double coverage;        // Sampled time ÷ the kernel's CPU time.
+    double preempted_share; // Of the time in which threads could run.
+    double cost_s;          // The profiler's own CPU time inside the program; NAN without an agent.
+    double cost_share;      // Of the program's CPU time.
+    double recorder_s;      // The recorder's, beside it; 0 under filters.
     VECTOR(struct problem) warnings;
     VECTOR(struct problem) notices; // Worth knowing, but no reason to doubt a figure.
     const char *verdict;            // One line.

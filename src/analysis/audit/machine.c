@@ -13,6 +13,7 @@ struct suspect {
     struct auditor *auditor;
     const struct run_row *run;
     const struct machine_use *use;
+    const struct timing_figures *figures;
     const char *symptom; // A sentence without its end.
 };
 
@@ -137,7 +138,10 @@ static void check_preemption(struct suspect *s)
 {
     const struct machine_use *use = s->use;
     double share = use->team_preempted_s / (use->team_cpu_s + use->team_preempted_s);
-    if (blame_quota(s) || !(share >= LEAST_PREEMPTED) ||
+    // Threads that mostly sleep may queue whenever they wake, and yet lose nothing that matters.
+    double engaged_s = s->figures->serial_s + use->team_threads * s->figures->parallel_s;
+    if (blame_quota(s) || use->team_preempted_s < LEAST_PREEMPTED * engaged_s ||
+        !(share >= LEAST_PREEMPTED) ||
         use->team_preempted_s <
             fmax(LEAST_DELAY_S * use->team_threads, LEAST_PREEMPTED * s->run->elapsed_s))
         return;
@@ -179,7 +183,7 @@ void check_machine(struct auditor *auditor)
     placement_init(&auditor->audit->placement, auditor->basis.ledger);
     VECTOR_EACH (rank, &auditor->basis.timing->ranks) {
         struct suspect suspect = {auditor, &auditor->profile->runs.items[rank->run],
-                                  &auditor->audit->placement.runs[rank->run], ""};
+                                  &auditor->audit->placement.runs[rank->run], &rank->figures, ""};
         auditor->rank = rank->rank;
         check_preemption(&suspect);
         check_hardware(&suspect);

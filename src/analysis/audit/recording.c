@@ -93,12 +93,13 @@ static void check_agent_cost(struct auditor *auditor)
     }
     if (!first || (auditor->basis.ledger->filter->parts & FILTER_STATES))
         return;
-    auditor_warn(
-        auditor, "agent_cost",
-        "Measuring took about %s of the time in %s%s, whose OpenMP calls follow each "
-        "other very closely. Counts are exact, but its work and overheads read too high.",
-        SHARE_TEXT(fmin(share, 1)), first->place.name,
-        count > 1 ? pool_format(auditor->pool, " (and over %s in %d more)", "3%", count - 1) : "");
+    auditor_warn(auditor, "agent_cost",
+                 "Measuring took about %s of the time in %s%s, whose OpenMP calls follow each "
+                 "other very closely. Counts are exact, but its work and overheads read too high.",
+                 SHARE_TEXT(fmin(share, 1)), first->place.name,
+                 count > 1 ? pool_format(auditor->pool, " (and over %.0f%% in %d more)",
+                                         100 * MOST_AGENT_COST, count - 1)
+                           : "");
 }
 
 static void check_methods(struct auditor *auditor)

@@ -99,9 +99,9 @@ static void check_trigger(struct auditor *auditor)
         count += thread->row->trigger == TRIGGER_TIMER && !thread->from_outside;
     if (count)
         auditor_warn(auditor, "timer_trigger",
-                     "%s sampled on the kernel's tick, for want of perf events. Code that runs in "
-                     "step with the tick can be missed or overcounted (aliasing), and the rate "
-                     "cannot pass the tick's; `ompscope doctor` says how to allow them.",
+                     "%s sampled on the kernel's tick, not by perf events. Code that runs in step "
+                     "with the tick can be missed or overcounted (aliasing), and the rate cannot "
+                     "pass the tick's. `ompscope doctor` says whether perf events are allowed.",
                      count == all
                          ? "Threads were"
                          : pool_format(auditor->pool, "%zu of %zu threads were", count, all));

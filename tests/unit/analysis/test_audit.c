@@ -65,6 +65,13 @@ UNIT_TEST(more_threads_than_cpus_are_fine_while_they_sleep)
     assert_int_equal(play_analyse(&play, UNFILTERED)->audit.warnings.count, 0);
 }
 
+UNIT_TEST(a_sleeping_team_may_queue_when_it_wakes)
+{
+    PLAY(play);
+    play_run(&play, 1, "aaaaaaaaaaaa", "SSSSSSSSSSwW", "SSSSSSSSSSWw", NULL);
+    assert_int_equal(play_analyse(&play, UNFILTERED)->audit.warnings.count, 0);
+}
+
 UNIT_TEST(threads_bound_to_one_of_many_cpus)
 {
     PLAY(play);
@@ -219,6 +226,7 @@ int main(void)
         cmocka_unit_test(a_quiet_balanced_run_draws_no_warning),
         cmocka_unit_test(too_many_threads),
         cmocka_unit_test(more_threads_than_cpus_are_fine_while_they_sleep),
+        cmocka_unit_test(a_sleeping_team_may_queue_when_it_wakes),
         cmocka_unit_test(threads_bound_to_one_of_many_cpus),
         cmocka_unit_test(a_quota),
         cmocka_unit_test(other_processes_and_steal),
