@@ -323,6 +323,8 @@ void summary_write_text(struct summary *summary, const struct output *out, const
     findings_init(&screen.findings, summary);
     write_gap(&screen);
     findings_write_brief(&screen.findings, out, LABEL_WIDTH);
+    if (screen.findings.rows.count)
+        write_gap(&screen);
     write_trust(&screen);
     if (path)
         write_path(&screen, path);
