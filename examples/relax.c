@@ -5,9 +5,9 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { ROWS = 1024, COLUMNS = 130 };
+enum { ROWS = 512, COLUMNS = 256 };
 
-static double plates[2][ROWS][COLUMNS];
+static _Alignas(64) double plates[2][ROWS][COLUMNS];
 
 static double relaxed(double (*plate)[COLUMNS], int row, int column)
 {
@@ -20,7 +20,7 @@ static double relaxed(double (*plate)[COLUMNS], int row, int column)
 static void sweep(double (*from)[COLUMNS], double (*to)[COLUMNS])
 {
 #ifdef FIXED
-#pragma omp parallel for schedule(dynamic, 64)
+#pragma omp parallel for schedule(dynamic, 32)
 #endif
     for (int row = 1; row < ROWS - 1; row++) {
 #ifndef FIXED

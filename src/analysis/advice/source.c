@@ -220,3 +220,15 @@ struct line_range source_loop_around_directive(struct source_files *files, row_i
     const char *statement = raw_line(files, file, next_statement(files, file, directive));
     return loop_from(files, file, directive, statement ? indentation(statement) : 0);
 }
+
+int32_t source_line_before(struct source_files *files, row_id file, int32_t line)
+{
+    if (!is_loop(source_text(files, file, line)))
+        return line;
+    int32_t last = loop_at(files, file, line).last;
+    while (last > line && (indentation(raw_line(files, file, last)) == INT_MAX ||
+                           *source_text(files, file, last) == '}' ||
+                           after_word(source_text(files, file, last), "end")))
+        last--;
+    return last;
+}

@@ -156,11 +156,9 @@ static void advise_on_region(struct scaling *scaling, const struct run_groups *g
             continue;
         finding.place = growth->line->place;
         finding.source = growth->line->source;
-        finding.evidence = pool_format(&scaling->pool,
-                                       "%s This line grows most, from %s to %s; a slow access may "
-                                       "show on the line that runs next.",
-                                       finding.evidence, SECONDS_TEXT(growth->base_s),
-                                       SECONDS_TEXT(growth->cpu_s));
+        finding.evidence =
+            pool_format(&scaling->pool, "%s This line grows most, from %s to %s.", finding.evidence,
+                        SECONDS_TEXT(growth->base_s), SECONDS_TEXT(growth->cpu_s));
         break;
     }
     findings_add(&scaling->findings, finding);

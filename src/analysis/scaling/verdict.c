@@ -1,5 +1,6 @@
 // Says in words how a program scales, and why more threads are slower if they are.
 #include "analysis/scaling/parts.h"
+#include "base/text.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -81,6 +82,22 @@ static void write_verdict(struct scaling *scaling, const struct run_groups *grou
     explain_hardware(scaling, best, widest, largest);
 }
 
+// Whether the commands are the same, or differ only where each names its own thread count.
+static bool same_but_for_counts(const struct scaling_run *left, const struct scaling_run *right)
+{
+    struct figure left_count = figure_of(UNIT_ID, left->threads),
+                  right_count = figure_of(UNIT_ID, right->threads);
+    const char *a = left->command, *b = right->command;
+    while (*a && *b) {
+        bool counts = text_starts_with(a, left_count.text) && text_starts_with(b, right_count.text);
+        if (!counts && *a != *b)
+            return false;
+        a += counts ? strlen(left_count.text) : 1;
+        b += counts ? strlen(right_count.text) : 1;
+    }
+    return *a == *b;
+}
+
 static void write_cautions(struct scaling *scaling, const struct run_groups *groups)
 {
     struct pool *pool = &scaling->pool;
@@ -88,7 +105,7 @@ static void write_cautions(struct scaling *scaling, const struct run_groups *gro
     const char *command = NULL, *processor = NULL, *spread = NULL, *cut = NULL;
     VECTOR_EACH (group, &groups->rows) {
         for (const struct scaling_run *run = group->runs; run < group->runs + group->count; run++) {
-            if (strcmp(run->command, first->command) != 0)
+            if (!same_but_for_counts(run, first))
                 command =
                     pool_format(pool, "The commands differ, so the work may too: `%s` and `%s`.",
                                 first->command, run->command);

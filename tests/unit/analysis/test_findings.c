@@ -281,6 +281,13 @@ UNIT_TEST(page_faults_in_every_step_are_not_also_serial_code)
     assert_close(FIRST.gain_s, 4);
 }
 
+UNIT_TEST(a_short_phase_that_keeps_freeing_memory_is_a_kernel_finding)
+{
+    TEAM(2, 4, 6, 10);
+    enter_kernel(&team, "main:3 step:20 sys!free sys!munmap", 3);
+    assert_advice("kernel_time/page_faults:20");
+}
+
 UNIT_TEST(system_calls_are_told_from_page_faults)
 {
     TEAM(2, 4, 6, 10);
@@ -292,7 +299,7 @@ UNIT_TEST(system_calls_are_told_from_page_faults)
 UNIT_TEST(touching_memory_once_is_no_kernel_finding)
 {
     TEAM(2, 4, 6, 10);
-    enter_kernel(&team, "main:3 load:20", 2);
+    enter_kernel(&team, "main:3 load:20", 4);
     assert_advice("serial/outside_regions:20");
 }
 
@@ -419,6 +426,7 @@ int main(void)
         cmocka_unit_test(a_handful_of_tasks_is_too_few),
         cmocka_unit_test(a_busy_creator_is_named_as_such),
         cmocka_unit_test(page_faults_in_every_step_are_not_also_serial_code),
+        cmocka_unit_test(a_short_phase_that_keeps_freeing_memory_is_a_kernel_finding),
         cmocka_unit_test(system_calls_are_told_from_page_faults),
         cmocka_unit_test(touching_memory_once_is_no_kernel_finding),
         cmocka_unit_test(too_many_threads_cost_only_what_the_cpus_could_have_saved),

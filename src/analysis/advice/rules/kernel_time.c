@@ -5,9 +5,7 @@
 
 #include <string.h>
 
-// The middle half of the kernel's time must spread over this share of the run. Loading input and
-// touching memory for the first time do not, and no rewrite would save them.
-static const double LEAST_SPREAD = 0.2;
+enum { SLICES = 10 };
 
 enum kernel_entry { BY_PAGE_FAULT = 1, BY_ALLOCATOR = 2, BY_SYSTEM_CALL = 4 };
 
@@ -77,30 +75,32 @@ static double pick_serial_kernel(const struct sample_row *sample, const void *co
     return sample_is_serial_work(work->advisor->ledger, sample) ? pick_kernel(sample, work) : 0;
 }
 
-static bool recurs(const struct kernel_work *work)
+// How many tenths of the run have a fair part of this kernel time.
+static int busy_slices(const struct kernel_work *work)
 {
     const struct profile *profile = work->advisor->ledger->profile;
-    SCOPED(vector_deinit) VECTOR(double) buckets = {0};
-    double total_s = 0, sum_s = 0, middle = 0;
+    const struct run_row *run = profile->runs.items;
+    double slices_s[SLICES] = {0}, total_s = 0;
     VECTOR_EACH (sample, &profile->samples) {
         double value_s = pick_kernel(sample, work);
-        if (!(value_s > 0) || sample->bucket < 0)
-            continue;
-        while (buckets.count <= (size_t)sample->bucket)
-            VECTOR_PUSH(&buckets, 0);
-        buckets.items[sample->bucket] += value_s;
+        double slice = (sample->bucket + 0.5) * run->bucket_s / run->elapsed_s * SLICES;
+        slices_s[(int)fmin(fmax(slice, 0), SLICES - 1)] += value_s;
         total_s += value_s;
     }
-    size_t first = 0, last = 0;
-    for (size_t at = 0; at < buckets.count; at++) {
-        first = sum_s <= total_s / 4 ? at : first;
-        last = sum_s < total_s * 3 / 4 ? at : last;
-        middle += sum_s > total_s / 4 && sum_s < total_s * 3 / 4 && buckets.items[at] > 0;
-        sum_s += buckets.items[at];
-    }
-    // Setting up at the start and freeing at the end are far apart too, but are only two events.
-    return middle >= 3 && (double)(last - first) * profile->runs.items[0].bucket_s >=
-                              LEAST_SPREAD * work->advisor->costs.elapsed_s;
+    int busy = 0;
+    for (int slice = 0; slice < SLICES; slice++)
+        busy += slices_s[slice] > total_s / SLICES / 3;
+    return busy;
+}
+
+// Loading input and touching memory for the first time are needed, and no rewrite would save them.
+// Page faults are a waste if memory keeps going back to the kernel, or if they never end.
+static bool recurs(const struct kernel_work *work)
+{
+    if (work->entries == BY_SYSTEM_CALL)
+        return busy_slices(work) >= 4;
+    return busy_slices(work) >= 8 ||
+           busy_slices(&(struct kernel_work){work->advisor, BY_ALLOCATOR}) >= 3;
 }
 
 static void explain_memory(struct advisor *advisor, const struct spot *spot,
