@@ -16,6 +16,12 @@ static inline uint64_t arch_counter(void)
     return __builtin_ia32_rdtsc();
 }
 
+// Lets the instructions before it finish before any after it starts.
+static inline void arch_drain_pipeline(void)
+{
+    __builtin_ia32_lfence();
+}
+
 // Defines `name`, which calls `observer(first, second, third argument, return address)` and jumps
 // to the function that it returns, with all integer arguments and the stack as they came.
 #define ARCH_OBSERVING_STUB(name, observer)                                              \
@@ -51,6 +57,11 @@ static inline uint64_t arch_counter(void)
     uint64_t count;
     __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
     return count;
+}
+
+static inline void arch_drain_pipeline(void)
+{
+    __asm__ volatile("isb" ::: "memory");
 }
 
 #define ARCH_OBSERVING_STUB(name, observer)                                                  \

@@ -119,14 +119,26 @@ void pace_review_caught(struct agent_thread *self, struct pace *pace, struct pla
     pace_distrust_if_long(pace, seen - LESSER(seen, preempted));
 }
 
+// The processor would read the clock while a cache miss is still under way, and an estimate would
+// multiply the error.
+static void drain_if_standing_in(const struct cell *cell)
+{
+    if (cell->pace.granted)
+        arch_drain_pipeline();
+}
+
 struct place paced_begin_timed(struct agent_thread *self, struct cell *cell,
                                enum thread_state state)
 {
-    return ledger_enter(self, cell, state);
+    drain_if_standing_in(cell);
+    struct place before = ledger_enter(self, cell, state);
+    drain_if_standing_in(cell);
+    return before;
 }
 
 uint32_t paced_end_timed(struct agent_thread *self, struct place call, struct place before)
 {
+    drain_if_standing_in(call.cell);
     // Only the call's last stretch counts: task bodies may have run inside it.
     uint64_t now = agent_now(), ticks = now - self->shared.position.since;
     // Taking a free lock is overhead, and no wait.

@@ -4,16 +4,22 @@
 #include "agent/ledger/pace.h"
 #include "agent/ledger/span.h"
 
-// From here on the thread's work is booked to the loop or sections.
+// From the last transition on, the thread's time is booked to the loop or sections.
+static ALWAYS_INLINE void workshare_adopt(struct agent_thread *self, struct cell *cell)
+{
+    struct membership *member = &self->ledger.member;
+    if (!member->workshare)
+        member->before_workshare = self->ledger.cell;
+    member->workshare = member->last_workshare = cell;
+    cell->shared.count++;
+    ledger_relabel(self, (struct place){cell, self->shared.position.state});
+}
+
 static ALWAYS_INLINE void workshare_begin(struct agent_thread *self, struct cell *cell,
                                           enum thread_state state)
 {
-    struct membership *member = &self->ledger.member;
-    struct place before = ledger_enter(self, cell, state);
-    if (!member->workshare)
-        member->before_workshare = before.cell;
-    member->workshare = member->last_workshare = cell;
-    cell->shared.count++;
+    ledger_enter(self, self->ledger.cell, state);
+    workshare_adopt(self, cell);
 }
 
 static ALWAYS_INLINE void workshare_describe(struct cell *cell, enum schedule schedule,

@@ -69,15 +69,24 @@ static uint64_t decode_chunk_size(word code, int64_t chunk)
     return chosen && chunk > 0 ? (uint64_t)chunk : 0;
 }
 
-#define STATIC_INIT_HOOK(name, type)                                             \
-    HOOK(word, name, WORDS_10)                                                   \
-    {                                                                            \
-        struct kmpc_call call = kmpc_call(ENTRY_##name, w0, RETURN_ADDRESS);     \
-        if (call.self) {                                                         \
-            call.self->ledger.ompt.schedule = decode_schedule(w2);               \
-            call.self->ledger.ompt.chunk_size = decode_chunk_size(w2, (type)w8); \
-        }                                                                        \
-        return CALL_WORDS(call.real, 10);                                        \
+static word divide_statically(enum entry entry, const void *from, int64_t chunk, WORDS_10)
+{
+    struct kmpc_call call = kmpc_call(entry, w0, from);
+    struct agent_thread *self = call.self;
+    if (!self)
+        return CALL_WORDS(call.real, 10);
+    self->ledger.ompt.schedule = decode_schedule(w2);
+    self->ledger.ompt.chunk_size = decode_chunk_size(w2, chunk);
+    ledger_enter(self, self->ledger.cell, STATE_SCHEDULING);
+    word result = CALL_WORDS(call.real, 10);
+    ledger_enter(self, self->ledger.cell, STATE_WORK);
+    return result;
+}
+
+#define STATIC_INIT_HOOK(name, type)                                               \
+    HOOK(word, name, WORDS_10)                                                     \
+    {                                                                              \
+        return divide_statically(ENTRY_##name, RETURN_ADDRESS, (type)w8, PASS_10); \
     }
 
 KMPC_STATIC_INIT_ENTRIES(STATIC_INIT_HOOK)

@@ -81,7 +81,11 @@ static void begin_loop_or_sections(struct agent_thread *self, enum site_kind kin
     struct ompt_notes *notes = &self->ledger.ompt;
     if (!notes->dispatching) {
         struct cell *cell = cell_of_site(self, kind, ompt_site(self, code));
-        workshare_begin(self, cell, STATE_WORK);
+        // A hook around the call has begun the time that it takes to set the loop up.
+        if (self->shared.position.state == STATE_SCHEDULING)
+            workshare_adopt(self, cell);
+        else
+            workshare_begin(self, cell, STATE_WORK);
         if (kind == SITE_LOOP)
             workshare_describe(cell, notes->schedule, notes->chunk_size);
         notes->schedule = SCHEDULE_UNKNOWN;
