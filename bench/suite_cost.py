@@ -49,8 +49,8 @@ def compare(name, target, time_under):
                         for tool, words in tools().items()})
     plain = times.pop("plain")
     ratios = [median_ratio(times[tool], plain) for tool in times]
-    print_row(name, f"{statistics.median(plain):.3f} s", f"{target:.2f}×", verdict(ratios[0], target),
-              *(f"{ratio:.3f}×" for ratio in ratios), widths=(34, 11))
+    print_row(name, f"{statistics.median(plain):.3f} s", f"{target:.2f}×",
+              verdict(ratios[0], target), *(f"{ratio:.3f}×" for ratio in ratios), widths=(34, 11))
 
 
 def compare_events():
