@@ -11,7 +11,7 @@ struct spool_writer {
     int descriptor;
     int failure;
     z_stream packer;
-    size_t used;
+    size_t used, written;
     unsigned char block[SPOOL_MOST_BLOCK_BYTES];
     unsigned char packed[2 * SPOOL_MOST_BLOCK_BYTES];
 };
@@ -31,7 +31,7 @@ struct spool_writer *spool_writer_create(int descriptor)
 {
     struct spool_writer *writer = memory_zeroed(1, sizeof *writer);
     writer->descriptor = descriptor;
-    if (deflateInit(&writer->packer, Z_BEST_SPEED) != Z_OK)
+    if (deflateInit(&writer->packer, Z_NO_COMPRESSION) != Z_OK)
         writer->failure = ENOMEM;
     struct spool_header header = {SPOOL_MAGIC, spool_layout()};
     write_all(writer, &header, sizeof header);
@@ -72,11 +72,14 @@ static void write_block(struct spool_writer *writer)
     z_stream *packer = &writer->packer;
     struct spool_block block = {.bytes = writer->used};
     deflateReset(packer);
+    if (writer->written >= SPOOL_STORED_BYTES)
+        deflateParams(packer, Z_BEST_SPEED, Z_DEFAULT_STRATEGY);
     packer->next_in = writer->block;
     packer->avail_in = block.bytes;
     packer->next_out = writer->packed + sizeof block;
     packer->avail_out = sizeof writer->packed - sizeof block;
     deflate(packer, Z_FINISH);
+    writer->written += block.bytes;
     block.packed_bytes = packer->total_out;
     memcpy(writer->packed, &block, sizeof block);
     write_all(writer, writer->packed, sizeof block + block.packed_bytes);

@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "recorder/spool/format.h"
 #include "recorder/spool/reader.h"
 #include "recorder/spool/writer.h"
 #include "support/unit.h"
@@ -46,11 +47,11 @@ static void expect_next(void *context, const struct record *record)
         assert_string_equal(record->strings[at], wanted.strings[at]);
 }
 
-static char *write_spool(size_t records_in_a_block, size_t *ret_size)
+static char *write_records(size_t count, size_t records_in_a_block, size_t *ret_size)
 {
     SCOPED(close_descriptor) int descriptor = memfd_create("spool", 0);
     struct spool_writer *writer = spool_writer_create(descriptor);
-    for (size_t number = 0; number < RECORDS; number++) {
+    for (size_t number = 0; number < count; number++) {
         code_ref frames[STACK_MOST_FRAMES];
         struct record record;
         make_record(number, frames, &record);
@@ -63,6 +64,11 @@ static char *write_spool(size_t records_in_a_block, size_t *ret_size)
     char *bytes = memory_zeroed(*ret_size, 1);
     assert_int_equal(pread(descriptor, bytes, *ret_size, 0), *ret_size);
     return bytes;
+}
+
+static char *write_spool(size_t records_in_a_block, size_t *ret_size)
+{
+    return write_records(RECORDS, records_in_a_block, ret_size);
 }
 
 // Gives how many records came back, all of them right.
@@ -81,6 +87,17 @@ UNIT_TEST(every_record_comes_back_though_it_takes_several_blocks)
     bool damaged;
     SCOPED(free_pointer) char *bytes = write_spool(RECORDS, &size);
     assert_int_equal(replay(bytes, size, &damaged), RECORDS);
+    assert_false(damaged);
+}
+
+UNIT_TEST(a_spool_is_compressed_once_it_is_large)
+{
+    const size_t count = 3 * SPOOL_STORED_BYTES / (STACK_MOST_FRAMES / 2 * sizeof(code_ref));
+    size_t size;
+    bool damaged;
+    SCOPED(free_pointer) char *bytes = write_records(count, count, &size);
+    assert_in_range(size, SPOOL_STORED_BYTES, SPOOL_STORED_BYTES / 2 * 3);
+    assert_int_equal(replay(bytes, size, &damaged), count);
     assert_false(damaged);
 }
 
@@ -127,6 +144,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_record_comes_back_though_it_takes_several_blocks),
+        cmocka_unit_test(a_spool_is_compressed_once_it_is_large),
         cmocka_unit_test(a_cut_loses_whole_blocks_and_is_no_damage),
         cmocka_unit_test(a_changed_byte_never_yields_a_wrong_record),
         cmocka_unit_test(a_full_disk_is_reported_at_every_flush),
