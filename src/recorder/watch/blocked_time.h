@@ -4,6 +4,10 @@
 // CPU nor waiting for one. A sighting takes all that has built up since the last, and the rest of
 // its own block once that has ended. So the weights sum to the truth at any rate of looking, and a
 // long block is measured from end to end.
+//
+// That would hand the time of short blocks that fall between looks to the longer ones that follow.
+// So while blocks are being missed, a sighting weighs the time since the previous look instead, as
+// a plain sample does, and is only nudged towards the kernel's total.
 #pragma once
 
 #include "recorder/watch/watched.h"

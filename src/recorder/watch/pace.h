@@ -9,6 +9,8 @@ struct pace {
     uint64_t last_drain;
     uint64_t last_block; // When a working thread was last seen to block anew; 0 if never.
     uint64_t look_cost;  // CPU time of a recent waking for a look.
+    uint64_t blocks_seen;
+    double asleep_share; // Of recent looks, those that found a working thread blocked.
 };
 
 void pace_after_drain(struct pace *pace, uint64_t now, const struct watch_context *found);

@@ -69,9 +69,12 @@ static void drain_stretches(struct watched_image *image, struct watched_thread *
     struct arena_ring *ring = &thread->shared->stretches;
     struct record record = record_about(RECORD_STRETCH, image, thread);
     struct arena_stretch *stretch = &record.stretch;
+    arena_ref last_team = 0;
     for (size_t left = unread_bytes(ring) / sizeof *stretch;
          left > 0 && ring_read(&image->arena, ring, stretch, sizeof *stretch); left--) {
-        references_report_team(image, stretch->team);
+        if (stretch->team != last_team)
+            references_report_team(image, stretch->team);
+        last_team = stretch->team;
         stream_emit(image->context->stream, &record);
     }
 }

@@ -138,9 +138,12 @@ void threads_drain(struct watched_image *image)
 
 void threads_look(struct watched_image *image)
 {
-    EACH_THREAD (thread, image)
-        if (thread->shared->use == THREAD_LIVE && usage_read(image, thread))
-            blocked_time_look(image, thread);
+    EACH_THREAD (thread, image) {
+        if (thread->shared->use != THREAD_LIVE || !usage_read(image, thread))
+            continue;
+        image->context->spare_cpus -= !thread->times.blocked;
+        blocked_time_look(image, thread);
+    }
 }
 
 void threads_report(struct watched_image *image)

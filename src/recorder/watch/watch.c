@@ -80,6 +80,7 @@ static void do_what_is_due(struct watch *watch)
     switch_if_due(watch, &watch->pause_at, MARK_PAUSE);
     if (now < watch->pace.next_look)
         return;
+    context->spare_cpus = (int)watch->log->cpus.allowed_count;
     process_tree_each(&watch->tree, threads_look);
     uint64_t cost = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - watch->idle_cpu_ns;
     pace_after_look(&watch->pace, now, cost, context);

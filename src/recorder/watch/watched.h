@@ -14,6 +14,8 @@ struct watch_context {
     double fullest_ring;    // As a share of its size.
     unsigned threads_ended; // Their records wait for the recorder before they can be used again.
     bool work_blocked;      // A working thread had blocked anew.
+    bool work_asleep;       // A working thread was blocked, anew or still.
+    int spare_cpus;         // The CPUs allowed, less the threads that could run.
     bool openmp_running;    // Some image has a ledger.
 };
 
@@ -22,7 +24,11 @@ struct blocked_account {
     int64_t settled_ns; // Of the time that the scheduler does not explain: sent, or written off.
     struct arena_sample sample; // The last sighting.
     VECTOR(code_ref) frames;
-    uint64_t slices;           // The thread's count then.
+    uint64_t slices;    // The thread's count then.
+    uint64_t looked_at; // When the thread was last looked at, whatever was found.
+    int looks_in_block, looks_since_block;
+    int misses;                // A score of how often blocks have lately passed unseen.
+    bool stands_in;            // That sighting counts for such blocks too.
     int looks_left;            // Until the end of that sighting's block is settled.
     int64_t block_end_ns;      // The least unexplained time seen since that block ended.
     int64_t reviewed_ns;       // Unexplained time at the last review,

@@ -44,25 +44,41 @@ UNIT_TEST(a_string_ends_with_the_arena)
     assert_string_equal(command, "");
 }
 
-// Gives the number of looks in the tenth second of a run.
-static unsigned looks_a_second(uint64_t cost, bool work_blocked)
+// Gives the number of looks in the last second of a run in which each finds the same.
+static unsigned looks_a_second(uint64_t cost, struct watch_context found, uint64_t seconds)
 {
     struct pace pace = {0};
     unsigned looks = 0;
-    for (uint64_t now = 0; now < 10000ULL * MS; now = pace.next_look) {
-        pace_after_look(&pace, now, cost, &(struct watch_context){.work_blocked = work_blocked});
+    for (uint64_t now = 0; now < seconds * 1000 * MS; now = pace.next_look) {
+        pace_after_drain(&pace, now, &found);
+        pace_after_look(&pace, now, cost, &found);
         assert_in_range(pace.next_look - now, 1, 400 * MS);
-        looks += now >= 9000ULL * MS;
+        assert_int_equal(pace_next_waking(&pace), pace.next_look);
+        looks += now >= (seconds - 1) * 1000 * MS;
     }
     return looks;
 }
 
 UNIT_TEST(looks_follow_blocking_and_keep_to_their_budget)
 {
-    assert_in_range(looks_a_second(MS / 20, false), 20, 30);
-    assert_in_range(looks_a_second(MS / 20, true), 150, 185);
-    assert_in_range(looks_a_second(MS, true), 16, 24);
-    assert_in_range(looks_a_second(50 * MS, false), 2, 7);
+    struct watch_context quiet = {.spare_cpus = 1}, lively = {.work_blocked = true};
+    assert_in_range(looks_a_second(MS / 20, quiet, 10), 20, 30);
+    assert_in_range(looks_a_second(MS / 20, lively, 10), 150, 185);
+    assert_in_range(looks_a_second(MS, lively, 10), 16, 24);
+    assert_in_range(looks_a_second(50 * MS, quiet, 10), 2, 7);
+}
+
+UNIT_TEST(looks_are_rarer_when_each_takes_a_cpu_from_the_program)
+{
+    assert_in_range(looks_a_second(MS / 10, (struct watch_context){.spare_cpus = 1}, 10), 13, 21);
+    assert_in_range(looks_a_second(MS / 10, (struct watch_context){.spare_cpus = 0}, 10), 4, 9);
+}
+
+UNIT_TEST(short_sleeps_are_looked_at_closely_until_there_are_plenty)
+{
+    struct watch_context napping = {.work_blocked = true, .work_asleep = true};
+    assert_in_range(looks_a_second(MS / 20, napping, 2), 900, 1100);
+    assert_in_range(looks_a_second(MS / 20, napping, 100), 150, 185);
 }
 
 UNIT_TEST(a_filling_ring_is_drained_sooner)
@@ -71,7 +87,7 @@ UNIT_TEST(a_filling_ring_is_drained_sooner)
     pace_after_drain(&pace, 1040ULL * MS, &(struct watch_context){.fullest_ring = 0.5});
     assert_int_equal(pace.next_drain, 1060ULL * MS);
     pace_after_drain(&pace, 1060ULL * MS, &(struct watch_context){0});
-    assert_int_equal(pace.next_drain, 1310ULL * MS);
+    assert_int_equal(pace.next_drain, 1435ULL * MS);
 }
 
 int main(void)
@@ -80,6 +96,8 @@ int main(void)
         cmocka_unit_test(a_list_that_loops_ends_soon_after_all_its_records),
         cmocka_unit_test(a_string_ends_with_the_arena),
         cmocka_unit_test(looks_follow_blocking_and_keep_to_their_budget),
+        cmocka_unit_test(looks_are_rarer_when_each_takes_a_cpu_from_the_program),
+        cmocka_unit_test(short_sleeps_are_looked_at_closely_until_there_are_plenty),
         cmocka_unit_test(a_filling_ring_is_drained_sooner),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
