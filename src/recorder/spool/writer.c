@@ -5,13 +5,18 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <zlib.h>
+
+enum { STORED_SHARE_OF_ROOM = 64 };
 
 struct spool_writer {
     int descriptor;
     int failure;
     z_stream packer;
-    size_t used, written;
+    size_t used;
+    uint64_t written, most_stored; // Before compression.
     unsigned char block[SPOOL_MOST_BLOCK_BYTES];
     unsigned char packed[2 * SPOOL_MOST_BLOCK_BYTES];
 };
@@ -27,10 +32,20 @@ static void write_all(struct spool_writer *writer, const void *bytes, size_t siz
     }
 }
 
+static uint64_t room_for(int descriptor)
+{
+    struct statvfs disk = {0};
+    struct rlimit limit = {0};
+    fstatvfs(descriptor, &disk);
+    getrlimit(RLIMIT_FSIZE, &limit);
+    return LESSER((uint64_t)disk.f_bavail * disk.f_frsize, limit.rlim_cur);
+}
+
 struct spool_writer *spool_writer_create(int descriptor)
 {
     struct spool_writer *writer = memory_zeroed(1, sizeof *writer);
     writer->descriptor = descriptor;
+    writer->most_stored = LESSER(room_for(descriptor) / STORED_SHARE_OF_ROOM, SPOOL_STORED_BYTES);
     if (deflateInit(&writer->packer, Z_NO_COMPRESSION) != Z_OK)
         writer->failure = ENOMEM;
     struct spool_header header = {SPOOL_MAGIC, spool_layout()};
@@ -72,14 +87,14 @@ static void write_block(struct spool_writer *writer)
     z_stream *packer = &writer->packer;
     struct spool_block block = {.bytes = writer->used};
     deflateReset(packer);
-    if (writer->written >= SPOOL_STORED_BYTES)
+    writer->written += block.bytes;
+    if (writer->written > writer->most_stored)
         deflateParams(packer, Z_BEST_SPEED, Z_DEFAULT_STRATEGY);
     packer->next_in = writer->block;
     packer->avail_in = block.bytes;
     packer->next_out = writer->packed + sizeof block;
     packer->avail_out = sizeof writer->packed - sizeof block;
     deflate(packer, Z_FINISH);
-    writer->written += block.bytes;
     block.packed_bytes = packer->total_out;
     memcpy(writer->packed, &block, sizeof block);
     write_all(writer, writer->packed, sizeof block + block.packed_bytes);
