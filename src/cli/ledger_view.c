@@ -5,6 +5,8 @@
 
 enum { DEFAULT_LIMIT = 40 };
 
+static const double LEAST_GROUP_SHARE = 0.002;
+
 const struct option_group rows_group = {
     "Rows",
     (const struct option_spec[]){
@@ -86,10 +88,12 @@ static void fill_groups(struct view *view, const struct ledger_options *options,
     SCOPED(ledger_deinit) struct ledger ledger;
     ledger_init(&ledger, view->filter);
     SCOPED(groups_deinit) struct groups groups;
-    groups_init(&groups, &ledger, options->order, options->durations, family);
+    size_t limit = options->limit == SIZE_MAX ? 0 : options->limit;
+    groups_init(&groups, &ledger,
+                (struct group_request){options->order, options->durations, family, limit,
+                                       options->for_reading && limit ? LEAST_GROUP_SHARE : 0});
     ledger_headline(&view->document, &ledger);
-    report_groups(&view->document, &groups, options->limit,
-                  options->for_reading && options->limit != SIZE_MAX);
+    report_groups(&view->document, &groups);
 }
 
 struct error *ledger_view_run(struct invocation *call, enum call_family family,

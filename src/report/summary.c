@@ -106,13 +106,25 @@ static const char *losses_text(const struct screen *screen)
     return text;
 }
 
+// Work is a state of the program's: a thread in it may yet be asleep, or waiting for a CPU.
+static const char *work_off_cpu(const struct screen *screen)
+{
+    struct account_totals work = account_totals_in(&screen->summary->threads.in_teams, STATE_WORK);
+    double share = fmax(work.preempted_s, work.blocked_s) / work.time_s;
+    if (!(share >= 0.1))
+        return "";
+    return pool_format(screen->pool, ", %s of it %s", SHARE_TEXT(share),
+                       work.preempted_s > work.blocked_s ? "preempted" : "blocked");
+}
+
 static void write_efficiency(const struct screen *screen)
 {
     const struct output *out = screen->out;
     double efficiency = screen->summary->timing.mean.efficiency;
     if (isnan(efficiency))
         return;
-    const char *figure = pool_format(screen->pool, "  %s of thread time", SHARE_TEXT(efficiency));
+    const char *figure = pool_format(screen->pool, "  %s of thread time%s", SHARE_TEXT(efficiency),
+                                     is_narrow(screen) ? "" : work_off_cpu(screen));
     int room = out->width ? out->width - LABEL_WIDTH - (int)strlen(figure) : BAR_WIDTH;
     text_write(out, STYLE_STRONG, "Useful work   ");
     text_write(out, efficiency >= 0.85 ? STYLE_GOOD : STYLE_WARNING,
@@ -205,7 +217,7 @@ static const char *loss_of(const struct region *region)
     struct account_totals totals = account_totals_of(&region->account);
     if (region->gain_s < 2 * NOTABLE * region->elapsed_s)
         return NULL;
-    return totals.lost_to_machine ? "preemption" : thread_states[totals.worst_loss].name;
+    return totals.lost_to_machine ? "machine wait" : thread_states[totals.worst_loss].name;
 }
 
 static struct table *add_regions(struct document *document, const struct regions *regions)

@@ -16,20 +16,32 @@ struct fact {
     double time_s, preempted_s, blocked_s, machine_wait_s;
 };
 
+// A group before it is known to be wanted; there may be very many.
 struct node {
     int32_t parent; // NO_ID at the top.
-    const char *label;
-    int32_t place; // Siblings are in this order, and then by time.
-    struct group group;
+    int32_t place;  // Siblings are in this order, and then by time.
+    int32_t value;
+    int32_t row; // NO_ID unless it is wanted.
+    double time_s;
+};
+
+// A fact's times, and the innermost node that they are in.
+struct leaf {
+    int32_t node;
+    enum thread_state state;
+    double time_s, preempted_s, blocked_s, machine_wait_s;
 };
 
 struct builder {
     struct ledger *ledger;
-    struct group_order order;
-    enum call_family family;
+    struct group_request request;
     struct regions regions;
     struct index names, index;
     VECTOR(struct node) nodes;
+    VECTOR(struct leaf) leaves;
+    double whole_s;
+    int32_t *sorted; // Each node's children are together, from `starts[parent + 1]`.
+    size_t *starts;
 };
 
 static void builder_deinit(struct builder *builder)
@@ -38,6 +50,9 @@ static void builder_deinit(struct builder *builder)
     index_deinit(&builder->names);
     index_deinit(&builder->index);
     vector_deinit(&builder->nodes);
+    vector_deinit(&builder->leaves);
+    free(builder->sorted);
+    free(builder->starts);
 }
 
 static bool has_level(struct group_order order, enum grouping grouping)
@@ -114,8 +129,7 @@ static const char *region_label(struct builder *builder, int32_t value)
     return builder->regions.rows.items[value].title;
 }
 
-static const char *label_of(struct builder *builder, const struct fact *fact,
-                            enum grouping grouping, int32_t value)
+static const char *label_of(struct builder *builder, enum grouping grouping, int32_t value)
 {
     switch (grouping) {
     case BY_REGION:
@@ -125,7 +139,7 @@ static const char *label_of(struct builder *builder, const struct fact *fact,
                    ? duration_class_names[value]
                    : region_label(builder, DURATION_CLASS_COUNT - 1 - value);
     case BY_FUNCTION:
-        return fact->function;
+        return pool_string(&builder->ledger->pool, builder->names.keys.items[value].bytes);
     case BY_STATE:
         return thread_states[value].name;
     default:
@@ -138,32 +152,24 @@ static const char *label_of(struct builder *builder, const struct fact *fact,
 static void add_fact(struct builder *builder, const struct fact *fact)
 {
     const struct site_row *sites = builder->ledger->profile->sites.items;
-    if (!call_family_has(builder->family,
-                         fact->site == NO_ID ? SITE_SERIAL : sites[fact->site].kind, fact->state))
+    enum site_kind kind = fact->site == NO_ID ? SITE_SERIAL : sites[fact->site].kind;
+    if (!(fact->time_s > 0) || !call_family_has(builder->request.family, kind, fact->state))
         return;
-    int32_t parent = NO_ID;
-    for (int level = 0; level < builder->order.count && fact->time_s > 0; level++) {
-        enum grouping grouping = builder->order.levels[level];
-        int32_t key[] = {parent, value_of(builder, fact, grouping)};
+    int32_t id = NO_ID;
+    for (int level = 0; level < builder->request.order.count; level++) {
+        enum grouping grouping = builder->request.order.levels[level];
+        int32_t key[] = {id, value_of(builder, fact, grouping)};
         bool added;
-        int32_t id = index_add(&builder->index, key, sizeof key, &added);
+        id = index_add(&builder->index, key, sizeof key, &added);
         bool has_order = grouping == BY_THREAD || grouping == BY_RANK || grouping == BY_DURATION;
         if (added)
             VECTOR_PUSH(&builder->nodes,
-                        (struct node){.parent = parent,
-                                      .label = label_of(builder, fact, grouping, key[1]),
-                                      .place = has_order ? key[1] : 0,
-                                      .group = {.depth = level,
-                                                .account = pool_zeroed(&builder->ledger->pool, 1,
-                                                                       sizeof(struct account))}});
-        struct group *group = &builder->nodes.items[id].group;
-        group->time_s += fact->time_s;
-        group->account->time_s[fact->state] += fact->time_s;
-        group->account->preempted_s[fact->state] += fact->preempted_s;
-        group->account->blocked_s[fact->state] += fact->blocked_s;
-        group->account->machine_wait_s[fact->state] += fact->machine_wait_s;
-        parent = id;
+                        (struct node){key[0], has_order ? key[1] : 0, key[1], NO_ID, 0});
+        builder->nodes.items[id].time_s += fact->time_s;
     }
+    builder->whole_s += fact->time_s;
+    VECTOR_PUSH(&builder->leaves, (struct leaf){id, fact->state, fact->time_s, fact->preempted_s,
+                                                fact->blocked_s, fact->machine_wait_s});
 }
 
 static void add_bookings(struct builder *builder)
@@ -209,62 +215,85 @@ static int sibling_order(const void *left, const void *right, void *nodes)
     const struct node *b = (struct node *)nodes + *(const int32_t *)right;
     int order = ORDER(a->parent, b->parent);
     order = order ? order : ORDER(a->place, b->place);
-    order = order ? order : ORDER(b->group.time_s, a->group.time_s);
+    order = order ? order : ORDER(b->time_s, a->time_s);
     return order ? order : ORDER(a, b);
 }
 
-// `sorted` has each node's children together, from `starts[parent + 1]`.
-static void emit(struct groups *groups, const struct builder *builder, const int32_t *sorted,
-                 const size_t *starts, int32_t parent, struct group above)
-{
-    for (size_t at = starts[parent + 1]; at < builder->nodes.count; at++) {
-        const struct node *node = &builder->nodes.items[sorted[at]];
-        if (node->parent != parent)
-            return;
-        struct group group = node->group;
-        memcpy(group.labels, above.labels, sizeof group.labels);
-        group.labels[group.depth] = node->label;
-        VECTOR_PUSH(&groups->rows, group);
-        emit(groups, builder, sorted, starts, sorted[at], group);
-    }
-}
-
-static void flatten(struct groups *groups, const struct builder *builder)
+static void sort_nodes(struct builder *builder)
 {
     size_t count = builder->nodes.count;
-    SCOPED(free_pointer) int32_t *sorted = memory_zeroed(count, sizeof *sorted);
-    SCOPED(free_pointer) size_t *starts = memory_zeroed(count + 1, sizeof *starts);
+    builder->sorted = memory_zeroed(count, sizeof *builder->sorted);
+    builder->starts = memory_zeroed(count + 1, sizeof *builder->starts);
     for (size_t id = 0; id < count; id++)
-        sorted[id] = (int32_t)id;
-    qsort_r(sorted, count, sizeof *sorted, sibling_order, builder->nodes.items);
+        builder->sorted[id] = (int32_t)id;
+    qsort_r(builder->sorted, count, sizeof *builder->sorted, sibling_order, builder->nodes.items);
     for (size_t at = count; at-- > 0;)
-        starts[builder->nodes.items[sorted[at]].parent + 1] = at;
-    emit(groups, builder, sorted, starts, NO_ID, (struct group){0});
+        builder->starts[builder->nodes.items[builder->sorted[at]].parent + 1] = at;
+}
 
-    double whole_s = 0;
-    VECTOR_EACH (group, &groups->rows)
-        whole_s += group->depth == 0 ? group->time_s : 0;
-    VECTOR_EACH (group, &groups->rows) {
-        group->share = group->time_s / whole_s;
-        group->top_share = group->depth == 0 ? group->share : group[-1].top_share;
+static void add_row(struct groups *groups, struct builder *builder, struct node *node, int depth)
+{
+    struct group group = {
+        .depth = depth, .time_s = node->time_s, .share = node->time_s / builder->whole_s};
+    if (node->parent != NO_ID)
+        memcpy(group.labels, groups->rows.items[builder->nodes.items[node->parent].row].labels,
+               sizeof group.labels);
+    group.labels[depth] = label_of(builder, builder->request.order.levels[depth], node->value);
+    node->row = (int32_t)groups->rows.count;
+    VECTOR_PUSH(&groups->rows, group);
+}
+
+static void add_children(struct groups *groups, struct builder *builder, int32_t parent, int depth,
+                         double least_s)
+{
+    const struct group_request *request = &builder->request;
+    for (size_t at = builder->starts[parent + 1]; at < builder->nodes.count; at++) {
+        struct node *node = &builder->nodes.items[builder->sorted[at]];
+        if (node->parent != parent)
+            return;
+        if (node->time_s < least_s)
+            continue;
+        if (request->limit && groups->rows.count == request->limit)
+            groups->left_out++;
+        else
+            add_row(groups, builder, node, depth);
+        add_children(groups, builder, builder->sorted[at], depth + 1,
+                     depth ? least_s : request->least_share * node->time_s);
     }
 }
 
-void groups_init(struct groups *groups, struct ledger *ledger, struct group_order order,
-                 struct duration_limits limits, enum call_family family)
+static void fill_accounts(struct groups *groups, const struct builder *builder)
 {
-    bool sampled = has_level(order, BY_FUNCTION) || has_level(order, BY_DURATION);
-    *groups = (struct groups){.order = order, .estimated = sampled || ledger->estimated};
-    SCOPED(builder_deinit)
-    struct builder builder = {.ledger = ledger, .order = order, .family = family};
+    const struct node *nodes = builder->nodes.items;
+    VECTOR_EACH (leaf, &builder->leaves) {
+        for (int32_t id = leaf->node; id != NO_ID; id = nodes[id].parent) {
+            if (nodes[id].row == NO_ID)
+                continue;
+            struct account *account = &groups->rows.items[nodes[id].row].account;
+            account->time_s[leaf->state] += leaf->time_s;
+            account->preempted_s[leaf->state] += leaf->preempted_s;
+            account->blocked_s[leaf->state] += leaf->blocked_s;
+            account->machine_wait_s[leaf->state] += leaf->machine_wait_s;
+        }
+    }
+}
+
+void groups_init(struct groups *groups, struct ledger *ledger, struct group_request request)
+{
+    bool by_duration = has_level(request.order, BY_DURATION);
+    bool sampled = by_duration || has_level(request.order, BY_FUNCTION);
+    *groups = (struct groups){.order = request.order, .estimated = sampled || ledger->estimated};
+    SCOPED(builder_deinit) struct builder builder = {.ledger = ledger, .request = request};
     regions_init(&builder.regions, ledger, REGIONS_ACROSS_RANKS);
-    if (has_level(order, BY_DURATION))
-        regions_add_details(&builder.regions, ledger, limits);
+    if (by_duration)
+        regions_add_details(&builder.regions, ledger, request.durations);
     if (sampled)
         add_samples(&builder);
     else
         add_bookings(&builder);
-    flatten(groups, &builder);
+    sort_nodes(&builder);
+    add_children(groups, &builder, NO_ID, 0, 0);
+    fill_accounts(groups, &builder);
 }
 
 void groups_deinit(struct groups *groups)

@@ -17,23 +17,31 @@ struct group_order {
     int count;
 };
 
+struct group_request {
+    struct group_order order;
+    struct duration_limits durations;
+    enum call_family family; // Whose time to group.
+    size_t limit;            // Of rows; 0 for none.
+    double least_share;      // A group with less of its outermost group's time has no row.
+};
+
 struct group {
     int depth;
     const char *labels[GROUPING_COUNT]; // Its ancestors' and, at `depth`, its own.
     double time_s, share;               // The share is of all groups of depth 0 together.
-    double top_share;                   // That of its ancestor at depth 0.
-    struct account *account;
+
+    struct account account;
 };
 
 struct groups {
     struct group_order order;
     VECTOR(struct group) rows; // Each is followed by its own groups.
+    size_t left_out;           // By the limit.
     bool estimated;
 };
 
 // Takes a list such as "region,thread".
 struct error *group_order_parse(const char *list, struct group_order *ret);
 // The result borrows from the ledger.
-void groups_init(struct groups *groups, struct ledger *ledger, struct group_order order,
-                 struct duration_limits limits, enum call_family family);
+void groups_init(struct groups *groups, struct ledger *ledger, struct group_request request);
 void groups_deinit(struct groups *groups); // Suits SCOPED.

@@ -203,7 +203,7 @@ static void list_losses(struct timing *timing, const struct ledger *ledger,
     if (isnan(timing->mean.efficiency))
         return;
     struct loss *losses = timing->losses, *machine = &losses[STATE_COUNT + 1];
-    *machine = (struct loss){"preemption", 0};
+    *machine = (struct loss){"machine wait", 0};
     for (int state = 0; state < STATE_COUNT; state++) {
         double share = state_is_loss(state) ? in_regions->time_s[state] / whole_s : 0;
         double preempted = fmin(account_lost_to_machine(in_regions, state) / whole_s, share);

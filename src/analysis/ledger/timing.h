@@ -39,7 +39,7 @@ struct rank_timing {
 
 // A cause of lost thread time, and its share of all thread time.
 struct loss {
-    const char *name; // "serial code", "MPI", "preemption", or a state inside regions.
+    const char *name; // "serial code", "MPI", "machine wait", or a state inside regions.
     double share;
 };
 

@@ -4,9 +4,6 @@
 
 #include <ctype.h>
 
-// Text leaves out smaller groups below the first level.
-static const double NOTABLE = 0.002;
-
 static void add_columns(struct table *table, struct group_order order)
 {
     char *title = pool_string(table->pool, grouping_names[order.levels[0]]);
@@ -32,19 +29,11 @@ static void add_columns(struct table *table, struct group_order order)
     off_cpu_add_columns(table, COLUMN_IF_ANY, 7);
 }
 
-struct table *report_groups(struct document *document, const struct groups *groups, size_t limit,
-                            bool for_reading)
+struct table *report_groups(struct document *document, const struct groups *groups)
 {
     struct table *table = document_add_table(document, "groups", NULL);
     add_columns(table, groups->order);
-    size_t beyond = 0;
     VECTOR_EACH (group, &groups->rows) {
-        if (for_reading && group->depth > 0 && group->share < NOTABLE * group->top_share)
-            continue;
-        if (table->rows.count == limit) {
-            beyond++;
-            continue;
-        }
         table_add_row(table)->depth = group->depth;
         table_put_text(table, group->labels[group->depth]);
         table_put_count(table, group->depth);
@@ -52,11 +41,11 @@ struct table *report_groups(struct document *document, const struct groups *grou
             table_put_text(table, group->labels[level]);
         table_put_estimate(table, group->time_s, groups->estimated);
         table_put_number(table, group->share);
-        states_put(table, group->account);
-        struct account_totals totals = account_totals_of(group->account);
+        states_put(table, &group->account);
+        struct account_totals totals = account_totals_of(&group->account);
         off_cpu_put(table, &totals);
     }
-    table_note_left_out(table, beyond);
+    table_note_left_out(table, groups->left_out);
     if (!groups->rows.count)
         table_note(table, "There is no thread time to group.");
     return table;

@@ -16,8 +16,7 @@ struct table *report_states(struct document *document, const struct threads *thr
 struct table *report_histograms(struct document *document, const struct histograms *histograms);
 struct table *report_events(struct document *document, const struct event_totals *totals,
                             const char *key, const char *title);
-struct table *report_groups(struct document *document, const struct groups *groups, size_t limit,
-                            bool for_reading);
+struct table *report_groups(struct document *document, const struct groups *groups);
 
 // The columns that tell threads apart.
 void thread_add_columns(struct table *table, const struct threads *threads, const char *title);

@@ -234,7 +234,7 @@ static void assert_groups_sum(struct summary *summary, const char *list)
     struct group_order order;
     assert_null(group_order_parse(list, &order));
     SCOPED(groups_deinit) struct groups groups;
-    groups_init(&groups, &summary->ledger, order, (struct duration_limits){0}, CALLS_ANY);
+    groups_init(&groups, &summary->ledger, (struct group_request){order, .family = CALLS_ANY});
     double by_depth_s[GROUPING_COUNT] = {0};
     VECTOR_EACH (group, &groups.rows)
         by_depth_s[group->depth] += group->time_s;
