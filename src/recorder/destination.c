@@ -198,13 +198,22 @@ static int move_into_place(const char *from, const char *to, bool force)
     return -1;
 }
 
+// The pending file is gone by the time that the user reads of it.
+static struct error *name_final_file(struct error *error, const char *pending, const char *path)
+{
+    char *at = error ? strstr(error->message, pending) : NULL;
+    if (at)
+        memmove(at + strlen(path), at + strlen(pending), strlen(at + strlen(pending)) + 1);
+    return error;
+}
+
 struct error *destination_write_profile(const struct profile *profile, const char *path, bool force)
 {
     SCOPED(free_pointer) char *pending = NULL;
     SCOPED(close_descriptor) int descriptor = create_beside(path, &pending);
     if (descriptor < 0)
         return error_from_errno(errno, "cannot write %s", path);
-    struct error *error = profile_write(profile, pending);
+    struct error *error = name_final_file(profile_write(profile, pending), pending, path);
     mode_t mask = umask(0);
     umask(mask);
     if (!error)

@@ -87,7 +87,7 @@ def test_a_folder_without_write_permission_is_found_too():
 @pytest.mark.parametrize("name, status, hint", [
     ("no-such-program", 127, "PATH"), ("./absent", 127, "No such file"), ("here", 127, "./here"),
     ("./text", 126, "Permission denied"), ("./folder", 126, "directory"),
-    ("./orphan", 127, "interpreter")])
+    ("./orphan", 127, "interpreter"), ("text", 127, "./text is not executable")])
 def test_a_program_that_cannot_run_gets_one_message(name, status, hint, tmp_path):
     (tmp_path / "text").write_text("words")
     (tmp_path / "folder").mkdir()

@@ -216,6 +216,7 @@ def test_a_disk_that_fills_during_the_run(on_small_disk, tmp_path):
 def test_a_disk_with_no_room_for_any_profile_keeps_the_spool(on_small_disk, tmp_path):
     result = on_small_disk("32k", f"{OMPSCOPE} record -q {build('recorder/small.c')} 3")
     assert result.stdout == '{"total": 10}\n' and "ompscope recover" in result.stderr
+    assert "cannot write small.ompscope: " in result.stderr
     ompscope("recover", tmp_path / "left")
     recovered = Recording(tmp_path / "left" / "small.ompscope")
     assert recovered.json["complete"] and recovered.region("step")["instances"] == 5

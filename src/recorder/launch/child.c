@@ -28,8 +28,12 @@ static struct error *explain_missing(const char *name, int failure)
     struct error *error;
     if (failure != ENOENT || strchr(name, '/'))
         return error_from_errno(failure, "cannot run %s", name);
-    if (check_executable(name) == 0)
+    int here = check_executable(name);
+    if (here == 0)
         error = error_format("cannot run %s: it is not in PATH; did you mean ./%s?", name, name);
+    else if (here == EACCES && access(name, F_OK) == 0)
+        error = error_format("cannot run %s: it is not in PATH, and ./%s is not executable", name,
+                             name);
     else
         error = error_format("cannot run %s: no such program in PATH", name);
     error->errno_value = ENOENT;
