@@ -291,6 +291,16 @@ def test_a_map_from_windows_with_states_alone(tmp_path):
     assert_tiny_states(record_with_map(tmp_path, text))
 
 
+def test_libraries_that_share_addresses_are_told_apart():
+    plugins = [build("names_plugins.c", "gcc", "-shared", "-fPIC", f"-DPLUGIN={name}", openmp=False,
+                     name=f"lib{name}.so") for name in ("one", "two")]
+    recording = record(build("names_plugins.c", "gcc", "-ldl", openmp=False), *plugins,
+                       options=["--runtime-map", TINY_MAP], rate=500)
+    assert recording.truth["same_address"]
+    for name in "one", "two":
+        assert recording.function(name)["total_s"] == pytest.approx(0.1, abs=0.04)
+
+
 def test_a_map_that_matches_nothing_is_reported(tmp_path):
     (tmp_path / "map").write_text("idle no_such_function\n")
     recording = record(build(SHARES), options=["--runtime-map", tmp_path / "map"], status=2)

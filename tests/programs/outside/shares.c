@@ -1,4 +1,5 @@
-// Repeats serial code and four regions, and prints the time and potential gain of each.
+// Once its input has ended, repeats serial code and four regions, and prints the time and potential
+// gain of each.
 //
 //     shares SECONDS UNIT_SECONDS burn|sleep
 #include "truth.h"
@@ -83,19 +84,19 @@ int main(int count, char **arguments)
 {
     if (count != 4)
         return 2;
+    even(); // Starts the pool.
+    puts("running");
+    fflush(stdout);
+    getchar();
     unit_s = atof(arguments[2]);
     sleeping = strcmp(arguments[3], "sleep") == 0;
     double start = wall_s();
-    for (int step = 0; wall_s() - start < atof(arguments[1]); step++) {
+    while (wall_s() - start < atof(arguments[1])) {
         spend(3);
         begin(), lopsided(), end(&lopsided_time);
         begin(), even(), end(&even_time);
         begin(), queued(), end(&queued_time);
         begin(), tasks(), end(&tasks_time);
-        if (step == 0) {
-            puts("running");
-            fflush(stdout);
-        }
     }
     truth("elapsed", wall_s() - start);
     print("lopsided", lopsided_time);

@@ -17,7 +17,7 @@
 static struct shared {
     uint64_t return_addresses[4]; // Outermost first.
     volatile int depth;
-    volatile bool ready;
+    _Atomic bool ready;
 } * shared;
 #define NOTE_CALLER() \
     (shared->return_addresses[shared->depth++] = (uint64_t)__builtin_return_address(0))
