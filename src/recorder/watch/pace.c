@@ -18,6 +18,8 @@ enum {
     LIVELY_BUDGET = 50,
     QUIET_BUDGET = 600,
     CROWDED_BUDGET = 1500,
+    // The last holds only once a gap, in which a sleep could hide, is this part of the run so far.
+    SLIGHT_GAP = 75,
     // Lively looks come up to so many times as often while working threads are mostly blocked,
     MOST_HASTE = 6,
     // until so many blocks have been seen that the usual pace shares their time well enough.
@@ -58,8 +60,9 @@ void pace_after_look(struct pace *pace, uint64_t now, uint64_t cost,
     pace->blocks_seen += found->work_blocked;
     if (found->work_blocked)
         pace->last_block = now;
-    uint64_t budget = found->spare_cpus > 0 ? QUIET_BUDGET : CROWDED_BUDGET;
-    uint64_t period = GREATER(pace->look_cost * budget, QUIET_LOOKS);
+    uint64_t period = GREATER(pace->look_cost * QUIET_BUDGET, QUIET_LOOKS);
+    if (found->spare_cpus <= 0)
+        period = GREATER(period, LESSER(pace->look_cost * CROWDED_BUDGET, now / SLIGHT_GAP));
     if (pace->last_block)
         period =
             LESSER(period, GREATER(liveliest_period(pace), (now - pace->last_block) / CALMING));

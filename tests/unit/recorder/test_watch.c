@@ -71,7 +71,8 @@ UNIT_TEST(looks_follow_blocking_and_keep_to_their_budget)
 UNIT_TEST(looks_are_rarer_when_each_takes_a_cpu_from_the_program)
 {
     assert_in_range(looks_a_second(MS / 10, (struct watch_context){.spare_cpus = 1}, 10), 13, 21);
-    assert_in_range(looks_a_second(MS / 10, (struct watch_context){.spare_cpus = 0}, 10), 4, 9);
+    assert_in_range(looks_a_second(MS / 10, (struct watch_context){.spare_cpus = 0}, 20), 4, 9);
+    assert_in_range(looks_a_second(MS / 10, (struct watch_context){.spare_cpus = 0}, 3), 13, 21);
 }
 
 UNIT_TEST(short_sleeps_are_looked_at_closely_until_there_are_plenty)
