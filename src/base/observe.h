@@ -14,5 +14,6 @@ static inline uint64_t observe_idle_since(const struct arena_position *position)
 }
 
 // Fills in a sample's state, cell, instance and blame, and marks that instance as sampled.
+// Its time must be set, and its kind if that is SAMPLE_BLOCKED.
 void observe_thread(const struct arena *arena, const struct arena_thread *thread,
                     struct arena_sample *sample);

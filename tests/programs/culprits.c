@@ -1,5 +1,5 @@
 // Code that keeps other threads waiting, beside innocent code of the same weight.
-// The argument chooses: serial, late, critical, lock, sleeper, napper or faults.
+// The argument chooses: serial, late, critical, lock, sleeper, ordered, doacross, napper or faults.
 #include "truth.h"
 
 #include <omp.h>
@@ -52,6 +52,20 @@ static void misbehave_in_team(const char *mode)
     } else if (strcmp(mode, "sleeper") == 0) {
 #pragma omp critical
         napper_s += napper();
+    } else if (strcmp(mode, "ordered") == 0) {
+#pragma omp for ordered schedule(static, 1)
+        for (int turn = 0; turn < 2; turn++) {
+            double took_s = turn == 0 ? culprit() : 0;
+#pragma omp ordered
+            culprit_s += took_s;
+        }
+    } else if (strcmp(mode, "doacross") == 0) {
+#pragma omp for ordered(1) schedule(static, 1)
+        for (int turn = 0; turn < 2; turn++) {
+#pragma omp ordered depend(sink : turn - 1)
+            culprit_s += culprit();
+#pragma omp ordered depend(source)
+        }
     }
 }
 

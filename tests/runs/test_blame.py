@@ -39,7 +39,8 @@ def test_idle_blame_falls_on_what_ran_alone(cc, mode, function):
 
 @pytest.mark.exclusive
 @pytest.mark.parametrize("mode, function",
-                         [("critical", "culprit"), ("lock", "culprit"), ("sleeper", "napper")])
+                         [("critical", "culprit"), ("lock", "culprit"), ("sleeper", "napper"),
+                          ("ordered", "culprit"), ("doacross", "culprit")])
 def test_lock_blame_falls_on_the_holder(cc, mode, function):
     recording = record_culprits(cc, mode)
     check_blame(recording, "lock-blame", function, ("lock",))

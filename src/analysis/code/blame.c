@@ -1,26 +1,38 @@
 #include "analysis/code/blame.h"
 
+#include "base/sites.h"
+
 // Samples may be stretched this far beyond their margin. If more waiting than that is left over,
 // they did not see its cause, and scaling would put it on code that happened to be seen.
 static const double MOST_STRETCH = 1.25;
 
 enum { MOST_PROBES = 1 << 22 };
 
-// Taking a sample delays a thread, which keeps its team waiting if regions are short. Fitting
-// serial code apart from regions keeps that from moving blame between the two.
-enum culprit { CULPRIT_SERIAL, CULPRIT_REGION, CULPRIT_NOBODY, CULPRIT_COUNT };
+// Each of these is fitted to its own waiting, so that none is given what samples missed of another.
+enum culprit {
+    CULPRIT_SERIAL,
+    CULPRIT_REGION,
+    CULPRIT_NOBODY,
+    CULPRIT_PREEMPTED,
+    CULPRIT_CRITICAL,
+    CULPRIT_LOCK,
+    CULPRIT_MUTEX,
+    CULPRIT_TURN,
+    CULPRIT_COUNT
+};
 
 enum activity { WORKS_SERIALLY, WORKS_IN_REGION, IDLES, WAITS_FOR_TEAM, ACTIVITY_COUNT };
 
 // How the number of threads in each activity changes at one probe.
 struct step {
     int32_t change[ACTIVITY_COUNT];
+    int32_t preempted; // In any activity, of PROBE_WHOLE for each thread.
 };
 
 struct account {
     row_id first_thread;
     bool has_ledger;
-    double idle_s, team_wait_s, lock_s;
+    double idle_s, team_wait_s;
     VECTOR(struct step) steps;
     struct {
         double waiting_s;
@@ -40,7 +52,24 @@ static bool in_region(const struct profile *profile, row_id site)
     return site != NO_ID && profile->sites.items[site].level > 0;
 }
 
-static void read_ledger(struct account *accounts, const struct profile *profile)
+// A lock's waiters and its holder may have come from different places, but of one kind.
+static enum culprit holder_of(const struct profile *profile, row_id site)
+{
+    switch (site == NO_ID ? SITE_ORDERED : profile->sites.items[site].kind) {
+    case SITE_CRITICAL:
+        return CULPRIT_CRITICAL;
+    case SITE_LOCK:
+    case SITE_NEST_LOCK:
+        return CULPRIT_LOCK;
+    case SITE_MUTEX:
+        return CULPRIT_MUTEX;
+    default:
+        return CULPRIT_TURN;
+    }
+}
+
+static void read_ledger(struct account *accounts, const struct profile *profile,
+                        enum measure_kind kind)
 {
     for (row_id thread = (row_id)profile->threads.count - 1; thread >= 0; thread--)
         account_of(accounts, profile, thread)->first_thread = thread;
@@ -50,7 +79,8 @@ static void read_ledger(struct account *accounts, const struct profile *profile)
         account->has_ledger = profile->processes.items[process].method != PROCESS_SAMPLED;
         account->idle_s += row->time_s[STATE_IDLE];
         account->team_wait_s += row->time_s[STATE_IMBALANCE] + row->time_s[STATE_TASK_WAIT];
-        account->lock_s += row->time_s[STATE_LOCK];
+        if (kind == MEASURE_LOCK_BLAME)
+            account->culprits[holder_of(profile, row->site)].waiting_s += row->time_s[STATE_LOCK];
     }
 }
 
@@ -75,12 +105,16 @@ static void read_probes(struct account *accounts, const struct profile *profile)
     VECTOR_EACH (probe, &profile->probes) {
         enum activity activity = activity_of(profile, probe);
         int64_t end = (int64_t)probe->first + probe->count;
-        if (activity == ACTIVITY_COUNT || !profile->threads.items[probe->thread].in_team ||
-            probe->first < 0 || probe->count <= 0 || end >= MOST_PROBES)
+        if (!profile->threads.items[probe->thread].in_team || probe->first < 0 ||
+            probe->count <= 0 || end >= MOST_PROBES)
             continue;
         struct account *account = account_of(accounts, profile, probe->thread);
         while (account->steps.count <= (size_t)end)
             VECTOR_PUSH(&account->steps, (struct step){0});
+        account->steps.items[probe->first].preempted += probe->preempted;
+        account->steps.items[end].preempted -= probe->preempted;
+        if (activity == ACTIVITY_COUNT)
+            continue;
         account->steps.items[probe->first].change[activity]++;
         account->steps.items[end].change[activity]--;
     }
@@ -89,30 +123,49 @@ static void read_probes(struct account *accounts, const struct profile *profile)
 static void share_out(struct account *account, double waiting_s, const double *probes,
                       enum culprit unless_seen)
 {
-    double seen = probes[CULPRIT_SERIAL] + probes[CULPRIT_REGION] + probes[CULPRIT_NOBODY];
+    double seen = 0;
+    for (enum culprit culprit = 0; culprit < CULPRIT_COUNT; culprit++)
+        seen += probes[culprit];
     for (enum culprit culprit = 0; culprit < CULPRIT_COUNT; culprit++)
         account->culprits[culprit].waiting_s +=
             waiting_s * (seen > 0 ? probes[culprit] / seen : culprit == unless_seen);
 }
 
+// While nobody works, a team is held up by any member that has no CPU.
+static void count_waiters(double *probes, enum culprit culprit, int64_t waiters, int64_t preempted)
+{
+    double share = culprit == CULPRIT_NOBODY ? fmin((double)preempted / PROBE_WHOLE, 1) : 0;
+    probes[CULPRIT_PREEMPTED] += share * (double)waiters;
+    probes[culprit] += (1 - share) * (double)waiters;
+}
+
 // The probes say who was working while threads waited.
 static void share_out_waiting(struct account *account)
 {
-    int64_t threads[ACTIVITY_COUNT] = {0};
+    int64_t threads[ACTIVITY_COUNT] = {0}, preempted = 0;
     double idle[CULPRIT_COUNT] = {0}, team[CULPRIT_COUNT] = {0};
     VECTOR_EACH (step, &account->steps) {
         for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
             threads[activity] += step->change[activity];
         enum culprit inside = threads[WORKS_IN_REGION] ? CULPRIT_REGION : CULPRIT_NOBODY;
-        idle[threads[WORKS_SERIALLY] ? CULPRIT_SERIAL : inside] += threads[IDLES];
-        team[inside] += threads[WAITS_FOR_TEAM];
+        preempted += step->preempted;
+        count_waiters(idle, threads[WORKS_SERIALLY] ? CULPRIT_SERIAL : inside, threads[IDLES],
+                      preempted);
+        count_waiters(team, inside, threads[WAITS_FOR_TEAM], preempted);
     }
     share_out(account, account->idle_s, idle, CULPRIT_SERIAL);
     share_out(account, account->team_wait_s, team, CULPRIT_REGION);
 }
 
-static void choose_scales(struct estimates *estimates, struct account *account,
-                          enum measure_kind kind)
+static const char *label_of_rest(enum culprit culprit)
+{
+    if (culprit == CULPRIT_SERIAL || culprit == CULPRIT_REGION)
+        return LABEL_UNSAMPLED;
+    // A lock with waiters and no holder is being handed over, by the runtime.
+    return culprit == CULPRIT_PREEMPTED ? LABEL_PREEMPTED_BLAME : LABEL_RUNTIME_BLAME;
+}
+
+static void choose_scales(struct estimates *estimates, struct account *account)
 {
     for (enum culprit culprit = 0; culprit < CULPRIT_COUNT; culprit++) {
         struct amount sampled = account->culprits[culprit].sampled;
@@ -120,11 +173,8 @@ static void choose_scales(struct estimates *estimates, struct account *account,
         double most_s = MOST_STRETCH * sampled.value + MARGIN_SIGMAS * sqrt(sampled.variance);
         double explained_s = fmin(waiting_s, most_s);
         account->culprits[culprit].scale = sampled.value > 0 ? explained_s / sampled.value : 0;
-        // A lock with waiters and no holder is being handed over, by the runtime.
-        bool is_runtime = culprit == CULPRIT_NOBODY || kind == MEASURE_LOCK_BLAME;
         VECTOR_PUSH(&estimates->remainders,
-                    (struct remainder){account->first_thread,
-                                       is_runtime ? LABEL_RUNTIME_BLAME : LABEL_UNSAMPLED,
+                    (struct remainder){account->first_thread, label_of_rest(culprit),
                                        waiting_s - explained_s});
     }
 }
@@ -132,8 +182,9 @@ static void choose_scales(struct estimates *estimates, struct account *account,
 static enum culprit culprit_of(const struct profile *profile, const struct sample_row *sample,
                                enum measure_kind kind)
 {
-    return kind == MEASURE_LOCK_BLAME || in_region(profile, sample->site) ? CULPRIT_REGION
-                                                                          : CULPRIT_SERIAL;
+    if (kind == MEASURE_LOCK_BLAME)
+        return holder_of(profile, sample->held_site);
+    return in_region(profile, sample->site) ? CULPRIT_REGION : CULPRIT_SERIAL;
 }
 
 void blame_fit_to_ledger(struct estimates *estimates, const struct profile *profile,
@@ -141,7 +192,7 @@ void blame_fit_to_ledger(struct estimates *estimates, const struct profile *prof
 {
     SCOPED(free_pointer)
     struct account *accounts = memory_zeroed(profile->processes.count, sizeof *accounts);
-    read_ledger(accounts, profile);
+    read_ledger(accounts, profile, kind);
     if (kind == MEASURE_IDLE_BLAME)
         read_probes(accounts, profile);
     VECTOR_EACH (sample, &profile->samples) {
@@ -155,11 +206,9 @@ void blame_fit_to_ledger(struct estimates *estimates, const struct profile *prof
          account++) {
         if (kind == MEASURE_IDLE_BLAME)
             share_out_waiting(account);
-        else
-            account->culprits[CULPRIT_REGION].waiting_s = account->lock_s;
         vector_deinit(&account->steps);
         if (account->has_ledger)
-            choose_scales(estimates, account, kind);
+            choose_scales(estimates, account);
         estimates->measured |= account->has_ledger;
     }
     VECTOR_EACH (sample, &profile->samples) {

@@ -84,3 +84,4 @@ static inline const char *call_tree_module_name(const struct call_tree *tree, ro
 #define LABEL_UNSAMPLED "[unsampled]"
 #define LABEL_AGENT "[ompscope]"
 #define LABEL_RUNTIME_BLAME "[runtime]"
+#define LABEL_PREEMPTED_BLAME "[preempted]"

@@ -1,6 +1,7 @@
 #include "analysis/code/estimates.h"
 
 #include "analysis/code/blame.h"
+#include "analysis/code/tally.h"
 #include "base/arena.h"
 
 #include <string.h>
@@ -34,32 +35,44 @@ static double own_value(struct measure measure, const struct sample_row *sample)
     return measure.kind == MEASURE_LOCK_BLAME ? sample->lock_blame_s : sample->weight;
 }
 
-struct running {
-    bool by_state; // The profile says in which states the thread was preempted.
-    double sampled_s[STATE_COUNT], preempted_s[STATE_COUNT];
+struct whereabouts {
+    row_id thread, region;
+    int32_t state;
 };
 
-// A preempted thread takes no samples. It is stopped wherever it runs, so the samples of each of
-// its states share that state's preempted time.
+static double add_at(struct tally *tally, const struct profile *profile, row_id thread, row_id site,
+                     int32_t state, double seconds)
+{
+    struct whereabouts key = {thread, site == NO_ID ? NO_ID : profile->sites.items[site].region,
+                              state};
+    return tally_add(tally, &key, sizeof key, seconds);
+}
+
+// A preempted thread takes no samples. It is stopped wherever it runs, so its samples in one region
+// and state share the time that it was preempted there.
 static void add_preempted_time(const struct profile *profile, double *values)
 {
-    SCOPED(free_pointer)
-    struct running *threads = memory_zeroed(profile->threads.count, sizeof *threads);
+    SCOPED(free_pointer) bool *is_placed = memory_zeroed(profile->threads.count, sizeof *is_placed);
+    SCOPED(tally_deinit) struct tally preempted = {0};
+    SCOPED(tally_deinit) struct tally sampled = {0};
     VECTOR_EACH (row, &profile->off_cpu) {
-        threads[row->thread].by_state = true;
-        threads[row->thread].preempted_s[row->state] += fmax(row->preempted_s, 0);
+        is_placed[row->thread] = true;
+        add_at(&preempted, profile, row->thread, row->site, row->state, fmax(row->preempted_s, 0));
     }
     VECTOR_EACH (sample, &profile->samples)
         if (is_on_cpu(sample))
-            threads[sample->thread].sampled_s[sample->state] += sample->weight;
+            add_at(&sampled, profile, sample->thread, sample->site, sample->state, sample->weight);
     VECTOR_EACH (sample, &profile->samples) {
-        const struct running *running = &threads[sample->thread];
+        double *value = &values[sample - profile->samples.items];
+        if (!is_on_cpu(sample) || *value == 0)
+            continue;
         const struct thread_row *thread = &profile->threads.items[sample->thread];
-        double ratio = running->by_state
-                           ? running->preempted_s[sample->state] / running->sampled_s[sample->state]
-                           : thread->preempted_s / thread->cpu_s;
-        if (is_on_cpu(sample) && isfinite(ratio) && ratio > 0)
-            values[sample - profile->samples.items] *= 1 + ratio;
+        double ratio = thread->preempted_s / thread->cpu_s;
+        if (is_placed[sample->thread])
+            ratio = add_at(&preempted, profile, sample->thread, sample->site, sample->state, 0) /
+                    add_at(&sampled, profile, sample->thread, sample->site, sample->state, 0);
+        if (isfinite(ratio) && ratio > 0)
+            *value *= 1 + ratio;
     }
 }
 

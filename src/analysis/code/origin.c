@@ -31,8 +31,8 @@ enum origin origin_of(const struct profile *profile, const struct function_row *
     }
     if (kind == MODULE_RUNTIME || function->in_runtime)
         return ORIGIN_RUNTIME;
-    // The C library's start file is linked into every program.
+    // The C library's start file and the linker's stubs are part of every program.
     bool is_system = kind == MODULE_SYSTEM || strcmp(function->name, "_start") == 0 ||
-                     is_in_system_header(profile, function);
+                     strstr(function->name, "@plt") || is_in_system_header(profile, function);
     return is_system ? ORIGIN_SYSTEM : ORIGIN_USER;
 }

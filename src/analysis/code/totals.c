@@ -79,8 +79,9 @@ static void assign_rows(struct builder *builder)
         builder->row_of[id] = index_add(&builder->keys, &key, sizeof key, &added);
         if (added)
             VECTOR_PUSH(&builder->totals->rows, describe(builder, &tree->nodes.items[id], key));
-        amount_add(&builder->totals->rows.items[builder->row_of[id]].self,
-                   builder->flow.nodes[id].self);
+        struct code_total *row = &builder->totals->rows.items[builder->row_of[id]];
+        amount_add(&row->self, builder->flow.nodes[id].self);
+        row->is_shared |= key.line > 0 && row->function != call_tree_function_at(tree, id)->owner;
     }
 }
 

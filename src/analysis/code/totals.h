@@ -36,6 +36,7 @@ struct code_total {
     const char *directive; // "parallel heat.c:88" if nearly all its self is that body's; else "".
     int32_t function;      // In the tree; NO_ID by file or module.
     bool is_label;
+    bool is_shared; // A line that other functions have code on too, as a template's copies do.
 
     struct amount self, total;
     double self_margin, total_margin; // At 95%.

@@ -55,7 +55,7 @@ struct weight {
     int32_t node;
     int32_t library_call; // As in sample_place.
     row_id thread;
-    const struct sample_row *sample; // NULL for "[unsampled]" and "[runtime]".
+    const struct sample_row *sample; // NULL for a remainder, such as "[unsampled]".
     struct amount amount;
 };
 

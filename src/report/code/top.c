@@ -73,7 +73,7 @@ static void add_row(struct top *top, const struct code_total *row, double runnin
     if (top->options->grouping == CODE_BY_FUNCTION && *row->directive && *row->file)
         where = row->directive;
     table_add_row(table);
-    table_put_text(table, row->name);
+    table_put_format(table, "%s%s", row->name, row->is_shared ? " and others" : "");
     place_put(table, lists_code(top) ? where : "", row->file, row->line);
     amount_put(table, row->self, top->totals.whole);
     table_put_number(table, running / top->totals.whole.value);

@@ -1,4 +1,5 @@
 // The clocks, the blames and the filters.
+#include "base/sites.h"
 #include "stack_sketch.h"
 #include "support/unit.h"
 
@@ -84,6 +85,79 @@ UNIT_TEST(a_little_blame_is_not_stretched_over_much_waiting)
     assert_close(self_of(&sketch, "holder") + self_of(&sketch, "[runtime]"), 8);
 }
 
+static row_id add_site(struct sketch *sketch, enum site_kind kind)
+{
+    struct site_row site = sketch->profile->sites.items[SKETCH_REGION_SITE];
+    site.kind = kind;
+    VECTOR_PUSH(&sketch->profile->sites, site);
+    return (row_id)sketch->profile->sites.count - 1;
+}
+
+UNIT_TEST(a_holder_is_not_blamed_for_waits_of_another_kind)
+{
+    SCOPED(sketch_deinit) struct sketch sketch;
+    sketch_init(&sketch, 2);
+    row_id critical = add_site(&sketch, SITE_CRITICAL), mutex = add_site(&sketch, SITE_MUTEX);
+    VECTOR_PUSH(&sketch.profile->ledger,
+                (struct ledger_row){.site = critical, .time_s[STATE_LOCK] = 8});
+    VECTOR_PUSH(&sketch.profile->ledger,
+                (struct ledger_row){.site = mutex, .time_s[STATE_LOCK] = 1});
+    struct sample_row *holder = sketch_sample(&sketch, "main holder", 8);
+    holder->lock_blame_s = 8;
+    holder->held_site = critical;
+    sketch_weigh(&sketch, MEASURE_LOCK_BLAME, (struct filter_options){0});
+    assert_close(self_of(&sketch, "holder"), 8);
+    assert_close(self_of(&sketch, "[runtime]"), 1);
+}
+
+UNIT_TEST(waiting_for_a_thread_without_a_cpu_is_not_the_runtimes_fault)
+{
+    SCOPED(sketch_deinit) struct sketch sketch;
+    sketch_init(&sketch, 2);
+    VECTOR_PUSH(&sketch.profile->ledger,
+                (struct ledger_row){.thread = 1, .time_s[STATE_IMBALANCE] = 4});
+    add_probes(&sketch, 1, 0, 4, SKETCH_REGION_SITE, STATE_IMBALANCE);
+    add_probes(&sketch, 0, 0, 1, SKETCH_REGION_SITE, STATE_CREATION);
+    add_probes(&sketch, 0, 1, 3, SKETCH_REGION_SITE, STATE_CREATION);
+    sketch.profile->probes.items[2].preempted = PROBE_WHOLE;
+    sketch_weigh(&sketch, MEASURE_IDLE_BLAME, (struct filter_options){0});
+    assert_close(self_of(&sketch, "[preempted]"), 3);
+    assert_close(self_of(&sketch, "[runtime]"), 1);
+}
+
+UNIT_TEST(preempted_time_stays_in_its_region)
+{
+    SCOPED(sketch_deinit) struct sketch sketch;
+    sketch_init(&sketch, 1);
+    VECTOR_PUSH(&sketch.profile->off_cpu,
+                (struct off_cpu_row){.site = SKETCH_REGION_SITE, .preempted_s = 2});
+    sketch_sample(&sketch, "main undisturbed", 1);
+    sketch_sample(&sketch, "main crowded", 1)->site = SKETCH_REGION_SITE;
+    sketch_weigh(&sketch, MEASURE_WALL, (struct filter_options){0});
+    assert_close(self_of(&sketch, "undisturbed"), 1);
+    assert_close(self_of(&sketch, "crowded"), 3);
+}
+
+UNIT_TEST(a_linkage_stub_is_part_of_its_caller)
+{
+    SCOPED(sketch_deinit) struct sketch sketch;
+    sketch_init(&sketch, 1);
+    sketch_sample(&sketch, "main relax cos@plt", 1);
+    sketch_weigh(&sketch, MEASURE_CPU, (struct filter_options){0});
+    assert_close(self_of(&sketch, "relax"), 1);
+}
+
+UNIT_TEST(a_line_says_that_several_functions_share_it)
+{
+    SCOPED(sketch_deinit) struct sketch sketch;
+    sketch_init(&sketch, 1);
+    sketch_sample(&sketch, "main:5 sum<int>:9", 1);
+    sketch_sample(&sketch, "main:5 sum<long>:9", 2);
+    sketch_weigh(&sketch, MEASURE_CPU, (struct filter_options){0});
+    assert_true(sketch_total(&sketch, CODE_BY_LINE, "sum<int>").is_shared);
+    assert_false(sketch_total(&sketch, CODE_BY_LINE, "main").is_shared);
+}
+
 static void sketch_mixed_run(struct sketch *sketch)
 {
     sketch_init(sketch, 3);
@@ -158,6 +232,11 @@ int main(void)
         cmocka_unit_test(blocked_time_without_stacks_is_not_measured),
         cmocka_unit_test(idle_blame_fits_the_ledger),
         cmocka_unit_test(a_little_blame_is_not_stretched_over_much_waiting),
+        cmocka_unit_test(a_holder_is_not_blamed_for_waits_of_another_kind),
+        cmocka_unit_test(waiting_for_a_thread_without_a_cpu_is_not_the_runtimes_fault),
+        cmocka_unit_test(preempted_time_stays_in_its_region),
+        cmocka_unit_test(a_linkage_stub_is_part_of_its_caller),
+        cmocka_unit_test(a_line_says_that_several_functions_share_it),
         cmocka_unit_test(filters_keep_what_they_name),
         cmocka_unit_test(a_bad_filter_says_what_there_is),
     };
