@@ -68,10 +68,31 @@ def test_totals_agree_across_views_and_exports(contended, seed):
                 own, "dot")
     changes = contended.rows("diff", contended.path, "--table", "functions", *options)
     assert_same(sum_by(changes, "name", "new_s"), own, "diff")
+    for row in [row for row in top if row["file"]][:2]:
+        lines = contended.rows("annotate", row["name"], *options)
+        assert sum(line["self_s"] or 0 for line in lines if line["function"] == row["name"]
+                   and line["depth"] == 0) == pytest.approx(row["self_s"], abs=1e-6)
     if clock[1] == "cpu":
         functions = contended.export(*filters)["functions"]
         assert_same(sum_by(functions, "name", "self_s"), own, "json")
         assert_same(sum_by(functions, "name", "total_s"), total, "json")
+
+
+@pytest.mark.parametrize("options, condition", [
+    ([], "TRUE"), (["--thread", "0"], "tid = pid"), (["--state", "lock"], "state = 'lock'"),
+    (["--region", "main"], "region_id IN (SELECT site_id FROM sites WHERE kind = 'region')"),
+    (["--focus", "^culprit$"],
+     "stack_id IN (SELECT stack_id FROM frames WHERE function = 'culprit')")])
+def test_query_agrees_with_top(contended, options, condition):
+    def seconds(also):
+        [row] = contended.rows("query", "SELECT total(seconds) AS total_s FROM samples WHERE kind "
+                               f"IN ('user', 'kernel') AND {condition} AND {also}")
+        return pytest.approx(row["total_s"], abs=1e-4)
+    top = contended.rows("top", *options)
+    assert sum(row["self_s"] for row in top if row["name"] != "[unsampled]") == seconds("TRUE") != 0
+    for name in "culprit", "innocent":
+        assert sum_by(top, "name", "total_s")[name] == \
+            seconds(f"stack_id IN (SELECT stack_id FROM frames WHERE function = '{name}')")
 
 
 def test_pprof_has_lines_and_labels(contended):
