@@ -9,6 +9,7 @@
 #define GCC_OUTLINED "._omp_fn."
 #define CLANG_OUTLINED ".omp_outlined"
 #define CLANG_TASK ".omp_task_entry."
+#define CLANG_TARGET "__omp_offloading_"
 
 static const char *helper_name(const char *symbol)
 {
@@ -43,7 +44,7 @@ enum function_origin symbol_origin(const char *symbol)
         return ORIGIN_SOURCE;
     if (strstr(symbol, GCC_OUTLINED))
         return ORIGIN_OUTLINED;
-    if (strstr(symbol, CLANG_OUTLINED))
+    if (strstr(symbol, CLANG_OUTLINED) || text_starts_with(symbol, CLANG_TARGET))
         return ORIGIN_REGION;
     return strstr(symbol, CLANG_TASK) ? ORIGIN_TASK : ORIGIN_SOURCE;
 }
@@ -75,8 +76,20 @@ char *symbol_of_whole_function(const char *symbol)
     return whole;
 }
 
+// After its prefix, a target region's symbol reads DEVICE_FILE_parent_lLINE.
+static char *parent_of_target(const char *rest)
+{
+    const char *file = strchr(rest, '_'), *start = file ? strchr(file + 1, '_') : NULL, *end = NULL;
+    for (const char *at = start; at && (at = strstr(at + 1, "_l"));)
+        if (isdigit((unsigned char)at[2]))
+            end = at;
+    return end ? string_format("%.*s", (int)(end - start - 1), start + 1) : NULL;
+}
+
 char *symbol_of_parent(const char *symbol)
 {
+    if (text_starts_with(symbol, CLANG_TARGET))
+        return parent_of_target(symbol + strlen(CLANG_TARGET));
     char *parent = string_copy(symbol);
     cut_at(parent, GCC_OUTLINED);
     cut_at(parent, CLANG_OUTLINED);

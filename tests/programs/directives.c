@@ -73,6 +73,54 @@ NOINLINE static void share(int count)
     }
 }
 
+NOINLINE static void step(double amount)
+{
+    sum += amount;
+}
+
+NOINLINE static void bump(int at)
+{
+    cells[at]++;
+}
+
+// GCC lays the first loop's body out last, after the sections and under one of their lines.
+NOINLINE static void take_turns(void)
+{
+#pragma omp parallel // site: region take_turns
+    {
+#pragma omp for ordered schedule(dynamic) // site: loop take_turns
+        for (int at = 0; at < 20; at++) {
+            bump(at);
+#pragma omp ordered // site: ordered take_turns
+            step(1);
+        }
+#pragma omp for ordered(1) schedule(static, 1) // site: loop take_turns
+        for (int at = 0; at < 20; at++) {
+#pragma omp ordered depend(sink : at - 1) // site: ordered take_turns
+            step(2);
+#pragma omp ordered depend(source)
+        }
+#pragma omp sections // site: sections take_turns
+        {
+#pragma omp section
+            bump(3);
+#pragma omp section
+            bump(4);
+        }
+    }
+}
+
+NOINLINE static void reduce(void)
+{
+    double low = 0, high = 0;
+#pragma omp parallel reduction(+ : low, high) // site: region reduce
+    for (int at = 0; at < 100; at++) {
+        low += squared(cells[at]);
+        high += squared(cells[at + 100]);
+    }
+    sum += high - low > 0;
+}
+
 NOINLINE static void spawn(void)
 {
 #pragma omp parallel // site: region spawn
@@ -96,6 +144,8 @@ int main(int count, char **arguments)
     omp_init_lock(&lock);
     spread();
     share(100 * count);
+    take_turns();
+    reduce();
     spawn();
     return sum < 0;
 }

@@ -119,7 +119,8 @@ static struct frame_row directive_by_body(struct naming *naming, enum site_kind 
     SCOPED(vector_deinit) addresses body = {0};
     calls_follow(binary, call, &body);
     VECTOR_EACH (address, &body) {
-        if (debug_info_row_start(binary_debug_info(binary), *address) != *address)
+        // Code that starts no statement may bear the line of whatever was laid out before it.
+        if (debug_info_first_line(binary_debug_info(binary), *address).line == 0)
             continue;
         for (struct frame_row at = frame_at(naming, module, *address);;
              at = naming->profile->frames.items[at.inlined_into]) {
@@ -149,6 +150,27 @@ static struct frame_row directive_by_end(struct naming *naming, struct frame_row
     }
 }
 
+// A reduction's first call has the line of whatever precedes it, and its last the directive's.
+static struct frame_row directive_by_atomic_end(struct naming *naming, row_id module,
+                                                const struct instruction *call,
+                                                struct frame_row frame)
+{
+    struct binary *binary = binary_of(naming, module);
+    SCOPED(vector_deinit) addresses body = {0};
+    calls_follow(binary, call, &body);
+    VECTOR_EACH (address, &body) {
+        struct instruction next;
+        const char *callee =
+            binary_decode(binary, *address, &next) ? binary_callee(binary, &next) : NULL;
+        if (callee && strstr(callee, "GOMP_atomic_end")) {
+            frame = frame_at(naming, module, *address);
+            frame.line = directive_first_line(naming, frame.file, frame.line);
+            break;
+        }
+    }
+    return frame;
+}
+
 struct frame_row directive_of_call(struct naming *naming, enum site_kind kind, row_id module,
                                    const struct instruction *call, struct frame_row frame)
 {
@@ -156,6 +178,8 @@ struct frame_row directive_of_call(struct naming *naming, enum site_kind kind, r
     const char *callee = binary_callee(binary, call);
     if (frame.line == 0 || !callee || !strstr(callee, "GOMP_"))
         return frame;
+    if (kind == SITE_ATOMIC)
+        return directive_by_atomic_end(naming, module, call, frame);
     struct instruction previous;
     const char *previous_callee = calls_previous(binary, call->address, &previous);
     bool has_own_line =

@@ -51,6 +51,9 @@ UNIT_TEST(outlined_functions_keep_their_number_and_tell_their_parent)
         {"f.omp_outlined_debug__.omp_outlined.2", "f.omp_outlined_debug__.omp_outlined.2", "f",
          ORIGIN_REGION},
         {".omp_task_entry..4", ".omp_task_entry..4", NULL, ORIGIN_TASK},
+        {"__omp_offloading_fe00_a2d_cache_l2_l34_debug__",
+         "__omp_offloading_fe00_a2d_cache_l2_l34_debug__", "cache_l2", ORIGIN_REGION},
+        {"__omp_offloading_1", "__omp_offloading_1", NULL, ORIGIN_REGION},
         {"omp_outlined", "omp_outlined", NULL, ORIGIN_SOURCE},
     };
     for (size_t at = 0; at < COUNT_OF(cases); at++) {
