@@ -40,8 +40,8 @@ __attribute__((no_sanitize("address"))) static inline uint64_t own_stack_word(ui
 static inline bool frame_read(const struct frame *frame, uint64_t address, uint64_t *word)
 {
     uint64_t high = frame->stack->high;
-    if (UNLIKELY(address == 0 || address % sizeof *word != 0 || address < frame->lowest || address >= high ||
-                 high - address < sizeof *word))
+    if (UNLIKELY(address == 0 || address % sizeof *word != 0 || address < frame->lowest ||
+                 address >= high || high - address < sizeof *word))
         return false;
     if (frame->target->read_word)
         return frame->target->read_word(frame->target->context, address, word);

@@ -14,10 +14,12 @@
 
 void workload(void);
 
-#define COUNTS(X)                                                                     \
-    X(checked)                                                                        \
-    X(wrong) X(incomplete) X(unjudged) X(in_loader) X(in_vdso) X(in_undescribed_stub) \
-        X(by_expression) X(by_scratch_register) X(by_base_register)
+#define COUNTS(X)                                                               \
+    X(checked)                                                                  \
+    X(wrong)                                                                    \
+    X(incomplete)                                                               \
+    X(unjudged) X(in_loader) X(in_vdso) X(in_undescribed_stub) X(by_expression) \
+        X(by_scratch_register) X(by_base_register)
 #define AS_MEMBER(name) volatile unsigned name;
 static struct {
     COUNTS(AS_MEMBER)
