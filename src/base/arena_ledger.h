@@ -115,7 +115,7 @@ struct arena_stretch {
     uint8_t switches; // Since the previous stretch off the CPU. None: a hypervisor took the time.
 };
 
-enum { MOST_HELD_LOCKS = 6 };
+enum { MOST_HELD_LOCKS = 16 };
 
 // Where a thread is now. Others read it to place samples, share out blame and close the ledger.
 struct arena_position {
@@ -138,5 +138,8 @@ struct arena_position {
 
     // The opener writes the end of each instance here. If it is after `instance.begin`, a parked
     // worker has been idle since then, in its serial cell.
-    CACHE_ALIGNED _Atomic uint64_t released;
+    // It has a cache line to itself, with unused ones on both sides for prefetchers.
+    CACHE_ALIGNED char before_released[64];
+    _Atomic uint64_t released;
+    CACHE_ALIGNED char after_released[64];
 };

@@ -122,13 +122,14 @@
 #define KMPC_TURN_ENTRIES(X) KMPC_WIDTHS(X, __kmpc_dispatch_fini) X(__kmpc_doacross_wait)
 #define KMPC_FORK_ENTRIES(X) X(__kmpc_fork_call) X(__kmpc_fork_teams)
 #define KMPC_PLACE_ENTRIES(X) \
-    X(__kmpc_barrier) X(__kmpc_cancel_barrier) X(__kmpc_omp_taskwait) X(__kmpc_end_taskgroup)
+    X(__kmpc_barrier) X(__kmpc_cancel_barrier) X(__kmpc_omp_taskwait) X(__kmpc_end_taskgroup) \
+    X(__kmpc_critical) X(__kmpc_critical_with_hint) X(__kmpc_single) X(__kmpc_ordered) \
+    X(__kmpc_omp_wait_deps) X(__kmpc_omp_taskwait_deps_51)
 #define KMPC_REDUCE_ENTRIES(X) \
     X(__kmpc_reduce) X(__kmpc_reduce_nowait) X(__kmpc_end_reduce) X(__kmpc_end_reduce_nowait)
 #define KMPC_ALLOC_ENTRIES(X) X(__kmpc_omp_task_alloc) X(__kmpc_omp_target_task_alloc)
 #define KMPC_CREATE_ENTRIES(X) \
     X(__kmpc_omp_task) X(__kmpc_omp_task_with_deps) X(__kmpc_taskloop) X(__kmpc_taskloop_5)
-#define KMPC_WAIT_ENTRIES(X) X(__kmpc_omp_wait_deps) X(__kmpc_omp_taskwait_deps_51)
 #define KMPC_OTHER_ENTRIES(X) X(__kmpc_serialized_parallel) X(__kmpc_omp_task_begin_if0)
 
 #define GOMP_ENTRIES(X)                                                            \
@@ -137,7 +138,7 @@
 #define KMPC_ENTRIES(X)                                                                   \
     KMPC_STATIC_INIT_ENTRIES(X) KMPC_DISPATCH_INIT_ENTRIES(X) KMPC_DISPATCH_NEXT_ENTRIES(X) \
     KMPC_TURN_ENTRIES(X) KMPC_FORK_ENTRIES(X) KMPC_PLACE_ENTRIES(X) KMPC_REDUCE_ENTRIES(X) \
-    KMPC_ALLOC_ENTRIES(X) KMPC_CREATE_ENTRIES(X) KMPC_WAIT_ENTRIES(X) KMPC_OTHER_ENTRIES(X)
+    KMPC_ALLOC_ENTRIES(X) KMPC_CREATE_ENTRIES(X) KMPC_OTHER_ENTRIES(X)
 #define OPENMP_ENTRIES(X) GOMP_ENTRIES(X) KMPC_ENTRIES(X) OMP_QUERY_ENTRIES(X)
 
 #define PTHREAD_ENTRIES(X)                                                        \

@@ -96,6 +96,8 @@ def test_host_teams_and_target_fallback_are_work(cc):
     in_teams = one(run.json["regions"], line=line_of("ledger/offload.c", "// in teams"))
     assert in_teams["instances"] == 2
     assert all(region["function"] == "main" for region in run.json["regions"])
+    for region in run.json["regions"]:
+        assert sum(region["time"].values()) <= region["team_size"] * region["elapsed_s"] + 1e-3
     work = sum(thread["time"]["work"] for thread in run.json["threads"])
     assert run.truth["work"] <= work < run.truth["work"] + 0.05
     assert_sums(run)

@@ -18,7 +18,7 @@ def lock_at(run, source, mark):
 def test_lock_counts_waits_and_holds(cc, policy):
     run = record(build(LOCKS, cc), threads=2, env={"OMP_WAIT_POLICY": policy})
     kinds = {"critical": "critical", "named": "critical", "lock": "lock", "nested": "nest_lock",
-             "tested": "lock", "mutex": "mutex"}
+             "tested": "lock", "mutex": "mutex", "many": "lock"}
     for name, (acquisitions, wait, hold) in run.truth.items():
         lock = lock_at(run, LOCKS, f"// {name}")
         assert (lock["kind"], lock["acquisitions"]) == (kinds[name], acquisitions)
@@ -27,6 +27,7 @@ def test_lock_counts_waits_and_holds(cc, policy):
     again = lock_at(run, LOCKS, "// again")
     assert (again["acquisitions"], again["hold_s"]) == (run.truth["nested"][0], 0)
     assert lock_at(run, LOCKS, "// condition")["hold_s"] < 0.01
+    assert lock_at(run, LOCKS, "// crowded")["acquisitions"] == 200000
 
 
 def test_a_long_wait_is_found_among_calls_that_are_not_timed(cc):

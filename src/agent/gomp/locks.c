@@ -5,7 +5,9 @@
 typedef int lock_function(void *lock);
 
 // Stands in for the unnamed critical section's lock, which libgomp keeps to itself.
-static CACHE_ALIGNED _Atomic int unnamed_critical;
+static struct {
+    CACHE_ALIGNED _Atomic int taken;
+} unnamed_critical;
 
 __attribute__((noinline)) static int acquire_slowly(enum entry entry, enum site_kind kind,
                                                     const void *from, void *lock,
@@ -58,12 +60,12 @@ HOOK(void, GOMP_critical_start, void)
 {
     acquire(ENTRY_GOMP_critical_start, SITE_CRITICAL, RETURN_ADDRESS, &unnamed_critical,
             lock_look_at(&unnamed_critical));
-    atomic_store_explicit(&unnamed_critical, 1, memory_order_relaxed);
+    atomic_store_explicit(&unnamed_critical.taken, 1, memory_order_relaxed);
 }
 
 HOOK(void, GOMP_critical_end, void)
 {
-    atomic_store_explicit(&unnamed_critical, 0, memory_order_relaxed);
+    atomic_store_explicit(&unnamed_critical.taken, 0, memory_order_relaxed);
     release(ENTRY_GOMP_critical_end, RETURN_ADDRESS, &unnamed_critical);
 }
 

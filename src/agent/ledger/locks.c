@@ -1,6 +1,6 @@
 #include "agent/ledger/locks.h"
 
-void lock_forget(struct agent_thread *self, unsigned at)
+static void lock_forget(struct agent_thread *self, unsigned at)
 {
     struct arena_position *position = &self->shared.position;
     position->held_count--;
@@ -8,6 +8,15 @@ void lock_forget(struct agent_thread *self, unsigned at)
         position->held[at] = position->held[at + 1];
         self->ledger.holders[at] = self->ledger.holders[at + 1];
     }
+}
+
+void lock_drop_oldest(struct agent_thread *self)
+{
+    struct cell *cell = self->ledger.holders[0];
+    uint64_t since = self->shared.position.held[0].since;
+    cell->shared.held += since ? agent_now() - since : 0;
+    cell->shared.untimed++;
+    lock_forget(self, 0);
 }
 
 static int find_hold(const struct arena_position *position, uint64_t lock, int below)

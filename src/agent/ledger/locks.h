@@ -27,7 +27,8 @@ static ALWAYS_INLINE enum lock_look lock_look_at(const void *lock)
                                                                                  : LOCK_FREE;
 }
 
-void lock_forget(struct agent_thread *self, unsigned at);
+// Makes room for one more hold. The oldest is booked so far, and so becomes an estimate.
+void lock_drop_oldest(struct agent_thread *self);
 
 // `since` is 0 for a hold that is not timed.
 static ALWAYS_INLINE void lock_hold(struct agent_thread *self, struct cell *cell, uint64_t lock,
@@ -35,7 +36,7 @@ static ALWAYS_INLINE void lock_hold(struct agent_thread *self, struct cell *cell
 {
     struct arena_position *position = &self->shared.position;
     if (UNLIKELY(position->held_count >= MOST_HELD_LOCKS))
-        lock_forget(self, 0);
+        lock_drop_oldest(self);
     unsigned at = position->held_count;
     position->held[at].lock = lock;
     position->held[at].since = since;

@@ -9,8 +9,8 @@ struct span_part {
     struct span_part *next;
 };
 
-static CACHE_ALIGNED struct shared_clock {
-    spin_lock lock;
+static struct shared_clock {
+    CACHE_ALIGNED spin_lock lock;
     unsigned open;
     uint64_t read_at, reading;
 } shared_clock;

@@ -57,7 +57,8 @@ struct ompt_notes {
     uint64_t chunk_size;
     const struct task_construct *creating;   // While a hook is creating its tasks.
     const struct task_construct *undeferred; // Of the one task that is announced next.
-    struct ompt_frame *frames;               // Kept when the thread's record is reused.
+    struct cell *last_lock_cell;
+    struct ompt_frame *frames; // Kept when the thread's record is reused.
     uint32_t frame_count, frame_capacity;
 };
 

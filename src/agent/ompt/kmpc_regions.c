@@ -34,10 +34,10 @@ HOOK(word, __kmpc_serialized_parallel, WORDS_2)
                       2);
 }
 
-#define PLACE_HOOK(name)                                                        \
-    HOOK(word, name, WORDS_2)                                                   \
-    {                                                                           \
-        return CALL_WORDS(kmpc_call(ENTRY_##name, w0, RETURN_ADDRESS).real, 2); \
+#define PLACE_HOOK(name)                                                         \
+    HOOK(word, name, WORDS_10)                                                   \
+    {                                                                            \
+        return CALL_WORDS(kmpc_call(ENTRY_##name, w0, RETURN_ADDRESS).real, 10); \
     }
 
 KMPC_PLACE_ENTRIES(PLACE_HOOK)

@@ -73,11 +73,3 @@ HOOK(word, __kmpc_omp_task_begin_if0, WORDS_6)
             construct_at(call, ((const struct kmp_task *)w2)->routine, RETURN_ADDRESS);
     return CALL_WORDS(call.real, 6);
 }
-
-#define WAIT_HOOK(name)                                                          \
-    HOOK(word, name, WORDS_10)                                                   \
-    {                                                                            \
-        return CALL_WORDS(kmpc_call(ENTRY_##name, w0, RETURN_ADDRESS).real, 10); \
-    }
-
-KMPC_WAIT_ENTRIES(WAIT_HOOK)

@@ -20,6 +20,20 @@ static enum site_kind site_kind_of(int kind)
     }
 }
 
+// libomp now and then loses the first thread's code pointer, when another leaves a critical
+// section.
+static ALWAYS_INLINE struct cell *cell_of_lock(struct agent_thread *self, int kind, uint64_t lock,
+                                               const void *code)
+{
+    struct cell **last = &self->ledger.ompt.last_lock_cell;
+    bool from_hook = (uintptr_t)code - ompt_modules[0].start < ompt_modules[0].size;
+    if (LIKELY(ompt_is_program_code(code)) || from_hook || !*last ||
+        self->shared.position.awaited_lock != lock ||
+        (*last)->context != context_of_site(self, site_kind_of(kind)))
+        *last = cell_of_site(self, site_kind_of(kind), ompt_site(self, code));
+    return *last;
+}
+
 // A test that fails sends nothing more, and never waits.
 void on_mutex_acquire(int kind, unsigned hint IGNORED, unsigned implementation IGNORED,
                       uint64_t lock, const void *code)
@@ -33,7 +47,7 @@ void on_mutex_acquire(int kind, unsigned hint IGNORED, unsigned implementation I
     if (UNLIKELY(ledger->acquiring.cell) && ledger->acquiring.before_cell &&
         ledger->cell == ledger->acquiring.cell)
         ledger_relabel(self, paced_before(ledger->acquiring));
-    struct cell *cell = cell_of_site(self, site_kind_of(kind), ompt_site(self, code));
+    struct cell *cell = cell_of_lock(self, kind, lock, code);
     if (UNLIKELY(kind == OMPT_MUTEX_ATOMIC)) {
         cell->shared.count++;
         ledger->atomic = paced_begin(self, cell, STATE_ATOMIC);

@@ -24,6 +24,10 @@ void on_parallel_begin(ompt_data *task IGNORED, const void *frame IGNORED, ompt_
     struct agent_thread *self = thread_self();
     if (!self)
         return;
+    // A league of one team runs without an event for its start.
+    const struct team *opened = self->ledger.opened;
+    if (opened && opened != self->ledger.member.team)
+        team_join(self, &opened->postings[opened->turn], 0, 1);
     struct ompt_notes *notes = &self->ledger.ompt;
     // The runtime's own regions: its hidden helper threads, and one in each team of a league.
     const void *origin = !notes->forking ? code : notes->outlined ? notes->outlined : notes->from;

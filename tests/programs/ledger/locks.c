@@ -77,6 +77,27 @@ NOINLINE static void wait_for_condition(void)
     pthread_mutex_unlock(&mutex);
 }
 
+NOINLINE static void hold_many(void)
+{
+    omp_lock_t many[10];
+    for (int at = 0; at < 10; at++) {
+        omp_init_lock(&many[at]);
+        omp_set_lock(&many[at]); // many
+    }
+    truth_list("many", (double[]){10, 0, 10 * sleep_s(0.03)}, 3);
+    for (int at = 0; at < 10; at++)
+        omp_unset_lock(&many[at]);
+}
+
+NOINLINE static void crowd(void)
+{
+#pragma omp parallel for
+    for (int round = 0; round < 200000; round++) {
+#pragma omp critical // crowded
+        figures[0]++;
+    }
+}
+
 static void measure(const char *name, void (*take)(double))
 {
     figures[0] = figures[1] = figures[2] = 0;
@@ -133,5 +154,7 @@ int main(int argc, char **argv)
     measure("tested", take_tested);
     measure("mutex", take_mutex);
     wait_for_condition();
+    hold_many();
+    crowd();
     return 0;
 }

@@ -21,6 +21,9 @@ int main(void)
 #pragma omp parallel num_threads(1) // in teams
         rest(0.03);
     }
+#pragma omp target teams distribute parallel for num_teams(1) // combined
+    for (int at = 0; at < 2; at++)
+        ((void (*)(double))address)(0.01);
 #pragma omp target
     ((void (*)(double))address)(0.03);
 #pragma omp parallel num_threads(2)
