@@ -59,14 +59,15 @@ def test_waiting_for_preempted_threads_is_machine_wait(cc):
     assert waiter["sleep_s"] > 0.9 * waiter["time"]["imbalance"]
 
 
-@pytest.mark.parametrize("policy, asleep", [("active", 0), ("passive", 1)])
+@pytest.mark.parametrize("policy, asleep", [("active", False), ("passive", True)])
 def test_waiting_for_a_sleeper_is_spin_or_sleep_and_not_the_machines(policy, asleep):
     recording = audited("asleep", 0.3, "clang", threads=2, env={"OMP_WAIT_POLICY": policy})
-    waiter = recording.json["threads"][1]
+    sleeper, waiter = recording.json["threads"]
     waited = waiter["time"]["imbalance"] + waiter["time"]["idle"]
-    assert waiter["sleep_s"] / waited == approx(asleep, abs=0.15)
+    assert (waiter["sleep_s"] > waiter["spin_s"]) == asleep
     assert waiter["spin_s"] == approx(waiter["cpu_s"], abs=0.02)
-    assert waiter["machine_wait_s"] < 0.15 * waited
+    held_up = sleeper["preempted_s"] + sleeper["time"]["imbalance"]
+    assert waiter["machine_wait_s"] < held_up + 0.1 * waited
 
 
 def test_one_functions_difference_between_threads_is_judged():

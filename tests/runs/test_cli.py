@@ -157,7 +157,7 @@ zmodload zsh/zpty
 zpty shell zsh -f -i
 zpty -w shell "fpath=(${(q)1} \$fpath); autoload compinit; compinit -u -D; bindkey -e"
 zpty -w shell 'show() { print "<""<$BUFFER>"">"; BUFFER= }; zle -N show; bindkey "^T" show'
-zpty -w shell 'print REA""DY'
+zpty -w shell 'zle-line-init() { print REA""DY }; zle -N zle-line-init'
 zpty -r shell output '*READY*'
 for line in "${@:2}"; do
     zpty -w -n shell "$line"$'\t\C-t'
@@ -174,5 +174,5 @@ def test_zsh_completes():
              "ompscope export js": "ompscope export json ",
              "ompscope record --spa": "ompscope record --span "}
     result = run(["zsh", "-f", "-c", ZSH_SCRIPT, "zsh", SHARE / "zsh" / "site-functions", *lines],
-                 env={"TERM": "xterm"}, timeout=20)
+                 env={"TERM": "xterm"})
     assert result.stdout.splitlines() == list(lines.values())
