@@ -2,6 +2,7 @@
 
 #include "analysis/code/functions.h"
 #include "analysis/code/origin.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -73,6 +74,34 @@ static int32_t opener_of(struct call_tree *tree, int32_t caller, const struct co
     return caller;
 }
 
+// The first region that a frame's function opens from the frame's line on, or NULL.
+static const struct code_function *next_region(const struct call_tree *tree, struct code_node node)
+{
+    const struct code_function *next = NULL;
+    int32_t owner = tree->functions.items[node.function].owner;
+    VECTOR_EACH (body, &tree->functions)
+        if (body->kind == CODE_REGION && body->owner == owner && body->line >= node.line &&
+            (!next || body->line < next->line))
+            next = body;
+    return next;
+}
+
+// No body follows at the closing barrier or after a tail call. Even so, inlined code that opens no
+// region cannot have made the call.
+static int32_t opener_without_body(struct call_tree *tree, int32_t caller)
+{
+    for (int32_t id = caller; id != NO_ID && tree->nodes.items[id].inlined;) {
+        if (next_region(tree, (struct code_node){.function = tree->nodes.items[id].function}))
+            break;
+        id = tree->nodes.items[id].caller;
+        const struct code_function *body =
+            id == NO_ID ? NULL : next_region(tree, tree->nodes.items[id]);
+        if (body)
+            return opener_of(tree, caller, body);
+    }
+    return caller;
+}
+
 static void show_frame(struct reader *reader, struct reading *reading,
                        const struct frame_row *frame)
 {
@@ -129,6 +158,9 @@ static void read_frame(struct reader *reader, struct reading *reading,
         read_system_frame(reader, reading, frame);
         return;
     }
+    if (reading->zone == ZONE_PROGRAM &&
+        text_starts_with(reader->tree->functions.items[frame->function].name, "GOMP_parallel"))
+        reading->node = opener_without_body(reader->tree, reading->node);
     reading->in_library = false;
     reading->in_agent = origin != ORIGIN_RUNTIME && origin != ORIGIN_USER;
     if (origin == ORIGIN_MPI_HOOK)

@@ -158,6 +158,16 @@ UNIT_TEST(a_line_says_that_several_functions_share_it)
     assert_false(sketch_total(&sketch, CODE_BY_LINE, "main").is_shared);
 }
 
+UNIT_TEST(inlined_code_before_a_region_is_not_charged_with_it)
+{
+    SCOPED(sketch_deinit) struct sketch sketch;
+    sketch_init(&sketch, 1);
+    sketch_sample(&sketch, "main:49 +timer:7 agent!GOMP_parallel tail_called", 1);
+    sketch_sample(&sketch, "main:49 +timer:7 agent!GOMP_parallel par!main", 1);
+    sketch_weigh(&sketch, MEASURE_CPU, (struct filter_options){0});
+    assert_string_equal(sketch_first_stack(&sketch), "main;tail_called");
+}
+
 static void sketch_mixed_run(struct sketch *sketch)
 {
     sketch_init(sketch, 3);
@@ -237,6 +247,7 @@ int main(void)
         cmocka_unit_test(preempted_time_stays_in_its_region),
         cmocka_unit_test(a_linkage_stub_is_part_of_its_caller),
         cmocka_unit_test(a_line_says_that_several_functions_share_it),
+        cmocka_unit_test(inlined_code_before_a_region_is_not_charged_with_it),
         cmocka_unit_test(filters_keep_what_they_name),
         cmocka_unit_test(a_bad_filter_says_what_there_is),
     };
