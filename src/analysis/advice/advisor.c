@@ -13,11 +13,14 @@ static double as_run(const struct advisor *advisor, double gain_s)
 
 bool advisor_would_show(const struct advisor *advisor, double gain_s)
 {
-    return as_run(advisor, gain_s) >= FINDING_LEAST_SHARE * advisor->costs.elapsed_s;
+    return gain_s >= FINDING_LEAST_GAIN_S &&
+           as_run(advisor, gain_s) >= FINDING_LEAST_SHARE * advisor->costs.elapsed_s;
 }
 
 void advisor_report(struct advisor *advisor, struct spot spot, struct finding finding)
 {
+    if (finding.gain_s < FINDING_LEAST_GAIN_S)
+        return;
     finding.place = spot.place;
     finding.source = pool_string(advisor->pool, advisor_text(advisor, &spot));
     if (finding.kind != FINDING_OVERSUBSCRIPTION)

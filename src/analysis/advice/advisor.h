@@ -61,10 +61,11 @@ bool region_has_fine_tasks(const struct region_cost *cost);
 void find_barrier_waits(struct advisor *advisor);
 
 // In the order in which they run.
-#define ADVICE_RULES(X)                                                                        \
-    X(kernel_time)                                                                             \
-    X(serial) X(imbalance) X(few_iterations) X(lock_contention) X(fine_regions) X(fine_chunks) \
-        X(fine_tasks) X(task_starvation) X(mpi_imbalance) X(oversubscription)
+// clang-format off
+#define ADVICE_RULES(X) \
+    X(kernel_time) X(serial) X(imbalance) X(few_iterations) X(lock_contention) X(fine_regions) \
+    X(fine_chunks) X(fine_tasks) X(task_starvation) X(mpi_imbalance) X(oversubscription)
+// clang-format on
 
 #define AS_DECLARATION(name) void advise_on_##name(struct advisor *advisor);
 ADVICE_RULES(AS_DECLARATION)

@@ -1,7 +1,6 @@
 #include "analysis/advice/advisor.h"
 
-// Below this, starting the process and its threads would be the finding.
-static const double LEAST_GAIN_S = 0.01, SHORT_RUN_S = 0.1;
+static const double SHORT_RUN_S = 0.1;
 static const double BUSY_MACHINE_SHARE = 0.2;
 
 #define AS_NAME(id, name) [FINDING_##id] = name,
@@ -9,7 +8,7 @@ const char *const finding_ids[FINDING_KIND_COUNT] = {FINDING_KINDS(AS_NAME)};
 
 void findings_add(struct findings *findings, struct finding finding)
 {
-    if (!(finding.gain_s >= fmax(FINDING_LEAST_SHARE * findings->elapsed_s, LEAST_GAIN_S)))
+    if (!(finding.gain_s >= fmax(FINDING_LEAST_SHARE * findings->elapsed_s, FINDING_LEAST_GAIN_S)))
         return;
     double unprofiled_s = findings->elapsed_s - findings->profiler_s;
     finding.gain_s = fmin(finding.gain_s, unprofiled_s);

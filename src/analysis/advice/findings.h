@@ -25,6 +25,8 @@ extern const char *const finding_ids[FINDING_KIND_COUNT];
 
 // No finding saves less than this share of the run.
 #define FINDING_LEAST_SHARE 0.03
+// Below this, starting the process and its threads would be the finding.
+#define FINDING_LEAST_GAIN_S 0.01
 
 // The settings under which glibc's malloc keeps its memory instead of returning it to the kernel.
 #define MALLOC_KEEPS_LARGE "MALLOC_MMAP_THRESHOLD_=4000000000"

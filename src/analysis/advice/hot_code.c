@@ -48,6 +48,13 @@ static int32_t own_node(const struct call_tree *tree, int32_t innermost)
     return innermost;
 }
 
+const char *hot_function_of(struct ledger *ledger, const struct sample_row *sample)
+{
+    const struct call_tree *tree = ledger_tree(ledger);
+    return owner_name(tree,
+                      own_node(tree, tree->places[sample - ledger->profile->samples.items].node));
+}
+
 static void add_to_spot(struct hot_spot *spot, const struct hot_spot *stack)
 {
     double value_s = spot->value_s + stack->value_s;

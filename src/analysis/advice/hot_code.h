@@ -27,6 +27,8 @@ void hot_code_deinit(struct hot_code *hot); // Suits SCOPED.
 
 // Such as "parse (61%), hash (20%)"; "" if there are no samples.
 const char *hot_code_list(const struct hot_code *hot, struct pool *pool);
+// The function that a sample counts for.
+const char *hot_function_of(struct ledger *ledger, const struct sample_row *sample);
 struct spot spot_of_node(struct ledger *ledger, int32_t node);
 
 // Whether the sample is of time in the program's own work, on a CPU or blocked.

@@ -221,14 +221,22 @@ struct line_range source_loop_around_directive(struct source_files *files, row_i
     return loop_from(files, file, directive, statement ? indentation(statement) : 0);
 }
 
-int32_t source_line_before(struct source_files *files, row_id file, int32_t line)
+// Parentheses may be a call or Fortran's subscripts.
+static bool may_touch_memory(const char *line)
 {
-    if (!is_loop(source_text(files, file, line)))
-        return line;
-    int32_t last = loop_at(files, file, line).last;
-    while (last > line && (indentation(raw_line(files, file, last)) == INT_MAX ||
-                           *source_text(files, file, last) == '}' ||
-                           after_word(source_text(files, file, last), "end")))
-        last--;
-    return last;
+    const char *text = after_blanks(line);
+    return indentation(line) != INT_MAX && !is_loop(text) &&
+           (strpbrk(text, "[(") || strstr(text, "->") || *text == '*');
+}
+
+int32_t source_access_before(struct source_files *files, row_id file, int32_t line)
+{
+    struct line_range loop = source_loop_around(files, file, line);
+    int32_t length = loop.last - loop.first + 1;
+    for (int32_t back = 0; loop.first && line <= loop.last && back < length; back++) {
+        int32_t earlier = line - back < loop.first ? line - back + length : line - back;
+        if (may_touch_memory(raw_line(files, file, earlier)))
+            return earlier;
+    }
+    return line;
 }

@@ -55,5 +55,5 @@ struct line_range source_outer_loop(struct source_files *files, row_id file,
                                     struct line_range loop);
 // Whether the directive's loop starts at once with another.
 bool source_has_loop_nest(struct source_files *files, row_id file, int32_t directive);
-// For a loop's head, the last statement of its body, which runs just before it; else `line`.
-int32_t source_line_before(struct source_files *files, row_id file, int32_t line);
+// The line itself if it may touch memory; else the one that last did so in its loop, if any.
+int32_t source_access_before(struct source_files *files, row_id file, int32_t line);

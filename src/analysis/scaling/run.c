@@ -88,7 +88,7 @@ static void add_regions(struct scaling_run *run, struct ledger *ledger, const st
         for (size_t at = 0; at < LESSER(hot.lines.count, LINES_A_REGION_MOST); at++) {
             spot = spot_of_node(ledger, hot.lines.items[at].node);
             // The samples of a slow access land after it.
-            int32_t line = source_line_before(&files, spot.file, spot.place.line);
+            int32_t line = source_access_before(&files, spot.file, spot.place.line);
             spot = spot_at(ledger->profile, &ledger->pool, spot.place.function, spot.file, line);
             VECTOR_PUSH(&run->lines,
                         (struct run_line){copy_place(&run->pool, spot.place),

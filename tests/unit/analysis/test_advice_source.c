@@ -44,7 +44,7 @@ UNIT_TEST(loops_are_found_by_indentation)
                                                            "  rows: do j = 1, n\n"
                                                            "!$omp parallel do\n"
                                                            "    do i = 1, n\n"
-                                                           "      double = 2\n"
+                                                           "      double(i) = 2\n"
                                                            "    end do\n"
                                                            "  end do rows\n"
                                                            "  call b\n"});
@@ -54,7 +54,7 @@ UNIT_TEST(loops_are_found_by_indentation)
     assert_int_equal(source_outer_loop(&files, 0, inner).last, 8);
     assert_int_equal(source_loop_around_directive(&files, 0, 5).first, 4);
     assert_int_equal(source_loop_around(&files, 0, 10).first, 0);
-    assert_int_equal(source_line_before(&files, 0, 4), 7);
+    assert_int_equal(source_access_before(&files, 0, 6), 7);
     profile->files.items[0].changed = true;
     assert_int_equal(source_loop_around(&files, 0, 7).first, 0);
 }

@@ -288,6 +288,18 @@ UNIT_TEST(a_short_phase_that_keeps_freeing_memory_is_a_kernel_finding)
     assert_advice("kernel_time/page_faults:20");
 }
 
+UNIT_TEST(setting_up_a_table_is_not_charged_to_an_allocator_that_is_busy_elsewhere)
+{
+    TEAM(2, 4, 6, 10);
+    enter_kernel(&team, "main:3 set_up:20", 2);
+    for (int bucket = 0; bucket < 10; bucket++) {
+        struct sample_row *sample = sketch_sample(&team.sketch, "main:4 grow:30 sys!realloc", 0.01);
+        sample->kind = SAMPLE_KERNEL;
+        sample->bucket = bucket;
+    }
+    assert_advice("serial/outside_regions:20");
+}
+
 UNIT_TEST(system_calls_are_told_from_page_faults)
 {
     TEAM(2, 4, 6, 10);
@@ -427,6 +439,7 @@ int main(void)
         cmocka_unit_test(a_busy_creator_is_named_as_such),
         cmocka_unit_test(page_faults_in_every_step_are_not_also_serial_code),
         cmocka_unit_test(a_short_phase_that_keeps_freeing_memory_is_a_kernel_finding),
+        cmocka_unit_test(setting_up_a_table_is_not_charged_to_an_allocator_that_is_busy_elsewhere),
         cmocka_unit_test(system_calls_are_told_from_page_faults),
         cmocka_unit_test(touching_memory_once_is_no_kernel_finding),
         cmocka_unit_test(too_many_threads_cost_only_what_the_cpus_could_have_saved),

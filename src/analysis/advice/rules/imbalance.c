@@ -39,7 +39,8 @@ static const char *describe(struct advisor *advisor, const struct barrier_wait *
                             struct shares shares)
 {
     struct pool *pool = advisor->pool;
-    const char *text = "The threads' totals are alike, but a different one comes last each time.";
+    const char *text = "The threads' totals are alike, but a different one comes last each time: "
+                       "the cost of the work, or the speed of the CPUs, varies.";
     if (shares.shape != SHAPE_JITTER)
         text = pool_format(
             pool, "Thread %zu works %s longer than thread %zu, preemption aside%s.", shares.most,

@@ -5,13 +5,14 @@
 
 #include <string.h>
 
-enum { SLICES = 10 };
+enum { SLICES = 10, RECURRING_SLICES = 3, FUNCTIONS_MOST = 16 };
 
 enum kernel_entry { BY_PAGE_FAULT = 1, BY_ALLOCATOR = 2, BY_SYSTEM_CALL = 4 };
 
 struct kernel_work {
     struct advisor *advisor;
-    unsigned entries; // enum kernel_entry bits
+    unsigned entries;             // enum kernel_entry bits
+    const char *const *functions; // Only these, up to a NULL; all if this is NULL.
 };
 
 static bool has_any(const char *name, const char *const *parts)
@@ -53,6 +54,15 @@ static enum kernel_entry entry_of(const struct profile *profile, const struct sa
     return entry;
 }
 
+static bool is_chosen(const struct kernel_work *work, const struct sample_row *sample)
+{
+    const char *name = hot_function_of(work->advisor->ledger, sample);
+    for (const char *const *function = work->functions; function && *function; function++)
+        if (strcmp(*function, name) == 0)
+            return true;
+    return !work->functions;
+}
+
 // Gives wall time: a region's threads are in the kernel side by side.
 static double pick_kernel(const struct sample_row *sample, const void *context)
 {
@@ -63,7 +73,7 @@ static double pick_kernel(const struct sample_row *sample, const void *context)
         return 0;
     const struct site_row *site = &ledger->profile->sites.items[sample->site];
     if (!is_lead_process(ledger->profile, site->process) ||
-        !(entry_of(ledger->profile, sample) & work->entries))
+        !(entry_of(ledger->profile, sample) & work->entries) || !is_chosen(work, sample))
         return 0;
     const struct region_cost *cost = costs_find(&work->advisor->costs, ledger, sample->site);
     return cost ? sample->weight * cost->weight / fmin(cost->threads, cost->cpus) : sample->weight;
@@ -99,8 +109,8 @@ static bool recurs(const struct kernel_work *work)
 {
     if (work->entries == BY_SYSTEM_CALL)
         return busy_slices(work) >= 4;
-    return busy_slices(work) >= 8 ||
-           busy_slices(&(struct kernel_work){work->advisor, BY_ALLOCATOR}) >= 3;
+    return busy_slices(work) >= 8 || busy_slices(&(struct kernel_work){work->advisor, BY_ALLOCATOR,
+                                                                       NULL}) >= RECURRING_SLICES;
 }
 
 static void explain_memory(struct advisor *advisor, const struct spot *spot,
@@ -111,7 +121,7 @@ static void explain_memory(struct advisor *advisor, const struct spot *spot,
     finding->headline = "The kernel keeps mapping fresh memory for this code.";
     SCOPED(hot_code_deinit) struct hot_code allocating;
     hot_code_init(&allocating, advisor->ledger, pick_kernel,
-                  &(struct kernel_work){advisor, BY_ALLOCATOR});
+                  &(struct kernel_work){advisor, BY_ALLOCATOR, NULL});
     if (allocating.lines.count)
         finding->evidence =
             pool_format(pool, "%s The allocator is called from %s.", finding->evidence,
@@ -127,9 +137,27 @@ static void explain_memory(struct advisor *advisor, const struct spot *spot,
                                   how);
 }
 
-static void advise_on_work(const struct kernel_work *work)
+// Leaves out the functions that are in the kernel only once, such as those that set up tables.
+static struct kernel_work recurring_work(struct advisor *advisor, unsigned entries)
 {
-    struct advisor *advisor = work->advisor;
+    SCOPED(hot_code_deinit) struct hot_code hot;
+    hot_code_init(&hot, advisor->ledger, pick_kernel,
+                  &(struct kernel_work){advisor, entries, NULL});
+    const char **functions = pool_zeroed(advisor->pool, FUNCTIONS_MOST + 1, sizeof *functions),
+               **next = functions;
+    size_t count =
+        advisor_would_show(advisor, hot.total_s) ? LESSER(hot.functions.count, FUNCTIONS_MOST) : 0;
+    for (size_t at = 0; at < count; at++) {
+        const char *alone[] = {hot.functions.items[at].function, NULL};
+        if (busy_slices(&(struct kernel_work){advisor, entries, alone}) >= RECURRING_SLICES)
+            *next++ = alone[0];
+    }
+    return (struct kernel_work){advisor, entries, functions};
+}
+
+static void advise_on_work(struct advisor *advisor, unsigned entries)
+{
+    const struct kernel_work chosen = recurring_work(advisor, entries), *work = &chosen;
     SCOPED(hot_code_deinit) struct hot_code hot;
     hot_code_init(&hot, advisor->ledger, pick_kernel, work);
     if (!hot.lines.count || !advisor_would_show(advisor, hot.total_s) || !recurs(work))
@@ -161,6 +189,6 @@ static void advise_on_work(const struct kernel_work *work)
 
 void advise_on_kernel_time(struct advisor *advisor)
 {
-    advise_on_work(&(struct kernel_work){advisor, BY_PAGE_FAULT | BY_ALLOCATOR});
-    advise_on_work(&(struct kernel_work){advisor, BY_SYSTEM_CALL});
+    advise_on_work(advisor, BY_PAGE_FAULT | BY_ALLOCATOR);
+    advise_on_work(advisor, BY_SYSTEM_CALL);
 }
