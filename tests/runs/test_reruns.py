@@ -27,7 +27,7 @@ def test_scale_interleaves_and_accounts_for_the_lost_speed_up(cc):
     alone, pair = tables["program"]["rows"]
     lost = pair["lost_s"]
     assert sum(lost.values()) == pytest.approx(pair["elapsed_s"] - alone["elapsed_s"] / 2)
-    assert lost["imbalance"] > 0.06 and lost["serial"] > 0.005
+    assert lost["imbalance"] > 0.06
     assert one(tables["regions"]["rows"], threads=2)["file"].endswith("reruns.c")
     again = ompscope("scale", "--format", "json", "reruns.scale", cwd=folder)
     assert json.loads(again.stdout) == tables

@@ -193,6 +193,24 @@ static void charge_openings(struct costs *costs, struct amount serial_code)
     }
 }
 
+// Starting, binding and ending a team keep its opener asleep until the threads get a CPU.
+static void excuse_thread_upkeep(struct costs *costs, struct summary *summary)
+{
+    struct ledger *ledger = &summary->ledger;
+    const struct call_tree *tree = ledger_tree(ledger);
+    double weight = costs->regions.rank_weight, unseen_s = costs->serial_blocked_s;
+    VECTOR_EACH (sample, &ledger->profile->samples) {
+        size_t id = sample - ledger->profile->samples.items;
+        if (sample->kind == SAMPLE_BLOCKED && sample_is_serial_work(ledger, sample) &&
+            call_tree_function_at(tree, tree->places[id].node)->kind != CODE_LABEL)
+            unseen_s -= sample->weight * ledger->sample_shares[id] * weight;
+    }
+    double excused_s = fmin(fmax(unseen_s, 0), summary->threads.total.preempted_s * weight);
+    costs->serial_s -= excused_s;
+    costs->serial_blocked_s -= excused_s;
+    costs->machine_s += excused_s;
+}
+
 static double cpus_of_a_rank(const struct summary *summary)
 {
     row_id run = summary->timing.ranks.items[0].run;
@@ -231,6 +249,7 @@ void costs_init(struct costs *costs, struct summary *summary)
     costs->serial_s = fmin(costs->serial_s, summary->timing.mean.serial_s);
     costs->serial_blocked_s = fmin(costs->serial_blocked_s, costs->serial_s);
     costs->machine_s = fmin(costs->machine_s, summary->timing.mean.serial_s - costs->serial_s);
+    excuse_thread_upkeep(costs, summary);
     charge_openings(costs, read_samples(costs, summary, extras));
     VECTOR_EACH (cost, &costs->rows) {
         split_region(cost, &extras[cost - costs->rows.items]);

@@ -130,6 +130,10 @@ static void charge_edges(struct region_cost *cost, const struct extras *extras)
         calls += fmax(construct->entries, construct->chunks);
     double edges_s = fmin(unsampled_work(cost->cpu_work_s - cost->nested_s, extras->own_code),
                           LATENCY_S * calls);
+    // The runtime's time is an estimate there, and may also have taken some of the work.
+    double taken_s = extras->own_code.value - cost->cpu_work_s;
+    if (taken_s > MARGIN_SIGMAS * sqrt(extras->own_code.variance))
+        edges_s = -fmin(taken_s, cost->lost_s[largest] * cost->threads / 2);
     if (!(cost->lost_s[largest] > BLURRING_OVERHEAD * cost->shared_s && calls > 0))
         return;
     cost->task_work_s *= cost->work_s > 0 ? 1 - edges_s / cost->work_s : 1;

@@ -43,6 +43,16 @@ UNIT_TEST(serial_code_under_three_percent_is_not_shown)
     assert_advice("");
 }
 
+UNIT_TEST(sleeping_until_a_new_thread_gets_a_cpu_is_not_serial_code)
+{
+    TEAM(2, 1, 9, 1);
+    VECTOR_PUSH(&team.profile->off_cpu,
+                (struct off_cpu_row){0, SKETCH_SERIAL_SITE, STATE_WORK, .blocked_s = 1});
+    team_preempt(&team, 1, SKETCH_SERIAL_SITE, STATE_IDLE, 1);
+    WORK(REGION, 9, 9);
+    assert_advice("");
+}
+
 UNIT_TEST(one_thread_has_no_serial_finding)
 {
     TEAM(1, 5, 5, 1);
@@ -414,6 +424,7 @@ int main(void)
         cmocka_unit_test(a_healthy_run_has_no_finding),
         cmocka_unit_test(serial_code_names_the_outermost_loop_without_a_region),
         cmocka_unit_test(serial_code_under_three_percent_is_not_shown),
+        cmocka_unit_test(sleeping_until_a_new_thread_gets_a_cpu_is_not_serial_code),
         cmocka_unit_test(one_thread_has_no_serial_finding),
         cmocka_unit_test(a_single_is_serial_code_and_no_imbalance),
         cmocka_unit_test(a_slope_gets_a_chunk_size_from_the_cost_of_an_iteration),

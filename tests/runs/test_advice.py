@@ -1,0 +1,119 @@
+"""The examples' planted flaws are found, at their lines, and are gone from the fixed forms.
+
+Other processes may take the CPUs meanwhile. That is a finding of its own, which these tests set
+aside, and it must not make or hide any other. Predictions are timed in bench/suite_advice.py.
+"""
+
+import json
+import os
+import shutil
+
+import pytest
+
+from support import ROOT, build, ompscope, record
+from test_ranks import launch
+
+EXAMPLES = ROOT / "examples"
+NEIGHBOURS = ("other_processes", "preempted")
+
+pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
+
+# The source, the share of its work to run, and its finding.
+FLAWS = [
+    ("options.c", 0.2, "serial"),
+    ("mandelbrot.c", 0.1, "imbalance"),
+    ("covariance.F90", 0.2, "imbalance"),
+    ("blur.c", 0.2, "few_iterations"),
+    ("checksums.cpp", 0.2, "lock_contention"),
+    ("relax.c", 0.1, "fine_regions"),
+    ("collatz.c", 0.15, "fine_chunks"),
+    ("quadrature.cpp", 0.25, "fine_tasks"),
+    ("frames.c", 0.2, "task_starvation"),
+    ("diffusion.cpp", 0.2, "kernel_time"),
+]
+COMPILERS = {"c": ["gcc", "clang"], "cpp": ["g++", "clang++"], "F90": ["gfortran"]}
+
+
+def run_example(source, compiler, size, *flags, **options):
+    # Without this, libomp's waiting threads hand their CPUs to other processes and starve.
+    return record(build(EXAMPLES / source, compiler, *flags), size, rate=500, threads=2,
+                  env={"OMP_PROC_BIND": "true", "KMP_USE_YIELD": 0}, **options)
+
+
+def is_planted(finding, source):
+    lines = (EXAMPLES / source).read_text().split("\n")
+    return os.path.basename(finding["file"]) == source and "FLAW" in lines[finding["line"] - 1]
+
+
+def own_findings(recording):
+    return [row for row in recording.json["findings"] if row["cause"] not in NEIGHBOURS]
+
+
+@pytest.mark.parametrize("source, size, finding, compiler", [
+    (*flaw, compiler) for flaw in FLAWS for compiler in COMPILERS[flaw[0].split(".")[1]]])
+def test_the_flaw_is_first_and_the_fix_removes_it(source, size, finding, compiler):
+    flawed = run_example(source, compiler, size)
+    found = own_findings(flawed)
+    if found or finding != "task_starvation":
+        assert found[0]["id"] == finding, found
+        assert is_planted(found[0], source)
+    else:
+        # Nothing tells a chain of tasks from threads that mostly have no CPU to run them on.
+        assert "may show more" in " ".join(flawed.view("advise").split())
+    fixed = own_findings(run_example(source, compiler, size, "-DFIXED"))
+    assert [row for row in fixed if row["id"] == finding] == []
+
+
+def test_a_healthy_program_gets_no_finding():
+    assert own_findings(run_example("waves.F90", "gfortran", 0.3)) == []
+
+
+def test_too_many_threads_are_found(cc):
+    two_cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
+    recording = record(build(EXAMPLES / "ensemble.c", cc), 0.2, prefix=["taskset", "-c", two_cpus])
+    first = recording.json["findings"][0]
+    assert (first["id"], first["cause"]) == ("oversubscription", "too_many_threads")
+    assert is_planted(first, "ensemble.c") and "OMP_NUM_THREADS=2" in first["remedy"]
+
+
+@pytest.mark.skipif(not shutil.which("mpirun.mpich"), reason="MPICH is not installed")
+def test_the_slow_rank_is_found(tmp_path):
+    program = build(EXAMPLES / "primes_mpi.c", "mpicc.mpich")
+    job = launch("mpich", 2, tmp_path / "job", "env", "OMP_NUM_THREADS=1", program, 0.5)
+    first = own_findings(job)[0]
+    assert first["id"] == "mpi_imbalance" and "rank 1" in first["message"]
+    assert is_planted(first, "primes_mpi.c")
+
+
+@pytest.fixture(scope="module")
+def covariance():
+    return run_example("covariance.F90", "gfortran", 0.2, quiet=False)
+
+
+def test_the_summary_and_advise_give_the_remedy_in_the_programs_language(covariance):
+    assert "imbalance in" in covariance.stderr and "schedule(dynamic)" in covariance.stderr
+    assert "!$omp parallel do private(distance, column_sum) schedule(dynamic)" in \
+        covariance.view("advise")
+
+
+def test_what_if_is_called_an_upper_bound_and_follows_the_change(covariance):
+    assert "upper bound" in covariance.view("advise")
+    tables = json.loads(covariance.view("advise", "--threads", "1,8", "--balance", "covariance.F90",
+                                        "--format", "json"))
+    alone, eight = tables["what_if"]["rows"]
+    assert alone["changed_least_s"] == pytest.approx(alone["least_s"])
+    assert alone["least_s"] / 8 <= eight["changed_least_s"] < 0.8 * eight["least_s"]
+
+
+@pytest.mark.parametrize("options, message", [
+    (["--balance", "absent"], "absent"),
+    (["--parallelize", "absent"], "absent"),
+    (["--threads", "many"], "--threads takes"),
+])
+def test_a_bad_question_is_a_usage_error(covariance, options, message):
+    assert message in ompscope("advise", *options, covariance.path, status=2).stderr
+
+
+def test_part_of_a_team_gets_no_findings(covariance):
+    assert covariance.export("--thread", "1")["findings"] == []
+    assert "whole teams" in covariance.view("advise", "--thread", "1")
