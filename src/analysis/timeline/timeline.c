@@ -1,0 +1,124 @@
+#include "analysis/timeline/timeline.h"
+
+static int32_t facet_for(struct timeline *timeline, struct index *known, row_id thread, row_id site,
+                         int state)
+{
+    struct timeline_facet facet = {timeline->thread_positions[thread], site, state};
+    bool added;
+    int32_t id = index_add(known, &facet, sizeof facet, &added);
+    if (added)
+        VECTOR_PUSH(&timeline->facets, facet);
+    return id;
+}
+
+static void add_part(struct timeline *timeline, struct index *known, const struct ledger_row *row,
+                     int state, struct timeline_part part)
+{
+    if (!(part.time_s > 0 || part.count > 0))
+        return;
+    part.facet = facet_for(timeline, known, row->thread, row->site, state);
+    part.position = row->position;
+    part.gain_s = state_is_loss(state) ? part.time_s / GREATER(row->team_size, 1) : 0;
+    VECTOR_PUSH(&timeline->parts, part);
+}
+
+static void add_booking(struct timeline *timeline, struct index *known,
+                        const struct booking *booking)
+{
+    const struct ledger_row *row = booking->row;
+    const struct account *account = &booking->account;
+    double whole_s = account_totals_of(account).time_s;
+    for (int state = 0; state < STATE_COUNT; state++) {
+        double share = whole_s > 0 ? account->time_s[state] / whole_s : state == STATE_WORK;
+        add_part(timeline, known, row, state,
+                 (struct timeline_part){.time_s = account->time_s[state],
+                                        .preempted_s = account->preempted_s[state],
+                                        .blocked_s = account->blocked_s[state],
+                                        .machine_wait_s = account->machine_wait_s[state],
+                                        .count = scaled_count(row->count, booking->share * share),
+                                        .held_s = row->held_s * booking->share * share});
+    }
+    add_part(timeline, known, row, STATE_WORK,
+             (struct timeline_part){.borrowed = 1, .time_s = booking->nested_s});
+    add_part(timeline, known, row, STATE_CREATION,
+             (struct timeline_part){.borrowed = 1, .time_s = booking->unborn_s});
+}
+
+static void add_stretches(struct timeline *timeline, struct index *known,
+                          const struct filter *filter)
+{
+    VECTOR_EACH (row, &filter->profile->probes) {
+        if (timeline->thread_positions[row->thread] == NO_ID ||
+            !filter_keeps(filter, row->thread, row->site, row->state))
+            continue;
+        int32_t facet = facet_for(timeline, known, row->thread, row->site, row->state);
+        VECTOR_PUSH(&timeline->stretches, (struct timeline_stretch){facet, row->first, row->count,
+                                                                    row->on_cpu, row->preempted});
+    }
+}
+
+static void add_sites(struct timeline *timeline, struct summary *summary)
+{
+    struct ledger *ledger = &summary->ledger;
+    const struct site_row *sites = ledger->profile->sites.items;
+    SCOPED(index_deinit) struct index places = {0};
+    for (row_id id = 0; (size_t)id < ledger->profile->sites.count; id++) {
+        const struct site_row *site = &sites[id];
+        struct place place = place_of_site(ledger->profile, &ledger->pool, id);
+        row_id outer = ledger->outer_regions[id];
+        bool nested = outer != NO_ID && sites[outer].level > 0 && sites[outer].level < site->level;
+        bool added;
+        *VECTOR_ADD(&timeline->sites) = (struct timeline_site){
+            .region = summary->regions.row_of_site[site->region],
+            .place = place_index_add(&places, &place, site->kind, site->label, &added),
+            .scope = site->region,
+            .outer = nested ? outer : NO_ID};
+    }
+}
+
+static void add_openings(struct timeline *timeline, const struct summary *summary)
+{
+    const struct ledger *ledger = &summary->ledger;
+    const struct profile *profile = ledger->profile;
+    VECTOR_EACH (opening, &profile->openings) {
+        struct timeline_site *site = &timeline->sites.items[opening->site];
+        const struct site_row *row = &profile->sites.items[opening->site];
+        if (site->region == NO_ID)
+            continue;
+        double weight = ledger->region_shares[opening->site] * summary->regions.rank_weight;
+        site->elapsed_s += opening->elapsed_s * weight;
+        site->instances += scaled_count(opening->instances, weight);
+        const struct run_row *run =
+            &profile->runs.items[profile->processes.items[row->process].run];
+        if (row->level == 1 && run->lead_process == row->process)
+            site->parallel_s += opening->share_s * weight;
+    }
+}
+
+void timeline_init(struct timeline *timeline, struct summary *summary)
+{
+    struct ledger *ledger = &summary->ledger;
+    size_t thread_count = ledger->profile->threads.count;
+    *timeline = (struct timeline){0};
+    timeline->thread_positions = pool_zeroed(&ledger->pool, thread_count, sizeof(int32_t));
+    for (size_t id = 0; id < thread_count; id++)
+        timeline->thread_positions[id] = NO_ID;
+    VECTOR_EACH (thread, &summary->threads.rows)
+        timeline->thread_positions[thread->id] = (int32_t)(thread - summary->threads.rows.items);
+
+    SCOPED(index_deinit) struct index known = {0};
+    VECTOR_EACH (booking, &ledger->bookings)
+        if (timeline->thread_positions[booking->row->thread] != NO_ID)
+            add_booking(timeline, &known, booking);
+    add_stretches(timeline, &known, ledger->filter);
+    add_sites(timeline, summary);
+    add_openings(timeline, summary);
+}
+
+void timeline_deinit(struct timeline *timeline)
+{
+    vector_deinit(&timeline->facets);
+    vector_deinit(&timeline->parts);
+    vector_deinit(&timeline->stretches);
+    vector_deinit(&timeline->sites);
+}

@@ -1,0 +1,109 @@
+// `ompscope html`
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/progress.h"
+#include "cli/view.h"
+#include "report/html/page.h"
+
+#include <errno.h>
+#include <limits.h>
+
+// The profile's name without its folder or suffix.
+static const char *short_name(struct pool *pool, const char *path)
+{
+    char *name = pool_string(pool, path);
+    for (size_t length = strlen(name); length > 1 && name[length - 1] == '/'; length--)
+        name[length - 1] = '\0';
+    char *suffix = strstr(path_file_name(name), ".ompscope");
+    if (suffix)
+        *suffix = '\0';
+    return strspn(path_file_name(name), ".") < strlen(path_file_name(name)) ? path_file_name(name)
+                                                                            : "report";
+}
+
+// Profiles of one name in different folders keep their paths.
+static const char *run_name(struct invocation *call, const char *path)
+{
+    const char *name = short_name(&call->pool, path);
+    for (char **other = call->operands; *other; other++)
+        if (*other != path && strcmp(short_name(&call->pool, *other), name) == 0)
+            return path;
+    return name;
+}
+
+static struct error *add_run(struct page *page, struct invocation *call, int operand,
+                             struct view *view, const struct filter *before)
+{
+    progress_show("reading profiles", operand, call->operand_count);
+    struct error *error = view_open(view, call, operand, PROFILE_ALL, FRAMES_USER);
+    if (!error)
+        error = page_add_run(page, run_name(call, view->path), view->filter, before);
+    progress_clear();
+    // A filter may suit only some of them.
+    return view->profile ? error_add_context(error, "%s", view->path) : error;
+}
+
+// The page is made in memory first, so that a failure leaves an existing file as it was.
+static struct error *render(struct invocation *call, struct view *first, char **bytes, size_t *size)
+{
+    SCOPED(close_file) FILE *memory = open_memstream(bytes, size);
+    if (!memory)
+        return error_from_errno(errno, "cannot make the page");
+    SCOPED(page_deinit) struct page page;
+    page_begin(&page, memory);
+    TRY(add_run(&page, call, 0, first, NULL));
+    for (int operand = 1; operand < call->operand_count; operand++) {
+        SCOPED(view_deinit) struct view view = {0};
+        TRY(add_run(&page, call, operand, &view, first->filter));
+    }
+    return page_finish(&page);
+}
+
+static struct error *run(struct invocation *call)
+{
+    SCOPED(view_deinit) struct view first = {0};
+    SCOPED(free_pointer) char *bytes = NULL;
+    size_t size = 0;
+    TRY(render(call, &first, &bytes, &size));
+    const char *path = option_text(call, "output");
+    if (!path)
+        path =
+            pool_format(&call->pool, "%s.html",
+                        call->operand_count > 1 ? "report" : short_name(&call->pool, first.path));
+    FILE *file;
+    TRY(console_open(path, &file));
+    fwrite(bytes, 1, size, file);
+    TRY(console_close(path, file));
+    if (strcmp(path, "-") != 0)
+        console_message("wrote %s; open it in a browser", path);
+    return NULL;
+}
+
+const struct command html_command = {
+    .name = "html",
+    .topic = TOPIC_DATA,
+    .leads = true,
+    .purpose = "write one page that explains a run, to open in a browser",
+    .operands = "[PROFILE...]",
+    .description =
+        "The page has the summary and findings, a timeline, a grid of thread time, each region, a "
+        "flame graph, annotated source, locks, tasks and the audit. It is one file and makes no "
+        "network request, so it can be copied off a cluster or mailed. It holds the source text "
+        "that the profile holds.\n\n"
+        "Of several profiles, each is compared with the first, and those with different numbers of "
+        "threads give scaling curves.\n\n" PROFILE_HELP,
+    .examples = "ompscope html\n"
+                "ompscope html before.ompscope after.ompscope -o change.html\n"
+                "ompscope html scaling/*.ompscope",
+    .operands_most = INT_MAX,
+    .options =
+        (const struct option_spec[]){
+            {"output", "FILE",
+             "write there, or with - to standard output (default: NAME.html for NAME.ompscope, "
+             "report.html for several)",
+             'o'},
+            {0},
+        },
+    .groups = {&filter_group},
+    .run = run,
+};

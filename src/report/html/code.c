@@ -1,0 +1,111 @@
+// The page's data from the samples: the call tree, its weights by each measure, and the source.
+#include "analysis/annotate/source_files.h"
+#include "analysis/code/paths.h"
+#include "report/html/parts.h"
+
+struct packed_weight {
+    int32_t node, thread, sample;
+    double value;
+};
+
+struct packed_sample {
+    int32_t node;
+    double count;
+};
+
+static json_t *weights_json(struct payload *payload, const struct weights *weights,
+                            const struct timeline *timeline)
+{
+    const struct profile *profile = weights->tree->profile;
+    SCOPED(vector_deinit) VECTOR(struct packed_weight) rows = {0};
+    VECTOR_EACH (weight, &weights->rows)
+        *VECTOR_ADD(&rows) = (struct packed_weight){
+            weight->node, timeline->thread_positions[weight->thread],
+            weight->sample ? (int32_t)(weight->sample - profile->samples.items) : NO_ID,
+            weight->amount.value};
+    json_t *json = json_pack("{ss ss sb so}", "name", measure_name(profile, weights->measure),
+                             "title", measure_title(profile, weights->measure), "measured",
+                             weights->measured, "listings", page_listings(weights));
+    PAYLOAD_COLUMN(payload, json, &rows, node);
+    PAYLOAD_COLUMN(payload, json, &rows, thread);
+    PAYLOAD_COLUMN(payload, json, &rows, sample);
+    PAYLOAD_COLUMN(payload, json, &rows, value);
+    return json;
+}
+
+static json_t *samples_json(struct payload *payload, const struct call_tree *tree)
+{
+    const struct profile *profile = tree->profile;
+    SCOPED(vector_deinit) VECTOR(struct packed_sample) rows = {0};
+    for (size_t id = 0; id < profile->samples.count; id++)
+        *VECTOR_ADD(&rows) =
+            (struct packed_sample){tree->places[id].node, (double)profile->samples.items[id].count};
+    json_t *json = json_object();
+    PAYLOAD_COLUMN(payload, json, &rows, node);
+    PAYLOAD_COLUMN(payload, json, &rows, count);
+    PAYLOAD_COLUMN(payload, json, &profile->samples, site);
+    PAYLOAD_COLUMN(payload, json, &profile->samples, state);
+    PAYLOAD_COLUMN(payload, json, &profile->samples, bucket);
+    PAYLOAD_COLUMN(payload, json, &profile->samples, instance_s);
+    return json;
+}
+
+static json_t *nodes_json(struct payload *payload, const struct call_tree *tree)
+{
+    SCOPED(free_pointer) int32_t *outward = memory_zeroed(tree->nodes.count, sizeof *outward);
+    for (size_t id = 0; id < tree->nodes.count; id++)
+        outward[id] = path_outward(tree, (int32_t)id);
+    json_t *json =
+        json_pack("{so}", "outward",
+                  payload_add_integers(payload, outward, sizeof *outward, tree->nodes.count));
+    PAYLOAD_COLUMN(payload, json, &tree->nodes, caller);
+    PAYLOAD_COLUMN(payload, json, &tree->nodes, function);
+    PAYLOAD_COLUMN(payload, json, &tree->nodes, file);
+    PAYLOAD_COLUMN(payload, json, &tree->nodes, line);
+    return json;
+}
+
+static json_t *functions_json(const struct call_tree *tree)
+{
+    json_t *functions = json_array();
+    VECTOR_EACH (function, &tree->functions)
+        json_array_append_new(
+            functions,
+            json_pack("{so so si si si sb sb}", "name", json_from_text(function->name), "module",
+                      json_from_text(call_tree_module_name(tree, function->module)), "owner",
+                      function->owner, "file", function->file, "line", function->line, "body",
+                      code_is_body(function), "label", function->kind == CODE_LABEL));
+    return functions;
+}
+
+static json_t *files_json(const struct profile *profile)
+{
+    SCOPED(source_files_deinit) struct source_files sources = {.profile = profile};
+    json_t *files = json_array();
+    VECTOR_EACH (file, &profile->files) {
+        const struct source_lines *text =
+            source_files_read(&sources, (row_id)(file - profile->files.items));
+        json_array_append_new(files, json_pack("{so sb so}", "path", json_from_text(file->path),
+                                               "changed", file->changed, "lines",
+                                               page_texts(text->lines, text->count)));
+    }
+    return files;
+}
+
+json_t *page_code(struct payload *payload, struct summary *summary, const struct timeline *timeline)
+{
+    static const enum measure_kind kinds[] = {MEASURE_CPU, MEASURE_WALL, MEASURE_IDLE_BLAME,
+                                              MEASURE_LOCK_BLAME};
+    struct call_tree *tree = ledger_tree(&summary->ledger);
+    json_t *measures = json_array();
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        SCOPED(weights_deinit) struct weights weights;
+        weights_init(&weights, tree, summary->ledger.filter, (struct measure){.kind = kinds[i]});
+        json_array_append_new(measures, weights_json(payload, &weights, timeline));
+    }
+    // Weighing adds nodes, so the tree comes last.
+    return json_pack("{so so so so so sf}", "measures", measures, "samples",
+                     samples_json(payload, tree), "nodes", nodes_json(payload, tree), "functions",
+                     functions_json(tree), "files", files_json(tree->profile), "sigmas",
+                     MARGIN_SIGMAS);
+}

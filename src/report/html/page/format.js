@@ -1,0 +1,71 @@
+// Figures as people read them, to the same digits as base/units.c gives the terminal.
+
+/** @param {number} value */
+const grouped = (value) => value.toFixed(0).replace(/\B(?=(\d{3})+$)/g, ",");
+
+/** @param {number} value */
+const threeDigits = (value) =>
+  value < 99.95 ? value.toFixed(value < 9.995 ? 2 : 1) : grouped(value);
+
+/** @param {number} value @param {(scaled: number) => string} digits */
+function withUnit(value, digits) {
+  if (value < 0.5e-9) return "0";
+  const units = ["s", "ms", "µs", "ns"];
+  let unit = 0;
+  for (; value < 0.9995 && unit + 1 < units.length; unit++) value *= 1000;
+  return `${digits(value)}\u00a0${units[unit]}`;
+}
+
+/** @param {number} part */
+function points(part) {
+  const value = part * 100;
+  return value.toFixed((value >= 0.05 && value < 9.95) || (value >= 99.5 && value < 99.95) ? 1 : 0);
+}
+
+/** @param {string} unit @param {number} value */
+function magnitude(unit, value) {
+  if (unit.startsWith("SECONDS")) return withUnit(value, threeDigits);
+  if (unit.startsWith("SHARE")) return points(value) + (unit === "SHARE_MARGIN" ? "" : "%");
+  if (unit === "BOOLEAN") return value ? "yes" : "no";
+  if (unit === "ID") return value.toFixed(0);
+  return unit === "COUNT" || Number.isInteger(value) ? grouped(value) : threeDigits(value);
+}
+
+/** @param {string} unit @param {Figure | undefined} value */
+export function figure(unit, value) {
+  if (typeof value !== "number" || !Number.isFinite(value)) return "–";
+  const text = magnitude(unit, Math.abs(value));
+  if (unit.endsWith("MARGIN")) return `±${text}`;
+  if (!/[1-9]/.test(text)) return text;
+  return (value < 0 ? "−" : unit.endsWith("CHANGE") ? "+" : "") + text;
+}
+
+/** @param {Figure} value */
+export const seconds = (value) => figure("SECONDS", value);
+/** @param {Figure} value */
+export const share = (value) => figure("SHARE", value);
+/** @param {Figure} value */
+export const number = (value) => figure("NUMBER", value);
+/** @param {number} value @param {string} noun */
+export const counted = (value, noun) =>
+  `${figure("COUNT", value)} ${noun}${Math.round(value) === 1 ? "" : "s"}`;
+/** A tick's label, with as many digits as it needs. @param {number} value */
+export const instant = (value) => withUnit(value, (scaled) => `${Number(scaled.toPrecision(7))}`);
+/** @param {string} text */
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** @param {string} path */
+export const fileName = (path) => path.slice(path.lastIndexOf("/") + 1);
+
+/**
+ * Round values between two bounds, about `most` of them.
+ * @param {number} from @param {number} to @param {number} most
+ */
+export function ticks(from, to, most) {
+  if (!(to > from)) return [from];
+  const rough = (to - from) / most;
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * ([1, 2, 5].find((factor) => power * factor >= rough) ?? 10);
+  const first = Math.ceil(from / step - 1e-9);
+  const length = Math.floor(to / step + 1e-9) - first + 1;
+  return Array.from({ length }, (_, i) => (first + i) * step);
+}

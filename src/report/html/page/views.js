@@ -1,0 +1,40 @@
+// The list of views.
+import { index } from "page/report.js";
+import { auditView } from "page/views/audit.js";
+import { locksView, ranksView, tasksView } from "page/views/calls.js";
+import { codeView } from "page/views/code.js";
+import { compareView } from "page/views/compare.js";
+import { gridView } from "page/views/grid.js";
+import { regionView } from "page/views/region.js";
+import { scalingView } from "page/views/scaling.js";
+import { sourceView } from "page/views/source.js";
+import { summaryView } from "page/views/summary.js";
+import { timelineView } from "page/views/timeline.js";
+
+/**
+ * @typedef {object} View
+ * @property {string} key
+ * @property {string} title
+ * @property {(slice: Slice) => Content} draw
+ * @property {boolean} [wholeRun] A range of time does not apply to it.
+ * @property {boolean} [absent]
+ */
+
+/** @param {Run} run @returns {View[]} */
+export const viewsOf = (run) =>
+  [
+    { key: "summary", title: "Summary", draw: summaryView },
+    { key: "timeline", title: "Timeline", draw: timelineView },
+    { key: "grid", title: "Grid", draw: gridView },
+    { key: "region", title: "Regions", draw: regionView },
+    { key: "code", title: "Code", draw: codeView },
+    { key: "source", title: "Source", draw: sourceView },
+    { key: "locks", title: "Locks", draw: locksView },
+    { key: "tasks", title: "Tasks", draw: tasksView },
+    { key: "ranks", title: "Ranks", draw: ranksView, wholeRun: true,
+      absent: run.timeline.leads.length < 2 && !run.calls.mpi.rows.length },
+    { key: "audit", title: "Audit", draw: auditView, wholeRun: true },
+    { key: "scaling", title: "Scaling", draw: scalingView, wholeRun: true, absent: !index.scaling },
+    { key: "compare", title: "Compare", draw: compareView, wholeRun: true,
+      absent: index.runs.length < 2 },
+  ].filter((view) => !view.absent);

@@ -1,0 +1,34 @@
+// What to change, where, and what it should save.
+import { h, note, prose } from "page/dom.js";
+import { seconds, share } from "page/format.js";
+import { placeName, sourceLink } from "page/widgets/links.js";
+
+/** @param {Code} code @param {Finding} finding @param {boolean} open */
+function findingItem(code, finding, open) {
+  const { place, source, rewritten, gain_s, predicted_s } = finding;
+  return h("li", { class: "finding", "data-id": finding.id },
+    h("div", { class: "gain" },
+      h("span", {}, "saves about"),
+      h("b", { "data-value": gain_s }, seconds(gain_s)),
+      h("span", {}, `${share(finding.gain_share)} of the run`)),
+    h("div", {},
+      h("h3", {}, prose(finding.headline)),
+      h("p", { class: "place" }, h("span", { class: "kind" }, finding.id.replaceAll("_", " ")),
+        sourceLink(code, place.file, place.line, placeName(place.name))),
+      h("p", {}, prose(finding.remedy)),
+      source && rewritten && h("pre", {}, h("del", {}, source), h("ins", {}, rewritten)),
+      h("details", { open }, h("summary", {}, "Evidence"),
+        h("p", {}, prose(finding.evidence),
+          ` Expect ${seconds(predicted_s)} instead of ${seconds(predicted_s + gain_s)}.`))));
+}
+
+/** @param {Code} code @param {Findings} findings */
+export const findingList = (code, { rows, caveat, leastShare }) => [
+  rows.length > 0 &&
+    h("ol", { class: "findings" }, rows.map((row) => findingItem(code, row, rows.length === 1))),
+  caveat
+    ? note(prose(caveat))
+    : !rows.length &&
+      h("p", { class: "verdict good" },
+        `Nothing found that would save ${Math.round(100 * leastShare)}% of the run.`),
+];

@@ -1,0 +1,138 @@
+// Thread time in groups of the reader's choice.
+import { card, empty, h, note } from "page/dom.js";
+import { sentence, share } from "page/format.js";
+import { regionsTable, teamTime } from "page/model/figures.js";
+import { GROUPINGS, groupsOf, needsSamples } from "page/model/groups.js";
+import { largest, sum } from "page/numbers.js";
+import { index, states } from "page/report.js";
+import { go, linkHere, linkTo, numbersIn, parameter, remember } from "page/route.js";
+import { legend, stackedBar, statePieces, swatch } from "page/widgets/bars.js";
+import { menu, toolbar } from "page/widgets/controls.js";
+import { functionLink, placeName } from "page/widgets/links.js";
+import { BAR, columnOf } from "page/widgets/table.js";
+import { treeTable } from "page/widgets/tree_table.js";
+
+/** @typedef {import("page/model/groups.js").Group} Group */
+/** @typedef {import("page/widgets/tree_table.js").TreeColumn} TreeColumn */
+/** @typedef {import("page/widgets/tree_table.js").TreeRow} TreeRow */
+
+const { grid, signals, leastSignal } = index.vocabulary;
+const REGION_KEYS = ["elapsed_s", "potential_gain_s", "instances"];
+
+// The columns that open into their reasons.
+/** @type {Record<string, string[]>} */
+const REASONS = {
+  ...Object.fromEntries(["wait", "overhead"].map((kind) => [`${kind}_s`,
+    states.filter(({ group }) => group === kind).map(({ name }) => `time.${name}`)])),
+  preempted_s: ["cpu_s", "spin_s", "blocked_s", "sleep_s", "machine_wait_s"],
+};
+
+/** @param {Values} values @param {number} whole The run's thread time. */
+function marksOf(values, whole) {
+  /** @type {Record<string, Mark>} */
+  const marks = {};
+  for (const [key, signal] of Object.entries(signals))
+    if (values[key] >= Math.max(signal.share * values.time_s, leastSignal * whole))
+      marks[key] = { flag: `${sentence(columnOf(grid, key).title ?? "")} is ` +
+        `${share(values[key] / values.time_s)} of this row. ${signal.reason}` };
+  for (const key of ["wait_s", "overhead_s"])
+    marks[key] = { flag: REASONS[key].flatMap((part) => marks[part]?.flag ?? []).join("\n") };
+  return marks;
+}
+
+/** @param {Run} run @param {Group} group */
+function nameOf(run, { grouping, value, label }) {
+  if (value < 0) return label;
+  if (grouping === "region") return h("a", linkTo("region", { region: value }), placeName(label));
+  if (grouping === "duration") return [swatch(`class-${label}`), label];
+  return grouping === "function" ? functionLink(run.code, value) : label;
+}
+
+/** @param {Run} run @param {Group[]} groups @param {number} whole @returns {TreeRow[]} */
+function rowsOf(run, groups, whole) {
+  const scale = largest(groups.map(({ values }) => values.time_s));
+  return groups.map((group) => {
+    const { children } = group;
+    // A wait's own frame is all wait, which says nothing.
+    const telling = group.grouping !== "function" || !run.code.functions[group.value].label;
+    return { id: `${group.grouping}${group.value}`, values: { ...group.values, name: group.label },
+      marks: telling ? marksOf(group.values, whole) : {},
+      cells: () => ({ name: nameOf(run, group), bar: stackedBar(statePieces(group.time), { scale }) }),
+      children: children && (() => rowsOf(run, children(), whole)) };
+  });
+}
+
+/** @param {string} key @param {Group[]} groups @returns {TreeColumn[]} */
+function withReasons(key, groups) {
+  const expanded = parameter("expand")?.split(",") ?? [];
+  const open = expanded.includes(key);
+  const column = columnOf(grid, key);
+  const others = expanded.filter((other) => other !== key);
+  const extra = h("a", { class: "expander", "data-focus": `expand ${key}`,
+    ...linkHere({ expand: (open ? others : [...others, key]).join(",") || null }),
+    "aria-label": `${open ? "Hide" : "Show"} the details of ${column.title}` }, open ? "−" : "+");
+  const reasons = REASONS[key].filter((part) => open && groups.some(({ values }) => values[part] > 0));
+  return [{ ...column, extra }, ...reasons.map((part) => ({ ...columnOf(grid, part),
+    class: "number reason", extra: part.startsWith("time.") && swatch(part.replace("time.", "")) }))];
+}
+
+/**
+ * @param {Slice} slice @param {string[]} order
+ * @param {{region?: number, opened?: Map<string, boolean>}} [options] `region` leaves out the rest.
+ */
+export function gridTable(slice, order, { region, opened } = {}) {
+  const groups = groupsOf(slice, order, region);
+  if (!groups.length) return empty("No thread time to group", "Nothing was recorded here.");
+  const rows = rowsOf(slice.run, groups, sum(teamTime(slice)));
+  const regions = regionsTable(slice);
+  const byRegion = order[0] === "region" && regions.rows.length > 0;
+  const [target] = numbersIn("region", 1) ?? [];
+  rows.forEach((row, at) => {
+    const own = byRegion && regions.rows[groups[at].value];
+    if (own) for (const key of REGION_KEYS) row.values[key] = own.values[key];
+    if (own && groups[at].value === target) row.class = "target";
+    row.open = row.class === "target" || (at === 0 && (target === undefined || !byRegion));
+  });
+  const columns = [
+    { key: "name", title: sentence(order.join(" / ")), unit: "TEXT" },
+    ...(byRegion ? REGION_KEYS.map((key) => columnOf(regions, key)) : []),
+    columnOf(grid, "time_s"), BAR, columnOf(grid, "time.work"),
+    ...withReasons("wait_s", groups), ...withReasons("overhead_s", groups),
+    ...(needsSamples(order) ? [] : withReasons("preempted_s", groups)),
+  ];
+  return treeTable({ name: "grid", columns, rows, opened, sort: parameter("sort"),
+    onSort: (sort) => remember({ sort }) });
+}
+
+/** @param {string[]} order @param {string[]} known */
+function groupingMenus(order, known) {
+  return [...order, "nothing"].slice(0, known.length).map((chosen, level) => {
+    const choices = known.filter((grouping) => !order.slice(0, level).includes(grouping));
+    if (level) choices.unshift("nothing");
+    return menu(level ? "then" : "Group by", choices, choices.indexOf(chosen), (at) => {
+      const deeper = order.slice(level + 1).filter((grouping) => grouping !== choices[at]);
+      const rest = choices[at] === "nothing" ? [] : [choices[at], ...deeper];
+      go({ group: [...order.slice(0, level), ...rest].join(",") });
+    }, `grouping ${level + 1}`);
+  });
+}
+
+/** @type {WeakMap<Run, Map<string, boolean>>} */
+const openedRows = new WeakMap();
+
+/** @param {Slice} slice */
+export function gridView(slice) {
+  const { run } = slice;
+  const hasRanks = run.timeline.threads.some(({ rank }) => rank >= 0);
+  const known = GROUPINGS.filter((grouping) => grouping !== "rank" || hasRanks);
+  const asked = [...new Set(parameter("group")?.split(","))].filter((name) => known.includes(name));
+  const order = asked.length ? asked : ["region", run.timeline.leads.length > 1 ? "rank" : "thread"];
+  const opened = openedRows.get(run) ?? new Map();
+  openedRows.set(run, opened);
+  return card(null, null,
+    toolbar(groupingMenus(order, known), legend(statePieces(teamTime(slice)))),
+    gridTable(slice, order, { opened }),
+    note("Tinted cells signal a problem; point at one for the reason. ",
+      needsSamples(order) && "Functions and duration classes come from samples, so these are estimates. ",
+      run.timeline.leads.length > 1 && "Thread time is the sum over ranks, elapsed time their mean."));
+}

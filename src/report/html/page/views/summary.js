@@ -1,0 +1,92 @@
+// The run at a glance.
+import { card, empty, h } from "page/dom.js";
+import { seconds, share } from "page/format.js";
+import { missingTime, regionsTable, teamTime, timeOfRow, timingOf } from "page/model/figures.js";
+import { bottomUp, flowOf } from "page/model/stacks.js";
+import { sum } from "page/numbers.js";
+import { linkTo } from "page/route.js";
+import { trust } from "page/views/audit.js";
+import { callColumns, callRow } from "page/views/code.js";
+import { findingList } from "page/views/findings.js";
+import { usageCard } from "page/views/usage.js";
+import { stackedBar, stateBar, statePieces, tiles } from "page/widgets/bars.js";
+import { placeName } from "page/widgets/links.js";
+import { BAR, columnOf, factList } from "page/widgets/table.js";
+import { columnTip } from "page/widgets/tip.js";
+import { treeTable } from "page/widgets/tree_table.js";
+
+const ROWS_MOST = 5;
+const FACTS_MOST = 7;
+
+/** @param {Slice} slice */
+function headlineFigures(slice) {
+  const values = timingOf(slice);
+  const { timing } = slice.run.overview.document.tables;
+  const tile = (/** @type {string} */ key, /** @type {string} */ title, detail = "") => ({
+    key, title, value: values[key], tip: columnTip(columnOf(timing, key)),
+    text: key === "efficiency" ? share(values[key]) : seconds(values[key]),
+    detail: detail || `${share(values[key] / values.elapsed_s)} of elapsed` });
+  const ranks = slice.run.timeline.leads.length;
+  return tiles([
+    tile("elapsed_s", "Elapsed", ranks > 1 ? `mean of ${ranks} ranks` : "wall time"),
+    tile("serial_s", "Serial code"),
+    tile("parallel_s", "In regions"),
+    tile("potential_gain_s", "Potential gain", "with no waits or overhead"),
+    tile("efficiency", "Useful work", "of thread time"),
+  ].filter(({ value }) => typeof value === "number"));
+}
+
+/** @param {Slice} slice */
+function topRegions(slice) {
+  const table = regionsTable(slice);
+  const longest = table.rows.map((row, region) => ({ ...row, region }))
+    .filter(({ values }) => values.elapsed_s > 0)
+    .sort((a, b) => b.values.elapsed_s - a.values.elapsed_s).slice(0, ROWS_MOST);
+  if (!longest.length)
+    return card("Top regions", null, typeof timingOf(slice).parallel_s === "number"
+      ? empty("No parallel region ran", "All the time shown here is serial code.")
+      : empty("OpenMP could not be measured", "The audit says why."));
+  const rows = longest.map(({ values, marks, region }) => ({ id: `${region}`, values, marks,
+    cells: () => ({
+      shown: h("a", linkTo("grid", { region }), placeName(values.shown)),
+      bar: stackedBar(statePieces(timeOfRow(values)), {
+        scale: (sum(timeOfRow(values)) * longest[0].values.elapsed_s) / values.elapsed_s }),
+    }) }));
+  const columns = ["shown", "elapsed_s", "potential_gain_s"].map((key) => columnOf(table, key));
+  return card("Top regions", h("a", linkTo("grid"), "All in the grid"),
+    treeTable({ name: "top regions", columns: [...columns, BAR], rows }));
+}
+
+/** @param {Slice} slice */
+function hotFunctions(slice) {
+  const flow = flowOf(slice, slice.run.code.measures[0]);
+  const calls = bottomUp(flow).filter(({ self }) => self > 0.005 * flow.whole).slice(0, ROWS_MOST);
+  const rows = calls.map((call) => ({ ...callRow(flow, call, "self"), children: undefined }));
+  const columns = callColumns(flow, "self").filter(({ key }) => !["total", "margin"].includes(key));
+  return card("Hot functions", h("a", linkTo("code", { by: null }), "Flame graph"),
+    rows.length
+      ? treeTable({ name: "hot functions", columns, rows })
+      : empty("No samples", "Too little CPU time was used for a sample to fall."));
+}
+
+/** @param {Slice} slice */
+export function summaryView(slice) {
+  const { run } = slice;
+  const time = teamTime(slice);
+  const missing = { name: "no thread", colour: "missing", value: Math.max(missingTime(slice) || 0, 0),
+    meaning: "before a thread of the largest team began, or after it ended" };
+  const all = sum(time) + missing.value;
+  return [
+    card(null, null, headlineFigures(slice),
+      sum(time) > 0 &&
+        h("div", { class: "where-time" },
+          h("h2", {}, "Where the threads’ time went", h("span", {}, `${seconds(all)} in all`)),
+          stateBar(time, [missing]))),
+    card("Findings", slice.range && "for the whole run", findingList(run.code, run.findings)),
+    h("div", { class: "halves" }, topRegions(slice), hotFunctions(slice)),
+    usageCard(slice),
+    h("div", { class: "halves" },
+      card("Trust", h("a", linkTo("audit"), "Audit"), trust(run)),
+      card("Machine", null, factList(run.audit.machine, FACTS_MOST))),
+  ];
+}

@@ -1,0 +1,29 @@
+// The parts of the page's data, as page/types.d.ts describes them. Each gives a new reference.
+#pragma once
+
+#include "analysis/scaling/scaling.h"
+#include "analysis/timeline/timeline.h"
+#include "report/html/payload.h"
+
+// All that the table model holds, for reading as well as for scripts.
+json_t *page_table(const struct table *table);
+json_t *page_document(const struct document *document);
+json_t *page_texts(const char *const *texts, size_t count);
+json_t *page_numbers(const double *numbers, size_t count);
+json_t *page_place(const struct place *place);
+
+// The states, the grid's columns and its signals.
+json_t *page_vocabulary(void);
+json_t *page_overview(struct summary *summary);
+json_t *page_findings(const struct findings *findings);
+json_t *page_audit(struct summary *summary);
+// These need the regions' details.
+json_t *page_regions(const struct summary *summary, const struct timeline *timeline);
+json_t *page_calls(struct summary *summary, const struct timeline *timeline);
+json_t *page_timeline(struct payload *payload, struct summary *summary,
+                      const struct timeline *timeline);
+json_t *page_code(struct payload *payload, struct summary *summary,
+                  const struct timeline *timeline);
+// The instructions of the functions that weigh most.
+json_t *page_listings(const struct weights *weights);
+json_t *page_scaling(const struct scaling *scaling);

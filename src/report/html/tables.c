@@ -1,0 +1,115 @@
+// The table model and other small things that every part of the page's data uses.
+#include "analysis/signals.h"
+#include "report/html/parts.h"
+#include "report/ledger/columns.h"
+
+json_t *page_texts(const char *const *texts, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_from_text(texts[i]));
+    return array;
+}
+
+json_t *page_numbers(const double *numbers, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_from_number(numbers[i]));
+    return array;
+}
+
+json_t *page_place(const struct place *place)
+{
+    return json_pack("{so so so so si}", "name", json_from_text(place->name), "function",
+                     json_from_text(place->function), "where", json_from_text(place->where), "file",
+                     json_from_text(place->file), "line", place->line);
+}
+
+static json_t *column_json(const struct column *column)
+{
+#define AS_IDENTIFIER(id, name) #id,
+    static const char *const units[] = {UNITS(AS_IDENTIFIER)};
+    return json_pack("{so so ss so so sb sb sb}", "key", json_from_text(column->key), "title",
+                     json_from_text(column->title), "unit", units[column->unit], "description",
+                     json_from_text(column->description), "formula",
+                     json_from_text(column->formula), "hidden", column->traits & COLUMN_DATA_ONLY,
+                     "ifAny", column->traits & COLUMN_IF_ANY, "bar",
+                     (column->traits & COLUMN_BAR) == COLUMN_BAR);
+}
+
+static json_t *row_json(const struct table *table, const struct table_row *row)
+{
+    json_t *values = json_object(), *marks = json_object();
+    VECTOR_EACH (column, &table->columns) {
+        const struct cell *cell = &row->cells[column - table->columns.items];
+        bool is_text = column->unit == UNIT_TEXT;
+        json_object_set_new_nocheck(values, column->key,
+                                    is_text ? json_from_text(cell->text)
+                                            : json_from_number(cell->number));
+        if (cell->flag || cell->estimate || (!is_text && cell->text))
+            json_object_set_new_nocheck(marks, column->key,
+                                        json_pack("{so sb so}", "flag", json_from_text(cell->flag),
+                                                  "estimate", cell->estimate, "text",
+                                                  json_from_text(is_text ? NULL : cell->text)));
+    }
+    return json_pack("{so so sb sb}", "values", values, "marks", marks, "strong", row->strong,
+                     "minor", row->minor);
+}
+
+json_t *page_table(const struct table *table)
+{
+    json_t *columns = json_array(), *rows = json_array();
+    VECTOR_EACH (column, &table->columns)
+        json_array_append_new(columns, column_json(column));
+    VECTOR_EACH (row, &table->rows)
+        json_array_append_new(rows, row_json(table, row));
+    return json_pack("{so so so so}", "title", json_from_text(table->title), "columns", columns,
+                     "rows", rows, "notes", page_texts(table->notes.items, table->notes.count));
+}
+
+json_t *page_document(const struct document *document)
+{
+    json_t *tables = json_object();
+    VECTOR_EACH (table, &document->tables)
+        json_object_set_new(tables, (*table)->key, page_table(*table));
+    return json_pack("{so so}", "headlines",
+                     page_texts(document->headlines.items, document->headlines.count), "tables",
+                     tables);
+}
+
+static json_t *grid_columns(void)
+{
+    static const struct column sums[] = {
+        {"time_s", "thread time", UNIT_SECONDS, "on a CPU or not; a nested region's is its own",
+         .formula = "work + wait + overhead"},
+        {"wait_s", "wait", UNIT_SECONDS, "for other threads or ranks, spinning or asleep",
+         .formula = "idle + imbalance + lock + task_wait + mpi"},
+        {"overhead_s", "overhead", UNIT_SECONDS, "in the OpenMP runtime",
+         .formula = "creation + scheduling + reduction + atomic + tasking + other"},
+    };
+    SCOPED(document_deinit) struct document document = {0};
+    struct table *table = document_add_table(&document, "grid", NULL);
+    table_add_columns(table, sums, COUNT_OF(sums));
+    for (int state = 0; state < STATE_COUNT; state++)
+        state_add_seconds_column(table, state);
+    off_cpu_add_columns(table, 0, 0);
+    return page_table(table);
+}
+
+json_t *page_vocabulary(void)
+{
+    static const char *const groups[] = {
+        [GROUP_WORK] = "work", [GROUP_WAIT] = "wait", [GROUP_OVERHEAD] = "overhead"};
+    json_t *states = json_array(), *signals = json_object();
+    for (const struct state_info *info = thread_states; info < thread_states + STATE_COUNT; info++)
+        json_array_append_new(states, json_pack("{ss ss ss ss}", "name", info->name, "group",
+                                                groups[info->group], "frame", info->frame_name,
+                                                "meaning", info->meaning));
+    for (size_t i = 0; i < time_signal_count; i++)
+        json_object_set_new(
+            signals, time_signals[i].key,
+            json_pack("{sf ss}", "share", time_signals[i].share, "reason", time_signals[i].reason));
+    return json_pack("{so so so sf si}", "states", states, "grid", grid_columns(), "signals",
+                     signals, "leastSignal", SIGNAL_LEAST_SHARE, "probeWhole", PROBE_WHOLE);
+}
