@@ -76,6 +76,28 @@ static void add_preempted_time(const struct profile *profile, double *values)
     }
 }
 
+// The recorder gives blocks that it missed to the next one that it sees, which may be elsewhere.
+// The limit is all time off a CPU, since its split into blocked and preempted is less sure.
+static void limit_blocked_time(const struct profile *profile, double *values)
+{
+    SCOPED(tally_deinit) struct tally booked = {0};
+    SCOPED(tally_deinit) struct tally sampled = {0};
+    VECTOR_EACH (row, &profile->off_cpu)
+        add_at(&booked, profile, row->thread, row->site, row->state,
+               row->blocked_s + row->preempted_s);
+    VECTOR_EACH (sample, &profile->samples)
+        if (sample->kind == SAMPLE_BLOCKED)
+            add_at(&sampled, profile, sample->thread, sample->site, sample->state, sample->weight);
+    VECTOR_EACH (sample, &profile->samples) {
+        if (sample->kind != SAMPLE_BLOCKED)
+            continue;
+        double ratio = add_at(&booked, profile, sample->thread, sample->site, sample->state, 0) /
+                       add_at(&sampled, profile, sample->thread, sample->site, sample->state, 0);
+        if (ratio > 0 && ratio < 1)
+            values[sample - profile->samples.items] *= ratio;
+    }
+}
+
 static double kernel_figure(enum measure_kind kind, const struct thread_row *thread)
 {
     double lifetime_s = thread->ended_s - thread->began_s;
@@ -121,6 +143,8 @@ void estimates_init(struct estimates *estimates, const struct profile *profile,
         if (applies(profile, measure, sample) && isfinite(value) && value > 0)
             estimates->values[sample - profile->samples.items] = value;
     }
+    if (measure.kind != MEASURE_CPU)
+        limit_blocked_time(profile, estimates->values);
     if (measure.kind == MEASURE_WALL || measure_is_blame(measure))
         add_preempted_time(profile, estimates->values);
     if (measure_is_blame(measure))

@@ -16,7 +16,7 @@ UNIT_TEST(clocks_sum_to_the_kernels_figures)
     sketch_init(&sketch, 1);
     sketch.profile->threads.items[0].cpu_s = 4.5;
     sketch.profile->threads.items[0].preempted_s = 2;
-    VECTOR_PUSH(&sketch.profile->off_cpu, (struct off_cpu_row){.preempted_s = 2});
+    VECTOR_PUSH(&sketch.profile->off_cpu, (struct off_cpu_row){.preempted_s = 2, .blocked_s = 3.5});
     sketch_sample(&sketch, "main a", 1);
     sketch_sample(&sketch, "main b", 3);
     sketch_sample(&sketch, "main nap sys!nanosleep", 3.5)->kind = SAMPLE_BLOCKED;
@@ -168,6 +168,18 @@ UNIT_TEST(inlined_code_before_a_region_is_not_charged_with_it)
     assert_string_equal(sketch_first_stack(&sketch), "main;tail_called");
 }
 
+UNIT_TEST(a_block_weighs_no_more_than_was_slept_in_its_region)
+{
+    SCOPED(sketch_deinit) struct sketch sketch;
+    sketch_init(&sketch, 1);
+    VECTOR_PUSH(&sketch.profile->off_cpu, (struct off_cpu_row){.blocked_s = 2});
+    VECTOR_PUSH(&sketch.profile->off_cpu,
+                (struct off_cpu_row){.site = SKETCH_REGION_SITE, .blocked_s = 3});
+    sketch_sample(&sketch, "main nap", 5)->kind = SAMPLE_BLOCKED;
+    sketch_weigh(&sketch, MEASURE_BLOCKED, (struct filter_options){0});
+    assert_close(self_of(&sketch, "nap"), 2);
+}
+
 static void sketch_mixed_run(struct sketch *sketch)
 {
     sketch_init(sketch, 3);
@@ -248,6 +260,7 @@ int main(void)
         cmocka_unit_test(a_linkage_stub_is_part_of_its_caller),
         cmocka_unit_test(a_line_says_that_several_functions_share_it),
         cmocka_unit_test(inlined_code_before_a_region_is_not_charged_with_it),
+        cmocka_unit_test(a_block_weighs_no_more_than_was_slept_in_its_region),
         cmocka_unit_test(filters_keep_what_they_name),
         cmocka_unit_test(a_bad_filter_says_what_there_is),
     };
