@@ -112,6 +112,22 @@ NOINLINE static void too_deep(void)
     descend(5000);
 }
 
+// Does a fixed amount of work, which a handler that takes all the time would never let it finish.
+NOINLINE static double works_at_depth(int depth)
+{
+    if (depth > 0)
+        return works_at_depth(depth - 1);
+    double began = cpu_s();
+    BURN_STEPS(2e8);
+    return cpu_s() - began;
+}
+
+static void very_deep(void)
+{
+    truth("shallow", works_at_depth(0));
+    truth("deep", works_at_depth(30000));
+}
+
 // Gives the number of rounds, which take equally long. This clock needs no system call.
 static inline __attribute__((always_inline)) long spin_while_in_quarter(int wanted)
 {
@@ -204,6 +220,6 @@ static void page_faults(void)
     few_faults();
 }
 
-SCENARIOS(SCENARIO(shares), SCENARIO(hard_stacks), SCENARIO(too_deep), SCENARIO(locked_to_clock),
-          SCENARIO(short_threads), SCENARIO(plain_threads), SCENARIO(hidden_half),
-          SCENARIO(page_faults))
+SCENARIOS(SCENARIO(shares), SCENARIO(hard_stacks), SCENARIO(too_deep), SCENARIO(very_deep),
+          SCENARIO(locked_to_clock), SCENARIO(short_threads), SCENARIO(plain_threads),
+          SCENARIO(hidden_half), SCENARIO(page_faults))

@@ -53,9 +53,18 @@ def test_stacks_are_complete_under_a_huge_frame_deep_calls_and_a_callback(cc):
 
 def test_a_stack_past_the_depth_limit_keeps_both_ends():
     recording = sample("too_deep")
-    for name in ("too_deep", "descend"):
-        assert recording.function(name)["total_s"] == \
-            pytest.approx(recording.truth["heavy"], rel=0.3)
+    inner = recording.function("heavy")["total_s"]
+    assert inner == pytest.approx(recording.truth["heavy"], rel=0.3)
+    assert recording.function("too_deep")["total_s"] >= 0.99 * inner
+    assert recording.function("descend")["total_s"] >= 0.99 * inner
+
+
+def test_a_stack_that_takes_longer_than_a_period_to_walk_lets_the_program_run():
+    recording = sample("very_deep", rate=4000, timeout=20)
+    truth = recording.truth
+    assert truth["deep"] < 2 * truth["shallow"]
+    assert recording.function("works_at_depth")["self_s"] == \
+        pytest.approx(truth["deep"] + truth["shallow"], rel=0.2)
 
 
 def test_a_function_locked_to_the_clock_gets_its_share():

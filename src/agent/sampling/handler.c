@@ -9,6 +9,8 @@
 
 #include <sched.h>
 
+enum { REST_FACTOR = 20, LONGEST_WALKS_PER_SECOND = 500 };
+
 // One signal can yield several samples, all with the same stack.
 struct interruption {
     struct agent_thread *self;
@@ -42,10 +44,33 @@ static void write_sample(struct interruption *now, enum sample_kind kind, uint64
     stacks_write(&now->self->sampler->stacks, &now->self->shared.samples, &now->sample);
 }
 
+static bool is_resting(const struct interruption *now)
+{
+    return now->sample.time < now->self->sampler->rests_until;
+}
+
+// Walking a very deep stack can take longer than a period, and the program would never go on.
+static void rest_after_deep_walk(const struct interruption *now)
+{
+    struct sampler *sampler = now->self->sampler;
+    if (!now->observed || sampler->stacks.walked.count < STACK_MOST_FRAMES / 2)
+        return;
+    uint64_t end = agent_now();
+    uint64_t longest = agent.session->ticks_per_second / LONGEST_WALKS_PER_SECOND;
+    sampler->rests_until = end + REST_FACTOR * LESSER(end - now->sample.time, longest);
+}
+
 static void sample_time(struct interruption *now, enum sample_kind kind, uint64_t weight)
 {
-    if (weight > 0 && !agent.session->paused)
-        write_sample(now, kind, weight);
+    if (weight == 0 || agent.session->paused)
+        return;
+    struct sampler *sampler = now->self->sampler;
+    uint64_t *held = kind == SAMPLE_KERNEL ? &sampler->held_kernel : &sampler->held_user;
+    *held += weight;
+    if (is_resting(now))
+        return;
+    write_sample(now, kind, *held);
+    *held = 0;
 }
 
 static void sample_events(struct interruption *now)
@@ -83,8 +108,10 @@ void sampler_on_signal(struct agent_thread *self, const siginfo_t *info, const u
     } else {
         if (info->si_fd == sampler->triggers.task_clock_file)
             sample_time(&now, SAMPLE_USER, weigher_on_task_clock(&sampler->weigher));
-        sample_events(&now);
+        if (!is_resting(&now))
+            sample_events(&now);
     }
+    rest_after_deep_walk(&now);
     ledger_on_sample(self);
     sampler_charge(self, now.sample.time);
 }

@@ -11,6 +11,8 @@
 struct sampler {
     volatile bool busy; // The interrupted code is using the sampler.
     uint64_t last_cost;
+    uint64_t rests_until;            // After a costly walk, no other begins before this time.
+    uint64_t held_user, held_kernel; // Weight from that rest, for the next sample.
     struct triggers triggers;
     struct weigher weigher;
     struct counters counters;
