@@ -80,8 +80,12 @@ __attribute__((destructor)) static void on_exit_call(void)
 
 EXPORTED void WRAPPER(_exit)(int status)
 {
-    if (agent_runs_here())
+    if (agent_runs_here()) {
         threads_note_last_usage();
+        // The recorder may not look for a while, and must not take the process to have run on.
+        if (agent_thread)
+            agent_thread->shared.ended = agent_now();
+    }
     REAL(_exit)(status);
     __builtin_unreachable();
 }
