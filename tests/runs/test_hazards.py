@@ -16,7 +16,8 @@ SAMPLED = {
                 "cancellation", "work_in_destructor", "many_at_once", "creation_fails",
                 "must_be_alone"],
     "processes": ["vforks", "spawns", "execs", "closes_all", "replaces_descriptors",
-                  "takes_every_descriptor"],
+                  "forks_slowly", "takes_every_descriptor"],
+    "large_tls": ["smallest_stack"],
     "libc_state": ["keeps_errors", "leaves_heap_alone", "traps_floating_point",
                    "leaves_runtime_alone", "locks_memory", "wrong_unwind_data"],
 }
@@ -151,6 +152,13 @@ def test_threads_past_the_locked_memory_limit_fall_back_on_the_timer():
                                 prefix=["prlimit", "--memlock=0"])
     assert len(recording.json["threads"]) == 602
     assert_sampled(recording)
+
+
+def test_threads_past_the_limit_leave_the_program_its_mappings():
+    recording = record(hazard("threads"), "thousands_at_once")
+    assert recording.truth["mappings_per_thread"] < 2.5
+    assert len(recording.json["threads"]) == 4201
+    assert "have no samples" in str(recording.json["audit"]["warnings"])
 
 
 @pytest.mark.parametrize("sanitizer", ["address", "thread"])

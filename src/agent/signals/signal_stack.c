@@ -15,6 +15,8 @@ enum {
     STACK_BYTES = 256 << 10,
     GUARD_BYTES = 64 << 10,
     HANDLER_MOST_BYTES = 4096,
+    // A sampled thread takes four of the 65,530 mappings that a process may have by default.
+    MOST_STACKS = 4096,
     USUAL_KERNEL_FRAME_BYTES = 5120, // For kernels that do not say.
 };
 
@@ -23,6 +25,8 @@ static __thread struct {
     bool in_use;
     stack_t programs; // What the program has set, while the agent's is in use.
 } thread;
+
+static _Atomic uint32_t stack_count;
 
 static bool has_room(const stack_t *stack)
 {
@@ -41,12 +45,18 @@ static void choose_stack(void)
     thread.in_use = !has_room(&thread.programs) && KERNEL(sigaltstack, &own, NULL) == 0;
 }
 
-void signal_stack_begin(void)
+bool signal_stack_begin(void)
 {
-    if (thread.mapping || !(thread.mapping = kernel_map_private(NULL, GUARD_BYTES + STACK_BYTES)))
-        return;
+    if (thread.mapping)
+        return true;
+    if (++stack_count > MOST_STACKS ||
+        !(thread.mapping = kernel_map_private(NULL, GUARD_BYTES + STACK_BYTES))) {
+        stack_count--;
+        return false;
+    }
     KERNEL(mprotect, thread.mapping, (size_t)GUARD_BYTES, PROT_NONE);
     choose_stack();
+    return true;
 }
 
 void signal_stack_end(void)
@@ -54,6 +64,7 @@ void signal_stack_end(void)
     if (!thread.mapping || (thread.in_use && KERNEL(sigaltstack, &thread.programs, NULL) < 0))
         return;
     KERNEL(munmap, thread.mapping, (size_t)GUARD_BYTES + STACK_BYTES);
+    stack_count--;
     thread.mapping = NULL;
     thread.in_use = false;
 }

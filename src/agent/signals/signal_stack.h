@@ -2,5 +2,8 @@
 // coroutine's. A signal stack that the program sets serves instead, if it has the room.
 #pragma once
 
-void signal_stack_begin(void);
+#include <stdbool.h>
+
+// False if the thread can have none, and so must not be sampled.
+bool signal_stack_begin(void);
 void signal_stack_end(void);

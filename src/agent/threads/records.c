@@ -91,8 +91,10 @@ static void begin(struct thread_slot *slot, struct unwind_range stack)
     shared->stack_low = stack.low;
     shared->stack_high = stack.high;
     pthread_setspecific(ending_key, (void *)1);
-    signal_stack_begin();
-    sampler_begin(self);
+    if (signal_stack_begin())
+        sampler_begin(self);
+    else
+        agent_count_trouble(TROUBLE_NO_TRIGGER);
     usage_read(shared, &shared->first_usage);
     shared->began = agent_now();
     if (!ledger_thread_begin(self, slot->origin.pool_thread)) {

@@ -8,7 +8,9 @@
 #include <spawn.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -102,6 +104,31 @@ static void clones(void)
     pid_t child = clone(takes_mutex, stack + sizeof stack, SIGCHLD, (void *)100);
     takes_mutex((void *)7);
     SHOW(status_of(child));
+}
+
+static pid_t fork_by_system_call(void)
+{
+    return (pid_t)syscall(SYS_clone, SIGCHLD, 0L, 0L, 0L, 0L);
+}
+
+// Copying so many page tables takes many sampling periods, and a signal makes it start over.
+static void forks_slowly(void)
+{
+    enum { MAPPINGS = 8000, PAGE = 4096 };
+    for (int at = 0; at < MAPPINGS; at++) {
+        int protection = PROT_READ | (at % 2 ? PROT_WRITE : 0);
+        CHECK(mmap(NULL, PAGE, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) !=
+              MAP_FAILED);
+    }
+    pid_t (*const ways[])(void) = {fork, fork_by_system_call};
+    for (int way = 0; way < 2; way++) {
+        pid_t child = ways[way]();
+        if (child == 0)
+            _exit(way);
+        SHOW(status_of(child));
+    }
+    SHOW(system("exit 2"));
+    busy();
 }
 
 static void vforks(void)
@@ -234,6 +261,7 @@ static void takes_every_descriptor(void)
 }
 
 SCENARIOS(SCENARIO(forks), SCENARIO(forks_without_handlers), SCENARIO(forks_in_region),
-          SCENARIO(forks_between_regions), SCENARIO(clones), SCENARIO(vforks), SCENARIO(shows_mask),
-          SCENARIO(spawns), SCENARIO(execs), SCENARIO(execs_recorded), SCENARIO(closes_all),
-          SCENARIO(replaces_descriptors), SCENARIO(takes_every_descriptor))
+          SCENARIO(forks_between_regions), SCENARIO(clones), SCENARIO(forks_slowly),
+          SCENARIO(vforks), SCENARIO(shows_mask), SCENARIO(spawns), SCENARIO(execs),
+          SCENARIO(execs_recorded), SCENARIO(closes_all), SCENARIO(replaces_descriptors),
+          SCENARIO(takes_every_descriptor))

@@ -169,6 +169,41 @@ static void many_at_once(void)
         join_thread(threads[at]);
 }
 
+static void *sleeps_for_ever(void *barrier)
+{
+    meets(barrier);
+    pause();
+    return NULL;
+}
+
+static int count_mappings(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    int count = 0;
+    for (int letter; (letter = getc(maps)) != EOF;)
+        count += letter == '\n';
+    fclose(maps);
+    return count;
+}
+
+static void start_sleepers(int count)
+{
+    static pthread_barrier_t barriers[2], *barrier = barriers;
+    pthread_barrier_init(barrier, NULL, (unsigned)count + 1);
+    for (int at = 0; at < count; at++)
+        start_thread(sleeps_for_ever, barrier);
+    meets(barrier++);
+}
+
+// A process may have only so many mappings. Each thread takes two, for its stack and its guard.
+static void thousands_at_once(void)
+{
+    start_sleepers(4100);
+    int before = count_mappings();
+    start_sleepers(100);
+    truth("mappings_per_thread", (count_mappings() - before) / 100.0);
+}
+
 static void creation_fails(void)
 {
     pthread_attr_t attributes;
@@ -187,4 +222,5 @@ static void must_be_alone(void)
 
 SCENARIOS(SCENARIO(small_stack), SCENARIO(tiny_signal_stack), SCENARIO(coroutine),
           SCENARIO(main_exits_first), SCENARIO(cancellation), SCENARIO(work_in_destructor),
-          SCENARIO(many_at_once), SCENARIO(creation_fails), SCENARIO(must_be_alone))
+          SCENARIO(many_at_once), SCENARIO(thousands_at_once), SCENARIO(creation_fails),
+          SCENARIO(must_be_alone))
