@@ -101,7 +101,8 @@ def test_views_agree_under_any_filters(seed):
     exported = STORED.export(*filters)
     by_state = {state: sum(thread["time"][state] for thread in exported["threads"])
                 for state in STATES}
-    for view in (["threads"], ["regions", "--group", "region"], ["threads", "--group", "state"]):
+    for view in (["threads"], ["regions", "--group", "region"], ["threads", "--group", "state"],
+                 ["regions", "--group", "function"], ["regions", "--group", "duration"]):
         rows = STORED.rows(*view, *filters)
         assert {state: sum(row[f"time.{state}"] for row in rows) for state in STATES} == \
             approx(by_state)

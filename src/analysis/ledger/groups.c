@@ -1,7 +1,8 @@
 #include "analysis/ledger/groups.h"
 
-#include "analysis/code/weights.h"
+#include "analysis/ledger/sampled_times.h"
 
+#include <math.h>
 #include <string.h>
 
 const char *const grouping_names[GROUPING_COUNT] = {"region",   "duration", "thread",
@@ -189,24 +190,11 @@ static void add_bookings(struct builder *builder)
 
 static void add_samples(struct builder *builder)
 {
-    struct ledger *ledger = builder->ledger;
-    struct call_tree *tree = ledger_tree(ledger);
-    SCOPED(weights_deinit) struct weights weights;
-    weights_init(&weights, tree, ledger->filter, (struct measure){.kind = MEASURE_WALL});
-    VECTOR_EACH (weight, &weights.rows) {
-        const struct sample_row *sample = weight->sample;
-        struct fact fact = {.thread = weight->thread,
-                            .site = sample ? sample->site : NO_ID,
-                            .state = sample ? sample->state : STATE_OTHER,
-                            .instance_s = sample ? sample->instance_s : NAN,
-                            .function = sample ? sampled_function_name(tree, sample)
-                                               : call_tree_function_at(tree, weight->node)->name,
-                            .time_s = weight->amount.value,
-                            .preempted_s = NAN,
-                            .blocked_s = NAN,
-                            .machine_wait_s = NAN};
-        add_fact(builder, &fact);
-    }
+    SCOPED(vector_deinit) sampled_times times = {0};
+    sampled_times_init(&times, builder->ledger);
+    VECTOR_EACH (time, &times)
+        add_fact(builder, &(struct fact){time->thread, time->site, time->state, time->instance_s,
+                                         time->function, time->time_s, NAN, NAN, NAN});
 }
 
 static int sibling_order(const void *left, const void *right, void *nodes)

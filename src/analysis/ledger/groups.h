@@ -2,7 +2,7 @@
 // state.
 //
 // Each instant of a thread is in one leaf, under its innermost region, so the levels sum. The
-// ledger answers exactly; a function or a duration class needs samples, and gives estimates.
+// ledger answers exactly; a function or a duration class needs samples to split its totals.
 #pragma once
 
 #include "analysis/ledger/calls.h"
