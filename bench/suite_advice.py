@@ -50,7 +50,8 @@ def observe(binary, finding):
         profile = folder
     elapsed = json.loads(run([OMPSCOPE, "export", "json", profile])[1])["elapsed_s"]
     advice = json.loads(run([OMPSCOPE, "advise", "--format", "json", folder])[1])
-    return elapsed, advice["findings"]["rows"]
+    # What other processes take is no finding about the example.
+    return elapsed, [row for row in advice["findings"]["rows"] if row["cause"] != "other_processes"]
 
 
 def measure(source, compiler, finding):

@@ -100,6 +100,28 @@ static void charge_locks(struct region_cost *cost, const struct extras *extras, 
     }
 }
 
+static void move_to_forking(struct region_cost *cost, enum cost_kind kind)
+{
+    cost->lost_s[COST_FORKING] += cost->lost_s[kind];
+    cost->lost_s[kind] = 0;
+}
+
+// What a thread pays once a phase, to enter a static loop or to add its result to a reduction, is
+// part of the cost of a brief phase.
+static void charge_once_a_phase(struct region_cost *cost)
+{
+    double chunks = 0, merges = 0, most = 2 * cost->phases * cost->threads;
+    VECTOR_EACH (construct, &cost->region->constructs) {
+        chunks += fmax(construct->chunks, 0);
+        if (construct->kind == SITE_REDUCTION || construct->kind == SITE_ATOMIC)
+            merges += construct->entries;
+    }
+    if (chunks <= most)
+        move_to_forking(cost, COST_SCHEDULING);
+    if (merges <= most && cost->lost_s[COST_COMBINING] < LATENCY_S * cost->phases)
+        move_to_forking(cost, COST_COMBINING);
+}
+
 static void charge_latency(struct region_cost *cost, double steady_s)
 {
     double *lost_s = cost->lost_s;
@@ -107,10 +129,10 @@ static void charge_latency(struct region_cost *cost, double steady_s)
     lost_s[COST_WAITING] += fmax(unexplained_s, 0);
     bool brief =
         cost->shared_s < BRIEF_PHASE_S * cost->phases && steady_s < lost_s[COST_WAITING] / 2;
-    if (brief || lost_s[COST_WAITING] < LATENCY_S * cost->phases) {
-        lost_s[COST_FORKING] += lost_s[COST_WAITING];
-        lost_s[COST_WAITING] = 0;
-    }
+    if (brief || lost_s[COST_WAITING] < LATENCY_S * cost->phases)
+        move_to_forking(cost, COST_WAITING);
+    if (brief)
+        charge_once_a_phase(cost);
 }
 
 double unsampled_work(double booked_s, struct amount own_code)

@@ -189,6 +189,19 @@ UNIT_TEST(the_barrier_waits_of_tiny_regions_are_part_of_their_cost)
     assert_close(FIRST.gain_s, 7);
 }
 
+UNIT_TEST(a_tiny_regions_static_loop_and_reduction_are_part_of_its_cost)
+{
+    TEAM(2, 0, 10, 2000000);
+    row_id loop = team_loop(&team, 50, 100, 0), reduction = team_site(&team, SITE_REDUCTION, 50);
+    WORK(loop, 3, 3);
+    for (int thread = 0; thread < 2; thread++) {
+        team_book(&team, thread, loop, STATE_SCHEDULING, 2);
+        team_book(&team, thread, reduction, STATE_REDUCTION, 2);
+    }
+    assert_advice("fine_regions/forks:50");
+    assert_close(FIRST.gain_s, 7);
+}
+
 UNIT_TEST(the_profilers_own_cost_is_no_finding)
 {
     TEAM(2, 0, 10, 2000000);
@@ -440,6 +453,7 @@ int main(void)
         cmocka_unit_test(barrier_waits_behind_a_lock_queue_are_the_locks),
         cmocka_unit_test(waiting_for_a_preempted_holder_is_no_contention),
         cmocka_unit_test(the_barrier_waits_of_tiny_regions_are_part_of_their_cost),
+        cmocka_unit_test(a_tiny_regions_static_loop_and_reduction_are_part_of_its_cost),
         cmocka_unit_test(the_profilers_own_cost_is_no_finding),
         cmocka_unit_test(the_chunk_size_follows_from_the_measured_cost),
         cmocka_unit_test(cheap_chunks_are_no_finding),
