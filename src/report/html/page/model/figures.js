@@ -69,9 +69,11 @@ export function timingOf(slice) {
   const whole = run.overview.document.tables.timing.rows[0]?.values ?? {};
   const { leads, sites } = run.timeline;
   if (!range) return whole;
-  const elapsed_s = sum(leads.map((lead) => overlap(range, lead.began_s, lead.ended_s))) / leads.length;
-  if (whole.parallel_s === null) return { ...whole, elapsed_s };
+  const inside_s = sum(leads.map((lead) => overlap(range, lead.began_s, lead.ended_s))) / leads.length;
+  if (whole.parallel_s === null) return { ...whole, elapsed_s: inside_s };
   const parallel_s = sumSites(slice, sites.parallel_s);
+  // The regions' estimates may overshoot the range a little.
+  const elapsed_s = Math.max(inside_s, parallel_s);
   // Instances that overlap weigh less in the run than in their region.
   const gains = sumParts(slice, ({ site }) => sites.scope[site]);
   const gain = sum([...gains].map(([scope, { gain_s }]) =>
@@ -81,7 +83,7 @@ export function timingOf(slice) {
     thread.counted && thread.leads && overlap(range, began_s, ended_s)).length;
   const whole_s = Math.min(threads, whole.threads * leads.length) * elapsed_s;
   return { elapsed_s, threads: whole_s / elapsed_s / leads.length,
-    parallel_s, serial_s: Math.max(elapsed_s - parallel_s, 0),
+    parallel_s, serial_s: elapsed_s - parallel_s,
     potential_gain_s: gain / leads.length, efficiency: Math.min(work.time[WORK] / whole_s, 1) };
 }
 
