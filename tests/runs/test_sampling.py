@@ -77,7 +77,9 @@ def test_threads_shorter_than_a_period_keep_their_time():
     recording = sample("short_threads", rate=200)
     assert len(recording.json["threads"]) == 1501
     # On a busy machine such threads tend to start just after a tick, and to end before the next.
-    assert 0.33 < recording.function("brief")["total_s"] / recording.truth["brief"] < 1.25
+    seen = recording.function("brief")["total_s"] / recording.truth["brief"]
+    admitted = "short_threads" in [row["code"] for row in recording.json["audit"]["problems"]]
+    assert (0.33 if admitted else 0.75) < seen < 1.25
 
 
 def test_posix_and_c11_threads_are_sampled():

@@ -1,6 +1,7 @@
 """A program linked with the static agent gives the same ledger as a preloaded one."""
 
 import re
+import shutil
 
 import pytest
 
@@ -50,6 +51,17 @@ def test_regions_match_the_programs_own_clock(linking):
 def test_a_static_program_is_unharmed(program, scenario):
     recording = record_unharmed(linked(f"hazards/{program}.c", "gcc", "-static"), scenario)
     assert recording.function("busy")["total_s"] > 0.025
+
+
+@pytest.mark.parametrize("compiler", ["mpicc.openmpi", "mpicc.mpich"])
+def test_mpi_calls_are_followed(compiler):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    recording = record(linked("recorder/ranks.c", compiler, "-l:libgomp.a"),
+                       env={"OMPI_MCA_ess_singleton_isolated": 1, "OMPI_MCA_btl": "self",
+                            "OMPI_MCA_pml": "ob1", "OMP_WAIT_POLICY": "passive"})
+    assert recording.region("solve")["instances"] == recording.truth["0"]["instances"]
+    assert "MPI_Barrier" in recording.view("ranks")
 
 
 def defined(path):
