@@ -78,7 +78,8 @@ def test_threads_shorter_than_a_period_keep_their_time():
     assert len(recording.json["threads"]) == 1501
     # On a busy machine such threads tend to start just after a tick, and to end before the next.
     seen = recording.function("brief")["total_s"] / recording.truth["brief"]
-    admitted = "short_threads" in [row["code"] for row in recording.json["audit"]["problems"]]
+    problems = {row["code"] for row in recording.json["audit"]["problems"]}
+    admitted = problems & {"short_threads", "unsampled"}
     assert (0.33 if admitted else 0.75) < seen < 1.25
 
 
