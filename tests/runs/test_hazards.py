@@ -98,6 +98,11 @@ def test_a_child_of_a_program_with_a_team_has_regions_of_its_own(unharmed):
     assert regions[0]["pid"] != regions[1]["pid"]
 
 
+def test_a_runtime_that_is_paused_and_restarts(unharmed, cc):
+    region, = unharmed(hazard("processes", compiler=cc), "restarts_runtime").json["regions"]
+    assert (region["instances"], region["team_size"]) == (3, 2)
+
+
 def test_a_cloned_child_stays_out_of_its_parents_ledger():
     recording = record_unharmed(hazard("processes"), "clones")
     assert [lock["acquisitions"] for lock in recording.json["locks"]] == [7]

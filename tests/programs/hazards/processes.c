@@ -88,6 +88,16 @@ static void forks_between_regions(void)
     SHOW(status_of(child));
 }
 
+// The runtime ends its workers each time, and starts again at the next region.
+static void restarts_runtime(void)
+{
+    for (int round = 0; round < 3; round++) {
+#pragma omp parallel num_threads(2)
+        BURN_CPU(0.002);
+        SHOW(omp_pause_resource_all(omp_pause_soft));
+    }
+}
+
 static int takes_mutex(void *times)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -261,7 +271,7 @@ static void takes_every_descriptor(void)
 }
 
 SCENARIOS(SCENARIO(forks), SCENARIO(forks_without_handlers), SCENARIO(forks_in_region),
-          SCENARIO(forks_between_regions), SCENARIO(clones), SCENARIO(forks_slowly),
-          SCENARIO(vforks), SCENARIO(shows_mask), SCENARIO(spawns), SCENARIO(execs),
-          SCENARIO(execs_recorded), SCENARIO(closes_all), SCENARIO(replaces_descriptors),
-          SCENARIO(takes_every_descriptor))
+          SCENARIO(forks_between_regions), SCENARIO(restarts_runtime), SCENARIO(clones),
+          SCENARIO(forks_slowly), SCENARIO(vforks), SCENARIO(shows_mask), SCENARIO(spawns),
+          SCENARIO(execs), SCENARIO(execs_recorded), SCENARIO(closes_all),
+          SCENARIO(replaces_descriptors), SCENARIO(takes_every_descriptor))
