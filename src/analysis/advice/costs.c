@@ -157,7 +157,6 @@ static struct amount read_samples(const struct costs *costs, struct summary *sum
                                   struct extras *extras)
 {
     struct ledger *ledger = &summary->ledger;
-    const struct call_tree *tree = ledger_tree(ledger);
     double coverage = summary->audit.coverage;
     struct amount serial = {.value = coverage > LEAST_COVERAGE ? 0 : NAN};
     for (size_t at = 0; at < costs->rows.count; at++)
@@ -165,7 +164,7 @@ static struct amount read_samples(const struct costs *costs, struct summary *sum
     VECTOR_EACH (sample, &ledger->profile->samples) {
         size_t id = sample - ledger->profile->samples.items;
         if (!sample_is_work(sample) || sample->kind == SAMPLE_BLOCKED ||
-            call_tree_function_at(tree, tree->places[id].node)->kind == CODE_LABEL)
+            !sample_is_in_own_code(ledger, sample))
             continue;
         double value_s = sample->weight * ledger->sample_shares[id] * costs->regions.rank_weight /
                          fmin(coverage, 1);
@@ -197,12 +196,11 @@ static void charge_openings(struct costs *costs, struct amount serial_code)
 static void excuse_thread_upkeep(struct costs *costs, struct summary *summary)
 {
     struct ledger *ledger = &summary->ledger;
-    const struct call_tree *tree = ledger_tree(ledger);
     double weight = costs->regions.rank_weight, unseen_s = costs->serial_blocked_s;
     VECTOR_EACH (sample, &ledger->profile->samples) {
         size_t id = sample - ledger->profile->samples.items;
         if (sample->kind == SAMPLE_BLOCKED && sample_is_serial_work(ledger, sample) &&
-            call_tree_function_at(tree, tree->places[id].node)->kind != CODE_LABEL)
+            sample_is_in_own_code(ledger, sample))
             unseen_s -= sample->weight * ledger->sample_shares[id] * weight;
     }
     double excused_s = fmin(fmax(unseen_s, 0), summary->threads.total.preempted_s * weight);

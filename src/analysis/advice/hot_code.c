@@ -19,6 +19,13 @@ bool sample_is_serial_work(const struct ledger *ledger, const struct sample_row 
     return site->level == 0 && is_lead_process(ledger->profile, site->process);
 }
 
+bool sample_is_in_own_code(struct ledger *ledger, const struct sample_row *sample)
+{
+    const struct call_tree *tree = ledger_tree(ledger);
+    int32_t node = tree->places[sample - ledger->profile->samples.items].node;
+    return call_tree_function_at(tree, node)->kind != CODE_LABEL;
+}
+
 static const char *sample_library_call(struct ledger *ledger, const struct sample_row *sample)
 {
     const struct call_tree *tree = ledger_tree(ledger);

@@ -28,6 +28,8 @@ UNIT_TEST(serial_code_names_the_outermost_loop_without_a_region)
                            "        for (int j = 0; j < n; j++)\n"
                            "            a[i][j] = fill(i, j);\n}\n");
     sketch_sample(&team.sketch, "main:3 step:54 fill:7", 4);
+    // The runtime's start, asleep on a busy machine, is no place for the finding.
+    sketch_sample(&team.sketch, "main:2 rt!start sys!futex", 5)->kind = SAMPLE_BLOCKED;
     WORK(REGION, 6, 6, 6, 6);
     assert_advice("serial/outside_regions:52");
     assert_close(FIRST.gain_s, 3);

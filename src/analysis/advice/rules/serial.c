@@ -16,7 +16,7 @@ static double pick_serial(const struct sample_row *sample, const void *context)
                       ? sample_is_work(sample) &&
                             costs_find(&advisor->costs, advisor->ledger, sample->site) == code->cost
                       : sample_is_serial_work(advisor->ledger, sample) && !claimed;
-    return picked ? sample->weight : 0;
+    return picked && sample_is_in_own_code(advisor->ledger, sample) ? sample->weight : 0;
 }
 
 static bool leads_to_region(const struct call_tree *tree, row_id file, struct line_range loop)
