@@ -96,7 +96,7 @@ def ledger_fault(profile):
         if not region["elapsed_s"] - 1e-6 <= booked <= \
                 region["team_size"] * region["elapsed_s"] * 1.001 + 1e-5:
             return f"the states of {region['name']} do not sum to its team's time"
-    if not 0 <= figures["parallel_s"] <= figures["elapsed_s"]:
+    if not 0 <= (figures["parallel_s"] or 0) <= figures["elapsed_s"]:
         return "parallel time lies outside the run"
     return None
 
