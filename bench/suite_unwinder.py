@@ -4,6 +4,7 @@ import json
 
 from measure import (OMPSCOPE, ROOT, ROUNDS, compile_program, interleave, median_ratio, print_row,
                      recorded, run, verdict)
+from suite_agent import added
 
 SHARES = "tests/programs/outside/shares.c"
 
@@ -39,8 +40,10 @@ def main():
         error = worst_error(run([*recorded(), shares, 4, unit_s, "burn"])[1])
         print_row(f"-static, regions of {title}: worst error", f"{error:.1%}", "5%",
                   verdict(error, 0.05))
+    share = added(compile_program("bench/agent.c", "gcc", *static), "interrupted")
+    print_row("-static, time taken from a running thread", f"{share:.1%}")
     program = compile_program("examples/galaxy.c", "gcc", *static)
     times = interleave({"plain": lambda: run([program])[0],
                         "recorded": lambda: run([*recorded(), program])[0]}, min(ROUNDS, 5))
-    print_row("-static, run time under record",
+    print_row("-static, a short run with start and finish",
               f"{median_ratio(times['recorded'], times['plain']):.3f}×")

@@ -1,8 +1,10 @@
 // Walks a stack with the input as unwind tables, code and stack contents.
 // Sources: src/unwind/*.c
 // Seed: 1010 0000 4000 00 18  14000000 00000000 01 7a5200 01 78 10 01 1b 0c0708 9001 0000
-//     + 30000000 1c000000 e0ffffff 00800000 00 41 0e10 8602 0a 43 0d06 0b 41
+//     + 2e000000 1c000000 e0ffffff 00800000 00 41 0e10 8602 0a 43 0d06 0b 41
 //     + 0f0b 7708 8000 3f1a 3b2a 3324 22 10 06 02 7600 00000000
+// Seed: 1010 0000 4000 00 18  14000000 00000000 01 7a525300 01 78 10 01 1b 0c0708 9001 00
+//     + 14000000 1c000000 e0ffffff 00800000 00 0f03 7708 06 0000
 #include "unwind/entry.h"
 #include "unwind/unwind.h"
 

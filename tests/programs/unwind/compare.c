@@ -14,12 +14,11 @@
 
 void workload(void);
 
-#define COUNTS(X)                                                               \
-    X(checked)                                                                  \
-    X(wrong)                                                                    \
-    X(incomplete)                                                               \
-    X(unjudged) X(in_loader) X(in_vdso) X(in_undescribed_stub) X(by_expression) \
-        X(by_scratch_register) X(by_base_register)
+// clang-format off
+#define COUNTS(X)                                                          \
+    X(checked) X(wrong) X(incomplete) X(unjudged) X(in_loader) X(in_vdso)  \
+    X(in_undescribed_stub) X(by_expression) X(by_scratch_register) X(by_base_register)
+// clang-format on
 #define AS_MEMBER(name) volatile unsigned name;
 static struct {
     COUNTS(AS_MEMBER)
@@ -101,8 +100,11 @@ static void on_timer(int number, siginfo_t *information, void *context)
 
 static void run_with_timer(void)
 {
+    // These bind the symbols first: glibc's tables for the aarch64 resolver are wrong in its last
+    // instruction, and libgcc is unsafe while the loader works.
+    signal(SIGALRM, SIG_IGN);
+    workload();
     handle(SIGALRM, on_timer);
-    workload(); // libgcc is unsafe while the loader binds symbols.
     arm_timer();
     while (counts.checked < 1500)
         workload();
