@@ -89,12 +89,14 @@ static void sample_and_resume(struct rounds *rounds, struct tracee *tracee, int 
     bool readable = tracee_registers(tracee, &registers, &event.in_kernel);
     if (readable)
         remote_process_walk(rounds->process, tracee->files.tid, &registers, &stack);
+    uint64_t period_ns = tracee->period_ns;
+    tracee_vary_period(tracee, rounds->trace, event.time);
     tracee_resume(tracee, STOP_FOR_SAMPLE, status);
     tracee->was_sampled = true;
     event.cpu = tracee_cpu(tracee);
     uint64_t unsampled_ns = tracee->times.cpu_ns - tracee->sampled_cpu_ns;
     tracee->sampled_cpu_ns = tracee->times.cpu_ns;
-    event.weight_ns = status >> 16 ? unsampled_ns : tracee_period_ns(rounds->trace);
+    event.weight_ns = status >> 16 ? unsampled_ns : period_ns;
     if (readable)
         send_stack(rounds, &event, &stack);
 }

@@ -1,5 +1,6 @@
 #include "recorder/remote/tracing/tracee.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "recorder/remote/stat_field.h"
 #include "recorder/remote/tracing/system_call.h"
@@ -11,6 +12,7 @@
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -26,10 +28,9 @@ int tracee_seize(pid_t tid)
     return ptrace(PTRACE_SEIZE, tid, 0L, (long)PTRACE_O_TRACEEXEC) == 0 ? 0 : errno;
 }
 
-// Not a round number, which could stay in step with the program.
 uint64_t tracee_period_ns(const struct trace *trace)
 {
-    return 1009300000 / (uint64_t)trace->rate_hz;
+    return 1000000000 / (uint64_t)trace->rate_hz;
 }
 
 static bool blocks_stopping_signal(const char *status)
@@ -50,9 +51,18 @@ static bool open_event(struct tracee *tracee, uint64_t period_ns)
     struct f_owner_ex owner = {.type = F_OWNER_TID, .pid = tracee->files.tid};
     tracee->event = (int)syscall(SYS_perf_event_open, &attributes, owner.pid, -1, -1, 0L);
     tracee->last_event = tracee->event;
+    tracee->period_ns = period_ns;
     return tracee->event >= 0 && fcntl(tracee->event, F_SETOWN_EX, &owner) == 0 &&
            fcntl(tracee->event, F_SETSIG, STOPPING_SIGNAL) == 0 &&
            fcntl(tracee->event, F_SETFL, O_ASYNC) == 0;
+}
+
+void tracee_vary_period(struct tracee *tracee, const struct trace *trace, uint64_t seed)
+{
+    uint64_t mean_ns = tracee_period_ns(trace);
+    uint64_t period_ns = mean_ns - mean_ns / 4 + hash_mix(seed) % (mean_ns / 2);
+    if (ioctl(tracee->event, PERF_EVENT_IOC_PERIOD, &period_ns) == 0)
+        tracee->period_ns = period_ns;
 }
 
 void tracee_close_event(struct tracee *tracee)

@@ -19,6 +19,7 @@ struct tracee {
     // A perf event stops it in user mode, where no system call can notice. Where that is refused,
     // or the thread blocks the signal, it is interrupted whenever a round finds it runnable.
     int event, last_event; // Descriptors; a signal may come after its event was closed.
+    uint64_t period_ns;    // Of the event, until its next signal.
     bool perf_refused;
     uint64_t signal_open_cpu_ns; // Its CPU time when it was last seen to accept the signal.
     bool interrupted;            // And has yet to stop.
@@ -31,6 +32,8 @@ enum stop_cause { STOP_FOR_SAMPLE, STOP_FOR_SIGNAL, STOP_FOR_JOB_CONTROL, STOP_O
 int tracee_seize(pid_t tid);
 // Finds out whether it yields, and chooses the trigger that suits its present signal mask.
 void tracee_review(struct tracee *tracee, const struct trace *trace);
+// A constant period could stay in step with a loop of the program. Call it at each of its stops.
+void tracee_vary_period(struct tracee *tracee, const struct trace *trace, uint64_t seed);
 void tracee_close_event(struct tracee *tracee);
 // TRIGGER_TIMER stands for interruption.
 enum trigger tracee_trigger(const struct tracee *tracee, const struct trace *trace);
