@@ -89,14 +89,14 @@ static json_t *thread_json(struct summary *summary, const struct thread_times *t
     const struct thread_row *row = thread->row;
     const struct profile *profile = ledger->profile;
     const struct run_row *run = &profile->runs.items[profile->processes.items[row->process].run];
-    return json_pack("{so so si si si si sb sb so so so so}", "label",
-                     json_from_text(thread_label(&summary->threads, &ledger->pool, thread)), "name",
-                     json_from_text(row->name), "number", thread->number, "tid", row->tid, "rank",
-                     thread->rank, "process", row->process, "counted", ledger->counted[thread->id],
-                     "leads", run->lead_process == row->process, "began_s",
-                     json_from_number(row->began_s), "ended_s", json_from_number(row->ended_s),
-                     "probe_s", json_from_number(run->probe_s), "bucket_s",
-                     json_from_number(run->bucket_s));
+    return json_pack(
+        "{so so si si si si sb sb sb so so so so}", "label",
+        json_from_text(thread_label(&summary->threads, &ledger->pool, thread)), "name",
+        json_from_text(row->name), "number", thread->number, "tid", row->tid, "rank", thread->rank,
+        "process", row->process, "measured", ledger->measured[row->process], "counted",
+        ledger->counted[thread->id], "leads", run->lead_process == row->process, "began_s",
+        json_from_number(row->began_s), "ended_s", json_from_number(row->ended_s), "probe_s",
+        json_from_number(run->probe_s), "bucket_s", json_from_number(run->bucket_s));
 }
 
 static json_t *phases_json(const struct filter *filter, row_id process)

@@ -46,7 +46,7 @@ interface Region {
 // analysis/timeline/timeline.h
 interface Thread {
   label: string; name: string; number: number; tid: number; rank: number; process: number;
-  counted: boolean; leads: boolean;
+  measured: boolean; counted: boolean; leads: boolean;
   began_s: number; ended_s: number; probe_s: number; bucket_s: number;
 }
 type Ints<Keys extends string> = Record<Keys, Int32Array>;

@@ -3,10 +3,12 @@ import { bucketOf, CLASSES, classOf, limitsOf } from "page/model/durations.js";
 import { timeColumns } from "page/model/figures.js";
 import { weightsIn } from "page/model/slice.js";
 import { entry, sum } from "page/numbers.js";
-import { stateNamed, states } from "page/report.js";
+import { states } from "page/report.js";
 
 export const GROUPINGS = ["region", "duration", "thread", "function", "rank"];
-const [SERIAL, UNKNOWN] = [-1, -2];
+const [SERIAL, UNKNOWN, UNSAMPLED] = [-1, -2, -3];
+/** @type {Record<number, string>} */
+const NAMELESS = { [SERIAL]: "[serial]", [UNKNOWN]: "[unknown]", [UNSAMPLED]: "[unsampled]" };
 
 /** @typedef {{thread: Thread, site: number, state: number, time: number, sample: number,
  *   node: number, preempted: number, blocked: number, machineWait: number}} Fact */
@@ -28,24 +30,33 @@ function ledgerFacts({ run, partShares }) {
   });
 }
 
-/** @param {Slice} slice @param {number} [region] @returns {Fact[]} */
-function sampleFacts(slice, region) {
+/** The ledger's time shared out among its samples, as in analysis/ledger/sampled_times.h.
+ * @param {Slice} slice @returns {Fact[]} */
+function sampleFacts(slice) {
   const { samples, measures } = slice.run.code;
   const { sites, threads } = slice.run.timeline;
   const wall = measures.filter(({ name }) => name === "wall")[0];
-  const other = stateNamed("other");
-  /** @type {Fact[]} */
-  const facts = [];
+  const unknown = { preempted: NaN, blocked: NaN, machineWait: NaN };
+  const positions = new Map(threads.map((thread, position) => [thread, position]));
+  /** @type {Map<number, {booked: Fact, facts: Fact[]}>} */
+  const entries = new Map();
+  const entryOf = (/** @type {Fact} */ fact) => entry(entries,
+    ((positions.get(fact.thread) ?? 0) * (sites.scope.length + 1) + fact.site) * states.length + fact.state,
+    () => ({ booked: { ...fact, ...unknown, time: 0, sample: -1, node: -1 }, facts: [] }));
+  for (const fact of ledgerFacts(slice)) entryOf(fact).booked.time += fact.time;
   weightsIn(slice, wall).forEach((time, row) => {
     const sample = wall.sample[row];
-    const site = sample < 0 ? -1 : samples.site[sample];
-    if (region !== undefined && sites.region[site] !== region) return;
-    facts.push({ thread: threads[wall.thread[row]], site, time, sample,
-      state: sample < 0 ? other : samples.state[sample],
-      node: sample < 0 ? wall.node[row] : samples.node[sample],
-      preempted: NaN, blocked: NaN, machineWait: NaN });
+    if (sample < 0 || !(time > 0)) return;
+    const fact = { thread: threads[wall.thread[row]], site: samples.site[sample],
+      state: samples.state[sample], time, sample, node: samples.node[sample],
+      preempted: NaN, blocked: NaN, machineWait: NaN };
+    entryOf(fact).facts.push(fact);
   });
-  return facts;
+  return [...entries.values()].flatMap(({ booked, facts }) => {
+    const factor = booked.time / sum(facts.map(({ time }) => time));
+    if (booked.site >= 0 || booked.thread.measured) for (const fact of facts) fact.time *= factor;
+    return facts.length ? facts : [booked];
+  });
 }
 
 /** @param {Run} run @param {Fact} fact */
@@ -55,7 +66,8 @@ const regionOf = (run, { site }) => (site < 0 ? UNKNOWN : run.timeline.sites.reg
 function keyFor(run, grouping) {
   const { functions, nodes, samples } = run.code;
   if (grouping === "region") return (fact) => regionOf(run, fact);
-  if (grouping === "function") return ({ node }) => functions[nodes.function[node]].owner;
+  if (grouping === "function")
+    return ({ node }) => (node < 0 ? UNSAMPLED : functions[nodes.function[node]].owner);
   if (grouping === "thread") return ({ thread }) => thread.number;
   if (grouping === "rank") return ({ thread }) => thread.rank;
   const limits = run.regions.details.map((_, region) => limitsOf(run, region));
@@ -70,7 +82,7 @@ function keyFor(run, grouping) {
 
 /** @param {Run} run @param {string} grouping @param {number} value */
 function labelOf(run, grouping, value) {
-  if (value < 0) return grouping === "rank" ? "[no rank]" : value === SERIAL ? "[serial]" : "[unknown]";
+  if (value < 0) return grouping === "rank" ? "[no rank]" : NAMELESS[value];
   if (grouping === "region") return run.regions.details[value].title;
   if (grouping === "function") return run.code.functions[value].name;
   return grouping === "duration" ? CLASSES[value] : `${grouping} ${value}`;
@@ -109,9 +121,14 @@ function split(run, facts, [grouping, ...deeper]) {
     byTime ? b.values.time_s - a.values.time_s : (a.value >>> 0) - (b.value >>> 0));
 }
 
-/** @param {Slice} slice @param {string[]} order
- * @param {number} [region] With an order that needs samples, leaves the other regions out. */
+/** @type {WeakMap<Slice, Fact[]>} */
+const sampled = new WeakMap();
+
+/** @param {Slice} slice @param {string[]} order @param {number} [region] Leaves the others out. */
 export function groupsOf(slice, order, region) {
-  const facts = needsSamples(order) ? sampleFacts(slice, region) : ledgerFacts(slice);
-  return split(slice.run, facts.filter(({ time }) => time > 0), order);
+  // A slider regroups the same samples many times a second.
+  if (needsSamples(order) && !sampled.has(slice)) sampled.set(slice, sampleFacts(slice));
+  const facts = (needsSamples(order) && sampled.get(slice)) || ledgerFacts(slice);
+  return split(slice.run, facts.filter((fact) =>
+    fact.time > 0 && (region === undefined || regionOf(slice.run, fact) === region)), order);
 }

@@ -54,7 +54,7 @@ function rowsOf(run, groups, whole) {
   return groups.map((group) => {
     const { children } = group;
     // A wait's own frame is all wait, which says nothing.
-    const telling = group.grouping !== "function" || !run.code.functions[group.value].label;
+    const telling = group.grouping !== "function" || !run.code.functions[group.value]?.label;
     return { id: `${group.grouping}${group.value}`, values: { ...group.values, name: group.label },
       marks: telling ? marksOf(group.values, whole) : {},
       cells: () => ({ name: nameOf(run, group), bar: stackedBar(statePieces(group.time), { scale }) }),
