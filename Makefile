@@ -18,12 +18,15 @@ demo: ## install what is missing, build, and profile an example with a planted f
 	@mkdir -p build/demo
 	$(CC) -O2 -g -fopenmp examples/galaxy.c -o build/demo/galaxy -lm
 	$(OMPSCOPE) record --force -o build/demo/galaxy.ompscope -- build/demo/galaxy
+	$(OMPSCOPE) html -o build/demo/galaxy.html build/demo/galaxy.ompscope
 
-test: ## install what is missing, build, and run the unit tests and the whole-run tests
+test: ## install what is missing, build, and run all tests
 	@scripts/install-packages build test
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS="$(CMAKE_FLAGS) -DOMPSCOPE_TESTS=ON"
 	cd build && ctest --output-on-failure -j2
 	$(PYTHON) -m pytest -q
+	@$(MAKE) --no-print-directory node_modules
+	npm test
 
 sanitize: ## run the unit tests under ASan and UBSan
 	@cmake -S . -B build-sanitize -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug \
@@ -34,6 +37,7 @@ sanitize: ## run the unit tests under ASan and UBSan
 lint: ## check the format and run the linters
 	@scripts/install-packages build test lint
 	@cmake -S . -B build -G Ninja --log-level=WARNING -DOMPSCOPE_TESTS=ON >/dev/null
+	@$(MAKE) --no-print-directory node_modules
 	scripts/lint
 
 fuzz: ## fuzz the parsers with libFuzzer, for FUZZ_SECONDS each
@@ -41,8 +45,9 @@ fuzz: ## fuzz the parsers with libFuzzer, for FUZZ_SECONDS each
 	tests/fuzz/run $(FUZZ_SECONDS)
 
 bench: ## measure the cost of profiling; BENCH names some of the suites
-	@scripts/install-packages build bench
+	@scripts/install-packages build test bench
 	@$(MAKE) --no-print-directory all
+	@$(MAKE) --no-print-directory node_modules
 	$(PYTHON) bench/run.py $(BENCH)
 
 conformance: ## run libgomp's own test suite under ompscope
@@ -59,6 +64,10 @@ package: ## build a .deb and a tarball for clusters in build/package
 	cpack --config build/CPackConfig.cmake
 	scripts/make-tarball
 	@ls build/package/*.deb build/package/*.tar.gz
+
+node_modules: package-lock.json
+	npm ci --no-audit --no-fund
+	@touch $@
 
 clean: ## remove everything that was built
 	rm -rf build build-sanitize

@@ -101,3 +101,17 @@ def test_host_teams_and_target_fallback_are_work(cc):
     work = sum(thread["time"]["work"] for thread in run.json["threads"])
     assert run.truth["work"] <= work < run.truth["work"] + 0.05
     assert_sums(run)
+
+
+def test_a_deep_doacross_nest_gets_all_its_arguments(tmp_path):
+    inner = [f"i{at}" for at in range(40)]
+    source = tmp_path / "deep.c"
+    source.write_text(
+        "#include <stdio.h>\nvolatile int one = 1; int sum;\nint main(void) {\nint n = one;\n"
+        f"#pragma omp parallel for ordered({len(inner) + 1}) schedule(static, 1)\n"
+        "for (int at = 0; at < 6; at++)\n"
+        + "".join(f"for (int {name} = 0; {name} < n; {name}++)\n" for name in inner) +
+        f"{{\n#pragma omp ordered depend(sink: at - 1, {', '.join(inner)})\n"
+        "sum = 2 * sum + at;\n#pragma omp ordered depend(source)\n}\n"
+        'printf("%d\\n", sum); }\n')
+    assert record(build(source, "gcc", "-O0"), threads=2, timeout=20).stdout == "57\n"

@@ -97,29 +97,6 @@ HOOK(void, GOMP_ordered_end, void)
     release(ENTRY_GOMP_ordered_end, RETURN_ADDRESS, ordered_turn());
 }
 
-// The call is variadic, with one word for each loop of the nest.
-#define DOACROSS_HOOK(name)                                                                \
-    HOOK(void, name, WORDS_14, word w14, word w15, word w16, word w17, word w18, word w19) \
-    {                                                                                      \
-        struct gomp_call call = gomp_call(ENTRY_##name, RETURN_ADDRESS);                   \
-        struct paced_call wait = begin_doacross_wait(call.self, RETURN_ADDRESS);           \
-        ((void (*)(word, ...))call.real)(PASS_14, w14, w15, w16, w17, w18, w19);           \
-        if (call.self)                                                                     \
-            paced_end(call.self, wait, STATE_LOCK);                                        \
-    }
-
-static struct paced_call begin_doacross_wait(struct agent_thread *self, const void *from)
-{
-    if (!self)
-        return (struct paced_call){0};
-    struct cell *cell = cell_of_call(self, SITE_ORDERED, from);
-    cell->shared.count++;
-    return lock_wait_begin(self, cell, 0, LOCK_UNSEEN);
-}
-
-DOACROSS_HOOK(GOMP_doacross_wait)
-DOACROSS_HOOK(GOMP_doacross_ull_wait)
-
 HOOK(void, GOMP_atomic_start, void)
 {
     struct gomp_call call = gomp_call(ENTRY_GOMP_atomic_start, RETURN_ADDRESS);

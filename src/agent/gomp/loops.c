@@ -49,6 +49,8 @@ static word start_loop(enum entry entry, enum bounds bounds, enum schedule sched
         return CALL_WORDS(call.real, 10);
     struct cell *cell = cell_of_call(call.self, SITE_LOOP, from);
     workshare_begin(call.self, cell, STATE_SCHEDULING);
+    if (bounds == BOUNDS_COUNTS)
+        call.self->ledger.member.doacross_depth = (unsigned)w0;
     bool asks_for_chunk = describe_loop(cell, bounds, schedule, (word[]){PASS_10});
     word result = CALL_WORDS(call.real, 10);
     cell->shared.chunks += asks_for_chunk && (uint8_t)result;
