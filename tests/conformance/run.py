@@ -103,7 +103,7 @@ def ledger_fault(profile):
 
 def check(source, compiler, options):
     folder, text = folder_of(source, compiler), source.read_text(errors="replace")
-    if not (folder / "test").exists():
+    if not os.access(folder / "test", os.X_OK):
         return "does not build here"
     settings = {words[0]: " ".join(words[1:]) for words in directives(text, "set-target-env-var")}
     env = {**os.environ, **settings}
