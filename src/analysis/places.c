@@ -1,15 +1,10 @@
 #include "analysis/places.h"
 
 #include "base/sites.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-const char *file_name_of(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
 
 static const char *address_of(const struct profile *profile, struct pool *pool, row_id id)
 {
@@ -29,7 +24,7 @@ struct place place_of_site(const struct profile *profile, struct pool *pool, row
     if (row->file != NO_ID)
         place.file = profile->files.items[row->file].path;
     if (place.file && place.line > 0)
-        place.where = pool_format(pool, "%s:%d", file_name_of(place.file), place.line);
+        place.where = pool_format(pool, "%s:%d", path_file_name(place.file), place.line);
     else
         place.where = address_of(profile, pool, row->location);
     // In stripped code the function's own name is an address already.

@@ -18,4 +18,3 @@ struct place place_of_site(const struct profile *profile, struct pool *pool, row
 // `kind` and `label` tell apart what shares a line.
 int32_t place_index_add(struct index *index, const struct place *place, int kind, const char *label,
                         bool *added);
-const char *file_name_of(const char *path);

@@ -1,5 +1,6 @@
 #include "cli/view.h"
 
+#include "base/file_time.h"
 #include "cli/console.h"
 #include "cli/progress.h"
 #include "profile/folder.h"
@@ -43,11 +44,6 @@ void view_deinit(struct view *view)
     profile_destroy(view->profile);
 }
 
-static bool is_later(struct timespec a, struct timespec b)
-{
-    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
-}
-
 static struct error *find_newest(struct pool *pool, const char **ret)
 {
     SCOPED(globfree) glob_t found = {0};
@@ -59,7 +55,7 @@ static struct error *find_newest(struct pool *pool, const char **ret)
         struct stat status;
         if (stat(found.gl_pathv[i], &status) != 0)
             continue;
-        if (!newest || is_later(status.st_mtim, newest_time)) {
+        if (!newest || file_time_is_later(status.st_mtim, newest_time)) {
             newest = found.gl_pathv[i];
             newest_time = status.st_mtim;
         }

@@ -1,5 +1,6 @@
 #include "recorder/recorder.h"
 
+#include "base/text.h"
 #include "recorder/coverage.h"
 #include "recorder/destination.h"
 #include "recorder/launch/command_line.h"
@@ -103,7 +104,7 @@ static struct error *prepare(struct recorder *recorder)
     TRY(prepare_agent(recorder));
     TRY(open_stream(options->input_path, O_RDONLY, &recorder->input));
     TRY(open_stream(options->log_path, O_WRONLY | O_CREAT | O_TRUNC, &recorder->log_file));
-    return prepare_recording(recorder, basename(recorder->program));
+    return prepare_recording(recorder, path_file_name(recorder->program));
 }
 
 static void start_tracer(void *context, pid_t pid)

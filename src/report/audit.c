@@ -49,7 +49,7 @@ struct table *report_sampling(struct document *document, const struct summary *s
         table_put_number(table, thread->tally.samples);
         table_put_number(table, thread->tally.sampled_s);
         table_put_number(table, thread->cpu_s);
-        table_put_number(table, thread->tally.sampled_s / thread->cpu_s);
+        table_put_number(table, thread_coverage(thread));
         if (thread_is_missampled(&summary->ledger, thread))
             table_flag(table, "The samples and the kernel disagree by over 5%%.");
         table_put_number(table, thread->row->kernel_s / thread->row->cpu_s);

@@ -1,5 +1,7 @@
 #include "agent/hooks/providers.h"
 
+#include "base/text.h"
+
 #include <dlfcn.h>
 #include <string.h>
 
@@ -66,7 +68,7 @@ static bool is_entry_point(const char *name, const void *bound, void *context)
     (void)bound, (void)context;
     static const char *const prefixes[] = {"GOMP_", "omp_", "__kmpc_", "MPI_", "mpi_"};
     for (size_t at = 0; at < COUNT_OF(prefixes); at++)
-        if (strncmp(name, prefixes[at], strlen(prefixes[at])) == 0)
+        if (text_starts_with(name, prefixes[at]))
             return true;
     return false;
 }

@@ -1,6 +1,7 @@
 #include "analysis/annotate/source_files.h"
 
 #include "base/source_file.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -27,7 +28,7 @@ static const char *expand_tabs(struct pool *pool, const char *start, size_t leng
 static void split_lines(struct pool *pool, const char *text, struct source_lines *ret)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
+    if (text_starts_with(text, byte_order_mark))
         text += strlen(byte_order_mark);
     size_t most = 1;
     for (const char *at = text; *at; at++)
@@ -79,6 +80,18 @@ const char *source_files_line(struct source_files *files, row_id file, int32_t l
 {
     const struct source_lines *lines = file == NO_ID ? NULL : source_files_read(files, file);
     return lines && line >= 1 && line <= lines->count ? lines->lines[line - 1] : NULL;
+}
+
+const char *source_files_quote(struct source_files *files, row_id file, int32_t line)
+{
+    const char *text = source_files_line(files, file, line);
+    if (!text)
+        return "";
+    char *quote = pool_zeroed(&files->pool, strlen(text) + 1, 1), *end = quote;
+    for (; *text; text++)
+        if (*text != ' ' || (end > quote && end[-1] != ' '))
+            *end++ = *text;
+    return quote;
 }
 
 void source_files_deinit(struct source_files *files)

@@ -28,4 +28,6 @@ struct source_files {
 const struct source_lines *source_files_read(struct source_files *files, row_id file);
 // NULL if the file or the line is not there. `file` may be NO_ID.
 const char *source_files_line(struct source_files *files, row_id file, int32_t line);
+// The line with its blanks reduced to single ones between words; "" if it is not there.
+const char *source_files_quote(struct source_files *files, row_id file, int32_t line);
 void source_files_deinit(struct source_files *files); // Suits SCOPED.

@@ -78,7 +78,7 @@ static void add_figures(struct audit *audit, const struct audit_basis *basis)
     audit->trigger = mixed ? "mixed" : trigger_name(trigger);
     audit->samples = total->tally.samples;
     audit->incomplete_stacks = total->tally.incomplete;
-    audit->coverage = total->tally.sampled_s / total->cpu_s;
+    audit->coverage = thread_coverage(total);
     audit->cost_s = total->from_outside ? NAN : total->agent_cost_s;
     VECTOR_EACH (rank, &basis->timing->ranks) {
         const struct run_row *run = &basis->ledger->profile->runs.items[rank->run];

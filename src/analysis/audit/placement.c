@@ -1,6 +1,7 @@
 #include "analysis/audit/placement.h"
 
 #include "analysis/ledger/timing.h"
+#include "base/text.h"
 
 #include <hwloc/bitmap.h>
 #include <math.h>
@@ -324,6 +325,6 @@ bool fact_is_notable(const struct fact_row *fact)
     if (fact->kind != FACT_ENVIRONMENT)
         return strcmp(fact->name, "processor") == 0;
     const char *name = fact->name;
-    return strncmp(name, "OMP_", 4) == 0 || strncmp(name, "GOMP_", 5) == 0 ||
-           strncmp(name, "KMP_", 4) == 0 || strstr(name, "_NUM_THREADS");
+    return text_starts_with(name, "OMP_") || text_starts_with(name, "GOMP_") ||
+           text_starts_with(name, "KMP_") || strstr(name, "_NUM_THREADS");
 }

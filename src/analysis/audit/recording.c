@@ -1,5 +1,6 @@
 // Checks that the recording is whole, that its ledger sums, and that keeping it cost little.
 #include "analysis/audit/checks.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "profile/folder.h"
 
@@ -54,7 +55,7 @@ static void pass_on_recorded(struct auditor *auditor)
         bool ends = !*message || strchr(".!?", message[strlen(message) - 1]);
         // A first word that may be a name, such as libgomp.so.1, keeps its spelling.
         bool is_word = message[strspn(message, "abcdefghijklmnopqrstuvwxyz")] == ' ' &&
-                       strncmp(message, "lib", 3) != 0 && strncmp(message, "ompscope", 8) != 0;
+                       !text_starts_with(message, "lib") && !text_starts_with(message, "ompscope");
         auditor_warn(auditor, warning->code, "%c%s%s", is_word ? toupper(*message) : *message,
                      message + (*message != '\0'), ends ? "" : ".");
     }

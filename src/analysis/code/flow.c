@@ -27,12 +27,13 @@ void flow_deinit(struct flow *flow)
     free(flow->nodes);
 }
 
-struct flow_step flow_first(const struct flow *flow)
-{
-    return (struct flow_step){flow->first_root, false};
-}
+// Depth first, and without recursion, since a stack may be of any depth.
+struct flow_step {
+    int32_t node; // NO_ID at the end.
+    bool leaving; // Each node comes twice: before its callees and after them.
+};
 
-struct flow_step flow_next(const struct flow *flow, struct flow_step step)
+static struct flow_step flow_next(const struct flow *flow, struct flow_step step)
 {
     const struct node_flow *node = &flow->nodes[step.node];
     int32_t onward = step.leaving ? node->next_sibling : node->first_callee;
@@ -46,7 +47,7 @@ void flow_sum_once(const struct flow *flow, const int32_t *keys, size_t key_coun
                    struct amount *totals)
 {
     SCOPED(free_pointer) int32_t *open = memory_zeroed(key_count, sizeof *open);
-    for (struct flow_step step = flow_first(flow); step.node != NO_ID;
+    for (struct flow_step step = {flow->first_root, false}; step.node != NO_ID;
          step = flow_next(flow, step)) {
         int32_t key = keys[step.node];
         if (key == NO_ID)

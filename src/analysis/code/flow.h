@@ -1,4 +1,4 @@
-// The weights summed over the call tree, and a walk through the nodes that have any.
+// The weights summed over the call tree.
 #pragma once
 
 #include "analysis/code/weights.h"
@@ -16,15 +16,6 @@ struct flow {
 
 void flow_init(struct flow *flow, const struct weights *weights);
 void flow_deinit(struct flow *flow); // Suits SCOPED.
-
-// Depth first, and without recursion, since a stack may be of any depth.
-struct flow_step {
-    int32_t node; // NO_ID at the end.
-    bool leaving; // Each node comes twice: before its callees and after them.
-};
-
-struct flow_step flow_first(const struct flow *flow);
-struct flow_step flow_next(const struct flow *flow, struct flow_step step);
 
 // Adds each node's total to totals[keys[node]], except under a node with the same key, so that a
 // sample counts once however often its stack has the key. A key of NO_ID is skipped.

@@ -2,6 +2,7 @@
 
 #include "analysis/places.h"
 #include "base/sites.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -88,7 +89,7 @@ static void find_addresses(struct call_tree *tree, const char **wheres)
 static void name_body(struct call_tree *tree, struct code_function *body, const char *where)
 {
     if (body->file != NO_ID && body->line > 0)
-        where = pool_format(&tree->pool, "%s:%d", file_name_of(call_tree_path(tree, body->file)),
+        where = pool_format(&tree->pool, "%s:%d", path_file_name(call_tree_path(tree, body->file)),
                             body->line);
     body->directive = body->kind == CODE_TASK ? "task" : "parallel";
     if (where && *where && strcmp(where, body->name) != 0)

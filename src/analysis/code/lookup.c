@@ -1,6 +1,6 @@
 #include "analysis/code/lookup.h"
 
-#include "analysis/places.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -98,7 +98,8 @@ static const char *place_of(struct search *search, int32_t id)
     if (function->file == NO_ID)
         return call_tree_module_name(search->tree, function->module);
     return pool_format(&search->pool, "%s:%d",
-                       file_name_of(call_tree_path(search->tree, function->file)), function->line);
+                       path_file_name(call_tree_path(search->tree, function->file)),
+                       function->line);
 }
 
 static bool is_in_place(struct search *search, int32_t id)
@@ -106,7 +107,7 @@ static bool is_in_place(struct search *search, int32_t id)
     const struct call_tree *tree = search->tree;
     const struct code_function *function = &tree->functions.items[id];
     return !search->place || strcmp(search->place, place_of(search, id)) == 0 ||
-           strcmp(search->place, file_name_of(call_tree_path(tree, function->file))) == 0 ||
+           strcmp(search->place, path_file_name(call_tree_path(tree, function->file))) == 0 ||
            strcmp(search->place, call_tree_module_name(tree, function->module)) == 0;
 }
 

@@ -1,4 +1,4 @@
-#include "analysis/code/source.h"
+#include "analysis/annotate/source_files.h"
 #include "analysis/diff/parts.h"
 
 #include <string.h>
@@ -31,11 +31,12 @@ static int by_place(const void *left, const void *right)
 static void list_entries(struct side *side, const struct diff_input *input, struct pool *pool)
 {
     const struct profile *profile = input->ledger.profile;
-    SCOPED(source_quotes_deinit) struct source_quotes quotes = {.profile = profile};
+    SCOPED(source_files_deinit) struct source_files sources = {.profile = profile};
     VECTOR_EACH (region, &input->regions.rows) {
         const struct site_row *site = &profile->sites.items[region->site];
-        const char *directive = source_quote(&quotes, site->file, site->line);
-        const char *below = *directive ? source_quote(&quotes, site->file, site->line + 1) : "";
+        const char *directive = source_files_quote(&sources, site->file, site->line);
+        const char *below =
+            *directive ? source_files_quote(&sources, site->file, site->line + 1) : "";
         VECTOR_PUSH(&side->entries, (struct entry){region->place, region->level,
                                                    pool_format(pool, "%s%s", directive, below),
                                                    region->elapsed_s, region->gain_s, false});

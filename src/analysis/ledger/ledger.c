@@ -263,6 +263,16 @@ struct call_tree *ledger_tree(struct ledger *ledger)
     return ledger->tree;
 }
 
+double ledger_filtered_share(const struct ledger *ledger)
+{
+    double all_s = 0, kept_s = 0;
+    VECTOR_EACH (thread, &ledger->profile->threads)
+        all_s += thread->ended_s - thread->began_s;
+    VECTOR_EACH (booking, &ledger->bookings)
+        kept_s += account_totals_of(&booking->account).time_s;
+    return fmax(1 - kept_s / all_s, 0);
+}
+
 bool ledger_keeps_run(const struct ledger *ledger, const struct run_row *run)
 {
     return run->lead_process != NO_ID && ledger->filter->processes[run->lead_process];

@@ -39,6 +39,8 @@ void ledger_init(struct ledger *ledger, const struct filter *filter);
 void ledger_deinit(struct ledger *ledger); // Suits SCOPED.
 struct call_tree *ledger_tree(struct ledger *ledger);
 
+// The share of all thread time that the filters took away.
+double ledger_filtered_share(const struct ledger *ledger);
 // Whether the run has a lead process that passes the filters.
 bool ledger_keeps_run(const struct ledger *ledger, const struct run_row *run);
 // The rank of the process, or -1.

@@ -130,6 +130,11 @@ void threads_deinit(struct threads *threads)
     vector_deinit(&threads->rows);
 }
 
+double thread_coverage(const struct thread_times *thread)
+{
+    return thread->tally.sampled_s / thread->cpu_s;
+}
+
 const char *thread_label(const struct threads *threads, struct pool *pool,
                          const struct thread_times *thread)
 {

@@ -36,6 +36,8 @@ struct threads {
 void threads_init(struct threads *threads, const struct ledger *ledger);
 void threads_deinit(struct threads *threads); // Suits SCOPED.
 
+// Its sampled time ÷ the kernel's CPU time.
+double thread_coverage(const struct thread_times *thread);
 // "3", or among several processes "3 of rank 1" or "3 of process 4711".
 const char *thread_label(const struct threads *threads, struct pool *pool,
                          const struct thread_times *thread);

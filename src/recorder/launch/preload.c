@@ -1,5 +1,6 @@
 #include "recorder/launch/preload.h"
 
+#include "base/text.h"
 #include "symbols/elf/linkage.h"
 
 #include <errno.h>
@@ -41,9 +42,9 @@ static void insert_agent(struct environment *environment, const char *agent)
     char *rest = pool_string(&environment->pool, old ? old : "");
     const char *before = "", *after = "";
     for (const char *library; (library = strtok_r(rest, ": ", &rest));) {
-        if (library_must_load_first(basename(library)) && after[0] == '\0')
+        if (library_must_load_first(path_file_name(library)) && after[0] == '\0')
             before = pool_format(&environment->pool, "%s%s:", before, library);
-        else if (strcmp(basename(library), AGENT_FILE_NAME) != 0)
+        else if (strcmp(path_file_name(library), AGENT_FILE_NAME) != 0)
             after = pool_format(&environment->pool, "%s:%s", after, library);
     }
     environment_set(environment, "LD_PRELOAD",

@@ -1,6 +1,7 @@
 #include "recorder/machine/cpus.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -24,7 +25,7 @@ static void read_times(struct cpus *cpus)
     SCOPED(close_file) FILE *file = fopen("/proc/stat", "re");
     double hertz = (double)sysconf(_SC_CLK_TCK), field[FIELDS];
     char line[512];
-    while (file && fgets(line, sizeof line, file) && strncmp(line, "cpu", 3) == 0) {
+    while (file && fgets(line, sizeof line, file) && text_starts_with(line, "cpu")) {
         char *rest = line + 3;
         unsigned long number = isdigit((unsigned char)*rest) ? strtoul(rest, &rest, 10) : MOST_CPUS;
         if (number >= MOST_CPUS)

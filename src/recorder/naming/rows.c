@@ -1,6 +1,7 @@
 // Turns addresses into rows of files, functions, frames and locations.
 #include "recorder/naming/rows.h"
 
+#include "base/file_time.h"
 #include "recorder/naming/directives.h"
 
 row_id file_row_of(struct naming *naming, row_id module, const char *path)
@@ -15,7 +16,7 @@ row_id file_row_of(struct naming *naming, row_id module, const char *path)
         VECTOR_PUSH(&profile->files, (struct file_row){.path = pool_string(&profile->pool, path)});
         VECTOR_PUSH(&naming->files, (struct source_file){.built = built});
     }
-    if (built.tv_sec < naming->files.items[file].built.tv_sec)
+    if (file_time_is_later(naming->files.items[file].built, built))
         naming->files.items[file].built = built;
     return file;
 }

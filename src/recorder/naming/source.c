@@ -1,17 +1,13 @@
 // Reads source files, and stores those that the profile's code is in.
 #include "recorder/naming/rows.h"
 
+#include "base/file_time.h"
 #include "base/source_file.h"
 
 #include <string.h>
 
 // A few lines of the C++ library can bring megabytes of its headers, so those get little room.
 enum { MOST_OWN_BYTES = 16 << 20, MOST_SYSTEM_BYTES = 512 << 10 };
-
-static bool is_later(struct timespec a, struct timespec b)
-{
-    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
-}
 
 const struct source_file *source_read(struct naming *naming, row_id file)
 {
@@ -22,7 +18,7 @@ const struct source_file *source_read(struct naming *naming, row_id file)
     struct timespec modified = {0};
     source->text =
         source_file_read(&naming->pool, naming->profile->files.items[file].path, &modified);
-    source->changed = is_later(modified, source->built);
+    source->changed = file_time_is_later(modified, source->built);
     return source;
 }
 

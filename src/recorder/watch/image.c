@@ -1,6 +1,7 @@
 #include "recorder/watch/image.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "recorder/watch/arena_reading.h"
 #include "recorder/watch/references.h"
 #include "recorder/watch/threads.h"
@@ -103,7 +104,7 @@ bool image_finish(struct watched_image *image, enum image_fate fate, uint64_t ti
         stream_warn(image->context->stream, image->number, "still_running",
                     "process %d (%s) was still running when the program ended; the profile covers "
                     "it up to then",
-                    image->record.pid, basename(image->executable));
+                    image->record.pid, path_file_name(image->executable));
     threads_close(image);
     send_image(image);
     remote_process_destroy(image->remote);

@@ -1,6 +1,7 @@
 #include "recorder/watch/references.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "recorder/watch/arena_reading.h"
 
 #include <string.h>
@@ -9,7 +10,8 @@ static void send_module(struct watched_image *image, const struct arena_module *
                         const char *path)
 {
     // A path through /proc, as the agent's may be, means nothing once the run is over.
-    SCOPED(free_pointer) char *lasting = strncmp(path, "/proc/", 6) ? NULL : realpath(path, NULL);
+    SCOPED(free_pointer)
+    char *lasting = text_starts_with(path, "/proc/") ? realpath(path, NULL) : NULL;
     stream_emit(image->context->stream, &(struct record){.type = RECORD_MODULE,
                                                          .image = image->number,
                                                          .strings = {lasting ? lasting : path},

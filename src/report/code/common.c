@@ -1,6 +1,6 @@
 #include "report/code/common.h"
 
-#include "analysis/places.h"
+#include "base/text.h"
 
 enum unit measure_unit(struct measure measure)
 {
@@ -103,7 +103,7 @@ const char *place_text(struct pool *pool, const char *file, int32_t line, const 
 {
     if (!*file)
         return module;
-    return line > 0 ? pool_format(pool, "%s:%d", file_name_of(file), line) : file_name_of(file);
+    return line > 0 ? pool_format(pool, "%s:%d", path_file_name(file), line) : path_file_name(file);
 }
 
 void place_put(struct table *table, const char *text, const char *file, int32_t line)

@@ -1,8 +1,9 @@
 #include "report/code/stacks.h"
 
+#include "analysis/annotate/source_files.h"
 #include "analysis/code/paths.h"
-#include "analysis/code/source.h"
 #include "analysis/places.h"
+#include "base/text.h"
 #include "report/code/common.h"
 
 struct listing {
@@ -10,7 +11,7 @@ struct listing {
     const struct weights *weights;
     const struct filter *filter;
     const struct stacks_options *options;
-    struct source_quotes quotes;
+    struct source_files sources;
     struct path path;
     struct index changed_files;
     // The stack that is being listed.
@@ -80,14 +81,14 @@ static void add_frame(struct listing *listing, struct code_node node, size_t tim
         table,
         place_text(table->pool, file, node.line, call_tree_module_name(tree, function->module)),
         file, node.line);
-    const char *quote = source_quote(&listing->quotes, node.file, node.line);
+    const char *quote = source_files_quote(&listing->sources, node.file, node.line);
     table_put_text(table, quote);
     bool is_first = false;
     if (*quote && tree->profile->files.items[node.file].changed)
         index_add_string(&listing->changed_files, file, &is_first);
     if (is_first)
         table_note(table, "%s changed after it was built, so its lines may be the wrong ones.",
-                   file_name_of(file));
+                   path_file_name(file));
     put_context(listing);
     listing->depth++;
 }
@@ -136,7 +137,7 @@ void report_stacks(struct document *document, const struct weights *weights,
                               .weights = weights,
                               .filter = filter,
                               .options = options,
-                              .quotes.profile = filter->profile};
+                              .sources.profile = filter->profile};
     add_columns(listing.table, weights->measure);
     SCOPED(stack_picks_deinit) struct stack_picks picks;
     if (options->random) {
@@ -149,7 +150,7 @@ void report_stacks(struct document *document, const struct weights *weights,
         stack_picks_heaviest(&picks, weights, options->fold_recursion);
         add_heaviest(&listing, &picks);
     }
-    source_quotes_deinit(&listing.quotes);
+    source_files_deinit(&listing.sources);
     path_deinit(&listing.path);
     index_deinit(&listing.changed_files);
 }

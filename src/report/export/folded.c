@@ -2,7 +2,7 @@
 #include "analysis/code/flow.h"
 #include "analysis/code/paths.h"
 #include "analysis/code/tally.h"
-#include "analysis/places.h"
+#include "base/text.h"
 #include "report/export/stack_formats.h"
 #include "report/text.h"
 
@@ -42,7 +42,7 @@ static void append_frame(struct folder *folder, int32_t id)
     append(folder, folder->names[function]);
     if (folder->grouping == CODE_BY_LINE && node->file != NO_ID && node->line > 0) {
         SCOPED(pool_deinit) struct pool pool = {0};
-        const char *file = frame_text(&pool, file_name_of(call_tree_path(tree, node->file)));
+        const char *file = frame_text(&pool, path_file_name(call_tree_path(tree, node->file)));
         append(folder, pool_format(&pool, " %s:%d", file, node->line));
     }
 }

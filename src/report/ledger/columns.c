@@ -9,13 +9,8 @@ void ledger_headline(struct document *document, const struct ledger *ledger)
     const struct filter *filter = ledger->filter;
     if (!filter->parts)
         return;
-    double all_s = 0, kept_s = 0;
-    VECTOR_EACH (thread, &ledger->profile->threads)
-        all_s += thread->ended_s - thread->began_s;
-    VECTOR_EACH (booking, &ledger->bookings)
-        kept_s += account_totals_of(&booking->account).time_s;
     document_headline(document, "%s filtered away %s of thread time%s", filter->description,
-                      SHARE_TEXT(fmax(1 - kept_s / all_s, 0)),
+                      SHARE_TEXT(ledger_filtered_share(ledger)),
                       ledger->estimated ? "; all figures are estimates" : "");
 }
 
