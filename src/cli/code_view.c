@@ -11,7 +11,7 @@ const struct option_group measure_group = {
         {"clock", "CLOCK", "cpu (the default), wall, blocked, or an event that was sampled", 0},
         {"by", "LIST",
          "idle-blame or lock-blame in place of a clock; and what makes a row: function (the "
-         "default), construct, line, file or module",
+         "default), construct, line, or in `top` file or module",
          0},
         {0},
     },
@@ -75,7 +75,7 @@ struct error *code_view_init_whole_stacks(struct code_view *code, struct invocat
 {
     TRY(code_view_init(code, call, view));
     if (code->grouping > last)
-        return usage_error(call, "this output keeps whole stacks; `top` takes --by %s",
+        return usage_error(call, "--by %s does not apply to this output; `top` takes it",
                            option_text(call, "by"));
     return NULL;
 }
@@ -88,7 +88,7 @@ struct error *code_view_init_for(struct code_view *code, struct invocation *call
     for (;; view->filter->frames++) {
         code_view_deinit(code);
         // The options are the same each time, so only the first round can fail here.
-        TRY(code_view_init(code, call, view));
+        TRY(code_view_init_whole_stacks(code, call, view, CODE_BY_LINE));
         struct error *latest = function_choice_init(choice, code->tree, function);
         bool is_nearer = !failure || choice->match > nearest;
         error_destroy(is_nearer ? failure : latest);

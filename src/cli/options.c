@@ -1,7 +1,9 @@
 #include "cli/options.h"
 
 #include "base/units.h"
+#include "recorder/destination.h"
 
+#include <fnmatch.h>
 #include <getopt.h>
 #include <math.h>
 #include <string.h>
@@ -99,11 +101,22 @@ static struct error *refuse_option(struct invocation *call, const struct parser 
     return usage_error(call, "%s has no option %s", call->command->name, argument);
 }
 
+// As in `annotate heat.ompscope`, where the function should come first.
+static bool profile_comes_too_early(const struct invocation *call)
+{
+    const char *operands = call->command->operands;
+    return call->operand_count > 0 && operands && strstr(operands, " [PROFILE]") &&
+           fnmatch("*" PROFILE_SUFFIX, call->operands[0], 0) == 0;
+}
+
 static struct error *check_operands(struct invocation *call)
 {
     const struct command *command = call->command;
     if (call->operand_count < command->operands_least)
         return usage_error(call, "%s needs %s", command->name, command->operands);
+    if (profile_comes_too_early(call))
+        return usage_error(call, "%s needs %s, and '%s' is a profile", command->name,
+                           command->operands, call->operands[0]);
     if (!command->runs_program && call->operand_count > command->operands_most)
         return usage_error(call, "'%s' is one argument too many",
                            call->operands[command->operands_most]);

@@ -75,7 +75,7 @@ def test_one_functions_difference_between_threads_is_judged():
 
     def verdict(*options):
         return one(recording.rows("audit", "--table", "verdict", *options))["difference"]
-    assert [verdict(), verdict("-f", "lopsided"), verdict("-f", "even")] == \
+    assert [verdict(), verdict("--function", "lopsided"), verdict("--function", "even")] == \
         ["real", "real", "noise"]
 
 

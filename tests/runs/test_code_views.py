@@ -64,7 +64,11 @@ def test_a_hidden_function_is_found_when_asked_for(puzzle):
     (["top", "--clock", "cycles"], "record --event"),
     (["top", "--clock", "wall", "--by", "idle-blame"], "choose one"),
     (["top", "--region", "slove"], "main puzzle.c:"),
-    (["stacks", "--by", "file"], "whole stacks"),
+    (["stacks", "--by", "file"], "`top` takes it"),
+    (["callers", "solve", "--by", "module"], "`top` takes it"),
+    (["annotate", "puzzle.c", "--by", "file"], "`top` takes it"),
+    (["annotate", "--region", "main"], "needs FUNCTION [PROFILE]"),
+    (["query"], "needs SQL [PROFILE]"),
 ])
 def test_wrong_usage_names_the_way_out(puzzle, arguments, hint):
     result = ompscope(*arguments, puzzle.path, status=2)

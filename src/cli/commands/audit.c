@@ -49,7 +49,7 @@ const struct command audit_command = {
     .options =
         (const struct option_spec[]){
             {"function", "FUNCTION", "compare the threads' time in this function and its callees",
-             'f'},
+             0},
             {0},
         },
     .groups = {&rows_group, &filter_group, &format_group},
