@@ -5,6 +5,9 @@ const [file, ...views] = process.argv.slice(2);
 const browser = await launch();
 try {
   const { page, faults, visit } = await openTab(browser);
+  // A reader's browser is already running: let this one finish starting, on a file of plain text.
+  await page.goto(import.meta.url);
+  await page.waitForTimeout(3000);
   const times = {};
   for (const view of ["open", ...views]) {
     const began = performance.now();
