@@ -90,10 +90,11 @@ export function timingOf(slice) {
 /** Thread time that efficiency counts as lost because the threads did not exist then.
  * @param {Slice} slice */
 export function missingTime(slice) {
-  const { threads, elapsed_s } = timingOf(slice);
+  const { threads, elapsed_s, parallel_s } = timingOf(slice);
   const lived = sumOf(slice, ({ thread, borrowed }) => thread.counted && thread.leads && !borrowed);
   const filtered = slice.run.overview.document.headlines.length > 0;
-  return filtered ? 0 : threads * elapsed_s * slice.run.timeline.leads.length - sum(lived.time);
+  if (filtered || !parallel_s) return 0;
+  return threads * elapsed_s * slice.run.timeline.leads.length - sum(lived.time);
 }
 
 /** @param {Table} table @param {(row: Row, at: number) => Values} valuesOf @returns {Table} */

@@ -31,8 +31,10 @@ function headlineFigures(slice) {
     tile("elapsed_s", "Elapsed", ranks > 1 ? `mean of ${ranks} ranks` : "wall time"),
     tile("serial_s", "Serial code"),
     tile("parallel_s", "In regions"),
-    tile("potential_gain_s", "Potential gain", "with no waits or overhead"),
-    tile("efficiency", "Useful work", "of thread time"),
+    ...(values.parallel_s > 0
+      ? [tile("potential_gain_s", "Potential gain", "with no waits or overhead"),
+        tile("efficiency", "Useful work", "of thread time")]
+      : []),
   ].filter(({ value }) => typeof value === "number"));
 }
 
