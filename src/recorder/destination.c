@@ -15,7 +15,7 @@ static bool is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static bool exists(const char *path)
+bool destination_exists(const char *path)
 {
     struct stat status;
     return lstat(path, &status) == 0;
@@ -27,8 +27,7 @@ static char *numbered_name(const char *stem, unsigned number)
                        : string_format("%s.%u" PROFILE_SUFFIX, stem, number);
 }
 
-// Creates an empty private file beside `path`; gives -1 and sets errno on failure.
-static int create_beside(const char *path, char **ret_name)
+int destination_create_beside(const char *path, char **ret_name)
 {
     *ret_name = string_format("%s.XXXXXX.part", path);
     return mkostemps(*ret_name, strlen(".part"), O_CLOEXEC);
@@ -37,7 +36,7 @@ static int create_beside(const char *path, char **ret_name)
 static int reserve_space(const char *path)
 {
     SCOPED(free_pointer) char *name = NULL;
-    int descriptor = create_beside(path, &name);
+    int descriptor = destination_create_beside(path, &name);
     if (descriptor < 0)
         return -1;
     unlink(name);
@@ -78,7 +77,7 @@ static struct error *claim_unused_name(struct destination *destination, const ch
     for (unsigned number = 1;; number++) {
         int failure = claim(destination, numbered_name(stem, number));
         // Looking after claiming leaves no moment at which another recorder could finish there.
-        if (!failure && exists(destination->path))
+        if (!failure && destination_exists(destination->path))
             destination_remove_spool(destination);
         else if (failure != EEXIST)
             return explain_claim(failure, destination->path);
@@ -92,7 +91,7 @@ struct error *destination_check_free(const char *path, bool force)
         return error_format("the output's name is empty; give one after -o");
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return error_format("%s is not a file; name another place with -o", path);
-    if (!force && exists(path))
+    if (!force && destination_exists(path))
         return error_format("%s already exists; choose another name with -o, or replace it with "
                             "--force",
                             path);
@@ -115,7 +114,7 @@ static char *default_job_folder(const char *program)
 {
     for (unsigned number = 1;; number++) {
         char *name = numbered_name(program, number);
-        if (!exists(name) || is_folder(name))
+        if (!destination_exists(name) || is_folder(name))
             return name;
         free(name);
     }
@@ -183,130 +182,4 @@ void destination_remove_spool(struct destination *destination)
     close(destination->spool);
     destination->spool = -1;
     unlink(destination->spool_path);
-}
-
-static int move_into_place(const char *from, const char *to, bool force)
-{
-    if (force)
-        return rename(from, to);
-    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
-        return 0;
-    // Network file systems do not know the flag.
-    if (errno != EEXIST && !exists(to))
-        return rename(from, to);
-    errno = EEXIST;
-    return -1;
-}
-
-// The pending file is gone by the time that the user reads of it.
-static struct error *name_final_file(struct error *error, const char *pending, const char *path)
-{
-    char *at = error ? strstr(error->message, pending) : NULL;
-    if (at)
-        memmove(at + strlen(path), at + strlen(pending), strlen(at + strlen(pending)) + 1);
-    return error;
-}
-
-struct error *destination_write_profile(const struct profile *profile, const char *path, bool force)
-{
-    SCOPED(free_pointer) char *pending = NULL;
-    SCOPED(close_descriptor) int descriptor = create_beside(path, &pending);
-    if (descriptor < 0)
-        return error_from_errno(errno, "cannot write %s", path);
-    struct error *error = name_final_file(profile_write(profile, pending), pending, path);
-    mode_t mask = umask(0);
-    umask(mask);
-    if (!error)
-        fchmod(descriptor, 0666 & ~mask);
-    if (!error && move_into_place(pending, path, force) != 0)
-        error = error_from_errno(errno, "cannot write %s", path);
-    if (error)
-        unlink(pending);
-    return error;
-}
-
-// The ledger is small and exact, so it is what a full disk should keep.
-static struct error *write_ledger_alone(const struct destination *destination,
-                                        struct profile *profile)
-{
-    VECTOR_PUSH(&profile->warnings,
-                (struct warning_row){0, NO_ID, "disk_full",
-                                     "there was no room for the whole profile, so its file has "
-                                     "the ledger but no samples; free some space or name another "
-                                     "place with -o"});
-    struct profile part = *profile;
-    part.samples.count = part.stacks.count = part.instructions.count = part.probes.count = 0;
-    part.files.items = memory_zeroed(part.files.count + 1, sizeof *part.files.items);
-    for (size_t at = 0; at < part.files.count; at++)
-        part.files.items[at].path = profile->files.items[at].path;
-    SCOPED(free_pointer) struct run_row *run = memory_zeroed(1, sizeof *run);
-    *run = profile->runs.items[0];
-    run->complete = false;
-    part.runs.items = run;
-    struct error *error = destination_write_profile(&part, destination->path, destination->force);
-    free(part.files.items);
-    return error;
-}
-
-static bool succeeded(struct error *error)
-{
-    error_destroy(error);
-    return error == NULL;
-}
-
-// Gives the file's name, or NULL.
-static char *write_to_temporary_folder(const struct profile *profile)
-{
-    const char *folder = getenv("TMPDIR");
-    char *path =
-        string_format("%s/rescued-XXXXXX" PROFILE_SUFFIX, folder && *folder ? folder : "/tmp");
-    SCOPED(close_descriptor) int descriptor = mkostemps(path, strlen(PROFILE_SUFFIX), O_CLOEXEC);
-    if (descriptor >= 0 && succeeded(profile_write(profile, path)))
-        return path;
-    if (descriptor >= 0)
-        unlink(path);
-    free(path);
-    return NULL;
-}
-
-// Adds to the error of a profile that could not be written where the run can still be had.
-static struct error *rescue(struct destination *destination, const struct profile *profile,
-                            bool spool_whole, struct error *error)
-{
-    spool_whole &= exists(destination->spool_path);
-    SCOPED(free_pointer) char *elsewhere = spool_whole ? NULL : write_to_temporary_folder(profile);
-    struct error *advice;
-    if (elsewhere) {
-        destination_remove_spool(destination);
-        advice = error_format("%s; the profile is in %s instead", error->message, elsewhere);
-    } else {
-        advice = error_format("%s; `ompscope recover %s -o ELSEWHERE` saves %s", error->message,
-                              destination->spool_path,
-                              spool_whole ? "the run" : "as much as reached the spool");
-    }
-    error_destroy(error);
-    return advice;
-}
-
-struct error *destination_publish(struct destination *destination, struct profile *profile,
-                                  bool spool_whole)
-{
-    close_descriptor(&destination->reserve);
-    destination->reserve = -1;
-    struct error *error = destination_write_profile(profile, destination->path, destination->force);
-    if (!error) {
-        destination_remove_spool(destination);
-        return NULL;
-    }
-    if (!succeeded(write_ledger_alone(destination, profile))) {
-        profile->warnings.count--;
-        return rescue(destination, profile, spool_whole, error);
-    }
-    error_destroy(error);
-    // With the ledger safe, the spool's space may be enough for the rest.
-    destination_remove_spool(destination);
-    profile->warnings.count--;
-    if (!succeeded(destination_write_profile(profile, destination->path, true)))
-        profile->warnings.count++;
-    return NULL;
 }

@@ -1,5 +1,4 @@
-// Where a recording goes: chooses and claims a name before the run, and puts the profile there
-// after it. An existing profile is replaced only on request, and only by a whole one.
+// Where a recording goes: chooses a name before the run, and claims it and some room.
 #pragma once
 
 #include "profile/profile.h"
@@ -29,14 +28,10 @@ struct error *destination_claim(const struct destination_request *request, struc
 // Leaves the spool, if there still is one.
 void destination_deinit(struct destination *destination);
 void destination_remove_spool(struct destination *destination);
-// Writes the profile and removes the spool. If the disk is too full for all of it, writes the part
-// that fits and adds a warning to `profile`. If nothing can be written, the error says where the
-// run is.
-struct error *destination_publish(struct destination *destination, struct profile *profile,
-                                  bool spool_whole);
 
 // Refuses a path that exists, unless `force` is set and it is a file.
 struct error *destination_check_free(const char *path, bool force);
-// The file is private until it is whole, and then appears at once.
-struct error *destination_write_profile(const struct profile *profile, const char *path,
-                                        bool force);
+// Also true of a dangling link.
+bool destination_exists(const char *path);
+// Creates an empty private file beside `path`; gives -1 and sets errno on failure.
+int destination_create_beside(const char *path, char **ret_name);

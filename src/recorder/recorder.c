@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "recorder/coverage.h"
-#include "recorder/destination.h"
 #include "recorder/launch/command_line.h"
 #include "recorder/launch/preload.h"
 #include "recorder/model/model.h"
+#include "recorder/publish.h"
 #include "recorder/remote/attach.h"
 #include "recorder/spool/writer.h"
 #include "recorder/watch/watch.h"
@@ -168,7 +168,7 @@ static struct error *conclude(struct recorder *recorder, const struct child *chi
     }
     TRY(model_finish(recorder->stream.model, &ret->profile));
     coverage_warn_of_unrecorded(ret->profile, child->user_s);
-    TRY(destination_publish(&recorder->destination, ret->profile, !recorder->stream.spool_failed));
+    TRY(publish_recording(&recorder->destination, ret->profile, !recorder->stream.spool_failed));
     ret->path = string_copy(recorder->destination.path);
     ret->folder = recorder->destination.folder ? string_copy(recorder->destination.folder) : NULL;
     return NULL;

@@ -1,7 +1,7 @@
 #include "recorder/recover.h"
 
-#include "recorder/destination.h"
 #include "recorder/model/model.h"
+#include "recorder/publish.h"
 #include "recorder/spool/reader.h"
 #include "recorder/stream.h"
 
@@ -101,7 +101,7 @@ struct error *recover_to_file(const char *spool_path, const char *output, bool f
     SCOPED(free_pointer) char *path = output ? string_copy(output) : name_beside(spool_path);
     TRY(replay(spool_path, &damaged, &profile));
     TRY(destination_check_free(path, force));
-    TRY(destination_write_profile(profile, path, force));
+    TRY(publish_profile(profile, path, force));
     *ret = (struct recovery){path, profile, live || damaged};
     if (!ret->spool_kept && spool_detect(spool_path))
         unlink(spool_path);

@@ -4,7 +4,7 @@
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "profile/folder.h"
-#include "recorder/destination.h"
+#include "recorder/publish.h"
 
 static void show_reading(size_t done, size_t total)
 {
@@ -23,7 +23,7 @@ static struct error *run(struct invocation *call)
     struct error *error = folder_read(call->operands[0], PROFILE_ALL, show_reading, &profile);
     if (!error) {
         progress_show("writing", 0, 0);
-        error = destination_write_profile(profile, path, force);
+        error = publish_profile(profile, path, force);
     }
     progress_clear();
     TRY(error);
