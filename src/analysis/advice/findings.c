@@ -35,6 +35,19 @@ static const char *caveat_for(const struct costs *costs)
     return "";
 }
 
+// On a busy machine each gain is a share of the stretched run, so two can exceed the whole.
+static void warn_of_overlap(struct findings *findings)
+{
+    double share = 0;
+    VECTOR_EACH (finding, &findings->rows)
+        share += finding->gain_share;
+    if (share > 1)
+        findings->caveat =
+            pool_format(&findings->pool,
+                        "The gains overlap and do not add up: each is for that remedy alone.%s%s",
+                        *findings->caveat ? " " : "", findings->caveat);
+}
+
 void findings_init(struct findings *findings, struct summary *summary)
 {
     *findings = (struct findings){.elapsed_s = summary->timing.mean.elapsed_s,
@@ -52,6 +65,7 @@ void findings_init(struct findings *findings, struct summary *summary)
     find_barrier_waits(&advisor);
 #define AS_CALL(name) advise_on_##name(&advisor);
     ADVICE_RULES(AS_CALL)
+    warn_of_overlap(findings);
     vector_deinit(&advisor.barriers);
     source_files_deinit(&advisor.source);
     costs_deinit(&advisor.costs);

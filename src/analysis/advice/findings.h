@@ -49,7 +49,7 @@ struct findings {
     VECTOR(struct finding) rows; // Largest gain first.
     double elapsed_s;
     double profiler_s;  // The part of it that timing the OpenMP calls added.
-    const char *caveat; // Why findings may be missing, as a sentence; usually "".
+    const char *caveat; // Sentences on why findings may be missing or overlap; usually "".
     struct pool pool;
 };
 

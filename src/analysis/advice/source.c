@@ -1,5 +1,6 @@
 #include "analysis/advice/source.h"
 
+#include "base/source_file.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -30,8 +31,7 @@ bool spot_is_fortran(const struct spot *spot)
 
 bool path_is_system(const char *path)
 {
-    return text_starts_with(path, "/usr/include/") || strstr(path, "/include/c++/") ||
-           strstr(path, "/lib/gcc/") || strstr(path, "/lib/clang/");
+    return text_starts_with(path, "/usr/include/") || source_file_is_system(path);
 }
 
 static const char *raw_line(struct source_files *files, row_id file, int32_t line)
@@ -90,11 +90,21 @@ bool directive_has(const char *text, const char *word)
     return find_word(text, word) != NULL;
 }
 
-bool directive_reads_schedule(const char *text)
+static bool schedule_has(const char *text, const char *part)
 {
     const char *clause = find_word(text, "schedule");
-    const char *kind = clause ? strcasestr(clause, "runtime") : NULL;
-    return kind && kind < clause + strcspn(clause, ")");
+    const char *found = clause ? strcasestr(clause, part) : NULL;
+    return found && found < clause + strcspn(clause, ")");
+}
+
+bool directive_reads_schedule(const char *text)
+{
+    return schedule_has(text, "runtime");
+}
+
+bool directive_deals_in_turn(const char *text)
+{
+    return schedule_has(text, "static") && schedule_has(text, ",");
 }
 
 enum directive_kind directive_kind_of(const char *text)

@@ -37,6 +37,7 @@ enum directive_kind directive_kind_of(const char *text);
 // Whether the text is an OpenMP directive that has this word, such as "atomic" or "collapse".
 bool directive_has(const char *text, const char *word);
 bool directive_reads_schedule(const char *text); // It has schedule(runtime).
+bool directive_deals_in_turn(const char *text);  // It has schedule(static, CHUNK).
 // The directive with a clause such as "schedule(dynamic)" in place of any of that name; "" if the
 // text is not a whole loop directive.
 const char *directive_with_clause(struct pool *pool, const char *text, const char *clause);

@@ -11,7 +11,7 @@ static const double NOTABLE_SHARE = 0.03, GOOD_EFFICIENCY = 0.9, WIDE_SPREAD = 1
 #define AS_TITLE(id, key, title, meaning) [CAUSE_##id] = title,
 static const char *const cause_titles[CAUSE_COUNT] = {SCALING_CAUSES(AS_TITLE)};
 
-// Such as "work inflation (1.2 s), serial code (310 ms)", largest first.
+// Such as "work inflation (1.2 s) and serial code (310 ms)", largest first.
 static const char *list_losses(struct pool *pool, const struct scaling_run *run,
                                const struct scaling_run *base, enum scaling_cause *largest)
 {
@@ -19,18 +19,23 @@ static const char *list_losses(struct pool *pool, const struct scaling_run *run,
     for (int cause = 0; cause < CAUSE_COUNT; cause++)
         lost_s[cause] =
             lost_against(&run->times, &base->times, (double)run->threads / base->threads, cause);
-    const char *list = "";
+    const char *list = "", *last = NULL;
     for (;;) {
         int next = 0;
         for (int cause = 0; cause < CAUSE_COUNT; cause++)
             next = lost_s[cause] > lost_s[next] ? cause : next;
         if (!(lost_s[next] > NOTABLE_SHARE * run->times.elapsed_s))
-            return *list ? list : "several small causes";
-        *largest = *list ? *largest : (enum scaling_cause)next;
-        list = pool_format(pool, "%s%s%s (%s)", list, *list ? ", " : "", cause_titles[next],
-                           SECONDS_TEXT(lost_s[next]));
+            break;
+        if (last)
+            list = pool_format(pool, "%s%s%s", list, *list ? ", " : "", last);
+        else
+            *largest = (enum scaling_cause)next;
+        last = pool_format(pool, "%s (%s)", cause_titles[next], SECONDS_TEXT(lost_s[next]));
         lost_s[next] = 0;
     }
+    if (!last)
+        return "several small causes";
+    return *list ? pool_format(pool, "%s and %s", list, last) : last;
 }
 
 static void explain_hardware(struct scaling *scaling, const struct scaling_run *best,

@@ -151,7 +151,7 @@ const struct command scale_command = {
     .options =
         (const struct option_spec[]){
             {"threads", "LIST", "the counts to run, such as 1,2,4-6", 't'},
-            {"repeat", "N", "runs at each count (default 3)", 'r'},
+            {"repeat", "N", "runs at each count (default: 3)", 'r'},
             {"all", NULL, "show every region and every small loss", 'a'},
             {0},
         },

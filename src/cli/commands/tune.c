@@ -77,7 +77,7 @@ const struct command tune_command = {
     .runs_program = true,
     .options =
         (const struct option_spec[]){
-            {"budget", "SECONDS", "about how long all the runs may take (default 120)", 0},
+            {"budget", "TIME", "about how long all the runs may take (default: 120s)", 0},
             {0},
         },
     .groups = {&rerun_group, &format_group},

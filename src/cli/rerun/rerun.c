@@ -1,6 +1,7 @@
 #include "cli/rerun/rerun.h"
 
 #include "base/text.h"
+#include "base/ticks.h"
 #include "base/units.h"
 #include "cli/console.h"
 #include "cli/progress.h"
@@ -118,9 +119,7 @@ bool rerun_is_over(const struct rerun *rerun)
 
 double rerun_clock_s(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    return 1e-9 * (double)clock_nanoseconds(CLOCK_MONOTONIC);
 }
 
 const char *environment_line(struct pool *pool, const char *const *environment)

@@ -1,16 +1,7 @@
 // Each rule fires on its own cause, with the gain that arithmetic gives, and is silent otherwise.
-#include "support/unit.h"
-#include "team_sketch.h"
+#include "advice_checks.h"
 
 #include <string.h>
-
-#define TEAM(...)                         \
-    SCOPED(team_deinit) struct team team; \
-    team_init(&team, __VA_ARGS__)
-#define REGION SKETCH_REGION_SITE
-#define WORK(site, ...) team_work(&team, site, (const double[]){__VA_ARGS__})
-#define FIRST team.findings.rows.items[0]
-#define assert_advice(expected) assert_string_equal(team_advise(&team), expected)
 
 UNIT_TEST(a_healthy_run_has_no_finding)
 {
@@ -72,67 +63,6 @@ UNIT_TEST(a_single_is_serial_code_and_no_imbalance)
     WORK(REGION, 10, 6);
     assert_advice("serial/single:52");
     assert_close(FIRST.gain_s, 2);
-}
-
-UNIT_TEST(a_slope_gets_a_chunk_size_from_the_cost_of_an_iteration)
-{
-    TEAM(4, 0, 7, 1);
-    team_set_source(&team, "#pragma omp parallel for schedule(static) reduction(+ : sum) // all\n");
-    WORK(team_loop(&team, 50, 16000000, 0), 7, 5, 3, 1);
-    assert_advice("imbalance/slope:50");
-    assert_close(FIRST.gain_s, 3);
-    assert_string_equal(FIRST.rewritten,
-                        "#pragma omp parallel for schedule(dynamic, 64) reduction(+ : sum)");
-}
-
-UNIT_TEST(one_heavy_thread_is_no_slope)
-{
-    TEAM(4, 0, 8, 1);
-    WORK(REGION, 8, 4, 4, 4);
-    assert_advice("imbalance/uneven:50");
-}
-
-UNIT_TEST(equal_totals_with_waits_are_jitter)
-{
-    TEAM(4, 0, 10, 100);
-    WORK(REGION, 7, 7.1, 6.9, 7);
-    assert_advice("imbalance/jitter:50");
-    assert_close(FIRST.gain_s, 3);
-}
-
-UNIT_TEST(phases_that_lean_opposite_ways_are_two_findings)
-{
-    TEAM(2, 0, 10, 10);
-    team_book(&team, 0, team_site(&team, SITE_BARRIER, 55), STATE_IMBALANCE, 3);
-    WORK(REGION, 7, 7.5);
-    assert_advice("imbalance/slope:55 imbalance/slope:50");
-}
-
-UNIT_TEST(a_preempted_thread_is_not_a_slow_one)
-{
-    TEAM(2, 0, 10, 10);
-    WORK(REGION, 10, 5);
-    team_preempt(&team, 0, REGION, STATE_WORK, 5);
-    assert_advice("oversubscription/preempted:50");
-    assert_close(FIRST.gain_s, 5);
-}
-
-UNIT_TEST(a_slow_thread_is_seen_through_preemption)
-{
-    TEAM(2, 0, 10, 10);
-    WORK(REGION, 10, 2);
-    team_preempt(&team, 0, REGION, STATE_WORK, 6);
-    team_preempt(&team, 1, REGION, STATE_WORK, 1);
-    assert_advice("oversubscription/preempted:50 imbalance/slope:50");
-}
-
-UNIT_TEST(a_preempted_thread_that_takes_fewer_chunks_is_no_imbalance)
-{
-    TEAM(2, 0, 10, 1000);
-    row_id loop = team_loop(&team, 50, 100, 1);
-    WORK(loop, 9, 8);
-    team_preempt(&team, 0, loop, STATE_WORK, 6);
-    assert_advice("oversubscription/preempted:50");
 }
 
 UNIT_TEST(three_iterations_on_two_threads_are_too_few)
@@ -442,13 +372,6 @@ int main(void)
         cmocka_unit_test(sleeping_until_a_new_thread_gets_a_cpu_is_not_serial_code),
         cmocka_unit_test(one_thread_has_no_serial_finding),
         cmocka_unit_test(a_single_is_serial_code_and_no_imbalance),
-        cmocka_unit_test(a_slope_gets_a_chunk_size_from_the_cost_of_an_iteration),
-        cmocka_unit_test(one_heavy_thread_is_no_slope),
-        cmocka_unit_test(equal_totals_with_waits_are_jitter),
-        cmocka_unit_test(phases_that_lean_opposite_ways_are_two_findings),
-        cmocka_unit_test(a_preempted_thread_is_not_a_slow_one),
-        cmocka_unit_test(a_slow_thread_is_seen_through_preemption),
-        cmocka_unit_test(a_preempted_thread_that_takes_fewer_chunks_is_no_imbalance),
         cmocka_unit_test(three_iterations_on_two_threads_are_too_few),
         cmocka_unit_test(threads_without_work_show_a_short_loop_that_the_runtime_did_not_see),
         cmocka_unit_test(many_unequal_iterations_are_not_too_few),

@@ -56,8 +56,9 @@ UNIT_TEST(twelve_threads_that_are_slower_than_six_are_explained)
     assert_close(twelve->lost_s[CAUSE_IMBALANCE], 1);
     assert_close(twelve->lost_s[CAUSE_SERIAL], 11.0 / 12);
     assert_close(twelve->lost_s[CAUSE_PREEMPTION], 0);
-    assert_says(verdict_of(&scaling),
-                "gained is lost to work inflation (8.00 s), imbalance (1.00 s)");
+    assert_says(
+        verdict_of(&scaling),
+        "gained is lost to work inflation (8.00 s), imbalance (1.00 s) and serial code (500 ms).");
     assert_says(verdict_of(&scaling), "12 threads share 6 cores (SMT)");
     assert_int_equal(scaling.functions.count, 1);
     assert_string_equal(scaling.functions.items[0].place.name, "stencil app.c:20");

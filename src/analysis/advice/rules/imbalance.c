@@ -1,6 +1,8 @@
 // Unequal shares of work before a barrier: a slope across threads, a heavy thread, or jitter.
 #include "analysis/advice/advisor.h"
 
+#include <string.h>
+
 // Long enough to hide the cost of handing out a chunk, on any runtime.
 static const double CHUNK_S = 50e-6;
 
@@ -35,6 +37,11 @@ static struct shares read_shares(const struct barrier_wait *wait)
     return shares;
 }
 
+static bool is_all_in(const struct hot_code *code, const char *function)
+{
+    return code->functions.count == 1 && strcmp(code->functions.items[0].function, function) == 0;
+}
+
 static const char *describe(struct advisor *advisor, const struct barrier_wait *wait,
                             struct shares shares)
 {
@@ -48,9 +55,13 @@ static const char *describe(struct advisor *advisor, const struct barrier_wait *
             shares.shape != SHAPE_SLOPE || wait->positions < 3 ? ""
             : shares.most < shares.least ? ", and the shares fall steadily in between"
                                          : ", and the shares rise steadily in between");
+    if (shares.shape != SHAPE_JITTER && directive_deals_in_turn(advisor_text(advisor, &wait->spot)))
+        text = pool_format(
+            pool, "%s The chunks are dealt in turn already, so a slower CPU may be the cause.",
+            text);
     SCOPED(hot_code_deinit) struct hot_code blamed;
     advisor_blamed_code(advisor, wait->cost, &blamed);
-    return blamed.total_s > 0
+    return blamed.total_s > 0 && !is_all_in(&blamed, wait->spot.place.function)
                ? pool_format(pool, "%s The team waits for %s.", text, hot_code_list(&blamed, pool))
                : text;
 }

@@ -1,0 +1,102 @@
+// The causes of imbalance are told apart, from each other and from preemption.
+#include "advice_checks.h"
+
+#include <string.h>
+
+UNIT_TEST(a_slope_gets_a_chunk_size_from_the_cost_of_an_iteration)
+{
+    TEAM(4, 0, 7, 1);
+    team_set_source(&team, "#pragma omp parallel for schedule(static) reduction(+ : sum) // all\n");
+    WORK(team_loop(&team, 50, 16000000, 0), 7, 5, 3, 1);
+    assert_advice("imbalance/slope:50");
+    assert_close(FIRST.gain_s, 3);
+    assert_string_equal(FIRST.rewritten,
+                        "#pragma omp parallel for schedule(dynamic, 64) reduction(+ : sum)");
+    assert_null(strstr(FIRST.evidence, "a slower CPU"));
+}
+
+UNIT_TEST(one_heavy_thread_is_no_slope)
+{
+    TEAM(4, 0, 8, 1);
+    WORK(REGION, 8, 4, 4, 4);
+    assert_advice("imbalance/uneven:50");
+}
+
+UNIT_TEST(chunks_dealt_in_turn_point_to_a_slower_cpu)
+{
+    TEAM(2, 0, 10, 1);
+    team_set_source(&team, "#pragma omp parallel for schedule(static, 1)\n");
+    WORK(REGION, 10, 7);
+    assert_advice("imbalance/slope:50");
+    assert_says(FIRST.evidence, "a slower CPU");
+}
+
+UNIT_TEST(gains_that_exceed_the_run_are_said_to_overlap)
+{
+    TEAM(2, 0, 10, 10);
+    WORK(REGION, 10, 1.6);
+    team_preempt(&team, 0, REGION, STATE_WORK, 7);
+    team_preempt(&team, 1, REGION, STATE_WORK, 1.5);
+    assert_advice("oversubscription/preempted:50 imbalance/slope:50");
+    assert_true(FIRST.gain_share + team.findings.rows.items[1].gain_share > 1);
+    assert_says(team.findings.caveat, "overlap");
+}
+
+UNIT_TEST(equal_totals_with_waits_are_jitter)
+{
+    TEAM(4, 0, 10, 100);
+    WORK(REGION, 7, 7.1, 6.9, 7);
+    assert_advice("imbalance/jitter:50");
+    assert_close(FIRST.gain_s, 3);
+}
+
+UNIT_TEST(phases_that_lean_opposite_ways_are_two_findings)
+{
+    TEAM(2, 0, 10, 10);
+    team_book(&team, 0, team_site(&team, SITE_BARRIER, 55), STATE_IMBALANCE, 3);
+    WORK(REGION, 7, 7.5);
+    assert_advice("imbalance/slope:55 imbalance/slope:50");
+}
+
+UNIT_TEST(a_preempted_thread_is_not_a_slow_one)
+{
+    TEAM(2, 0, 10, 10);
+    WORK(REGION, 10, 5);
+    team_preempt(&team, 0, REGION, STATE_WORK, 5);
+    assert_advice("oversubscription/preempted:50");
+    assert_close(FIRST.gain_s, 5);
+}
+
+UNIT_TEST(a_slow_thread_is_seen_through_preemption)
+{
+    TEAM(2, 0, 10, 10);
+    WORK(REGION, 10, 2);
+    team_preempt(&team, 0, REGION, STATE_WORK, 6);
+    team_preempt(&team, 1, REGION, STATE_WORK, 1);
+    assert_advice("oversubscription/preempted:50 imbalance/slope:50");
+}
+
+UNIT_TEST(a_preempted_thread_that_takes_fewer_chunks_is_no_imbalance)
+{
+    TEAM(2, 0, 10, 1000);
+    row_id loop = team_loop(&team, 50, 100, 1);
+    WORK(loop, 9, 8);
+    team_preempt(&team, 0, loop, STATE_WORK, 6);
+    assert_advice("oversubscription/preempted:50");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_slope_gets_a_chunk_size_from_the_cost_of_an_iteration),
+        cmocka_unit_test(one_heavy_thread_is_no_slope),
+        cmocka_unit_test(chunks_dealt_in_turn_point_to_a_slower_cpu),
+        cmocka_unit_test(gains_that_exceed_the_run_are_said_to_overlap),
+        cmocka_unit_test(equal_totals_with_waits_are_jitter),
+        cmocka_unit_test(phases_that_lean_opposite_ways_are_two_findings),
+        cmocka_unit_test(a_preempted_thread_is_not_a_slow_one),
+        cmocka_unit_test(a_slow_thread_is_seen_through_preemption),
+        cmocka_unit_test(a_preempted_thread_that_takes_fewer_chunks_is_no_imbalance),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
