@@ -9,8 +9,5 @@ json_t *json_from_text(const char *text); // Takes any bytes; NULL gives null.
 json_t *json_from_number(double number);  // NAN gives null.
 // An array with an object for each row. A key such as "time.work" makes a nested object.
 json_t *json_from_rows(const struct table *table);
-// The rows, with their flags, and the table's title, columns and notes.
-json_t *json_from_table(const struct table *table);
-json_t *json_from_document(const struct document *document);
 // Releases `value`.
 void json_write(json_t *value, FILE *file);

@@ -33,7 +33,8 @@ static int compare_with_instruction(const void *key, const void *item)
     return wanted->address < row->address ? -1 : wanted->address - row->address >= row->size;
 }
 
-int32_t instruction_at(const struct annotation *annotation, row_id module, int64_t address)
+// The position of the instruction that holds the address, or NO_ID.
+static int32_t instruction_at(const struct annotation *annotation, row_id module, int64_t address)
 {
     if (annotation->instructions.count == 0)
         return NO_ID;

@@ -17,8 +17,6 @@ void annotate_loops(struct annotation *annotation, const struct block_exits *exi
 void annotate_instruction_samples(struct annotation *annotation);
 void annotate_skid(struct annotation *annotation, const struct block_exits *exits);
 
-// The position of the instruction that holds the address, or NO_ID.
-int32_t instruction_at(const struct annotation *annotation, row_id module, int64_t address);
 // The outermost frame of the subject among this one and those it is inlined into, or NULL.
 const struct frame_row *subject_frame(const struct annotation *annotation, row_id frame);
 

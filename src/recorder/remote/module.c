@@ -89,11 +89,29 @@ static void end_elf(Elf **elf)
     elf_end(*elf);
 }
 
+static bool has_same_head(const struct remote_module *module, const char *path)
+{
+    Elf64_Ehdr head;
+    SCOPED(close_descriptor) int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return read(file, &head, sizeof head) == sizeof head &&
+           memcmp(&head, module->head, sizeof head) == 0;
+}
+
+// A path that opens its file from here, even in a container or for a deleted program. Free it.
+static char *file_of(const struct remote_module *module, pid_t tid)
+{
+    char *program = string_format("/proc/%d/exe", tid);
+    if (has_same_head(module, program))
+        return program;
+    free(program);
+    return string_format("/proc/%d/root%s", tid, module->path);
+}
+
 // Section headers are not loaded, so this one fact has to come from the file.
 static void copy_frames_section(const struct loader *loader)
 {
     struct remote_module *module = loader->module;
-    SCOPED(free_pointer) char *path = remote_module_file(module, loader->tid);
+    SCOPED(free_pointer) char *path = file_of(module, loader->tid);
     SCOPED(close_descriptor) int file = open(path, O_RDONLY | O_CLOEXEC);
     elf_version(EV_CURRENT);
     SCOPED(end_elf) Elf *elf = elf_begin(file, ELF_C_READ, NULL);
@@ -185,21 +203,4 @@ bool remote_module_is_loaded(const struct remote_module *module, pid_t tid)
     uint8_t head[sizeof module->head];
     return peek_all(tid, module->head_address, head, sizeof head) &&
            memcmp(head, module->head, sizeof head) == 0;
-}
-
-static bool has_same_head(const struct remote_module *module, const char *path)
-{
-    Elf64_Ehdr head;
-    SCOPED(close_descriptor) int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    return read(file, &head, sizeof head) == sizeof head &&
-           memcmp(&head, module->head, sizeof head) == 0;
-}
-
-char *remote_module_file(const struct remote_module *module, pid_t tid)
-{
-    char *program = string_format("/proc/%d/exe", tid);
-    if (has_same_head(module, program))
-        return program;
-    free(program);
-    return string_format("/proc/%d/root%s", tid, module->path);
 }

@@ -22,5 +22,3 @@ struct remote_module {
 struct remote_module *remote_module_create(pid_t tid, uint64_t pc);
 void remote_module_destroy(struct remote_module *module);
 bool remote_module_is_loaded(const struct remote_module *module, pid_t tid);
-// A path that opens its file from here, even in a container or for a deleted program. Free it.
-char *remote_module_file(const struct remote_module *module, pid_t tid);

@@ -84,7 +84,8 @@ json_t *json_from_rows(const struct table *table)
     return rows;
 }
 
-json_t *json_from_table(const struct table *table)
+// The rows, with their flags, and the table's title, columns and notes.
+static json_t *json_from_table(const struct table *table)
 {
     json_t *columns = json_array();
     VECTOR_EACH (column, &table->columns) {
@@ -101,7 +102,7 @@ json_t *json_from_table(const struct table *table)
                      json_from_texts(table->notes.items, table->notes.count));
 }
 
-json_t *json_from_document(const struct document *document)
+static json_t *json_from_document(const struct document *document)
 {
     json_t *object = json_pack(
         "{so}", "headlines", json_from_texts(document->headlines.items, document->headlines.count));
