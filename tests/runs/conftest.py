@@ -54,7 +54,7 @@ def golden(request):
     """golden(NAME, TEXT) compares TEXT with tests/golden/NAME."""
     def compare(name, text):
         path = support.ROOT / "tests" / "golden" / name
-        if request.config.getoption("--update-golden"):
+        if request.config.getoption("--update-golden", False):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8")
         assert text == path.read_text(encoding="utf-8"), "if intended, pass --update-golden"

@@ -22,6 +22,16 @@ static struct place copy_place(struct pool *pool, struct place place)
                           pool_string(pool, place.name)};
 }
 
+// A finding borrows from the summary, which the run outlives.
+static void keep_finding(struct pool *pool, struct finding *finding)
+{
+    const char **texts[] = {&finding->cause,    &finding->source, &finding->headline,
+                            &finding->evidence, &finding->remedy, &finding->rewritten};
+    for (size_t at = 0; at < COUNT_OF(texts); at++)
+        *texts[at] = pool_string(pool, *texts[at]);
+    finding->place = copy_place(pool, finding->place);
+}
+
 // Preemption is whatever the program's own doing leaves unexplained.
 static void settle(struct scaling_times *times)
 {
@@ -140,7 +150,7 @@ struct error *scaling_runs_add(struct scaling_runs *runs, const struct profile *
     settle(&run->times);
     findings_init(&run->findings, &summary);
     VECTOR_EACH (finding, &run->findings.rows)
-        finding->place = copy_place(&run->pool, finding->place);
+        keep_finding(&run->pool, finding);
     return NULL;
 }
 
