@@ -9,6 +9,7 @@ from support import (OMPSCOPE, PROGRAMS, build, ompscope, one, record, record_un
                      scratch_folder)
 
 SMALL = "recorder/small.c"
+LEAVERS = "recorder/leavers.c"
 
 
 def warning_codes(recording):
@@ -69,6 +70,22 @@ def test_a_process_that_outlives_the_program_runs_on(tmp_path):
     go.write_text("\n")
     assert done.read_text() == '{"total": 10}\n'
     assert warning_codes(recording) == ["still_running"]
+
+
+def test_a_child_that_detaches_as_the_program_ends_is_reported(tmp_path):
+    os.mkfifo(tmp_path / "go")
+    recording = record(build(LEAVERS, openmp=False), "detach", tmp_path / "go")
+    (tmp_path / "go").write_text("")
+    assert warning_codes(recording) == ["still_running"]
+
+
+def test_a_child_that_skips_its_exit_handlers_ends_when_it_did():
+    recording = record(build(LEAVERS, openmp=False), "quit")
+    child, = recording.rows("query", "SELECT complete, lifetime_s, cpu_s FROM processes JOIN "
+                            "threads USING (process_id) WHERE parent_id IS NOT NULL")
+    assert child["lifetime_s"] == pytest.approx(recording.truth["child"], abs=0.15)
+    assert child["cpu_s"] < 0.02 and not child["complete"]
+    assert warning_codes(recording) == []
 
 
 def test_the_users_preloads_stay_and_a_preloaded_runtime_is_followed():

@@ -7,6 +7,7 @@
 
 #include <limits.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 
 enum {
@@ -146,6 +147,9 @@ static _Atomic uint32_t *open_window(void)
         *window = WINDOW_FREE;
         window = NULL;
     }
+    // The lock stays with the mapping, so the recorder can tell that a newborn fork child is left.
+    if (window)
+        KERNEL(flock, file, LOCK_SH | LOCK_NB);
     KERNEL(close, file);
     return window;
 }

@@ -95,16 +95,20 @@ bool image_finish(struct watched_image *image, enum image_fate fate, uint64_t ti
     image_drain(image);
     uint64_t exited = image->shared->exited;
     uint64_t announced = exited ? exited : image->shared->exec_began;
+    image->record.complete = announced != 0;
+    if (!announced && fate != IMAGE_OUTLIVES)
+        announced = threads_quick_exit_time(image);
+    image->end_announced = announced != 0;
     // Other threads go on for a moment after one has called exit.
     uint64_t last_sign = GREATER(image->record.began, threads_last_sign_of_life(image));
     bool time_is_end = !announced && fate != IMAGE_MISSED;
     image->record.ended = time_is_end ? time : LESSER(GREATER(announced, last_sign), time);
-    image->record.complete = announced != 0;
-    if (fate == IMAGE_OUTLIVES && !announced)
-        stream_warn(image->context->stream, image->number, "still_running",
-                    "process %d (%s) was still running when the program ended; the profile covers "
-                    "it up to then",
-                    image->record.pid, path_file_name(image->executable));
+    if (fate == IMAGE_OUTLIVES && !exited)
+        stream_warn(
+            image->context->stream, image->number, "still_running",
+            "process %d (%s) was still running when the program ended, and the profile covers "
+            "it up to then; " KEEP_IN_FOREGROUND,
+            image->record.pid, path_file_name(image->executable));
     threads_close(image);
     send_image(image);
     remote_process_destroy(image->remote);

@@ -13,6 +13,8 @@ void image_report(struct watched_image *image);
 // Whether an exec has put a program without an agent in the image's place.
 bool image_was_replaced(const struct watched_image *image);
 
+#define KEEP_IN_FOREGROUND "to record all of it, keep it in the foreground or wait for it"
+
 enum image_fate {
     IMAGE_GONE,     // Its process ended, or ran another program, at the given time.
     IMAGE_MISSED,   // The same, but at some time before the recorder first saw it.

@@ -141,11 +141,19 @@ void process_tree_each(struct process_tree *tree, void (*visit)(struct watched_i
 void process_tree_finish(struct process_tree *tree, uint64_t end)
 {
     admit_new_images(tree);
+    bool some_outlive = false;
     VECTOR_EACH (tenant, &tree->tenants) {
-        if (tenant->image)
-            finish(tree, tenant, process_has_ended(tenant) ? IMAGE_GONE : IMAGE_OUTLIVES, end);
+        if (tenant->image) {
+            bool outlives = !process_has_ended(tenant);
+            finish(tree, tenant, outlives ? IMAGE_OUTLIVES : IMAGE_GONE, end);
+            some_outlive |= outlives;
+        }
         shared_memory_unmap(&tenant->arena);
     }
+    if (!some_outlive && shared_memory_has_users(tree->memory))
+        stream_warn(tree->context->stream, 0, "still_running",
+                    "a child process was still running when the program ended, and is not in the "
+                    "profile; " KEEP_IN_FOREGROUND);
     uint32_t missing = tree->unmapped + tree->memory->session->refused_images;
     if (missing > 0)
         stream_warn(tree->context->stream, 0, "processes_missing",

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -70,6 +71,12 @@ void shared_memory_deinit(struct shared_memory *memory)
     }
     close_descriptor(&memory->descriptor);
     *memory = (struct shared_memory){.descriptor = -1};
+}
+
+// Each agent takes a shared lock, which lasts as long as its mappings do and passes on with them.
+bool shared_memory_has_users(const struct shared_memory *memory)
+{
+    return flock(memory->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
 struct arena shared_memory_map(const struct shared_memory *memory, uint32_t window)

@@ -22,3 +22,6 @@ struct arena shared_memory_map(const struct shared_memory *memory, uint32_t wind
 void shared_memory_unmap(struct arena *arena);
 // Gives the window's pages back and lets another image have it.
 void shared_memory_free(const struct shared_memory *memory, uint32_t window);
+// Whether any process with an agent is left, even a fork child that has no window yet. Ask only as
+// the recording ends.
+bool shared_memory_has_users(const struct shared_memory *memory);

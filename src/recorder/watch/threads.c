@@ -73,7 +73,7 @@ static void end_thread(struct watched_image *image, struct watched_thread *threa
 {
     uint64_t ended = thread->has_ended ? thread->shared->ended : 0;
     usage_close(image, thread, ended ? ended : image->record.ended,
-                thread->has_ended || image->record.complete);
+                thread->has_ended || image->end_announced);
     blocked_time_end_block(image, thread);
     report_thread(image, thread, ended);
     image->last_thread_end = GREATER(image->last_thread_end, ended);
@@ -162,6 +162,14 @@ uint64_t threads_last_sign_of_life(const struct watched_image *image)
     EACH_THREAD (thread, image)
         last = GREATER(last, GREATER(thread->began, thread->shared->position.since));
     return last;
+}
+
+uint64_t threads_quick_exit_time(const struct watched_image *image)
+{
+    uint64_t time = 0;
+    EACH_THREAD (thread, image)
+        time = GREATER(time, thread->shared->ended);
+    return time;
 }
 
 void threads_close(struct watched_image *image)

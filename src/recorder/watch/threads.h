@@ -12,5 +12,7 @@ void threads_look(struct watched_image *image);
 void threads_report(struct watched_image *image);
 // The last time at which any thread is known to have been alive.
 uint64_t threads_last_sign_of_life(const struct watched_image *image);
+// When a thread of a drained image that has gone called _exit; 0 if none did.
+uint64_t threads_quick_exit_time(const struct watched_image *image);
 // Sends the last records of the threads that ended with the image, and forgets all threads.
 void threads_close(struct watched_image *image);

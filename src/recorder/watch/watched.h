@@ -65,6 +65,7 @@ struct watched_image {
     VECTOR(struct watched_thread *) threads;
     uint32_t newest_serial; // Of the threads that have been announced.
     uint64_t last_thread_end;
+    bool end_announced;     // The agent saw the end coming, and read each thread's clocks.
     struct changes changes; // Of the image's own record, its thread list, and its teams' openers.
 
     struct remote_process *remote;
