@@ -44,6 +44,10 @@ def test_fortran_locks_are_counted():
     assert run.truth["total"] == 1000
     for mark in ("! simple", "! nested", "! tested"):
         assert lock_at(run, source, mark)["acquisitions"] == 500
+    # libgfortran takes mutexes to print, and nobody waits for those.
+    assert run.rows("query", "SELECT * FROM locks WHERE kind = 'mutex'")
+    assert not [lock for lock in run.json["locks"]
+                if lock["kind"] == "mutex" and lock["wait_s"] < 0.001]
 
 
 def test_an_old_lock_version_reaches_the_old_function():

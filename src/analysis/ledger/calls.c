@@ -134,6 +134,37 @@ static void add_holders(struct calls *calls, struct ledger *ledger, struct call_
         VECTOR_SORT(&call->holders, more_blame_first);
 }
 
+// Such as those that libgfortran takes for every `print`.
+static bool is_quiet_system_mutex(const struct profile *profile, const struct call_place *call)
+{
+    // Taking a free mutex is booked as waiting too.
+    const double least_wait_s = 1e-3, free_mutex_s = 2e-7;
+    row_id location = profile->sites.items[call->site].location;
+    row_id module = location == NO_ID ? NO_ID : profile->locations.items[location].module;
+    return call->kind == SITE_MUTEX && module != NO_ID &&
+           profile->modules.items[module].kind == MODULE_SYSTEM &&
+           fmax(call->time_s - free_mutex_s * call->count, call->blame_s) < least_wait_s &&
+           !isnan(call->count);
+}
+
+static void place_deinit(struct call_place *call)
+{
+    durations_deinit(&call->sizes);
+    vector_deinit(&call->holders);
+}
+
+static void drop_quiet_system_mutexes(struct calls *calls, const struct profile *profile)
+{
+    size_t kept = 0;
+    VECTOR_EACH (call, &calls->rows) {
+        if (is_quiet_system_mutex(profile, call))
+            place_deinit(call);
+        else
+            calls->rows.items[kept++] = *call;
+    }
+    calls->rows.count = kept;
+}
+
 static int more_time_first(const void *left, const void *right)
 {
     const struct call_place *a = left, *b = right;
@@ -152,14 +183,13 @@ void calls_init(struct calls *calls, struct ledger *ledger, enum call_family fam
         if (rows[row->site])
             durations_add(&rows[row->site]->sizes, row,
                           ledger->region_shares[profile->sites.items[row->site].region]);
+    drop_quiet_system_mutexes(calls, profile);
     VECTOR_SORT(&calls->rows, more_time_first);
 }
 
 void calls_deinit(struct calls *calls)
 {
-    VECTOR_EACH (call, &calls->rows) {
-        durations_deinit(&call->sizes);
-        vector_deinit(&call->holders);
-    }
+    VECTOR_EACH (call, &calls->rows)
+        place_deinit(call);
     vector_deinit(&calls->rows);
 }
