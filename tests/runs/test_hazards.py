@@ -163,7 +163,8 @@ def test_threads_past_the_limit_leave_the_program_its_mappings():
     recording = record(hazard("threads"), "thousands_at_once")
     assert recording.truth["mappings_per_thread"] < 2.5
     assert len(recording.json["threads"]) == 4201
-    assert "have no samples" in str(recording.json["audit"]["warnings"])
+    warnings = str(recording.json["audit"]["warnings"])
+    assert "At most 4,096 threads" in warnings and "no timer" not in warnings
 
 
 @pytest.mark.parametrize("sanitizer", ["address", "thread"])

@@ -37,7 +37,7 @@ def assert_shares(recording, threads, within=0.05):
     for name in REGIONS:
         region = recording.region(name)
         assert (region["line"], region["team_size"]) == (line_of(SHARES, f"// {name}"), threads)
-        assert region["instances"] is None
+        assert (region["instances"], region["shortest_s"], region["longest_s"]) == (None,) * 3
         assert_share(region["elapsed_s"], truth[name][0])
         assert_share(region["potential_gain_s"], truth[name][1])
     for thread in profile["threads"]:
@@ -103,6 +103,8 @@ def test_a_static_program_has_its_regions_and_gains(trigger):
     assert recording.json["audit"]["incomplete_stacks"] <= 2
     lock = one(recording.json["locks"], kind="critical")
     assert (lock["line"], lock["acquisitions"]) == (line_of(SHARES, "// turns"), None)
+    assert (lock["hold_s"], lock["hold_each_s"]) == (None, None)
+    assert "timer_trigger" not in codes(recording)
     assert recording.function("main")["total_s"] >= recording.function("spend")["total_s"] - 0.02
     assert recording.function("spend")["idle_blame_s"] > 0.2
 
@@ -149,6 +151,7 @@ def test_an_exec_starts_another_image_and_a_kill_ends_the_profile():
     recording = record_teams("exec", status=128 + signal.SIGKILL)
     assert [process["method"] for process in recording.json["processes"]] == ["sampled"] * 2
     assert not recording.json["complete"] and len(recording.json["regions"]) == 2
+    assert codes(recording) & {"program_killed", "incomplete"} == {"program_killed"}
 
 
 def test_a_static_program_under_a_script_is_found():

@@ -3,6 +3,7 @@
 #include "agent/process/image.h"
 #include "agent/process/libc.h"
 #include "agent/signals/masks.h"
+#include "base/thread_limit.h"
 
 #include <sys/auxv.h>
 
@@ -15,8 +16,6 @@ enum {
     STACK_BYTES = 256 << 10,
     GUARD_BYTES = 64 << 10,
     HANDLER_MOST_BYTES = 4096,
-    // A sampled thread takes four of the 65,530 mappings that a process may have by default.
-    MOST_STACKS = 4096,
     USUAL_KERNEL_FRAME_BYTES = 5120, // For kernels that do not say.
 };
 
@@ -49,7 +48,7 @@ bool signal_stack_begin(void)
 {
     if (thread.mapping)
         return true;
-    if (++stack_count > MOST_STACKS ||
+    if (++stack_count > MOST_SAMPLED_THREADS ||
         !(thread.mapping = kernel_map_private(NULL, GUARD_BYTES + STACK_BYTES))) {
         stack_count--;
         return false;

@@ -185,9 +185,20 @@ static double share_beside_lead(const struct profile *profile, const struct run_
     return both_s / (thread->ended_s - thread->began_s);
 }
 
+// For each thread, the time that it spent idle but not asleep. The caller frees the result.
+static double *idle_spin_by_thread(const struct profile *profile)
+{
+    double *spin_s = memory_zeroed(profile->threads.count, sizeof *spin_s);
+    VECTOR_EACH (row, &profile->ledger)
+        spin_s[row->thread] += row->time_s[STATE_IDLE];
+    VECTOR_EACH (row, &profile->off_cpu)
+        spin_s[row->thread] -= row->state == STATE_IDLE ? row->blocked_s : 0;
+    return spin_s;
+}
+
 static void weigh_threads(struct machine_use *use, const struct placement *placement,
                           const struct ledger *ledger, const struct run_row *run,
-                          const struct run_rows *rows)
+                          const struct run_rows *rows, const double *idle_spin_s)
 {
     SCOPED(release_bitmap) hwloc_bitmap_t team = hwloc_bitmap_alloc();
     SCOPED(release_bitmap) hwloc_bitmap_t own = hwloc_bitmap_alloc();
@@ -197,6 +208,8 @@ static void weigh_threads(struct machine_use *use, const struct placement *place
         double demand_s = thread->cpu_s + thread->preempted_s;
         bool busy = demand_s >= LEAST_BUSY * run->elapsed_s;
         if (!is_in_lead_team(ledger, run, *id)) {
+            // A runtime's hidden helpers spin for a while, but are no pool at work.
+            demand_s -= thread->in_team ? 0 : idle_spin_s[*id];
             demand_s *= share_beside_lead(ledger->profile, run, thread);
             if (demand_s >= LEAST_BUSY * run->elapsed_s && ledger->filter->threads[*id]) {
                 use->other_threads++;
@@ -229,7 +242,9 @@ static void weigh_cores(struct machine_use *use, const struct ledger *ledger,
         sums_add(&team, find_cpu(rows, (*row)->cpu)->core, (*row)->cpu_s);
         longest_s = fmax(longest_s, thread->ended_s - thread->began_s);
     }
-    use->shared_cores = sums_count_above(&team, 1.25 * longest_s);
+    // In a very short run, one sample may outweigh a thread's life.
+    const double least_overlap_s = 0.02;
+    use->shared_cores = sums_count_above(&team, 1.25 * longest_s + least_overlap_s);
 }
 
 static void weigh_cpus(struct machine_use *use, const struct run_row *run,
@@ -284,7 +299,7 @@ static void weigh_neighbours(struct placement *placement, const struct profile *
 }
 
 static void place_run(struct placement *placement, struct ledger *ledger, struct run_rows *rows,
-                      size_t id)
+                      size_t id, const double *idle_spin_s)
 {
     const struct run_row *run = &ledger->profile->runs.items[id];
     VECTOR_SORT(&rows->placements, by_thread);
@@ -292,7 +307,7 @@ static void place_run(struct placement *placement, struct ledger *ledger, struct
     VECTOR_EACH (thread, &rows->threads)
         place_thread(&placement->threads[*thread], &ledger->pool, rows, *thread, &next);
     find_mates(placement, ledger, rows, run->elapsed_s);
-    weigh_threads(&placement->runs[id], placement, ledger, run, rows);
+    weigh_threads(&placement->runs[id], placement, ledger, run, rows, idle_spin_s);
     weigh_cores(&placement->runs[id], ledger, run, rows);
     weigh_cpus(&placement->runs[id], run, rows);
 }
@@ -305,10 +320,11 @@ void placement_init(struct placement *placement, struct ledger *ledger)
     placement->runs = pool_zeroed(&ledger->pool, profile->runs.count, sizeof *placement->runs);
     SCOPED(free_pointer) struct run_rows *runs = sort_into_runs(profile);
     SCOPED(free_pointer) int *most_threads = most_threads_by_process(ledger);
+    SCOPED(free_pointer) double *idle_spin_s = idle_spin_by_thread(profile);
     for (size_t id = 0; id < profile->runs.count; id++) {
         row_id lead = profile->runs.items[id].lead_process;
         placement->runs[id].team_threads = lead == NO_ID ? 0 : most_threads[lead];
-        place_run(placement, ledger, &runs[id], id);
+        place_run(placement, ledger, &runs[id], id, idle_spin_s);
     }
     for (size_t id = 0; id < profile->runs.count; id++)
         weigh_neighbours(placement, profile, runs, id);

@@ -28,7 +28,7 @@ bool thread_is_missampled(const struct ledger *ledger, const struct thread_times
            !ledger->estimated && !was_paused(profile, thread->row->process);
 }
 
-static void check_coverage(struct auditor *auditor)
+static void check_each_thread(struct auditor *auditor)
 {
     const struct ledger *ledger = auditor->basis.ledger;
     const struct threads *threads = auditor->basis.threads;
@@ -45,12 +45,7 @@ static void check_coverage(struct auditor *auditor)
             worst_gap_s = gap_s;
         }
     }
-    const struct thread_times *total = &threads->total;
-    double missing_s = total->cpu_s - total->tally.sampled_s;
-    if (was_paused(auditor->profile, NO_ID))
-        auditor_notice(auditor, "paused",
-                       "Sampling was paused for part of the run; that CPU time is [unsampled].");
-    else if (worst)
+    if (worst)
         auditor_warn(auditor, "unsampled",
                      "Samples account for %s of the %s that thread %s was on a CPU%s. Functions' "
                      "times are off by the difference%s.",
@@ -59,12 +54,32 @@ static void check_coverage(struct auditor *auditor)
                      count > 1 ? pool_format(auditor->pool, ", and miss on %d more", count - 1)
                                : "",
                      worst->from_outside ? "" : "; regions and states are not");
-    else if (missing_s > MOST_GAP * total->cpu_s && missing_s > 10 * LONGEST_TICK_S &&
-             !ledger->estimated)
+}
+
+// Gaps that are too small to name on any one thread may still add up.
+static void check_short_threads(struct auditor *auditor)
+{
+    const struct ledger *ledger = auditor->basis.ledger;
+    double missing_s = 0, cpu_s = auditor->basis.threads->total.cpu_s;
+    VECTOR_EACH (thread, &auditor->basis.threads->rows)
+        if (!thread_is_missampled(ledger, thread))
+            missing_s += thread->cpu_s - thread->tally.sampled_s;
+    if (missing_s > MOST_GAP * cpu_s && missing_s > 10 * LONGEST_TICK_S && !ledger->estimated)
         auditor_warn(auditor, "short_threads",
                      "Samples miss %s of the CPU time, as many threads ran for less than one "
                      "period. A higher --rate sees more of them.",
-                     SHARE_TEXT(missing_s / total->cpu_s));
+                     SHARE_TEXT(missing_s / cpu_s));
+}
+
+static void check_coverage(struct auditor *auditor)
+{
+    if (was_paused(auditor->profile, NO_ID)) {
+        auditor_notice(auditor, "paused",
+                       "Sampling was paused for part of the run; that CPU time is [unsampled].");
+        return;
+    }
+    check_each_thread(auditor);
+    check_short_threads(auditor);
 }
 
 static void check_losses(struct auditor *auditor)

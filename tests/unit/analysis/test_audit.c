@@ -116,6 +116,15 @@ UNIT_TEST(a_second_pool)
     assert_contains(only_warning(&play, "second_pool"), "OPENBLAS_NUM_THREADS=1");
 }
 
+UNIT_TEST(idle_helpers_are_no_second_pool)
+{
+    PLAY(play);
+    play_run(&play, 2, "..........", STARVED, STARVED, "IiIiIiIiIi", "IiIiIiIiIi", NULL);
+    play.profile->threads.items[2].in_team = play.profile->threads.items[3].in_team = false;
+    assert_int_equal(play_analyse(&play, UNFILTERED)->audit.placement.runs->other_threads, 0);
+    assert_null(play_warning(&play, "second_pool"));
+}
+
 UNIT_TEST(hardware_threads_of_one_core)
 {
     PLAY(play);
@@ -128,6 +137,15 @@ UNIT_TEST(hardware_threads_of_one_core)
     play.profile->cpus.items[2].allowed = play.profile->cpus.items[3].allowed = false;
     assert_int_equal(play_analyse(&play, UNFILTERED)->audit.warnings.count, 0);
     assert_contains(play.summary.audit.notices.items->message, "2 threads ran on 1 core");
+}
+
+UNIT_TEST(one_sample_in_a_very_short_life_is_no_shared_core)
+{
+    PLAY(play);
+    play_run(&play, 2, "a", "W", NULL);
+    play.profile->threads.items->ended_s = 0.001;
+    run_on(&play, 0, 0, 0.004);
+    assert_int_equal(play_analyse(&play, UNFILTERED)->audit.placement.runs->shared_cores, 0);
 }
 
 UNIT_TEST(threads_that_roam_between_numa_nodes)
@@ -220,6 +238,18 @@ UNIT_TEST(a_difference_that_the_kernel_denies_is_the_samplers)
     assert_int_equal(difference_of(&play, "code", "the sampler's"), DIFFERENCE_SAMPLER);
 }
 
+UNIT_TEST(one_threads_gap_does_not_hide_those_of_short_threads)
+{
+    PLAY(play);
+    const char *step = "W";
+    play_run(&play, 16, "a", step, step, step, step, step, step, step, step, step, NULL);
+    for (row_id thread = 0; thread < 9; thread++)
+        scale_samples(&play, thread, thread ? 0.82 : 0.5);
+    play_analyse(&play, UNFILTERED);
+    assert_contains(play_warning(&play, "unsampled"), "thread 0");
+    assert_contains(play_warning(&play, "short_threads"), "16%");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -231,7 +261,9 @@ int main(void)
         cmocka_unit_test(a_quota),
         cmocka_unit_test(other_processes_and_steal),
         cmocka_unit_test(a_second_pool),
+        cmocka_unit_test(idle_helpers_are_no_second_pool),
         cmocka_unit_test(hardware_threads_of_one_core),
+        cmocka_unit_test(one_sample_in_a_very_short_life_is_no_shared_core),
         cmocka_unit_test(threads_that_roam_between_numa_nodes),
         cmocka_unit_test(ranks_bound_onto_the_same_cores),
         cmocka_unit_test(the_fallback_trigger_names_its_risk),
@@ -240,6 +272,7 @@ int main(void)
         cmocka_unit_test(samples_in_the_agent_raise_its_cost),
         cmocka_unit_test(a_difference_that_the_kernel_confirms_is_real),
         cmocka_unit_test(a_difference_that_the_kernel_denies_is_the_samplers),
+        cmocka_unit_test(one_threads_gap_does_not_hide_those_of_short_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,7 @@
 // Rows for process images and the modules that they loaded.
+#include "base/session.h"
+#include "base/thread_limit.h"
+#include "base/units.h"
 #include "recorder/model/rows/build.h"
 
 #include <ctype.h>
@@ -13,6 +16,30 @@ static enum process_method method_of(const struct image_record *info)
     return info->methods & METHOD_INTERPOSED ? PROCESS_INTERPOSED : PROCESS_NO_LEDGER;
 }
 
+// Whether the first thread without samples began among as many sampled ones as the agent allows.
+static bool reached_thread_limit(const struct model *model, row_id process)
+{
+    uint64_t refused_at = UINT64_MAX;
+    VECTOR_EACH (thread, &model->threads)
+        if (thread->image == process && thread->trigger == TRIGGER_NONE)
+            refused_at = LESSER(refused_at, thread->began);
+    int alive = 0;
+    VECTOR_EACH (thread, &model->threads)
+        alive += thread->image == process && thread->began <= refused_at &&
+                 (!thread->ended || thread->ended >= refused_at);
+    // Threads that were just starting or ending counted for the agent too.
+    return alive > MOST_SAMPLED_THREADS * 9 / 10;
+}
+
+static void warn_of_thread_limit(struct model *model, row_id process)
+{
+    SCOPED(free_pointer)
+    char *message = string_format("at most %s threads of a process are sampled at once; further "
+                                  "ones have a ledger, but no samples",
+                                  COUNT_TEXT(MOST_SAMPLED_THREADS));
+    model_warn(model, process, "sampled_thread_limit", message);
+}
+
 static void warn_of_troubles(struct model *model, row_id process)
 {
 #define AS_ROW(id, meaning) {#id, meaning},
@@ -22,6 +49,10 @@ static void warn_of_troubles(struct model *model, row_id process)
     for (int trouble = 0; trouble < TROUBLE_COUNT; trouble++) {
         if (!model->images.items[process].info.troubles[trouble])
             continue;
+        if (trouble == TROUBLE_NO_TRIGGER && reached_thread_limit(model, process)) {
+            warn_of_thread_limit(model, process);
+            continue;
+        }
         SCOPED(free_pointer) char *code = string_copy(troubles[trouble].id);
         for (char *letter = code; *letter; letter++)
             *letter = (char)tolower((unsigned char)*letter);
