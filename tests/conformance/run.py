@@ -109,6 +109,7 @@ def check(source, compiler, options):
     env = {**os.environ, **settings}
     if not succeeds(["./test"], folder, env):
         return "fails plainly"
+    (folder / "test.ompscope.spool").unlink(missing_ok=True)  # Left by a run that timed out.
     if not succeeds([OMPSCOPE, "record", "-q", "--force", "--rate", "1000", *options, "-o",
                      "test.ompscope", "--", "./test"], folder, env):
         return "FAILED: passes only without record"
