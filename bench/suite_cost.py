@@ -12,10 +12,10 @@ import statistics
 from measure import (ROUNDS, RUNTIMES, WORK, compile_program, interleave, median_ratio, print_row,
                      recorded, run, verdict)
 
-# Name, kind, target, and repetitions for libgomp and libomp: about half a second each.
+# Name, kind, target, and repetitions for libgomp and libomp. A target of 1% needs a longer run.
 EVENTS = [
-    ("regions of 1 ms", "millisecond_regions", 1.01, (500, 500)),
-    ("regions of 100 µs", "short_regions", 1.01, (5000, 5000)),
+    ("regions of 1 ms", "millisecond_regions", 1.01, (2000, 2000)),
+    ("regions of 100 µs", "short_regions", 1.01, (20_000, 20_000)),
     ("empty region", "empty_regions", 1.15, (300_000, 400_000)),
     ("empty barrier", "barriers", 1.15, (800_000, 1_000_000)),
     ("empty dynamic,1 chunk", "chunks", 1.5, (8_000_000, 1_500_000)),

@@ -23,6 +23,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
 OMPSCOPE = Path(os.environ.get("OMPSCOPE", ROOT / "build" / "bin" / "ompscope")).resolve()
@@ -112,7 +114,8 @@ def build(source, compiler=None, *flags, openmp=True, debug=True, name=None):
     source = PROGRAMS / source
     command = compiler_command(compiler or _DEFAULT_COMPILERS[source.suffix.lower()])
     command += ["-O2", "-pthread", f"-I{PROGRAMS}"] + ["-g"] * debug + ["-fopenmp"] * openmp
-    command += [str(source), *map(str, flags), "-lm"]
+    # Debian's compilers add a build id by themselves, and conda-forge's do not.
+    command += ["-Wl,--build-id", str(source), *map(str, flags), "-lm"]
     binary = _BUILT / _fingerprint(command, source) / (name or source.stem)
     if not binary.exists():
         binary.parent.mkdir(parents=True, exist_ok=True)
@@ -120,6 +123,15 @@ def build(source, compiler=None, *flags, openmp=True, debug=True, name=None):
         run(command + ["-o", unfinished], cwd=binary.parent, timeout=5 * TIMEOUT_S)
         unfinished.rename(binary)
     return binary
+
+
+def require_linking(compiler, *flags):
+    """Skips the test if this toolchain cannot make even an empty program with these flags."""
+    folder = scratch_folder()
+    made = run([*compiler_command(compiler), "-x", "c", "-", *flags], cwd=folder, status=None,
+               stdin="int main(void) { return 0; }")
+    if made.returncode != 0 or run([folder / "a.out"], status=None).returncode != 0:
+        pytest.skip(f"this {compiler} cannot link a working program with {' '.join(flags)}")
 
 
 def line_of(source, mark):

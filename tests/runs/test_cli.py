@@ -132,7 +132,7 @@ def test_a_man_page_has_every_option_and_no_fault(command):
 
 def test_the_command_reference_is_current(request):
     made, kept = SHARE / "commands.md", ROOT / "docs" / "commands.md"
-    if request.config.getoption("--update-golden"):
+    if request.config.getoption("--update-golden", False):
         shutil.copy(made, kept)
     assert kept.read_text() == made.read_text(), "if intended, pass --update-golden"
 

@@ -238,7 +238,7 @@ def test_job_control_still_works():
         time.sleep(0.1)
         assert Path(f"/proc/{process.pid}/schedstat").read_text() == before
         process.send_signal(signal.SIGCONT)
-        wait_until(lambda: state() == "R")
+        wait_until(lambda: state() in "RS")  # It goes back to reading its input.
 
 
 def test_refusals_name_their_cause():

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support import OMPSCOPE, build, record, record_unharmed, run
+from support import OMPSCOPE, build, record, record_unharmed, require_linking, run
 
 LIBRARY = OMPSCOPE.parents[1] / "lib"
 LINKINGS = {
@@ -26,6 +26,7 @@ def linked(source, compiler, *flags):
 @pytest.mark.exclusive
 @pytest.mark.parametrize("linking", LINKINGS)
 def test_regions_match_the_programs_own_clock(linking):
+    require_linking(*LINKINGS[linking])
     recording = record(linked("linked_agent.c", *LINKINGS[linking]), rate=1000)
     profile, truth = recording.json, recording.truth
     margin = 0.02 * profile["elapsed_s"]

@@ -5,7 +5,7 @@ import json
 import platform
 
 import pytest
-from support import ROOT, build, run
+from support import ROOT, build, require_linking, run
 
 UNIT_TESTS = ROOT / "tests" / "unit" / "unwind"
 INCLUDES = [f"-I{ROOT / 'src'}", f"-I{UNIT_TESTS}", "-D_GNU_SOURCE"]
@@ -65,6 +65,7 @@ def test_stubs_without_unwind_data(flags):
     "-fcf-protection -Wl,-z,ibtplt", "-static-pie", "-fuse-ld=gold",
 ])
 def test_other_ways_to_build(flags):
+    require_linking("gcc", *flags.split())
     assert compare("step", "gcc", *flags.split())["unjudged"] == 0
 
 
