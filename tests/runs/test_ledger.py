@@ -77,6 +77,12 @@ def test_nested_overlapping_and_resized_teams_are_counted_once(cc):
     assert_sums(run)
 
 
+def test_nested_teams_that_change_hands_have_exact_counts(cc):
+    run = record(build("ledger/nesting.c", cc), "churn", env=PASSIVE)
+    assert sorted((row["level"], row["instances"]) for row in run.json["regions"]) == \
+        [(1, 200), (2, 800), (3, 2400)]
+
+
 def test_five_thousand_regions_have_exact_counts(cc, tmp_path):
     count = 5000
     source = tmp_path / "many.c"

@@ -44,7 +44,8 @@ struct membership {
     struct cell *last_workshare; // The one that an implicit barrier would close.
     struct span_task *span_task; // NULL unless the span is followed.
     const struct binding *binding;
-    unsigned doacross_depth; // Of the latest doacross loop that libgomp started.
+    unsigned ignored_regions; // Open ones that OMPT announced and the ledger does not follow.
+    unsigned doacross_depth;  // Of the latest doacross loop that libgomp started.
 };
 
 // What hooks tell the OMPT callbacks, and what one callback leaves for another.

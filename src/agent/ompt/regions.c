@@ -33,6 +33,7 @@ void on_parallel_begin(ompt_data *task IGNORED, const void *frame IGNORED, ompt_
     const void *origin = !notes->forking ? code : notes->outlined ? notes->outlined : notes->from;
     if (!ompt_is_program_code(origin) && !(flags & OMPT_PARALLEL_LEAGUE)) {
         notes->forking = false;
+        self->ledger.member.ignored_regions++;
         if (self->shared.serial > 1 && code)
             make_pool_thread(self);
         return;
@@ -44,16 +45,20 @@ void on_parallel_begin(ompt_data *task IGNORED, const void *frame IGNORED, ompt_
         order.site = ompt_site(self, NULL);
     notes->forking = false;
     const struct posting *posting = parallel->pointer = team_fork(self, &order);
+    self->ledger.member.ignored_regions += !posting;
     if (posting && posting->team->announced_at != code)
         posting->team->announced_at = code;
 }
 
-void on_parallel_end(ompt_data *parallel, ompt_data *task IGNORED, int flags IGNORED,
+// The region's data is not to be read here: libomp may have given its team to another thread.
+void on_parallel_end(ompt_data *parallel IGNORED, ompt_data *task IGNORED, int flags IGNORED,
                      const void *code IGNORED)
 {
     struct agent_thread *self = thread_self();
-    if (self && parallel && parallel->pointer)
-        team_close(self, ((const struct posting *)parallel->pointer)->team);
+    if (self && self->ledger.member.ignored_regions > 0)
+        self->ledger.member.ignored_regions--;
+    else if (self && self->ledger.opened)
+        team_close(self, self->ledger.opened);
 }
 
 // A worker's end comes only with the next fork, and so tells nothing.

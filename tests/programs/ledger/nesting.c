@@ -4,10 +4,12 @@
 #include <omp.h>
 #include <pthread.h>
 
+static double pause_s = 0.002;
+
 NOINLINE static void innermost(void)
 {
 #pragma omp parallel num_threads(2)
-    sleep_s(0.002);
+    sleep_s(pause_s);
 }
 
 NOINLINE static void middle(void)
@@ -48,9 +50,17 @@ NOINLINE static void recursive(int depth)
         recursive(depth - 1);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    (void)argv;
     omp_set_max_active_levels(3);
+    // So quickly that libomp hands one opener's team to another as soon as it is done.
+    if (argc > 1) {
+        pause_s = 5e-5;
+        for (int round = 0; round < 200; round++)
+            outermost();
+        return 0;
+    }
     double began = wall_s();
     for (int round = 0; round < 5; round++)
         outermost();
