@@ -1,5 +1,6 @@
 // What-if forecasts, scaling curves and their explanations, and the plan and statistics of tuning.
 #include "analysis/advice/what_if.h"
+#include "analysis/scaling/run.h"
 #include "analysis/scaling/scaling.h"
 #include "analysis/scaling/tuning.h"
 #include "support/unit.h"
@@ -98,6 +99,27 @@ UNIT_TEST(a_reversed_speed_up_is_told_from_one_that_ends)
         assert_int_equal(finding->place.line, 20);
         assert_close(finding->predicted_s, 16);
     }
+}
+
+// The sanitizers tell if it still points into the summary or the profile.
+UNIT_TEST(a_runs_findings_outlive_its_profile)
+{
+    SCOPED(scaling_runs_deinit) struct scaling_runs runs = {0};
+    {
+        SCOPED(team_deinit) struct team team;
+        team_init(&team, 4, 0, 10, 10);
+        team_set_machine(&team, 2, 2);
+        for (int thread = 0; thread < 4; thread++) {
+            team_book(&team, thread, SKETCH_REGION_SITE, STATE_WORK, 8);
+            team_preempt(&team, thread, SKETCH_REGION_SITE, STATE_WORK, 5);
+        }
+        team_finish(&team);
+        assert_null(scaling_runs_add(&runs, team.profile));
+    }
+    const struct finding *first = runs.rows.items[0].findings.rows.items;
+    assert_non_null(first);
+    assert_int_equal(first->kind, FINDING_OVERSUBSCRIPTION);
+    assert_says(first->remedy, "OMP_NUM_THREADS=2");
 }
 
 UNIT_TEST(the_median_run_stands_for_its_count)
@@ -205,6 +227,7 @@ int main(void)
         cmocka_unit_test(twelve_threads_that_are_slower_than_six_are_explained),
         cmocka_unit_test(hardware_threads_that_help_a_little_are_no_finding),
         cmocka_unit_test(a_reversed_speed_up_is_told_from_one_that_ends),
+        cmocka_unit_test(a_runs_findings_outlive_its_profile),
         cmocka_unit_test(the_median_run_stands_for_its_count),
         cmocka_unit_test(forecasts_follow_amdahl_and_the_changes),
         cmocka_unit_test(no_forecast_goes_below_a_critical_sections_hold_time),
