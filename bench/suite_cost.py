@@ -66,7 +66,7 @@ def compare_events():
 def compare_real_programs():
     """Whole commands, the tool's start and finish included."""
     data = WORK / "par2-input"
-    data.write_bytes(random.Random(1).randbytes(96 << 20))
+    data.write_bytes(random.Random(1).randbytes(24 << 20))
 
     def par2(_, words):
         for old in WORK.glob("par2-input*.par2"):
@@ -74,7 +74,7 @@ def compare_real_programs():
         return run([*words, "par2", "create", "-q", "-r20", "-t2", data.name])[0]
 
     def convert(_, words):
-        return run([*words, "convert", "logo:", "-resize", "500%", "-gaussian-blur", "0x4",
+        return run([*words, "convert", "logo:", "-resize", "200%", "-gaussian-blur", "0x3",
                     "null:"])[0]
 
     compare("par2 create, libgomp", 1.01, par2)
