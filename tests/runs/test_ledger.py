@@ -59,9 +59,9 @@ def constructs(request):
 def test_each_construct_has_its_work_and_its_kind_of_wait(constructs, function, wait):
     region = constructs.region(function)
     assert region["instances"] == 1
-    assert region["time"]["work"] == approx(constructs.truth[function], abs=0.004)
+    assert region["time"]["work"] == approx(constructs.truth[function], abs=0.016)
     if wait:
-        assert region["time"][wait] > 0.02
+        assert region["time"][wait] > 0.08
 
 
 def test_nested_overlapping_and_resized_teams_are_counted_once(cc):

@@ -22,7 +22,7 @@ def test_lock_counts_waits_and_holds(cc, policy):
     for name, (acquisitions, wait, hold) in run.truth.items():
         lock = lock_at(run, LOCKS, f"// {name}")
         assert (lock["kind"], lock["acquisitions"]) == (kinds[name], acquisitions)
-        assert lock["wait_s"] == approx(wait, rel=0.05, abs=0.001)
+        assert lock["wait_s"] == approx(wait, rel=0.05, abs=0.005)
         assert lock["hold_s"] == approx(hold, rel=0.05)
     again = lock_at(run, LOCKS, "// again")
     assert (again["acquisitions"], again["hold_s"]) == (run.truth["nested"][0], 0)

@@ -4,7 +4,7 @@
 
 #include <omp.h>
 
-static const double unit = 0.01;
+static const double unit = 0.04;
 static double work;
 static volatile int never, eight = 8;
 static volatile unsigned long long huge = (1ULL << 63) + 8;

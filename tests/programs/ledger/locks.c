@@ -17,7 +17,7 @@ static void hold(double asked_at)
 {
     figures[0]++;
     figures[1] += wall_s() - asked_at;
-    figures[2] += sleep_s(0.005);
+    figures[2] += sleep_s(0.025);
 }
 
 NOINLINE static void take_critical(double asked_at)
@@ -84,7 +84,7 @@ NOINLINE static void hold_many(void)
         omp_init_lock(&many[at]);
         omp_set_lock(&many[at]); // many
     }
-    truth_list("many", (double[]){10, 0, 10 * sleep_s(0.03)}, 3);
+    truth_list("many", (double[]){10, 0, 10 * sleep_s(0.15)}, 3);
     for (int at = 0; at < 10; at++)
         omp_unset_lock(&many[at]);
 }
