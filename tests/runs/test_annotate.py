@@ -1,5 +1,6 @@
 """`annotate` puts measured time on the right lines, instructions, blocks and loops."""
 
+import itertools
 import json
 import os
 import shutil
@@ -27,6 +28,16 @@ def own_line(rows, mark, source=SOURCE):
     return one(rows, depth=0, line=line_of(source, mark))
 
 
+def own_lines(rows):
+    """A stray sample may add a row for code that has no line."""
+    return [row for row in rows if row["depth"] == 0 and row["line"]]
+
+
+def inlined_at(rows, mark):
+    below = rows[rows.index(own_line(rows, mark)) + 1:]
+    return list(itertools.takewhile(lambda row: row["depth"] > 0, below))
+
+
 def near(seconds):
     return pytest.approx(seconds, abs=0.025)
 
@@ -38,16 +49,15 @@ def test_each_line_has_its_own_time_and_its_callees(annotated):
     call = own_line(rows, "// the call")
     assert (call["self_s"], call["total_s"]) == (near(0), near(truth["callee"]))
     assert call["callee"] == "helper"
-    assert [row["line"] for row in rows if row["depth"] == 0] == list(
+    assert [row["line"] for row in own_lines(rows)] == list(
         range(line_of(SOURCE, "void kernel"), line_of(SOURCE, "// the body") + 2))
 
 
 def test_inlined_code_stands_under_each_of_its_calls(annotated):
     rows = tables(annotated, "kernel")["lines"]
     for call in "first", "second":
-        inlined = rows[rows.index(own_line(rows, f"// {call} inlined call")) + 1]
-        assert (inlined["function"], inlined["depth"]) == ("polish", 1)
-        assert inlined["line"] == line_of(SOURCE, "// inlined work")
+        inlined = one(inlined_at(rows, f"// {call} inlined call"), function="polish", depth=1,
+                      line=line_of(SOURCE, "// inlined work"))
         assert inlined["total_s"] == near(annotated.truth[call])
     alone = own_line(tables(annotated, "polish")["lines"], "// inlined work")
     assert alone["total_s"] == near(annotated.truth["first"] + annotated.truth["second"])
@@ -56,9 +66,9 @@ def test_inlined_code_stands_under_each_of_its_calls(annotated):
 def test_a_region_and_a_file_can_be_annotated(annotated):
     region = tables(annotated, f"{SOURCE}:{line_of(SOURCE, '// the region')}")["lines"]
     assert own_line(region, "// the body")["total_s"] == near(annotated.truth["body"])
-    assert region[0]["line"] == line_of(SOURCE, "// the region")
+    assert own_lines(region)[0]["line"] == line_of(SOURCE, "// the region")
     whole = tables(annotated, SOURCE)["lines"]
-    assert [row["source"] for row in whole if row["depth"] == 0 and row["line"]] == \
+    assert [row["source"] for row in own_lines(whole)] == \
         (PROGRAMS / SOURCE).read_text().splitlines()
 
 
