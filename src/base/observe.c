@@ -32,11 +32,6 @@ static enum thread_state state_of(const struct arena_position *position)
     return state < STATE_COUNT ? (enum thread_state)state : STATE_OTHER;
 }
 
-static bool is_working(enum thread_state state)
-{
-    return state == STATE_WORK || state == STATE_MPI;
-}
-
 static arena_ref ref_of(const struct arena *arena, const struct arena_thread *thread)
 {
     return (arena_ref)((const char *)thread - arena->base);
@@ -100,7 +95,7 @@ static void count_member(struct census *census, const struct arena_thread *threa
         for (int level = 0; level < census->levels; level++) {
             if (census->teams[level].team != ref)
                 continue;
-            census->teams[level].working += outward > 0 || is_working(state);
+            census->teams[level].working += outward > 0 || state_is_working(state);
             if (outward == 0 && (state == STATE_IMBALANCE || state == STATE_TASK_WAIT))
                 census->teams[level].waiting +=
                     waited_before_interrupt(census, thread->position.since);
@@ -170,7 +165,7 @@ static uint64_t turn_waiters(const struct census *census)
 static void share_out_blame(const struct arena *arena, const struct arena_thread *thread,
                             struct arena_sample *sample)
 {
-    bool blamable = thread->in_team && is_working(sample->state);
+    bool blamable = thread->in_team && state_is_working(sample->state);
     if (!blamable && thread->position.held_count == 0)
         return;
     struct census census = {.arena = arena, .observed = thread, .now = sample->time};

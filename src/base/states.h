@@ -36,5 +36,11 @@ struct state_info {
 
 extern const struct state_info thread_states[STATE_COUNT];
 
+// The thread is doing what the program asked for, rather than being held up by OpenMP.
+static inline bool state_is_working(enum thread_state state)
+{
+    return state == STATE_WORK || state == STATE_MPI;
+}
+
 // Ignores letter case.
 bool state_from_name(const char *name, enum thread_state *ret);

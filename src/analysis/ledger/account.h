@@ -29,5 +29,5 @@ double account_lost_to_machine(const struct account *account, enum thread_state 
 // Time in MPI is no loss of the region's: perfect balance and a free runtime would leave it.
 static inline bool state_is_loss(enum thread_state state)
 {
-    return state != STATE_WORK && state != STATE_MPI;
+    return !state_is_working(state);
 }

@@ -128,11 +128,6 @@ static void book(struct sampled_image *image, const struct look *look, uint64_t 
         accounts_add_time(thread, look->placing, ticks);
 }
 
-static bool is_working(enum thread_state state)
-{
-    return state == STATE_WORK || state == STATE_MPI;
-}
-
 // Without regions, as under a runtime map that names no fork, all are taken for one team.
 static void share_out_blame(const struct sampled_image *image, const looks *round, int32_t opener)
 {
@@ -141,7 +136,7 @@ static void share_out_blame(const struct sampled_image *image, const looks *roun
         enum thread_state state = look->placing.state;
         if (look->thread->opener != opener || !lives_in_team(image, look->thread))
             continue;
-        working += is_working(state);
+        working += state_is_working(state);
         waiting += state == STATE_IDLE || state == STATE_IMBALANCE || state == STATE_TASK_WAIT;
     }
     VECTOR_EACH (look, round)
@@ -168,7 +163,7 @@ void round_account(struct sampled_image *image, looks *round, uint64_t time)
         if (look->thread->opens)
             share_out_blame(image, round, look->thread->opener);
     VECTOR_EACH (look, round) {
-        float waiters = is_working(look->placing.state) ? look->thread->idle_waiters : 0;
+        float waiters = state_is_working(look->placing.state) ? look->thread->idle_waiters : 0;
         samples_add_look(image, look->thread, look->sighting, look->placing, waiters, from);
         look->thread->times = look->sighting->event.times;
     }
@@ -182,5 +177,5 @@ void round_sample(struct sampled_image *image, struct sampled_thread *thread,
     image->interrupted |= sighting->event.trigger != TRIGGER_PERF;
     struct placing placing = teams_place(image, thread, &sighting->reading);
     samples_add_running(image, thread, sighting, placing,
-                        is_working(placing.state) ? thread->idle_waiters : 0);
+                        state_is_working(placing.state) ? thread->idle_waiters : 0);
 }
