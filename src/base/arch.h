@@ -10,6 +10,7 @@
 #define ARCH_COUNTER_CLOCKSOURCE "tsc"
 // The symbol version of today's pthread condition variables.
 #define ARCH_CONDITION_VERSION "@GLIBC_2.3.2"
+#define ARCH_FIRST_GLIBC_VERSION "GLIBC_2.2.5"
 
 static inline uint64_t arch_counter(void)
 {
@@ -20,6 +21,17 @@ static inline uint64_t arch_counter(void)
 static inline void arch_drain_pipeline(void)
 {
     __builtin_ia32_lfence();
+}
+
+// The call's result, or its negated error number.
+static inline long arch_system_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
 }
 
 // Defines `name`, which calls `observer(first, second, third argument, return address)` and jumps
@@ -51,6 +63,7 @@ static inline void arch_drain_pipeline(void)
 #define ARCH_NAME "aarch64"
 #define ARCH_COUNTER_CLOCKSOURCE "arch_sys_counter"
 #define ARCH_CONDITION_VERSION "@GLIBC_2.17"
+#define ARCH_FIRST_GLIBC_VERSION "GLIBC_2.17"
 
 static inline uint64_t arch_counter(void)
 {
@@ -62,6 +75,18 @@ static inline uint64_t arch_counter(void)
 static inline void arch_drain_pipeline(void)
 {
     __asm__ volatile("isb" ::: "memory");
+}
+
+static inline long arch_system_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c;
+    register long x3 __asm__("x3") = d, x4 __asm__("x4") = e, x5 __asm__("x5") = f;
+    register long x8 __asm__("x8") = number;
+    __asm__ volatile("svc 0"
+                     : "+r"(x0)
+                     : "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5), "r"(x8)
+                     : "memory");
+    return x0;
 }
 
 #define ARCH_OBSERVING_STUB(name, observer)                                                  \

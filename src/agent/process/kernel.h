@@ -11,14 +11,8 @@
 #include <unistd.h>
 
 // The call's result, or its negated error number. Write a 64-bit zero as 0L.
-#define KERNEL(call, ...)                                  \
-    __extension__({                                        \
-        int errno_ = errno;                                \
-        long result_ = syscall(SYS_##call, ##__VA_ARGS__); \
-        result_ = result_ == -1 ? -errno : result_;        \
-        errno = errno_;                                    \
-        result_;                                           \
-    })
+#define KERNEL(call, ...) kernel_call(SYS_##call, ##__VA_ARGS__)
+long kernel_call(long number, ...);
 
 // NULL on failure.
 static inline void *kernel_map(void *at, size_t size, long protection, long flags, long file,
