@@ -27,6 +27,16 @@ enum window_use {
     WINDOW_LIVE,
 };
 
+// Why an image that had the agent ran unrecorded.
+enum refusal {
+    REFUSED_OTHER_USER,
+    REFUSED_NO_FILE,
+    REFUSED_PID_NAMESPACE,
+    REFUSED_NO_WINDOW,
+    REFUSED_NO_ADDRESSES,
+    REFUSAL_COUNT
+};
+
 enum trigger {
     TRIGGER_NONE,
     TRIGGER_PERF,  // The perf task clock for user time, and a CPU timer for kernel time.
@@ -56,7 +66,7 @@ struct session {
     uint32_t event_count;
     struct session_event events[SESSION_MOST_EVENTS];
 
-    _Atomic uint32_t paused;         // While set, no samples are taken.
-    _Atomic uint32_t refused_images; // Images that found no window, or could not map theirs.
+    _Atomic uint32_t paused; // While set, no samples are taken.
+    _Atomic uint32_t refused_images[REFUSAL_COUNT];
     _Atomic uint32_t windows[SESSION_MOST_WINDOWS]; // enum window_use
 };

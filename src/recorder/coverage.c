@@ -97,8 +97,10 @@ void coverage_warn_of_unrecorded(struct profile *profile, double user_s)
     if (excess_s > least_s && excess_s > least_share * user_s)
         warn_once(
             profile, NO_ID, "unrecorded_time",
-            string_format("%s of the run's %s of CPU time are not in the profile: a process "
-                          "was setuid or 32-bit, or was started without LD_PRELOAD and "
-                          "OMPSCOPE_SESSION. Put `ompscope record` directly before that program",
-                          SECONDS_TEXT(missing_s), SECONDS_TEXT(user_s)));
+            string_format(
+                "%s of the run's %s of CPU time are not in the profile: a process was "
+                "setuid or 32-bit, ran as another user, or was started without LD_PRELOAD and "
+                "OMPSCOPE_SESSION. Record that program directly, to profile it or to learn the "
+                "cause",
+                SECONDS_TEXT(missing_s), SECONDS_TEXT(user_s)));
 }

@@ -3,13 +3,11 @@
 #include "agent/process/descriptors.h"
 #include "agent/process/image.h"
 #include "agent/process/kernel.h"
-#include "agent/process/libc.h"
 #include "agent/process/startup.h"
 #include "agent/signals/masks.h"
 #include "agent/threads/records.h"
 
 #include <pthread.h>
-#include <stdarg.h>
 
 static __thread struct {
     struct agent_thread *record;
@@ -42,14 +40,19 @@ static void in_parent(void)
     finish();
 }
 
-static void in_child(void)
+static void leave_parent(bool recorded)
 {
     int saved_errno = errno;
     finish();
     descriptors_reset_after_fork();
     image_leave_parent(forking.copy);
-    thread_begin_after_fork(forking.record, agent_restart_after_fork());
+    thread_begin_after_fork(forking.record, agent_restart_after_fork(recorded));
     errno = saved_errno;
+}
+
+static void in_child(void)
+{
+    leave_parent(true);
 }
 
 bool fork_watch(void)
@@ -57,35 +60,16 @@ bool fork_watch(void)
     return pthread_atfork(before_fork, in_parent, in_child) == 0;
 }
 
-// This form of fork runs no handlers.
-EXPORTED pid_t WRAPPER(_Fork)(void)
+pid_t fork_without_handlers(pid_t (*make_child)(void *), void *argument, bool recorded)
 {
-    if (!REAL(_Fork)) {
-        errno = ENOSYS;
-        return -1;
-    }
-    // In a static program, fork itself calls this wrapper.
+    // In a static program, fork itself calls the wrapper of _Fork.
     if (forking.under_way)
-        return REAL(_Fork)();
+        return make_child(argument);
     before_fork();
-    pid_t child = REAL(_Fork)();
+    pid_t child = make_child(argument);
     if (child == 0)
-        in_child();
+        leave_parent(recorded);
     else
         in_parent();
-    return child;
-}
-
-// The child runs no fork handlers and stays unrecorded. It must not write to its parent's record.
-EXPORTED int WRAPPER(clone)(int (*routine)(void *), void *stack, int flags, void *argument, ...)
-{
-    va_list rest;
-    va_start(rest, argument);
-    void *parent_tid = va_arg(rest, void *), *tls = va_arg(rest, void *);
-    void *child_tid = va_arg(rest, void *);
-    va_end(rest);
-    struct agent_thread *record = thread_set_aside();
-    int child = REAL(clone)(routine, stack, flags, argument, parent_tid, tls, child_tid);
-    thread_take_back(record);
     return child;
 }

@@ -21,6 +21,7 @@ struct agent agent;
 
 static char session_path[256];
 static long own_pid;
+static bool *is_original; // The kernel clears it in any copy of this process.
 // The rest of the arena is inaccessible, or mlockall would fill it with real memory.
 static _Atomic size_t writable_bytes;
 
@@ -70,6 +71,20 @@ void agent_count_trouble(enum agent_trouble trouble)
 bool image_is_this_process(void)
 {
     return KERNEL(getpid) == own_pid;
+}
+
+bool image_is_inherited(void)
+{
+    return is_original && !*is_original;
+}
+
+static void mark_as_original(void)
+{
+    enum { WIPE_ON_FORK = 18 }; // Older headers lack it.
+    if (!is_original && (is_original = kernel_map_private(NULL, sizeof *is_original)))
+        KERNEL(madvise, is_original, sizeof *is_original, WIPE_ON_FORK);
+    if (is_original)
+        *is_original = true;
 }
 
 // Not with getenv: bash defines its own, which does not work this early.
@@ -136,20 +151,39 @@ static bool map_window(int file, uint64_t number)
     return make_writable(sizeof(struct arena_image));
 }
 
+// After an exec there may be no session to tell.
+static _Atomic uint32_t *refuse(enum refusal cause)
+{
+    if (agent.session)
+        agent.session->refused_images[cause]++;
+    return NULL;
+}
+
+static _Atomic uint32_t *take_window(int file)
+{
+    if (!map_session(file))
+        return refuse(REFUSED_NO_FILE);
+    if (!has_recorders_pids())
+        return refuse(REFUSED_PID_NAMESPACE);
+    _Atomic uint32_t *window = claim_window();
+    if (!window)
+        return refuse(REFUSED_NO_WINDOW);
+    if (!map_window(file, (uint64_t)(window - agent.session->windows))) {
+        *window = WINDOW_FREE;
+        return refuse(REFUSED_NO_ADDRESSES);
+    }
+    // The lock stays with the mapping, so the recorder can tell that a newborn fork child is left.
+    KERNEL(flock, file, LOCK_SH | LOCK_NB);
+    return window;
+}
+
 static _Atomic uint32_t *open_window(void)
 {
     BORROW_DESCRIPTORS(loan);
-    int file = loan.granted ? kernel_open(session_path, O_RDWR) : -1;
+    int file = loan.granted ? kernel_open(session_path, O_RDWR) : -EBUSY;
     if (file < 0)
-        return NULL;
-    _Atomic uint32_t *window = map_session(file) && has_recorders_pids() ? claim_window() : NULL;
-    if (window && !map_window(file, (uint64_t)(window - agent.session->windows))) {
-        *window = WINDOW_FREE;
-        window = NULL;
-    }
-    // The lock stays with the mapping, so the recorder can tell that a newborn fork child is left.
-    if (window)
-        KERNEL(flock, file, LOCK_SH | LOCK_NB);
+        return refuse(file == -EACCES ? REFUSED_OTHER_USER : REFUSED_NO_FILE);
+    _Atomic uint32_t *window = take_window(file);
     KERNEL(close, file);
     return window;
 }
@@ -170,11 +204,8 @@ static void describe_program(struct arena_image *image)
 bool image_open(bool forked)
 {
     _Atomic uint32_t *window = open_window();
-    if (!window) {
-        if (agent.session)
-            agent.session->refused_images++;
+    if (!window)
         return false;
-    }
     agent.tick_source = agent.session->tick_source;
     struct arena_image *image = agent.image = (struct arena_image *)agent.arena.base;
     image->used = (sizeof *image + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
@@ -185,6 +216,7 @@ bool image_open(bool forked)
     image->mapped = agent.arena.size;
     image->base = (uintptr_t)agent.arena.base;
     describe_program(image);
+    mark_as_original();
     *window = WINDOW_LIVE;
     return true;
 }

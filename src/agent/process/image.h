@@ -18,3 +18,6 @@ void image_leave_parent(struct arena copy);
 
 // False in a vfork child, which must leave the agent's state alone. Safe in a signal handler.
 bool image_is_this_process(void);
+// True in a child with memory of its own that has not left its parent's arena, from Linux 4.14 on.
+// Safe in a signal handler.
+bool image_is_inherited(void);

@@ -26,6 +26,11 @@ void *libc_function(enum libc_function function)
     return addresses[function];
 }
 
+void *libc_function_if_found(enum libc_function function)
+{
+    return addresses[function];
+}
+
 void *libc_object_finder(void)
 {
     return look_up("_dl_find_object");

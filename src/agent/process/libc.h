@@ -16,6 +16,7 @@
     X(confstr)            \
     X(_Fork)              \
     X(clone)              \
+    X(syscall)            \
     X(_exit)              \
     X(execve)             \
     X(execvpe)            \
@@ -54,6 +55,8 @@ enum libc_function { LIBC_FUNCTIONS(AS_ENUM) LIBC_FUNCTION_COUNT };
 
 // Works before the agent has started, and is safe in a signal handler after libc_find_all.
 void *libc_function(enum libc_function function);
+// NULL rather than looking it up.
+void *libc_function_if_found(enum libc_function function);
 // A later look-up could clear the message that dlerror holds for the program.
 void libc_find_all(void);
 // _dl_find_object, or NULL before glibc 2.35.
@@ -62,6 +65,8 @@ void *libc_object_finder(void);
 #define REAL(name) ((__typeof__(&(name)))libc_function(LIBC_##name))
 #ifdef AGENT_STATIC
 #define WRAPPER(name) __wrap_##name
+#define WRAPPER_SYMBOL(name) "__wrap_" #name
 #else
 #define WRAPPER(name) name
+#define WRAPPER_SYMBOL(name) #name
 #endif

@@ -48,14 +48,27 @@ bool agent_start(void)
     return stage == RUNNING;
 }
 
-bool agent_runs_here(void)
+// It was made where no wrapper saw it, and its hooks have been writing to its parent's records.
+static void leave_unseen_child(void)
 {
-    return stage == RUNNING && image_is_this_process();
+    if (thread_set_aside())
+        agent_count_trouble(TROUBLE_UNSEEN_CHILD);
 }
 
-bool agent_restart_after_fork(void)
+bool agent_runs_here(void)
 {
-    if (stage != RUNNING || !image_open(true)) {
+    if (stage != RUNNING)
+        return false;
+    if (image_is_this_process())
+        return true;
+    if (image_is_inherited())
+        leave_unseen_child();
+    return false;
+}
+
+bool agent_restart_after_fork(bool wanted)
+{
+    if (!wanted || stage != RUNNING || !image_open(true)) {
         stage = ASIDE;
         return false;
     }

@@ -9,4 +9,4 @@ bool agent_start(void);
 // The same without starting it, and false in a vfork child. Safe in a signal handler.
 bool agent_runs_here(void);
 // In a fork child: moves to an arena of its own. False if the agent steps aside there.
-bool agent_restart_after_fork(void);
+bool agent_restart_after_fork(bool wanted);

@@ -65,6 +65,11 @@ void *libc_function(enum libc_function function)
     return libc_functions[function];
 }
 
+void *libc_function_if_found(enum libc_function function)
+{
+    return libc_functions[function];
+}
+
 void libc_find_all(void)
 {
 }

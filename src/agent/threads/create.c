@@ -2,6 +2,7 @@
 #include "agent/code/finder.h"
 #include "agent/ledger/lifecycle.h"
 #include "agent/process/libc.h"
+#include "agent/process/startup.h"
 #include "agent/signals/masks.h"
 #include "agent/threads/records.h"
 #include "agent/threads/stack_bounds.h"
@@ -11,7 +12,7 @@
 static struct thread_slot *reserve(const pthread_attr_t *attributes, void *routine, void *argument)
 {
     struct agent_thread *creator = thread_self();
-    if (!creator)
+    if (!creator || !agent_runs_here())
         return NULL;
     finder_refresh();
     return thread_reserve(&(struct thread_origin){

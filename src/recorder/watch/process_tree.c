@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "recorder/watch/image.h"
+#include "recorder/watch/refusals.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -154,12 +155,7 @@ void process_tree_finish(struct process_tree *tree, uint64_t end)
         stream_warn(tree->context->stream, 0, "still_running",
                     "a child process was still running when the program ended, and is not in the "
                     "profile; " KEEP_IN_FOREGROUND);
-    uint32_t missing = tree->unmapped + tree->memory->session->refused_images;
-    if (missing > 0)
-        stream_warn(tree->context->stream, 0, "processes_missing",
-                    "%u processes ran unprofiled: at most %u are followed at once, and each needs "
-                    "room under `ulimit -v` and the recorder's pid namespace",
-                    missing, tree->memory->window_count);
+    refusals_warn(tree->context->stream, tree->memory, tree->unmapped);
     vector_deinit(&tree->tenants);
     vector_deinit(&tree->last_images);
     index_deinit(&tree->pids);
