@@ -1,6 +1,7 @@
 #include "agent/sampling/sampler.h"
 
 #include "agent/code/finder.h"
+#include "agent/process/image.h"
 #include "agent/process/kernel.h"
 #include "agent/sampling/state.h"
 #include "agent/thread.h"
@@ -101,12 +102,13 @@ void sampler_report_opener(struct agent_thread *self, const struct arena_sample 
     sampler_set_busy(sampler, false);
 }
 
-// The kernel rewrites the event's page each time that the thread gets a CPU.
+// The kernel rewrites the event's page each time that the thread gets a CPU. A child that no
+// wrapper saw does not inherit that page.
 uint64_t sampler_switch_mark(const struct agent_thread *self)
 {
     const volatile struct perf_event_mmap_page *page =
         self->sampler ? self->sampler->triggers.task_clock : NULL;
-    return page ? page->lock : 0;
+    return page && !image_is_inherited() ? page->lock : 0;
 }
 
 void sampler_book_events(struct agent_thread *self, struct arena_cell *cell)
