@@ -19,6 +19,8 @@ static int describe_and_visit(struct dl_phdr_info *info, size_t size, void *cont
     struct loaded module = {.start = UINTPTR_MAX,
                             .bias = info->dlpi_addr,
                             .path = info->dlpi_name,
+                            .segments = info->dlpi_phdr,
+                            .segment_count = info->dlpi_phnum,
                             .order = walk->order++};
     for (int at = 0; at < info->dlpi_phnum; at++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[at];
@@ -140,8 +142,7 @@ void *loaded_function(const struct loaded *module, const char *name, const char 
 }
 
 bool loaded_each_import(const struct loaded *module,
-                        bool (*visit)(const char *name, const void *bound, void *context),
-                        void *context)
+                        bool (*visit)(const struct import *import, void *context), void *context)
 {
     static const ElfW(Sxword) tags[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
     const ElfW(Sym) *symbols = dynamic_table(module, DT_SYMTAB);
@@ -153,9 +154,11 @@ bool loaded_each_import(const struct loaded *module,
             size_t index = ELF64_R_SYM(relocations[at].r_info);
             if (index == 0 || symbols[index].st_shndx != SHN_UNDEF)
                 continue;
-            const void *bound;
-            memcpy(&bound, (const void *)(module->bias + relocations[at].r_offset), sizeof bound);
-            if (visit(strings + symbols[index].st_name, bound, context))
+            struct import import = {.name = strings + symbols[index].st_name,
+                                    .weak = ELF64_ST_BIND(symbols[index].st_info) == STB_WEAK,
+                                    .slot = (void *)(module->bias + relocations[at].r_offset)};
+            memcpy(&import.bound, import.slot, sizeof import.bound);
+            if (visit(&import, context))
                 return true;
         }
     }

@@ -10,6 +10,8 @@ struct loaded {
     uintptr_t start, end, bias;
     const char *path;
     const ElfW(Dyn) * dynamic;
+    const ElfW(Phdr) * segments;
+    unsigned segment_count;
     unsigned order; // In which the modules were loaded.
 };
 
@@ -25,7 +27,12 @@ static inline bool loaded_holds(const struct loaded *module, const void *address
 // The function of that name and version, or else of its default version; NULL if there is none.
 void *loaded_function(const struct loaded *module, const char *name, const char *version);
 
-// Gives each imported symbol's name, and the address that the module has bound it to so far.
+struct import {
+    const char *name;
+    bool weak;
+    void *slot;        // Where the module keeps the address; it may be unaligned.
+    const void *bound; // What is there so far.
+};
+
 bool loaded_each_import(const struct loaded *module,
-                        bool (*visit)(const char *name, const void *bound, void *context),
-                        void *context);
+                        bool (*visit)(const struct import *import, void *context), void *context);

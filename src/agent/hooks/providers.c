@@ -1,6 +1,6 @@
 #include "agent/hooks/providers.h"
 
-#include "base/text.h"
+#include "agent/process/text.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -63,14 +63,20 @@ __attribute__((constructor)) static void note_global_modules(void)
     note_if_global("MPI_Init");
 }
 
-static bool is_entry_point(const char *name, const void *bound, void *context)
+// Not with strncmp, which a sanitizer that is still starting cannot serve.
+bool provider_has_name_like(const char *name)
 {
-    (void)bound, (void)context;
     static const char *const prefixes[] = {"GOMP_", "omp_", "__kmpc_", "MPI_", "mpi_"};
     for (size_t at = 0; at < COUNT_OF(prefixes); at++)
-        if (text_starts_with(name, prefixes[at]))
+        if (text_after(name, prefixes[at]))
             return true;
     return false;
+}
+
+static bool is_entry_point(const struct import *import, void *context)
+{
+    (void)context;
+    return provider_has_name_like(import->name);
 }
 
 bool provider_is_used_by(const struct loaded *module)
@@ -78,10 +84,10 @@ bool provider_is_used_by(const struct loaded *module)
     return loaded_each_import(module, is_entry_point, NULL);
 }
 
-static bool keep_if_telltale(const char *name, const void *bound, void *context)
+static bool keep_if_telltale(const struct import *import, void *context)
 {
-    *(const void **)context = bound;
-    return strcmp(name, telltale) == 0;
+    *(const void **)context = import->bound;
+    return strcmp(import->name, telltale) == 0;
 }
 
 static bool serves(const void *address, struct symbol symbol, struct loaded *ret)

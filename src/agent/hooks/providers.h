@@ -14,3 +14,5 @@ struct provision {
 struct provision provider_find(enum entry entry, const struct loaded *caller);
 // A module that imports no entry point can only have reached a hook through a tail call.
 bool provider_is_used_by(const struct loaded *module);
+// Whether the name begins as those of OpenMP and MPI do. It calls nothing outside the agent.
+bool provider_has_name_like(const char *name);

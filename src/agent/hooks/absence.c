@@ -1,0 +1,97 @@
+// Keeps a program that asks whether it has OpenMP or MPI from taking the hooks for that library.
+#include "agent/hooks/providers.h"
+#include "agent/process/kernel.h"
+#include "base/arch.h"
+
+#include <dlfcn.h>
+#include <sys/auxv.h>
+
+typedef void *symbol_finder(void *handle, const char *name);
+
+static symbol_finder *_Atomic next_dlsym;
+
+struct definitions {
+    const char *name;
+    const void *hook;
+};
+
+static bool is_other_definition(const struct loaded *module, void *context)
+{
+    struct definitions *definitions = context;
+    const void *function = loaded_function(module, definitions->name, NULL);
+    if (!loaded_holds(module, &next_dlsym))
+        return function;
+    definitions->hook = function;
+    return false;
+}
+
+// The agent's hook of that name if no loaded module has the real function, or else NULL.
+static const void *lone_hook(const char *name)
+{
+    struct definitions definitions = {.name = name};
+    if (!provider_has_name_like(name) || loaded_each(is_other_definition, &definitions))
+        return NULL;
+    return definitions.hook;
+}
+
+// Looking past the agent fails, and so leaves dlerror its message.
+static void *find_past_hook(void *handle, const char *name)
+{
+    void *found = next_dlsym(handle, name);
+    if (found && found == lone_hook(name))
+        found = next_dlsym(RTLD_NEXT, name);
+    // RTLD_NEXT starts from the return address, which a tail call would change.
+    __asm__ volatile("");
+    return found;
+}
+
+// The stub jumps to the result, since what dlsym finds depends on who calls it.
+__attribute__((used)) static symbol_finder *choose_dlsym(void *handle, const char *name)
+{
+    (void)handle;
+    if (!next_dlsym) {
+        symbol_finder *libcs = dlvsym(RTLD_NEXT, "dlsym", ARCH_FIRST_GLIBC_VERSION);
+        next_dlsym = libcs(RTLD_NEXT, "dlsym");
+    }
+    return lone_hook(name) ? find_past_hook : next_dlsym;
+}
+
+ARCH_OBSERVING_STUB("dlsym", "choose_dlsym");
+
+// The loader protects only the whole pages of PT_GNU_RELRO.
+static void clear_slot(const struct loaded *module, void *slot)
+{
+    uintptr_t page_bytes = getauxval(AT_PAGESZ), page = (uintptr_t)slot / page_bytes * page_bytes;
+    bool writable = false, sealed = false;
+    for (unsigned at = 0; at < module->segment_count; at++) {
+        const ElfW(Phdr) *segment = &module->segments[at];
+        uintptr_t start = module->bias + segment->p_vaddr, end = start + segment->p_memsz;
+        if (segment->p_type == PT_LOAD && (uintptr_t)slot >= start && (uintptr_t)slot < end)
+            writable = segment->p_flags & PF_W;
+        if (segment->p_type == PT_GNU_RELRO)
+            sealed = page + page_bytes > start && page + page_bytes <= end;
+    }
+    if (!writable || (uintptr_t)slot % sizeof(void *) != 0)
+        return;
+    if (sealed && KERNEL(mprotect, page, page_bytes, PROT_READ | PROT_WRITE) < 0)
+        return;
+    *(void **)slot = NULL;
+    if (sealed)
+        KERNEL(mprotect, page, page_bytes, PROT_READ);
+}
+
+static bool clear_if_lone_hook(const struct import *import, void *program)
+{
+    if (import->weak && import->bound && import->bound == lone_hook(import->name))
+        clear_slot(program, import->slot);
+    return false;
+}
+
+// The executable's code has yet to run. A library's constructor has, and may have noted the hook's
+// presence, so its references must stay callable.
+__attribute__((constructor)) static void clear_weak_references(void)
+{
+    struct loaded program;
+    if (loaded_around((const void *)getauxval(AT_ENTRY), &program))
+        loaded_each_import(&program, clear_if_lone_hook, &program);
+}
