@@ -57,6 +57,8 @@ static void drain_samples(struct watched_image *image, struct watched_thread *th
             return;
         }
         record_normalize(&record);
+        if (sample->kind == SAMPLE_USER || sample->kind == SAMPLE_KERNEL)
+            thread->sampled_ns += sample->weight;
         record.frame_count = join_stacks(thread, sample, frames);
         references_report_modules(image);
         references_report_team(image, sample->instance.team);

@@ -66,12 +66,30 @@ static void extrapolate(struct watched_image *image, struct watched_thread *thre
     usage->queued_ns += growth(cpu, rest);
 }
 
+// Of a thread that was killed before any reading, only its samples tell how much it ran.
+static void estimate_from_samples(struct watched_image *image, struct watched_thread *thread,
+                                  uint64_t end)
+{
+    uint64_t lifetime = run_clock_ns(image->context->clock, thread->began, end);
+    thread->usage.time = end;
+    thread->usage.cpu_ns = LESSER(thread->sampled_ns, lifetime);
+}
+
+static bool has_only_samples(const struct watched_image *image, const struct watched_thread *thread)
+{
+    bool was_read = thread->usage.time != thread->began;
+    return !was_read && thread->shared->trigger != TRIGGER_NONE && !image->context->paused;
+}
+
 void usage_close(struct watched_image *image, struct watched_thread *thread, uint64_t end,
                  bool orderly)
 {
     const struct arena_usage *last = &thread->shared->last_usage;
     if (!orderly || !untrusted_flag(&last->known)) {
-        extrapolate(image, thread, end);
+        if (has_only_samples(image, thread))
+            estimate_from_samples(image, thread, end);
+        else
+            extrapolate(image, thread, end);
         return;
     }
     // A reading of the recorder's may be from after the end.

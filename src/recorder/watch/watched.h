@@ -49,7 +49,8 @@ struct watched_thread {
     struct task_times times;
     struct task_details details;
     struct thread_usage usage, reported_usage;
-    double cpu_share; // Of the time for which it was lately runnable.
+    double cpu_share;    // Of the time for which it was lately runnable.
+    uint64_t sampled_ns; // The CPU time that its samples stand for.
     struct blocked_account blocked;
 };
 
