@@ -1,14 +1,26 @@
 #include "symbols/program.h"
 
 #include "base/arch.h"
+#include "base/memory.h"
 #include "symbols/binary.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/xattr.h>
 
-static bool changes_privileges(const char *path, const struct stat *status)
+// The kernel grants no privileges to a script, or to a file on a nosuid mount.
+static bool can_gain_privileges(const char *path)
+{
+    struct statvfs disk;
+    if (statvfs(path, &disk) == 0 && disk.f_flag & ST_NOSUID)
+        return false;
+    SCOPED(close_file) FILE *file = fopen(path, "rbe");
+    return !file || getc(file) != '#' || getc(file) != '!';
+}
+
+static bool asks_for_privileges(const char *path, const struct stat *status)
 {
     bool changes_user = status->st_mode & S_ISUID && status->st_uid != getuid();
     bool changes_group =
@@ -56,7 +68,8 @@ struct error *program_inspect(const char *path, enum program_depth depth, struct
     struct stat status;
     if (stat(path, &status) != 0)
         return error_from_errno(errno, "cannot open %s", path);
-    *ret = (struct program_facts){.privileged = changes_privileges(path, &status)};
+    bool privileged = asks_for_privileges(path, &status) && can_gain_privileges(path);
+    *ret = (struct program_facts){.privileged = privileged};
     SCOPED(binary_release)
     struct binary *binary = binary_create(&(struct elf_request){.path = path, .descriptor = -1});
     if (binary->missing)
