@@ -56,10 +56,20 @@ __attribute__((unused)) static char *program_path, **operands;
         spent_;                                               \
     })
 
+// Burns 50 ms. A virtual machine's stall counts as CPU time and has no samples, so at least half of
+// that is a fixed amount of work.
+#define BURN_FOR_SAMPLES()              \
+    do {                                \
+        double until_ = cpu_s() + 0.05; \
+        BURN_STEPS(4e7);                \
+        while (cpu_s() < until_)        \
+            BURN_STEPS(5e6);            \
+    } while (0)
+
 // Long enough for a dozen ticks. Tests look for it in the profile.
 NOINLINE __attribute__((unused)) static void busy(void)
 {
-    BURN_TICKS(0.05);
+    BURN_FOR_SAMPLES();
 }
 
 __attribute__((unused)) static void *busy_thread(void *unused)

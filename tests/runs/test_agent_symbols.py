@@ -8,12 +8,12 @@ AGENT = OMPSCOPE.parents[1] / "lib" / "ompscope" / "libompscope-agent.so"
 
 # None of these takes a lock, allocates or calls the loader.
 SAFE_IN_HANDLER = {
-    "__errno_location", "clock_gettime", "getauxval", "sched_getcpu", "syscall",
+    "__errno_location", "clock_gettime", "getauxval", "sched_getcpu",
     "__sigaction", "sigaddset", "sigdelset", "sigismember",
 }
 ELSEWHERE = {
     "finding the real functions and modules":
-        {"dl_iterate_phdr", "dlerror", "dlopen", "dlsym", "strcmp", "strncmp", "strstr"},
+        {"dl_iterate_phdr", "dlerror", "dlopen", "dlvsym", "strcmp", "strncmp", "strstr"},
     "following threads and forks":
         {"__register_atfork", "pthread_attr_getstacksize", "pthread_attr_init",
          "pthread_key_create", "pthread_self", "pthread_setspecific"},
@@ -24,7 +24,7 @@ ELSEWHERE = {
          "_ITM_registerTMCloneTable"},
 }
 WRAPPED_LIBC = set("""
-    pthread_create thrd_create dlclose confstr _Fork clone _exit
+    pthread_create thrd_create dlclose dlsym confstr _Fork clone syscall _exit
     execl execle execlp execv execve execvp execvpe fexecve posix_spawn posix_spawnp system popen
     close close_range closefrom dup2 dup3
     sigaction signal __sysv_signal sigaltstack sigprocmask pthread_sigmask
@@ -91,5 +91,5 @@ def test_the_signal_handler_reaches_only_safe_functions():
         if name not in reached:
             reached.add(name)
             pending += [] if name.endswith("@plt") else mentions.get(name, [])
-    assert {"unwind_stack", "observe_thread", "finder_find", "syscall@plt"} <= reached
+    assert {"unwind_stack", "observe_thread", "finder_find", "sched_getcpu@plt"} <= reached
     assert {name.partition("@")[0] for name in reached if "@" in name} <= SAFE_IN_HANDLER

@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from support import PROGRAMS, build, one, record, record_unharmed, scratch_folder
+from support import PROGRAMS, build, one, record, record_unharmed, run, scratch_folder
+from test_ranks import LAUNCHERS, launch
 
 SAMPLED = {
     "signals": ["sleeps", "own_profiling_timer", "resets_all", "catches_all", "own_handler",
@@ -20,21 +21,24 @@ SAMPLED = {
     "large_tls": ["smallest_stack"],
     "libc_state": ["keeps_errors", "leaves_heap_alone", "traps_floating_point",
                    "leaves_runtime_alone", "locks_memory", "wrong_unwind_data"],
+    "openmp_state": ["hooks_keep_errors", "hooks_raise_no_exception"],
+    "allocator": ["allocates_early"],
 }
+WITH_OPENMP = {"processes", "clones", "openmp_state", "allocator"}
 
 
 @pytest.fixture(params=["perf", "timer"])
 def unharmed(request):
-    def run(program, *arguments, options=(), **others):
+    def compare(program, *arguments, options=(), **others):
         return record_unharmed(program, *arguments, rate=2000,
                                options=["--trigger", request.param, *options], **others)
-    return run
+    return compare
 
 
 def hazard(name, *flags, compiler="gcc"):
     """Binds at start-up, since the lazy resolver needs more stack than some scenarios leave."""
     return build(f"hazards/{name}.c", compiler, "-Wl,-z,now", "-Wno-deprecated-declarations",
-                 *flags, "-ldl", openmp=name == "processes")
+                 *flags, "-ldl", openmp=name in WITH_OPENMP)
 
 
 def library(source, name, *flags):
@@ -45,9 +49,24 @@ def plugins():
     return [library("plugin", f"{work}.so", f"-DWORK={work}") for work in ("first", "other")]
 
 
-def assert_sampled(recording, function="busy", times=1):
-    """Each of these functions computes for 50 ms a call."""
-    assert recording.function(function)["total_s"] > times * 0.025
+def assert_sampled(recording, function="busy"):
+    """Each of these functions computes for 25 ms a call at the very least."""
+    assert recording.function(function)["total_s"] > 0.015
+
+
+def sampled_in(recording, function):
+    """The threads that have CPU samples in the function, each with its process."""
+    return recording.rows(
+        "query", "SELECT DISTINCT thread_id, process_id FROM samples JOIN threads USING "
+        f"(thread_id) WHERE function = '{function}' AND kind != 'blocked'")
+
+
+def processes_sampled_in(recording, function):
+    return sorted(thread["process_id"] for thread in sampled_in(recording, function))
+
+
+def warning_codes(recording):
+    return [row["code"] for row in recording.rows("query", "SELECT code FROM warnings")]
 
 
 @pytest.mark.parametrize("program, scenario", [(program, scenario) for program in SAMPLED
@@ -67,7 +86,7 @@ def test_a_handler_replaced_behind_the_agents_back_is_reported(unharmed):
 
 def test_the_signal_is_left_to_gos_runtime(unharmed):
     recording = unharmed(hazard("signals", PROGRAMS / "hazards" / "go_note.c"), "catches_all")
-    assert "busy" not in [function["name"] for function in recording.json["functions"]]
+    assert not sampled_in(recording, "busy")
     assert "sampling signal" in str(recording.json["audit"]["warnings"])
 
 
@@ -78,21 +97,39 @@ def test_an_old_kernel_gets_no_signal_in_system_calls(unharmed):
     assert "kernel cannot sample" in str(recording.json["audit"]["warnings"])
 
 
-@pytest.mark.parametrize("scenario", ["forks", "forks_without_handlers", "execs_recorded"])
-def test_each_image_has_its_own_samples(unharmed, scenario):
+def test_a_program_built_for_gprof_still_writes_its_own_profile(unharmed):
+    program, folder = hazard("threads", "-pg"), scratch_folder()
+    recording = unharmed(program, "must_be_alone", cwd=folder, env={"GMON_OUT_PREFIX": "gmon"})
+    assert_sampled(recording)
+    written = folder / f"gmon.{recording.json['processes'][0]['pid']}"
+    flat = run(["gprof", "-b", "-p", program, written]).stdout
+    busy, = (line.split() for line in flat.splitlines() if line.endswith(" busy"))
+    assert float(busy[2]) > 0
+
+
+def test_a_thread_that_can_get_no_timer_is_reported():
+    recording = record_unharmed(hazard("threads"), "must_be_alone", options=["--trigger", "timer"],
+                                prefix=["prlimit", "--sigpending=0"])
+    assert warning_codes(recording) == ["no_trigger"]
+
+
+@pytest.mark.parametrize("scenario, in_child, busy", [
+    ("forks", [1], [0, 0]), ("forks_without_handlers", [1], [0, 0]), ("execs_recorded", [0], [1])])
+def test_each_image_has_its_own_samples(unharmed, scenario, in_child, busy):
     recording = unharmed(hazard("processes"), scenario)
     assert len(recording.json["processes"]) == 2
-    assert recording.function("in_child")["total_s"] == pytest.approx(0.05, abs=0.025)
-    assert_sampled(recording)
+    assert processes_sampled_in(recording, "in_child") == in_child
+    assert processes_sampled_in(recording, "busy") == busy
 
 
 def test_a_child_forked_inside_a_region_goes_on(unharmed):
-    assert_sampled(unharmed(hazard("processes"), "forks_in_region"), times=4)
+    recording = unharmed(hazard("processes"), "forks_in_region")
+    assert processes_sampled_in(recording, "busy") == [0, 0, 1, 1]
 
 
 def test_a_child_of_a_program_with_a_team_has_regions_of_its_own(unharmed):
     recording = unharmed(hazard("processes", compiler="clang"), "forks_between_regions")
-    assert_sampled(recording, "in_child", times=2)
+    assert processes_sampled_in(recording, "in_child") == [1, 1]
     regions = recording.json["regions"]
     assert [(region["instances"], region["team_size"]) for region in regions] == [(1, 2)] * 2
     assert regions[0]["pid"] != regions[1]["pid"]
@@ -103,9 +140,75 @@ def test_a_runtime_that_is_paused_and_restarts(unharmed, cc):
     assert (region["instances"], region["team_size"]) == (3, 2)
 
 
-def test_a_cloned_child_stays_out_of_its_parents_ledger():
-    recording = record_unharmed(hazard("processes"), "clones")
-    assert [lock["acquisitions"] for lock in recording.json["locks"]] == [7]
+def acquisitions_by_process(recording):
+    rows = recording.rows("query", "SELECT sum(acquisitions) AS n FROM locks JOIN processes "
+                          "USING (pid) GROUP BY process_id ORDER BY process_id")
+    return [row["n"] for row in rows]
+
+
+@pytest.mark.parametrize("way", ["by_fork_call", "by_clone_call", "by_clone3_call"])
+def test_a_child_made_with_syscall_has_a_ledger_of_its_own(unharmed, way):
+    recording = unharmed(hazard("clones"), way)
+    assert acquisitions_by_process(recording) == [7, 100]
+    assert processes_sampled_in(recording, "busy") == [1]
+    assert warning_codes(recording) == []
+
+
+@pytest.mark.parametrize("way", ["by_clone_function", "sharing_files"])
+def test_a_child_that_cannot_be_followed_stays_out_of_its_parents_ledger(unharmed, way):
+    recording = unharmed(hazard("clones"), way)
+    assert acquisitions_by_process(recording) == [7]
+    assert recording.region("takes_mutex")["instances"] == 1
+    assert warning_codes(recording) == ["cloned_child"]
+
+
+def test_a_child_that_no_wrapper_sees_is_reported(unharmed):
+    recording = unharmed(hazard("clones"), "by_instruction")
+    assert len(recording.json["threads"]) == 1
+    assert warning_codes(recording) == ["unseen_child"]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+def test_a_child_of_another_user_is_missed_for_that_reason(unharmed):
+    recording = unharmed(hazard("processes"), "forks_as_another_user")
+    warning, = recording.rows("query", "SELECT message FROM warnings")
+    assert "1 process ran unprofiled: after a change of user" in warning["message"]
+
+
+@pytest.mark.parametrize("flags", [(), ("-Wl,-z,lazy,-z,norelro",), ("-fPIC", "-no-pie")])
+def test_a_weak_reference_finds_no_library_that_is_not_there(flags):
+    recording = record_unharmed(hazard("probes", *flags), "by_weak_reference")
+    assert recording.stdout.count("= 0") == 5
+
+
+def test_a_weak_reference_to_a_library_that_is_there_stays():
+    program = hazard("probes", "-Wl,--no-as-needed", "-lgomp")
+    assert "GOMP_parallel != NULL = 1" in record_unharmed(program, "by_weak_reference").stdout
+
+
+def test_dlsym_finds_a_hook_only_once_its_library_is_there(unharmed):
+    recording = unharmed(hazard("probes"), "by_dlsym")
+    assert recording.stdout.count("found") == 3
+    region, = recording.json["regions"]
+    assert (region["instances"], region["team_size"]) == (1, 2)
+
+
+def test_the_runtime_binds_threads_as_it_would_have(unharmed, cc):
+    unharmed(hazard("openmp_state", compiler=cc), "binds_threads",
+             env={"OMP_PLACES": "threads", "OMP_PROC_BIND": "spread"})
+
+
+@pytest.mark.parametrize("mpi, trigger", zip(LAUNCHERS, ["perf", "timer"]))
+def test_ranks_are_the_launchers_whatever_the_communicator(mpi, trigger, tmp_path):
+    if not shutil.which(LAUNCHERS[mpi][0]):
+        pytest.skip(f"{mpi} is not installed")
+    job = launch(mpi, 3, tmp_path, build("hazards/subcommunicators.c", f"mpicc.{mpi}"),
+                 options=["-q", "--trigger", trigger])
+    assert job.truth == {"0": [1, 8], "1": [0, 4], "2": [0, 8]}
+    assert [job.region("solve", rank=rank)["instances"] for rank in range(3)] == [1, 2, 3]
+    calls = job.rows("query", "SELECT rank, sum(count) AS n FROM ledger JOIN sites USING "
+                     "(site_id, rank) WHERE label = 'MPI_Allreduce' GROUP BY rank ORDER BY rank")
+    assert calls == [{"rank": rank, "n": 1} for rank in range(3)]
 
 
 def test_counted_events_never_touch_the_programs_descriptors(unharmed):
@@ -131,12 +234,14 @@ def test_libraries_that_share_addresses_keep_their_names(unharmed, loader):
                          cwd=folder)
     assert one(recording.json["functions"], name="other")["module"].endswith("other.so")
     assert_sampled(recording, "other")
-    assert_sampled(recording, "first", times=2)
+    assert len(sampled_in(recording, "first")) == 2
 
 
-def test_a_plugin_is_found_through_the_callers_runpath(unharmed):
+@pytest.mark.parametrize("runpath", ["{folder}", "$ORIGIN/../{folder.name}"])
+def test_a_plugin_is_found_through_the_callers_runpath(unharmed, runpath):
     plugin = plugins()[0]
-    program = hazard("libc_state", f"-Wl,--enable-new-dtags,-rpath,{plugin.parent}")
+    program = hazard("libc_state",
+                     "-Wl,--enable-new-dtags,-rpath," + runpath.format(folder=plugin.parent))
     assert_sampled(unharmed(program, "reloads", plugin.name), "first")
 
 

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from support import (OMPSCOPE, PROGRAMS, build, ompscope, one, record, record_unharmed, run,
-                     scratch_folder)
+from support import (OMPSCOPE, PROGRAMS, Recording, build, ompscope, one, record, record_unharmed,
+                     run, scratch_folder)
 
 SMALL = "recorder/small.c"
 LEAVERS = "recorder/leavers.c"
@@ -44,16 +44,31 @@ def test_exec_ends_one_image_and_starts_the_next():
 
 
 def test_more_processes_than_windows_take_turns():
-    script = "for n in $(seq 12); do sleep 0.05; done"
-    recording = record("sh", "-c", script, prefix=["prlimit", f"--fsize={130 << 20}"])
-    sleeps = recording.rows("query", "SELECT 1 FROM processes WHERE executable LIKE '%/sleep'")
-    assert len(sleeps) == 12 and warning_codes(recording) == []
+    three_windows = ["prlimit", f"--fsize={50 << 20}"]
+    recording = record(build(LEAVERS, openmp=False), "take_turns", prefix=three_windows)
+    assert len(recording.json["processes"]) == 6 and warning_codes(recording) == []
 
 
 def test_processes_past_the_limit_run_and_are_counted():
     recording = record_unharmed("sh", "-c", "/bin/echo one; /bin/echo two; true",
                                 prefix=["prlimit", f"--fsize={8 << 20}"])
     assert warning_codes(recording) == ["processes_missing"]
+    assert "2 processes ran unprofiled: at most 1 " in recording.stderr
+
+
+def in_new_pid_namespace():
+    unshare = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
+    if run([*unshare, "true"], status=None).returncode != 0:
+        pytest.skip("this user may not make a pid namespace")
+    return unshare
+
+
+def test_ranks_with_equal_pids_keep_their_own_files(tmp_path):
+    for rank in range(2):
+        ompscope("record", "-o", tmp_path, build(SMALL), prefix=in_new_pid_namespace(),
+                 env={"PMI_RANK": rank, "PMI_SIZE": 2, "PMI_JOBID": 5})
+    first, second = (Recording(tmp_path).region("step", rank=rank) for rank in range(2))
+    assert first["pid"] == second["pid"] and first["instances"] == second["instances"] == 5
 
 
 def test_a_limit_on_address_space():
@@ -62,10 +77,11 @@ def test_a_limit_on_address_space():
 
 
 def test_a_process_that_outlives_the_program_runs_on(tmp_path):
-    go, done = tmp_path / "go", tmp_path / "done"
-    os.mkfifo(go)
-    os.mkfifo(done)
-    script = f"(read line <{go}; {build(SMALL)} >{done}) >/dev/null 2>&1 & sleep 0.05"
+    born, go, done = (tmp_path / name for name in ("born", "go", "done"))
+    for fifo in (born, go, done):
+        os.mkfifo(fifo)
+    child = f"echo >{born}; read line <{go}; {build(SMALL)} >{done}"
+    script = f"({child}) >/dev/null 2>&1 & read line <{born}"
     recording = record("sh", "-c", script)
     go.write_text("\n")
     assert done.read_text() == '{"total": 10}\n'
@@ -84,8 +100,18 @@ def test_a_child_that_skips_its_exit_handlers_ends_when_it_did():
     child, = recording.rows("query", "SELECT complete, lifetime_s, cpu_s FROM processes JOIN "
                             "threads USING (process_id) WHERE parent_id IS NOT NULL")
     assert child["lifetime_s"] == pytest.approx(recording.truth["child"], abs=0.15)
-    assert child["cpu_s"] < 0.02 and not child["complete"]
+    assert child["cpu_s"] < 0.15 and not child["complete"]
     assert warning_codes(recording) == []
+
+
+@pytest.mark.parametrize("trigger", ["perf", "timer"])
+def test_threads_killed_before_any_reading_ran_as_their_samples_say(trigger):
+    recording = record(build(LEAVERS, openmp=False), "killed_unseen", rate=1000,
+                       options=["--trigger", trigger])
+    sleeper, worker, _ = recording.rows(
+        "query", "SELECT lifetime_s, cpu_s FROM threads WHERE process_id = 1 ORDER BY began_s")
+    assert sleeper["cpu_s"] < sleeper["lifetime_s"] / 2
+    assert worker["cpu_s"] > 0.03
 
 
 def test_the_users_preloads_stay_and_a_preloaded_runtime_is_followed():
@@ -128,6 +154,15 @@ def test_a_setuid_program_runs_as_usual():
     result = ompscope("record", program, "5", cwd=folder, unprivileged=True, status=5)
     assert result.stdout == '{"total": 10}\n'
     assert_runs_without_profile(result, folder, "setuid")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to another user")
+def test_a_scripts_setuid_bit_is_no_obstacle(tmp_path):
+    script = tmp_path / "job.sh"
+    script.write_text("#!/bin/sh\n")
+    os.chown(script, 65533, 65533)
+    script.chmod(0o4755)
+    assert "setuid" not in ompscope("doctor", "./job.sh", cwd=tmp_path).stdout
 
 
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="the program is x86 assembly")

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from support import (OMPSCOPE, PROGRAMS, Recording, TIMEOUT_S, build, environment, ompscope,
-                     record, run)
+                     record, run, scratch_folder)
 
 
 def wait_until(condition):
@@ -42,6 +42,14 @@ class Job:
     def ask(self):
         self.process.stdin.write(b"?")
         return json.loads(self.process.stdout.readline())
+
+    def copy_spool(self, path):
+        """The job is stopped meanwhile, so that no block is half written."""
+        os.killpg(self.process.pid, signal.SIGSTOP)
+        wait_until(lambda: is_stopped(self.process.pid))
+        path.write_bytes(self.spool.read_bytes())
+        os.killpg(self.process.pid, signal.SIGCONT)
+        return path
 
     def finish(self):
         self.process.stdin.close()
@@ -118,7 +126,8 @@ def test_a_debugger_may_stop_the_program_alone(start):
 
 
 def test_a_time_limit_leaves_a_partial_profile():
-    recording = record("sleep", "30", prefix=["timeout", "--preserve-status", "0.4"],
+    # As `timeout` does: first its own child, which is the recorder, and then the whole group.
+    recording = record("sh", "-c", "kill $PPID 0; sleep 30",
                        status=128 + signal.SIGTERM)
     assert not recording.json["complete"] and "Terminated" in recording.stderr
 
@@ -126,19 +135,27 @@ def test_a_time_limit_leaves_a_partial_profile():
 @pytest.mark.parametrize("way, status", [("exit", 3), ("_exit", 3), ("kill", 137), ("crash", 139)])
 def test_an_ending_inside_a_region_keeps_everything(cc, way, status):
     recording = record(build("recorder/endings.c", cc), way, status=status)
+    at_most_s = time.monotonic() - recording.truth["began_s"]
     assert recording.json["complete"] == (way == "exit")
     region = recording.region("work")
     assert region["instances"] == 11
-    assert region["elapsed_s"] == pytest.approx(recording.truth["parallel_s"], abs=0.04)
+    assert 0.99 * recording.truth["inside_s"] < region["elapsed_s"] < at_most_s
     for thread in recording.json["threads"]:
         assert sum(thread["time"].values()) == pytest.approx(thread["lifetime_s"], rel=1e-6)
+
+
+def instances_in(spool):
+    """None are in a spool that is too young to be read."""
+    result = ompscope("export", "json", spool, status=None)
+    regions = json.loads(result.stdout)["regions"] if result.returncode == 0 else []
+    return sum(region["instances"] for region in regions)
 
 
 def test_a_killed_recorder_loses_under_a_second(start, tmp_path):
     shared_before = set(os.listdir("/dev/shm"))
     job = start()
     assert stat.S_IMODE(job.spool.stat().st_mode) == 0o600
-    time.sleep(0.6)
+    wait_until(lambda: instances_in(job.copy_spool(scratch_folder() / "copy.spool")) > 0)
     assert "still writing" in ompscope("recover", job.spool, status=1).stderr
     a_second_earlier = job.ask()["instances"]
     time.sleep(1)
@@ -159,17 +176,20 @@ def test_a_killed_recorder_loses_under_a_second(start, tmp_path):
 
 def test_a_torn_or_damaged_spool_gives_what_precedes_the_damage(start, tmp_path):
     job = start()
-    time.sleep(0.5)
-    whole = job.spool.read_bytes()
+    earlier, later = tmp_path / "earlier", tmp_path / "later"
+    wait_until(lambda: instances_in(job.copy_spool(earlier)) > 0)
+    before_damage = instances_in(earlier)
+    wait_until(lambda: instances_in(job.copy_spool(later)) > before_damage)
     job.finish()
+    whole, at = later.read_bytes(), earlier.stat().st_size + 20
     instances = {}
-    flipped = whole[:-20] + bytes([whole[-20] ^ 1]) + whole[-19:]
-    for name, content in {"whole": whole, "torn": whole[:-20], "flipped": flipped}.items():
+    flipped = whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1:]
+    for name, content in {"whole": whole, "torn": whole[:at], "flipped": flipped}.items():
         (tmp_path / f"{name}.spool").write_bytes(content)
         ompscope("recover", tmp_path / f"{name}.spool")
         instances[name] = Recording(tmp_path / name).region("step")["instances"]
         assert (tmp_path / f"{name}.spool").exists() == (name == "flipped")
-    assert 0 < instances["torn"] == instances["flipped"] < instances["whole"]
+    assert before_damage == instances["torn"] == instances["flipped"] < instances["whole"]
 
 
 def test_recover_refuses_what_is_no_spool(tmp_path):

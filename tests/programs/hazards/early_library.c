@@ -31,7 +31,7 @@ void *calloc(size_t count, size_t size)
 
 NOINLINE static void *before_main(void *unused)
 {
-    BURN_TICKS(0.05);
+    BURN_FOR_SAMPLES();
     return unused;
 }
 

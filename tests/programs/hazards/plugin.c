@@ -3,7 +3,7 @@
 
 NOINLINE static void WORK(void)
 {
-    BURN_TICKS(0.05);
+    BURN_FOR_SAMPLES();
 }
 
 NOINLINE void *run(void *unused)

@@ -1,5 +1,6 @@
 // Programs that start other processes, or rearrange their descriptors. Each prints what it sees.
 #define _GNU_SOURCE
+#include "bare_fork.h"
 #include "scenarios.h"
 
 #include <fcntl.h>
@@ -10,7 +11,6 @@
 #include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,7 +23,7 @@ static int status_of(pid_t child)
 
 NOINLINE static void in_child(void)
 {
-    BURN_TICKS(0.05);
+    BURN_FOR_SAMPLES();
 }
 
 static void forks_with(pid_t (*make_child)(void))
@@ -98,29 +98,6 @@ static void restarts_runtime(void)
     }
 }
 
-static int takes_mutex(void *times)
-{
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    for (long at = 0; at < (long)times; at++) {
-        pthread_mutex_lock(&mutex);
-        pthread_mutex_unlock(&mutex);
-    }
-    return 0;
-}
-
-static void clones(void)
-{
-    static _Alignas(16) char stack[1 << 16];
-    pid_t child = clone(takes_mutex, stack + sizeof stack, SIGCHLD, (void *)100);
-    takes_mutex((void *)7);
-    SHOW(status_of(child));
-}
-
-static pid_t fork_by_system_call(void)
-{
-    return (pid_t)syscall(SYS_clone, SIGCHLD, 0L, 0L, 0L, 0L);
-}
-
 // Copying so many page tables takes many sampling periods, and a signal makes it start over.
 static void forks_slowly(void)
 {
@@ -130,7 +107,7 @@ static void forks_slowly(void)
         CHECK(mmap(NULL, PAGE, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) !=
               MAP_FAILED);
     }
-    pid_t (*const ways[])(void) = {fork, fork_by_system_call};
+    pid_t (*const ways[])(void) = {fork, fork_by_instruction};
     for (int way = 0; way < 2; way++) {
         pid_t child = ways[way]();
         if (child == 0)
@@ -139,6 +116,12 @@ static void forks_slowly(void)
     }
     SHOW(system("exit 2"));
     busy();
+}
+
+static void forks_as_another_user(void)
+{
+    CHECK(setuid(65534) == 0);
+    forks();
 }
 
 static void vforks(void)
@@ -271,7 +254,7 @@ static void takes_every_descriptor(void)
 }
 
 SCENARIOS(SCENARIO(forks), SCENARIO(forks_without_handlers), SCENARIO(forks_in_region),
-          SCENARIO(forks_between_regions), SCENARIO(restarts_runtime), SCENARIO(clones),
-          SCENARIO(forks_slowly), SCENARIO(vforks), SCENARIO(shows_mask), SCENARIO(spawns),
+          SCENARIO(forks_between_regions), SCENARIO(restarts_runtime), SCENARIO(forks_slowly),
+          SCENARIO(forks_as_another_user), SCENARIO(vforks), SCENARIO(shows_mask), SCENARIO(spawns),
           SCENARIO(execs), SCENARIO(execs_recorded), SCENARIO(closes_all),
           SCENARIO(replaces_descriptors), SCENARIO(takes_every_descriptor))

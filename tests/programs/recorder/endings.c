@@ -18,13 +18,16 @@ static void end(const char *way)
     raise(strcmp(way, "kill") == 0 ? SIGKILL : SIGSEGV);
 }
 
-NOINLINE static void work(const char *way, double began)
+NOINLINE static void work(const char *way)
 {
+    static double inside_s;
 #pragma omp parallel num_threads(2)
     {
-        BURN_WALL(way ? 0.1 : 0.01);
+        double spent = BURN_WALL(way ? 0.1 : 0.01);
+        if (omp_get_thread_num() == 0)
+            inside_s += spent;
         if (way && omp_get_thread_num() == 0) {
-            truth("parallel_s", wall_s() - began);
+            truth("inside_s", inside_s);
             end(way);
         }
         if (way)
@@ -35,8 +38,8 @@ NOINLINE static void work(const char *way, double began)
 int main(int count, char **arguments)
 {
     omp_get_max_threads();
-    double began = wall_s();
+    truth("began_s", wall_s());
     for (int instance = 0; instance < 10; instance++)
-        work(NULL, began);
-    work(arguments[count - 1], began);
+        work(NULL);
+    work(arguments[count - 1]);
 }

@@ -42,6 +42,7 @@ int main(int count, char **arguments)
     fflush(stdout);
     // From here on the agent must not run: it may trust its own memory, but the recorder may not.
     uint64_t all = ~0ULL;
+#pragma omp parallel num_threads(2)
     syscall(SYS_rt_sigprocmask, 0, &all, NULL, sizeof all);
     srandom((unsigned)atoi(arguments[count - 1]));
     for (int at = 0; at < found; at++)
