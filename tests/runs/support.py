@@ -15,11 +15,13 @@ import hashlib
 import io
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
 import subprocess
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,9 +32,15 @@ PROGRAMS = ROOT / "tests" / "programs"
 OMPSCOPE = Path(os.environ.get("OMPSCOPE", ROOT / "build" / "bin" / "ompscope")).resolve()
 COMPILERS = ("gcc", "g++", "gfortran", "clang", "clang++")
 TIMEOUT_S = 60
+STALLS = PROGRAMS / "stalls.c"
 
 _BUILT = ROOT / "build" / "test-programs"
 _NOBODY = 65534
+_BEARABLE_STALL_S = 0.01
+_MOST_RECORDINGS = 3
+# For all tests together, since repeating gains nothing on a machine that stays noisy.
+_MOST_REPEATING_S = 15
+_repeats_s = []
 _DEFAULT_COMPILERS = {".c": "gcc", ".cpp": "g++", ".cc": "g++", ".f90": "gfortran"}
 _FOREIGN_SETTINGS = ("OMP_", "GOMP_", "KMP_", "OMPSCOPE_", "LD_PRELOAD", "DEBUGINFOD_", "COLUMNS",
                      "NO_COLOR", "OMPI_", "PMI_", "PMIX_", "SLURM_")
@@ -183,7 +191,14 @@ class Recording:
         """What the program measured itself: the JSON objects that it printed, merged."""
         objects = [json.loads(line) for line in self.stdout.splitlines() if line.startswith("{")]
         assert objects, f"the program printed no JSON:\n{self.stdout}\n{self.stderr}"
-        return {key: value for printed in objects for key, value in printed.items()}
+        return {key: value for printed in objects for key, value in printed.items()
+                if key != "stalled_s"}
+
+    @property
+    def stalled_s(self):
+        """How long a thread waited for a CPU, if the program was built with STALLS."""
+        found = re.search(r'^{"stalled_s": (.*)}$', self.stdout, re.MULTILINE)
+        return float(found[1]) if found else 0
 
     @functools.cached_property
     def json(self):
@@ -224,6 +239,40 @@ def record(program, *arguments, options=(), rate=None, quiet=True, **run_options
     result = ompscope("record", "-o", path, *options, "--", program, *arguments,
                       **{"cwd": folder, **run_options})
     return Recording(path, result.stdout, result.stderr, result.returncode)
+
+
+def _stolen_ticks():
+    lines = Path("/proc/stat").read_text().splitlines()
+    return [int(line.split()[8]) for line in lines if re.match(r"cpu\d", line)]
+
+
+def undisturbed(make_recording, *arguments, **options):
+    """Calls `make_recording` again if the machine stalled the run, and gives the calmest recording.
+
+    This is for limits that one long stall in the wrong place can break, however the program
+    measures itself. It goes by steal time and the program's own report, never by the profile.
+    """
+    attempts = []
+    while not attempts or len(attempts) < _MOST_RECORDINGS and sum(_repeats_s) < _MOST_REPEATING_S:
+        before, began = _stolen_ticks(), time.monotonic()
+        recording = make_recording(*arguments, **options)
+        if attempts:
+            _repeats_s.append(time.monotonic() - began)
+        stolen = max(now - then for now, then in zip(_stolen_ticks(), before))
+        stall_s = max(stolen / os.sysconf("SC_CLK_TCK"), recording.stalled_s)
+        if stall_s <= _BEARABLE_STALL_S:
+            return recording
+        print(f"the machine stalled a recording for {stall_s:.3f} s")
+        attempts.append((stall_s, recording))
+    return min(attempts, key=lambda attempt: attempt[0])[1]
+
+
+def assert_between(measured, inner, outer, margin):
+    """For a stretch that the program timed both from within and from without.
+
+    A stall between one of its clock readings and the agent's moves only that reading.
+    """
+    assert inner - margin <= measured <= outer + margin
 
 
 def record_unharmed(program, *arguments, options=(), rate=None, status=0, **run_options):

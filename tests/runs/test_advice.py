@@ -1,7 +1,8 @@
 """The examples' planted flaws are found, at their lines, and are gone from the fixed forms.
 
 Other processes may take the CPUs meanwhile. That is a finding of its own, which these tests set
-aside, and it must not make or hide any other. Predictions are timed in bench/suite_advice.py.
+aside, and it must not make or hide any other. Time that a hypervisor steals cannot be told from a
+slow thread. Predictions are timed in bench/suite_advice.py.
 """
 
 import json
@@ -10,7 +11,7 @@ import shutil
 
 import pytest
 
-from support import ROOT, build, ompscope, record
+from support import ROOT, build, ompscope, record, undisturbed
 from test_ranks import launch
 
 EXAMPLES = ROOT / "examples"
@@ -36,8 +37,8 @@ COMPILERS = {"c": ["gcc", "clang"], "cpp": ["g++", "clang++"], "F90": ["gfortran
 
 def run_example(source, compiler, size, *flags, **options):
     # Without this, libomp's waiting threads hand their CPUs to other processes and starve.
-    return record(build(EXAMPLES / source, compiler, *flags), size, rate=500, threads=2,
-                  env={"OMP_PROC_BIND": "true", "KMP_USE_YIELD": 0}, **options)
+    return undisturbed(record, build(EXAMPLES / source, compiler, *flags), size, rate=500,
+                       threads=2, env={"OMP_PROC_BIND": "true", "KMP_USE_YIELD": 0}, **options)
 
 
 def is_planted(finding, source):

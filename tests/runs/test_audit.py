@@ -5,7 +5,7 @@ import os
 import pytest
 from pytest import approx
 
-from support import build, one, record
+from support import build, one, record, undisturbed
 
 ONE_CPU = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
 
@@ -40,7 +40,7 @@ def test_four_busy_threads_on_one_cpu_are_put_on_the_machine(cc, unprivileged):
 
 @pytest.mark.exclusive
 def test_a_balanced_run_is_warned_about_only_if_the_machine_is_busy(cc):
-    recording = audited("balanced", 0.4, cc, threads=2, env={"OMP_PROC_BIND": "true"})
+    recording = undisturbed(audited, "balanced", 0.6, cc, threads=2, env={"OMP_PROC_BIND": "true"})
     assert problems(recording, culprit="profile") == {}
     threads = recording.json["threads"]
     if sum(thread["lifetime_s"] - thread["cpu_s"] for thread in threads) < 0.03:
@@ -52,7 +52,7 @@ def test_a_balanced_run_is_warned_about_only_if_the_machine_is_busy(cc):
 def test_waiting_for_preempted_threads_is_machine_wait(cc):
     threads = audited("late", 0.15, cc, threads=4, prefix=ONE_CPU,
                       env={"OMP_WAIT_POLICY": "passive"}).json["threads"]
-    workers, waiter = threads[:3], threads[3]
+    waiter, *workers = sorted(threads, key=lambda thread: thread["time"]["work"])
     preempted = sum(thread["preempted_s"] for thread in workers) / \
         sum(thread["time"]["work"] for thread in workers)
     assert waiter["machine_wait_s"] / waiter["time"]["imbalance"] == approx(preempted, abs=0.12)
@@ -98,7 +98,8 @@ def test_a_quota_is_named_with_its_setting(tmp_path):
 
 def test_placement_follows_the_topology():
     first, second = sorted(os.sched_getaffinity(0))[:2]
-    recording = audited("balanced", 0.1, threads=2, rate=1000,
+    # Long enough that a tick on another CPU, before the binding, is too small a part to be listed.
+    recording = audited("balanced", 0.3, threads=2, rate=1000,
                         env={"HWLOC_SYNTHETIC": f"package:1 core:1 pu:{second + 1}",
                              "OMP_PLACES": f"{{{first}}},{{{second}}}", "OMP_PROC_BIND": "true"})
     rows = recording.rows("audit", "--table", "placement")

@@ -1,13 +1,13 @@
 """Idle blame, lock blame and the other clocks, against programs that know who is at fault."""
 
 import pytest
-from support import build, line_of, one, record
+from support import build, line_of, one, record, undisturbed
 
 
 def record_culprits(cc, mode, **options):
     # On a busy machine, LLVM's runtime would give its CPU away at every wait.
-    return record(build("culprits.c", cc), mode, threads=2, rate=1000,
-                  env={"OMP_PROC_BIND": "true", "KMP_USE_YIELD": 0}, **options)
+    return undisturbed(record, build("culprits.c", cc), mode, threads=2, rate=1000,
+                       env={"OMP_PROC_BIND": "true", "KMP_USE_YIELD": 0}, **options)
 
 
 def waiting(recording, *states):
@@ -33,8 +33,8 @@ def test_idle_blame_falls_on_what_ran_alone(cc, mode, function):
     check_blame(recording, "idle-blame", function, ("idle", "imbalance", "task_wait"))
     if mode == "serial":
         lines = recording.rows("top", "--by", "line,idle-blame")
-        assert one(lines, line=line_of("culprits.c", "// alone"))["total_s"] == \
-            pytest.approx(recording.truth["culprit_s"], rel=0.1)
+        alone = one(lines, file="culprits.c", line=line_of("culprits.c", "// alone"))
+        assert alone["total_s"] == pytest.approx(recording.truth["culprit_s"], rel=0.1)
 
 
 @pytest.mark.exclusive

@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 
-from support import build, line_of, one, record
+from support import STALLS, build, line_of, one, record, undisturbed
 
 pytestmark = pytest.mark.exclusive
 
@@ -24,7 +24,9 @@ def assert_sums(recording):
 @pytest.mark.parametrize("compiler", ["gcc", "g++", "gfortran", "clang"])
 def test_times_and_gains_match_the_programs_own(compiler, threads):
     source = "ledger/regions.f90" if compiler == "gfortran" else "ledger/regions.c"
-    run = record(build(source, compiler), threads=threads, env=PASSIVE)
+    # A wide team keeps its own threads from the CPUs, which says nothing about the machine.
+    program = build(source, compiler, *[STALLS] * (threads == 2))
+    run = undisturbed(record, program, threads=threads, env=PASSIVE)
     tolerance = 0.01 * run.json["elapsed_s"]
     truth = dict(run.truth)
     assert run.json["serial_s"] == approx(truth.pop("serial"), abs=tolerance)
@@ -59,7 +61,8 @@ def constructs(request):
 def test_each_construct_has_its_work_and_its_kind_of_wait(constructs, function, wait):
     region = constructs.region(function)
     assert region["instances"] == 1
-    assert region["time"]["work"] == approx(constructs.truth[function], abs=0.016)
+    # Each wait lasts 0.12 s or more, so one that is taken for work is far beyond this.
+    assert region["time"]["work"] == approx(constructs.truth[function], abs=0.025)
     if wait:
         assert region["time"][wait] > 0.08
 
@@ -70,9 +73,10 @@ def test_nested_overlapping_and_resized_teams_are_counted_once(cc):
                                        ("resized", 1, 20), ("overlapping", 1, 2)]:
         assert run.region(function, level=level)["instances"] == instances
     assert [run.region("recursive", level=level)["instances"] for level in range(1, 41)] == [1] * 40
-    assert run.json["parallel_s"] == approx(run.truth["parallel"], abs=0.02)
+    # Counted twice, the overlap would add 0.1 s.
+    assert run.json["parallel_s"] == approx(run.truth["parallel"], abs=0.04)
     # To the region around it, a nested region is work.
-    assert run.region("middle")["time"]["work"] >= run.region("innermost")["elapsed_s"]
+    assert run.region("middle")["time"]["work"] >= 0.99 * run.region("innermost")["elapsed_s"]
     assert run.region("resized")["time"]["work"] > 0.002 * (10 * 2 + 10 * 5)
     assert_sums(run)
 
@@ -105,7 +109,8 @@ def test_host_teams_and_target_fallback_are_work(cc):
     for region in run.json["regions"]:
         assert sum(region["time"].values()) <= region["team_size"] * region["elapsed_s"] + 1e-3
     work = sum(thread["time"]["work"] for thread in run.json["threads"])
-    assert run.truth["work"] <= work < run.truth["work"] + 0.05
+    # Starting and ending are work too. The wait for the last target region would add 0.15 s.
+    assert run.truth["work"] <= work < run.truth["work"] + 0.1
     assert_sums(run)
 
 

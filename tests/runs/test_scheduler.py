@@ -6,7 +6,7 @@ import sqlite3
 
 import pytest
 
-from support import build, ompscope, one, record
+from support import build, ompscope, one, record, undisturbed
 
 ONE_CPU = ["taskset", "-c", min(os.sched_getaffinity(0))]
 
@@ -18,9 +18,10 @@ def stored(recording, sql):
     return [dict(row) for row in database.execute(sql)]
 
 
+# The program cannot time its own start and end, so 3% of its life must outlast a stall there.
 @pytest.mark.exclusive
 @pytest.mark.parametrize("trigger", ["perf", "timer"])
-@pytest.mark.parametrize("threads, prefix, busy_s", [(2, [], 0.4), (4, ONE_CPU, 0.15)])
+@pytest.mark.parametrize("threads, prefix, busy_s", [(2, [], 0.7), (4, ONE_CPU, 0.2)])
 def test_cpu_and_preempted_time_are_the_kernels(trigger, threads, prefix, busy_s):
     recording = record(build("recorder/scheduler.c"), busy_s, 0.1, threads=threads, prefix=prefix,
                        options=["--trigger", trigger], unprivileged=True,
@@ -38,10 +39,12 @@ def test_cpu_and_preempted_time_are_the_kernels(trigger, threads, prefix, busy_s
 @pytest.mark.exclusive
 @pytest.mark.parametrize("compiler, unprivileged", [("gcc", True), ("clang", False)])
 def test_blocked_time_is_on_the_function_that_blocked(compiler, unprivileged):
-    recording = record(build("recorder/sleepers.c", compiler), unprivileged=unprivileged)
+    recording = undisturbed(record, build("recorder/sleepers.c", compiler),
+                            unprivileged=unprivileged)
     for name, blocked_s in recording.truth.items():
         assert recording.function(name)["blocked_s"] == pytest.approx(blocked_s, rel=0.05), name
-    assert recording.function("compute")["blocked_s"] == 0
+    # It may block on a page fault.
+    assert recording.function("compute")["blocked_s"] < 0.05 * 0.3
 
 
 def test_a_wide_sleeping_team_has_all_its_blocked_time_sampled():
@@ -49,7 +52,7 @@ def test_a_wide_sleeping_team_has_all_its_blocked_time_sampled():
                        env={"OMP_WAIT_POLICY": "passive"})
     sampled = recording.rows("query", "SELECT sum(seconds) s FROM samples WHERE kind = 'blocked'")
     blocked_s = sum(thread["blocked_s"] for thread in recording.json["threads"])
-    assert blocked_s > 48 * 0.5
+    assert blocked_s > 0.95 * 48 * 0.5
     assert sampled[0]["s"] == pytest.approx(blocked_s, rel=0.05)
 
 

@@ -1,11 +1,12 @@
-// Takes each kind of lock, and measures its own waits and holds. With an argument it instead takes
-// them so often that the agent stops timing each call, and then has one long wait.
+// Takes each kind of lock, and measures its own waits and holds. With "crowd" it instead takes one
+// so often that the agent stops timing each call, and with "hammer" it then has one long wait.
 #include "truth.h"
 
 #include <omp.h>
 #include <pthread.h>
+#include <string.h>
 
-enum { ROUNDS = 6, HAMMERED = 2000000 };
+enum { ROUNDS = 2, HAMMERED = 2000000 };
 
 static omp_lock_t lock;
 static omp_nest_lock_t nest_lock;
@@ -13,11 +14,11 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
 static double figures[3]; // Acquisitions, wait and hold; only changed under the lock.
 
+// In each round, the first of the two threads keeps the other waiting.
 static void hold(double asked_at)
 {
-    figures[0]++;
     figures[1] += wall_s() - asked_at;
-    figures[2] += sleep_s(0.025);
+    figures[2] += sleep_s((int)figures[0]++ % 2 == 0 ? 0.14 : 0.02);
 }
 
 NOINLINE static void take_critical(double asked_at)
@@ -84,9 +85,10 @@ NOINLINE static void hold_many(void)
         omp_init_lock(&many[at]);
         omp_set_lock(&many[at]); // many
     }
-    truth_list("many", (double[]){10, 0, 10 * sleep_s(0.15)}, 3);
+    double held = sleep_s(0.25);
     for (int at = 0; at < 10; at++)
         omp_unset_lock(&many[at]);
+    truth_list("many", (double[]){10, 0, 10 * held}, 3);
 }
 
 NOINLINE static void crowd(void)
@@ -102,8 +104,10 @@ static void measure(const char *name, void (*take)(double))
 {
     figures[0] = figures[1] = figures[2] = 0;
 #pragma omp parallel
-    for (int round = 0; round < ROUNDS; round++)
+    for (int round = 0; round < ROUNDS; round++) {
+#pragma omp barrier
         take(wall_s());
+    }
     truth_list(name, figures, 3);
 }
 
@@ -133,18 +137,17 @@ static void hammer_then_wait(void)
         }
         omp_set_lock(&lock);
         __atomic_store_n(&phase, 2, __ATOMIC_RELEASE);
-        sleep_s(0.4);
+        sleep_s(0.5);
         omp_unset_lock(&lock);
     }
 }
 
 int main(int argc, char **argv)
 {
-    (void)argv;
     omp_init_lock(&lock);
     omp_init_nest_lock(&nest_lock);
     if (argc > 1) {
-        hammer_then_wait();
+        strcmp(argv[1], "crowd") == 0 ? crowd() : hammer_then_wait();
         return 0;
     }
     measure("critical", take_critical);
@@ -155,6 +158,5 @@ int main(int argc, char **argv)
     measure("mutex", take_mutex);
     wait_for_condition();
     hold_many();
-    crowd();
     return 0;
 }

@@ -30,7 +30,7 @@ int main(void)
 #pragma omp single
     {
 #pragma omp target nowait
-        ((void (*)(double))address)(0.06);
+        ((void (*)(double))address)(0.15);
     }
     truth("work", work);
     return 0;

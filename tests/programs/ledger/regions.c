@@ -70,6 +70,7 @@ int main(void)
     measure("sloped", sloped, &parallel);
     measure("opposed", opposed, &parallel);
     measure("queued", queued, &parallel);
+    omp_pause_resource_all(omp_pause_hard); // At exit, ending the team would pass unmeasured.
     truth("serial", wall_s() - began - parallel);
     return 0;
 }

@@ -28,7 +28,7 @@ end module
 program regions
   use phases
   implicit none
-  integer, parameter :: rounds = 5
+  integer, parameter :: rounds = 8
   integer :: round
   real(8) :: began, forked, elapsed = 0, work = 0, serial = 0
 

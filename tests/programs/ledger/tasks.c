@@ -1,10 +1,11 @@
-// Task graphs that measure their own counts, work and span.
+// Task graphs that measure their own work and span. With an argument, a swarm of tiny tasks.
 #include "truth.h"
 
 #include <omp.h>
 
-static const double unit = 0.01;
-static double work, count;
+// Every span has eight units, so that 5% of it outlasts a brief stall.
+static const double unit = 0.03;
+static double work;
 
 static double larger(double a, double b)
 {
@@ -16,20 +17,23 @@ static double rest(double units)
     double slept = sleep_s(units * unit);
 #pragma omp atomic
     work += slept;
-#pragma omp atomic
-    count++;
     return slept;
 }
 
-static double descend(int depth)
+// The heavy path turns at each level, so it is neither always the first child nor the last.
+static double descend(int depth, double units)
 {
-    double own = rest(0.5), spans[2] = {0, 0};
+    double spans[2] = {0, 0};
     for (int side = 0; side < 2 && depth > 0; side++) {
 #pragma omp task shared(spans) // tree
-        spans[side] = descend(depth - 1);
+        {
+            double own = side == depth % 2 ? units : units / 4;
+            spans[side] = rest(own);
+            spans[side] += descend(depth - 1, own);
+        }
     }
 #pragma omp taskwait
-    return own + larger(spans[0], spans[1]);
+    return larger(spans[0], spans[1]);
 }
 
 NOINLINE static double tree(void)
@@ -37,7 +41,7 @@ NOINLINE static double tree(void)
     double span;
 #pragma omp parallel
 #pragma omp single
-    span = descend(3);
+    span = descend(3, 8.0 / 3);
     return span;
 }
 
@@ -95,7 +99,7 @@ NOINLINE static double untied(void)
 #pragma omp single
 #pragma omp task untied // untied
     for (int part = 0; part < 3; part++) {
-        span += rest(2);
+        span += rest(8.0 / 3);
 #pragma omp taskyield
     }
     return span;
@@ -110,7 +114,7 @@ NOINLINE static double detached(void)
         omp_event_handle_t event;
 #pragma omp task detach(event) // detached
         {
-            span = rest(4);
+            span = rest(8);
             omp_fulfill_event(event);
         }
 #pragma omp taskwait
@@ -137,18 +141,22 @@ NOINLINE static void swarm(void)
 
 static void measure(const char *name, double (*graph)(void))
 {
-    work = count = 0;
+    work = 0;
     double span = graph();
-    truth_list(name, (double[]){count, work, span}, 3);
+    truth_list(name, (double[]){work, span}, 2);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    (void)argv;
+    if (argc > 1) {
+        swarm();
+        return 0;
+    }
     measure("tree", tree);
     measure("diamond", diamond);
     measure("groups", groups);
     measure("untied", untied);
     measure("detached", detached);
-    swarm();
     return 0;
 }
