@@ -3,7 +3,9 @@
 
 #include <omp.h>
 
-static double cpu, work, elapsed;
+// The region's time from within, on its slower thread, and from without.
+static double inner, outer;
+static double cpu, work;
 static omp_lock_t lock;
 
 NOINLINE static double compute(void)
@@ -18,8 +20,10 @@ NOINLINE static void uneven(void)
     {
         double started = wall_s(), computed = compute();
         if (omp_get_thread_num() == 0)
-            sleep_s(0.04);
+            sleep_s(0.05);
         double worked = wall_s() - started;
+        if (omp_get_thread_num() == 0)
+            inner += worked;
 #pragma omp critical
         cpu += computed;
         omp_set_lock(&lock);
@@ -28,7 +32,7 @@ NOINLINE static void uneven(void)
 #pragma omp task
         BURN_STEPS(100);
     }
-    elapsed += wall_s() - began;
+    outer += wall_s() - began;
 }
 
 int main(void)
@@ -36,11 +40,11 @@ int main(void)
     double began = wall_s();
     omp_init_lock(&lock);
     for (int round = 0; round < 5; round++) {
-        sleep_s(0.05);
+        sleep_s(0.06);
         uneven();
     }
-    truth("serial", wall_s() - began - elapsed);
-    truth("elapsed", elapsed);
-    truth("gain", elapsed - work / 2);
+    truth("serial", wall_s() - began - outer);
+    truth_list("elapsed", (double[]){inner, outer}, 2);
+    truth_list("gain", (double[]){inner - work / 2, outer - work / 2}, 2);
     truth("cpu", cpu);
 }

@@ -1,11 +1,13 @@
 """One profile for each rank, under Open MPI, MPICH and Slurm's variables."""
 
+import contextlib
+import fcntl
 import os
 import shutil
 
 import pytest
 
-from support import OMPSCOPE, Recording, build, ompscope, one, record, run
+from support import OMPSCOPE, Recording, assert_between, build, ompscope, one, record, run
 
 LAUNCHERS = {
     "openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
@@ -38,7 +40,8 @@ def test_every_rank_has_its_own_exact_regions(mpi, source, compiler, tmp_path):
     for rank in range(4):
         truth, region = job.truth[str(rank)], one(job.json["regions"], rank=rank)
         assert region["instances"] == truth["instances"]
-        assert region["elapsed_s"] == pytest.approx(truth["elapsed_s"], rel=0.02)
+        assert_between(region["elapsed_s"], truth["inner_s"], truth["outer_s"],
+                       margin=0.02 * truth["inner_s"])
     waits = job.rows("query", "SELECT rank, sum(mpi_s) AS s FROM threads GROUP BY rank")
     assert one(waits, rank=0)["s"] > 0.1
 
@@ -53,6 +56,10 @@ def test_a_second_job_in_the_folder_is_kept_apart(mpi, tmp_path):
 
 def test_an_aborted_job_can_be_read(mpi, tmp_path):
     job = launch(mpi, 2, tmp_path, build("recorder/ranks.c", f"mpicc.{mpi}"), "abort", status=None)
+    # The launcher does not wait for the recorders that it kills. Each locks its spool to the end.
+    for spool in tmp_path.glob("*.spool"):
+        with contextlib.suppress(FileNotFoundError), open(spool) as file:
+            fcntl.flock(file, fcntl.LOCK_SH)
     if list(tmp_path.glob("*.spool")):
         ompscope("recover", tmp_path)
     assert not job.json["complete"]

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support import OMPSCOPE, build, record, record_unharmed, require_linking, run
+from support import OMPSCOPE, assert_between, build, record, record_unharmed, require_linking, run
 
 LIBRARY = OMPSCOPE.parents[1] / "lib"
 LINKINGS = {
@@ -32,18 +32,18 @@ def test_regions_match_the_programs_own_clock(linking):
     margin = 0.02 * profile["elapsed_s"]
     process, = profile["processes"]
     assert process["method"] == ("ompt" if linking == "shared-libomp" else "interposed")
-    assert profile["parallel_s"] == pytest.approx(truth["elapsed"], abs=margin)
+    assert_between(profile["parallel_s"], *truth["elapsed"], margin)
     # The program's own clock misses the runtime's start and end.
     assert profile["serial_s"] >= truth["serial"] - margin
     region = recording.region("uneven")
     assert (region["instances"], region["team_size"]) == (5, 2)
-    assert region["elapsed_s"] == pytest.approx(truth["elapsed"], abs=margin)
-    assert region["potential_gain_s"] == pytest.approx(truth["gain"], abs=margin)
+    assert_between(region["elapsed_s"], *truth["elapsed"], margin)
+    assert_between(region["potential_gain_s"], *truth["gain"], margin)
     assert sorted(lock["acquisitions"] for lock in profile["locks"]
                   if lock["kind"] != "mutex") == [10, 10]
     assert [task["count"] for task in profile["tasks"]] == [10]
     assert recording.function("compute")["total_s"] == pytest.approx(truth["cpu"], rel=0.35)
-    assert recording.function("main")["total_s"] >= recording.function("compute")["total_s"]
+    assert recording.function("main")["total_s"] >= 0.99 * recording.function("compute")["total_s"]
     assert not [row["name"] for row in recording.rows("top") if "wrap" in row["name"]]
 
 

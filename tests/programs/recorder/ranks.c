@@ -1,14 +1,16 @@
-// Each rank opens a region a number of times of its own, and times it. With "abort", rank 1 ends
-// the job.
+// Each rank opens a region a number of times of its own, and times it from within and from
+// without. With "abort", rank 1 ends the job.
 #include "truth.h"
 
 #include <mpi.h>
 #include <omp.h>
 
+static double inner_s[2];
+
 NOINLINE static void solve(void)
 {
 #pragma omp parallel num_threads(2)
-    sleep_s(0.05);
+    inner_s[omp_get_thread_num()] += sleep_s(0.05);
 }
 
 int main(int count, char **arguments)
@@ -20,11 +22,14 @@ int main(int count, char **arguments)
     double began = wall_s();
     for (int instance = 0; instance < 10 + rank; instance++)
         solve();
-    printf("{\"%d\": {\"instances\": %d, \"elapsed_s\": %.9f}}\n", rank, 10 + rank,
-           wall_s() - began);
+    printf("{\"%d\": {\"instances\": %d, \"inner_s\": %.9f, \"outer_s\": %.9f}}\n", rank, 10 + rank,
+           inner_s[0], wall_s() - began);
     fflush(stdout);
     MPI_Barrier(MPI_COMM_WORLD);
-    if (count > 1 && rank == 1)
+    if (count > 1 && rank == 1) {
+        // The launcher kills the recorders too, and their spools may be a second behind.
+        sleep_s(0.5);
         MPI_Abort(MPI_COMM_WORLD, 9);
+    }
     MPI_Finalize();
 }
