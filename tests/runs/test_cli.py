@@ -1,5 +1,6 @@
 """What all commands share: help, usage errors, finding the profile, and writing the output."""
 
+import contextlib
 import os
 import pty
 import re
@@ -107,9 +108,13 @@ def test_a_closed_pipe_ends_quietly(restore_signals, status):
 def on_a_terminal(**env):
     ours, theirs = pty.openpty()
     subprocess.run([OMPSCOPE, "summary", STORED], stdout=theirs, env=environment(env=env))
-    text = os.read(ours, 1 << 16)
-    os.close(ours)
     os.close(theirs)
+    text = b""
+    # A terminal passes its text on in pieces, and ends it with an error.
+    with contextlib.suppress(OSError):
+        while piece := os.read(ours, 1 << 16):
+            text += piece
+    os.close(ours)
     return text
 
 

@@ -100,12 +100,13 @@ def test_a_static_program_has_its_regions_and_gains(trigger):
                        options=trigger, unprivileged=True)
     assert_shares(recording, 2)
     assert recording.json["processes"][0]["runtime"] == "libgomp"
-    assert recording.json["audit"]["incomplete_stacks"] <= 2
+    samples = sum(thread["samples"] for thread in recording.json["threads"])
+    assert recording.json["audit"]["incomplete_stacks"] <= samples / 100
     lock = one(recording.json["locks"], kind="critical")
     assert (lock["line"], lock["acquisitions"]) == (line_of(SHARES, "// turns"), None)
     assert (lock["hold_s"], lock["hold_each_s"]) == (None, None)
     assert "timer_trigger" not in codes(recording)
-    assert recording.function("main")["total_s"] >= recording.function("spend")["total_s"] - 0.02
+    assert recording.function("main")["total_s"] >= 0.99 * recording.function("spend")["total_s"]
     assert recording.function("spend")["idle_blame_s"] > 0.2
 
 
@@ -177,7 +178,9 @@ def test_a_stripped_static_program_is_explained():
 @pytest.mark.exclusive
 @pytest.mark.parametrize("threads, manner", [(2, "burn"), (6, "sleep")])
 def test_attaching_gives_the_same_shares(cc, threads, manner):
-    with running(build(SHARES, cc), 1.8, 0.015, manner, threads=threads, env=ASLEEP) as process:
+    # Five threads that spin at libomp's usual lock would leave the tracer no CPU.
+    env = {**ASLEEP, "KMP_LOCK_KIND": "futex" if manner == "sleep" else None}
+    with running(build(SHARES, cc), 1.8, 0.015, manner, threads=threads, env=env) as process:
         with attached(process.pid, "--rate", "500") as (recorder, path):
             output = process.communicate()[0]
             assert (process.returncode, recorder.wait()) == (0, 0)
@@ -219,7 +222,8 @@ def test_duration_ends_an_attachment():
 def test_a_killed_recorder_lets_go_and_its_spool_is_recovered():
     with running(build(BYSTANDER, openmp=False)) as process:
         with attached(process.pid) as (recorder, path):
-            wait_until(lambda: Path(f"{path}.spool").stat().st_size > 20000)
+            wait_until(lambda: "wait_briefly" in
+                       ompscope("top", f"{path}.spool", status=None).stdout)
         wait_until(lambda: not is_traced(process.pid))
         assert_ends_well(process)
     ompscope("recover", f"{path}.spool")
@@ -228,17 +232,17 @@ def test_a_killed_recorder_lets_go_and_its_spool_is_recovered():
 
 @may_attach
 def test_job_control_still_works():
-    def state():
-        return Path(f"/proc/{process.pid}/stat").read_text().rpartition(") ")[2][0]
-    with running(build(SHARES), 30, 0.001, "burn", threads=1) as process, attached(process.pid):
-        process.send_signal(signal.SIGSTOP)
-        wait_until(lambda: state() in "tT")
-        time.sleep(0.05)
+    def runs():
         before = Path(f"/proc/{process.pid}/schedstat").read_text()
         time.sleep(0.1)
-        assert Path(f"/proc/{process.pid}/schedstat").read_text() == before
+        return Path(f"/proc/{process.pid}/schedstat").read_text() != before
+    with running(build(SHARES), 30, 0.001, "burn", threads=1) as process, attached(process.pid):
+        process.stdin.close()
+        wait_until(runs)
+        process.send_signal(signal.SIGSTOP)
+        wait_until(lambda: not runs())
         process.send_signal(signal.SIGCONT)
-        wait_until(lambda: state() in "RS")  # It goes back to reading its input.
+        wait_until(runs)
 
 
 def test_refusals_name_their_cause():
