@@ -7,7 +7,7 @@
 
 NOINLINE static double leaf(void)
 {
-    return BURN_CPU(0.01);
+    return BURN_CPU(0.015);
 }
 
 // Only workers compute, so every sample's callers come from another thread.

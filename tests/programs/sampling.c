@@ -52,15 +52,17 @@ NOINLINE static double faults(double seconds)
     return cpu_s() - began;
 }
 
+// Time in the kernel is sampled at ticks alone, and its error passes to the next function. These
+// stretches are long enough to keep that near a quarter of a point.
 NOINLINE static void shares(void)
 {
     double computing = 0, lightly = 0, reading = 0, faulting = 0;
 #pragma omp parallel num_threads(2) reduction(+ : computing, lightly, reading, faulting)
-    for (int round = 0; round < 3; round++) {
-        computing += heavy(0.082);
-        reading += reads(0.054);
-        lightly += light(0.026);
-        faulting += faults(0.038);
+    for (int round = 0; round < 2; round++) {
+        computing += heavy(0.246);
+        reading += reads(0.162);
+        lightly += light(0.078);
+        faulting += faults(0.114);
     }
     truth("heavy", computing);
     truth("light", lightly);
@@ -75,12 +77,12 @@ NOINLINE static void huge_frame(void)
     heavy(0.1 * megabyte[0]);
 }
 
-NOINLINE static void descend(int depth)
+NOINLINE static void descend(int depth, double seconds)
 {
     if (depth > 0)
-        descend(depth - 1);
+        descend(depth - 1, seconds);
     else
-        truth("heavy", heavy(0.1));
+        truth("heavy", heavy(seconds));
 }
 
 NOINLINE static int compare(const void *a, const void *b)
@@ -102,14 +104,15 @@ NOINLINE static void hard_stacks(void)
 #pragma omp parallel num_threads(2)
     {
         huge_frame();
-        descend(600);
+        descend(600, 0.1);
         sorts();
     }
 }
 
+// Outlasts by far the sampler's rest after a long walk, whose time is lost at the end.
 NOINLINE static void too_deep(void)
 {
-    descend(5000);
+    descend(5000, 0.2);
 }
 
 // Does a fixed amount of work, which a handler that takes all the time would never let it finish.
@@ -216,7 +219,7 @@ NOINLINE static void few_faults(void)
 static void page_faults(void)
 {
     many_faults();
-    truth("heavy", heavy(0.05));
+    truth("heavy", heavy(0.1));
     few_faults();
 }
 

@@ -6,6 +6,8 @@ from support import ROOT, Recording, build, line_of, ompscope, one, record
 PUZZLE = ROOT / "examples" / "puzzle.c"
 STORED = Recording(ROOT / "tests" / "stored" / "format-1.ompscope")
 OWN_FUNCTIONS = {"main", "solve", "find_moves", "list_moves", "lay_piece", "atoi"}
+# The weight of a tick or two, as in the C library's start-up code.
+STRAY_S = 0.01
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +20,9 @@ def puzzle(cc):
 
 def test_top_has_only_the_users_functions_and_states(puzzle):
     rows = puzzle.rows("top")
-    assert {row["name"] for row in rows if row["name"][0] != "["} <= OWN_FUNCTIONS
+    others = [row for row in rows if row["name"][0] != "[" and row["name"] not in OWN_FUNCTIONS]
+    assert sum(row["self_s"] for row in others) < STRAY_S
+    assert not [row["name"] for row in others if row["total_s"] > STRAY_S]
     for name in ("solve", "find_moves", "[OpenMP tasking]", "[OpenMP task_wait]"):
         assert one(rows, name=name)["self_s"] > 0
     assert one(rows, name="solve")["total_share"] <= 1
@@ -29,9 +33,9 @@ def test_top_has_only_the_users_functions_and_states(puzzle):
 def test_callers_name_the_directives(puzzle):
     task, taskwait = line_of(PUZZLE, "omp task "), line_of(PUZZLE, "omp taskwait")
     waits = puzzle.rows("callers", "[OpenMP task_wait]", "--depth", "1")
-    assert (waits[1]["name"], waits[1]["line"]) == ("solve", taskwait)
+    assert one(waits, depth=1, name="solve", line=taskwait)["total_s"] > 0
     rows = puzzle.rows("callers", "find_moves", "--fold-recursion")
-    assert max(row["depth"] for row in rows) == 2
+    assert max(row["depth"] for row in rows if row["total_s"] > STRAY_S) == 2
     assert (rows[1]["name"], rows[1]["line"]) == ("solve", line_of(PUZZLE, "= find_moves("))
     callees = puzzle.rows("callers", "solve", "--callees", "--fold-recursion")
     assert f"solve [task puzzle.c:{task}]" in {row["name"] for row in callees}

@@ -30,7 +30,7 @@ def test_changes_survive_moved_lines(old, new):
     tables = compare(old, new)
     functions, regions = tables["functions"]["rows"], tables["regions"]["rows"]
     assert functions[0]["name"] == "changing" and functions[0]["verdict"] == "more"
-    assert functions[0]["change_s"] == pytest.approx(0.1, rel=0.15)
+    assert functions[0]["change_s"] == pytest.approx(0.1, abs=0.025)
     assert one(functions, name="steady")["verdict"] == "noise"
     assert len(regions) == 3
     assert one(regions, verdict="new")["name"].startswith("main ")

@@ -183,8 +183,8 @@ def test_a_profile_without_samples_is_no_error(contended, view):
 def test_ranks_keep_their_own_tracks_and_rows():
     folder = scratch_folder() / "job"
     for rank in range(2):
-        ompscope("record", "-q", "-o", folder, build("odd_names.c"), cwd=folder.parent,
-                 env={"OMPI_COMM_WORLD_RANK": rank, "OMPI_COMM_WORLD_SIZE": 2})
+        ompscope("record", "-q", "-o", folder, "--rate", 1000, build("odd_names.c"),
+                 cwd=folder.parent, env={"OMPI_COMM_WORLD_RANK": rank, "OMPI_COMM_WORLD_SIZE": 2})
     events = json.loads(ompscope("export", "perfetto", folder).stdout)["traceEvents"]
     names = [event["args"]["name"] for event in events if event["name"] == "process_name"]
     assert [name.split(":")[0] for name in names] == ["rank 0", "rank 1"]

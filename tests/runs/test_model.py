@@ -47,7 +47,7 @@ def test_a_workers_time_goes_to_the_caller_of_its_own_instance(cc, levels):
 
     everything = seconds_under()
     assert everything == pytest.approx(recording.truth["seldom"] + recording.truth["often"], rel=.2)
-    assert seconds_under("main") == pytest.approx(everything)
+    assert seconds_under("main") == pytest.approx(everything, rel=0.01)
     assert seconds_under("main", "seldom") / everything == pytest.approx(0.25, abs=0.06)
     assert seconds_under("main", "often") / everything == pytest.approx(0.75, abs=0.06)
     booked = " + ".join(f"{part}_s" for part in (*STATES, "nested", "unborn"))

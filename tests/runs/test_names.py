@@ -43,7 +43,8 @@ def assert_names_and_lines(recording):
         f"share [parallel names.c:{line_of(NAMES, '// the region')}]",
         f"spawn [task names.c:{line_of(NAMES, '// the task')}]",
     }
-    assert not [name for name in functions(recording) if "omp_" in name]
+    # A stray sample may fall in a stub such as __kmpc_omp_task@plt.
+    assert not [name for name in functions(recording) if "omp_" in name and "@plt" not in name]
 
 
 @pytest.mark.parametrize("flags", ["-gdwarf-4 -no-pie", "-gdwarf-5 -gz -fuse-ld=lld", "-O0"])
@@ -111,7 +112,9 @@ def test_no_time_goes_to_an_unrelated_export_of_libgomp():
         holders = [name for name, start, size in extents if 0 <= place["address"] - start < size]
         if place["name"].startswith("libgomp.so.1+"):
             start = int(place["name"].split("+")[1], 16)
-            assert not holders and start <= place["address"] < bounds[start]
+            # A stray sample may fall in the library's _init, which has no bounds.
+            around = [low for low, high in bounds.items() if low <= place["address"] < high]
+            assert not holders and (around == [start] or not around and start not in bounds)
         elif any(name == place["name"] for name, _, _ in extents):
             assert place["name"] in holders
 
