@@ -178,9 +178,7 @@ def test_a_stripped_static_program_is_explained():
 @pytest.mark.exclusive
 @pytest.mark.parametrize("threads, manner", [(2, "burn"), (6, "sleep")])
 def test_attaching_gives_the_same_shares(cc, threads, manner):
-    # Five threads that spin at libomp's usual lock would leave the tracer no CPU.
-    env = {**ASLEEP, "KMP_LOCK_KIND": "futex" if manner == "sleep" else None}
-    with running(build(SHARES, cc), 1.8, 0.015, manner, threads=threads, env=env) as process:
+    with running(build(SHARES, cc), 1.8, 0.015, manner, threads=threads, env=ASLEEP) as process:
         with attached(process.pid, "--rate", "500") as (recorder, path):
             output = process.communicate()[0]
             assert (process.returncode, recorder.wait()) == (0, 0)
