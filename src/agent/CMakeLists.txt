@@ -8,9 +8,10 @@ foreach(name observe probes ring)
 endforeach()
 
 # Always optimised: it relies on tail calls, and on a handler that needs little stack. Its unwind
-# tables let exceptions and thread cancellation pass through the wrappers.
+# tables let exceptions and thread cancellation pass through the wrappers. Vectorised copies of small
+# structs would stall on the scalar stores just before them.
 set(agent_options -O2 -fvisibility=hidden -ftls-model=initial-exec -fasynchronous-unwind-tables
-    -fno-stack-protector -U_FORTIFY_SOURCE)
+    -fno-stack-protector -fno-tree-slp-vectorize -U_FORTIFY_SOURCE)
 
 add_library(agent SHARED ${agent_sources})
 target_compile_options(agent PRIVATE ${agent_options})

@@ -15,7 +15,7 @@ struct agent {
 
 // A fork child gets a new arena; the parent's stays mapped at its address as private memory, so
 // that a hook which the fork interrupted can still write there.
-extern struct agent agent;
+extern INTERNAL struct agent agent;
 
 static inline uint64_t agent_now(void)
 {

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "base/code_ref.h"
+#include "base/macros.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
 
 // Advances before and after each dlclose: an address may mean other code once it has changed.
-extern _Atomic uint32_t modules_generation;
+extern INTERNAL _Atomic uint32_t modules_generation;
 
 // Lists the module in the arena on first sight. Safe in a signal handler.
 code_ref modules_code_ref(const void *address);

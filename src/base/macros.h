@@ -5,6 +5,8 @@
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define CACHE_ALIGNED __attribute__((aligned(64)))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+// Not exported. On a declaration, it spares each use a look at the global offset table.
+#define INTERNAL __attribute__((visibility("hidden")))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

@@ -25,9 +25,7 @@ static ALWAYS_INLINE struct gomp_call gomp_call(enum entry entry, const void *fr
 // The real function if it is known and the hooks keep the ledger, so that a fast path may apply.
 static ALWAYS_INLINE any_function *gomp_common_function(enum entry entry)
 {
-    any_function *real =
-        atomic_load_explicit(&common_targets[entry].function, memory_order_acquire);
-    return common_targets[entry].by_ompt ? NULL : real;
+    return atomic_load_explicit(&common_targets[entry].interposed, memory_order_relaxed);
 }
 
 static inline void gomp_note_method(void)

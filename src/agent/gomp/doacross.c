@@ -23,17 +23,17 @@ static any_function *choose_wait(enum entry entry, const void *from, any_functio
     return depth > 0 && depth <= MOST_TIMED_DEPTH ? timed : call.real;
 }
 
-#define DOACROSS_HOOK(name)                                                             \
-    static void timed_##name(WORDS_14)                                                  \
-    {                                                                                   \
-        wait_timed(ENTRY_##name, RETURN_ADDRESS, PASS_14);                              \
-    }                                                                                   \
-    __attribute__((used, visibility("hidden")))                                         \
-    any_function *observe_##name(word first, word second, word third, const void *from) \
-    {                                                                                   \
-        (void)first, (void)second, (void)third;                                         \
-        return choose_wait(ENTRY_##name, from, (any_function *)timed_##name);           \
-    }                                                                                   \
+#define DOACROSS_HOOK(name)                                                                      \
+    static void timed_##name(WORDS_14)                                                           \
+    {                                                                                            \
+        wait_timed(ENTRY_##name, RETURN_ADDRESS, PASS_14);                                       \
+    }                                                                                            \
+    __attribute__((used))                                                                        \
+    INTERNAL any_function *observe_##name(word first, word second, word third, const void *from) \
+    {                                                                                            \
+        (void)first, (void)second, (void)third;                                                  \
+        return choose_wait(ENTRY_##name, from, (any_function *)timed_##name);                    \
+    }                                                                                            \
     ARCH_OBSERVING_STUB(HOOK_SYMBOL(name), "observe_" #name);
 
 DOACROSS_HOOK(GOMP_doacross_wait)

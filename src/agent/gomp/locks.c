@@ -16,6 +16,8 @@ __attribute__((noinline)) static int acquire_slowly(enum entry entry, enum site_
     struct gomp_call call = gomp_call(entry, from);
     if (!call.self)
         return ((lock_function *)call.real)(lock);
+    if (look == LOCK_FREE && lock_take_untimed(call.self, kind, from, (word)lock, call.real))
+        return ((lock_function *)call.real)(lock);
     struct paced_call wait =
         lock_wait_begin(call.self, cell_of_call(call.self, kind, from), (word)lock, look);
     int result = ((lock_function *)call.real)(lock);
@@ -27,9 +29,8 @@ static ALWAYS_INLINE int acquire(enum entry entry, enum site_kind kind, const vo
                                  void *lock, enum lock_look look)
 {
     struct agent_thread *self = agent_thread;
-    any_function *real = gomp_common_function(entry);
-    if (self && real && look == LOCK_FREE && lock_take_untimed(self, kind, from, (word)lock))
-        return ((lock_function *)real)(lock);
+    if (LIKELY(self && look == LOCK_FREE && lock_take_again(self, from, (word)lock)))
+        return ((lock_function *)self->ledger.repeated_lock.take)(lock);
     return acquire_slowly(entry, kind, from, lock, look);
 }
 
@@ -51,7 +52,7 @@ static ALWAYS_INLINE int release(enum entry entry, const void *from, void *lock)
 {
     struct agent_thread *self = agent_thread;
     any_function *real = gomp_common_function(entry);
-    if (self && real && lock_release_untimed(self, (word)lock))
+    if (LIKELY(self && real && lock_release_again(self, (word)lock)))
         return ((lock_function *)real)(lock);
     return release_slowly(entry, from, lock);
 }
@@ -103,7 +104,7 @@ HOOK(void, GOMP_atomic_start, void)
     if (call.self) {
         struct cell *cell = cell_of_call(call.self, SITE_ATOMIC, RETURN_ADDRESS);
         cell->shared.count++;
-        call.self->ledger.atomic = paced_begin(call.self, cell, STATE_ATOMIC);
+        paced_keep(&call.self->ledger.atomic, paced_begin(call.self, cell, STATE_ATOMIC));
     }
     call.real();
 }

@@ -20,8 +20,7 @@ __attribute__((noinline)) void task_body_run(const struct task_construct *constr
     task_run_end(self, &run, true, 0);
 }
 
-__attribute__((used, visibility("hidden"))) void task_body_run_numbered(void *block,
-                                                                        unsigned number);
+__attribute__((used)) INTERNAL void task_body_run_numbered(void *block, unsigned number);
 void task_body_run_numbered(void *block, unsigned number)
 {
     task_body_run(&task_constructs[number], block, NULL);
@@ -29,7 +28,7 @@ void task_body_run_numbered(void *block, unsigned number)
 
 _Static_assert(MOST_TASK_CONSTRUCTS == 4096, "there must be a trampoline for each construct");
 ARCH_NUMBERED_STUBS("task_trampolines", "4096", "task_body_run_numbered");
-extern const char task_trampolines[] __attribute__((visibility("hidden")));
+extern INTERNAL const char task_trampolines[];
 
 task_function *task_trampoline(const struct task_construct *construct)
 {

@@ -100,10 +100,8 @@ static struct real resolve(enum entry entry, struct binding *binding)
     struct target *target = found.for_every_caller ? &common_targets[entry]
                             : binding              ? &binding->targets[entry]
                                                    : NULL;
-    if (target) {
-        target->by_ompt = found.by_ompt;
-        atomic_store_explicit(&target->function, found.function, memory_order_release);
-    }
+    if (target)
+        target_set(target, found.function, found.by_ompt);
     return (struct real){found.function, found.by_ompt, found.for_every_caller ? NULL : binding};
 }
 

@@ -51,11 +51,19 @@ typedef void any_function(void);
 
 struct target {
     any_function *_Atomic function;
+    any_function *_Atomic interposed; // The same, or NULL if `by_ompt`.
     bool by_ompt; // Its runtime reports through OMPT, which is then the one source of truth.
 };
 
+static inline void target_set(struct target *target, any_function *function, bool by_ompt)
+{
+    target->by_ompt = by_ompt;
+    target->interposed = by_ompt ? NULL : function;
+    target->function = function;
+}
+
 // Targets that are the same for every caller.
-extern struct target common_targets[ENTRY_COUNT];
+extern INTERNAL struct target common_targets[ENTRY_COUNT];
 
 struct real {
     any_function *function; // Never NULL: one that does nothing stands in for a missing runtime.

@@ -40,6 +40,12 @@ static ALWAYS_INLINE struct cell **cells_bucket(const struct ledger_memory *memo
     return &memory->buckets[(hash >> 32) & (memory->bucket_count - 1)];
 }
 
+// False once the cell's address may have come to mean other code.
+static ALWAYS_INLINE bool cell_is_current(const struct cell *cell)
+{
+    return cell->generation == atomic_load_explicit(&modules_generation, memory_order_relaxed);
+}
+
 // NULL if the cell is new, or has to be checked.
 static ALWAYS_INLINE struct cell *cells_peek(struct agent_thread *self, const void *address,
                                              uint64_t context)
@@ -47,17 +53,7 @@ static ALWAYS_INLINE struct cell *cells_peek(struct agent_thread *self, const vo
     struct cell *cell = *cells_bucket(&self->ledger.memory, address, context);
     while (cell && UNLIKELY(cell->address != address || cell->context != context))
         cell = cell->next_in_bucket;
-    uint32_t generation = atomic_load_explicit(&modules_generation, memory_order_relaxed);
-    return LIKELY(cell && cell->generation == generation) ? cell : NULL;
-}
-
-static ALWAYS_INLINE struct cell *cells_find(struct agent_thread *self, const struct site *site,
-                                             uint64_t context)
-{
-    struct cell *cell = cells_peek(self, site->address, context);
-    return LIKELY(cell) ? cell
-                        : cells_find_slowly(self, context, site->address, site->caller, site->label,
-                                            site->outlined);
+    return LIKELY(cell && cell_is_current(cell)) ? cell : NULL;
 }
 
 static ALWAYS_INLINE uint64_t context_of_site(const struct agent_thread *self, enum site_kind kind)
@@ -65,11 +61,34 @@ static ALWAYS_INLINE uint64_t context_of_site(const struct agent_thread *self, e
     return (uint64_t)kind << CONTEXT_KIND_SHIFT | self->ledger.member.region->ref;
 }
 
+static ALWAYS_INLINE bool cell_is_site(const struct cell *cell, enum site_kind kind,
+                                       const void *address)
+{
+    return cell->address == address && cell->shared.kind == kind && cell_is_current(cell);
+}
+
+// As cells_peek, within the thread's current region. Hashing takes a chain of five loads, which a
+// site that repeats is spared.
+static ALWAYS_INLINE struct cell *cells_peek_site(struct agent_thread *self, enum site_kind kind,
+                                                  const void *address)
+{
+    struct cell *cell = self->ledger.member.recent;
+    if (LIKELY(cell_is_site(cell, kind, address)))
+        return cell;
+    cell = cells_peek(self, address, context_of_site(self, kind));
+    if (LIKELY(cell))
+        self->ledger.member.recent = cell;
+    return cell;
+}
+
 // The cell of a site within the thread's current region.
 static ALWAYS_INLINE struct cell *cell_of_site(struct agent_thread *self, enum site_kind kind,
                                                struct site site)
 {
-    return cells_find(self, &site, context_of_site(self, kind));
+    struct cell *cell = cells_peek_site(self, kind, site.address);
+    return LIKELY(cell) ? cell
+                        : cells_find_slowly(self, context_of_site(self, kind), site.address,
+                                            site.caller, site.label, site.outlined);
 }
 
 static ALWAYS_INLINE struct cell *cell_of_call(struct agent_thread *self, enum site_kind kind,
@@ -81,10 +100,13 @@ static ALWAYS_INLINE struct cell *cell_of_call(struct agent_thread *self, enum s
 static ALWAYS_INLINE struct cell *cell_of_region(struct agent_thread *self, const struct site *site,
                                                  struct seat seat)
 {
-    return cells_find(self, site,
-                      (uint64_t)SITE_REGION << CONTEXT_KIND_SHIFT |
-                          (uint64_t)(uint16_t)seat.level << 32 |
-                          (uint64_t)(uint16_t)seat.position << 16 | (uint16_t)seat.team_size);
+    uint64_t context = (uint64_t)SITE_REGION << CONTEXT_KIND_SHIFT |
+                       (uint64_t)(uint16_t)seat.level << 32 |
+                       (uint64_t)(uint16_t)seat.position << 16 | (uint16_t)seat.team_size;
+    struct cell *cell = cells_peek(self, site->address, context);
+    return LIKELY(cell) ? cell
+                        : cells_find_slowly(self, context, site->address, site->caller, site->label,
+                                            site->outlined);
 }
 
 struct cell *cells_create_serial(struct agent_thread *self); // NULL when the arena is full.

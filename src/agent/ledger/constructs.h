@@ -13,7 +13,7 @@ struct task_construct {
     _Atomic bool outlined;
 };
 
-extern struct task_construct task_constructs[MOST_TASK_CONSTRUCTS];
+extern INTERNAL struct task_construct task_constructs[MOST_TASK_CONSTRUCTS];
 
 // NULL, with the trouble counted, when the table is full.
 const struct task_construct *construct_add(const void *address, const void *caller,
@@ -36,7 +36,7 @@ static ALWAYS_INLINE const struct task_construct *construct_of(struct site site)
 static ALWAYS_INLINE struct cell *cell_of_construct(struct agent_thread *self,
                                                     const struct task_construct *construct)
 {
-    struct cell *cell = cells_peek(self, construct->address, context_of_site(self, SITE_TASK));
+    struct cell *cell = cells_peek_site(self, SITE_TASK, construct->address);
     return LIKELY(cell)
                ? cell
                : cells_find_slowly(self, context_of_site(self, SITE_TASK), construct->address,

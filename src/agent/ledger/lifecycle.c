@@ -64,7 +64,8 @@ bool ledger_thread_begin(struct agent_thread *self, bool pool_thread)
     struct cell *serial = cells_create_serial(self);
     if (!serial)
         return false;
-    self->ledger.serial = self->ledger.member.region = serial;
+    self->ledger.serial = serial;
+    membership_begin(&self->ledger.member, NULL, serial);
     self->shared.position.serial_cell = serial->ref;
     self->shared.position.since = self->shared.began;
     ledger_relabel(self, (struct place){serial, pool_thread ? STATE_IDLE : STATE_WORK});
@@ -99,6 +100,7 @@ void ledger_on_sample(struct agent_thread *self)
     self->ledger.disturbed_at = agent_now();
     if (self->shared.position.untimed_state && !self->ledger.caught_at)
         self->ledger.caught_at = self->ledger.disturbed_at;
+    self->ledger.repeated_lock.from = NULL;
     struct arena_position *position = &self->shared.position;
     for (int at = 0; at < LESSER(position->held_count, MOST_HELD_LOCKS); at++)
         if (!position->held[at].since)

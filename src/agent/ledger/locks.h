@@ -38,6 +38,7 @@ static ALWAYS_INLINE void lock_hold(struct agent_thread *self, struct cell *cell
     if (UNLIKELY(position->held_count >= MOST_HELD_LOCKS))
         lock_drop_oldest(self);
     unsigned at = position->held_count;
+    self->ledger.repeated_lock.from = NULL;
     position->held[at].lock = lock;
     position->held[at].since = since;
     position->held[at].cell = cell->ref;
@@ -55,16 +56,23 @@ static ALWAYS_INLINE void lock_acquired(struct agent_thread *self, struct paced_
     lock_hold(self, wait.cell, lock, wait.before_cell ? self->shared.position.since : 0);
 }
 
-// Books a lock that looks free before it is taken, if its site's next call is to go untimed.
-static ALWAYS_INLINE bool lock_take_untimed(struct agent_thread *self, enum site_kind kind,
-                                            const void *from, uint64_t lock)
+// Books a lock that looks free before `take` takes it, if its site's next call is to go untimed.
+bool lock_take_untimed(struct agent_thread *self, enum site_kind kind, const void *from,
+                       uint64_t lock, void (*take)(void));
+
+// The same for the repeated lock.
+static ALWAYS_INLINE bool lock_take_again(struct agent_thread *self, const void *from,
+                                          uint64_t lock)
 {
-    struct cell *cell = cells_peek(self, from, context_of_site(self, kind));
-    if (!cell || cell->pace.skip == 0 || self->shared.position.held_count >= MOST_HELD_LOCKS)
+    struct arena_position *position = &self->shared.position;
+    struct cell *cell = self->ledger.holders[0];
+    if (UNLIKELY(self->ledger.repeated_lock.from != from || position->held_count ||
+                 !cell_is_current(cell) || cell->pace.skip == 0))
         return false;
     cell->pace.skip--;
     cell->shared.count++;
-    lock_hold(self, cell, lock, 0);
+    position->held[0].lock = lock;
+    position->held_count = 1;
     return true;
 }
 
@@ -77,6 +85,16 @@ static ALWAYS_INLINE void lock_acquired_at_once(struct agent_thread *self, struc
 
 // Ends the hold. Returns the cell that took the lock, or NULL if this thread has no record of it.
 struct cell *lock_release(struct agent_thread *self, uint64_t lock);
+
+// Ends the hold if it is the repeated lock's.
+static ALWAYS_INLINE bool lock_release_again(struct agent_thread *self, uint64_t lock)
+{
+    struct arena_position *position = &self->shared.position;
+    if (UNLIKELY(!self->ledger.repeated_lock.from || position->held[0].lock != lock))
+        return false;
+    position->held_count = 0;
+    return true;
+}
 
 // Ends the hold if it is the latest and was not timed.
 static ALWAYS_INLINE bool lock_release_untimed(struct agent_thread *self, uint64_t lock)

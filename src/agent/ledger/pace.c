@@ -6,6 +6,8 @@ enum {
     FIRST_STREAK = 256,
     MOST_DISTRUST = 4, // Each step quadruples the streak.
     NEVER_UNTIMED = UINT8_MAX,
+    EXCUSES_EARNED = 4, // By one long gap that timing shows to lie between the calls.
+    MOST_EXCUSES = 16,
     LEAST_SKIP = 32,
     WINDOW_US = 12, // The denser the calls, the more of them go untimed.
     LONG_CALL_US = 100,
@@ -46,18 +48,39 @@ static bool may_hide_long_call(const struct thread_ledger *ledger, const struct 
            (!pace->sees_contention && ledger->disturbed_at <= pace->last_timed);
 }
 
-static void update_streak(struct agent_thread *self, struct pace *pace, uint64_t gap,
-                          uint64_t allowed, bool had_untimed)
+// Whether a gap of LONG_CALL_US or more, which ends with a call of `ticks`, leaves the site
+// trusted.
+static bool excuse_gap(const struct thread_ledger *ledger, struct pace *pace, uint64_t ticks,
+                       bool had_untimed)
 {
+    if (!may_hide_long_call(ledger, pace))
+        return true;
+    if (ticks >= LONG_CALL_US * ledger_scale.microsecond) {
+        pace->excuses = 0;
+        return false;
+    }
+    if (!had_untimed) {
+        pace->excuses = LESSER(pace->excuses + EXCUSES_EARNED, MOST_EXCUSES);
+        return true;
+    }
+    bool excused = pace->excuses > 0;
+    pace->excuses -= excused;
+    return excused;
+}
+
+static void update_streak(struct agent_thread *self, struct pace *pace, struct place call,
+                          uint64_t gap, uint64_t ticks, uint32_t untimed)
+{
+    uint64_t allowed = (untimed + 1) * dense_gap(call);
     if (gap <= allowed) {
         pace->streak += pace->streak < UINT32_MAX;
     } else if (gap < allowed + LONG_CALL_US * ledger_scale.microsecond ||
-               !may_hide_long_call(&self->ledger, pace)) {
+               excuse_gap(&self->ledger, pace, ticks, untimed > 0)) {
         // A pause must not end a long streak, but steady slowness must.
         pace->streak -= LESSER(pace->streak, GREATER(pace->streak / 16, 2));
     } else {
         pace->streak = 0;
-        pace->distrust += had_untimed && pace->distrust < MOST_DISTRUST;
+        pace->distrust += untimed > 0 && pace->distrust < MOST_DISTRUST;
     }
 }
 
@@ -88,7 +111,7 @@ uint32_t pace_end_timed(struct agent_thread *self, struct pace *pace, struct pla
         move_estimate(self, home, call, estimate);
         pace->between_calls = window - estimate;
     }
-    update_streak(self, pace, gap, (untimed + 1) * dense_gap(call), untimed > 0);
+    update_streak(self, pace, call, gap, ticks, untimed);
     pace->last_timed = now;
     grant_untimed_calls(pace, gap, untimed);
     return untimed;

@@ -61,6 +61,14 @@ static ALWAYS_INLINE struct paced_call paced_begin(struct agent_thread *self, st
     return (struct paced_call){cell, before.cell, before.state};
 }
 
+// Assigning the whole struct would go through the stack, and stall on the stores just made there.
+static ALWAYS_INLINE void paced_keep(struct paced_call *kept, struct paced_call call)
+{
+    kept->cell = call.cell;
+    kept->before_cell = call.before_cell;
+    kept->before_state = call.before_state;
+}
+
 static ALWAYS_INLINE struct place paced_before(struct paced_call call)
 {
     return (struct place){call.before_cell, call.before_state};

@@ -173,6 +173,7 @@ static struct cell *join_as_worker(struct agent_thread *self, const struct posti
     uint64_t begin = posting->begin;
     struct late_stretch stretches[3];
     describe_rest(self, stretches, begin, posting);
+    self->ledger.likely_posting = &team->postings[posting == team->postings];
     self->ledger.member.region = self->ledger.serial;
     book_events(self);
 
@@ -203,11 +204,17 @@ void team_join(struct agent_thread *self, const struct posting *posting, unsigne
             ? join_as_opener(self, team, size)
             : join_as_worker(self, posting, (struct seat){team->order.level, position, size});
     cell->shared.count++;
-    self->ledger.member =
-        (struct membership){.team = team, .region = cell, .binding = team->order.binding};
+    membership_begin(&self->ledger.member, team, cell);
+    self->ledger.repeated_lock.from = NULL;
+    self->ledger.member.binding = team->order.binding;
     self->ledger.own_work = 0;
     if (UNLIKELY(agent.session->follow_span))
         span_implicit_begin(self, &team->span);
+}
+
+void team_expect_join(const struct agent_thread *self)
+{
+    __builtin_prefetch(self->ledger.likely_posting);
 }
 
 void team_arrive(struct agent_thread *self)
@@ -261,6 +268,7 @@ void team_close(struct agent_thread *self, struct team *team)
     position->instance = team->set_aside.instance;
     position->parked = team->set_aside.parked;
     self->ledger.member = team->set_aside.member;
+    self->ledger.repeated_lock.from = NULL;
     self->ledger.own_work = team->set_aside.own_work + (now - team->begin);
     self->ledger.opened = team->outer;
 
@@ -280,5 +288,6 @@ void team_settle(struct agent_thread *self, uint64_t now)
     describe_rest(self, stretches, now, NULL);
     ledger_book_late(self, stretches, COUNT_OF(stretches));
     self->shared.position.parked = false;
-    self->ledger.member = (struct membership){.region = self->ledger.serial};
+    membership_begin(&self->ledger.member, NULL, self->ledger.serial);
+    self->ledger.repeated_lock.from = NULL;
 }

@@ -69,6 +69,8 @@ struct posting *team_fork(struct agent_thread *self, const struct fork_order *or
 // Any member, the opener too, is about to run the region's body.
 void team_join(struct agent_thread *self, const struct posting *posting, unsigned position,
                unsigned size);
+// A parked worker has been woken, most likely for its last team's next instance.
+void team_expect_join(const struct agent_thread *self);
 // A member has finished the body.
 void team_arrive(struct agent_thread *self);
 // The runtime has returned to the opener.

@@ -11,6 +11,7 @@ struct pace {
     uint32_t streak;      // Timed calls in a row that came densely.
     bool sees_contention; // Its calls only go untimed when their lock looks free.
     uint8_t distrust;     // Raises the streak that is needed to stop timing.
+    uint8_t excuses;      // Long gaps among untimed calls that may pass without raising it.
     uint64_t last_timed;
     uint64_t between_calls; // Of the latest run of untimed calls, the time outside them.
 };
@@ -39,6 +40,7 @@ struct place {
 struct membership {
     struct team *team;      // NULL outside any region.
     struct cell *region;    // Or the serial cell.
+    struct cell *recent;    // The site last looked up in it, or the region itself.
     struct cell *workshare; // The loop or sections that it is in, or NULL.
     struct cell *before_workshare;
     struct cell *last_workshare; // The one that an implicit barrier would close.
@@ -47,6 +49,12 @@ struct membership {
     unsigned ignored_regions; // Open ones that OMPT announced and the ledger does not follow.
     unsigned doacross_depth;  // Of the latest doacross loop that libgomp started.
 };
+
+static inline void membership_begin(struct membership *member, struct team *team,
+                                    struct cell *region)
+{
+    *member = (struct membership){.team = team, .region = region, .recent = region};
+}
 
 // What hooks tell the OMPT callbacks, and what one callback leaves for another.
 struct ompt_notes {
@@ -71,6 +79,15 @@ struct paced_call {
     enum thread_state before_state;
 };
 
+// An uncontended lock can take as little as 7 ns, so one that is taken over and over has a way of
+// its own. While `from` is set, the thread holds no lock but perhaps one taken there, and the first
+// record of `position.held` describes such a hold, untimed. Any other hold, a sample, and entering
+// or leaving a region all clear it.
+struct repeated_lock {
+    const void *volatile from;
+    void (*take)(void); // The runtime's function.
+};
+
 struct thread_ledger {
     struct cell *cell;
     uint64_t next_probe;
@@ -80,8 +97,10 @@ struct thread_ledger {
     struct membership member;
     struct cell *serial;
     struct team *opened; // The innermost team that this thread opened and has not closed.
+    const struct posting *likely_posting; // Of a worker: the next one of its last team.
     struct paced_call acquiring, atomic;
     struct cell *holders[MOST_HELD_LOCKS]; // The cells of `position.held`.
+    struct repeated_lock repeated_lock;
     enum { CREATION_PLAIN, CREATION_MAY_WAIT_FIRST, CREATION_WAITS_LAST } creation;
     struct ompt_notes ompt;
     uint64_t disturbed_at, slept_at; // When a preemption or signal, and a sleep, were last noticed.

@@ -4,7 +4,7 @@
 #include "agent/thread.h"
 
 // Durations in ticks, fixed when the image's first thread begins.
-extern struct ledger_scale {
+extern INTERNAL struct ledger_scale {
     uint64_t microsecond;
     uint64_t long_stretch; // After one this long, the thread's CPU clock is read.
     uint64_t clock_read;

@@ -29,11 +29,11 @@ void on_task_create(ompt_data *parent, const void *frame, ompt_data *task, int f
 void on_dependences(ompt_data *task, const struct ompt_dependence *dependences, int count);
 void on_task_schedule(ompt_data *prior, int status, ompt_data *next);
 
-extern _Atomic bool ompt_is_active;
+extern INTERNAL _Atomic bool ompt_is_active;
 
 // The agent first, then each runtime that it is the tool of.
 enum { MOST_OMPT_MODULES = 5 };
-extern struct extent {
+extern INTERNAL struct extent {
     uintptr_t start, size;
 } ompt_modules[MOST_OMPT_MODULES];
 

@@ -18,7 +18,7 @@ static any_function *observe_fork(enum entry entry, const struct ident *place, c
 
 // These calls are variadic, so a stub passes them on untouched.
 #define FORK_HOOK(name)                                                                        \
-    __attribute__((used, visibility("hidden"))) any_function *observe##name(                   \
+    __attribute__((used)) INTERNAL any_function *observe##name(                                \
         const struct ident *place, word count IGNORED, const void *outlined, const void *from) \
     {                                                                                          \
         return observe_fork(ENTRY_##name, place, outlined, from);                              \

@@ -26,6 +26,9 @@ static ALWAYS_INLINE struct cell *cell_of_lock(struct agent_thread *self, int ki
                                                const void *code)
 {
     struct cell **last = &self->ledger.ompt.last_lock_cell;
+    struct cell *recent = self->ledger.member.recent;
+    if (LIKELY(cell_is_site(recent, site_kind_of(kind), code) && code))
+        return *last = recent;
     bool from_hook = (uintptr_t)code - ompt_modules[0].start < ompt_modules[0].size;
     if (LIKELY(ompt_is_program_code(code)) || from_hook || !*last ||
         self->shared.position.awaited_lock != lock ||
@@ -50,10 +53,10 @@ void on_mutex_acquire(int kind, unsigned hint IGNORED, unsigned implementation I
     struct cell *cell = cell_of_lock(self, kind, lock, code);
     if (UNLIKELY(kind == OMPT_MUTEX_ATOMIC)) {
         cell->shared.count++;
-        ledger->atomic = paced_begin(self, cell, STATE_ATOMIC);
+        paced_keep(&ledger->atomic, paced_begin(self, cell, STATE_ATOMIC));
     } else {
-        ledger->acquiring = lock_wait_begin(self, cell, lock,
-                                            kind == OMPT_MUTEX_ORDERED ? LOCK_TAKEN : LOCK_UNSEEN);
+        enum lock_look look = kind == OMPT_MUTEX_ORDERED ? LOCK_TAKEN : LOCK_UNSEEN;
+        paced_keep(&ledger->acquiring, lock_wait_begin(self, cell, lock, look));
     }
 }
 

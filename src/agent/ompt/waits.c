@@ -39,7 +39,7 @@ static void begin_wait(struct agent_thread *self, int kind, const void *code)
     if (kind == OMPT_SYNC_TASKWAIT || kind == OMPT_SYNC_TASKGROUP)
         frame->after = ledger_enter(self, cell, STATE_TASK_WAIT);
     else
-        frame->barrier = barrier_begin(self, cell);
+        paced_keep(&frame->barrier, barrier_begin(self, cell));
 }
 
 static void end_wait(struct agent_thread *self, int kind)
@@ -72,6 +72,8 @@ void on_sync_region_wait(int kind, int endpoint, ompt_data *parallel, ompt_data 
         // The end of a closing barrier comes without a region, and for a worker far too late.
         if (parallel && !closes_region(team, kind, code))
             end_wait(self, kind);
+        else if (self->shared.position.parked)
+            team_expect_join(self);
     } else if (!closes_region(team, kind, code)) {
         begin_wait(self, kind, code);
     } else if (team && !self->shared.position.parked) {

@@ -49,8 +49,8 @@ struct real real_for_caller(enum entry entry, const void *caller)
 {
     (void)caller;
     struct target *target = &common_targets[entry];
-    target->by_ompt = entry < ENTRY_OPENMP_COUNT && real___kmpc_global_thread_num;
-    target->function = entries[entry] ? entries[entry] : missing;
+    target_set(target, entries[entry] ? entries[entry] : missing,
+               entry < ENTRY_OPENMP_COUNT && real___kmpc_global_thread_num);
     return (struct real){target->function, target->by_ompt, NULL};
 }
 
