@@ -14,7 +14,7 @@ struct probe_grid {
     uint64_t origin, period; // In ticks.
 };
 
-// The level at which the run up to `time` has at most PROBES_MOST strata.
+// The level of the run up to `time`, which then has at most PROBES_MOST strata.
 unsigned probe_level(const struct probe_grid *grid, uint64_t time);
 uint64_t probe_time(const struct probe_grid *grid, unsigned level, uint64_t stratum);
 // The first stratum whose probe is at or after `time`.
