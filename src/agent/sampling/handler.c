@@ -103,6 +103,8 @@ void sampler_on_signal(struct agent_thread *self, const siginfo_t *info, const u
     struct interruption now = {.self = self, .context = context, .sample.time = agent_now()};
     if (info->si_code == SI_TIMER) {
         struct tick_weights weights = weigher_on_tick(&sampler->weigher, cpu_times_now());
+        if (weights.skip > 0)
+            triggers_skip_ticks(&sampler->triggers, weights.skip, sampler->weigher.tick);
         sample_time(&now, SAMPLE_KERNEL, weights.kernel);
         sample_time(&now, SAMPLE_USER, weights.user);
     } else {

@@ -30,6 +30,15 @@ static bool kernel_defers_timers(void)
     return major > 5 || (major == 5 && minor >= (text_after(system.machine, "x86") ? 10 : 16));
 }
 
+void triggers_skip_ticks(const struct triggers *triggers, unsigned skip, uint64_t tick_ns)
+{
+    // Stolen time makes some ticks count for less.
+    struct timespec each_tick = {.tv_nsec = (long)tick_ns / 4};
+    struct timespec first = {.tv_nsec = (long)(skip * tick_ns) + each_tick.tv_nsec};
+    if (triggers->has_timer)
+        KERNEL(timer_settime, triggers->timer, 0, &(struct itimerspec){each_tick, first}, NULL);
+}
+
 static void start_timer(struct triggers *triggers, uint64_t tick_ns)
 {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
@@ -39,10 +48,7 @@ static void start_timer(struct triggers *triggers, uint64_t tick_ns)
     triggers->sees_kernel = kernel_defers_timers();
     clockid_t clock = cpu_clock_of(0, triggers->sees_kernel ? CPU_TICKS_ALL : CPU_TICKS_USER);
     triggers->has_timer = KERNEL(timer_create, clock, &event, &triggers->timer) == 0;
-    // Stolen time makes some ticks count for less.
-    struct timespec each_tick = {.tv_nsec = (long)tick_ns / 4};
-    if (triggers->has_timer)
-        KERNEL(timer_settime, triggers->timer, 0, &(struct itimerspec){each_tick, each_tick}, NULL);
+    triggers_skip_ticks(triggers, 0, tick_ns);
 }
 
 static void start_events(struct triggers *triggers)

@@ -20,6 +20,8 @@ struct triggers {
 
 // `triggers` is zeroed or stopped. Starts as many as it can, and gives the best that it got.
 enum trigger triggers_start(struct triggers *triggers, uint64_t period_ns, uint64_t tick_ns);
+// The timer lets `skip` ticks pass, less than a second in all, and then fires on each again.
+void triggers_skip_ticks(const struct triggers *triggers, unsigned skip, uint64_t tick_ns);
 // Leaves the task clock's page readable, for code that a signal handler has interrupted.
 void triggers_stop(struct triggers *triggers);
 // After triggers_stop, or in a fork child.

@@ -18,6 +18,7 @@ void weigher_start(struct weigher *weigher, struct cpu_times now)
     weigher->ticked = weigher->task_clock_fired = false;
     weigher->seen = now;
     weigher->owed = weigher->to_correct = 0;
+    weigher->skipper = (struct skipper){0};
 }
 
 static uint64_t advance(uint64_t *seen, uint64_t now)
@@ -64,13 +65,24 @@ static uint64_t thin_out(struct weigher *weigher, uint64_t user)
 static struct tick_weights beside_task_clock(struct weigher *weigher, struct tick_weights found)
 {
     found.user = weigher->task_clock_fired ? 0 : LESSER(found.user, weigher->tick);
-    found = (struct tick_weights){book(weigher, found.user, USER_HORIZON),
-                                  book(weigher, found.kernel, KERNEL_HORIZON)};
+    found.user = book(weigher, found.user, USER_HORIZON);
+    found.kernel = book(weigher, found.kernel, KERNEL_HORIZON);
     weigher->owed = within(weigher->owed, MOST_PERIODS_OWED * longest_period(weigher));
     // A tick stands in the middle of its time, so half of it is still to come.
     weigher->to_correct =
         weigher->owed + (int64_t)LESSER(found.user + found.kernel, weigher->tick) / 2;
     return found;
+}
+
+// Whoever asks for a rate near the tick's wants every sample.
+static bool may_skip(const struct weigher *weigher)
+{
+    return weigher->task_clock_fired && weigher->period >= 2 * weigher->tick;
+}
+
+static uint64_t as_tick_count(const struct weigher *weigher, uint64_t time)
+{
+    return (time + weigher->tick / 2) / weigher->tick;
 }
 
 struct tick_weights weigher_on_tick(struct weigher *weigher, struct cpu_times now)
@@ -81,8 +93,9 @@ struct tick_weights weigher_on_tick(struct weigher *weigher, struct cpu_times no
     if (ticks == 0)
         return (struct tick_weights){0};
     uint64_t ran = advance(&weigher->seen.exact, now.exact);
-    if (user > GAP_TICKS * weigher->tick) {
+    if (user > (GAP_TICKS + weigher->skipper.skip) * weigher->tick) {
         weigher->owed = weigher->to_correct = 0;
+        weigher->skipper.skip = 0;
         return (struct tick_weights){0};
     }
     weigher->owed += (int64_t)ran;
@@ -93,13 +106,17 @@ struct tick_weights weigher_on_tick(struct weigher *weigher, struct cpu_times no
     worth = weigher->ticked ? worth : GREATER(worth, ticks);
     weigher->ticked = true;
     uint64_t in_user = user == ticks ? worth : worth / WHOLE * (user * WHOLE / ticks);
-    struct tick_weights found = {in_user, worth - in_user};
+    struct tick_weights found = {.user = in_user, .kernel = worth - in_user};
 
     if (weigher->has_task_clock)
         found = beside_task_clock(weigher, found);
     else if (weigher->period > weigher->tick)
         found.user = thin_out(weigher, found.user);
-    return (struct tick_weights){found.user, weigher->sees_kernel ? found.kernel : 0};
+    if (may_skip(weigher))
+        found.kernel = skipper_on_signal(&weigher->skipper, as_tick_count(weigher, user),
+                                         as_tick_count(weigher, kernel), found.kernel);
+    return (struct tick_weights){found.user, weigher->sees_kernel ? found.kernel : 0,
+                                 weigher->skipper.skip};
 }
 
 // Each firing stands for half a period on either side.

@@ -9,8 +9,7 @@
 // put the task clock in step with the tick.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "agent/sampling/skipping.h"
 
 struct cpu_times {
     uint64_t exact;
@@ -27,11 +26,13 @@ struct weigher {
     int64_t owed;       // Time up to the last tick, less all weights so far.
     int64_t to_correct; // What is left of `owed` as that tick found it.
     uint64_t user_since_sample, user_since_due;
+    struct skipper skipper;
 };
 
 // 0 where the tick calls for no sample.
 struct tick_weights {
     uint64_t user, kernel;
+    unsigned skip; // Ticks that the timer is to let pass before it fires on each again.
 };
 
 // Starts from the thread's clocks as they are now. The first four fields are set.

@@ -1,0 +1,46 @@
+#include "agent/sampling/skipping.h"
+
+#include "base/hash.h"
+#include "base/macros.h"
+
+enum {
+    // Skipping ends when more than one tick in so many is in the kernel. Nor does one skip cover
+    // more than that part of the thread's time so far, which bounds what can stay unplaced.
+    RARE = 48,
+    CALM_ENOUGH = 2 * RARE,
+    MOST_CALM = 4 * RARE,
+    LEAST_SKIP = 3,
+    MOST_SKIP = 16,
+};
+
+static unsigned choose_skip(const struct skipper *skipper)
+{
+    uint64_t most = LESSER(skipper->ticks_seen / RARE, MOST_SKIP);
+    if (skipper->calm < CALM_ENOUGH || most < LEAST_SKIP)
+        return 0;
+    // The random part keeps a periodic program from hiding.
+    return (unsigned)(most - hash_mix(skipper->ticks_seen) % (most / 2 + 1));
+}
+
+uint64_t skipper_on_signal(struct skipper *skipper, uint64_t user_ticks, uint64_t kernel_ticks,
+                           uint64_t kernel_weight)
+{
+    int64_t calm = skipper->calm + (int64_t)user_ticks - RARE * (int64_t)kernel_ticks;
+    skipper->calm = LESSER(GREATER(calm, 0), MOST_CALM);
+    skipper->ticks_seen += user_ticks + kernel_ticks;
+    if (skipper->skip > 0) {
+        // A signal that is late has waited for a long system call, whose stack it now shows.
+        bool late = user_ticks + kernel_ticks > skipper->skip + 2;
+        skipper->skip = 0;
+        skipper->after_skip = true;
+        skipper->unplaced += late ? 0 : kernel_weight;
+        return late ? kernel_weight : 0;
+    }
+    if (skipper->after_skip && kernel_weight > 0) {
+        kernel_weight += skipper->unplaced;
+        skipper->unplaced = 0;
+    }
+    skipper->after_skip = false;
+    skipper->skip = choose_skip(skipper);
+    return kernel_weight;
+}
