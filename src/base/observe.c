@@ -61,13 +61,19 @@ static uint64_t shortest_delay(const struct arena *arena, uint64_t since, uint64
     return LESSER(seen, ((const struct arena_image *)arena->base)->event_cost);
 }
 
+static uint64_t usual_delay(uint64_t shortest)
+{
+    return 2 * shortest;
+}
+
 // The chance, of WHOLE, that a wait began before the interrupt. One that began later is the
 // sample's own doing, and would put a whole period of blame on code that delays nobody.
 static uint64_t waited_before_interrupt(const struct census *census, uint64_t since)
 {
     if (census->delay == 0 || since <= census->observed->position.since)
         return WHOLE;
-    uint64_t latest = census->now - census->delay, spread = 2 * census->delay;
+    uint64_t latest = census->now - census->delay,
+             spread = 2 * (usual_delay(census->delay) - census->delay);
     return since < latest ? LESSER(latest - since, spread) * WHOLE / spread : 0;
 }
 
@@ -163,14 +169,13 @@ static uint64_t turn_waiters(const struct census *census)
 }
 
 static void share_out_blame(const struct arena *arena, const struct arena_thread *thread,
-                            struct arena_sample *sample)
+                            struct arena_sample *sample, uint64_t delay)
 {
     bool blamable = thread->in_team && state_is_working(sample->state);
     if (!blamable && thread->position.held_count == 0)
         return;
-    struct census census = {.arena = arena, .observed = thread, .now = sample->time};
-    if (sample->kind != SAMPLE_BLOCKED)
-        census.delay = shortest_delay(arena, thread->position.since, sample->time);
+    struct census census = {
+        .arena = arena, .observed = thread, .now = sample->time, .delay = delay};
     list_teams(&census);
     take_census(&census);
     if (blamable)
@@ -189,7 +194,12 @@ void observe_thread(const struct arena *arena, const struct arena_thread *thread
                     struct arena_sample *sample)
 {
     const struct arena_position *position = &thread->position;
+    uint64_t delay =
+        sample->kind == SAMPLE_BLOCKED ? 0 : shortest_delay(arena, position->since, sample->time);
     sample->state = state_of(position);
+    // The region's end may have overtaken a signal that found the worker at its barrier.
+    if (delay > 0 && observe_idle_since(position) + usual_delay(delay) > sample->time)
+        sample->state = STATE_IMBALANCE;
     sample->idle_waiters = sample->lock_waiters = 0;
     sample->held_cell = 0;
     if (sample->state == STATE_IDLE) {
@@ -202,5 +212,5 @@ void observe_thread(const struct arena *arena, const struct arena_thread *thread
     struct arena_team *team = ARENA_AT(arena, struct arena_team, sample->instance.team);
     if (team)
         atomic_store_explicit(&team->sampled, 1, memory_order_relaxed);
-    share_out_blame(arena, thread, sample);
+    share_out_blame(arena, thread, sample, delay);
 }

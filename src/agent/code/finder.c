@@ -85,6 +85,12 @@ bool finder_find(uintptr_t address, struct loaded_file *file)
            (find_in_table(address, table.lasting, file) && file->bias == getauxval(AT_BASE));
 }
 
+bool finder_is_original(uintptr_t address)
+{
+    struct loaded_file file;
+    return find_in_table(address, table.lasting, &file);
+}
+
 // glibc unloads its character set converters without calling dlclose.
 static int add_to_table(struct dl_phdr_info *info, size_t size, void *unused)
 {

@@ -1,24 +1,41 @@
 #include "agent/sampling/stacks.h"
 
 #include "agent/agent.h"
+#include "agent/code/finder.h"
 #include "agent/code/registry.h"
+#include "agent/modules.h"
 #include "base/ring.h"
 
 #include <string.h>
 
 static bool find_module(void *context, uint64_t pc, struct unwind_module *module)
 {
-    (void)context;
+    struct known_modules *known = context;
+    uint32_t generation = modules_generation;
+    if (known->generation != generation)
+        known->added = 0;
+    known->generation = generation;
+    for (size_t at = 0; at < LESSER(known->added, COUNT_OF(known->items)); at++) {
+        if (pc >= known->items[at].start && pc < known->items[at].end) {
+            *module = known->items[at];
+            return true;
+        }
+    }
     const struct unwind_module *found = registry_find(pc);
-    if (found)
-        *module = *found;
-    return found;
+    if (!found)
+        return false;
+    *module = *found;
+    if (finder_is_original(pc))
+        known->items[known->added++ % COUNT_OF(known->items)] = *found;
+    return true;
 }
 
 void stacks_init(struct stacks *stacks, struct unwind_range bounds, uint64_t first_sp)
 {
-    stacks->target =
-        (struct unwind_target){.stack = bounds, .first_sp = first_sp, .find_module = find_module};
+    stacks->target = (struct unwind_target){.stack = bounds,
+                                            .first_sp = first_sp,
+                                            .find_module = find_module,
+                                            .context = &stacks->modules};
 }
 
 void stacks_walk(struct stacks *stacks, struct unwind_registers *registers)

@@ -11,8 +11,15 @@ struct stack {
     code_ref frames[STACK_MOST_FRAMES];
 };
 
+// The registry reads a file's headers at each look-up, and after an interrupt those pages are cold.
+struct known_modules {
+    uint32_t generation, added;
+    struct unwind_module items[8];
+};
+
 struct stacks {
     struct unwind_target target;
+    struct known_modules modules;
     struct stack walked, written;
     struct unwind_cache cache;
 };
