@@ -58,7 +58,22 @@ static void chunks(long count)
         NOTHING();
 }
 
+// A runtime stops deferring once its queue is full, so each batch is awaited before that.
 static void tasks(long count)
+{
+    enum { BATCH = 50 };
+#pragma omp parallel
+#pragma omp single
+    for (long round = 0; round < count; round++) {
+#pragma omp task
+        NOTHING();
+        if (round % BATCH == BATCH - 1) {
+#pragma omp taskwait
+        }
+    }
+}
+
+static void task_flood(long count)
 {
 #pragma omp parallel
 #pragma omp single
@@ -94,6 +109,7 @@ int main(int argc, char **argv)
         {"barriers", barriers},
         {"chunks", chunks},
         {"tasks", tasks},
+        {"task_flood", task_flood},
         {"locks", locks},
     };
     for (size_t at = 0; argc == 3 && at < sizeof kinds / sizeof *kinds; at++) {

@@ -40,19 +40,30 @@ def recorded(*options, profile="bench.ompscope"):
     return [OMPSCOPE, "record", "-q", "--force", "-o", WORK / profile, *options, "--"]
 
 
-def interleave(timers, rounds=ROUNDS):
-    """Calls each named timer once a round, in shuffled order, and gives each one's results."""
+def interleave(timers, rounds=ROUNDS, fewer=None):
+    """Calls each named timer once a round, in shuffled order, and gives each one's results.
+
+    The timers named in `fewer` stop after the number of rounds that it gives.
+    """
     shuffler = random.Random(1)
     results = {name: [] for name in timers}
-    for _ in range(rounds):
+    for done in range(rounds):
         for name in shuffler.sample(list(timers), len(timers)):
-            results[name].append(timers[name]())
+            if done < (fewer or {}).get(name, rounds):
+                results[name].append(timers[name]())
     return results
 
 
 def median_ratio(times, baseline):
     """Each round is compared with its own baseline, so that a slow spell cancels out."""
     return statistics.median(time / base for time, base in zip(times, baseline))
+
+
+def ratio_interval(times, baseline):
+    """The 95% confidence interval of median_ratio, from the ranks of the rounds."""
+    ratios = sorted(time / base for time, base in zip(times, baseline))
+    outside = max(round(len(ratios) / 2 - 0.98 * len(ratios) ** 0.5) - 1, 0)
+    return ratios[outside], ratios[-1 - outside]
 
 
 def verdict(measured, target):

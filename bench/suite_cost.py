@@ -9,26 +9,33 @@ import random
 import shutil
 import statistics
 
-from measure import (ROUNDS, RUNTIMES, WORK, compile_program, interleave, median_ratio, print_row,
-                     recorded, run, verdict)
+from measure import (ROOT, ROUNDS, RUNTIMES, WORK, compile_program, interleave, median_ratio,
+                     print_row, ratio_interval, recorded, run, verdict)
 
-# Name, kind, target, and repetitions for libgomp and libomp. A target of 1% needs a longer run.
-EVENTS = [
-    ("regions of 1 ms", "millisecond_regions", 1.01, (2000, 2000)),
-    ("regions of 100 µs", "short_regions", 1.01, (20_000, 20_000)),
-    ("empty region", "empty_regions", 1.15, (300_000, 400_000)),
-    ("empty barrier", "barriers", 1.15, (800_000, 1_000_000)),
-    ("empty dynamic,1 chunk", "chunks", 1.5, (8_000_000, 1_500_000)),
-    ("empty deferred task", "tasks", 1.5, (1_000_000, 1_500_000)),
-    ("uncontended lock", "locks", 1.5, (15_000_000, 6_000_000)),
+# Name, kind, target, and repetitions for libgomp and libomp.
+LONG_REGIONS = [
+    ("regions of 1 ms", "millisecond_regions", 1.01, (3000, 3000)),
+    ("regions of 100 µs", "short_regions", 1.01, (30_000, 30_000)),
+]
+EMPTY_CONSTRUCTS = [
+    ("empty region", "empty_regions", 1.15, (50_000, 80_000)),
+    ("empty barrier", "barriers", 1.15, (100_000, 200_000)),
+    ("empty dynamic,1 chunk", "chunks", 1.5, (3_000_000, 300_000)),
+    ("empty deferred task", "tasks", 1.5, (100_000, 100_000)),
+    ("flood of empty tasks", "task_flood", None, (400_000, 400_000)),
+    ("uncontended lock", "locks", 1.5, (10_000_000, 1_200_000)),
 ]
 # uftrace logs every call, so it gets fewer of them, and its time is scaled up.
-UFTRACE_MOST = 200_000
+UFTRACE_MOST = 100_000
+# The time that a cache line takes between two CPUs can double from one run to the next, so the
+# empty constructs get many brief rounds.
+LONG_ROUNDS, BRIEF_ROUNDS = 2 * ROUNDS + 1, 5 * ROUNDS
+WIDTHS = (32, 13)
 
 
-def tools():
+def other_tools():
     """Each tool's words before the program, for those that are installed."""
-    found = {"plain": [], "ompscope": recorded()}
+    found = {}
     if os.environ.get("BENCH_ALONE"):
         return found
     if shutil.which("perf"):
@@ -42,43 +49,57 @@ def tools():
     return found
 
 
-def compare(name, target, time_under):
+def compare(name, target, time_under, rounds, floor=None):
+    """`floor` is the words for the least that a tool can cost. Other tools run in fewer rounds."""
     if os.environ.get("BENCH_ONLY", "") not in name:
         return
+    others = other_tools()
+    tools = {"plain": [], "ompscope": recorded(), **others, **({"floor": floor} if floor else {})}
     times = interleave({tool: lambda tool=tool, words=words: time_under(tool, words)
-                        for tool, words in tools().items()})
+                        for tool, words in tools.items()}, rounds,
+                       fewer=dict.fromkeys(others, max(rounds // 6, 3)))
     plain = times.pop("plain")
-    ratios = [median_ratio(times[tool], plain) for tool in times]
-    print_row(name, f"{statistics.median(plain):.3f} s", f"{target:.2f}×",
-              verdict(ratios[0], target), *(f"{ratio:.3f}×" for ratio in ratios), widths=(34, 11))
+    own, *rest = (median_ratio(times[tool], plain) for tool in times)
+    judged = (f"{target:.2f}×", verdict(own, target)) if target else ("", "")
+    print_row(name, f"{statistics.median(plain):.3f} s", *judged, f"{own:.3f}×",
+              "{:.3f}-{:.3f}".format(*ratio_interval(times["ompscope"], plain)),
+              *(f"{ratio:.2f}×" for ratio in rest), widths=WIDTHS)
 
 
-def compare_events():
+def compare_events(rows, rounds, floors):
     for column, (runtime, compiler) in enumerate(RUNTIMES.items()):
         program = compile_program("bench/events.c", compiler)
-        for name, kind, target, counts in EVENTS:
+        for name, kind, target, counts in rows:
             def time_under(tool, words):
                 count = min(counts[column], UFTRACE_MOST) if tool == "uftrace" else counts[column]
                 return float(run([*words, program, kind, count])[1]) * counts[column] / count
-            compare(f"{name}, {runtime}", target, time_under)
+            compare(f"{name}, {runtime}", target, time_under, rounds, floors.get(runtime))
+
+
+def time_command(tool, words, command):
+    """From exec to exit, so without the tool's own start and finish."""
+    if tool == "uftrace":
+        # It traces only the program that it starts itself.
+        return run([*words, *command])[0]
+    timer = ["bash", "-c", 'TIMEFORMAT=%R; { time "$@" >/dev/null 2>&1; } 2>&1', "bash"]
+    return float(run([*words, *timer, *command])[1])
 
 
 def compare_real_programs():
-    """Whole commands, the tool's start and finish included."""
     data = WORK / "par2-input"
     data.write_bytes(random.Random(1).randbytes(24 << 20))
 
-    def par2(_, words):
+    def par2(tool, words):
         for old in WORK.glob("par2-input*.par2"):
             old.unlink()
-        return run([*words, "par2", "create", "-q", "-r20", "-t2", data.name])[0]
+        return time_command(tool, words, ["par2", "create", "-q", "-r20", "-t2", data.name])
 
-    def convert(_, words):
-        return run([*words, "convert", "logo:", "-resize", "200%", "-gaussian-blur", "0x3",
-                    "null:"])[0]
+    def blur(tool, words):
+        return time_command(tool, words, ["gm", "convert", "-size", "3000x2000", "gradient:",
+                                          "-swirl", "200", "-gaussian", "0x2", "null:"])
 
-    compare("par2 create, libgomp", 1.01, par2)
-    compare("ImageMagick blur, libgomp", 1.01, convert)
+    compare("par2 create, libgomp", 1.01, par2, LONG_ROUNDS)
+    compare("GraphicsMagick blur, libgomp", 1.01, blur, LONG_ROUNDS)
     data.unlink()
 
 
@@ -90,13 +111,17 @@ def compare_start_and_finish():
                             "recorded": lambda: run([*loud, *command])[0]}, 3 * ROUNDS)
         added = 1e3 * statistics.median(map(float.__sub__, times["recorded"], times["plain"]))
         print_row(f"start and finish, {runtime}", f"{statistics.median(times['plain']):.3f} s",
-                  "+60 ms", verdict(added, 60), f"+{added:.0f} ms", widths=(34, 11))
+                  "+60 ms", verdict(added, 60), f"+{added:.0f} ms", widths=WIDTHS)
 
 
 def main():
-    print_row("work", "plain", "target", "", *list(tools())[1:], widths=(34, 11))
-    compare_events()
+    print_row("work", "plain", "target", "", "ompscope", "95% interval", *other_tools(),
+              "empty OMPT", widths=WIDTHS)
+    empty_tool = compile_program("bench/empty_tool.c", "gcc", "-shared", "-fPIC", "-fno-openmp",
+                                 f"-I{ROOT / 'src'}")
+    compare_events(LONG_REGIONS, LONG_ROUNDS, {})
     compare_real_programs()
+    compare_events(EMPTY_CONSTRUCTS, BRIEF_ROUNDS, {"libomp": ["env", f"LD_PRELOAD={empty_tool}"]})
     compare_start_and_finish()
     for folder in WORK.glob("uftrace*"):
         shutil.rmtree(folder)
