@@ -27,6 +27,7 @@ struct rounds {
     VECTOR(struct tracee) tracees;
     uint32_t thread_count, module_count;
     uint64_t count;
+    uint64_t cost_ns; // Of a round, as a running mean.
     enum trace_end end;
 };
 
@@ -209,6 +210,8 @@ static uint64_t make_round(struct rounds *rounds)
         look_at(rounds, tracee, time);
     send_event(rounds, &(struct trace_event){.kind = TRACE_ROUND_END, .time = time}, NULL);
     uint64_t cost_ns = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began_cpu_ns;
+    // The next look stands for the whole rest, which therefore must not follow this round's code.
+    cost_ns = rounds->cost_ns = (31 * rounds->cost_ns + cost_ns) / 32;
     uint64_t rest_ns = GREATER(tracee_period_ns(rounds->trace), cost_ns * LEAST_REST_PER_WORK);
     rest_ns = LESSER(rest_ns, GREATER((uint64_t)LONGEST_REST_NS, cost_ns));
     return rest_ns / 2 + hash_mix(++rounds->count) % rest_ns;
