@@ -62,6 +62,7 @@ struct session {
 
     uint32_t trigger; // The best enum trigger that agents should try.
     uint32_t rate_hz;
+    bool rate_falls; // As a thread runs on; see agent/sampling/weights.h.
     bool follow_span;
     uint32_t event_count;
     struct session_event events[SESSION_MOST_EVENTS];

@@ -17,7 +17,8 @@ struct record_options {
     const char *output;   // A file, or a folder in which to choose a name.
     bool force;           // Replace `output` if it exists.
 
-    int rate_hz;
+    int rate_hz;     // 0 for the default.
+    bool rate_falls; // Set by the recorder, with the default.
     bool timer_only; // Do not try the perf trigger.
     bool follow_span;
     struct event_list events;

@@ -223,6 +223,12 @@ static void page_faults(void)
     few_faults();
 }
 
+static void early_and_late(void)
+{
+    truth("heavy", heavy(2));
+    truth("light", light(2));
+}
+
 SCENARIOS(SCENARIO(shares), SCENARIO(hard_stacks), SCENARIO(too_deep), SCENARIO(very_deep),
           SCENARIO(locked_to_clock), SCENARIO(short_threads), SCENARIO(plain_threads),
-          SCENARIO(hidden_half), SCENARIO(page_faults))
+          SCENARIO(hidden_half), SCENARIO(page_faults), SCENARIO(early_and_late))

@@ -119,3 +119,12 @@ def test_an_event_is_counted_by_region_and_thread(cc):
     for function, faults in (("many_faults", 6000), ("few_faults", 1500)):
         assert [row["count"] for row in counts if row["function"] == function] == \
             [pytest.approx(faults, abs=150)] * 2
+
+
+def test_the_default_rate_falls_and_late_code_keeps_its_share():
+    recording = sample("early_and_late", rate=None, unprivileged=True)
+    for name, seconds in recording.truth.items():
+        assert recording.function(name)["total_s"] == pytest.approx(seconds, abs=0.12)
+    assert_threads_add_up(recording)
+    # 100 in the first second, 100 in the next two, and 25 in the last.
+    assert 200 < recording.json["threads"][0]["samples"] < 300

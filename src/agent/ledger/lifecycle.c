@@ -95,6 +95,12 @@ void ledger_reset_after_fork(void)
     shared_clock_reset();
 }
 
+bool ledger_relies_on_signals(const struct agent_thread *self)
+{
+    return self->ledger.untimed_at &&
+           agent_now() - self->ledger.untimed_at < agent.session->ticks_per_second;
+}
+
 void ledger_on_sample(struct agent_thread *self)
 {
     self->ledger.disturbed_at = agent_now();

@@ -16,3 +16,5 @@ bool ledger_is_forking(const struct agent_thread *self);
 void ledger_reset_after_fork(void);
 // The ledger's part of the signal handler.
 void ledger_on_sample(struct agent_thread *self);
+// Whether calls have lately gone untimed: only a signal can find a long one among them.
+bool ledger_relies_on_signals(const struct agent_thread *self);

@@ -114,6 +114,8 @@ uint32_t pace_end_timed(struct agent_thread *self, struct pace *pace, struct pla
     update_streak(self, pace, call, gap, ticks, untimed);
     pace->last_timed = now;
     grant_untimed_calls(pace, gap, untimed);
+    if (pace->granted)
+        self->ledger.untimed_at = now;
     return untimed;
 }
 

@@ -104,6 +104,7 @@ struct thread_ledger {
     enum { CREATION_PLAIN, CREATION_MAY_WAIT_FIRST, CREATION_WAITS_LAST } creation;
     struct ompt_notes ompt;
     uint64_t disturbed_at, slept_at; // When a preemption or signal, and a sleep, were last noticed.
+    uint64_t untimed_at;             // When calls were last allowed to go untimed.
     uint64_t longest_free_lock;      // A shorter wait for the awaited lock shows that it was free.
     uint64_t switch_mark, wall_checked_ns, voluntary_switches, forced_switches;
 

@@ -15,14 +15,24 @@ static void nap(void)
     KERNEL(nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
 }
 
-struct descriptor_loan descriptors_borrow(void)
+static struct descriptor_loan borrow(int most_naps)
 {
     // A handler that closed a file on this thread would wait for ever.
     struct descriptor_loan loan = {.signal_mask = kernel_mask(SIG_BLOCK, UINT64_MAX)};
     borrowers++;
-    for (int naps = 0; !(loan.granted = changers == 0) && naps < MOST_NAPS; naps++)
+    for (int naps = 0; !(loan.granted = changers == 0) && naps < most_naps; naps++)
         nap();
     return loan;
+}
+
+struct descriptor_loan descriptors_borrow(void)
+{
+    return borrow(MOST_NAPS);
+}
+
+struct descriptor_loan descriptors_borrow_if_free(void)
+{
+    return borrow(0);
 }
 
 void descriptors_return(struct descriptor_loan *loan)

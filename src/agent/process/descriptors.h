@@ -12,6 +12,8 @@ struct descriptor_loan {
 };
 
 struct descriptor_loan descriptors_borrow(void);
+// Does not wait, so that a signal handler may have interrupted such a call.
+struct descriptor_loan descriptors_borrow_if_free(void);
 void descriptors_return(struct descriptor_loan *loan);
 #define BORROW_DESCRIPTORS(loan) \
     SCOPED(descriptors_return) struct descriptor_loan loan = descriptors_borrow()

@@ -91,6 +91,32 @@ static void sample_events(struct interruption *now)
     }
 }
 
+static void sample_tick(struct interruption *now)
+{
+    struct sampler *sampler = now->self->sampler;
+    sampler->weigher.needs_ticks = ledger_relies_on_signals(now->self);
+    struct tick_weights weights = weigher_on_tick(&sampler->weigher, cpu_times_now());
+    if (weights.skip > 0)
+        triggers_skip_ticks(&sampler->triggers, weights.skip, sampler->weigher.tick);
+    sample_time(now, SAMPLE_KERNEL, weights.kernel);
+    sample_time(now, SAMPLE_USER, weights.user);
+}
+
+static void sample_task_clock(struct interruption *now)
+{
+    struct sampler *sampler = now->self->sampler;
+    struct weigher *weigher = &sampler->weigher;
+    // The samples of a pause are not kept, and so do not bring the rate down.
+    if (agent.session->paused)
+        weigher->samples_at_period = 0;
+    uint64_t weight = weigher_on_task_clock(weigher);
+    if (agent.session->rate_falls && agent.session->event_count == 0 &&
+        weigher_has_ample_samples(weigher) &&
+        triggers_change_period(&sampler->triggers, 2 * weigher->period))
+        weight += weigher_slow_down(weigher);
+    sample_time(now, SAMPLE_USER, weight);
+}
+
 void sampler_on_signal(struct agent_thread *self, const siginfo_t *info, const ucontext_t *context)
 {
     struct sampler *sampler = self->sampler;
@@ -102,14 +128,10 @@ void sampler_on_signal(struct agent_thread *self, const siginfo_t *info, const u
     }
     struct interruption now = {.self = self, .context = context, .sample.time = agent_now()};
     if (info->si_code == SI_TIMER) {
-        struct tick_weights weights = weigher_on_tick(&sampler->weigher, cpu_times_now());
-        if (weights.skip > 0)
-            triggers_skip_ticks(&sampler->triggers, weights.skip, sampler->weigher.tick);
-        sample_time(&now, SAMPLE_KERNEL, weights.kernel);
-        sample_time(&now, SAMPLE_USER, weights.user);
+        sample_tick(&now);
     } else {
         if (info->si_fd == sampler->triggers.task_clock_file)
-            sample_time(&now, SAMPLE_USER, weigher_on_task_clock(&sampler->weigher));
+            sample_task_clock(&now);
         if (!is_resting(&now))
             sample_events(&now);
     }

@@ -65,17 +65,20 @@ static void start_events(struct triggers *triggers)
     }
 }
 
+static int open_task_clock(uint64_t period_ns)
+{
+    struct session_event task_clock = {
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK, .period = period_ns};
+    return perf_open(&task_clock, (struct perf_event_attr){.exclude_kernel = true});
+}
+
 // The task clock's descriptor stays open meanwhile, so that no event gets the same number.
 static void start_perf(struct triggers *triggers, uint64_t period_ns)
 {
     BORROW_DESCRIPTORS(loan);
     if (!loan.granted)
         return;
-    struct session_event task_clock = {
-        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK, .period = period_ns};
-    int file = -1;
-    if (agent.session->trigger == TRIGGER_PERF)
-        file = perf_open(&task_clock, (struct perf_event_attr){.exclude_kernel = true});
+    int file = agent.session->trigger == TRIGGER_PERF ? open_task_clock(period_ns) : -1;
     triggers->task_clock = perf_raise_signals(file, page_bytes());
     triggers->task_clock_file = file;
     start_events(triggers);
@@ -93,6 +96,25 @@ enum trigger triggers_start(struct triggers *triggers, uint64_t period_ns, uint6
     if (triggers->task_clock)
         return TRIGGER_PERF;
     return triggers->has_timer ? TRIGGER_TIMER : TRIGGER_NONE;
+}
+
+// Only a descriptor could change the period, so a new event takes the old one's place in memory,
+// where interrupted code may be about to read.
+bool triggers_change_period(struct triggers *triggers, uint64_t period_ns)
+{
+    SCOPED(descriptors_return) struct descriptor_loan loan = descriptors_borrow_if_free();
+    if (!loan.granted || !triggers->task_clock)
+        return false;
+    int file = open_task_clock(period_ns);
+    void *page = perf_raise_signals(file, page_bytes());
+    bool moved = page && KERNEL(mremap, page, page_bytes(), page_bytes(),
+                                MREMAP_MAYMOVE | MREMAP_FIXED, triggers->task_clock) >= 0;
+    if (moved)
+        triggers->task_clock_file = file;
+    else if (page)
+        KERNEL(munmap, page, page_bytes());
+    KERNEL(close, file);
+    return moved;
 }
 
 void triggers_deinit(struct triggers *triggers)

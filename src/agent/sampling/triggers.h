@@ -22,6 +22,9 @@ struct triggers {
 enum trigger triggers_start(struct triggers *triggers, uint64_t period_ns, uint64_t tick_ns);
 // The timer lets `skip` ticks pass, less than a second in all, and then fires on each again.
 void triggers_skip_ticks(const struct triggers *triggers, unsigned skip, uint64_t tick_ns);
+// Of the task clock, which stays as it is on failure. Not with events, whose signals it could
+// mimic.
+bool triggers_change_period(struct triggers *triggers, uint64_t period_ns);
 // Leaves the task clock's page readable, for code that a signal handler has interrupted.
 void triggers_stop(struct triggers *triggers);
 // After triggers_stop, or in a fork child.

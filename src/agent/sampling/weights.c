@@ -10,6 +10,8 @@ enum {
     MOST_PERIODS_OWED = 8,
     GAP_TICKS = 3, // So many in user mode without a signal mean that it was blocked.
     MOST_MISSED_TICKS = 8,
+    AMPLE_SAMPLES = 100,
+    MOST_SLOWINGS = 2,
     WHOLE = 1024,
 };
 
@@ -115,6 +117,8 @@ struct tick_weights weigher_on_tick(struct weigher *weigher, struct cpu_times no
     if (may_skip(weigher))
         found.kernel = skipper_on_signal(&weigher->skipper, as_tick_count(weigher, user),
                                          as_tick_count(weigher, kernel), found.kernel);
+    if (weigher->needs_ticks)
+        weigher->skipper.skip = 0;
     return (struct tick_weights){found.user, weigher->sees_kernel ? found.kernel : 0,
                                  weigher->skipper.skip};
 }
@@ -124,5 +128,20 @@ uint64_t weigher_on_task_clock(struct weigher *weigher)
 {
     bool first = !weigher->task_clock_fired;
     weigher->task_clock_fired = true;
+    weigher->samples_at_period++;
     return book(weigher, first ? weigher->period / 2 : weigher->period, USER_HORIZON);
+}
+
+bool weigher_has_ample_samples(const struct weigher *weigher)
+{
+    return weigher->slowings < MOST_SLOWINGS && weigher->samples_at_period % AMPLE_SAMPLES == 0;
+}
+
+uint64_t weigher_slow_down(struct weigher *weigher)
+{
+    uint64_t added = weigher->period / 2;
+    weigher->period *= 2;
+    weigher->samples_at_period = 0;
+    weigher->slowings++;
+    return book(weigher, added, USER_HORIZON);
 }

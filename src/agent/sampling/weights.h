@@ -7,6 +7,9 @@
 //
 // Only ticks read the exact clock. Reading it lets the scheduler end the thread's turn, which would
 // put the task clock in step with the tick.
+//
+// A team that meets at barriers waits for every member's samples, and a long run has more than it
+// needs. So the default rate is halved twice, each time after a hundred samples of the thread.
 #pragma once
 
 #include "agent/sampling/skipping.h"
@@ -20,8 +23,10 @@ struct weigher {
     uint64_t period, tick;
     bool has_task_clock; // Else user time comes from the ticks too.
     bool sees_kernel;    // Whether ticks in the kernel raise a signal.
+    bool needs_ticks;    // Something else relies on a signal at each tick just now.
 
     bool ticked, task_clock_fired;
+    unsigned samples_at_period, slowings;
     struct cpu_times seen;
     int64_t owed;       // Time up to the last tick, less all weights so far.
     int64_t to_correct; // What is left of `owed` as that tick found it.
@@ -39,3 +44,9 @@ struct tick_weights {
 void weigher_start(struct weigher *weigher, struct cpu_times now);
 struct tick_weights weigher_on_tick(struct weigher *weigher, struct cpu_times now);
 uint64_t weigher_on_task_clock(struct weigher *weigher);
+
+// After a sample. If the rate cannot be lowered then, it is as long until the next try.
+bool weigher_has_ample_samples(const struct weigher *weigher);
+// Right after a sample, the task clock has been started anew with twice the period.
+// Gives what that adds to the sample's weight.
+uint64_t weigher_slow_down(struct weigher *weigher);

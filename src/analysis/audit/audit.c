@@ -88,7 +88,7 @@ static void add_figures(struct audit *audit, const struct audit_basis *basis)
     }
     audit->cost_share = audit->cost_s / total->cpu_s;
     audit->period_s = 1.0 / audit->rate_hz;
-    if (strcmp(audit->trigger, "perf") != 0 && audit->samples > 0)
+    if (audit->samples > 0)
         audit->period_s = fmax(audit->period_s, total->tally.sampled_s / audit->samples);
     audit->preempted_share = total->preempted_s / (total->cpu_s + total->preempted_s);
 }

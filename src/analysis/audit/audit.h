@@ -21,9 +21,8 @@ struct audit {
     const char *trigger; // "perf", "timer", "mixed" or "none".
     int32_t rate_hz;
     double samples, lost_samples, incomplete_stacks;
-    double
-        period_s; // The CPU time that one sample stands for; on the tick it may be over 1 ÷ rate.
-    double coverage;        // Sampled time ÷ the kernel's CPU time.
+    double period_s; // The CPU time that one sample stands for, on average; at least 1 ÷ rate.
+    double coverage; // Sampled time ÷ the kernel's CPU time.
     double preempted_share; // Of the time in which threads could run.
     double cost_s;          // The profiler's own CPU time inside the program; NAN without an agent.
     double cost_share;      // Of the program's CPU time.

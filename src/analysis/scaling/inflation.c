@@ -53,7 +53,7 @@ static int more_inflated_first(const void *left, const void *right)
     return ORDER(b->cpu_s - b->base_s, a->cpu_s - a->base_s);
 }
 
-static void list_functions(struct scaling *scaling, const struct growths *growths, int rate_hz)
+static void list_functions(struct scaling *scaling, const struct growths *growths, double period_s)
 {
     SCOPED(index_deinit) struct index names = {0};
     SCOPED(vector_deinit) VECTOR(struct inflated_function) all = {0};
@@ -70,7 +70,7 @@ static void list_functions(struct scaling *scaling, const struct growths *growth
     }
     VECTOR_EACH (function, &all) {
         double grown_s = function->cpu_s - function->base_s;
-        double noise_s = 2 * sqrt((function->cpu_s + function->base_s) / GREATER(rate_hz, 1));
+        double noise_s = 2 * sqrt((function->cpu_s + function->base_s) * period_s);
         if (grown_s > fmax(NOTABLE_GROWTH_SHARE * total_s, noise_s) &&
             function->cpu_s > LEAST_INFLATION * function->base_s)
             VECTOR_PUSH(&scaling->functions, *function);
@@ -173,7 +173,7 @@ void scaling_find_inflation(struct scaling *scaling, const struct run_groups *gr
     add_group(&growths, groups->rows.items, true);
     add_group(&growths, widest, false);
     VECTOR_SORT(&growths.rows, more_growth_first);
-    list_functions(scaling, &growths, widest->runs->rate_hz);
+    list_functions(scaling, &growths, widest->runs->period_s);
     VECTOR_EACH (region, &median_run(widest)->regions)
         advise_on_region(scaling, groups, &growths, region);
 }

@@ -140,7 +140,7 @@ struct error *scaling_runs_add(struct scaling_runs *runs, const struct profile *
     run->threads = costs.threads * summary.ledger.rank_count;
     run->command = pool_string(&run->pool, profile->runs.items[0].command);
     run->complete = summary.timing.complete;
-    run->rate_hz = profile->runs.items[0].rate_hz;
+    run->period_s = summary.audit.period_s;
     describe_machine(run, &summary);
     run->times = (struct scaling_times){costs.elapsed_s,
                                         {[CAUSE_SERIAL] = costs.serial_s,

@@ -26,7 +26,7 @@ struct run_line {
 struct scaling_run {
     int threads, cores, cpus; // Of all ranks together.
     const char *command, *processor;
-    int rate_hz;
+    double period_s; // Of its samples.
     bool complete;
     struct scaling_times times;
     VECTOR(struct run_region) regions;

@@ -102,7 +102,9 @@ static const struct option_spec options[] = {
     {"runtime-map", "FILE", "read another runtime's states from stacks, by lines of STATE PATTERN",
      0},
     {"rate", "HZ",
-     "samples for each second of a thread's CPU time (default: 100; 250 without the agent)", 0},
+     "samples for each second of a thread's CPU time (default: 100, falling to 25 as it runs on; "
+     "250 without the agent)",
+     0},
     {"trigger", "perf|timer", "what takes the samples (default: perf where it is allowed)", 0},
     {"span", NULL, "also follow the task graph, for work and span; costs more", 0},
     {"event", "NAME[:PERIOD]", "also sample on a perf event, such as cache-misses; may be repeated",

@@ -26,6 +26,7 @@ void watch_configure(struct session *session, const struct run_log *log,
     session->probes = log->probes;
     session->trigger = options->timer_only ? TRIGGER_TIMER : TRIGGER_PERF;
     session->rate_hz = (uint32_t)options->rate_hz;
+    session->rate_falls = options->rate_falls;
     session->follow_span = options->follow_span;
     session->event_count = options->events.count;
     memcpy(session->events, options->events.events, sizeof session->events);
