@@ -30,6 +30,8 @@ UFTRACE_MOST = 100_000
 # The time that a cache line takes between two CPUs can double from one run to the next, so the
 # empty constructs get many brief rounds.
 LONG_ROUNDS, BRIEF_ROUNDS = 2 * ROUNDS + 1, 5 * ROUNDS
+# What the default rate falls to, and so what a long run costs.
+SETTLED = recorded("--rate", 25)
 WIDTHS = (32, 13)
 
 
@@ -49,12 +51,12 @@ def other_tools():
     return found
 
 
-def compare(name, target, time_under, rounds, floor=None):
-    """`floor` is the words for the least that a tool can cost. Other tools run in fewer rounds."""
+def compare(name, target, time_under, rounds, beside):
+    """`beside` is the words of one more run, or None. The other tools run in fewer rounds."""
     if os.environ.get("BENCH_ONLY", "") not in name:
         return
     others = other_tools()
-    tools = {"plain": [], "ompscope": recorded(), **others, **({"floor": floor} if floor else {})}
+    tools = {"plain": [], "ompscope": recorded(), **others, **({"beside": beside} if beside else {})}
     times = interleave({tool: lambda tool=tool, words=words: time_under(tool, words)
                         for tool, words in tools.items()}, rounds,
                        fewer=dict.fromkeys(others, max(rounds // 6, 3)))
@@ -63,17 +65,17 @@ def compare(name, target, time_under, rounds, floor=None):
     judged = (f"{target:.2f}×", verdict(own, target)) if target else ("", "")
     print_row(name, f"{statistics.median(plain):.3f} s", *judged, f"{own:.3f}×",
               "{:.3f}-{:.3f}".format(*ratio_interval(times["ompscope"], plain)),
-              *(f"{ratio:.2f}×" for ratio in rest), widths=WIDTHS)
+              *(f"{ratio:.3f}×" for ratio in rest), widths=WIDTHS)
 
 
-def compare_events(rows, rounds, floors):
+def compare_events(rows, rounds, beside):
     for column, (runtime, compiler) in enumerate(RUNTIMES.items()):
         program = compile_program("bench/events.c", compiler)
         for name, kind, target, counts in rows:
             def time_under(tool, words):
                 count = min(counts[column], UFTRACE_MOST) if tool == "uftrace" else counts[column]
                 return float(run([*words, program, kind, count])[1]) * counts[column] / count
-            compare(f"{name}, {runtime}", target, time_under, rounds, floors.get(runtime))
+            compare(f"{name}, {runtime}", target, time_under, rounds, beside.get(runtime))
 
 
 def time_command(tool, words, command):
@@ -98,8 +100,8 @@ def compare_real_programs():
         return time_command(tool, words, ["gm", "convert", "-size", "3000x2000", "gradient:",
                                           "-swirl", "200", "-gaussian", "0x2", "null:"])
 
-    compare("par2 create, libgomp", 1.01, par2, LONG_ROUNDS)
-    compare("GraphicsMagick blur, libgomp", 1.01, blur, LONG_ROUNDS)
+    compare("par2 create, libgomp", 1.01, par2, LONG_ROUNDS, SETTLED)
+    compare("GraphicsMagick blur, libgomp", 1.01, blur, LONG_ROUNDS, SETTLED)
     data.unlink()
 
 
@@ -114,13 +116,18 @@ def compare_start_and_finish():
                   "+60 ms", verdict(added, 60), f"+{added:.0f} ms", widths=WIDTHS)
 
 
+def print_header(beside):
+    print_row("work", "plain", "target", "", "ompscope", "95% interval", *other_tools(), beside,
+              widths=WIDTHS)
+
+
 def main():
-    print_row("work", "plain", "target", "", "ompscope", "95% interval", *other_tools(),
-              "empty OMPT", widths=WIDTHS)
+    print_header("--rate 25")
+    compare_events(LONG_REGIONS, LONG_ROUNDS, dict.fromkeys(RUNTIMES, SETTLED))
+    compare_real_programs()
+    print_header("empty OMPT")
     empty_tool = compile_program("bench/empty_tool.c", "gcc", "-shared", "-fPIC", "-fno-openmp",
                                  f"-I{ROOT / 'src'}")
-    compare_events(LONG_REGIONS, LONG_ROUNDS, {})
-    compare_real_programs()
     compare_events(EMPTY_CONSTRUCTS, BRIEF_ROUNDS, {"libomp": ["env", f"LD_PRELOAD={empty_tool}"]})
     compare_start_and_finish()
     for folder in WORK.glob("uftrace*"):
