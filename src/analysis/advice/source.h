@@ -1,8 +1,8 @@
 // Reads the program's source for advice: its directives, its loops and its language.
 #pragma once
 
-#include "analysis/annotate/source_files.h"
 #include "analysis/places.h"
+#include "analysis/source_files.h"
 
 // A line of the source. Without debug information only `place` says where it is.
 struct spot {

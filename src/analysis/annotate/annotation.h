@@ -2,9 +2,9 @@
 // Strings are borrowed from the profile, the call tree and the source files.
 #pragma once
 
-#include "analysis/annotate/source_files.h"
 #include "analysis/annotate/subject.h"
 #include "analysis/code/weights.h"
+#include "analysis/source_files.h"
 
 enum line_role {
     LINE_ORDINARY,

@@ -1,5 +1,5 @@
-#include "analysis/annotate/source_files.h"
 #include "analysis/diff/parts.h"
+#include "analysis/source_files.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "report/code/stacks.h"
 
-#include "analysis/annotate/source_files.h"
+#include "analysis/source_files.h"
 #include "analysis/code/paths.h"
 #include "analysis/places.h"
 #include "base/text.h"

@@ -1,6 +1,6 @@
 // The page's data from the samples: the call tree, its weights by each measure, and the source.
-#include "analysis/annotate/source_files.h"
 #include "analysis/code/paths.h"
+#include "analysis/source_files.h"
 #include "report/html/parts.h"
 
 struct packed_weight {

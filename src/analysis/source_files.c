@@ -1,4 +1,4 @@
-#include "analysis/annotate/source_files.h"
+#include "analysis/source_files.h"
 
 #include "base/source_file.h"
 #include "base/text.h"
