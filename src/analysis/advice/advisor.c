@@ -17,14 +17,15 @@ bool advisor_would_show(const struct advisor *advisor, double gain_s)
            as_run(advisor, gain_s) >= FINDING_LEAST_SHARE * advisor->costs.elapsed_s;
 }
 
-void advisor_report(struct advisor *advisor, struct spot spot, struct finding finding)
+void advisor_report(struct advisor *advisor, struct spot spot, double spent_s,
+                    struct finding finding)
 {
     if (finding.gain_s < FINDING_LEAST_GAIN_S)
         return;
     finding.place = spot.place;
     finding.source = pool_string(advisor->pool, advisor_text(advisor, &spot));
     if (finding.kind != FINDING_OVERSUBSCRIPTION)
-        finding.gain_s = as_run(advisor, finding.gain_s);
+        finding.gain_s = fmin(as_run(advisor, finding.gain_s), fmax(spent_s, finding.gain_s));
     findings_add(advisor->findings, finding);
 }
 

@@ -31,8 +31,10 @@ struct advisor {
     double serial_kernel_s; // Serial time that a finding about the kernel has claimed.
 };
 
-// `finding.gain_s` is for a machine that the program has to itself.
-void advisor_report(struct advisor *advisor, struct spot spot, struct finding finding);
+// `finding.gain_s` is for a machine that the program has to itself. A busy one stretches it, but
+// not beyond `spent_s`: the time that the run spent in the code that the remedy changes.
+void advisor_report(struct advisor *advisor, struct spot spot, double spent_s,
+                    struct finding finding);
 // Whether such a gain would be shown, for rules that can save themselves work.
 bool advisor_would_show(const struct advisor *advisor, double gain_s);
 

@@ -21,6 +21,11 @@ double own_time_in(const struct account *account, enum thread_state state)
     return fmax(account->time_s[state] - account_lost_to_machine(account, state), 0);
 }
 
+double cost_spent_s(const struct region_cost *cost)
+{
+    return cost->region->elapsed_s * cost->weight + cost->opening_s;
+}
+
 double cost_work_at(const struct region_cost *cost, size_t position)
 {
     return own_time_in(&cost->region->positions.items[position], STATE_WORK);

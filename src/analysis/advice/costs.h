@@ -54,6 +54,8 @@ void costs_deinit(struct costs *costs); // Suits SCOPED.
 // Why the run cannot be split, as a sentence; NULL if it can.
 const char *costs_obstacle(const struct summary *summary);
 
+// The wall time that the region adds to the run.
+double cost_spent_s(const struct region_cost *cost);
 // The work of one position in the team, without preemption.
 double cost_work_at(const struct region_cost *cost, size_t position);
 // A state's time that the machine is not known to have caused.

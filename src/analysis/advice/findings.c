@@ -41,11 +41,10 @@ static void warn_of_overlap(struct findings *findings)
     double share = 0;
     VECTOR_EACH (finding, &findings->rows)
         share += finding->gain_share;
-    if (share > 1)
-        findings->caveat =
-            pool_format(&findings->pool,
-                        "The gains overlap and do not add up: each is for that remedy alone.%s%s",
-                        *findings->caveat ? " " : "", findings->caveat);
+    findings->overlap = share > 1;
+    if (findings->overlap)
+        findings->caveat = pool_format(&findings->pool, FINDINGS_OVERLAP "%s%s",
+                                       *findings->caveat ? " " : "", findings->caveat);
 }
 
 void findings_init(struct findings *findings, struct summary *summary)

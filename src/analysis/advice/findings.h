@@ -28,6 +28,8 @@ extern const char *const finding_ids[FINDING_KIND_COUNT];
 // Below this, starting the process and its threads would be the finding.
 #define FINDING_LEAST_GAIN_S 0.01
 
+#define FINDINGS_OVERLAP "The gains overlap and do not add up: each is for that remedy alone."
+
 // The settings under which glibc's malloc keeps its memory instead of returning it to the kernel.
 #define MALLOC_KEEPS_LARGE "MALLOC_MMAP_THRESHOLD_=4000000000"
 #define MALLOC_KEEPS_FREED "MALLOC_TRIM_THRESHOLD_=4000000000"
@@ -50,6 +52,7 @@ struct findings {
     double elapsed_s;
     double profiler_s;  // The part of it that timing the OpenMP calls added.
     const char *caveat; // Sentences on why findings may be missing or overlap; usually "".
+    bool overlap;       // The gains add up to more than the run.
     struct pool pool;
 };
 

@@ -48,6 +48,8 @@ void findings_write_brief(const struct findings *findings, const struct output *
         write_labelled(out, 0, indent, "", STYLE_PLAIN,
                        pool_format(&pool, "`ompscope advise` has %zu more.",
                                    findings->rows.count - BRIEF_MOST));
+    if (findings->overlap)
+        write_labelled(out, 0, indent, "", STYLE_PLAIN, FINDINGS_OVERLAP);
 }
 
 static void write_part(const struct output *out, const char *label, enum text_style style,

@@ -40,6 +40,18 @@ UNIT_TEST(gains_that_exceed_the_run_are_said_to_overlap)
     assert_advice("oversubscription/preempted:50 imbalance/slope:50");
     assert_true(FIRST.gain_share + team.findings.rows.items[1].gain_share > 1);
     assert_says(team.findings.caveat, "overlap");
+    assert_true(team.findings.overlap);
+}
+
+UNIT_TEST(a_region_does_not_answer_for_preemption_elsewhere)
+{
+    TEAM(2, 9, 1, 10);
+    WORK(REGION, 1, 0.4);
+    team_preempt(&team, 0, SKETCH_SERIAL_SITE, STATE_WORK, 8.9);
+    assert_advice("oversubscription/preempted:0 imbalance/slope:50 serial/outside_regions:0");
+    assert_string_equal(FIRST.place.name, "[whole run]");
+    assert_close(FIRST.gain_s, 8.9);
+    assert_true(team.findings.rows.items[1].gain_s <= 1);
 }
 
 UNIT_TEST(equal_totals_with_waits_are_jitter)
@@ -92,6 +104,7 @@ int main(void)
         cmocka_unit_test(one_heavy_thread_is_no_slope),
         cmocka_unit_test(chunks_dealt_in_turn_point_to_a_slower_cpu),
         cmocka_unit_test(gains_that_exceed_the_run_are_said_to_overlap),
+        cmocka_unit_test(a_region_does_not_answer_for_preemption_elsewhere),
         cmocka_unit_test(equal_totals_with_waits_are_jitter),
         cmocka_unit_test(phases_that_lean_opposite_ways_are_two_findings),
         cmocka_unit_test(a_preempted_thread_is_not_a_slow_one),

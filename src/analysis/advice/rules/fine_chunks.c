@@ -28,7 +28,7 @@ static void advise_on_loop(struct advisor *advisor, const struct region_cost *co
         is_short ? "schedule(static)" : pool_format(pool, "schedule(dynamic, %.0f)", chunk);
     bool at_run_time = loop->schedule == SCHEDULE_RUNTIME || directive_reads_schedule(text);
     advisor_report(
-        advisor, spot,
+        advisor, spot, cost_spent_s(cost),
         (struct finding){
             .kind = FINDING_FINE_CHUNKS,
             .cause = "small_chunks",

@@ -34,7 +34,7 @@ static void advise_on_region(struct advisor *advisor, const struct region_cost *
     bool by_barriers = barrier && cost->phases > 4 * cost->region->instances;
     struct spot spot = advisor_spot(advisor, by_barriers ? barrier->site : cost->region->site);
     advisor_report(
-        advisor, spot,
+        advisor, spot, cost_spent_s(cost),
         (struct finding){
             .kind = FINDING_FINE_REGIONS,
             .cause = by_barriers ? "barriers" : "forks",

@@ -42,7 +42,7 @@ static void advise_on_region(struct advisor *advisor, const struct region_cost *
                           : "below a cut-off in size or depth call the code directly, with no "
                             "directive, or give each task a block of items";
     advisor_report(
-        advisor, spot,
+        advisor, spot, cost_spent_s(cost),
         (struct finding){
             .kind = FINDING_FINE_TASKS,
             .cause = "small_tasks",

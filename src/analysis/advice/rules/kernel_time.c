@@ -180,7 +180,7 @@ static void advise_on_work(struct advisor *advisor, unsigned entries)
         .gain_s = hot.total_s};
     if (work->entries != BY_SYSTEM_CALL)
         explain_memory(advisor, &spot, &finding);
-    advisor_report(advisor, spot, finding);
+    advisor_report(advisor, spot, advisor->costs.elapsed_s, finding);
 
     SCOPED(hot_code_deinit) struct hot_code serial;
     hot_code_init(&serial, advisor->ledger, pick_serial_kernel, work);

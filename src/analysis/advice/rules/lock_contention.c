@@ -100,7 +100,7 @@ static void advise_on_locks(struct advisor *advisor)
     VECTOR_EACH (call, &calls.rows) {
         struct spot spot = advisor_spot(advisor, call->site);
         advisor_report(
-            advisor, spot,
+            advisor, spot, advisor->costs.elapsed_s,
             (struct finding){.kind = FINDING_LOCK_CONTENTION,
                              .cause = call->held_each_s < BRIEF_HOLD_S ? "frequent" : "long_hold",
                              .headline = call->kind == SITE_CRITICAL
@@ -124,7 +124,7 @@ static void advise_on_combining(struct advisor *advisor, const struct region_cos
         return;
     bool in_loop = construct->entries > 2 * cost->phases * cost->threads;
     advisor_report(
-        advisor, advisor_spot(advisor, construct->site),
+        advisor, advisor_spot(advisor, construct->site), cost_spent_s(cost),
         (struct finding){
             .kind = FINDING_LOCK_CONTENTION,
             .cause = in_loop ? "atomic" : "reduction",

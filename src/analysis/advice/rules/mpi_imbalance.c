@@ -86,6 +86,7 @@ void advise_on_mpi_imbalance(struct advisor *advisor)
     struct pool *pool = advisor->pool;
     advisor_report(
         advisor, advisor_spot(advisor, region ? region->site : call->site),
+        advisor->costs.elapsed_s,
         (struct finding){
             .kind = FINDING_MPI_IMBALANCE,
             .cause = "slow_rank",

@@ -15,21 +15,24 @@ static const struct {
     {"preempted", "The scheduler put threads on the same CPU."},
 };
 
+// The gain is the whole run's, so it is put down to one place only if that place can answer for it.
 static struct spot worst_hit(struct advisor *advisor)
 {
     const struct region_cost *worst = NULL;
     VECTOR_EACH (cost, &advisor->costs.rows)
         if (!worst || cost->machine_s * cost->weight > worst->machine_s * worst->weight)
             worst = cost;
-    return worst ? advisor_spot(advisor, worst->region->site)
-                 : spot_at(advisor->ledger->profile, advisor->pool, "[serial]", NO_ID, 0);
+    double gain_s = advisor->costs.machine_s;
+    if (worst && worst->machine_s * worst->weight > gain_s / 2 && cost_spent_s(worst) >= gain_s)
+        return advisor_spot(advisor, worst->region->site);
+    return spot_at(advisor->ledger->profile, advisor->pool, "[whole run]", NO_ID, 0);
 }
 
 static void report(struct advisor *advisor, const struct problem *problem, const char *headline)
 {
     const char *text = problem_text(advisor->pool, problem), *end = strstr(text, ". ");
     advisor_report(
-        advisor, worst_hit(advisor),
+        advisor, worst_hit(advisor), advisor->costs.elapsed_s,
         (struct finding){.kind = FINDING_OVERSUBSCRIPTION,
                          .cause = problem->code,
                          .headline = headline,

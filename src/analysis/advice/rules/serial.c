@@ -122,7 +122,7 @@ static void advise_outside_regions(struct advisor *advisor)
         remedy =
             pool_format(advisor->pool, "%s The gain is for all serial code; %s alone has %s of it.",
                         remedy, hot.functions.items[0].function, SHARE_TEXT(top_share));
-    advisor_report(advisor, spot,
+    advisor_report(advisor, spot, advisor->summary->timing.mean.serial_s,
                    (struct finding){
                        .kind = FINDING_SERIAL,
                        .cause = blocked ? "blocked" : "outside_regions",
@@ -144,7 +144,7 @@ static void advise_team_of_one(struct advisor *advisor, const struct region_cost
     SCOPED(hot_code_deinit) struct hot_code hot;
     hot_code_init(&hot, advisor->ledger, pick_serial, &(struct serial_code){advisor, cost});
     advisor_report(
-        advisor, advisor_spot(advisor, cost->region->site),
+        advisor, advisor_spot(advisor, cost->region->site), cost_spent_s(cost),
         (struct finding){.kind = FINDING_SERIAL,
                          .cause = "team_of_one",
                          .headline = pool_format(advisor->pool,
@@ -162,7 +162,7 @@ static void advise_inside_region(struct advisor *advisor, const struct barrier_w
     SCOPED(hot_code_deinit) struct hot_code hot;
     advisor_blamed_code(advisor, wait->cost, &hot);
     advisor_report(
-        advisor, wait->spot,
+        advisor, wait->spot, cost_spent_s(wait->cost),
         (struct finding){
             .kind = FINDING_SERIAL,
             .cause = "single",
