@@ -53,10 +53,10 @@ struct table *report_sampling(struct document *document, const struct summary *s
         table_put_number(table, thread_coverage(thread));
         if (thread_is_missampled(&summary->ledger, thread))
             table_flag(table, "The samples and the kernel disagree by over 5%%.");
-        table_put_number(table, thread->row->kernel_s / thread->row->cpu_s);
+        table_put_number(table, thread_kernel_share(thread));
         table_put_count(table, thread->row->lost_samples);
         table_put_number(table, thread->tally.incomplete);
-        table_put_number(table, thread->tally.unnamed_s / thread->tally.sampled_s);
+        table_put_number(table, thread_unnamed_share(thread));
         table_put_text(table, trigger_name(thread->row->trigger));
         table_put_number(table, thread->agent_cost_s);
     }

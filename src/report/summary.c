@@ -110,7 +110,7 @@ static const char *losses_text(const struct screen *screen)
 static const char *work_off_cpu(const struct screen *screen)
 {
     struct account_totals work = account_totals_in(&screen->summary->threads.in_teams, STATE_WORK);
-    double share = fmax(work.preempted_s, work.blocked_s) / work.time_s;
+    double share = account_share(&work, fmax(work.preempted_s, work.blocked_s));
     if (!(share >= 0.1))
         return "";
     return pool_format(screen->pool, ", %s of it %s", SHARE_TEXT(share),
@@ -142,7 +142,7 @@ static const char *time_and_share(const struct screen *screen, double time_s)
     const char *time = pool_format(screen->pool, "%s%s", timing->estimated && time_s > 0 ? "~" : "",
                                    SECONDS_TEXT(time_s));
     return pool_format(screen->pool, "%s%*s", time, 14 - text_width(time),
-                       SHARE_TEXT(time_s / timing->mean.elapsed_s));
+                       SHARE_TEXT(timing_share(timing, time_s)));
 }
 
 static void write_times(const struct screen *screen)
@@ -183,7 +183,7 @@ static void write_histogram(const struct screen *screen, const char *label,
         if (histogram->band_s[band] >= NOTABLE * both->elapsed_s)
             bands = joined(screen->pool, bands, ", ",
                            pool_format(screen->pool, "%s %.0f%%", band_names[band],
-                                       100 * histogram->band_s[band] / both->elapsed_s));
+                                       100 * histograms_share(both, histogram->band_s[band])));
     const char *mean =
         pool_format(screen->pool, "%.1f of %s", histogram->mean, NUMBER_TEXT(both->bands.target));
     write_line(screen, label, STYLE_PLAIN,

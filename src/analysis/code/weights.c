@@ -18,6 +18,16 @@ double amount_margin(struct amount part, struct amount whole)
            sqrt((1 - share) * (1 - share) * part.variance + share * share * rest_variance);
 }
 
+double amount_share(double value, struct amount whole)
+{
+    return value / whole.value;
+}
+
+double amount_share_margin(struct amount part, struct amount whole)
+{
+    return amount_share(amount_margin(part, whole), whole);
+}
+
 static void add_samples(struct weights *weights, struct call_tree *tree,
                         const struct filter *filter, const double *values)
 {

@@ -51,6 +51,10 @@ static inline void amount_add(struct amount *sum, struct amount part)
 // The 95% margin of a part's value, given that the whole is known.
 double amount_margin(struct amount part, struct amount whole);
 
+// A value as a share of the whole, and the 95% margin of a part's share.
+double amount_share(double value, struct amount whole);
+double amount_share_margin(struct amount part, struct amount whole);
+
 struct weight {
     int32_t node;
     int32_t library_call; // As in sample_place.

@@ -12,6 +12,11 @@ void account_add(struct account *sum, const struct account *part, double factor)
     }
 }
 
+double account_share(const struct account_totals *totals, double time_s)
+{
+    return time_s / totals->time_s;
+}
+
 double account_lost_to_machine(const struct account *account, enum thread_state state)
 {
     // A thread that would wait anyway loses nothing by being preempted.

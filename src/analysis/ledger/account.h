@@ -23,6 +23,9 @@ struct account_totals account_totals_of(const struct account *account);
 // The totals of one state alone.
 struct account_totals account_totals_in(const struct account *account, enum thread_state state);
 
+// Some of the time that the totals cover, as a share of it.
+double account_share(const struct account_totals *totals, double time_s);
+
 // The part of a loss that preemption explains: machine wait, or the thread's own wait for a CPU.
 double account_lost_to_machine(const struct account *account, enum thread_state state);
 

@@ -97,6 +97,7 @@ static void add_bookings(struct calls *calls, const struct ledger *ledger, struc
         call->time_each_s = call->time_s / call->count;
         call->held_each_s = call->held_s / call->count;
         call->cost_each_s = call->cost_s / call->count;
+        call->is_costly = call->cost_s > call->time_s / 4;
     }
 }
 
@@ -109,7 +110,7 @@ static void add_blame(struct call_place *call, const char *function, double blam
             return;
         }
     }
-    VECTOR_PUSH(&call->holders, (struct lock_holder){function, blame_s});
+    VECTOR_PUSH(&call->holders, (struct lock_holder){.function = function, .blame_s = blame_s});
 }
 
 static int more_blame_first(const void *left, const void *right)
@@ -130,8 +131,11 @@ static void add_holders(struct calls *calls, struct ledger *ledger, struct call_
             add_blame(rows[sample->held_site], sampled_function_name(tree, sample),
                       weight->amount.value);
     }
-    VECTOR_EACH (call, &calls->rows)
+    VECTOR_EACH (call, &calls->rows) {
+        VECTOR_EACH (holder, &call->holders)
+            holder->share = holder->blame_s / call->blame_s;
         VECTOR_SORT(&call->holders, more_blame_first);
+    }
 }
 
 // Such as those that libgfortran takes for every `print`.

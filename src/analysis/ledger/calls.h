@@ -14,7 +14,7 @@ bool call_family_has(enum call_family family, enum site_kind kind, enum thread_s
 // A function that ran with a lock held while others waited for it.
 struct lock_holder {
     const char *function;
-    double blame_s;
+    double blame_s, share; // The share is of its lock's blame.
 };
 
 struct call_place {
@@ -27,6 +27,7 @@ struct call_place {
     double held_s;     // Of a lock; NAN by the sampled method.
     double cost_s;     // Of a task: the runtime's time in creating and switching them.
     double time_each_s, held_each_s, cost_each_s; // Divided by the count.
+    bool is_costly;                               // The cost is over a quarter of the work.
     bool estimated;
     struct account account;
 

@@ -20,6 +20,11 @@ double usable_cpus(const struct run_row *run)
     return fmin(GREATER(run->allowed_cpus, 1), ceil(run->quota_cpus));
 }
 
+double histograms_share(const struct histograms *histograms, double time_s)
+{
+    return time_s / histograms->elapsed_s;
+}
+
 enum band band_of(struct bands bands, size_t threads)
 {
     double share = (double)threads / bands.target - 1e-9;

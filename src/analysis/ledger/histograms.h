@@ -32,6 +32,8 @@ void histograms_init(struct histograms *histograms, const struct ledger *ledger,
                      const struct timing *timing, struct bands bands);
 void histograms_deinit(struct histograms *histograms); // Suits SCOPED.
 
+// The time of a bar or a band, as a share of the time that the histograms cover.
+double histograms_share(const struct histograms *histograms, double time_s);
 enum band band_of(struct bands bands, size_t threads);
 // What the affinity mask and the cgroup's quota leave the run.
 double usable_cpus(const struct run_row *run);

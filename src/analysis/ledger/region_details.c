@@ -174,6 +174,8 @@ static void finish(struct region *region, struct duration_limits limits)
     VECTOR_SORT(&region->constructs, source_order);
     VECTOR_SORT(&region->slowest, slower_first);
     region->slowest.count = LESSER(region->slowest.count, SLOWEST_MOST);
+    VECTOR_EACH (part, &region->span_parts)
+        part->share = part->span_s / region->span_s;
     VECTOR_SORT(&region->span_parts, longer_part_first);
     classify(region, duration_limits_for(limits, region->shortest_s, region->longest_s));
 }
@@ -187,4 +189,9 @@ void regions_add_details(struct regions *regions, struct ledger *ledger,
         add_span_part(regions, ledger, row);
     VECTOR_EACH (region, &regions->rows)
         finish(region, limits);
+}
+
+double region_work_share(const struct region *region, const struct account *position)
+{
+    return position->time_s[STATE_WORK] / region->elapsed_s;
 }

@@ -28,8 +28,8 @@ struct slow_instance {
 
 struct span_part {
     struct place place;
-    bool is_task; // Else it is the region's own code.
-    double span_s;
+    bool is_task;         // Else it is the region's own code.
+    double span_s, share; // The share is of the region's span.
 };
 
 // Across ranks, figures are means over all ranks, but durations count every rank's instances.
@@ -86,5 +86,7 @@ void regions_deinit(struct regions *regions); // Suits SCOPED.
 // The region that a site is in; NULL for serial code and for what the filters left out.
 struct region *regions_find(const struct regions *regions, const struct ledger *ledger,
                             row_id site);
+// How much of the region's elapsed time one of its `positions` worked.
+double region_work_share(const struct region *region, const struct account *position);
 // A booking as its region sees it: nested regions are work, and a thread's birth is creation.
 struct account booking_in_region(const struct booking *booking);

@@ -135,6 +135,16 @@ double thread_coverage(const struct thread_times *thread)
     return thread->tally.sampled_s / thread->cpu_s;
 }
 
+double thread_kernel_share(const struct thread_times *thread)
+{
+    return thread->row->kernel_s / thread->row->cpu_s;
+}
+
+double thread_unnamed_share(const struct thread_times *thread)
+{
+    return thread->tally.unnamed_s / thread->tally.sampled_s;
+}
+
 const char *thread_label(const struct threads *threads, struct pool *pool,
                          const struct thread_times *thread)
 {

@@ -38,6 +38,10 @@ void threads_deinit(struct threads *threads); // Suits SCOPED.
 
 // Its sampled time ÷ the kernel's CPU time.
 double thread_coverage(const struct thread_times *thread);
+// Of the CPU time of its whole life, whatever the filters.
+double thread_kernel_share(const struct thread_times *thread);
+// Of its sampled time.
+double thread_unnamed_share(const struct thread_times *thread);
 // "3", or among several processes "3 of rank 1" or "3 of process 4711".
 const char *thread_label(const struct threads *threads, struct pool *pool,
                          const struct thread_times *thread);

@@ -265,3 +265,8 @@ bool job_lacks_ranks(const struct profile *profile)
             return true;
     return false;
 }
+
+double timing_share(const struct timing *timing, double time_s)
+{
+    return time_s / timing->mean.elapsed_s;
+}

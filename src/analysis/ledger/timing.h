@@ -58,6 +58,8 @@ struct timing {
 void timing_init(struct timing *timing, const struct ledger *ledger, const struct regions *regions);
 void timing_deinit(struct timing *timing); // Suits SCOPED.
 
+// A time of the mean rank, as a share of its elapsed time.
+double timing_share(const struct timing *timing, double time_s);
 // The most threads that count in each process that were alive at once. The caller frees the result.
 int *most_threads_by_process(const struct ledger *ledger);
 bool job_lacks_ranks(const struct profile *profile);

@@ -93,10 +93,11 @@ static void add_headline(struct document *document, const struct listing *listin
     if (annotation->with_inlined.samples > annotation->self.samples)
         inlined = pool_format(&document->pool, ", with inlined code %s",
                               listing_figure(listing, annotation->with_inlined.value).text);
-    document_headline(document, "%s: self %s%s, total %s (%s)", title,
-                      listing_figure(listing, annotation->self.value).text, inlined,
-                      listing_figure(listing, annotation->total.value).text,
-                      SHARE_TEXT(annotation->total.value / annotation->weights->whole.value));
+    document_headline(
+        document, "%s: self %s%s, total %s (%s)", title,
+        listing_figure(listing, annotation->self.value).text, inlined,
+        listing_figure(listing, annotation->total.value).text,
+        SHARE_TEXT(amount_share(annotation->total.value, annotation->weights->whole)));
 }
 
 static void add_table(struct document *document, struct listing listing, const char *key,

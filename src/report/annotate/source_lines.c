@@ -63,7 +63,7 @@ static bool is_worth_naming(const struct listing *listing, const struct annotate
 {
     if (!listing_is_notable(listing, 0, callee->value))
         return false;
-    double share = callee->value / line->total.value;
+    double share = amount_share(callee->value, line->total);
     return share >= NOTABLE_CALLEE &&
            !(share > 1 - NOTABLE_CALLEE && line->text && strstr(line->text, callee->name));
 }
@@ -106,7 +106,7 @@ static void add_line(struct listing *listing, const struct annotated_line *line,
     table_put_text(table, line->callees[0].name);
     if (line->skid.value > 0) {
         const struct frame_row *cause = annotation_frame(listing->annotation, line->skid.cause);
-        table_put_number(table, line->skid.value / line->self.value);
+        table_put_number(table, amount_share(line->skid.value, line->self));
         table_put_text(table, call_tree_path(tree, cause->file));
         table_put_count(table, cause->line);
     }

@@ -74,8 +74,8 @@ void amount_add_columns(struct table *table, struct measure measure, const char 
 void amount_put(struct table *table, struct amount amount, struct amount whole)
 {
     table_put_number(table, amount.value);
-    table_put_number(table, amount.value / whole.value);
-    struct cell *margin = table_put_number(table, amount_margin(amount, whole) / whole.value);
+    table_put_number(table, amount_share(amount.value, whole));
+    struct cell *margin = table_put_number(table, amount_share_margin(amount, whole));
     if (amount.samples == 0)
         margin->text = "";
 }

@@ -1,8 +1,8 @@
 #include "report/code/stacks.h"
 
-#include "analysis/source_files.h"
 #include "analysis/code/paths.h"
 #include "analysis/places.h"
+#include "analysis/source_files.h"
 #include "base/text.h"
 #include "report/code/common.h"
 
@@ -114,10 +114,11 @@ static void add_stack(struct listing *listing, const struct stack_pick *pick)
 static void add_heaviest(struct listing *listing, const struct stack_picks *picks)
 {
     const struct stacks_options *options = listing->options;
-    double whole = listing->weights->whole.value, hidden = 0;
+    struct amount whole = listing->weights->whole;
+    double hidden = 0;
     VECTOR_EACH (pick, &picks->rows) {
         if ((options->limit && listing->number >= (size_t)options->limit) ||
-            pick->amount.value < options->threshold * whole)
+            pick->amount.value < options->threshold * whole.value)
             hidden += pick->amount.value;
         else
             add_stack(listing, pick);
@@ -125,7 +126,7 @@ static void add_heaviest(struct listing *listing, const struct stack_picks *pick
     size_t rest = picks->rows.count - listing->number;
     if (rest)
         table_note(listing->table, "%s more stack%s, with %s; --random draws from all of them.",
-                   COUNT_TEXT(rest), PLURAL(rest), SHARE_TEXT(hidden / whole));
+                   COUNT_TEXT(rest), PLURAL(rest), SHARE_TEXT(amount_share(hidden, whole)));
 }
 
 void report_stacks(struct document *document, const struct weights *weights,

@@ -76,7 +76,7 @@ static void add_row(struct top *top, const struct code_total *row, double runnin
     table_put_format(table, "%s%s", row->name, row->is_shared ? " and others" : "");
     place_put(table, lists_code(top) ? where : "", row->file, row->line);
     amount_put(table, row->self, top->totals.whole);
-    table_put_number(table, running / top->totals.whole.value);
+    table_put_number(table, amount_share(running, top->totals.whole));
     amount_put(table, row->total, top->totals.whole);
     if (row->library_call_value > NOTABLE * (row->self.value + row->kernel))
         table_put_format(
@@ -160,7 +160,7 @@ static void add_rows(struct top *top)
     if (hidden)
         table_note(top->table, "%s more row%s, with %s of self; --all shows everything.",
                    COUNT_TEXT(hidden), PLURAL(hidden),
-                   SHARE_TEXT(hidden_self / top->totals.whole.value));
+                   SHARE_TEXT(amount_share(hidden_self, top->totals.whole)));
 }
 
 static void note_missing_lines(struct top *top)

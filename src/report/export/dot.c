@@ -8,7 +8,7 @@ enum { WIDEST_NAME = 60, WIDEST_TITLE = 120 };
 struct drawing {
     struct output out;
     enum unit unit;
-    double whole;
+    struct amount whole;
     struct pool pool;
 };
 
@@ -31,7 +31,7 @@ static void write_line(struct drawing *drawing, const char *text, int width, con
 static void write_amount(struct drawing *drawing, const char *name, double value)
 {
     fprintf(drawing->out.file, "%s %s (%s)", name, figure_of(drawing->unit, value).text,
-            SHARE_TEXT(value / drawing->whole));
+            SHARE_TEXT(amount_share(value, drawing->whole)));
 }
 
 static void write_function(struct drawing *drawing, size_t position, const struct code_total *row)
@@ -45,14 +45,15 @@ static void write_function(struct drawing *drawing, size_t position, const struc
     write_amount(drawing, "self", row->self.value);
     write_amount(drawing, "\\ntotal", row->total.value);
     fprintf(file, "\", fontsize=%.0f, fillcolor=\"%s %.3f 1\"%s, self=\"%.9g\", total=\"%.9g\"];\n",
-            10 + 14 * sqrt(row->self.value / drawing->whole), row->is_label ? "0.58" : "0.04",
-            0.04 + 0.5 * fmin(row->total.value / drawing->whole, 1),
+            10 + 14 * sqrt(amount_share(row->self.value, drawing->whole)),
+            row->is_label ? "0.58" : "0.04",
+            0.04 + 0.5 * fmin(amount_share(row->total.value, drawing->whole), 1),
             row->is_label ? ", style=\"filled,rounded\"" : "", row->self.value, row->total.value);
 }
 
 static void write_call(struct drawing *drawing, const struct call_edge *edge)
 {
-    double share = edge->amount.value / drawing->whole;
+    double share = amount_share(edge->amount.value, drawing->whole);
     fprintf(drawing->out.file, "  f%d -> f%d [label=\" %s\", penwidth=%.1f, weight=%.0f%s];\n",
             edge->caller, edge->callee, figure_of(drawing->unit, edge->amount.value).text,
             1 + 5 * share, 1 + 99 * share, edge->indirect ? ", style=dashed" : "");
@@ -80,7 +81,7 @@ void export_dot(FILE *file, const struct call_graph *graph, const struct weights
 {
     struct drawing drawing = {.out = {.file = file, .unicode = true},
                               .unit = measure_unit(weights->measure),
-                              .whole = weights->whole.value};
+                              .whole = weights->whole};
     fputs("digraph calls {\n", file);
     write_title(&drawing, graph, weights, filter);
     fputs("  node [fontname=sans, shape=box, style=filled];\n"

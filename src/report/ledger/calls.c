@@ -92,11 +92,11 @@ struct table *report_lock_holders(struct document *document, const struct call_p
         const struct call_place *lock = &locks[i];
         VECTOR_EACH (holder, &lock->holders) {
             bool first = holder == lock->holders.items;
-            table_add_row(table)->minor = !first && holder->blame_s < NOTABLE * lock->blame_s;
+            table_add_row(table)->minor = !first && holder->share < NOTABLE;
             owner_put(table, lock->place.name, first);
             table_put_text(table, holder->function);
             table_put_estimate(table, holder->blame_s, true);
-            table_put_number(table, holder->blame_s / lock->blame_s);
+            table_put_number(table, holder->share);
         }
     }
     return table;
@@ -126,7 +126,7 @@ struct table *report_tasks(struct document *document, const struct calls *tasks)
         table_put_number(table, durations_quantile(&task->sizes, 0.5));
         table_put_estimate(table, task->cost_s, task->estimated);
         table_put_estimate(table, task->cost_each_s, task->estimated);
-        if (task->cost_s > task->time_s / 4)
+        if (task->is_costly)
             table_flag(table, "The runtime costs over a quarter of what these tasks do.");
         put_ranks(table, tasks, task);
     }

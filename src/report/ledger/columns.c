@@ -68,9 +68,9 @@ void states_put(struct table *table, const struct account *account)
         double time_s = account ? account->time_s[state] : NAN;
         table_put_number(table, time_s);
         if (thread_states[state].group != GROUP_OVERHEAD)
-            put_state_share(table, time_s / totals.time_s);
+            put_state_share(table, account_share(&totals, time_s));
     }
-    put_state_share(table, totals.overhead_s / totals.time_s);
+    put_state_share(table, account_share(&totals, totals.overhead_s));
 }
 
 void off_cpu_add_columns(struct table *table, int traits, int expendable)

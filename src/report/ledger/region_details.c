@@ -157,7 +157,7 @@ static void positions_rows(const struct detail *detail)
         table_put_estimate(detail->table, totals.wait_s, region->estimated);
         table_put_estimate(detail->table, totals.overhead_s, region->estimated);
         table_put_number(detail->table, account->preempted_s[STATE_WORK]);
-        table_put_number(detail->table, account->time_s[STATE_WORK] / region->elapsed_s);
+        table_put_number(detail->table, region_work_share(region, account));
     }
 }
 
@@ -248,7 +248,7 @@ static void span_rows(const struct detail *detail)
                  &part->place);
         table_put_text(table, site_kind_names[part->is_task ? SITE_TASK : SITE_REGION]);
         table_put_number(table, part->span_s);
-        table_put_number(table, part->span_s / detail->region->span_s);
+        table_put_number(table, part->share);
     }
 }
 

@@ -103,15 +103,15 @@ struct table *report_states(struct document *document, const struct threads *thr
     struct table *table = document_add_table(document, "states", NULL);
     table_add_columns(table, columns, COUNT_OF(columns));
     off_cpu_add_columns(table, 0, 1);
-    double whole_s = account_totals_of(account).time_s;
+    struct account_totals whole = account_totals_of(account);
     for (int state = 0; state < STATE_COUNT; state++) {
         struct account_totals totals = account_totals_in(account, state);
         if (!(totals.time_s > 0))
             continue;
-        table_add_row(table)->minor = totals.time_s < NOTABLE * whole_s;
+        table_add_row(table)->minor = totals.time_s < NOTABLE * whole.time_s;
         table_put_text(table, thread_states[state].name);
         table_put_estimate(table, totals.time_s, threads->estimated);
-        table_put_number(table, totals.time_s / whole_s);
+        table_put_number(table, account_share(&whole, totals.time_s));
         off_cpu_put(table, &totals);
     }
     return table;
@@ -150,9 +150,9 @@ struct table *report_histograms(struct document *document, const struct histogra
         table_put_count(table, (int64_t)threads);
         table_put_text(table, band_names[band_of(histograms->bands, threads)]);
         table_put_number(table, usage_s);
-        table_put_number(table, usage_s / histograms->elapsed_s);
+        table_put_number(table, histograms_share(histograms, usage_s));
         table_put_number(table, concurrency_s);
-        table_put_number(table, concurrency_s / histograms->elapsed_s);
+        table_put_number(table, histograms_share(histograms, concurrency_s));
     }
     if (table->rows.count)
         table_note(table, "Mean CPU usage %.2f, mean concurrency %.2f, of a target of %s.",
