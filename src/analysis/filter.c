@@ -120,8 +120,21 @@ static struct error *apply_instant(struct filter *filter, const char *option, co
                         option, text);
 }
 
+static struct error *apply_phase(struct filter *filter, const struct filter_options *options)
+{
+    if (options->from || options->to)
+        return error_format("--phase stands for --from and --to; give one or the other");
+    TRY(error_add_context(choose_phase(filter, options->phase), "--phase"));
+    note_option(filter, FILTER_TIME, "--phase",
+                pool_format(&filter->pool, "%s (%s to %s)", options->phase,
+                            SECONDS_TEXT(filter->from_s), SECONDS_TEXT(filter->to_s)));
+    return NULL;
+}
+
 static struct error *apply_time(struct filter *filter, const struct filter_options *options)
 {
+    if (options->phase)
+        return apply_phase(filter, options);
     filter->to_s = INFINITY;
     TRY(apply_instant(filter, "--from", options->from, &filter->from_s));
     TRY(apply_instant(filter, "--to", options->to, &filter->to_s));

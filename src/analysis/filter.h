@@ -17,6 +17,7 @@ struct filter_options {
     const char *rank;   // A list of ranks and ranges.
     const char *state;  // A list of states, "wait" or "overhead".
     const char *from, *to; // Seconds from the start of the run, or with a unit: us, ms, s, min.
+    const char *phase;     // In their place: NAME, or of a repeated one NAME:3 or NAME:2-5.
     const char *frames;    // "user" (the default), "system" or "all".
 };
 
@@ -25,7 +26,7 @@ enum filter_parts {
     FILTER_SITES = 2,   // --region
     FILTER_THREADS = 4, // --thread, --rank
     FILTER_STATES = 8,  // --state
-    FILTER_TIME = 16,   // --from, --to: only samples and probes can answer.
+    FILTER_TIME = 16,   // --from, --to, --phase: only samples and probes can answer.
 };
 
 struct filter {

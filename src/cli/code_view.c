@@ -10,8 +10,8 @@ const struct option_group measure_group = {
     (const struct option_spec[]){
         {"clock", "CLOCK", "cpu (the default), wall, blocked, or an event that was sampled", 0},
         {"by", "LIST",
-         "idle-blame or lock-blame in place of a clock; and what makes a row: function (the "
-         "default), construct, line, or in `top` file or module",
+         "idle-blame or lock-blame in place of a clock; and in `top`, `graph` and `export` what "
+         "makes a row: function (the default), construct, line, or in `top` file or module",
          0},
         {0},
     },
@@ -31,7 +31,10 @@ static struct error *read_by(struct code_view *code, const struct profile *profi
     for (char *term; (term = strsep(&list, ","));) {
         int grouping = choice_position(GROUPINGS, term);
         if (grouping >= 0) {
+            if (code->grouping_given && (int)code->grouping != grouping)
+                return error_format("--by takes one of function, construct, line, file and module");
             code->grouping = grouping;
+            code->grouping_given = true;
             continue;
         }
         struct measure known;
@@ -70,14 +73,24 @@ struct error *code_view_init(struct code_view *code, struct invocation *call,
     return NULL;
 }
 
+static struct error *refuse_grouping(struct invocation *call)
+{
+    return usage_error(call, "--by %s does not apply to this output; `top` takes it",
+                       option_text(call, "by"));
+}
+
 struct error *code_view_init_whole_stacks(struct code_view *code, struct invocation *call,
                                           const struct view *view, enum code_grouping last)
 {
     TRY(code_view_init(code, call, view));
-    if (code->grouping > last)
-        return usage_error(call, "--by %s does not apply to this output; `top` takes it",
-                           option_text(call, "by"));
-    return NULL;
+    return code->grouping > last ? refuse_grouping(call) : NULL;
+}
+
+struct error *code_view_init_ungrouped(struct code_view *code, struct invocation *call,
+                                       const struct view *view)
+{
+    TRY(code_view_init(code, call, view));
+    return code->grouping_given ? refuse_grouping(call) : NULL;
 }
 
 struct error *code_view_init_for(struct code_view *code, struct invocation *call, struct view *view,
@@ -88,7 +101,7 @@ struct error *code_view_init_for(struct code_view *code, struct invocation *call
     for (;; view->filter->frames++) {
         code_view_deinit(code);
         // The options are the same each time, so only the first round can fail here.
-        TRY(code_view_init_whole_stacks(code, call, view, CODE_BY_LINE));
+        TRY(code_view_init_ungrouped(code, call, view));
         struct error *latest = function_choice_init(choice, code->tree, function);
         bool is_nearer = !failure || choice->match > nearest;
         error_destroy(is_nearer ? failure : latest);

@@ -12,6 +12,7 @@ struct code_view {
     struct call_tree *tree;
     struct weights weights;
     enum code_grouping grouping;
+    bool grouping_given;
 };
 
 // Weighs an open view's samples as the options of `measure_group` ask.
@@ -20,7 +21,10 @@ struct error *code_view_init(struct code_view *code, struct invocation *call,
 // The same for a command that keeps stacks whole, and so takes no grouping beyond `last`.
 struct error *code_view_init_whole_stacks(struct code_view *code, struct invocation *call,
                                           const struct view *view, enum code_grouping last);
-// The same for a command about one function. If that is in a system library or the runtime, and
+// The same for one that always shows constructs and lines, and so takes no grouping.
+struct error *code_view_init_ungrouped(struct code_view *code, struct invocation *call,
+                                       const struct view *view);
+// That, for a command about one function. If it is in a system library or the runtime, and
 // --frames was not given, the view's filter changes to keep its frames.
 struct error *code_view_init_for(struct code_view *code, struct invocation *call, struct view *view,
                                  const char *function, struct function_choice *choice);

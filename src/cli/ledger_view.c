@@ -3,6 +3,8 @@
 #include "report/ledger/columns.h"
 #include "report/ledger/tables.h"
 
+#include <string.h>
+
 enum { DEFAULT_LIMIT = 40 };
 
 static const double LEAST_GROUP_SHARE = 0.002;
@@ -67,6 +69,25 @@ static struct error *read_bands(struct invocation *call, struct bands *bands)
     return NULL;
 }
 
+static bool shows_duration_classes(const struct invocation *call, struct group_order order)
+{
+    for (int level = 0; level < order.count; level++)
+        if (order.levels[level] == BY_DURATION)
+            return true;
+    return !order.count && strcmp(call->command->name, "regions") == 0;
+}
+
+static struct error *read_grouping(struct invocation *call, struct ledger_options *options)
+{
+    if (option_given(call, "group")) {
+        TRY(as_usage_error(call, group_order_parse(option_text(call, "group"), &options->order)));
+        TRY(options_refuse(call, "details|target|bands", "is for tables that --group replaces"));
+    }
+    if (!shows_duration_classes(call, options->order))
+        return options_refuse(call, "durations", "needs `duration` in --group");
+    return read_durations(call, &options->durations);
+}
+
 struct error *ledger_view_open(struct view *view, struct invocation *call,
                                struct ledger_options *options)
 {
@@ -75,9 +96,7 @@ struct error *ledger_view_open(struct view *view, struct invocation *call,
     *options = (struct ledger_options){.call = call,
                                        .limit = cutoff.limit ? (size_t)cutoff.limit : SIZE_MAX,
                                        .for_reading = wants_text(call)};
-    if (option_given(call, "group"))
-        TRY(as_usage_error(call, group_order_parse(option_text(call, "group"), &options->order)));
-    TRY(read_durations(call, &options->durations));
+    TRY(read_grouping(call, options));
     TRY(read_bands(call, &options->bands));
     return view_open(view, call, 0, PROFILE_BASIC, FRAMES_USER);
 }

@@ -158,6 +158,14 @@ bool option_given(const struct invocation *call, const char *name)
     return last_given(call, name) != NULL;
 }
 
+struct error *options_refuse(struct invocation *call, const char *names, const char *reason)
+{
+    VECTOR_EACH (option, &call->options)
+        if (choice_position(names, option->spec->name) >= 0)
+            return usage_error(call, "--%s %s", option->spec->name, reason);
+    return NULL;
+}
+
 const char *option_text(const struct invocation *call, const char *name)
 {
     const struct given_option *option = last_given(call, name);

@@ -14,6 +14,8 @@ struct error *usage_error(struct invocation *call, const char *format, ...) PRIN
 struct error *as_usage_error(struct invocation *call, struct error *error);
 
 bool option_given(const struct invocation *call, const char *name);
+// A usage error, "--NAME REASON", if any option of "a|b|c" was given.
+struct error *options_refuse(struct invocation *call, const char *names, const char *reason);
 const char *option_text(const struct invocation *call, const char *name); // NULL if not given.
 // The position of the value in the option's "a|b|c".
 int option_choice(const struct invocation *call, const char *name, int fallback);

@@ -20,6 +20,8 @@ const struct option_group filter_group = {
         {"state", "LIST", "keep these states, such as work, imbalance, wait or overhead", 0},
         {"from", "TIME", "start this far into the run, such as 2.5 or 300ms", 0},
         {"to", "TIME", "end this far into the run", 0},
+        {"phase", "NAME", "keep the time of a named phase; of a repeated one, NAME:3 or NAME:2-5",
+         0},
         {"frames", "user|system|all",
          "which frames stacks keep: the program's, also system libraries', or the runtime's too",
          0},
@@ -111,6 +113,7 @@ struct error *view_open(struct view *view, struct invocation *call, int operand,
         .state = option_text(call, "state"),
         .from = option_text(call, "from"),
         .to = option_text(call, "to"),
+        .phase = option_text(call, "phase"),
         .frames = frame_names[option_choice(call, "frames", frames)],
     };
     return as_usage_error(call, filter_create(view->profile, &options, &view->filter));
@@ -125,8 +128,16 @@ static struct error *refuse_table(struct invocation *call, const struct document
     return usage_error(call, "there is no table '%s' here, only: %s", key, keys);
 }
 
+struct error *view_check_format(struct invocation *call)
+{
+    if (option_choice(call, "format", FORMAT_TEXT) == FORMAT_TEXT)
+        return NULL;
+    return options_refuse(call, "explain", "needs --format text");
+}
+
 struct error *view_print(struct invocation *call, const struct document *document)
 {
+    TRY(view_check_format(call));
     struct output out = console_output(stdout);
     out.format = option_choice(call, "format", FORMAT_TEXT);
     out.explain = option_given(call, "explain");

@@ -31,5 +31,7 @@ struct error *view_read(const char *path, enum profile_parts parts, struct profi
 struct error *view_open(struct view *view, struct invocation *call, int operand,
                         enum profile_parts parts, enum frame_mode frames);
 
+// Refuses options of `format_group` that do not go together. For commands with much to do first.
+struct error *view_check_format(struct invocation *call);
 // Writes a document to standard output, as the options of `format_group` ask.
 struct error *view_print(struct invocation *call, const struct document *document);

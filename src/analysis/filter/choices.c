@@ -1,35 +1,12 @@
 #include "analysis/filter/choices.h"
 
+#include "analysis/filter/terms.h"
 #include "analysis/places.h"
 #include "base/index.h"
 #include "base/sites.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <strings.h>
-
-enum { MOST_LISTED = 8 };
-
-struct range {
-    long low, high;
-};
-
-// Takes "3" or "2-5".
-static bool parse_range(const char *text, struct range *ret)
-{
-    char *end = NULL;
-    if (!isdigit((unsigned char)*text))
-        return false;
-    ret->low = ret->high = strtol(text, &end, 10);
-    if (end[0] == '-' && isdigit((unsigned char)end[1]))
-        ret->high = strtol(end + 1, &end, 10);
-    return *end == '\0';
-}
-
-static bool in_range(struct range range, long value)
-{
-    return value >= range.low && value <= range.high;
-}
 
 struct error *choose_rank(struct filter *filter, const char *term)
 {

@@ -9,5 +9,8 @@ struct error *choose_thread(struct filter *filter, const char *term);
 struct error *choose_region(struct filter *filter, const char *term);
 struct error *choose_state(struct filter *filter, const char *term);
 
+// Sets `from_s` and `to_s`, by the processes that are already chosen.
+struct error *choose_phase(struct filter *filter, const char *term);
+
 // Adds what lies inside the chosen regions.
 void choose_nested_sites(struct filter *filter);

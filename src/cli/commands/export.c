@@ -61,7 +61,8 @@ const struct command export_command = {
     .description =
         "FORMAT is json for every figure, in seconds; csv for spreadsheets; pprof for Go's pprof; "
         "folded for flame graphs; dot for a Graphviz call graph; or perfetto for a timeline at "
-        "ui.perfetto.dev. The filters apply to all of them.\n\n" PROFILE_HELP,
+        "ui.perfetto.dev. The filters apply to all of them, --clock and --by to all but "
+        "json.\n\n" PROFILE_HELP,
     .examples = "ompscope export json | jq '.regions[0]'\n"
                 "ompscope export pprof -o heat.pb.gz\n"
                 "ompscope export folded --by idle-blame",

@@ -25,7 +25,6 @@ static struct error *read_events(struct invocation *call, struct event_list *eve
 
 static struct error *read_target(struct invocation *call, struct record_options *options)
 {
-    static const char *const for_the_agent[] = {"span", "event", "count"};
     TRY(option_integer(call, "pid", 1, INT_MAX, &options->pid));
     if (!options->pid && call->operand_count == 0)
         return usage_error(call, "name the program to run, as in `ompscope record -- ./app`");
@@ -34,11 +33,11 @@ static struct error *read_target(struct invocation *call, struct record_options 
     if (options->pid && option_given(call, "delay"))
         return usage_error(call, "--delay does not go with --pid; attach later instead");
     const char *outside = options->pid ? "pid" : "runtime-map";
-    for (size_t at = 0; at < COUNT_OF(for_the_agent); at++)
-        if (option_given(call, outside) && option_given(call, for_the_agent[at]))
-            return usage_error(call, "--%s needs the agent, and --%s samples without it",
-                               for_the_agent[at], outside);
-    return NULL;
+    if (!option_given(call, outside))
+        return NULL;
+    return options_refuse(
+        call, "span|event|count",
+        pool_format(&call->pool, "needs the agent, and --%s samples without it", outside));
 }
 
 static struct error *read_options(struct invocation *call, struct record_options *options)

@@ -79,6 +79,7 @@ static struct error *run_series(struct invocation *call, struct scaling_runs *ru
             call, "only one CPU is allowed here; name counts with --threads to run anyway");
     if (!counts.rows.count)
         choose_counts(room, &counts);
+    TRY(view_check_format(call));
     SCOPED(rerun_deinit) struct rerun rerun = {0};
     TRY(rerun_init(&rerun, call));
     size_t count = counts.rows.count;
@@ -117,12 +118,10 @@ static struct error *run(struct invocation *call)
     SCOPED(scaling_runs_deinit) struct scaling_runs runs = {0};
     if (call->operand_count == 0 || !names_profile(call->operands[0]))
         return run_series(call, &runs);
-    static const char *const for_runs[] = {"threads", "repeat", "output", "input"};
-    for (size_t at = 0; at < COUNT_OF(for_runs); at++)
-        if (option_given(call, for_runs[at]))
-            return usage_error(call,
-                               "--%s is for running a program, and %s is a profile or a folder",
-                               for_runs[at], call->operands[0]);
+    TRY(options_refuse(call, "threads|repeat|output|input",
+                       pool_format(&call->pool,
+                                   "is for running a program, and %s is a profile or a folder",
+                                   call->operands[0])));
     for (int at = 0; at < call->operand_count; at++) {
         if (call->operands[at][0] == '-')
             return usage_error(call, "put %s before the profiles", call->operands[at]);

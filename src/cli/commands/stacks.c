@@ -12,10 +12,13 @@ static struct error *run(struct invocation *call)
     TRY(cutoff_read(call, "limit", &cutoff));
     TRY(option_integer(call, "random", 1, MOST_RANDOM, &random));
     TRY(option_integer(call, "seed", 0, INT32_MAX, &seed));
+    TRY(random ? options_refuse(call, "limit|threshold|all",
+                                "does not go with --random, which says how many to draw")
+               : options_refuse(call, "seed", "needs --random"));
     SCOPED(view_deinit) struct view view = {0};
     TRY(view_open(&view, call, 0, PROFILE_BASIC, FRAMES_USER));
     SCOPED(code_view_deinit) struct code_view code = {0};
-    TRY(code_view_init_whole_stacks(&code, call, &view, CODE_BY_LINE));
+    TRY(code_view_init_ungrouped(&code, call, &view));
     struct stacks_options options = {.limit = cutoff.limit,
                                      .threshold = cutoff.threshold,
                                      .random = random,

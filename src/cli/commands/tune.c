@@ -35,6 +35,7 @@ static struct error *run(struct invocation *call)
     TRY(option_seconds(call, "budget", &budget_s));
     if (!(budget_s > 0))
         return usage_error(call, "--budget must be above 0");
+    TRY(view_check_format(call));
     SCOPED(rerun_deinit) struct rerun rerun = {0};
     TRY(rerun_init(&rerun, call));
     console_message("this will run `%s` many times, for up to about %s; Ctrl-C keeps what is done",
