@@ -20,6 +20,7 @@ struct reading {
     uint8_t zone;
     bool in_agent;   // The latest frame runs for the agent's own sake.
     bool in_library; // It is a system library's, under the runtime.
+    bool in_body;    // The runtime has called the agent back, as it does to run a body.
     bool folding;    // Frames have been left out since `node`.
 };
 
@@ -130,6 +131,8 @@ static void read_system_frame(struct reader *reader, struct reading *reading,
         // The agent reads the clock for itself. Other calls, such as waits, it only passes on.
         reading->in_agent &= reading->in_library || strstr(name, "clock_gettime");
         reading->in_library = true;
+        if (reading->in_body && reading->library_call == NO_ID)
+            reading->library_call = frame->function;
         return;
     }
     if (reader->frames == FRAMES_SYSTEM) {
@@ -161,6 +164,11 @@ static void read_frame(struct reader *reader, struct reading *reading,
     if (reading->zone == ZONE_PROGRAM &&
         text_starts_with(reader->tree->functions.items[frame->function].name, "GOMP_parallel"))
         reading->node = opener_without_body(reader->tree, reading->node);
+    bool under_runtime =
+        reading->zone == ZONE_RUNTIME && !reading->in_agent && !reading->in_library;
+    reading->in_body = origin == ORIGIN_AGENT && (under_runtime || reading->in_body);
+    if (reading->in_body)
+        reading->library_call = NO_ID;
     reading->in_library = false;
     reading->in_agent = origin != ORIGIN_RUNTIME && origin != ORIGIN_USER;
     if (origin == ORIGIN_MPI_HOOK)
@@ -207,6 +215,9 @@ static struct sample_place place_sample(struct reader *reader, const struct samp
         const char *label = thread_states[sample->state].frame_name;
         if (sample->state == STATE_IDLE)
             return (struct sample_place){call_tree_label(tree, NO_ID, label), NO_ID};
+        // A body that ends in a tail call to a library leaves no frame of the program's.
+        if (sample->state == STATE_WORK && reading.in_body && !reading.in_agent)
+            return (struct sample_place){library_label(tree, reading), reading.library_call};
         if (reading.in_agent)
             label = LABEL_AGENT;
         else if (reading.zone == ZONE_MPI)
