@@ -47,7 +47,7 @@ static bool blame_ranks(const struct suspect *s)
     else
         auditor_warn(s->auditor, "ranks_share_cores",
                      "%s: %d ranks with %d threads in all share the host's %d CPU%s. Start fewer "
-                     "ranks on it, or set OMP_NUM_THREADS=%d.",
+                     "ranks on the host, or set OMP_NUM_THREADS=%d.",
                      s->symptom, use->sharing_ranks, use->sharing_threads, use->sharing_cpus,
                      PLURAL(use->sharing_cpus), GREATER(use->sharing_cpus / use->sharing_ranks, 1));
     return true;

@@ -138,15 +138,20 @@ static void add_holders(struct calls *calls, struct ledger *ledger, struct call_
     }
 }
 
-// Such as those that libgfortran takes for every `print`.
-static bool is_quiet_system_mutex(const struct profile *profile, const struct call_place *call)
+static bool is_foreign_library(const struct module_row *module)
+{
+    return module->kind == MODULE_SYSTEM || (!module->has_lines && strstr(module->name, ".so"));
+}
+
+// Such as those that libgfortran takes for every `print`, or an MPI library as it starts.
+static bool is_quiet_library_mutex(const struct profile *profile, const struct call_place *call)
 {
     // Taking a free mutex is booked as waiting too.
     const double least_wait_s = 1e-3, free_mutex_s = 2e-7;
     row_id location = profile->sites.items[call->site].location;
     row_id module = location == NO_ID ? NO_ID : profile->locations.items[location].module;
     return call->kind == SITE_MUTEX && module != NO_ID &&
-           profile->modules.items[module].kind == MODULE_SYSTEM &&
+           is_foreign_library(&profile->modules.items[module]) &&
            fmax(call->time_s - free_mutex_s * call->count, call->blame_s) < least_wait_s &&
            !isnan(call->count);
 }
@@ -157,11 +162,11 @@ static void place_deinit(struct call_place *call)
     vector_deinit(&call->holders);
 }
 
-static void drop_quiet_system_mutexes(struct calls *calls, const struct profile *profile)
+static void drop_quiet_library_mutexes(struct calls *calls, const struct profile *profile)
 {
     size_t kept = 0;
     VECTOR_EACH (call, &calls->rows) {
-        if (is_quiet_system_mutex(profile, call))
+        if (is_quiet_library_mutex(profile, call))
             place_deinit(call);
         else
             calls->rows.items[kept++] = *call;
@@ -187,7 +192,7 @@ void calls_init(struct calls *calls, struct ledger *ledger, enum call_family fam
         if (rows[row->site])
             durations_add(&rows[row->site]->sizes, row,
                           ledger->region_shares[profile->sites.items[row->site].region]);
-    drop_quiet_system_mutexes(calls, profile);
+    drop_quiet_library_mutexes(calls, profile);
     VECTOR_SORT(&calls->rows, more_time_first);
 }
 

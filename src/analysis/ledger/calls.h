@@ -40,7 +40,7 @@ struct call_place {
 };
 
 struct calls {
-    VECTOR(struct call_place) rows; // Most time first; no system mutex that nobody waited for.
+    VECTOR(struct call_place) rows; // Most time first; no library's mutex that nobody waited for.
     int rank_count;
 };
 

@@ -33,6 +33,9 @@ struct leaf {
     double time_s, preempted_s, blocked_s, machine_wait_s;
 };
 
+// What stands for a region where there is none.
+enum { IN_SERIAL = -1, IN_UNKNOWN = -2, IN_OTHER_THREADS = -3 };
+
 struct builder {
     struct ledger *ledger;
     struct group_request request;
@@ -90,17 +93,25 @@ static const struct region *region_of(const struct builder *builder, const struc
                                : regions_find(&builder->regions, builder->ledger, fact->site);
 }
 
+// A library's helper thread "works" as long as it lives, which would swamp the serial code.
+static int32_t outside_regions(const struct builder *builder, const struct fact *fact)
+{
+    if (fact->site == NO_ID)
+        return IN_UNKNOWN;
+    return builder->ledger->counted[fact->thread] ? IN_SERIAL : IN_OTHER_THREADS;
+}
+
 static int32_t duration_of(const struct builder *builder, const struct fact *fact)
 {
     const struct region *region = region_of(builder, fact);
     if (!region)
-        return DURATION_CLASS_COUNT + (fact->site == NO_ID);
+        return DURATION_CLASS_COUNT - 1 - outside_regions(builder, fact);
     const struct duration_bucket *bucket = durations_find(&region->durations, fact->instance_s);
     return bucket && !isnan(fact->instance_s) ? duration_class_of(region->limits, bucket)
                                               : DURATION_CLASS_COUNT + 1;
 }
 
-// Equal values are one group. Negative regions stand for serial and unknown time.
+// Equal values are one group.
 static int32_t value_of(struct builder *builder, const struct fact *fact, enum grouping grouping)
 {
     const struct ledger *ledger = builder->ledger;
@@ -109,7 +120,7 @@ static int32_t value_of(struct builder *builder, const struct fact *fact, enum g
     case BY_REGION:
         region = region_of(builder, fact);
         return region ? (int32_t)(region - builder->regions.rows.items)
-                      : -1 - (fact->site == NO_ID);
+                      : outside_regions(builder, fact);
     case BY_DURATION:
         return duration_of(builder, fact);
     case BY_THREAD:
@@ -125,8 +136,10 @@ static int32_t value_of(struct builder *builder, const struct fact *fact, enum g
 
 static const char *region_label(struct builder *builder, int32_t value)
 {
+    if (value == IN_OTHER_THREADS)
+        return "[other threads]";
     if (value < 0)
-        return value == -1 ? "[serial]" : "[unknown]";
+        return value == IN_SERIAL ? "[serial]" : "[unknown]";
     return builder->regions.rows.items[value].title;
 }
 
@@ -163,9 +176,10 @@ static void add_fact(struct builder *builder, const struct fact *fact)
         bool added;
         id = index_add(&builder->index, key, sizeof key, &added);
         bool has_order = grouping == BY_THREAD || grouping == BY_RANK || grouping == BY_DURATION;
+        bool is_last = grouping == BY_REGION && key[1] == IN_OTHER_THREADS;
         if (added)
             VECTOR_PUSH(&builder->nodes,
-                        (struct node){key[0], has_order ? key[1] : 0, key[1], NO_ID, 0});
+                        (struct node){key[0], has_order ? key[1] : is_last, key[1], NO_ID, 0});
         builder->nodes.items[id].time_s += fact->time_s;
     }
     builder->whole_s += fact->time_s;

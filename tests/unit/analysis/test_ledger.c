@@ -274,6 +274,48 @@ UNIT_TEST(everything_sums_in_random_runs)
     }
 }
 
+UNIT_TEST(threads_outside_teams_are_not_grouped_with_serial_code)
+{
+    PLAY(play);
+    play_run(&play, 2, "....", "WW  ", "SSSS", NULL);
+    play.profile->threads.items[1].in_team = false;
+    SCOPED(groups_deinit) struct groups groups;
+    groups_init(&groups, &play_analyse(&play, UNFILTERED)->ledger,
+                (struct group_request){{{BY_REGION}, 1}, .family = CALLS_ANY});
+    assert_int_equal(groups.rows.count, 2);
+    assert_string_equal(groups.rows.items[0].labels[0], "[serial]");
+    assert_near(groups.rows.items[0].time_s, 0.2);
+    assert_string_equal(groups.rows.items[1].labels[0], "[other threads]");
+}
+
+static size_t listed_locks(struct play *play)
+{
+    SCOPED(calls_deinit) struct calls locks;
+    calls_init(&locks, &play_analyse(play, UNFILTERED)->ledger, CALLS_LOCKS);
+    return locks.rows.count;
+}
+
+UNIT_TEST(a_mutex_in_a_library_without_lines_is_listed_only_if_it_was_waited_for)
+{
+    PLAY(play);
+    play_run(&play, 1, "a", "W", NULL);
+    struct profile *profile = play.profile;
+    row_id region = play_site(&play, 'a');
+    struct site_row mutex = profile->sites.items[region];
+    mutex.kind = SITE_MUTEX;
+    mutex.location = 0;
+    VECTOR_PUSH(&profile->sites, mutex);
+    struct ledger_row *taken = VECTOR_ADD(&profile->ledger);
+    *taken =
+        (struct ledger_row){.site = (row_id)profile->sites.count - 1, .team_size = 1, .count = 4};
+    assert_int_equal(listed_locks(&play), 1);
+    profile->modules.items->name = "libucs.so.0";
+    profile->modules.items->has_lines = false;
+    assert_int_equal(listed_locks(&play), 0);
+    taken->time_s[STATE_LOCK] = 0.01;
+    assert_int_equal(listed_locks(&play), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -293,6 +335,8 @@ int main(void)
         cmocka_unit_test(duration_classes_divide_the_span_and_can_be_set),
         cmocka_unit_test(counted_events_give_instructions_per_cycle),
         cmocka_unit_test(everything_sums_in_random_runs),
+        cmocka_unit_test(threads_outside_teams_are_not_grouped_with_serial_code),
+        cmocka_unit_test(a_mutex_in_a_library_without_lines_is_listed_only_if_it_was_waited_for),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
