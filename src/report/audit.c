@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+// The kernel counts each CPU's load in ticks of 10 ms.
+static const double LEAST_TIME_FOR_LOAD_S = 0.1;
+
 static void explain_rate(struct table *table, const struct audit *audit)
 {
     if (audit->rate_hz <= 0)
@@ -145,6 +148,8 @@ static void put_use(struct table *table, const struct run_row *run, const struct
                  ? "none"
                  : pool_format(pool, "%s CPU%s; throttled for %s", NUMBER_TEXT(run->quota_cpus),
                                PLURAL(run->quota_cpus), SECONDS_TEXT(run->throttled_s)));
+    if (run->elapsed_s < LEAST_TIME_FOR_LOAD_S)
+        return;
     put_fact(table, "other processes",
              pool_format(pool, "%s of these CPUs", SHARE_TEXT(use->foreign_share)));
     put_fact(table, "steal time",
