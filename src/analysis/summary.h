@@ -13,10 +13,13 @@ struct summary {
     struct threads threads;
     struct histograms histograms;
     struct audit audit;
+    bool has_region_details;
 };
 
 void summary_init(struct summary *summary, const struct filter *filter, struct bands bands);
 void summary_deinit(struct summary *summary); // Suits SCOPED.
 
+// Its regions, with their details at the default limits of durations.
+const struct regions *summary_detailed_regions(struct summary *summary);
 // The functions by their own CPU time. The result borrows from the summary.
 void summary_hot_functions(struct summary *summary, struct code_totals *ret);

@@ -5,35 +5,49 @@
 
 #include <math.h>
 
-static bool is_sound(const struct stored_column *column, const void *row, int64_t most)
+// Rows are checked a column at a time, in batches that stay in the cache.
+enum { BATCH_ROWS = 256 };
+
+// Gives the first of the rows from `row` to `end` in which a column is unsound, or else `end`.
+static size_t find_unsound(const struct profile *profile, enum stored_table_id id,
+                           const struct stored_column *column, size_t row, size_t end)
 {
-    if (column->type == STORED_REAL)
-        return !isinf(*(const double *)stored_field(column, row));
-    if (stored_is_string(column))
-        return column->type == STORED_BYTES || *(const char **)stored_field(column, row);
-    int64_t value = stored_integer(column, row);
-    return value >= column->least && value <= most;
+    const struct stored_table *table = stored_tables[id];
+    const char *items = stored_rows_of(profile, table).items;
+    size_t size = table->row_size;
+    if (column->type == STORED_REAL) {
+        while (row < end && !isinf(*(const double *)stored_field(column, items + row * size)))
+            row++;
+        return row;
+    }
+    if (stored_is_string(column)) {
+        while (row < end && *(const char **)stored_field(column, items + row * size))
+            row++;
+        return column->type == STORED_BYTES ? end : row;
+    }
+    int64_t most = column->target == STORED_NOTHING
+                       ? column->most
+                       : (int64_t)stored_rows_of(profile, stored_tables[column->target]).count - 1;
+    bool backward = table->identity_count && column->target == id;
+    for (; row < end; row++) {
+        int64_t value = stored_integer(column, items + row * size);
+        if (value < column->least || value > (backward ? (int64_t)row - 1 : most))
+            break;
+    }
+    return row;
 }
 
 static struct error *check_table(const struct profile *profile, enum stored_table_id id)
 {
     const struct stored_table *table = stored_tables[id];
-    struct stored_rows rows = stored_rows_of(profile, table);
-    int64_t most[STORED_MOST_COLUMNS];
-    for (int at = 0; at < table->column_count; at++) {
-        enum stored_table_id target = table->columns[at].target;
-        most[at] = target == STORED_NOTHING
-                       ? table->columns[at].most
-                       : (int64_t)stored_rows_of(profile, stored_tables[target]).count - 1;
-    }
-    for (size_t row = 0; row < rows.count; row++) {
+    size_t count = stored_rows_of(profile, table).count;
+    for (size_t first = 0; first < count; first += BATCH_ROWS) {
+        size_t end = LESSER(first + BATCH_ROWS, count);
         for (int at = 0; at < table->column_count; at++) {
-            const struct stored_column *column = &table->columns[at];
-            bool backward = table->identity_count && column->target == id;
-            if (!is_sound(column, rows.items + row * table->row_size,
-                          backward ? (int64_t)row - 1 : most[at]))
-                return error_format("`%s` is out of range in row %zu of its %s", column->name, row,
-                                    table->name);
+            size_t row = find_unsound(profile, id, &table->columns[at], first, end);
+            if (row < end)
+                return error_format("`%s` is out of range in row %zu of its %s",
+                                    table->columns[at].name, row, table->name);
         }
     }
     return NULL;

@@ -68,7 +68,7 @@ static double pick_blame(const struct sample_row *sample, const void *context)
     const struct region_choice *choice = context;
     const struct advisor *advisor = choice->advisor;
     return sample_is_work(sample) && sample->idle_blame_s > 0 &&
-                   regions_find(&advisor->costs.regions, advisor->ledger, sample->site) ==
+                   regions_find(advisor->costs.regions, advisor->ledger, sample->site) ==
                        choice->cost->region
                ? sample->idle_blame_s
                : 0;

@@ -90,9 +90,9 @@ static void work_from_waits(struct advisor *advisor, struct barrier_wait *wait,
         if (sites[row->site].kind == (int32_t)barrier->kind &&
             sites[row->site].line == barrier->place.line &&
             (size_t)row->position < wait->positions &&
-            regions_find(&advisor->costs.regions, advisor->ledger, row->site) == wait->cost->region)
+            regions_find(advisor->costs.regions, advisor->ledger, row->site) == wait->cost->region)
             wait->work_s[row->position] -= own_time_in(&booking->account, STATE_IMBALANCE) *
-                                           advisor->costs.regions.rank_weight;
+                                           advisor->costs.regions->rank_weight;
     }
     double least_s = 0;
     for (size_t at = 0; at < wait->positions; at++)

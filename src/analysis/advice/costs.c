@@ -51,7 +51,7 @@ const struct region_cost *costs_find(const struct costs *costs, const struct led
     if (site == NO_ID ||
         !is_lead_process(ledger->profile, ledger->profile->sites.items[site].process))
         return NULL;
-    return find_cost(costs, regions_find(&costs->regions, ledger, site));
+    return find_cost(costs, regions_find(costs->regions, ledger, site));
 }
 
 static const struct region_cost *outer_cost(const struct costs *costs, const struct ledger *ledger,
@@ -112,7 +112,7 @@ static void add_rows(struct costs *costs, const struct ledger *ledger)
     size_t before = SIZE_MAX;
     for (int level = 1; costs->rows.count != before; level++) {
         before = costs->rows.count;
-        VECTOR_EACH (region, &costs->regions.rows)
+        VECTOR_EACH (region, &costs->regions->rows)
             if (region->level == level)
                 add_row(costs, ledger, region);
     }
@@ -120,7 +120,7 @@ static void add_rows(struct costs *costs, const struct ledger *ledger)
 
 static void add_serial(struct costs *costs, const struct account *account)
 {
-    double weight = costs->regions.rank_weight;
+    double weight = costs->regions->rank_weight;
     costs->serial_s += own_time_in(account, STATE_WORK) * weight;
     costs->serial_blocked_s += account->blocked_s[STATE_WORK] * weight;
     costs->serial_mpi_s += account->time_s[STATE_MPI] * weight;
@@ -139,10 +139,10 @@ static void read_bookings(struct costs *costs, const struct ledger *ledger, stru
         if (site->level == 0)
             add_serial(costs, &booking->account);
         struct region_cost *cost =
-            find_cost(costs, regions_find(&costs->regions, ledger, row->site));
+            find_cost(costs, regions_find(costs->regions, ledger, row->site));
         if (!cost)
             continue;
-        cost->nested_s += booking->nested_s * costs->regions.rank_weight;
+        cost->nested_s += booking->nested_s * costs->regions->rank_weight;
         double sum_s = held_s[row->site] += row->held_s * booking->share;
         struct extras *extra = &extras[cost - costs->rows.items];
         extra->most_held_s = fmax(extra->most_held_s, sum_s);
@@ -171,7 +171,7 @@ static struct amount read_samples(const struct costs *costs, struct summary *sum
         if (!sample_is_work(sample) || sample->kind == SAMPLE_BLOCKED ||
             !sample_is_in_own_code(ledger, sample))
             continue;
-        double value_s = sample->weight * ledger->sample_shares[id] * costs->regions.rank_weight /
+        double value_s = sample->weight * ledger->sample_shares[id] * costs->regions->rank_weight /
                          fmin(coverage, 1);
         struct amount amount = {.value = value_s, .variance = estimate_variance(sample, value_s)};
         const struct region_cost *cost = costs_find(costs, ledger, sample->site);
@@ -201,7 +201,7 @@ static void charge_openings(struct costs *costs, struct amount serial_code)
 static void excuse_thread_upkeep(struct costs *costs, struct summary *summary)
 {
     struct ledger *ledger = &summary->ledger;
-    double weight = costs->regions.rank_weight, unseen_s = costs->serial_blocked_s;
+    double weight = costs->regions->rank_weight, unseen_s = costs->serial_blocked_s;
     VECTOR_EACH (sample, &ledger->profile->samples) {
         size_t id = sample - ledger->profile->samples.items;
         if (sample->kind == SAMPLE_BLOCKED && sample_is_serial_work(ledger, sample) &&
@@ -243,8 +243,7 @@ void costs_init(struct costs *costs, struct summary *summary)
     if (costs_obstacle(summary))
         return;
     costs->cpus = cpus_of_a_rank(summary);
-    regions_init(&costs->regions, ledger, REGIONS_ACROSS_RANKS);
-    regions_add_details(&costs->regions, ledger, (struct duration_limits){0});
+    costs->regions = summary_detailed_regions(summary);
     add_rows(costs, ledger);
     SCOPED(free_pointer) struct extras *extras = memory_zeroed(costs->rows.count, sizeof *extras);
     read_bookings(costs, ledger, extras);
@@ -264,5 +263,4 @@ void costs_init(struct costs *costs, struct summary *summary)
 void costs_deinit(struct costs *costs)
 {
     vector_deinit(&costs->rows);
-    regions_deinit(&costs->regions);
 }

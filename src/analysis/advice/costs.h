@@ -38,7 +38,7 @@ struct region_cost {
 };
 
 struct costs {
-    struct regions regions;
+    const struct regions *regions;
     VECTOR(struct region_cost) rows; // Of the lead processes, outermost first.
     double elapsed_s;
     int threads; // The largest outermost team; 0 if there is none.

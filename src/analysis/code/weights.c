@@ -28,9 +28,28 @@ double amount_share_margin(struct amount part, struct amount whole)
     return amount_share(amount_margin(part, whole), whole);
 }
 
-static void add_samples(struct weights *weights, struct call_tree *tree,
-                        const struct filter *filter, const double *values)
+// For each node, one more than the position of its latest row; 0 if it has none.
+struct latest_rows {
+    VECTOR(size_t) by_node;
+};
+
+static void join_row(struct weights *weights, struct latest_rows *latest, struct weight row)
 {
+    while (latest->by_node.count <= (size_t)row.node)
+        (void)VECTOR_ADD(&latest->by_node);
+    size_t *end = &latest->by_node.items[row.node];
+    if (*end && weights->rows.items[*end - 1].library_call == row.library_call) {
+        amount_add(&weights->rows.items[*end - 1].amount, row.amount);
+        return;
+    }
+    VECTOR_PUSH(&weights->rows, row);
+    *end = weights->rows.count;
+}
+
+static void add_samples(struct weights *weights, struct call_tree *tree,
+                        const struct filter *filter, const double *values, bool joined)
+{
+    SCOPED(vector_deinit) struct latest_rows latest = {0};
     const struct profile *profile = tree->profile;
     for (size_t id = 0; id < profile->samples.count; id++) {
         const struct sample_row *sample = &profile->samples.items[id];
@@ -45,8 +64,11 @@ static void add_samples(struct weights *weights, struct call_tree *tree,
             place.node = call_tree_label(tree, place.node, LABEL_KERNEL);
         struct amount amount = {share * values[id], share * estimate_variance(sample, values[id]),
                                 share * (double)sample->count};
-        VECTOR_PUSH(&weights->rows, (struct weight){place.node, place.library_call, sample->thread,
-                                                    sample, amount});
+        struct weight row = {place.node, place.library_call, sample->thread, sample, amount};
+        if (joined)
+            join_row(weights, &latest, row);
+        else
+            VECTOR_PUSH(&weights->rows, row);
     }
 }
 
@@ -101,18 +123,30 @@ static void apply_patterns(struct weights *weights, const struct filter *filter)
     weights->rows.count = kept;
 }
 
-void weights_init(struct weights *weights, struct call_tree *tree, const struct filter *filter,
-                  struct measure measure)
+static void weigh(struct weights *weights, struct call_tree *tree, const struct filter *filter,
+                  struct measure measure, bool joined)
 {
     SCOPED(estimates_deinit) struct estimates estimates;
     estimates_init(&estimates, tree->profile, measure);
     *weights = (struct weights){.tree = tree, .measure = measure, .measured = estimates.measured};
-    add_samples(weights, tree, filter, estimates.values);
+    add_samples(weights, tree, filter, estimates.values, joined);
     add_remainders(weights, tree, filter, &estimates);
     if (filter->parts & FILTER_STACKS)
         apply_patterns(weights, filter);
     VECTOR_EACH (row, &weights->rows)
         amount_add(&weights->whole, row->amount);
+}
+
+void weights_init(struct weights *weights, struct call_tree *tree, const struct filter *filter,
+                  struct measure measure)
+{
+    weigh(weights, tree, filter, measure, false);
+}
+
+void weights_init_joined(struct weights *weights, struct call_tree *tree,
+                         const struct filter *filter, struct measure measure)
+{
+    weigh(weights, tree, filter, measure, true);
 }
 
 void weights_deinit(struct weights *weights)

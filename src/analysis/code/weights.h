@@ -81,6 +81,9 @@ struct weights {
 
 void weights_init(struct weights *weights, struct call_tree *tree, const struct filter *filter,
                   struct measure measure);
+// Far fewer rows, which do for totals: each sums samples of one stack, and names the first of them.
+void weights_init_joined(struct weights *weights, struct call_tree *tree,
+                         const struct filter *filter, struct measure measure);
 void weights_deinit(struct weights *weights); // Suits SCOPED.
 
 // The share that the filters left out.

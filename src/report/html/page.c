@@ -76,7 +76,7 @@ struct error *page_add_run(struct page *page, const char *name, const struct fil
     summary_init(&summary, filter, (struct bands){0});
     SCOPED(findings_deinit) struct findings findings;
     findings_init(&findings, &summary);
-    regions_add_details(&summary.regions, &summary.ledger, (struct duration_limits){0});
+    summary_detailed_regions(&summary);
     SCOPED(timeline_deinit) struct timeline timeline;
     timeline_init(&timeline, &summary);
 

@@ -158,6 +158,8 @@ static struct kernel_work recurring_work(struct advisor *advisor, unsigned entri
 static void advise_on_work(struct advisor *advisor, unsigned entries)
 {
     const struct kernel_work chosen = recurring_work(advisor, entries), *work = &chosen;
+    if (!work->functions[0])
+        return;
     SCOPED(hot_code_deinit) struct hot_code hot;
     hot_code_init(&hot, advisor->ledger, pick_kernel, work);
     if (!hot.lines.count || !advisor_would_show(advisor, hot.total_s) || !recurs(work))
