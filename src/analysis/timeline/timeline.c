@@ -72,7 +72,8 @@ static void add_sites(struct timeline *timeline, struct summary *summary)
             .region = summary->regions.row_of_site[site->region],
             .place = place_index_add(&places, &place, site->kind, site->label, &added),
             .scope = site->region,
-            .outer = nested ? outer : NO_ID};
+            .outer = nested ? outer : NO_ID,
+            .process = site->process};
     }
 }
 

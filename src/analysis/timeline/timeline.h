@@ -32,6 +32,7 @@ struct timeline_site {
     int32_t place;  // The same for one construct in every process.
     row_id scope;   // The site of its region, or the serial site.
     row_id outer;   // Of a nested region: the site of the region around it; else NO_ID.
+    row_id process;
     // Of a region's own site: what it adds to the region's figures, and to the run's.
     double elapsed_s, instances, parallel_s;
 };

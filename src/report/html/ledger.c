@@ -149,6 +149,7 @@ static void add_columns(struct payload *payload, json_t *json, const struct time
     PAYLOAD_COLUMN(payload, sites, &timeline->sites, place);
     PAYLOAD_COLUMN(payload, sites, &timeline->sites, scope);
     PAYLOAD_COLUMN(payload, sites, &timeline->sites, outer);
+    PAYLOAD_COLUMN(payload, sites, &timeline->sites, process);
     PAYLOAD_COLUMN(payload, sites, &timeline->sites, elapsed_s);
     PAYLOAD_COLUMN(payload, sites, &timeline->sites, instances);
     PAYLOAD_COLUMN(payload, sites, &timeline->sites, parallel_s);

@@ -60,7 +60,7 @@ interface Timeline {
   parts: Ints<"facet" | "position" | "borrowed"> &
     Reals<"time_s" | "preempted_s" | "blocked_s" | "machine_wait_s" | "gain_s" | "count" | "held_s">;
   stretches: Ints<"facet" | "first" | "count" | "on_cpu" | "preempted">;
-  sites: Ints<"region" | "place" | "scope" | "outer"> &
+  sites: Ints<"region" | "place" | "scope" | "outer" | "process"> &
     Reals<"elapsed_s" | "instances" | "parallel_s">;
 }
 

@@ -7,12 +7,13 @@ export const ASLEEP = states.length;
 export const PREEMPTED = states.length + 1;
 export const SHADES = states.length + 2;
 
-/** The stretches of each thread that has any, in the threads' order. @param {Timeline} timeline */
-export function stretchesByThread({ stretches, facets }) {
+/** The stretches of each thread that has any, those of teams first. @param {Timeline} timeline */
+export function stretchesByThread({ stretches, facets, threads }) {
   /** @type {Map<number, number[]>} */
   const rows = new Map();
   stretches.facet.forEach((facet, i) => entry(rows, facets.thread[facet], () => []).push(i));
-  return [...rows].sort(([a], [b]) => a - b).map(([thread, own]) => ({ thread, own }));
+  return [...rows].sort(([a], [b]) => Number(threads[b].counted) - Number(threads[a].counted) || a - b)
+    .map(([thread, own]) => ({ thread, own }));
 }
 
 /**

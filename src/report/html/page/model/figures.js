@@ -1,5 +1,5 @@
 // The ledger's figures: as the analysis gave them, or under a range as sums of its parts.
-import { entry, overlap, sum } from "page/numbers.js";
+import { entry, largest, overlap, sum } from "page/numbers.js";
 import { stateNamed, states, WORK } from "page/report.js";
 
 /** @typedef {{thread: Thread, site: number, region: number, place: number, position: number,
@@ -56,11 +56,39 @@ export const timeColumns = (time, factor = 1) => ({
   overhead_s: factor * timeInGroup(time, "overhead"),
 });
 
-/** @param {Slice} slice @param {Float32Array} column @param {number} [region] */
+/** @param {Slice} slice @param {Float32Array} column @param {number} region */
 function sumSites({ run, siteShares }, column, region) {
   const regions = run.timeline.sites.region;
-  return sum(siteShares.map((share, site) =>
-    region === undefined || regions[site] === region ? share * column[site] : 0));
+  return sum(siteShares.map((share, site) => (regions[site] === region ? share * column[site] : 0)));
+}
+
+/** @param {Thread[]} threads */
+const mostAlive = (threads) => largest(threads.map(({ began_s: at }) =>
+  threads.filter(({ began_s, ended_s }) => began_s <= at && at < ended_s).length));
+
+/** Each rank's figures in a range, as in analysis/ledger/timing.h. @param {Slice} slice @param {Span} range
+ * @returns {Values[]} */
+function ranksIn(slice, range) {
+  const { leads, sites, threads } = slice.run.timeline;
+  /** @type {Map<number, {parallel_s: number, team: Thread[]}>} */
+  const processes = new Map();
+  const of = (/** @type {number} */ id) => entry(processes, id, () => ({ parallel_s: 0, team: [] }));
+  sites.process.forEach((process, site) => {
+    of(process).parallel_s += slice.siteShares[site] * sites.parallel_s[site] * leads.length;
+  });
+  for (const thread of threads)
+    if (thread.counted && overlap(range, thread.began_s, thread.ended_s))
+      of(thread.process).team.push(thread);
+  const sums = sumParts(slice, ({ thread, borrowed }) =>
+    (thread.counted && !borrowed ? thread.process : null));
+  return leads.map(({ process, began_s, ended_s }) => {
+    const { parallel_s, team } = of(process);
+    // The regions' estimates may overshoot the range a little.
+    const elapsed_s = Math.max(overlap(range, began_s, ended_s), parallel_s);
+    const [size, work_s] = [mostAlive(team), sums.get(process)?.time[WORK] ?? 0];
+    return { elapsed_s, parallel_s, serial_s: elapsed_s - parallel_s, threads: size,
+      efficiency: size * elapsed_s > 0 ? Math.min(work_s / (size * elapsed_s), 1) : null };
+  });
 }
 
 /** The headline figures. @param {Slice} slice @returns {Values} */
@@ -68,23 +96,18 @@ export function timingOf(slice) {
   const { run, range } = slice;
   const whole = run.overview.document.tables.timing.rows[0]?.values ?? {};
   const { leads, sites } = run.timeline;
-  if (!range) return whole;
-  const inside_s = sum(leads.map((lead) => overlap(range, lead.began_s, lead.ended_s))) / leads.length;
-  if (whole.parallel_s === null) return { ...whole, elapsed_s: inside_s };
-  const parallel_s = sumSites(slice, sites.parallel_s);
-  // The regions' estimates may overshoot the range a little.
-  const elapsed_s = Math.max(inside_s, parallel_s);
+  if (!range || !leads.length) return whole;
+  const ranks = ranksIn(slice, range);
+  const means = Object.fromEntries(Object.keys(ranks[0]).map((key) => {
+    const known = ranks.flatMap((rank) => rank[key] ?? []);
+    return [key, known.length ? sum(known) / known.length : null];
+  }));
+  if (whole.parallel_s === null) return { ...whole, elapsed_s: means.elapsed_s };
   // Instances that overlap weigh less in the run than in their region.
   const gains = sumParts(slice, ({ site }) => sites.scope[site]);
   const gain = sum([...gains].map(([scope, { gain_s }]) =>
     (gain_s * sites.parallel_s[scope]) / sites.elapsed_s[scope] || 0));
-  const work = sumOf(slice, ({ thread, borrowed }) => thread.counted && thread.leads && !borrowed);
-  const threads = run.timeline.threads.filter(({ began_s, ended_s, ...thread }) =>
-    thread.counted && thread.leads && overlap(range, began_s, ended_s)).length;
-  const whole_s = Math.min(threads, whole.threads * leads.length) * elapsed_s;
-  return { elapsed_s, threads: whole_s / elapsed_s / leads.length,
-    parallel_s, serial_s: elapsed_s - parallel_s,
-    potential_gain_s: gain / leads.length, efficiency: Math.min(work.time[WORK] / whole_s, 1) };
+  return { ...means, potential_gain_s: gain / leads.length };
 }
 
 /** Thread time that efficiency counts as lost because the threads did not exist then.

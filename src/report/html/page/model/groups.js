@@ -6,9 +6,11 @@ import { entry, sum } from "page/numbers.js";
 import { states } from "page/report.js";
 
 export const GROUPINGS = ["region", "duration", "thread", "function", "rank"];
-const [SERIAL, UNKNOWN, UNSAMPLED] = [-1, -2, -3];
+export const SERIAL = -1;
+const [UNKNOWN, UNSAMPLED, OTHER_THREADS] = [-2, -3, -4];
 /** @type {Record<number, string>} */
-const NAMELESS = { [SERIAL]: "[serial]", [UNKNOWN]: "[unknown]", [UNSAMPLED]: "[unsampled]" };
+const NAMELESS = { [SERIAL]: "[serial]", [UNKNOWN]: "[unknown]", [UNSAMPLED]: "[unsampled]",
+  [OTHER_THREADS]: "[other threads]" };
 
 /** @typedef {{thread: Thread, site: number, state: number, time: number, sample: number,
  *   node: number, preempted: number, blocked: number, machineWait: number}} Fact */
@@ -60,7 +62,10 @@ function sampleFacts(slice) {
 }
 
 /** @param {Run} run @param {Fact} fact */
-const regionOf = (run, { site }) => (site < 0 ? UNKNOWN : run.timeline.sites.region[site]);
+function regionOf(run, { site, thread }) {
+  const region = site < 0 ? UNKNOWN : run.timeline.sites.region[site];
+  return region === SERIAL && !thread.counted ? OTHER_THREADS : region;
+}
 
 /** @param {Run} run @param {string} grouping @returns {(fact: Fact) => number} */
 function keyFor(run, grouping) {
@@ -116,9 +121,10 @@ function split(run, facts, [grouping, ...deeper]) {
     ({ grouping, value, label: labelOf(run, grouping, value), ...totalsOf(own),
       children: deeper.length ? () => split(run, own, deeper) : undefined }));
   const byTime = grouping === "region" || grouping === "function";
-  // As unsigned numbers, the serial and the unknown come last.
-  return groups.sort((a, b) =>
-    byTime ? b.values.time_s - a.values.time_s : (a.value >>> 0) - (b.value >>> 0));
+  const lateness = (/** @type {Group} */ { value }) => Number(value === OTHER_THREADS);
+  // As unsigned numbers, the serial and the unknown come after the others.
+  return groups.sort((a, b) => lateness(a) - lateness(b) ||
+    (byTime ? b.values.time_s - a.values.time_s : (a.value >>> 0) - (b.value >>> 0)));
 }
 
 /** @type {WeakMap<Slice, Fact[]>} */

@@ -5,10 +5,12 @@ import { largest, sum } from "page/numbers.js";
 import { linkTo } from "page/route.js";
 import { legend, meter, stackedBar } from "page/widgets/bars.js";
 import { durationChart } from "page/widgets/charts.js";
-import { placeName } from "page/widgets/links.js";
+import { placeName, sourceLink } from "page/widgets/links.js";
 import { BAR, modelTable, readableColumns } from "page/widgets/table.js";
 
 const SIZE_CHARTS_MOST = 6;
+// A narrow screen leaves these out, so that it has room for the time in MPI.
+const LESSER_OF_RANKS = ["host", "threads", "serial_s", "parallel_s", "potential_gain_s"];
 
 /** A table with a bar of some of its columns, on one scale.
  * @param {string} name @param {Table} table @param {Code} code
@@ -26,6 +28,12 @@ export function locksView(slice) {
   const { calls, code } = slice.run;
   if (!calls.locks.rows.length) return card(null, null, empty("No locks", calls.locks.notes[0]));
   const blame = h("a", linkTo("code", { by: "lock-blame" }), "Stacks by lock blame");
+  const mostBlame = largest(calls.holders.rows.map(({ values }) => values.lock_blame_s));
+  /** @param {string} name */
+  function lockLink(name) {
+    const { file, line } = calls.locks.rows.find(({ values }) => values.name === name)?.values ?? {};
+    return sourceLink(code, file, line, placeName(name));
+  }
   return [
     card("Locks and critical sections", "by where they are taken",
       tableWithBars("locks", locksTable(slice), code, [
@@ -36,7 +44,7 @@ export function locksView(slice) {
         modelTable("holders", calls.holders, {
           columns: [...readableColumns(calls.holders), BAR],
           cells: ({ values }) =>
-            ({ owner: placeName(values.lock), bar: meter(values.share, "lock") }) })),
+            ({ owner: lockLink(values.lock), bar: meter(values.lock_blame_s / mostBlame, "lock") }) })),
   ];
 }
 
@@ -63,7 +71,9 @@ export function tasksView(slice) {
 
 /** @param {Slice} slice */
 export function ranksView({ run }) {
-  const { ranks, spread } = run.overview.document.tables;
+  const { tables } = run.overview.document;
+  const [ranks, spread] = [tables.ranks, tables.spread].map((table) => ({ ...table,
+    columns: table.columns.map((column) => ({ ...column, roomy: LESSER_OF_RANKS.includes(column.key) })) }));
   return [
     card("MPI calls", "by where they are made",
       run.calls.mpi.rows.length

@@ -85,7 +85,7 @@ export function flameGraph(flow, root, matches) {
       "data-depth": depth, "data-value": call.total, "data-above": above, "data-focus": `frame ${ids}`,
       "data-match": matches && `${Boolean(matches[call.function])}`,
       tabindex: call === zoomed ? 0 : -1, tip: () => frameTip(flow, call) },
-    h("span", {}, own?.name ?? "all", h("small", {}, seconds(call.total)))));
+    h("div", {}, h("span", {}, own?.name ?? "all"), h("small", {}, seconds(call.total)))));
     if (depth - path.length >= DEPTH_MOST) return;
     for (const child of above ? [path[depth + 1]] : call.children()) {
       if (child.total < NARROWEST * zoomed.total) break;

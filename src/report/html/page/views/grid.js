@@ -1,8 +1,8 @@
 // Thread time in groups of the reader's choice.
 import { card, empty, h, note } from "page/dom.js";
 import { sentence, share } from "page/format.js";
-import { regionsTable, teamTime } from "page/model/figures.js";
-import { GROUPINGS, groupsOf, needsSamples } from "page/model/groups.js";
+import { regionsTable, teamTime, timingOf } from "page/model/figures.js";
+import { GROUPINGS, groupsOf, needsSamples, SERIAL } from "page/model/groups.js";
 import { largest, sum } from "page/numbers.js";
 import { index, states } from "page/report.js";
 import { go, linkHere, linkTo, numbersIn, parameter, remember } from "page/route.js";
@@ -90,13 +90,14 @@ export function gridTable(slice, order, { region, opened } = {}) {
   rows.forEach((row, at) => {
     const own = byRegion && regions.rows[groups[at].value];
     if (own) for (const key of REGION_KEYS) row.values[key] = own.values[key];
+    if (byRegion && groups[at].value === SERIAL) row.values.elapsed_s = timingOf(slice).serial_s;
     if (own && groups[at].value === target) row.class = "target";
     row.open = row.class === "target" || (at === 0 && (target === undefined || !byRegion));
   });
   const columns = [
     { key: "name", title: sentence(order.join(" / ")), unit: "TEXT" },
-    ...(byRegion ? REGION_KEYS.map((key) => columnOf(regions, key)) : []),
-    columnOf(grid, "time_s"), BAR, columnOf(grid, "time.work"),
+    ...(byRegion ? REGION_KEYS.map((key) => ({ ...columnOf(regions, key), roomy: true })) : []),
+    columnOf(grid, "time_s"), BAR, { ...columnOf(grid, "time.work"), roomy: true },
     ...withReasons("wait_s", groups), ...withReasons("overhead_s", groups),
     ...(needsSamples(order) ? [] : withReasons("preempted_s", groups)),
   ];
@@ -130,9 +131,12 @@ export function gridView(slice) {
   const opened = openedRows.get(run) ?? new Map();
   openedRows.set(run, opened);
   return card(null, null,
-    toolbar(groupingMenus(order, known), legend(statePieces(teamTime(slice)))),
+    toolbar(groupingMenus(order, known),
+      h("div", { class: "key-of-bars" }, legend(statePieces(teamTime(slice))))),
     gridTable(slice, order, { opened }),
     note("Tinted cells signal a problem; point at one for the reason. ",
+      run.timeline.threads.some(({ counted }) => !counted) &&
+        "Other threads join no OpenMP team, and their work includes sleep. ",
       needsSamples(order) && "Functions and duration classes come from samples, so these are estimates. ",
       run.timeline.leads.length > 1 && "Thread time is the sum over ranks, elapsed time their mean."));
 }

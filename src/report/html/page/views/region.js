@@ -18,6 +18,9 @@ import { columnTip, tipText } from "page/widgets/tip.js";
 // A larger team stands upright, so that all of it can be seen at once.
 const LYING_BARS_MOST = 12;
 
+/** @param {Run} run */
+const hasRanks = (run) => run.timeline.leads.length > 1;
+
 /** @param {Table} table @param {number} region */
 function regionTiles(table, region) {
   const { values, marks } = table.rows[region];
@@ -104,7 +107,8 @@ function instances(slice, region) {
   }
   draw();
   const link = h("a", linkTo("grid", { region, group: "region,duration,function" }), "Open in the grid");
-  return card("Instances by duration", [slice.range && "the histogram covers the whole run", link],
+  return card("Instances by duration",
+    [hasRanks(run) && h("span", {}, "of all ranks"), slice.range && "the histogram covers the whole run", link],
     picture,
     h("div", { class: "sliders" }, sliders.map(({ element }) => element),
       h("button", { class: "button", onclick: () => moved(null) }, "Reset")),
@@ -135,14 +139,15 @@ export function regionView(slice) {
   return [
     card(null, null,
       toolbar(menu("Region", names, region, (at) => go({ region: at })),
-        h("div", { class: "aside" }, place.line > 0 && sourceLink(code, place.file, place.line, "Source"),
+        h("div", { class: "aside" }, hasRanks(slice.run) && "mean of ranks",
+          place.line > 0 && sourceLink(code, place.file, place.line, "Source"),
           h("a", linkTo("grid", { region, group: "region,function" }), "Functions"))),
       regionTiles(table, region),
       h("div", { class: "where-time" }, stateBar(timeOfRow(table.rows[region].values)))),
     h("div", { class: "halves leaning" },
       card("Work by thread", "the others wait for the one with most", workByThread(slice, region)),
       details[region].slowest.rows.length > 1 &&
-        card("Slowest instances", null, slowest(slice, details[region].slowest))),
+        card("Slowest instances", slice.range && "of the whole run", slowest(slice, details[region].slowest))),
     own.length > 0 && card("Findings", slice.range && "for the whole run",
       findingList(code, { ...findings, rows: own, caveat: "" })),
     card("Loops, barriers and locks", "thread time", constructs(slice, region)),

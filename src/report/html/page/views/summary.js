@@ -55,7 +55,8 @@ function topRegions(slice) {
         scale: (sum(timeOfRow(values)) * longest[0].values.elapsed_s) / values.elapsed_s }),
     }) }));
   const columns = ["shown", "elapsed_s", "potential_gain_s"].map((key) => columnOf(table, key));
-  return card("Top regions", h("a", linkTo("grid"), "All in the grid"),
+  return card("Top regions",
+    [slice.run.timeline.leads.length > 1 && "mean of ranks", h("a", linkTo("grid"), "All in the grid")],
     treeTable({ name: "top regions", columns: [...columns, BAR], rows }));
 }
 
@@ -65,25 +66,32 @@ function hotFunctions(slice) {
   const calls = bottomUp(flow).filter(({ self }) => self > 0.005 * flow.whole).slice(0, ROWS_MOST);
   const rows = calls.map((call) => ({ ...callRow(flow, call, "self"), children: undefined }));
   const columns = callColumns(flow, "self").filter(({ key }) => !["total", "margin"].includes(key));
-  return card("Hot functions", h("a", linkTo("code", { by: null }), "Flame graph"),
+  return card("Hot functions",
+    [slice.run.timeline.leads.length > 1 && "all ranks together",
+      h("a", linkTo("code", { by: null }), "Flame graph")],
     rows.length
       ? treeTable({ name: "hot functions", columns, rows })
       : empty("No samples", "Too little CPU time was used for a sample to fall."));
 }
 
-/** @param {Slice} slice */
-export function summaryView(slice) {
-  const { run } = slice;
+/** All the thread time that efficiency is a share of, and its bar. @param {Slice} slice */
+export function threadTime(slice) {
   const time = teamTime(slice);
   const missing = { name: "no thread", colour: "missing", value: Math.max(missingTime(slice) || 0, 0),
     meaning: "before a thread of the largest team began, or after it ended" };
-  const all = sum(time) + missing.value;
+  return { all: sum(time) + missing.value, bar: stateBar(time, [missing]) };
+}
+
+/** @param {Slice} slice */
+export function summaryView(slice) {
+  const { run } = slice;
+  const { all, bar } = threadTime(slice);
   return [
     card(null, null, headlineFigures(slice),
-      sum(time) > 0 &&
+      all > 0 &&
         h("div", { class: "where-time" },
           h("h2", {}, "Where the threads’ time went", h("span", {}, `${seconds(all)} in all`)),
-          stateBar(time, [missing]))),
+          bar)),
     card("Findings", slice.range && "for the whole run", findingList(run.code, run.findings)),
     h("div", { class: "halves" }, topRegions(slice), hotFunctions(slice)),
     usageCard(slice),

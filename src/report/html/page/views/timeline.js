@@ -7,9 +7,10 @@ import { extentOf } from "page/model/slice.js";
 import { clamp, overlap } from "page/numbers.js";
 import { states } from "page/report.js";
 import { go, linkTo, numbersIn, remember } from "page/route.js";
+import { threadTime } from "page/views/summary.js";
 import { listen } from "page/views/timeline_input.js";
 import { paintLanes, paintThreads, SHADE_NAMES } from "page/views/timeline_paint.js";
-import { legend, stateBar, statePieces, swatch } from "page/widgets/bars.js";
+import { legend, statePieces, swatch } from "page/widgets/bars.js";
 import { toolbar } from "page/widgets/controls.js";
 import { placeName } from "page/widgets/links.js";
 import { showTip, tipText } from "page/widgets/tip.js";
@@ -80,8 +81,9 @@ const phaseBoxes = (phases, span, width) =>
 function threadLabels({ threads }, rows, pitch) {
   const every = 2 ** Math.max(Math.ceil(Math.log2(LABEL_HEIGHT / pitch)), 0);
   return rows.map(({ thread }, row) => row % every === 0 &&
-    h("span", { style: `top: ${row * pitch}px; line-height: ${Math.max(pitch - 3, 13)}px` },
-      `thread ${threads[thread].label}`));
+    h("span", { class: !threads[thread].counted && "outsider",
+      style: `top: ${row * pitch}px; line-height: ${Math.max(pitch - 3, 13)}px` },
+    h("span", { class: "roomy" }, "thread "), threads[thread].label));
 }
 
 /** @param {Run} run @param {ThreadRow} row @param {Span} span One column's. */
@@ -185,7 +187,8 @@ function picture({ run, range }, rows) {
       lane(null, axis, "axis"),
       phases.map((own, row) => lane(!row && "phases", own.element, "phases")),
       lanes.map(({ label, canvas }) => lane(label, canvas, "region")),
-      lane("all threads", together, "together"),
+      lane(rows.every(({ thread }) => timeline.threads[thread].counted) ? "all threads" : "all in teams",
+        together, "together"),
       lane(threadLabels(timeline, rows, pitch), threads, "threads"),
       surface),
   };
@@ -206,7 +209,10 @@ export function timelineView(slice) {
   return [
     card(null, null, toolbar(buttons, legend(keys.map((key) => ({ ...key, value: 1 })))), element,
       note("Drag to choose a range for the other views. Ctrl and the wheel zoom; Shift and a drag pan. " +
-        `Each thread’s state is probed about every ${seconds(step)}.`)),
-    card(range ? "Thread time in the range" : "Thread time in the whole run", null, stateBar(time)),
+        `Each thread’s state is probed about every ${seconds(step)}.`,
+      rows.some(({ thread }) => !run.timeline.threads[thread].counted) &&
+        " Threads in italics join no OpenMP team.",
+      run.timeline.leads.length > 1 && " The phases and regions are the first rank’s.")),
+    card(range ? "Thread time in the range" : "Thread time in the whole run", null, threadTime(slice).bar),
   ];
 }

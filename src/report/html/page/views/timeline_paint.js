@@ -42,17 +42,19 @@ function stack(pixels, shares, colours, { width, bottom, height }) {
 }
 
 /**
- * Paints the threads' rows, and above them all threads together.
+ * Paints the threads' rows, and above them those of teams together.
  * @param {Timeline} timeline @param {ThreadRow[]} rows @param {Span} span
  * @param {{threads: HTMLCanvasElement, together: HTMLCanvasElement, width: number, pitch: number}} to
  */
 export function paintThreads(timeline, rows, span, { threads, together, width, pitch }) {
   const colours = SHADE_NAMES.map(pixelOf);
   const mean = new Float32Array(width * SHADES);
+  const counted = rows.filter(({ thread }) => timeline.threads[thread].counted).length;
   const height = pitch - (pitch >= 16 ? 3 : pitch >= 4 ? 1 : 0);
-  withPixels(threads, width, rows.length * pitch, (pixels) => rows.forEach(({ own }, row) => {
+  withPixels(threads, width, rows.length * pitch, (pixels) => rows.forEach(({ thread, own }, row) => {
     const shares = shadesOf(timeline, own, span, width);
-    for (let at = 0; at < shares.length; at++) mean[at] += shares[at] / rows.length;
+    if (timeline.threads[thread].counted)
+      for (let at = 0; at < shares.length; at++) mean[at] += shares[at] / counted;
     stack(pixels, shares, colours, { width, bottom: row * pitch + height - 1, height });
   }));
   const tall = together.clientHeight;

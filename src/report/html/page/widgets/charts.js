@@ -25,7 +25,8 @@ export function barTicks(labels) {
 /** @param {{label: string, x: Tick[], y: Tick[], caption: string}} axes @param {Content[]} marks */
 export const chart = ({ label, x, y, caption }, ...marks) =>
   h("figure", { class: "chart", "aria-label": label },
-    h("div", { class: "plot" },
+    h("div", { class: x.some(({ at }, i) => at - x[i - 1]?.at < 0.2 && x[i].text.length > 3)
+      ? "plot crowded" : "plot" },
       y.map(({ at, text }) =>
         h("div", { class: "rule", style: `bottom: ${percent(at)}` }, h("span", {}, text))),
       marks,

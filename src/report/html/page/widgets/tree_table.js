@@ -16,7 +16,8 @@ const ROWS_AT_ONCE = 64;
  * @property {string} [class]
  */
 
-/** @typedef {Column & {extra?: Content, class?: string}} TreeColumn */
+/** @typedef {Column & {extra?: Content, class?: string, roomy?: boolean}} TreeColumn
+ *   A roomy one shows on a wide screen only. */
 
 /**
  * @typedef {object} TreeOptions
@@ -39,7 +40,8 @@ function sorted(rows, sort) {
 }
 
 /** @param {TreeColumn} column */
-const kindOf = (column) => column.class ?? (column.unit === "TEXT" ? "text" : "number");
+const kindOf = (column) =>
+  (column.class ?? (column.unit === "TEXT" ? "text" : "number")) + (column.roomy ? " roomy" : "");
 
 /** @param {TreeRow} row @param {TreeColumn} column @returns {Content} */
 function textOf({ values, marks }, { key, unit }) {
@@ -51,7 +53,7 @@ function textOf({ values, marks }, { key, unit }) {
 /** @param {TreeRow} row @param {TreeColumn} column @param {Content} content */
 function cell(row, column, content) {
   const [value, flag] = [row.values[column.key], row.marks?.[column.key]?.flag || null];
-  return h("td", { class: `${kindOf(column)}${flag ? " flagged" : value ? "" : " nothing"}`,
+  return h("td", { class: `${kindOf(column)}${flag ? " flagged" : value || column.unit === "ID" ? "" : " nothing"}`,
     "data-key": column.key, "data-value": typeof value === "number" && value,
     tip: flag, tabindex: flag && 0 }, content);
 }
