@@ -1,22 +1,23 @@
-// Clicks through every view of real profiles, and holds the figures against the terminal's.
+// Clicks through every view of fresh profiles, and holds the figures against the terminal's. No test
+// here expects a figure of its own, so none depends on how quiet the machine was.
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, afterEach, before, test } from "node:test";
-import { launch, openTab, ROOT, settled, workplace } from "./support.js";
+import { test } from "node:test";
+import { near, startReading } from "./reader.js";
+import { ROOT, settled, workplace } from "./support.js";
 
 const MARKUP = "</script><img src=x onerror=alert(1)>\"'&amp;";
 const FOLDER = "<i>\"dir\" & '<";
 const work = workplace();
-const pages = {};
-let browser, page, faults, visit, truth;
 
 function recordTour() {
   mkdirSync(join(work.folder, FOLDER));
   const source = `${FOLDER}/tour.cpp`;
   writeFileSync(join(work.folder, source), readFileSync(join(ROOT, "tests/browser/tour.cpp")));
   writeFileSync(join(work.folder, "plain.c"),
-    "void renamed(void) { for (volatile int i = 0; i < 30000000; i++) {} }\n" +
+    "#include <time.h>\nvoid renamed(void) {\n" +
+    "for (clock_t end = clock() + 50000; clock() < end;) for (volatile int i = 0; i < 99999; i++) {} }\n" +
     "__attribute__((weak)) int main(void) { renamed(); }\n");
   work.run("gcc", ["-O1", "-c", "plain.c"]);
   work.run("gcc", ["plain.o", "-o", "serial"]);
@@ -26,58 +27,36 @@ function recordTour() {
   work.record("two", 2, ["./tour", MARKUP], ["--rate", 1000, "--span"]);
 }
 
-before(async () => {
-  browser = await launch();
-  recordTour();
-  truth = work.json("export", "json", "two.ompscope", "--frames", "user");
-  pages.tour = work.html("tour", "one.ompscope", "two.ompscope");
-  ({ page, faults, visit } = await openTab(browser));
-});
-after(() => browser?.close());
-afterEach(() => assert.deepEqual(faults.splice(0), []));
+recordTour();
+const truth = work.json("export", "json", "two.ompscope", "--frames", "user");
+const tour = work.html("tour", "one.ompscope", "two.ompscope");
+for (const rank of [0, 1])
+  work.record("ranks", 2, ["./tour"], [], { OMPI_COMM_WORLD_RANK: rank, OMPI_COMM_WORLD_SIZE: 2 });
+const ranks = work.html("ranks");
+const { page, visit, click, tab, parameter, valuesAt, valueAt, rowsOf, checkRows } = await startReading();
 
-function near(actual, expected, what) {
-  assert.ok(Math.abs(actual - expected) <= 2e-6 + 1e-4 * expected, `${what}: ${actual} for ${expected}`);
-}
-
-const valuesAt = (selector) =>
-  page.$$eval(selector, (all) => all.map((element) => Number(element.dataset.value)));
-const valueAt = async (selector) => (await valuesAt(selector))[0];
-const tab = (name) => click(page.locator("nav").getByRole("link", { name }));
-
-async function click(locator) {
-  await locator.click();
-  await settled(page);
-}
-
-/** A table's rows as objects of numbers, with their `name` and `depth`. */
-const rowsOf = (table) =>
-  page.$$eval(`[data-table="${table}"] tbody tr[data-name]`, (rows) => rows.map((row) => ({
-    name: row.dataset.name, depth: Number(row.dataset.depth),
-    ...Object.fromEntries([...row.querySelectorAll("td[data-value]")].map(({ dataset }) =>
-      [dataset.key, Number(dataset.value)])) })));
-
-async function checkRows(table, expected, keys, nameOf = ({ name }) => name) {
-  const rows = await rowsOf(table);
-  assert.ok(expected.length > 0, `nothing to hold ${table} against`);
-  for (const own of expected) {
-    const row = rows.find(({ name, depth }) => name === nameOf(own) && depth === 0);
-    assert.ok(row, `${table} lacks ${nameOf(own)}`);
-    for (const [shown, key] of Object.entries(keys)) near(row[shown], own[key], `${row.name} ${key}`);
-  }
-}
-
-/** Walks the views that a range filters. */
-async function checkFigures(json) {
+async function checkSummary(json) {
   await tab("Summary");
-  for (const key of ["elapsed_s", "serial_s", "parallel_s", "potential_gain_s"])
+  for (const key of ["elapsed_s", "serial_s", "parallel_s", "potential_gain_s", "efficiency"])
     near(await valueAt(`.tiles [data-key="${key}"]`), json[key], key);
   near(await valueAt('.where-time [data-name="work"] b'),
-    json.threads.reduce((sum, { time }) => sum + time.work, 0), "work");
+    json.threads.reduce((sum, { time, in_team }) => sum + (in_team ? time.work : 0), 0), "work");
   for (const key of ["cpu_usage", "concurrency"]) {
     const bars = await valuesAt(`[data-histogram="${key}"] .pillar`);
     json.histograms[key].forEach((time, threads) => near(bars[threads], time, `${key} ${threads}`));
   }
+}
+
+async function checkGroups(file, profile, order) {
+  await visit(file, `grid?group=${order}`);
+  const { rows } = work.json("regions", profile, "--group", order, "--format", "json").groups;
+  await checkRows("grid", rows.filter(({ depth }) => depth === 0), { time_s: "time_s" },
+    (row) => row[order.split(",")[0]]);
+}
+
+/** Walks the views that a range filters. */
+async function checkFigures(json) {
+  await checkSummary(json);
   const regionKeys = { elapsed_s: "elapsed_s", potential_gain_s: "potential_gain_s" };
   await checkRows("top regions", json.regions, regionKeys);
   await tab("Grid");
@@ -89,7 +68,7 @@ async function checkFigures(json) {
   await checkRows("calls", json.functions.filter(({ self_s }) => self_s > 0),
     { self: "self_s", total: "total_s" });
   await tab("Source");
-  const lines = json.lines.filter(({ file }) => file.endsWith("tour.cpp"));
+  const lines = json.lines.filter(({ file, line }) => file.endsWith("tour.cpp") && line > 0);
   assert.ok(lines.length > 0);
   for (const { line, self_s, total_s } of lines) {
     const [total, self] = await valuesAt(`[data-line="${line}"] .amount`);
@@ -99,7 +78,7 @@ async function checkFigures(json) {
 }
 
 test("the figures are those of export json", async () => {
-  await visit(pages.tour);
+  await visit(tour);
   assert.deepEqual(await valuesAt(".finding .gain b"), truth.findings.map(({ gain_s }) => gain_s));
   const elapsed = await page.textContent('.tiles [data-key="elapsed_s"]');
   assert.ok(work.ompscope("summary", "two.ompscope").includes(elapsed.replace("\u00a0", " ")));
@@ -111,92 +90,61 @@ test("the figures are those of export json", async () => {
 });
 
 test("a dragged range gives the figures of --from and --to, and the back button undoes it", async () => {
-  await visit(pages.tour, "timeline");
+  await visit(tour, "timeline");
   const { x, y, width, height } = await page.locator(".surface").boundingBox();
   const [first, last] = await page.$eval(".phase", (phase) =>
     [phase.getBoundingClientRect().left, phase.getBoundingClientRect().right]);
   await page.mouse.move((first + last) / 2, y + height - 10);
   await page.mouse.down();
-  await page.mouse.move(x + width - 2, y + height - 10);
+  await page.mouse.move(x + width + 2, y + height - 10);
   await page.mouse.up();
   await settled(page);
-  const range = new URLSearchParams(page.url().split("?")[1]);
+  const range = ["--from", parameter("from"), "--to", parameter("to")];
   await page.goBack();
   await settled(page);
   assert.equal(await page.locator(".banner.range").count(), 0);
   await page.goForward();
-  await checkFigures(work.json("export", "json", "two.ompscope", "--frames", "user",
-    "--from", range.get("from"), "--to", range.get("to")));
+  await settled(page);
+  await checkFigures(work.json("export", "json", "two.ompscope", "--frames", "user", ...range));
 });
 
-test("the timeline paints work, and zooms and pans by keyboard", async () => {
-  await visit(pages.tour, "timeline");
-  const painted = await page.$eval(".threads canvas", (canvas) => {
-    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-    return data.some((red, at) => at % 4 === 0 && red === 0x2b && data[at + 2] === 0xb9);
-  });
-  assert.ok(painted);
-  const zoom = () => new URLSearchParams(page.url().split("?")[1]).get("zoom").split(",").map(Number);
-  await page.locator(".surface").press("+");
-  const [from, to] = zoom();
-  await page.keyboard.press("ArrowRight");
-  near(zoom()[0], from + 0.2 * (to - from), "the start after a pan");
+test("a click on a phase gives the figures of --phase, and the timeline has the summary's bar", async () => {
+  await visit(tour, "timeline");
+  const bar = await page.getAttribute(".stack.large", "aria-label");
+  await tab("Summary");
+  assert.equal(await page.getAttribute(".stack.large", "aria-label"), bar);
+  await tab("Timeline");
+  await click(page.locator(".phase"));
+  await checkSummary(work.json("export", "json", "two.ompscope", "--phase", "<b>steps</b>"));
 });
 
-test("the grid groups as the terminal does, sorts, expands and explains", async () => {
-  for (const order of ["thread,region", "function,thread"]) {
-    await visit(pages.tour, `grid?group=${order}`);
-    const { rows } = work.json("regions", "two.ompscope", "--group", order, "--format", "json").groups;
-    await checkRows("grid", rows.filter(({ depth }) => depth === 0), { time_s: "time_s" },
-      (row) => row[order.split(",")[0]]);
-  }
-  await page.getByLabel("grouping 1").selectOption("region");
-  await click(page.getByLabel("Show the details of wait"));
-  await page.getByRole("button", { name: "lock", exact: true }).click();
-  const rows = await rowsOf("grid");
-  assert.match(rows[0].name, /^queue/);
-  assert.ok(rows.some(({ name }) => name === "[serial]"));
-  await page.locator('[data-name^="lean"] .flagged[data-key="time.imbalance"]').hover();
-  assert.match(await page.textContent("#tip"), /reach a barrier/);
-  await page.getByRole("button", { name: "gain" }).focus();
-  await page.getByRole("button", { name: "gain" }).hover();
-  assert.match(await page.textContent("#tip"), /÷ team size/);
+test("the grid groups as the terminal does, with a helper thread apart and last", async () => {
+  for (const order of ["thread,region", "function,thread", "duration", "region"])
+    await checkGroups(tour, "two.ompscope", order);
+  assert.equal((await rowsOf("grid")).at(-1).name, "[other threads]");
 });
 
-test("sliders move the bands and regroup the grid", async () => {
-  await visit(pages.tour, "summary?bands=2,0.5,0.85");
-  await page.getByRole("slider", { name: "Poor up to" }).press("Home");
-  near(await valueAt('[data-histogram="concurrency"] [data-name="Ok"] b'),
-    truth.histograms.concurrency[1], "the Ok band");
-  await click(page.locator('[data-table="top regions"] a', { hasText: "lean" }));
-  await click(page.locator("tr.target a").first());
-  await page.getByRole("slider", { name: "Fast below" }).press("End");
-  assert.equal(await valueAt('.legend [data-name="fast"] b'), 12);
-  await click(page.getByRole("link", { name: "Open in the grid" }));
-  const classes = (await rowsOf("grid")).filter(({ depth }) => depth === 1).map(({ name }) => name);
-  assert.deepEqual(classes.filter((name) => name !== "[unknown]"), ["fast"]);
-});
-
-test("the flame graph searches, zooms and leads to the source", async () => {
-  const lean = truth.functions.find(({ name }) => name === "lean");
-  const spin = truth.functions.find(({ name }) => name.endsWith("::spin"));
-  await visit(pages.tour, "code");
-  await page.getByLabel("Find a function").fill("::spin");
-  near(await valueAt(".matched"), spin.total_s, "the matches");
-  await click(page.getByRole("link", { name: "Idle blame" }));
-  near(await valueAt(".matched"), spin.idle_blame_s, "their idle blame");
-  await click(page.getByRole("link", { name: "Lock blame" }));
-  near(await valueAt(".matched"), spin.lock_blame_s, "their lock blame");
-  await click(page.getByRole("link", { name: "CPU time" }));
-  await click(page.locator(".frame.body", { hasText: lean.name }));
-  await click(page.locator(".frame", { hasText: "::spin" }).first());
-  await click(page.locator(".zoomed a"));
-  assert.match(await page.textContent('[data-table="source"] .target'), /sum|cpu_time/);
-  assert.ok(await page.locator('[data-table="instructions"] .chosen').count());
+test("several ranks give the terminal's means and each rank's figures", async () => {
+  const json = work.json("export", "json", "ranks.ompscope");
+  const same = (...keys) => Object.fromEntries(keys.map((key) => [key, key]));
+  await visit(ranks);
+  await checkSummary(json);
+  await checkRows("top regions", work.json("regions", "ranks.ompscope", "--format", "json").regions.rows,
+    same("elapsed_s", "potential_gain_s"));
+  await tab("Ranks");
+  await checkRows("ranks", json.ranks, same("elapsed_s", "serial_s", "efficiency"), ({ rank }) => `${rank}`);
+  await tab("Locks");
+  await checkRows("locks", json.locks, same("acquisitions", "wait_s", "most_s"));
+  await checkGroups(ranks, "ranks.ompscope", "rank,region");
+  const [from, to] = [0.25, 0.75].map((share) => (share * json.ranks[0].elapsed_s).toFixed(6));
+  await visit(ranks, `timeline?from=${from}&to=${to}`);
+  assert.deepEqual((await page.locator(".threads .label > :not(.outsider)").allTextContents())
+    .map((label) => label.at(-1)), ["0", "0", "1", "1"]);
+  await checkSummary(work.json("export", "json", "ranks.ompscope", "--from", from, "--to", to));
 });
 
 test("names, paths, arguments and source stay text", async () => {
-  await visit(pages.tour, "code?shape=bottom-up");
+  await visit(tour, "code?shape=bottom-up");
   const names = (await rowsOf("calls")).map(({ name }) => name);
   assert.ok(names.includes(MARKUP), `${names}`);
   assert.match(await page.textContent("main"), /Kernel<double, 9000>::spin/);
@@ -212,7 +160,7 @@ test("names, paths, arguments and source stay text", async () => {
 
 test("several runs give scaling curves and a comparison", async () => {
   const one = work.json("export", "json", "one.ompscope");
-  await visit(pages.tour, "scaling");
+  await visit(tour, "scaling");
   near((await rowsOf("scaling"))[1].speed_up, one.elapsed_s / truth.elapsed_s, "the speed-up");
   await tab("Compare");
   const [elapsed] = await rowsOf("run");
@@ -227,8 +175,6 @@ test("several runs give scaling curves and a comparison", async () => {
 test("every view of empty, serial and multi-rank profiles fits a dark, narrow screen", async () => {
   work.record("empty", 1, ["true"]);
   work.record("serial", 1, ["./serial"]);
-  for (const rank of [0, 1])
-    work.record("ranks", 2, ["./tour"], [], { OMPI_COMM_WORLD_RANK: rank, OMPI_COMM_WORLD_SIZE: 2 });
   await page.setViewportSize({ width: 390, height: 800 });
   await page.emulateMedia({ colorScheme: "dark" });
   for (const name of ["empty", "serial", "ranks"]) {

@@ -4,6 +4,8 @@
 
 #include <ctime>
 #include <omp.h>
+#include <thread>
+#include <unistd.h>
 
 #define NOINLINE __attribute__((noinline))
 
@@ -55,6 +57,8 @@ static NOINLINE void spawn()
 
 int main()
 {
+    // It joins no team, like the helper thread of an MPI library.
+    std::thread(pause).detach();
     renamed();
     ompscope_phase_begin("<b>steps</b>");
     for (int step = 0; step < 12; step++)
