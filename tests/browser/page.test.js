@@ -136,7 +136,8 @@ test("several ranks give the terminal's means and each rank's figures", async ()
   await tab("Locks");
   await checkRows("locks", json.locks, same("acquisitions", "wait_s", "most_s"));
   await checkGroups(ranks, "ranks.ompscope", "rank,region");
-  const [from, to] = [0.25, 0.75].map((share) => (share * json.ranks[0].elapsed_s).toFixed(6));
+  const [{ from_s: from, to_s: to }] =
+    work.json("query", "SELECT * FROM phases", "ranks.ompscope", "--format", "json").query.rows;
   await visit(ranks, `timeline?from=${from}&to=${to}`);
   assert.deepEqual((await page.locator(".threads .label > :not(.outsider)").allTextContents())
     .map((label) => label.at(-1)), ["0", "0", "1", "1"]);

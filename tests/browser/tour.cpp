@@ -2,6 +2,7 @@
 // </script><script>alert("source")</script> <!-- & 'quotes'
 #include <ompscope.h>
 
+#include <atomic>
 #include <ctime>
 #include <omp.h>
 #include <thread>
@@ -58,7 +59,13 @@ static NOINLINE void spawn()
 int main()
 {
     // It joins no team, like the helper thread of an MPI library.
-    std::thread(pause).detach();
+    static std::atomic<bool> started;
+    std::thread([] {
+        started = true;
+        pause();
+    }).detach();
+    while (!started)
+        std::this_thread::yield();
     renamed();
     ompscope_phase_begin("<b>steps</b>");
     for (int step = 0; step < 12; step++)

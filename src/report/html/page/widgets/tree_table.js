@@ -53,7 +53,8 @@ function textOf({ values, marks }, { key, unit }) {
 /** @param {TreeRow} row @param {TreeColumn} column @param {Content} content */
 function cell(row, column, content) {
   const [value, flag] = [row.values[column.key], row.marks?.[column.key]?.flag || null];
-  return h("td", { class: `${kindOf(column)}${flag ? " flagged" : value || column.unit === "ID" ? "" : " nothing"}`,
+  const isNothing = !value && column.unit !== "ID";
+  return h("td", { class: `${kindOf(column)}${flag ? " flagged" : isNothing ? " nothing" : ""}`,
     "data-key": column.key, "data-value": typeof value === "number" && value,
     tip: flag, tabindex: flag && 0 }, content);
 }
