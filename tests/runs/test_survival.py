@@ -174,6 +174,18 @@ def test_a_killed_recorder_loses_under_a_second(start, tmp_path):
     assert a_second_earlier <= recovered.region("step")["instances"] <= at_the_end + 1
 
 
+def test_a_stream_of_signals_does_not_hold_the_recording_up(start):
+    job = start()
+
+    def signal_and_measure():
+        os.kill(job.process.pid, signal.SIGUSR1)
+        return job.spool.stat().st_size
+    for _ in range(2):
+        size = signal_and_measure()
+        wait_until(lambda: signal_and_measure() > size)
+    assert job.ask()["SIGUSR1"] > 0
+
+
 def test_a_torn_or_damaged_spool_gives_what_precedes_the_damage(start, tmp_path):
     job = start()
     earlier, later = tmp_path / "earlier", tmp_path / "later"

@@ -211,9 +211,14 @@ static void stop_with_program(struct child *child)
 
 void child_attend(struct child *child)
 {
-    struct signalfd_siginfo info;
-    while (read(child->signals, &info, sizeof info) == sizeof info)
-        relay(child, &info);
+    // Only those that are waiting now: each takes a while, and more may keep coming.
+    struct signalfd_siginfo batch[NSIG];
+    ssize_t bytes;
+    do {
+        bytes = read(child->signals, batch, sizeof batch);
+        for (ssize_t at = 0; at < bytes / (ssize_t)sizeof *batch; at++)
+            relay(child, &batch[at]);
+    } while (bytes == sizeof batch);
     if (child->pid == 0)
         return;
     notice_changes(child);
