@@ -7,6 +7,7 @@
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 // Not exported. On a declaration, it spares each use a look at the global offset table.
 #define INTERNAL __attribute__((visibility("hidden")))
+#define PREVENT_TAIL_CALL() __asm__ volatile("")
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

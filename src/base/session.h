@@ -13,7 +13,7 @@
 // Holds a path that opens the file: /proc/RECORDER/fd/N.
 #define SESSION_VARIABLE "OMPSCOPE_SESSION"
 // The low bits change with any layout in this file or in base/arena*.h.
-#define SESSION_MAGIC 0x6f6d7073636f0001ULL
+#define SESSION_MAGIC 0x6f6d7073636f0002ULL
 
 enum {
     SESSION_MOST_WINDOWS = 4096,

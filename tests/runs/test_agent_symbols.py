@@ -1,6 +1,9 @@
 """What the agent asks of a program's libraries, and what it puts in their place."""
 
+import platform
 import re
+
+import pytest
 
 from support import OMPSCOPE, run
 
@@ -93,3 +96,25 @@ def test_the_signal_handler_reaches_only_safe_functions():
             pending += [] if name.endswith("@plt") else mentions.get(name, [])
     assert {"unwind_stack", "observe_thread", "finder_find", "sched_getcpu@plt"} <= reached
     assert {name.partition("@")[0] for name in reached if "@" in name} <= SAFE_IN_HANDLER
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it reads x86-64 instructions")
+def test_no_hook_writes_to_its_callers_frame():
+    """A hook may declare more arguments than it was given, and the rest are the caller's data."""
+    frames = re.findall(r"^(\w{16}) (r[sb]p)\+(\d+)|FDE .*pc=(\w+)",
+                        run(["readelf", "-wF", AGENT]).stdout, re.MULTILINE)
+    frame_at = {int(address or start, 16): (base or "rsp", int(size or 8))
+                for address, base, size, start in frames}
+    exported = {int(line.split()[0], 16)
+                for line in run(["nm", "-D", "--defined-only", AGENT]).stdout.splitlines()}
+    hook, frame, stores, offenders = None, None, 0, set()
+    for line in run(["objdump", "-d", "--no-show-raw-insn", AGENT]).stdout.splitlines():
+        if start := re.fullmatch(r"(\w+) <(.*)>:", line):
+            hook = start[2] if int(start[1], 16) in exported else None
+        elif hook and (instruction := re.fullmatch(r" *(\w+):\t(.*)", line)):
+            frame = frame_at.get(int(instruction[1], 16), frame)
+            store = re.fullmatch(r"mov\w* +\S+,(0x\w+)\(%(r[sb]p)\)", instruction[2])
+            stores += bool(store)
+            if store and store[2] == frame[0] and int(store[1], 16) >= frame[1]:
+                offenders.add(hook)
+    assert stores > 100 and not offenders

@@ -282,3 +282,16 @@ def test_a_sanitized_program(unharmed, sanitizer):
 def test_a_bash_script_leads_to_the_program(unharmed):
     script = f"x=$(echo one | tr o O); (echo $x); {os.fspath(hazard('processes'))} closes_all; true"
     assert_sampled(unharmed("bash", "-c", script))
+
+
+def test_a_program_that_enters_a_sandbox():
+    with open("/proc/self/status") as status:
+        if "Seccomp:\t0" not in status.read():
+            pytest.skip("under a container's seccomp filter, a second one cannot be noticed")
+    assert_sampled(record(hazard("sandbox"), "computes_in_sandbox"))
+
+
+def test_a_preloaded_wrapper_of_dlvsym():
+    wrapper = library("wraps_dlvsym", "wraps_dlvsym.so", "-ldl")
+    assert_sampled(record_unharmed(hazard("libc_state"), "keeps_errors", rate=2000,
+                                   env={"LD_PRELOAD": wrapper}))

@@ -52,6 +52,12 @@ def test_a_long_wait_is_found_among_calls_that_are_not_timed(cc):
     assert lock["wait_s"] + lock["hold_s"] < run.json["parallel_s"]
 
 
+def test_two_kinds_of_lock_with_one_return_address_stay_apart(cc):
+    run = record_unharmed(build("ledger/either_lock.c", cc))
+    assert sum(lock["acquisitions"] for lock in run.json["locks"] if lock["kind"] == "lock") == \
+        run.truth["simple"]
+
+
 def test_fortran_locks_are_counted():
     source = "ledger/locks.f90"
     run = record(build(source), threads=2)

@@ -88,7 +88,7 @@ bool finder_find(uintptr_t address, struct loaded_file *file)
 bool finder_is_original(uintptr_t address)
 {
     struct loaded_file file;
-    return find_in_table(address, table.lasting, &file);
+    return !closing && find_in_table(address, table.lasting, &file);
 }
 
 // glibc unloads its character set converters without calling dlclose.

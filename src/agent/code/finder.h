@@ -18,7 +18,7 @@ struct loaded_file {
 // Safe in a signal handler. With the table, a file loaded since the last refresh is not found.
 bool finder_find(uintptr_t address, struct loaded_file *file);
 // Whether the address is in a file that was loaded before the agent started. Only dlclose can
-// unload such a file. Safe in a signal handler.
+// unload such a file, so it is false while one is under way. Safe in a signal handler.
 bool finder_is_original(uintptr_t address);
 // Brings the table up to date, if one is needed. Not for signal handlers.
 void finder_refresh(void);

@@ -16,7 +16,9 @@ __attribute__((noinline)) static int acquire_slowly(enum entry entry, enum site_
     struct gomp_call call = gomp_call(entry, from);
     if (!call.self)
         return ((lock_function *)call.real)(lock);
-    if (look == LOCK_FREE && lock_take_untimed(call.self, kind, from, (word)lock, call.real))
+    if (look == LOCK_FREE &&
+        lock_take_untimed(call.self, kind, (struct repeated_lock){from, entry, call.real},
+                          (word)lock))
         return ((lock_function *)call.real)(lock);
     struct paced_call wait =
         lock_wait_begin(call.self, cell_of_call(call.self, kind, from), (word)lock, look);
@@ -29,7 +31,7 @@ static ALWAYS_INLINE int acquire(enum entry entry, enum site_kind kind, const vo
                                  void *lock, enum lock_look look)
 {
     struct agent_thread *self = agent_thread;
-    if (LIKELY(self && look == LOCK_FREE && lock_take_again(self, from, (word)lock)))
+    if (LIKELY(self && look == LOCK_FREE && lock_take_again(self, entry, from, (word)lock)))
         return ((lock_function *)self->ledger.repeated_lock.take)(lock);
     return acquire_slowly(entry, kind, from, lock, look);
 }

@@ -28,6 +28,7 @@ static ALWAYS_INLINE void task_call_make(any_function *real, const struct task_c
     const word *rest = call->rest;
     ((creator *)real)(call->body, call->data, call->copy, call->size, call->alignment, rest[0],
                       rest[1], rest[2], rest[3], rest[4], rest[5]);
+    PREVENT_TAIL_CALL(); // As in CALL_WORDS.
 }
 
 // Makes the call so that each task carries its record for the span.

@@ -41,18 +41,39 @@ static void *find_past_hook(void *handle, const char *name)
     if (found && found == lone_hook(name))
         found = next_dlsym(RTLD_NEXT, name);
     // RTLD_NEXT starts from the return address, which a tail call would change.
-    __asm__ volatile("");
+    PREVENT_TAIL_CALL();
     return found;
+}
+
+static bool note_dlsym(const struct loaded *module, void *latest)
+{
+    void *function = loaded_function(module, "dlsym", NULL);
+    if (function)
+        *(void **)latest = function;
+    return false;
+}
+
+static symbol_finder *find_next_dlsym(void)
+{
+    static __thread volatile bool asking;
+    void *libcs = NULL;
+    // Another library's wrapper of dlvsym may call dlsym. libc's comes after all that wrap it.
+    if (asking) {
+        loaded_each(note_dlsym, &libcs);
+        return libcs;
+    }
+    asking = true;
+    libcs = dlvsym(RTLD_NEXT, "dlsym", ARCH_FIRST_GLIBC_VERSION);
+    asking = false;
+    return ((symbol_finder *)libcs)(RTLD_NEXT, "dlsym");
 }
 
 // The stub jumps to the result, since what dlsym finds depends on who calls it.
 __attribute__((used)) static symbol_finder *choose_dlsym(void *handle, const char *name)
 {
     (void)handle;
-    if (!next_dlsym) {
-        symbol_finder *libcs = dlvsym(RTLD_NEXT, "dlsym", ARCH_FIRST_GLIBC_VERSION);
-        next_dlsym = libcs(RTLD_NEXT, "dlsym");
-    }
+    if (!next_dlsym)
+        next_dlsym = find_next_dlsym();
     return lone_hook(name) ? find_past_hook : next_dlsym;
 }
 

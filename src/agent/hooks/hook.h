@@ -2,6 +2,8 @@
 //
 // Every hooked function takes only integers and pointers, so a hook that does not look at its
 // arguments passes them on as words. Passing more than the callee takes is harmless in both ABIs.
+// But words past the registers may lie in the caller's own variables, and a tail call would write
+// them back over what another thread has stored there since.
 #pragma once
 
 #include "agent/hooks/entries.h"
@@ -18,7 +20,16 @@ typedef void any_function(void);
 #define PASS_6 PASS_2, w2, w3, w4, w5
 #define PASS_10 PASS_6, w6, w7, w8, w9
 #define PASS_14 PASS_10, w10, w11, w12, w13
-#define CALL_WORDS(function, count) ((word(*)(WORDS_##count))(function))(PASS_##count)
+#define CALL_WORDS(function, count) \
+    result_of_words(((word(*)(WORDS_##count))(function))(PASS_##count), count)
+
+static ALWAYS_INLINE word result_of_words(word result, int count)
+{
+    enum { WORDS_IN_REGISTERS = 6 };
+    if (count > WORDS_IN_REGISTERS)
+        PREVENT_TAIL_CALL();
+    return result;
+}
 
 #define RETURN_ADDRESS __builtin_extract_return_addr(__builtin_return_address(0))
 

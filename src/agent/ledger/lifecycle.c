@@ -103,12 +103,16 @@ bool ledger_relies_on_signals(const struct agent_thread *self)
 
 void ledger_on_sample(struct agent_thread *self)
 {
-    self->ledger.disturbed_at = agent_now();
-    if (self->shared.position.untimed_state && !self->ledger.caught_at)
-        self->ledger.caught_at = self->ledger.disturbed_at;
+    struct thread_ledger *ledger = &self->ledger;
+    uint64_t now = agent_now();
+    if (self->shared.position.untimed_state && !ledger->caught_at) {
+        ledger->before_catch = now - ledger->sampled_at;
+        ledger->caught_at = now;
+    }
+    ledger->sampled_at = ledger->disturbed_at = now;
     self->ledger.repeated_lock.from = NULL;
     struct arena_position *position = &self->shared.position;
     for (int at = 0; at < LESSER(position->held_count, MOST_HELD_LOCKS); at++)
         if (!position->held[at].since)
-            position->held[at].since = self->ledger.disturbed_at;
+            position->held[at].since = now;
 }

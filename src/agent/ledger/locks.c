@@ -19,17 +19,17 @@ void lock_drop_oldest(struct agent_thread *self)
     lock_forget(self, 0);
 }
 
-bool lock_take_untimed(struct agent_thread *self, enum site_kind kind, const void *from,
-                       uint64_t lock, void (*take)(void))
+bool lock_take_untimed(struct agent_thread *self, enum site_kind kind, struct repeated_lock call,
+                       uint64_t lock)
 {
     struct arena_position *position = &self->shared.position;
-    struct cell *cell = cells_peek_site(self, kind, from);
+    struct cell *cell = cells_peek_site(self, kind, call.from);
     if (!cell || cell->pace.skip == 0 || position->held_count >= MOST_HELD_LOCKS)
         return false;
     cell->pace.skip--;
     cell->shared.count++;
     lock_hold(self, cell, lock, 0);
-    self->ledger.repeated_lock = (struct repeated_lock){from, take};
+    self->ledger.repeated_lock = call;
     atomic_signal_fence(memory_order_seq_cst);
     // A sample may just have begun to time the hold.
     if (position->held_count > 1 || position->held[0].since)

@@ -56,17 +56,18 @@ static ALWAYS_INLINE void lock_acquired(struct agent_thread *self, struct paced_
     lock_hold(self, wait.cell, lock, wait.before_cell ? self->shared.position.since : 0);
 }
 
-// Books a lock that looks free before `take` takes it, if its site's next call is to go untimed.
-bool lock_take_untimed(struct agent_thread *self, enum site_kind kind, const void *from,
-                       uint64_t lock, void (*take)(void));
+// Books a lock that looks free before `call` takes it, if its site's next call is to go untimed.
+bool lock_take_untimed(struct agent_thread *self, enum site_kind kind, struct repeated_lock call,
+                       uint64_t lock);
 
 // The same for the repeated lock.
-static ALWAYS_INLINE bool lock_take_again(struct agent_thread *self, const void *from,
+static ALWAYS_INLINE bool lock_take_again(struct agent_thread *self, int entry, const void *from,
                                           uint64_t lock)
 {
     struct arena_position *position = &self->shared.position;
     struct cell *cell = self->ledger.holders[0];
-    if (UNLIKELY(self->ledger.repeated_lock.from != from || position->held_count ||
+    if (UNLIKELY(self->ledger.repeated_lock.from != from ||
+                 self->ledger.repeated_lock.entry != entry || position->held_count ||
                  !cell_is_current(cell) || cell->pace.skip == 0))
         return false;
     cell->pace.skip--;

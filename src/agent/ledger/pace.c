@@ -11,7 +11,8 @@ enum {
     LEAST_SKIP = 32,
     WINDOW_US = 12, // The denser the calls, the more of them go untimed.
     LONG_CALL_US = 100,
-    MOST_UNSEEN_US = 5000,
+    TICK_US = 5000,
+    MOST_UNSEEN_US = 20000, // Half of the longest default period.
 };
 
 // A site is dense if its calls come this often. Where the call is itself the program's work or a
@@ -135,7 +136,8 @@ void pace_review_caught(struct agent_thread *self, struct pace *pace, struct pla
     if (seen < LONG_CALL_US * ledger_scale.microsecond)
         return;
     // The signal fell at a random point of a long call, whose beginning nobody saw.
-    uint64_t unseen = LESSER(seen, MOST_UNSEEN_US * ledger_scale.microsecond);
+    uint64_t likely = GREATER(self->ledger.before_catch / 2, TICK_US * ledger_scale.microsecond);
+    uint64_t unseen = LESSER(seen, LESSER(likely, MOST_UNSEEN_US * ledger_scale.microsecond));
     struct place home = ledger_place(self);
     arena_ref team = self->shared.position.instance.team;
     struct late_stretch stretches[] = {{home, caught_at - unseen, team}, {call, now, team}};

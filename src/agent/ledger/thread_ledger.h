@@ -85,6 +85,7 @@ struct paced_call {
 // or leaving a region all clear it.
 struct repeated_lock {
     const void *volatile from;
+    int entry;          // Tail calls can bring several entry points the same return address.
     void (*take)(void); // The runtime's function.
 };
 
@@ -94,6 +95,8 @@ struct thread_ledger {
     uint64_t own_work;           // Of the running task, without the tasks inside it.
     uint64_t not_work;           // Since the CPU clock was last read.
     volatile uint64_t caught_at; // When a sample first fell into the current untimed call.
+    uint64_t before_catch;       // The time from the sample before that one.
+    uint64_t sampled_at;
     struct membership member;
     struct cell *serial;
     struct team *opened; // The innermost team that this thread opened and has not closed.

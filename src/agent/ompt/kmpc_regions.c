@@ -34,11 +34,14 @@ HOOK(word, __kmpc_serialized_parallel, WORDS_2)
                       2);
 }
 
-#define PLACE_HOOK(name)                                                         \
-    HOOK(word, name, WORDS_10)                                                   \
-    {                                                                            \
-        return CALL_WORDS(kmpc_call(ENTRY_##name, w0, RETURN_ADDRESS).real, 10); \
-    }
+// The runtime then sees the program's own return address.
+#define PLACE_HOOK(name)                                                       \
+    __attribute__((used)) INTERNAL any_function *observe##name(                \
+        word place, word second IGNORED, word third IGNORED, const void *from) \
+    {                                                                          \
+        return kmpc_call(ENTRY_##name, place, from).real;                      \
+    }                                                                          \
+    ARCH_OBSERVING_STUB(HOOK_SYMBOL(name), "observe" #name);
 
 KMPC_PLACE_ENTRIES(PLACE_HOOK)
 

@@ -5,6 +5,7 @@
 #include "agent/process/libc.h"
 #include "agent/process/startup.h"
 #include "agent/threads/records.h"
+#include "base/arch.h"
 
 #include <stdarg.h>
 
@@ -120,9 +121,9 @@ static pid_t call_with_words(void *words)
 }
 
 // In a shared table of descriptors, the parent could close one that the child's agent is using.
-__attribute__((noinline)) static long fork_by_number(long number, long a, long b, long c, long d,
-                                                     long e)
+static long fork_by_number(long number, long a, long b, long c, long d, long e, long unused)
 {
+    (void)unused;
     bool recorded = forking_of(number, a, b) == FORK;
     pid_t child = fork_without_handlers(call_with_words, (long[]){number, a, b, c, d, e}, recorded);
     if (!recorded)
@@ -130,11 +131,11 @@ __attribute__((noinline)) static long fork_by_number(long number, long a, long b
     return child;
 }
 
-// Any other call is a tail call, so a child with a stack of its own finds no frame of the agent.
-EXPORTED system_call wrapped_syscall __asm__(WRAPPER_SYMBOL(syscall));
-long wrapped_syscall(long number, long a, long b, long c, long d, long e, long f)
+__attribute__((used)) static system_call *choose_system_call(long number, long a, long b)
 {
-    if (UNLIKELY(forking_of(number, a, b) != NO_FORK))
-        return fork_by_number(number, a, b, c, d, e);
-    return real_system_call()(number, a, b, c, d, e, f);
+    return forking_of(number, a, b) == NO_FORK ? real_system_call() : fork_by_number;
 }
+
+// The stub jumps on with the stack untouched, so a child with a stack of its own finds no frame of
+// the agent.
+ARCH_OBSERVING_STUB(WRAPPER_SYMBOL(syscall), "choose_system_call");

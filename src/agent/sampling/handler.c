@@ -94,7 +94,7 @@ static void sample_events(struct interruption *now)
 static void sample_tick(struct interruption *now)
 {
     struct sampler *sampler = now->self->sampler;
-    sampler->weigher.needs_ticks = ledger_relies_on_signals(now->self);
+    sampler->weigher.needs_ticks = agent.session->paused || ledger_relies_on_signals(now->self);
     struct tick_weights weights = weigher_on_tick(&sampler->weigher, cpu_times_now());
     if (weights.skip > 0)
         triggers_skip_ticks(&sampler->triggers, weights.skip, sampler->weigher.tick);

@@ -80,8 +80,10 @@ void sampler_end(struct agent_thread *self)
 }
 
 // The kernel gives a child neither timers nor perf's mappings.
-void sampler_drop_inherited(struct agent_thread *inherited)
+void sampler_drop_inherited(struct agent_thread *inherited, bool close_files)
 {
+    if (inherited->sampler && !close_files)
+        inherited->sampler->counters = (struct counters){0};
     destroy(inherited);
 }
 
@@ -108,7 +110,9 @@ uint64_t sampler_switch_mark(const struct agent_thread *self)
 {
     const volatile struct perf_event_mmap_page *page =
         self->sampler ? self->sampler->triggers.task_clock : NULL;
-    return page && !image_is_inherited() ? page->lock : 0;
+    if (!page || image_is_inherited())
+        return 0;
+    return (uint64_t)self->sampler->triggers.task_clock_changes << 32 | page->lock;
 }
 
 void sampler_book_events(struct agent_thread *self, struct arena_cell *cell)

@@ -15,7 +15,7 @@ void sampler_end(struct agent_thread *self);
 void sampler_stop(struct agent_thread *self);
 void sampler_resume(struct agent_thread *self);
 // In a fork child: frees the sampler of the parent's thread.
-void sampler_drop_inherited(struct agent_thread *inherited);
+void sampler_drop_inherited(struct agent_thread *inherited, bool close_files);
 
 // For a signal that one of the triggers sent.
 void sampler_on_signal(struct agent_thread *self, const siginfo_t *info, const ucontext_t *context);

@@ -9,6 +9,7 @@ enum {
     RARE = 48,
     CALM_ENOUGH = 2 * RARE,
     MOST_CALM = 4 * RARE,
+    MOST_STRAY_TICKS = 2, // More in one skip are a phase of their own.
     LEAST_SKIP = 3,
     MOST_SKIP = 16,
 };
@@ -22,24 +23,33 @@ static unsigned choose_skip(const struct skipper *skipper)
     return (unsigned)(most - hash_mix(skipper->ticks_seen) % (most / 2 + 1));
 }
 
+static uint64_t end_skip(struct skipper *skipper, uint64_t user_ticks, uint64_t kernel_ticks,
+                         uint64_t kernel_weight)
+{
+    // A signal that is late has waited for a long system call, whose stack it now shows.
+    bool late = user_ticks + kernel_ticks > skipper->skip + 2;
+    skipper->skip = 0;
+    skipper->after_skip = !late;
+    if (late)
+        return kernel_weight;
+    *(kernel_ticks > MOST_STRAY_TICKS ? &skipper->onset : &skipper->unplaced) += kernel_weight;
+    return 0;
+}
+
 uint64_t skipper_on_signal(struct skipper *skipper, uint64_t user_ticks, uint64_t kernel_ticks,
                            uint64_t kernel_weight)
 {
     int64_t calm = skipper->calm + (int64_t)user_ticks - RARE * (int64_t)kernel_ticks;
     skipper->calm = LESSER(GREATER(calm, 0), MOST_CALM);
     skipper->ticks_seen += user_ticks + kernel_ticks;
-    if (skipper->skip > 0) {
-        // A signal that is late has waited for a long system call, whose stack it now shows.
-        bool late = user_ticks + kernel_ticks > skipper->skip + 2;
-        skipper->skip = 0;
-        skipper->after_skip = true;
-        skipper->unplaced += late ? 0 : kernel_weight;
-        return late ? kernel_weight : 0;
-    }
+    if (skipper->skip > 0)
+        return end_skip(skipper, user_ticks, kernel_ticks, kernel_weight);
     if (skipper->after_skip && kernel_weight > 0) {
-        kernel_weight += skipper->unplaced;
-        skipper->unplaced = 0;
+        uint64_t *taken = skipper->onset ? &skipper->onset : &skipper->unplaced;
+        kernel_weight += *taken;
+        *taken = 0;
     }
+    skipper->onset = 0;
     skipper->after_skip = false;
     skipper->skip = choose_skip(skipper);
     return kernel_weight;

@@ -8,6 +8,7 @@
 #include "agent/threads/usage.h"
 
 #include <sys/auxv.h>
+#include <sys/prctl.h>
 #include <sys/utsname.h>
 
 // Its address marks the timer's signals.
@@ -81,6 +82,7 @@ static void start_perf(struct triggers *triggers, uint64_t period_ns)
     int file = agent.session->trigger == TRIGGER_PERF ? open_task_clock(period_ns) : -1;
     triggers->task_clock = perf_raise_signals(file, page_bytes());
     triggers->task_clock_file = file;
+    triggers->seccomp_mode = KERNEL(prctl, PR_GET_SECCOMP);
     start_events(triggers);
     KERNEL(close, file);
 }
@@ -102,6 +104,9 @@ enum trigger triggers_start(struct triggers *triggers, uint64_t period_ns, uint6
 // where interrupted code may be about to read.
 bool triggers_change_period(struct triggers *triggers, uint64_t period_ns)
 {
+    // A program that has since entered a sandbox may be killed for the call.
+    if (KERNEL(prctl, PR_GET_SECCOMP) != triggers->seccomp_mode)
+        return false;
     SCOPED(descriptors_return) struct descriptor_loan loan = descriptors_borrow_if_free();
     if (!loan.granted || !triggers->task_clock)
         return false;
@@ -109,10 +114,12 @@ bool triggers_change_period(struct triggers *triggers, uint64_t period_ns)
     void *page = perf_raise_signals(file, page_bytes());
     bool moved = page && KERNEL(mremap, page, page_bytes(), page_bytes(),
                                 MREMAP_MAYMOVE | MREMAP_FIXED, triggers->task_clock) >= 0;
-    if (moved)
+    if (moved) {
         triggers->task_clock_file = file;
-    else if (page)
+        triggers->task_clock_changes++;
+    } else if (page) {
         KERNEL(munmap, page, page_bytes());
+    }
     KERNEL(close, file);
     return moved;
 }

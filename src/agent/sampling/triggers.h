@@ -14,6 +14,8 @@ struct triggers {
     int timer;
     int task_clock_file; // The number that it had, which its signals carry.
     struct perf_event_mmap_page *task_clock;
+    uint32_t task_clock_changes;
+    long seccomp_mode;       // When the task clock was opened.
     void *former_task_clock; // Zeroes in its place.
     struct perf_event_mmap_page *events[SESSION_MOST_EVENTS];
 };

@@ -95,7 +95,11 @@ struct tick_weights weigher_on_tick(struct weigher *weigher, struct cpu_times no
     if (ticks == 0)
         return (struct tick_weights){0};
     uint64_t ran = advance(&weigher->seen.exact, now.exact);
-    if (user > (GAP_TICKS + weigher->skipper.skip) * weigher->tick) {
+    // Over skipped ticks, the task clock's signals show whether any could arrive.
+    uint64_t vouched = LESSER(weigher->skipper.skip * weigher->tick,
+                              (weigher->samples_since_tick + 1) * weigher->period);
+    weigher->samples_since_tick = 0;
+    if (user > vouched + GAP_TICKS * weigher->tick) {
         weigher->owed = weigher->to_correct = 0;
         weigher->skipper.skip = 0;
         return (struct tick_weights){0};
@@ -128,6 +132,7 @@ uint64_t weigher_on_task_clock(struct weigher *weigher)
 {
     bool first = !weigher->task_clock_fired;
     weigher->task_clock_fired = true;
+    weigher->samples_since_tick++;
     weigher->samples_at_period++;
     return book(weigher, first ? weigher->period / 2 : weigher->period, USER_HORIZON);
 }

@@ -23,10 +23,10 @@ struct weigher {
     uint64_t period, tick;
     bool has_task_clock; // Else user time comes from the ticks too.
     bool sees_kernel;    // Whether ticks in the kernel raise a signal.
-    bool needs_ticks;    // Something else relies on a signal at each tick just now.
+    bool needs_ticks;    // No tick is to be skipped just now.
 
     bool ticked, task_clock_fired;
-    unsigned samples_at_period, slowings;
+    unsigned samples_since_tick, samples_at_period, slowings;
     struct cpu_times seen;
     int64_t owed;       // Time up to the last tick, less all weights so far.
     int64_t to_correct; // What is left of `owed` as that tick found it.

@@ -150,7 +150,8 @@ void thread_begin_after_fork(struct agent_thread *inherited, bool agent_runs)
     struct unwind_range stack = {0};
     if (inherited) {
         stack = (struct unwind_range){inherited->shared.stack_low, inherited->shared.stack_high};
-        sampler_drop_inherited(inherited);
+        // A child that goes unrecorded may share its parent's descriptors.
+        sampler_drop_inherited(inherited, agent_runs);
         // Its references would now lead into the child's arena.
         inherited->shared.stretches.bytes = 0;
     }

@@ -59,7 +59,9 @@ static void add_rows(struct comparison *comparison, struct ledger *ledger,
         }
         // Even a count of none is uncertain by about two samples.
         row_id run = profile->processes.items[thread->row->process].run;
-        row.margin_s = fmax(row.margin_s, 2.0 / profile->runs.items[run].rate_hz);
+        double period_s = fmax(1.0 / profile->runs.items[run].rate_hz,
+                               thread->tally.sampled_s / fmax(thread->tally.samples, 1));
+        row.margin_s = fmax(row.margin_s, 2 * period_s);
         VECTOR_PUSH(&comparison->rows, row);
     }
 }

@@ -162,6 +162,21 @@ UNIT_TEST(kernel_time_that_begins_among_skipped_ticks_is_kept)
     }
 }
 
+UNIT_TEST(a_burst_among_skipped_ticks_is_never_put_on_other_calls)
+{
+    uint64_t seed = 7;
+    struct thread thread = {0};
+    start(&thread, DEFAULT_PERIOD, true, &seed);
+    for (int round = 0; round < 300; round++) {
+        for (int step = 0; step < 600; step++) {
+            run(&thread, COMPUTES, random_below(&seed, 20 * MILLISECOND));
+            run(&thread, CALLS_BRIEFLY, 5 * STEP);
+        }
+        run(&thread, CALLS_ONCE, 40 * MILLISECOND);
+    }
+    assert_near(thread.sampled[CALLS_BRIEFLY], thread.spent[CALLS_BRIEFLY], 0.2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -170,6 +185,7 @@ int main(void)
         cmocka_unit_test(threads_shorter_than_a_period_count_in_full),
         cmocka_unit_test(time_without_signals_is_never_made_up_for),
         cmocka_unit_test(rare_kernel_time_takes_few_signals_and_keeps_its_place),
+        cmocka_unit_test(a_burst_among_skipped_ticks_is_never_put_on_other_calls),
         cmocka_unit_test(kernel_time_that_begins_among_skipped_ticks_is_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
