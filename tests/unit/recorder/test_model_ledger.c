@@ -39,8 +39,9 @@ static struct off_cpu_row off_cpu_in(const struct profile *profile, enum thread_
     return (struct off_cpu_row){0};
 }
 
-static struct probe_row probe_at(const struct profile *profile, int32_t probe)
+static struct probe_row probe_at(const struct profile *profile, int ms)
 {
+    int32_t probe = (int32_t)(ms / 1e3 / profile->runs.items[0].probe_s);
     VECTOR_EACH (row, &profile->probes)
         if (row->first <= probe && probe < row->first + row->count)
             return *row;
