@@ -20,7 +20,7 @@ struct reading {
     uint8_t zone;
     bool in_agent;   // The latest frame runs for the agent's own sake.
     bool in_library; // It is a system library's, under the runtime.
-    bool in_body;    // The runtime has called the agent back, as it does to run a body.
+    bool in_body;    // The runtime is running a body, by itself or through the agent.
     bool folding;    // Frames have been left out since `node`.
 };
 
@@ -161,12 +161,13 @@ static void read_frame(struct reader *reader, struct reading *reading,
         read_system_frame(reader, reading, frame);
         return;
     }
-    if (reading->zone == ZONE_PROGRAM &&
-        text_starts_with(reader->tree->functions.items[frame->function].name, "GOMP_parallel"))
+    const char *name = reader->tree->functions.items[frame->function].name;
+    if (reading->zone == ZONE_PROGRAM && text_starts_with(name, "GOMP_parallel"))
         reading->node = opener_without_body(reader->tree, reading->node);
     bool under_runtime =
         reading->zone == ZONE_RUNTIME && !reading->in_agent && !reading->in_library;
-    reading->in_body = origin == ORIGIN_AGENT && (under_runtime || reading->in_body);
+    reading->in_body = origin == ORIGIN_AGENT ? under_runtime || reading->in_body
+                                              : strcmp(name, "__kmp_invoke_microtask") == 0;
     if (reading->in_body)
         reading->library_call = NO_ID;
     reading->in_library = false;

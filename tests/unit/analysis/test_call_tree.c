@@ -39,6 +39,8 @@ UNIT_TEST(stacks_read_as_the_user_wrote_them)
         {"main sys!qsort sys!msort compare", "user", STATE_WORK, SAMPLE_USER, "main;compare"},
         {"main rt!taskwait agent!run_task sys!qsort sys!msort", "user", STATE_WORK, SAMPLE_USER,
          "main;[libc.so.6]"},
+        {"main rt!fork rt!__kmp_invoke_microtask sys!qsort", "user", STATE_WORK, SAMPLE_USER,
+         "main;[libc.so.6]"},
         {"main rt!taskwait agent!run_task sys!clock_gettime", "user", STATE_WORK, SAMPLE_USER,
          "main;[ompscope]"},
         {"main agent!GOMP_task rt!task sys!malloc", "user", STATE_WORK, SAMPLE_USER,
