@@ -56,7 +56,9 @@ def compare(name, target, time_under, rounds, beside):
     if os.environ.get("BENCH_ONLY", "") not in name:
         return
     others = other_tools()
-    tools = {"plain": [], "ompscope": recorded(), **others, **({"beside": beside} if beside else {})}
+    tools = {"plain": [], "ompscope": recorded(), **others}
+    if beside:
+        tools["beside"] = beside
     times = interleave({tool: lambda tool=tool, words=words: time_under(tool, words)
                         for tool, words in tools.items()}, rounds,
                        fewer=dict.fromkeys(others, max(rounds // 6, 3)))
