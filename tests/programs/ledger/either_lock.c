@@ -18,6 +18,7 @@ int main(void)
 {
     enum { ROUNDS = 200000, NESTED_EVERY = 1000 };
     int wrong_depths = 0;
+    int simple_acquisitions = 0;
     omp_init_lock(&simple);
     omp_init_nest_lock(&nested);
     for (int round = 0; round < ROUNDS; round++) {
@@ -29,8 +30,9 @@ int main(void)
             omp_unset_nest_lock(&nested);
         } else {
             omp_unset_lock(&simple);
+            simple_acquisitions++;
         }
     }
-    truth("simple", ROUNDS - ROUNDS / NESTED_EVERY);
+    truth("simple", simple_acquisitions);
     return wrong_depths > 0;
 }
