@@ -217,7 +217,8 @@ static struct sample_place place_sample(struct reader *reader, const struct samp
         if (sample->state == STATE_IDLE)
             return (struct sample_place){call_tree_label(tree, NO_ID, label), NO_ID};
         // A body that ends in a tail call to a library leaves no frame of the program's.
-        if (sample->state == STATE_WORK && reading.in_body && !reading.in_agent)
+        if (sample->state == STATE_WORK && reading.in_body && !reading.in_agent &&
+            reading.library_call != NO_ID)
             return (struct sample_place){library_label(tree, reading), reading.library_call};
         if (reading.in_agent)
             label = LABEL_AGENT;
