@@ -227,6 +227,15 @@ void filter_release(struct filter **filter)
     filter_destroy(*filter);
 }
 
+struct filter filter_with_all_threads(const struct filter *filter, struct pool *pool)
+{
+    size_t count = GREATER(filter->profile->processes.count, filter->profile->threads.count);
+    struct filter wider = *filter;
+    wider.parts &= ~FILTER_THREADS;
+    wider.processes = wider.threads = memset(pool_zeroed(pool, count, sizeof(bool)), true, count);
+    return wider;
+}
+
 bool filter_keeps(const struct filter *filter, row_id thread, row_id site, enum thread_state state)
 {
     return filter->threads[thread] && filter->states[state] &&

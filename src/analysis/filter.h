@@ -55,6 +55,9 @@ void filter_destroy(struct filter *filter); // Accepts NULL.
 // For SCOPED.
 void filter_release(struct filter **filter);
 
+// The same without --rank and --thread. It borrows from both arguments, and is never destroyed.
+struct filter filter_with_all_threads(const struct filter *filter, struct pool *pool);
+
 // `site` may be NO_ID, which passes unless regions are filtered.
 bool filter_keeps(const struct filter *filter, row_id thread, row_id site, enum thread_state state);
 // The share, from 0 to 1, of a stretch of the run that lies between --from and --to.

@@ -58,6 +58,7 @@ static void add_headline(json_t *root, const struct summary *summary)
     // At the top, `threads` is the list of them.
     json_object_set(figures, "team_threads", json_object_get(figures, "threads"));
     json_object_del(figures, "threads");
+    json_object_set(figures, "useful_share", json_object_get(figures, "efficiency"));
     json_object_update(root, figures);
     json_decref(rows);
     set_rows(root, report_ranks(&document, &summary->ledger, &summary->timing));
@@ -102,7 +103,7 @@ static void set_own_rows(json_t *object, const struct table *table, const char *
 static void add_regions(json_t *root, struct ledger *ledger)
 {
     SCOPED(regions_deinit) struct regions regions;
-    regions_init(&regions, ledger, REGIONS_BY_PROCESS);
+    regions_init(&regions, ledger, REGIONS_BY_RANK);
     regions_add_details(&regions, ledger, (struct duration_limits){0});
     SCOPED(document_deinit) struct document document = {0};
     json_t *array = set_rows(root, report_regions(&document, ledger, &regions));

@@ -75,7 +75,7 @@ static void write_title(struct screen *screen)
     if (lead->method == PROCESS_SAMPLED)
         facts = joined(pool, facts, " ", "(sampled)");
     int room = (screen->out->width ? screen->out->width : 100) - text_width(facts);
-    const char *command = text_for(screen->out, pool, lead->command);
+    const char *command = text_for(screen->out, pool, run->command);
     if (room >= LESSER(text_width(command), 20)) {
         text_write(screen->out, STYLE_STRONG, text_cut(screen->out, pool, command, room));
         text_write(screen->out, STYLE_PLAIN, facts);
@@ -85,11 +85,6 @@ static void write_title(struct screen *screen)
                            text_cut(screen->out, pool, command, room + text_width(facts)));
         text_write_wrapped(screen->out, STYLE_PLAIN, 0, facts + strspn(facts, " "));
     }
-    if (!timing->lead_is_alone)
-        text_write_wrapped(screen->out, STYLE_FAINT, 0,
-                           pool_format(pool, "%s of %s processes; the tables cover them all.",
-                                       profile->runs.count > 1 ? "The leads" : "The lead",
-                                       COUNT_TEXT(profile->processes.count)));
     ledger_headline(&screen->document, &screen->summary->ledger);
     VECTOR_EACH (headline, &screen->document.headlines)
         text_write_wrapped(screen->out, STYLE_FAINT, 0, *headline);
@@ -109,7 +104,8 @@ static const char *losses_text(const struct screen *screen)
 // Work is a state of the program's: a thread in it may yet be asleep, or waiting for a CPU.
 static const char *work_off_cpu(const struct screen *screen)
 {
-    struct account_totals work = account_totals_in(&screen->summary->threads.in_teams, STATE_WORK);
+    struct account_totals work =
+        account_totals_in(&screen->summary->timing.useful_work, STATE_WORK);
     double share = account_share(&work, fmax(work.preempted_s, work.blocked_s));
     if (!(share >= 0.1))
         return "";

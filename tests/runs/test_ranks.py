@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import re
 import shutil
 
 import pytest
@@ -71,6 +72,41 @@ def test_a_program_started_without_its_launcher(mpi):
                        env={"OMPI_MCA_ess_singleton_isolated": 1, "OMPI_MCA_btl": "self",
                             "OMPI_MCA_pml": "ob1", "OMP_WAIT_POLICY": "passive"})
     assert recording.path.is_file() and recording.region("solve")["instances"] == 10
+
+
+@pytest.mark.exclusive
+def test_a_slow_rank_and_crowded_cpus_are_known_whichever_rank_is_shown(mpi, tmp_path):
+    cpus = sorted(os.sched_getaffinity(0))[:2]
+    result = run(["taskset", "-c", ",".join(map(str, cpus)), *LAUNCHERS[mpi], "-n", 3, OMPSCOPE,
+                  "record", "-q", "-o", tmp_path, "--", build("slow_rank.c", f"mpicc.{mpi}")])
+    job = Recording(tmp_path, result.stdout)
+    for shown in job.json, job.export("--rank", 0), job.export("--rank", "0,2"):
+        finding = one(shown["findings"], id="mpi_imbalance")
+        assert "rank 1" in finding["message"]
+        assert float(re.search(r"time is in relax \(([\d.]+)%", finding["evidence"])[1]) > 90
+        crowded = one(shown["audit"]["problems"], code="ranks_share_cores")
+        assert "6 threads" in crowded["message"]
+
+
+@pytest.mark.exclusive
+def test_the_helper_threads_of_a_rank_without_openmp_do_no_work(mpi, tmp_path):
+    job = launch(mpi, 2, tmp_path, build("slow_rank.c", f"mpicc.{mpi}", openmp=False))
+    for rank in job.json["ranks"]:
+        assert rank["threads"] == 1
+        assert rank["efficiency"] * rank["elapsed_s"] == \
+            pytest.approx(job.truth[str(rank["rank"])], abs=0.15)
+
+
+@pytest.mark.exclusive
+def test_a_launcher_that_is_recorded_with_its_ranks(mpi):
+    job = record(*LAUNCHERS[mpi], "-n", 2, build("recorder/ranks.c", f"mpicc.{mpi}"),
+                 env={"OMP_WAIT_POLICY": "passive"})
+    elapsed_s = job.rows("query", "SELECT elapsed_s FROM runs")[0]["elapsed_s"]
+    assert job.json["elapsed_s"] == pytest.approx(elapsed_s, abs=0.02)
+    assert job.json["team_threads"] == 4 and job.region("solve")["instances"] == 21
+    assert job.json["parallel_s"] == pytest.approx(job.truth["1"]["outer_s"], abs=0.05)
+    work_s = sum(2 * rank["inner_s"] for rank in job.truth.values())
+    assert job.json["useful_share"] == pytest.approx(work_s / (4 * elapsed_s), abs=0.06)
 
 
 def slurm(task, tasks):

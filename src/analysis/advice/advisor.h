@@ -65,7 +65,7 @@ void find_barrier_waits(struct advisor *advisor);
 // In the order in which they run.
 // clang-format off
 #define ADVICE_RULES(X) \
-    X(kernel_time) X(serial) X(imbalance) X(few_iterations) X(lock_contention) X(fine_regions) \
+    X(kernel_time) X(serial) X(serial_processes) X(imbalance) X(few_iterations) X(lock_contention) X(fine_regions) \
     X(fine_chunks) X(fine_tasks) X(task_starvation) X(mpi_imbalance) X(oversubscription)
 // clang-format on
 

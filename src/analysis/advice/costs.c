@@ -11,11 +11,6 @@ static const double LEAST_COVERAGE = 0.85;
 // The most serial time that calling the runtime adds to one instance of a region.
 static const double OPENING_S = 1e-6;
 
-bool is_lead_process(const struct profile *profile, row_id process)
-{
-    return profile->runs.items[profile->processes.items[process].run].lead_process == process;
-}
-
 double own_time_in(const struct account *account, enum thread_state state)
 {
     return fmax(account->time_s[state] - account_lost_to_machine(account, state), 0);
@@ -48,8 +43,7 @@ static struct region_cost *find_cost(const struct costs *costs, const struct reg
 const struct region_cost *costs_find(const struct costs *costs, const struct ledger *ledger,
                                      row_id site)
 {
-    if (site == NO_ID ||
-        !is_lead_process(ledger->profile, ledger->profile->sites.items[site].process))
+    if (site == NO_ID)
         return NULL;
     return find_cost(costs, regions_find(costs->regions, ledger, site));
 }
@@ -83,16 +77,13 @@ static void add_row(struct costs *costs, const struct ledger *ledger, const stru
 {
     const struct region_cost *outer = outer_cost(costs, ledger, region);
     const struct account *account = &region->account;
-    if (!is_lead_process(ledger->profile, region->process) || !(region->elapsed_s > 0) ||
-        (region->level > 1 && !outer))
+    if (!(region->elapsed_s > 0) || (region->level > 1 && !outer))
         return;
-    const struct process_row *process = &ledger->profile->processes.items[region->process];
-    double lifetime_s = (process->ended_s - process->began_s) *
-                        filter_time_share(ledger->filter, process->began_s, process->ended_s);
+    double run_s = ledger_span_of(ledger, region->process)->elapsed_s;
     struct region_cost cost = {
         .region = region,
         .weight = outer ? outer->weight / outer->threads
-                        : fmin(region->run_share * lifetime_s / region->elapsed_s, 1),
+                        : fmin(region->run_share * run_s / region->elapsed_s, 1),
         .threads = region->smallest_team == region->team_size
                        ? GREATER(region->team_size, 1)
                        : fmax(account_totals_of(account).time_s / region->elapsed_s, 1),
@@ -118,13 +109,16 @@ static void add_rows(struct costs *costs, const struct ledger *ledger)
     }
 }
 
-static void add_serial(struct costs *costs, const struct account *account)
+static void add_serial(struct costs *costs, const struct ledger *ledger,
+                       const struct booking *booking)
 {
-    double weight = costs->regions->rank_weight;
-    costs->serial_s += own_time_in(account, STATE_WORK) * weight;
-    costs->serial_blocked_s += account->blocked_s[STATE_WORK] * weight;
-    costs->serial_mpi_s += account->time_s[STATE_MPI] * weight;
-    costs->machine_s += account->preempted_s[STATE_WORK] * weight;
+    row_id process = ledger->profile->sites.items[booking->region].process;
+    double weight = costs->regions->rank_weight * ledger->process_tree.processes[process].weight;
+    struct account work = ledger_useful_work(ledger, booking);
+    costs->serial_s += own_time_in(&work, STATE_WORK) * weight;
+    costs->serial_blocked_s += work.blocked_s[STATE_WORK] * weight;
+    costs->serial_mpi_s += booking->account.time_s[STATE_MPI] * weight;
+    costs->machine_s += work.preempted_s[STATE_WORK] * weight;
 }
 
 static void read_bookings(struct costs *costs, const struct ledger *ledger, struct extras *extras)
@@ -134,16 +128,17 @@ static void read_bookings(struct costs *costs, const struct ledger *ledger, stru
     VECTOR_EACH (booking, &ledger->bookings) {
         const struct ledger_row *row = booking->row;
         const struct site_row *site = &profile->sites.items[row->site];
-        if (!ledger->counted[row->thread] || !is_lead_process(profile, site->process))
+        if (!ledger->counted[row->thread] || !ledger_is_main(ledger, site->process))
             continue;
         if (site->level == 0)
-            add_serial(costs, &booking->account);
+            add_serial(costs, ledger, booking);
         struct region_cost *cost =
             find_cost(costs, regions_find(costs->regions, ledger, row->site));
         if (!cost)
             continue;
         cost->nested_s += booking->nested_s * costs->regions->rank_weight;
-        double sum_s = held_s[row->site] += row->held_s * booking->share;
+        double sum_s = held_s[ledger->process_tree.first_sites[row->site]] +=
+            row->held_s * booking->share;
         struct extras *extra = &extras[cost - costs->rows.items];
         extra->most_held_s = fmax(extra->most_held_s, sum_s);
         if (site->kind == SITE_CRITICAL || site->kind == SITE_ORDERED)
@@ -221,6 +216,7 @@ static double cpus_of_a_rank(const struct summary *summary)
     double cpus = usable_cpus(&summary->ledger.profile->runs.items[run]);
     if (use->sharing_ranks > 1)
         cpus = fmin(cpus, (double)use->sharing_cpus / use->sharing_ranks);
+    cpus /= summary->ledger.process_tree.runs[run].side_by_side;
     return cpus > 0 ? cpus : INFINITY;
 }
 
@@ -247,10 +243,15 @@ void costs_init(struct costs *costs, struct summary *summary)
     add_rows(costs, ledger);
     SCOPED(free_pointer) struct extras *extras = memory_zeroed(costs->rows.count, sizeof *extras);
     read_bookings(costs, ledger, extras);
+    VECTOR_EACH (rank, &summary->timing.ranks)
+        costs->helpers_s +=
+            fmin(ledger->process_tree.runs[rank->run].helpers_s, rank->figures.serial_s) /
+            ledger->rank_count;
+    double own_serial_s = fmax(summary->timing.mean.serial_s - costs->helpers_s, 0);
     // Threads that each open their own teams run their serial code side by side.
-    costs->serial_s = fmin(costs->serial_s, summary->timing.mean.serial_s);
+    costs->serial_s = fmin(costs->serial_s, own_serial_s);
     costs->serial_blocked_s = fmin(costs->serial_blocked_s, costs->serial_s);
-    costs->machine_s = fmin(costs->machine_s, summary->timing.mean.serial_s - costs->serial_s);
+    costs->machine_s = fmin(costs->machine_s, own_serial_s - costs->serial_s);
     excuse_thread_upkeep(costs, summary);
     charge_openings(costs, read_samples(costs, summary, extras));
     VECTOR_EACH (cost, &costs->rows) {

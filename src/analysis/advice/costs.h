@@ -39,11 +39,12 @@ struct region_cost {
 
 struct costs {
     const struct regions *regions;
-    VECTOR(struct region_cost) rows; // Of the lead processes, outermost first.
+    VECTOR(struct region_cost) rows; // Of the main processes, outermost first.
     double elapsed_s;
     int threads; // The largest outermost team; 0 if there is none.
     double cpus;
     double serial_s, serial_blocked_s, serial_mpi_s; // Outside regions; the first has the second.
+    double helpers_s; // Outside regions too, in processes without OpenMP.
     double opening_s, profiler_s, machine_s;
 };
 
@@ -60,9 +61,8 @@ double cost_spent_s(const struct region_cost *cost);
 double cost_work_at(const struct region_cost *cost, size_t position);
 // A state's time that the machine is not known to have caused.
 double own_time_in(const struct account *account, enum thread_state state);
-// The cost of the region that a site is in; NULL for serial code and other processes.
+// The cost of the region that a site is in; NULL for serial code.
 const struct region_cost *costs_find(const struct costs *costs, const struct ledger *ledger,
                                      row_id site);
-bool is_lead_process(const struct profile *profile, row_id process);
 // The iterations or sections that one execution of a construct shares out; NAN if unknown.
 double construct_pieces(const struct construct *construct, double threads);

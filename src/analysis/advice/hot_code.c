@@ -1,6 +1,5 @@
 #include "analysis/advice/hot_code.h"
 
-#include "analysis/advice/costs.h"
 #include "base/units.h"
 
 enum { NAMED_MOST = 3 };
@@ -16,7 +15,7 @@ bool sample_is_serial_work(const struct ledger *ledger, const struct sample_row 
     if (!sample_is_work(sample) || !ledger->counted[sample->thread])
         return false;
     const struct site_row *site = &ledger->profile->sites.items[sample->site];
-    return site->level == 0 && is_lead_process(ledger->profile, site->process);
+    return site->level == 0 && ledger_is_main(ledger, site->process);
 }
 
 bool sample_is_in_own_code(struct ledger *ledger, const struct sample_row *sample)

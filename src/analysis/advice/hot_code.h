@@ -33,7 +33,7 @@ struct spot spot_of_node(struct ledger *ledger, int32_t node);
 
 // Whether the sample is of time in the program's own work, on a CPU or blocked.
 bool sample_is_work(const struct sample_row *sample);
-// The same outside regions, on a team thread of a lead process.
+// The same outside regions, on a team thread of a main process.
 bool sample_is_serial_work(const struct ledger *ledger, const struct sample_row *sample);
 // Whether it fell in the program or its libraries, and not in the runtime or the agent.
 bool sample_is_in_own_code(struct ledger *ledger, const struct sample_row *sample);

@@ -70,7 +70,7 @@ static void add_region(struct forecast *forecast, const struct region_cost *cost
 static struct forecast forecast_for(const struct costs *costs, int threads, struct change change)
 {
     struct forecast forecast = {0};
-    double serial_s = costs->serial_s - change.parallelized_s;
+    double serial_s = costs->serial_s + costs->helpers_s - change.parallelized_s;
     VECTOR_EACH (cost, &costs->rows) {
         if (cost->region->level != 1)
             continue;

@@ -83,7 +83,17 @@ static bool blame_thread_count(const struct suspect *s)
         return false;
     const char *runtime = s->auditor->profile->processes.items[s->run->lead_process].runtime;
     const char *remedy = pool_format(s->auditor->pool, "Set OMP_NUM_THREADS=%d", use->cpus);
-    if (!*runtime)
+    int processes = ledger_span_of(s->auditor->basis.ledger, s->run->lead_process)->side_by_side;
+    if (processes > use->cpus)
+        remedy =
+            pool_format(s->auditor->pool,
+                        "%d processes ran side by side: start at most %d, with OMP_NUM_THREADS=1",
+                        processes, use->cpus);
+    else if (processes > 1)
+        remedy =
+            pool_format(s->auditor->pool, "%d processes ran side by side: set OMP_NUM_THREADS=%d",
+                        processes, use->cpus / processes);
+    else if (!*runtime)
         remedy = "Start fewer threads";
     else if (strchr(runtime, '+'))
         remedy = "Two OpenMP runtimes each keep a pool: link one, or set OMP_WAIT_POLICY=passive";

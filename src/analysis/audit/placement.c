@@ -1,6 +1,5 @@
 #include "analysis/audit/placement.h"
 
-#include "analysis/ledger/timing.h"
 #include "base/text.h"
 
 #include <hwloc/bitmap.h>
@@ -157,10 +156,10 @@ static void find_mates(struct placement *placement, struct ledger *ledger,
     }
 }
 
-static bool is_in_lead_team(const struct ledger *ledger, const struct run_row *run, row_id thread)
+static bool is_in_main_team(const struct ledger *ledger, row_id thread)
 {
-    return ledger->profile->threads.items[thread].process == run->lead_process &&
-           ledger->counted[thread];
+    return ledger_is_main(ledger, ledger->profile->threads.items[thread].process) &&
+           ledger->process_tree.in_team[thread];
 }
 
 // hwloc would make room for whatever number a damaged list names.
@@ -177,12 +176,13 @@ static bool is_sane_list(const char *list)
     return false;
 }
 
-static double share_beside_lead(const struct profile *profile, const struct run_row *run,
-                                const struct thread_row *thread)
+// The share of a thread's time on a CPU that it may have taken from a team.
+static double share_beside_teams(const struct ledger *ledger, const struct thread_row *thread)
 {
-    const struct process_row *lead = &profile->processes.items[run->lead_process];
-    double both_s = fmin(thread->ended_s, lead->ended_s) - fmax(thread->began_s, lead->began_s);
-    return both_s / (thread->ended_s - thread->began_s);
+    const struct process_row *row = &ledger->profile->processes.items[thread->process];
+    double life_s = (row->ended_s - row->began_s) *
+                    filter_time_share(ledger->filter, row->began_s, row->ended_s);
+    return 1 - fmin(ledger->process_tree.processes[thread->process].apart_s / life_s, 1);
 }
 
 // For each thread, the time that it spent idle but not asleep. The caller frees the result.
@@ -207,11 +207,11 @@ static void weigh_threads(struct machine_use *use, const struct placement *place
         const struct thread_row *thread = &ledger->profile->threads.items[*id];
         double demand_s = thread->cpu_s + thread->preempted_s;
         bool busy = demand_s >= LEAST_BUSY * run->elapsed_s;
-        if (!is_in_lead_team(ledger, run, *id)) {
+        if (!is_in_main_team(ledger, *id)) {
             // A runtime's hidden helpers spin for a while, but are no pool at work.
             demand_s -= thread->in_team ? 0 : idle_spin_s[*id];
-            demand_s *= share_beside_lead(ledger->profile, run, thread);
-            if (demand_s >= LEAST_BUSY * run->elapsed_s && ledger->filter->threads[*id]) {
+            demand_s *= share_beside_teams(ledger, thread);
+            if (demand_s >= LEAST_BUSY * run->elapsed_s) {
                 use->other_threads++;
                 use->other_demand_s += demand_s;
             }
@@ -231,17 +231,20 @@ static void weigh_threads(struct machine_use *use, const struct placement *place
 
 // A core that ran team threads for well over the longest one's time ran two at once.
 static void weigh_cores(struct machine_use *use, const struct ledger *ledger,
-                        const struct run_row *run, const struct run_rows *rows)
+                        const struct run_span *run, const struct run_rows *rows)
 {
     SCOPED(sums_deinit) struct sums team = {0};
     double longest_s = 0;
     VECTOR_EACH (row, &rows->placements) {
-        if (!is_in_lead_team(ledger, run, (*row)->thread))
+        if (!is_in_main_team(ledger, (*row)->thread))
             continue;
         const struct thread_row *thread = &ledger->profile->threads.items[(*row)->thread];
         sums_add(&team, find_cpu(rows, (*row)->cpu)->core, (*row)->cpu_s);
         longest_s = fmax(longest_s, thread->ended_s - thread->began_s);
     }
+    // Processes may have had the core one after another.
+    if (run->main_processes > 1)
+        longest_s = run->ended_s - run->began_s;
     // In a very short run, one sample may outweigh a thread's life.
     const double least_overlap_s = 0.02;
     use->shared_cores = sums_count_above(&team, 1.25 * longest_s + least_overlap_s);
@@ -308,7 +311,7 @@ static void place_run(struct placement *placement, struct ledger *ledger, struct
         place_thread(&placement->threads[*thread], &ledger->pool, rows, *thread, &next);
     find_mates(placement, ledger, rows, run->elapsed_s);
     weigh_threads(&placement->runs[id], placement, ledger, run, rows, idle_spin_s);
-    weigh_cores(&placement->runs[id], ledger, run, rows);
+    weigh_cores(&placement->runs[id], ledger, &ledger->process_tree.runs[id], rows);
     weigh_cpus(&placement->runs[id], run, rows);
 }
 
@@ -319,13 +322,15 @@ void placement_init(struct placement *placement, struct ledger *ledger)
         pool_zeroed(&ledger->pool, profile->threads.count, sizeof *placement->threads);
     placement->runs = pool_zeroed(&ledger->pool, profile->runs.count, sizeof *placement->runs);
     SCOPED(free_pointer) struct run_rows *runs = sort_into_runs(profile);
-    SCOPED(free_pointer) int *most_threads = most_threads_by_process(ledger);
     SCOPED(free_pointer) double *idle_spin_s = idle_spin_by_thread(profile);
-    for (size_t id = 0; id < profile->runs.count; id++) {
-        row_id lead = profile->runs.items[id].lead_process;
-        placement->runs[id].team_threads = lead == NO_ID ? 0 : most_threads[lead];
-        place_run(placement, ledger, &runs[id], id, idle_spin_s);
+    for (row_id id = 0; (size_t)id < profile->processes.count; id++) {
+        int *most = &placement->runs[profile->processes.items[id].run].team_threads;
+        if (ledger_is_main(ledger, id))
+            *most = GREATER(*most, GREATER(ledger->process_tree.processes[id].threads,
+                                           ledger_span_of(ledger, id)->side_by_side_threads));
     }
+    for (size_t id = 0; id < profile->runs.count; id++)
+        place_run(placement, ledger, &runs[id], id, idle_spin_s);
     for (size_t id = 0; id < profile->runs.count; id++)
         weigh_neighbours(placement, profile, runs, id);
     for (struct run_rows *rows = runs; rows < runs + profile->runs.count; rows++) {

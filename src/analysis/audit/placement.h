@@ -25,10 +25,10 @@ struct machine_use {
     int sharing_cpus;                  // What they may use together.
     int32_t other_rank;                // One of them, or -1.
 
-    int team_threads; // The most alive at once.
+    int team_threads; // The most alive at once, in all the processes that ran side by side.
     int team_cpus;    // What their affinity masks allow together; 0 if unknown.
     double team_cpu_s, team_preempted_s;
-    int other_threads; // Of the run, outside the lead's teams, that wanted a CPU for a fair while.
+    int other_threads;     // Of the run, outside its teams, that wanted a CPU for a fair while.
     double other_demand_s; // Their time on a CPU or waiting for one.
     int shared_cores;      // Whose hardware threads both ran team threads.
     int idle_cores, idle_cpus;

@@ -4,7 +4,7 @@
 
 const char *const band_names[BAND_COUNT] = {"idle", "poor", "ok", "ideal", "over"};
 
-// A process at one probe, or the change from the probe before.
+// A run at one probe, or the change from the probe before.
 struct moment {
     int32_t alive, kept;     // Threads.
     int32_t on_cpu, running; // Working threads, in shares of PROBE_WHOLE.
@@ -62,9 +62,8 @@ static void add_moment(struct histogram *histogram, int32_t shares, double time_
         histogram->time_s.items[below + 1] += time_s * rest / PROBE_WHOLE;
 }
 
-static void add_process(struct histograms *histograms, const struct ledger *ledger,
-                        const struct rank_timing *rank, struct probe_range range,
-                        const row_id *next)
+static void add_run(struct histograms *histograms, const struct ledger *ledger,
+                    const struct rank_timing *rank, struct probe_range range, const row_id *next)
 {
     const struct profile *profile = ledger->profile;
     size_t count = (size_t)(range.end - range.first);
@@ -80,8 +79,8 @@ static void add_process(struct histograms *histograms, const struct ledger *ledg
                                now->on_cpu + now[-1].on_cpu, now->running + now[-1].running};
         probes += now->alive > 0;
     }
-    const struct process_row *process = &profile->processes.items[rank->process];
-    double each_s = (process->ended_s - process->began_s) / (double)probes / ledger->rank_count;
+    const struct run_span *run = &ledger->process_tree.runs[rank->run];
+    double each_s = (run->ended_s - run->began_s) / (double)probes / ledger->rank_count;
     double probe_s = profile->runs.items[rank->run].probe_s;
     bool by_time = ledger->filter->parts & FILTER_TIME;
     for (size_t i = 0; i < count; i++) {
@@ -95,27 +94,28 @@ static void add_process(struct histograms *histograms, const struct ledger *ledg
     }
 }
 
-static void add_processes(struct histograms *histograms, const struct ledger *ledger,
-                          const struct timing *timing)
+static void add_runs(struct histograms *histograms, const struct ledger *ledger,
+                     const struct timing *timing)
 {
     const struct profile *profile = ledger->profile;
     SCOPED(free_pointer) row_id *next = memory_zeroed(profile->probes.count, sizeof *next);
     SCOPED(free_pointer)
-    struct probe_range *ranges = memory_zeroed(profile->processes.count, sizeof *ranges);
-    for (size_t process = 0; process < profile->processes.count; process++)
-        ranges[process] = (struct probe_range){.head = NO_ID, .first = INT32_MAX};
+    struct probe_range *ranges = memory_zeroed(profile->runs.count, sizeof *ranges);
+    for (size_t run = 0; run < profile->runs.count; run++)
+        ranges[run] = (struct probe_range){.head = NO_ID, .first = INT32_MAX};
     VECTOR_EACH (row, &profile->probes) {
-        if (!ledger->counted[row->thread] || row->count <= 0)
+        if (!ledger_takes_part(ledger, row->thread) || row->count <= 0)
             continue;
-        struct probe_range *range = &ranges[profile->threads.items[row->thread].process];
+        row_id process = profile->threads.items[row->thread].process;
+        struct probe_range *range = &ranges[profile->processes.items[process].run];
         row_id id = (row_id)(row - profile->probes.items);
         next[id] = range->head;
         *range = (struct probe_range){id, LESSER(range->first, row->first),
                                       GREATER(range->end, row->first + row->count)};
     }
     VECTOR_EACH (rank, &timing->ranks)
-        if (ranges[rank->process].head != NO_ID && ledger->measured[rank->process])
-            add_process(histograms, ledger, rank, ranges[rank->process], next);
+        if (ranges[rank->run].head != NO_ID && ledger->measured[rank->process])
+            add_run(histograms, ledger, rank, ranges[rank->run], next);
 }
 
 static void finish(struct histogram *histogram, const struct histograms *both, size_t length)
@@ -144,7 +144,7 @@ void histograms_init(struct histograms *histograms, const struct ledger *ledger,
                                             usable_cpus(&ledger->profile->runs.items[rank->run]));
     // Probes have no stacks.
     if (!(ledger->filter->parts & FILTER_STACKS))
-        add_processes(histograms, ledger, timing);
+        add_runs(histograms, ledger, timing);
     size_t length = histograms->concurrency.time_s.count;
     if (length)
         length = GREATER(length, (size_t)timing->most.threads + 1);

@@ -223,15 +223,10 @@ static void survey(struct ledger *ledger)
         ledger->measured[id] = process->method != PROCESS_NO_LEDGER || !*process->runtime;
     }
 
-    bool *has_team = pool_zeroed(pool, profile->processes.count, sizeof(bool));
-    VECTOR_EACH (thread, &profile->threads)
-        has_team[thread->process] |= thread->in_team;
+    process_tree_init(&ledger->process_tree, ledger->filter, pool);
     ledger->counted = pool_zeroed(pool, profile->threads.count, sizeof(bool));
-    for (size_t id = 0; id < profile->threads.count; id++) {
-        const struct thread_row *thread = &profile->threads.items[id];
-        ledger->counted[id] =
-            ledger->filter->threads[id] && (thread->in_team || !has_team[thread->process]);
-    }
+    for (size_t id = 0; id < profile->threads.count; id++)
+        ledger->counted[id] = ledger->filter->threads[id] && ledger->process_tree.in_team[id];
 }
 
 void ledger_init(struct ledger *ledger, const struct filter *filter)
@@ -281,6 +276,48 @@ bool ledger_keeps_run(const struct ledger *ledger, const struct run_row *run)
 int32_t ledger_rank_of(const struct ledger *ledger, row_id process)
 {
     return ledger->profile->runs.items[ledger->profile->processes.items[process].run].rank;
+}
+
+const struct run_span *ledger_span_of(const struct ledger *ledger, row_id process)
+{
+    return &ledger->process_tree.runs[ledger->profile->processes.items[process].run];
+}
+
+bool ledger_is_main(const struct ledger *ledger, row_id process)
+{
+    return ledger->process_tree.processes[process].is_main;
+}
+
+bool ledger_takes_part(const struct ledger *ledger, row_id thread)
+{
+    return ledger_is_main(ledger, ledger->profile->threads.items[thread].process)
+               ? ledger->counted[thread]
+               : ledger->filter->threads[thread];
+}
+
+struct account ledger_useful_work(const struct ledger *ledger, const struct booking *booking)
+{
+    struct account useful = {0};
+    if (!ledger_takes_part(ledger, booking->row->thread))
+        return useful;
+    row_id id = ledger->profile->threads.items[booking->row->thread].process;
+    const struct process_role *process = &ledger->process_tree.processes[id];
+    double blocked_s = booking->account.blocked_s[STATE_WORK];
+    double running_share = 1, blocked_share = 1;
+    if (!process->is_main) {
+        const struct process_row *row = &ledger->profile->processes.items[id];
+        double running_s =
+            process->running_s * filter_time_share(ledger->filter, row->began_s, row->ended_s);
+        running_share = fmin(process->apart_s * GREATER(process->threads, 1) / running_s, 1);
+        blocked_share = 0;
+    } else if (ledger->profile->sites.items[booking->region].kind == SITE_SERIAL) {
+        blocked_share = 1 - process->waiting_share;
+    }
+    useful.preempted_s[STATE_WORK] = booking->account.preempted_s[STATE_WORK] * running_share;
+    useful.blocked_s[STATE_WORK] = blocked_s * blocked_share;
+    useful.time_s[STATE_WORK] = (booking->account.time_s[STATE_WORK] - blocked_s) * running_share +
+                                useful.blocked_s[STATE_WORK];
+    return useful;
 }
 
 double scaled_count(int64_t count, double share)

@@ -6,6 +6,7 @@
 
 #include "analysis/code/call_tree.h"
 #include "analysis/ledger/account.h"
+#include "analysis/ledger/process_tree.h"
 
 // What is left of one ledger row.
 struct booking {
@@ -22,6 +23,7 @@ struct ledger {
     const struct filter *filter;
     struct call_tree *tree; // Made on demand: use ledger_tree.
     VECTOR(struct booking) bookings;
+    struct process_tree process_tree;
     bool estimated;
     int rank_count; // The runs that pass the filters.
 
@@ -45,6 +47,16 @@ double ledger_filtered_share(const struct ledger *ledger);
 bool ledger_keeps_run(const struct ledger *ledger, const struct run_row *run);
 // The rank of the process, or -1.
 int32_t ledger_rank_of(const struct ledger *ledger, row_id process);
+
+// The span of the run that the process is part of.
+const struct run_span *ledger_span_of(const struct ledger *ledger, row_id process);
+// Whether the process opened a region or leads its run, as opposed to being a helper.
+bool ledger_is_main(const struct ledger *ledger, row_id process);
+// Whether the thread's work counts for the command: it is in a team, or is any thread of a helper.
+bool ledger_takes_part(const struct ledger *ledger, row_id thread);
+// The part of a booking's `work` that is useful work, as an account with no other state. Waiting
+// for a child is left out, as is a helper's time while it is blocked or runs beside a main process.
+struct account ledger_useful_work(const struct ledger *ledger, const struct booking *booking);
 
 // A count of the profile's, scaled. NAN if it was not measured.
 double scaled_count(int64_t count, double share);

@@ -53,11 +53,14 @@ static void add_row(struct regions *regions, struct ledger *ledger, struct index
 {
     const struct site_row *site = &ledger->profile->sites.items[id];
     struct place place = place_of_site(ledger->profile, &ledger->pool, id);
-    bool added = true;
-    regions->row_of_site[id] = (int32_t)regions->rows.count;
-    if (regions->across_ranks)
-        regions->row_of_site[id] = place_index_add(names, &place, site->level, "", &added);
-    if (added)
+    bool added;
+    regions->row_of_site[id] =
+        regions->across_ranks
+            ? place_index_add(names, &place, site->level, "", &added)
+            : index_add(names, &ledger->process_tree.first_sites[id], sizeof(row_id), &added);
+    if (!added)
+        regions->rows.items[regions->row_of_site[id]].many_processes = true;
+    else
         VECTOR_PUSH(&regions->rows,
                     (struct region){.site = id,
                                     .process = site->process,
@@ -168,12 +171,12 @@ static void settle(struct regions *regions, const struct ledger *ledger, struct 
     if (site->level != 1 || !(team->elapsed_s > 0))
         return;
     struct parallel_time *process = &regions->by_process[site->process];
-    process->parallel_s += team->share_s * share;
-    process->gain_s += team->gain_s * team->share_s / team->elapsed_s;
-    const struct process_row *row = &ledger->profile->processes.items[site->process];
-    double lifetime_s = (row->ended_s - row->began_s) *
-                        filter_time_share(ledger->filter, row->began_s, row->ended_s);
-    region->run_share += team->share_s * share / lifetime_s * regions->rank_weight;
+    double weight = ledger->process_tree.region_weights[team->site];
+    process->own_s += team->share_s * share;
+    process->parallel_s += team->share_s * share * weight;
+    process->gain_s += team->gain_s * team->share_s / team->elapsed_s * weight;
+    region->run_share += team->share_s * share * weight /
+                         ledger_span_of(ledger, site->process)->elapsed_s * regions->rank_weight;
 }
 
 // Teams are in order of their sites' openings, which need not keep a rank's together.

@@ -34,7 +34,8 @@ struct span_part {
 
 // Across ranks, figures are means over all ranks, but durations count every rank's instances.
 struct region {
-    row_id site, process; // Across ranks: the first one's.
+    row_id site, process; // The first one's, if several processes ran it.
+    bool many_processes;
     struct place place;
     const char *title; // Its name, with its level if it is nested.
     int32_t level;
@@ -42,7 +43,7 @@ struct region {
     bool estimated;
     double instances; // NAN by the sampled method.
     double elapsed_s, shortest_s, longest_s;
-    double run_share; // Of the process's elapsed time; NAN for a nested region.
+    double run_share; // Of the command's elapsed time; NAN for a nested region.
     double gain_s, gain_by_state_s[STATE_COUNT];
     double span_s, span_work_s, parallelism; // NAN unless the span was followed.
     double agent_cost_s;
@@ -64,10 +65,12 @@ struct region {
 
 // One process's outermost regions together, with overlapping instances weighed.
 struct parallel_time {
-    double parallel_s, gain_s;
+    double own_s;              // Of the process's wall time.
+    double parallel_s, gain_s; // Of the run's, which processes side by side divide.
 };
 
-enum region_scope { REGIONS_BY_PROCESS, REGIONS_ACROSS_RANKS };
+// Either way, the processes of one run that run the same code share a row.
+enum region_scope { REGIONS_BY_RANK, REGIONS_ACROSS_RANKS };
 
 struct regions {
     VECTOR(struct region) rows; // Longest first.

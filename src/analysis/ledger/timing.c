@@ -5,61 +5,41 @@
 #include <math.h>
 #include <string.h>
 
-struct life_event {
-    double time_s;
-    int change;
-    row_id process;
-};
-
 // Thread-seconds of one process's threads that count.
 struct process_sums {
+    int threads;
     double work_s, serial_work_s, mpi_s, serial_mpi_s;
-    double most_mpi_s;  // Of one thread.
-    double left_out_s;  // Elapsed in outermost regions that the filters left out.
+    double most_mpi_s; // Of one thread.
+    // Elapsed in outermost regions that the filters left out, for the process and for its run.
+    struct parallel_time left_out;
     row_id serial_site; // NO_ID if the filters left it out.
 };
 
-static int earlier_first(const void *left, const void *right)
-{
-    const struct life_event *a = left, *b = right;
-    return a->time_s != b->time_s ? ORDER(a->time_s, b->time_s) : ORDER(a->change, b->change);
-}
+// What a run's processes add up to. The first group is wall time, the second thread time.
+struct run_sums {
+    double parallel_s, left_out_s, gain_s, mpi_s;
+    double serial_s, kept_serial_s; // Each process's own, and the part that the filters keep.
 
-int *most_threads_by_process(const struct ledger *ledger)
-{
-    const struct profile *profile = ledger->profile;
-    SCOPED(vector_deinit) VECTOR(struct life_event) events = {0};
-    VECTOR_EACH (thread, &profile->threads) {
-        if (!ledger->counted[thread - profile->threads.items] ||
-            !(filter_time_share(ledger->filter, thread->began_s, thread->ended_s) > 0))
-            continue;
-        VECTOR_PUSH(&events, (struct life_event){thread->began_s, 1, thread->process});
-        VECTOR_PUSH(&events, (struct life_event){thread->ended_s, -1, thread->process});
-    }
-    VECTOR_SORT(&events, earlier_first);
-    SCOPED(free_pointer) int *alive = memory_zeroed(profile->processes.count, sizeof *alive);
-    int *most = memory_zeroed(profile->processes.count, sizeof *most);
-    VECTOR_EACH (event, &events) {
-        alive[event->process] += event->change;
-        most[event->process] = GREATER(most[event->process], alive[event->process]);
-    }
-    return most;
-}
+    double work_s, helper_work_s, lost_to_serial_s, lost_to_mpi_s;
+    int threads;
+    bool has_serial;
+};
 
-static void sum_bookings(struct account *in_regions, const struct ledger *ledger,
-                         struct process_sums *sums)
+static void sum_bookings(struct timing *timing, struct account *in_regions,
+                         const struct ledger *ledger, struct process_sums *sums)
 {
     const struct profile *profile = ledger->profile;
     SCOPED(free_pointer) double *mpi_s = memory_zeroed(profile->threads.count, sizeof *mpi_s);
     VECTOR_EACH (booking, &ledger->bookings) {
-        row_id thread = booking->row->thread, process = profile->threads.items[thread].process;
-        if (!ledger->counted[thread] ||
-            profile->runs.items[profile->processes.items[process].run].lead_process != process)
+        row_id thread = booking->row->thread;
+        if (!ledger_takes_part(ledger, thread))
             continue;
         const double *time_s = booking->account.time_s;
-        struct process_sums *sum = &sums[process];
+        struct process_sums *sum = &sums[profile->threads.items[thread].process];
+        struct account useful = ledger_useful_work(ledger, booking);
+        account_add(&timing->useful_work, &useful, 1);
 
-        sum->work_s += time_s[STATE_WORK];
+        sum->work_s += useful.time_s[STATE_WORK];
         sum->mpi_s += time_s[STATE_MPI];
         mpi_s[thread] += time_s[STATE_MPI];
         sum->most_mpi_s = fmax(sum->most_mpi_s, mpi_s[thread]);
@@ -69,54 +49,86 @@ static void sum_bookings(struct account *in_regions, const struct ledger *ledger
             continue;
         }
         sum->serial_site = booking->region;
-        sum->serial_work_s += time_s[STATE_WORK];
+        sum->serial_work_s += useful.time_s[STATE_WORK];
         sum->serial_mpi_s += time_s[STATE_MPI];
     }
 }
 
-static struct process_sums *sum_processes(struct account *in_regions, const struct ledger *ledger,
+static struct process_sums *sum_processes(struct timing *timing, struct account *in_regions,
+                                          const struct ledger *ledger,
                                           const struct regions *regions)
 {
     const struct profile *profile = ledger->profile;
+    SCOPED(free_pointer)
+    int *threads = most_threads_by_process(profile, ledger->counted, ledger->filter);
     struct process_sums *sums = memory_zeroed(profile->processes.count, sizeof *sums);
     for (size_t process = 0; process < profile->processes.count; process++)
-        sums[process].serial_site = NO_ID;
-    sum_bookings(in_regions, ledger, sums);
+        sums[process] = (struct process_sums){.threads = threads[process], .serial_site = NO_ID};
+    sum_bookings(timing, in_regions, ledger, sums);
     bool by_stacks = ledger->filter->parts & FILTER_STACKS;
     VECTOR_EACH (opening, &profile->openings) {
         const struct site_row *site = &profile->sites.items[opening->site];
         double share = ledger->region_shares[opening->site];
         double kept = regions_find(regions, ledger, opening->site) ? share : 0;
-        if (site->level == 1)
-            sums[site->process].left_out_s += opening->share_s * ((by_stacks ? 1 : share) - kept);
+        double left_out_s =
+            site->level == 1 ? opening->share_s * ((by_stacks ? 1 : share) - kept) : 0;
+        sums[site->process].left_out.own_s += left_out_s;
+        sums[site->process].left_out.parallel_s +=
+            left_out_s * ledger->process_tree.region_weights[opening->site];
     }
     return sums;
 }
 
-static double serial_time(const struct ledger *ledger, const struct process_row *process,
-                          const struct process_sums *sum, double parallel_s)
+// The time that is left of `elapsed_s` outside regions. Samples have already cut `regions_s` to
+// --from and --to, unless stacks are filtered too; then they do it for the rest as well.
+static double time_outside_regions(const struct ledger *ledger, double began_s, double ended_s,
+                                   double regions_s)
 {
-    if (sum->serial_site == NO_ID)
-        return 0;
-    double lifetime_s = process->ended_s - process->began_s;
-    double regions_s = parallel_s + sum->left_out_s;
-    if (ledger->filter->parts & FILTER_STACKS)
-        return fmax(lifetime_s - regions_s, 0) * ledger->region_shares[sum->serial_site];
-    double share = filter_time_share(ledger->filter, process->began_s, process->ended_s);
-    return fmax(lifetime_s * share - regions_s, 0);
+    bool by_stacks = ledger->filter->parts & FILTER_STACKS;
+    double share = by_stacks ? 1 : filter_time_share(ledger->filter, began_s, ended_s);
+    return fmax((ended_s - began_s) * share - regions_s, 0);
 }
 
-static void add_efficiencies(struct timing_figures *figures, const struct process_sums *sum)
+static void add_process(struct run_sums *run, const struct ledger *ledger, row_id id,
+                        const struct process_sums *sum, struct parallel_time parallel)
 {
-    double threads = figures->threads, whole_s = threads * figures->elapsed_s;
-    double serial_mpi_s = fmin(sum->serial_mpi_s, figures->serial_s);
-    double mpi_s = threads * serial_mpi_s + sum->mpi_s - sum->serial_mpi_s;
-    double serial_s = threads * (figures->serial_s - serial_mpi_s) - sum->serial_work_s;
+    const struct process_row *row = &ledger->profile->processes.items[id];
+    const struct process_role *process = &ledger->process_tree.processes[id];
+    bool has_serial = sum->serial_site != NO_ID;
+    double serial_s = process->own_s;
+    if (process->is_main)
+        serial_s = time_outside_regions(ledger, row->began_s, row->ended_s,
+                                        parallel.own_s + sum->left_out.own_s + process->waiting_s);
+    run->has_serial |= has_serial;
+    run->serial_s += serial_s;
+    run->kept_serial_s += has_serial ? serial_s * ledger->region_shares[sum->serial_site] : 0;
+    if (!process->is_main) {
+        run->helper_work_s += sum->work_s;
+        return;
+    }
+    run->threads = GREATER(run->threads, sum->threads);
+    run->parallel_s += parallel.parallel_s;
+    run->left_out_s += sum->left_out.parallel_s;
+    run->gain_s += parallel.gain_s;
+    run->mpi_s += sum->most_mpi_s * process->weight;
+    run->work_s += sum->work_s;
+    serial_s = has_serial ? serial_s : 0;
+    double serial_mpi_s = fmin(sum->serial_mpi_s, serial_s);
+    run->lost_to_mpi_s += sum->threads * serial_mpi_s + sum->mpi_s - sum->serial_mpi_s;
+    run->lost_to_serial_s += sum->threads * (serial_s - serial_mpi_s) - sum->serial_work_s;
+}
+
+static void add_efficiencies(struct timing_figures *figures, const struct run_sums *sum,
+                             double helpers_s)
+{
+    double whole_s = figures->threads * figures->elapsed_s;
     if (!(whole_s > 0))
         return;
-    figures->efficiency = fmin(sum->work_s / whole_s, 1);
+    double helper_work_s = fmin(sum->helper_work_s, figures->threads * helpers_s);
+    double serial_s = sum->lost_to_serial_s + figures->threads * helpers_s - helper_work_s;
+    figures->efficiency = fmin((sum->work_s + helper_work_s) / whole_s, 1);
     double loss = 1 - figures->efficiency;
-    figures->mpi_loss = fmin(mpi_s / whole_s, loss);
+    figures->mpi_loss = fmin(sum->lost_to_mpi_s / whole_s, loss);
     figures->serial_loss = fmin(fmax(serial_s, 0) / whole_s, loss - figures->mpi_loss);
     figures->region_loss = loss - figures->mpi_loss - figures->serial_loss;
 }
@@ -127,27 +139,45 @@ static struct timing_figures unmeasured(void)
     return (struct timing_figures){TIMING_FIGURES(AS_UNMEASURED)};
 }
 
-static struct timing_figures figures_of(const struct ledger *ledger, row_id id, int threads,
-                                        const struct process_sums *sum,
-                                        struct parallel_time parallel)
+static double serial_time(const struct ledger *ledger, const struct run_span *run,
+                          const struct run_sums *sum)
 {
-    const struct process_row *process = &ledger->profile->processes.items[id];
+    if (!sum->has_serial)
+        return 0;
+    double serial_s =
+        time_outside_regions(ledger, run->began_s, run->ended_s, sum->parallel_s + sum->left_out_s);
+    if (!(ledger->filter->parts & FILTER_STACKS))
+        return serial_s;
+    return sum->serial_s > 0 ? serial_s * sum->kept_serial_s / sum->serial_s : 0;
+}
+
+static struct timing_figures figures_of(const struct ledger *ledger, row_id lead,
+                                        const struct run_sums *sum)
+{
+    const struct run_span *run = ledger_span_of(ledger, lead);
     struct timing_figures figures = unmeasured();
-    figures.threads = threads;
-    figures.elapsed_s = (process->ended_s - process->began_s) *
-                        filter_time_share(ledger->filter, process->began_s, process->ended_s);
-    if (!ledger->measured[id])
+    // Where --thread leaves part of each team, the teams that ran side by side shrink alike.
+    double kept = fmin((double)sum->threads / ledger->process_tree.processes[lead].threads, 1);
+    figures.threads = fmax(sum->threads, round(run->side_by_side_threads * kept));
+    // A range of time may hold helpers alone. The teams' threads are idle then, as in the whole
+    // run.
+    if (!sum->threads && run->helpers_s > 0)
+        figures.threads = ledger->process_tree.processes[lead].threads;
+    figures.elapsed_s = run->elapsed_s;
+    if (!ledger->measured[lead])
         return figures;
-    figures.parallel_s = parallel.parallel_s;
-    figures.serial_s = serial_time(ledger, process, sum, parallel.parallel_s);
+    // How far the regions of several processes overlap is an estimate, but the run's length is not.
+    figures.parallel_s =
+        run->side_by_side > 1 ? fmin(sum->parallel_s, run->elapsed_s) : sum->parallel_s;
+    figures.serial_s = serial_time(ledger, run, sum);
     figures.elapsed_s = figures.serial_s + figures.parallel_s;
-    figures.potential_gain_s = parallel.gain_s;
-    figures.mpi_s = sum->most_mpi_s;
+    figures.potential_gain_s = sum->gain_s;
+    figures.mpi_s = sum->mpi_s;
     figures.outside_mpi_s = figures.elapsed_s - figures.mpi_s;
     // With states or stacks left out, what remains says nothing about how well the threads were
     // used.
     if (!(ledger->filter->parts & (FILTER_STATES | FILTER_STACKS)))
-        add_efficiencies(&figures, sum);
+        add_efficiencies(&figures, sum, fmin(run->helpers_s, figures.serial_s));
     return figures;
 }
 
@@ -218,39 +248,29 @@ static void list_losses(struct timing *timing, const struct ledger *ledger,
     qsort(losses, LOSS_COUNT, sizeof *losses, larger_loss_first);
 }
 
-static bool lead_is_alone(const struct profile *profile)
-{
-    double all_s = 0, others_s = 0;
-    VECTOR_EACH (thread, &profile->threads) {
-        row_id run = profile->processes.items[thread->process].run;
-        all_s += thread->cpu_s;
-        others_s += thread->process == profile->runs.items[run].lead_process ? 0 : thread->cpu_s;
-    }
-    return !(others_s > 0.05 * all_s);
-}
-
 void timing_init(struct timing *timing, const struct ledger *ledger, const struct regions *regions)
 {
     const struct profile *profile = ledger->profile;
     *timing =
         (struct timing){.complete = !job_lacks_ranks(profile), .estimated = ledger->estimated};
-    SCOPED(free_pointer) int *threads = most_threads_by_process(ledger);
     struct account in_regions = {0};
-    SCOPED(free_pointer) struct process_sums *sums = sum_processes(&in_regions, ledger, regions);
+    SCOPED(free_pointer)
+    struct process_sums *sums = sum_processes(timing, &in_regions, ledger, regions);
+    SCOPED(free_pointer) struct run_sums *runs = memory_zeroed(profile->runs.count, sizeof *runs);
+    for (row_id id = 0; (size_t)id < profile->processes.count; id++)
+        add_process(&runs[profile->processes.items[id].run], ledger, id, &sums[id],
+                    regions->by_process[id]);
     VECTOR_EACH (run, &profile->runs) {
         timing->complete &= run->complete;
         if (!ledger_keeps_run(ledger, run))
             continue;
-        row_id lead = run->lead_process;
+        row_id id = (row_id)(run - profile->runs.items), lead = run->lead_process;
         timing->estimated |= profile->processes.items[lead].method == PROCESS_SAMPLED;
         VECTOR_PUSH(&timing->ranks,
-                    (struct rank_timing){(row_id)(run - profile->runs.items), lead, run->rank,
-                                         figures_of(ledger, lead, threads[lead], &sums[lead],
-                                                    regions->by_process[lead])});
+                    (struct rank_timing){id, lead, run->rank, figures_of(ledger, lead, &runs[id])});
     }
     compare_ranks(timing);
     list_losses(timing, ledger, &in_regions);
-    timing->lead_is_alone = lead_is_alone(profile);
 }
 
 void timing_deinit(struct timing *timing)

@@ -5,7 +5,7 @@
 
 // Name, title, unit, description and formula. All but the first two are NAN without a ledger.
 #define TIMING_FIGURES(X)                                                                  \
-    X(elapsed_s, "elapsed", SECONDS, "the wall time of the lead process", NULL)            \
+    X(elapsed_s, "elapsed", SECONDS, "the wall time of the whole command", NULL)           \
     X(threads, "threads", NUMBER, "the most team threads alive at once", NULL)             \
     X(serial_s, "serial", SECONDS, "time outside any region", "elapsed − parallel")        \
     X(parallel_s, "parallel", SECONDS, "time in which an outermost region was open", NULL) \
@@ -30,9 +30,9 @@ struct timing_figures {
 #undef AS_MEMBER
 };
 
-// A run's lead process.
+// One recorded command, with all its processes.
 struct rank_timing {
-    row_id run, process;
+    row_id run, process; // The process is its lead.
     int32_t rank;
     struct timing_figures figures;
 };
@@ -51,7 +51,7 @@ struct timing {
     const struct rank_timing *slowest; // It was outside MPI for longest. NULL if there are none.
     double rank_balance;               // The mean time outside MPI ÷ the longest.
     struct loss losses[LOSS_COUNT];    // Largest first; with the mean efficiency they sum to 1.
-    bool lead_is_alone;                // No other process used CPU time worth a mention.
+    struct account useful_work;        // Of all ranks; it has no state but `work`.
     bool complete, estimated;
 };
 
@@ -60,6 +60,4 @@ void timing_deinit(struct timing *timing); // Suits SCOPED.
 
 // A time of the mean rank, as a share of its elapsed time.
 double timing_share(const struct timing *timing, double time_s);
-// The most threads that count in each process that were alive at once. The caller frees the result.
-int *most_threads_by_process(const struct ledger *ledger);
 bool job_lacks_ranks(const struct profile *profile);

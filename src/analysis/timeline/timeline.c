@@ -22,11 +22,12 @@ static void add_part(struct timeline *timeline, struct index *known, const struc
     VECTOR_PUSH(&timeline->parts, part);
 }
 
-static void add_booking(struct timeline *timeline, struct index *known,
+static void add_booking(struct timeline *timeline, struct index *known, const struct ledger *ledger,
                         const struct booking *booking)
 {
     const struct ledger_row *row = booking->row;
     const struct account *account = &booking->account;
+    struct account useful = ledger_useful_work(ledger, booking);
     double whole_s = account_totals_of(account).time_s;
     for (int state = 0; state < STATE_COUNT; state++) {
         double share = whole_s > 0 ? account->time_s[state] / whole_s : state == STATE_WORK;
@@ -35,6 +36,7 @@ static void add_booking(struct timeline *timeline, struct index *known,
                                         .preempted_s = account->preempted_s[state],
                                         .blocked_s = account->blocked_s[state],
                                         .machine_wait_s = account->machine_wait_s[state],
+                                        .useful_s = useful.time_s[state],
                                         .count = scaled_count(row->count, booking->share * share),
                                         .held_s = row->held_s * booking->share * share});
     }
@@ -73,7 +75,7 @@ static void add_sites(struct timeline *timeline, struct summary *summary)
             .place = place_index_add(&places, &place, site->kind, site->label, &added),
             .scope = site->region,
             .outer = nested ? outer : NO_ID,
-            .process = site->process};
+            .run = ledger->profile->processes.items[site->process].run};
     }
 }
 
@@ -89,10 +91,9 @@ static void add_openings(struct timeline *timeline, const struct summary *summar
         double weight = ledger->region_shares[opening->site] * summary->regions.rank_weight;
         site->elapsed_s += opening->elapsed_s * weight;
         site->instances += scaled_count(opening->instances, weight);
-        const struct run_row *run =
-            &profile->runs.items[profile->processes.items[row->process].run];
-        if (row->level == 1 && run->lead_process == row->process)
-            site->parallel_s += opening->share_s * weight;
+        if (row->level == 1)
+            site->parallel_s +=
+                opening->share_s * weight * ledger->process_tree.region_weights[opening->site];
     }
 }
 
@@ -110,7 +111,7 @@ void timeline_init(struct timeline *timeline, struct summary *summary)
     SCOPED(index_deinit) struct index known = {0};
     VECTOR_EACH (booking, &ledger->bookings)
         if (timeline->thread_positions[booking->row->thread] != NO_ID)
-            add_booking(timeline, &known, booking);
+            add_booking(timeline, &known, ledger, booking);
     add_stretches(timeline, &known, ledger->filter);
     add_sites(timeline, summary);
     add_openings(timeline, summary);

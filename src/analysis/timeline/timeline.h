@@ -17,6 +17,7 @@ struct timeline_part {
     int32_t facet, position;
     int32_t borrowed; // 1 if it is time of the region's but not of the thread's, as in nesting.
     double time_s, preempted_s, blocked_s, machine_wait_s;
+    double useful_s;      // The part of `time_s` that is useful work.
     double gain_s;        // Its share of the region's.
     double count, held_s; // The entry's, shared out by time.
 };
@@ -32,7 +33,7 @@ struct timeline_site {
     int32_t place;  // The same for one construct in every process.
     row_id scope;   // The site of its region, or the serial site.
     row_id outer;   // Of a nested region: the site of the region around it; else NO_ID.
-    row_id process;
+    row_id run;
     // Of a region's own site: what it adds to the region's figures, and to the run's.
     double elapsed_s, instances, parallel_s;
 };

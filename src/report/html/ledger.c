@@ -88,22 +88,24 @@ static json_t *thread_json(struct summary *summary, const struct thread_times *t
     struct ledger *ledger = &summary->ledger;
     const struct thread_row *row = thread->row;
     const struct profile *profile = ledger->profile;
-    const struct run_row *run = &profile->runs.items[profile->processes.items[row->process].run];
+    row_id id = profile->processes.items[row->process].run;
+    const struct run_row *run = &profile->runs.items[id];
     return json_pack(
-        "{so so si si si si sb sb sb so so so so}", "label",
+        "{so so si si si si si sb sb sb sb so so so so}", "label",
         json_from_text(thread_label(&summary->threads, &ledger->pool, thread)), "name",
         json_from_text(row->name), "number", thread->number, "tid", row->tid, "rank", thread->rank,
-        "process", row->process, "measured", ledger->measured[row->process], "counted",
-        ledger->counted[thread->id], "leads", run->lead_process == row->process, "began_s",
-        json_from_number(row->began_s), "ended_s", json_from_number(row->ended_s), "probe_s",
-        json_from_number(run->probe_s), "bucket_s", json_from_number(run->bucket_s));
+        "run", id, "process", row->process, "measured", ledger->measured[row->process], "counted",
+        ledger->counted[thread->id], "takes_part", ledger_takes_part(ledger, thread->id), "main",
+        ledger_is_main(ledger, row->process), "began_s", json_from_number(row->began_s), "ended_s",
+        json_from_number(row->ended_s), "probe_s", json_from_number(run->probe_s), "bucket_s",
+        json_from_number(run->bucket_s));
 }
 
-static json_t *phases_json(const struct filter *filter, row_id process)
+static json_t *phases_json(const struct filter *filter, row_id run)
 {
     json_t *phases = json_array();
     VECTOR_EACH (phase, &filter->profile->phases)
-        if (phase->process == process)
+        if (filter->profile->processes.items[phase->process].run == run)
             json_array_append_new(
                 phases, json_pack("{so sb so so}", "name", json_from_text(phase->name), "paused",
                                   phase->paused, "from_s", json_from_number(phase->from_s), "to_s",
@@ -111,16 +113,18 @@ static json_t *phases_json(const struct filter *filter, row_id process)
     return phases;
 }
 
-static json_t *leads_json(const struct summary *summary)
+static json_t *ranks_json(const struct summary *summary)
 {
-    json_t *leads = json_array();
+    json_t *ranks = json_array();
     VECTOR_EACH (rank, &summary->timing.ranks) {
-        const struct process_row *lead = &summary->ledger.profile->processes.items[rank->process];
-        json_array_append_new(leads, json_pack("{si so so}", "process", rank->process, "began_s",
-                                               json_from_number(lead->began_s), "ended_s",
-                                               json_from_number(lead->ended_s)));
+        const struct run_span *run = &summary->ledger.process_tree.runs[rank->run];
+        json_array_append_new(ranks, json_pack("{si so so so sb}", "run", rank->run, "began_s",
+                                               json_from_number(run->began_s), "ended_s",
+                                               json_from_number(run->ended_s), "threads",
+                                               json_from_number(rank->figures.threads),
+                                               "side_by_side", run->side_by_side > 1));
     }
-    return leads;
+    return ranks;
 }
 
 static void add_columns(struct payload *payload, json_t *json, const struct timeline *timeline)
@@ -137,6 +141,7 @@ static void add_columns(struct payload *payload, json_t *json, const struct time
     PAYLOAD_COLUMN(payload, parts, &timeline->parts, preempted_s);
     PAYLOAD_COLUMN(payload, parts, &timeline->parts, blocked_s);
     PAYLOAD_COLUMN(payload, parts, &timeline->parts, machine_wait_s);
+    PAYLOAD_COLUMN(payload, parts, &timeline->parts, useful_s);
     PAYLOAD_COLUMN(payload, parts, &timeline->parts, gain_s);
     PAYLOAD_COLUMN(payload, parts, &timeline->parts, count);
     PAYLOAD_COLUMN(payload, parts, &timeline->parts, held_s);
@@ -149,7 +154,7 @@ static void add_columns(struct payload *payload, json_t *json, const struct time
     PAYLOAD_COLUMN(payload, sites, &timeline->sites, place);
     PAYLOAD_COLUMN(payload, sites, &timeline->sites, scope);
     PAYLOAD_COLUMN(payload, sites, &timeline->sites, outer);
-    PAYLOAD_COLUMN(payload, sites, &timeline->sites, process);
+    PAYLOAD_COLUMN(payload, sites, &timeline->sites, run);
     PAYLOAD_COLUMN(payload, sites, &timeline->sites, elapsed_s);
     PAYLOAD_COLUMN(payload, sites, &timeline->sites, instances);
     PAYLOAD_COLUMN(payload, sites, &timeline->sites, parallel_s);
@@ -167,10 +172,10 @@ json_t *page_timeline(struct payload *payload, struct summary *summary,
     double end_s = 0;
     VECTOR_EACH (run, &filter->profile->runs)
         end_s = fmax(end_s, run->elapsed_s);
-    row_id lead = summary->timing.ranks.count ? summary->timing.ranks.items->process : NO_ID;
+    row_id first = summary->timing.ranks.count ? summary->timing.ranks.items->run : NO_ID;
     json_t *json = json_pack(
-        "{so so so so so sb}", "threads", threads, "leads", leads_json(summary), "phases",
-        phases_json(filter, lead), "from_s", json_from_number(filter->from_s), "to_s",
+        "{so so so so so sb}", "threads", threads, "ranks", ranks_json(summary), "phases",
+        phases_json(filter, first), "from_s", json_from_number(filter->from_s), "to_s",
         json_from_number(fmin(end_s, filter->to_s)), "clipped", filter->parts & FILTER_TIME);
     add_columns(payload, json, timeline);
     return json;

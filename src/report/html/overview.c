@@ -23,7 +23,7 @@ static json_t *lead_json(const struct summary *summary)
     const struct run_row *run = &profile->runs.items[summary->timing.ranks.items->run];
     const struct process_row *lead = &profile->processes.items[run->lead_process];
     return json_pack(
-        "{so so so sb so so so si sI}", "command", json_from_text(lead->command), "host",
+        "{so so so sb so so so si sI}", "command", json_from_text(run->command), "host",
         json_from_text(run->host), "runtime", json_from_text(lead->runtime), "sampled",
         lead->method == PROCESS_SAMPLED, "started", json_from_number(run->started_at), "threads",
         json_from_number(summary->timing.most.threads), "cpus", json_from_number(usable_cpus(run)),

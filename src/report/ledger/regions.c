@@ -8,7 +8,7 @@ static const struct column identity_columns[] = {
     {"level", NULL, UNIT_ID, "1 for an outermost region", .traits = COLUMN_DATA_ONLY},
     {"elapsed_s", "elapsed", UNIT_SECONDS,
      .description = "wall time from fork to join, over all instances"},
-    {"run_share", "of run", UNIT_SHARE, "the share of the process's time; outermost regions only",
+    {"run_share", "of run", UNIT_SHARE, "the share of the command's time; outermost regions only",
      .expendable = 4},
     {"potential_gain_s", "gain", UNIT_SECONDS,
      "the most that perfect balance and a free runtime could save",
@@ -48,7 +48,7 @@ static void add_columns(struct table *table, const struct regions *regions)
 {
     site_add_columns(table, "Region");
     table_add_column(table,
-                     (struct column){"pid", "pid", UNIT_ID, "its process; null across ranks",
+                     (struct column){"pid", "pid", UNIT_ID, "its process; null if several ran it",
                                      .traits = spans_processes(regions) ? 0 : COLUMN_DATA_ONLY});
     table_add_column(table, (struct column){"rank", "rank", UNIT_ID, "its MPI rank",
                                             .traits = COLUMN_DATA_ONLY});
@@ -65,8 +65,9 @@ static void add_row(struct table *table, const struct ledger *ledger, const stru
 {
     table_add_row(table);
     site_put(table, region->title, &region->place);
-    table_put_count(table,
-                    across_ranks ? -1 : ledger->profile->processes.items[region->process].pid);
+    table_put_count(table, across_ranks || region->many_processes
+                               ? -1
+                               : ledger->profile->processes.items[region->process].pid);
     table_put_count(table, across_ranks ? -1 : ledger_rank_of(ledger, region->process));
     table_put_count(table, region->level);
     table_put_estimate(table, region->elapsed_s, region->estimated);

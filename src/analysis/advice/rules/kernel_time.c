@@ -72,7 +72,7 @@ static double pick_kernel(const struct sample_row *sample, const void *context)
         !ledger->counted[sample->thread])
         return 0;
     const struct site_row *site = &ledger->profile->sites.items[sample->site];
-    if (!is_lead_process(ledger->profile, site->process) ||
+    if (!ledger_is_main(ledger, site->process) ||
         !(entry_of(ledger->profile, sample) & work->entries) || !is_chosen(work, sample))
         return 0;
     const struct region_cost *cost = costs_find(&work->advisor->costs, ledger, sample->site);
@@ -85,15 +85,17 @@ static double pick_serial_kernel(const struct sample_row *sample, const void *co
     return sample_is_serial_work(work->advisor->ledger, sample) ? pick_kernel(sample, work) : 0;
 }
 
-// How many tenths of the run have a fair part of this kernel time.
+// How many tenths of a process's life have a fair part of this kernel time.
 static int busy_slices(const struct kernel_work *work)
 {
     const struct profile *profile = work->advisor->ledger->profile;
-    const struct run_row *run = profile->runs.items;
     double slices_s[SLICES] = {0}, total_s = 0;
     VECTOR_EACH (sample, &profile->samples) {
         double value_s = pick_kernel(sample, work);
-        double slice = (sample->bucket + 0.5) * run->bucket_s / run->elapsed_s * SLICES;
+        const struct process_row *process =
+            &profile->processes.items[profile->threads.items[sample->thread].process];
+        double at_s = (sample->bucket + 0.5) * profile->runs.items[process->run].bucket_s;
+        double slice = (at_s - process->began_s) / (process->ended_s - process->began_s) * SLICES;
         slices_s[(int)fmin(fmax(slice, 0), SLICES - 1)] += value_s;
         total_s += value_s;
     }

@@ -11,28 +11,31 @@ struct slow_rank {
     double busy_s, mean_busy_s;
 };
 
-// By process: what preemption cost its first thread outside MPI. The caller frees the result.
-static double *delays_by_process(const struct ledger *ledger)
+// By run: what preemption cost the first threads of its main processes outside MPI. The caller
+// frees the result.
+static double *delays_by_run(const struct ledger *ledger)
 {
     const struct profile *profile = ledger->profile;
-    double *delays_s = memory_zeroed(profile->processes.count, sizeof *delays_s);
+    double *delays_s = memory_zeroed(profile->runs.count, sizeof *delays_s);
     VECTOR_EACH (booking, &ledger->bookings) {
-        row_id thread = booking->row->thread;
+        row_id thread = booking->row->thread, process = profile->threads.items[thread].process;
+        if (ledger->filter->thread_numbers[thread] != 0 || !ledger_is_main(ledger, process))
+            continue;
         for (int state = 0; state < STATE_COUNT; state++)
-            if (ledger->filter->thread_numbers[thread] == 0 && state != STATE_MPI)
-                delays_s[profile->threads.items[thread].process] +=
+            if (state != STATE_MPI)
+                delays_s[profile->processes.items[process].run] +=
                     account_lost_to_machine(&booking->account, state);
     }
     return delays_s;
 }
 
-static struct slow_rank find_slowest(const struct advisor *advisor)
+static struct slow_rank find_slowest(const struct summary *job)
 {
-    const struct timing *timing = &advisor->summary->timing;
-    SCOPED(free_pointer) double *delays_s = delays_by_process(advisor->ledger);
-    struct slow_rank slow = {.ledger = advisor->ledger};
+    const struct timing *timing = &job->timing;
+    SCOPED(free_pointer) double *delays_s = delays_by_run(&job->ledger);
+    struct slow_rank slow = {.ledger = &job->ledger};
     VECTOR_EACH (rank, &timing->ranks) {
-        double busy_s = rank->figures.outside_mpi_s - delays_s[rank->process];
+        double busy_s = rank->figures.outside_mpi_s - delays_s[rank->run];
         slow.mean_busy_s += busy_s / (double)timing->ranks.count;
         if (busy_s > slow.busy_s) {
             slow.busy_s = busy_s;
@@ -42,21 +45,24 @@ static struct slow_rank find_slowest(const struct advisor *advisor)
     return slow;
 }
 
+// MPI's own threads sleep in `work` for the whole run, so only the threads that count are picked.
 static double pick_slow_rank(const struct sample_row *sample, const void *context)
 {
     const struct slow_rank *slow = context;
-    row_id process = slow->ledger->profile->threads.items[sample->thread].process;
-    return sample_is_work(sample) && process == slow->rank->process ? sample->weight : 0;
+    const struct profile *profile = slow->ledger->profile;
+    row_id run = profile->processes.items[profile->threads.items[sample->thread].process].run;
+    return sample_is_work(sample) && slow->ledger->counted[sample->thread] && run == slow->rank->run
+               ? sample->weight
+               : 0;
 }
 
 // The region in which the slow rank falls furthest behind, if that is much of its lag.
-static const struct region *lagging_region(const struct advisor *advisor, int32_t rank,
+static const struct region *lagging_region(const struct regions *regions, int32_t rank,
                                            double lag_s)
 {
     const struct region *found = NULL;
     double most_s = lag_s / 3;
-    VECTOR_EACH (cost, &advisor->costs.rows) {
-        const struct region *region = cost->region;
+    VECTOR_EACH (region, &regions->rows) {
         if (region->level == 1 && region->slowest_rank == rank &&
             region->most_elapsed_s - region->elapsed_s > most_s) {
             most_s = region->most_elapsed_s - region->elapsed_s;
@@ -66,14 +72,14 @@ static const struct region *lagging_region(const struct advisor *advisor, int32_
     return found;
 }
 
-void advise_on_mpi_imbalance(struct advisor *advisor)
+static void advise_on_job(struct advisor *advisor, struct summary *job)
 {
-    struct slow_rank slow = find_slowest(advisor);
-    double lag_s = fmin(slow.busy_s - slow.mean_busy_s, advisor->summary->timing.mean.mpi_s);
+    struct slow_rank slow = find_slowest(job);
+    double lag_s = fmin(slow.busy_s - slow.mean_busy_s, job->timing.mean.mpi_s);
     if (!slow.rank || !(lag_s > SPEED_SPREAD * slow.mean_busy_s))
         return;
     SCOPED(calls_deinit) struct calls calls;
-    calls_init(&calls, advisor->ledger, CALLS_MPI);
+    calls_init(&calls, &job->ledger, CALLS_MPI);
     if (!calls.rows.count)
         return;
     const struct call_place *call = &calls.rows.items[0];
@@ -81,8 +87,8 @@ void advise_on_mpi_imbalance(struct advisor *advisor)
         if (other->mean_s - other->least_s > call->mean_s - call->least_s)
             call = other;
     SCOPED(hot_code_deinit) struct hot_code hot;
-    hot_code_init(&hot, advisor->ledger, pick_slow_rank, &slow);
-    const struct region *region = lagging_region(advisor, slow.rank->rank, lag_s);
+    hot_code_init(&hot, &job->ledger, pick_slow_rank, &slow);
+    const struct region *region = lagging_region(&job->regions, slow.rank->rank, lag_s);
     struct pool *pool = advisor->pool;
     advisor_report(
         advisor, advisor_spot(advisor, region ? region->site : call->site),
@@ -103,4 +109,18 @@ void advise_on_mpi_imbalance(struct advisor *advisor)
                                   "by count, or deal the pieces out in turn.",
                                   SHARE_TEXT(lag_s / slow.busy_s), slow.rank->rank),
             .gain_s = lag_s});
+}
+
+// Which rank is slow is a fact about the whole job, whichever ranks are shown.
+void advise_on_mpi_imbalance(struct advisor *advisor)
+{
+    const struct profile *profile = advisor->ledger->profile;
+    if ((size_t)advisor->ledger->rank_count == profile->runs.count) {
+        advise_on_job(advisor, advisor->summary);
+        return;
+    }
+    struct filter all_ranks = filter_with_all_threads(advisor->ledger->filter, advisor->pool);
+    SCOPED(summary_deinit) struct summary job;
+    summary_init(&job, &all_ranks, (struct bands){0});
+    advise_on_job(advisor, &job);
 }

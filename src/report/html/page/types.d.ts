@@ -46,7 +46,7 @@ interface Region {
 // analysis/timeline/timeline.h
 interface Thread {
   label: string; name: string; number: number; tid: number; rank: number; process: number;
-  measured: boolean; counted: boolean; leads: boolean;
+  measured: boolean; counted: boolean; takes_part: boolean; main: boolean; run: number;
   began_s: number; ended_s: number; probe_s: number; bucket_s: number;
 }
 type Ints<Keys extends string> = Record<Keys, Int32Array>;
@@ -54,13 +54,14 @@ type Reals<Keys extends string> = Record<Keys, Float32Array>;
 interface Timeline {
   from_s: number; to_s: number; clipped: boolean;
   threads: Thread[];
-  leads: { process: number; began_s: number; ended_s: number }[];
+  ranks: { run: number; began_s: number; ended_s: number; threads: number; side_by_side: boolean }[];
   phases: { name: string; paused: boolean; from_s: number; to_s: number }[];
   facets: Ints<"thread" | "site" | "state">;
   parts: Ints<"facet" | "position" | "borrowed"> &
-    Reals<"time_s" | "preempted_s" | "blocked_s" | "machine_wait_s" | "gain_s" | "count" | "held_s">;
+    Reals<"time_s" | "preempted_s" | "blocked_s" | "machine_wait_s" | "useful_s"> &
+    Reals<"gain_s" | "count" | "held_s">;
   stretches: Ints<"facet" | "first" | "count" | "on_cpu" | "preempted">;
-  sites: Ints<"region" | "place" | "scope" | "outer" | "process"> &
+  sites: Ints<"region" | "place" | "scope" | "outer" | "run"> &
     Reals<"elapsed_s" | "instances" | "parallel_s">;
 }
 

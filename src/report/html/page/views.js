@@ -32,7 +32,7 @@ export const viewsOf = (run) =>
     { key: "locks", title: "Locks", draw: locksView },
     { key: "tasks", title: "Tasks", draw: tasksView },
     { key: "ranks", title: "Ranks", draw: ranksView, wholeRun: true,
-      absent: run.timeline.leads.length < 2 && !run.calls.mpi.rows.length },
+      absent: run.timeline.ranks.length < 2 && !run.calls.mpi.rows.length },
     { key: "audit", title: "Audit", draw: auditView, wholeRun: true },
     { key: "scaling", title: "Scaling", draw: scalingView, wholeRun: true, absent: !index.scaling },
     { key: "compare", title: "Compare", draw: compareView, wholeRun: true,

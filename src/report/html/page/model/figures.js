@@ -69,23 +69,27 @@ const mostAlive = (threads) => largest(threads.map(({ began_s: at }) =>
 /** Each rank's figures in a range, as in analysis/ledger/timing.h. @param {Slice} slice @param {Span} range
  * @returns {Values[]} */
 function ranksIn(slice, range) {
-  const { leads, sites, threads } = slice.run.timeline;
-  /** @type {Map<number, {parallel_s: number, team: Thread[]}>} */
-  const processes = new Map();
-  const of = (/** @type {number} */ id) => entry(processes, id, () => ({ parallel_s: 0, team: [] }));
-  sites.process.forEach((process, site) => {
-    of(process).parallel_s += slice.siteShares[site] * sites.parallel_s[site] * leads.length;
+  const { ranks, sites, threads, parts, facets } = slice.run.timeline;
+  /** @type {Map<number, {parallel_s: number, work_s: number, teams: Map<number, Thread[]>}>} */
+  const runs = new Map();
+  const of = (/** @type {number} */ id) =>
+    entry(runs, id, () => ({ parallel_s: 0, work_s: 0, teams: new Map() }));
+  sites.run.forEach((run, site) => {
+    of(run).parallel_s += slice.siteShares[site] * sites.parallel_s[site] * ranks.length;
   });
   for (const thread of threads)
-    if (thread.counted && overlap(range, thread.began_s, thread.ended_s))
-      of(thread.process).team.push(thread);
-  const sums = sumParts(slice, ({ thread, borrowed }) =>
-    (thread.counted && !borrowed ? thread.process : null));
-  return leads.map(({ process, began_s, ended_s }) => {
-    const { parallel_s, team } = of(process);
+    if (thread.counted && thread.main && overlap(range, thread.began_s, thread.ended_s))
+      entry(of(thread.run).teams, thread.process, () => []).push(thread);
+  parts.facet.forEach((facet, part) => {
+    of(threads[facets.thread[facet]].run).work_s += slice.partShares[part] * parts.useful_s[part];
+  });
+  return ranks.map(({ run, began_s, ended_s, threads: most, side_by_side }) => {
+    const { work_s, teams, parallel_s: regions_s } = of(run);
+    const lived_s = overlap(range, began_s, ended_s);
+    const parallel_s = side_by_side ? Math.min(regions_s, lived_s) : regions_s;
     // The regions' estimates may overshoot the range a little.
-    const elapsed_s = Math.max(overlap(range, began_s, ended_s), parallel_s);
-    const [size, work_s] = [mostAlive(team), sums.get(process)?.time[WORK] ?? 0];
+    const elapsed_s = Math.max(lived_s, parallel_s);
+    const size = teams.size && !side_by_side ? largest([...teams.values()].map(mostAlive)) : most;
     return { elapsed_s, parallel_s, serial_s: elapsed_s - parallel_s, threads: size,
       efficiency: size * elapsed_s > 0 ? Math.min(work_s / (size * elapsed_s), 1) : null };
   });
@@ -95,8 +99,8 @@ function ranksIn(slice, range) {
 export function timingOf(slice) {
   const { run, range } = slice;
   const whole = run.overview.document.tables.timing.rows[0]?.values ?? {};
-  const { leads, sites } = run.timeline;
-  if (!range || !leads.length) return whole;
+  const { sites } = run.timeline;
+  if (!range || !run.timeline.ranks.length) return whole;
   const ranks = ranksIn(slice, range);
   const means = Object.fromEntries(Object.keys(ranks[0]).map((key) => {
     const known = ranks.flatMap((rank) => rank[key] ?? []);
@@ -107,17 +111,17 @@ export function timingOf(slice) {
   const gains = sumParts(slice, ({ site }) => sites.scope[site]);
   const gain = sum([...gains].map(([scope, { gain_s }]) =>
     (gain_s * sites.parallel_s[scope]) / sites.elapsed_s[scope] || 0));
-  return { ...means, potential_gain_s: gain / leads.length };
+  return { ...means, potential_gain_s: gain / ranks.length };
 }
 
 /** Thread time that efficiency counts as lost because the threads did not exist then.
  * @param {Slice} slice */
 export function missingTime(slice) {
   const { threads, elapsed_s, parallel_s } = timingOf(slice);
-  const lived = sumOf(slice, ({ thread, borrowed }) => thread.counted && thread.leads && !borrowed);
+  const lived = sumOf(slice, ({ thread, borrowed }) => thread.counted && !borrowed);
   const filtered = slice.run.overview.document.headlines.length > 0;
   if (filtered || !parallel_s) return 0;
-  return threads * elapsed_s * slice.run.timeline.leads.length - sum(lived.time);
+  return threads * elapsed_s * slice.run.timeline.ranks.length - sum(lived.time);
 }
 
 /** @param {Table} table @param {(row: Row, at: number) => Values} valuesOf @returns {Table} */

@@ -10,14 +10,14 @@ export function bandOf({ target, poor, ok }, threads) {
   return threads ? 1 + [poor, ok, 1].filter((limit) => share > limit).length : 0;
 }
 
-/** Each lead process's threads at work, probe by probe. @param {Timeline} timeline */
+/** Each rank's threads at work, probe by probe. @param {Timeline} timeline */
 function momentsOf({ stretches, facets, threads }) {
   /** @type {Map<number, {step: number, moments: Map<number, number[]>}>} */
-  const processes = new Map();
+  const runs = new Map();
   stretches.facet.forEach((facet, i) => {
-    const { counted, leads, process, probe_s } = threads[facets.thread[facet]];
-    if (!counted || !leads) return;
-    const { moments } = entry(processes, process, () => ({ step: probe_s, moments: new Map() }));
+    const { takes_part, run, probe_s } = threads[facets.thread[facet]];
+    if (!takes_part) return;
+    const { moments } = entry(runs, run, () => ({ step: probe_s, moments: new Map() }));
     const first = stretches.first[i];
     for (let probe = first; probe < first + stretches.count[i]; probe++) {
       const moment = entry(moments, probe, () => [0, 0]);
@@ -26,7 +26,7 @@ function momentsOf({ stretches, facets, threads }) {
       moment[1] += stretches.on_cpu[i] + stretches.preempted[i];
     }
   });
-  return processes;
+  return runs;
 }
 
 /** @param {number[]} histogram @param {number} threads Need not be whole. @param {number} time */
@@ -41,11 +41,11 @@ export function histogramsOf({ run, range }) {
   const whole = run.overview.histograms;
   if (!range || !whole.cpu_usage.length) return whole;
   const [cpu_usage, concurrency] = [0, 1].map(() => whole.cpu_usage.map(() => 0));
-  const { leads } = run.timeline;
-  const processes = momentsOf(run.timeline);
-  for (const lead of leads) {
-    const { step, moments } = processes.get(lead.process) ?? { step: 0, moments: new Map() };
-    const each = (lead.ended_s - lead.began_s) / moments.size / leads.length;
+  const { ranks } = run.timeline;
+  const runs = momentsOf(run.timeline);
+  for (const rank of ranks) {
+    const { step, moments } = runs.get(rank.run) ?? { step: 0, moments: new Map() };
+    const each = (rank.ended_s - rank.began_s) / moments.size / ranks.length;
     for (const [probe, [onCpu, running]] of moments) {
       const time = (each * overlap(range, probe * step, (probe + 1) * step)) / step;
       if (!time) continue;

@@ -127,7 +127,7 @@ export function gridView(slice) {
   const hasRanks = run.timeline.threads.some(({ rank }) => rank >= 0);
   const known = GROUPINGS.filter((grouping) => grouping !== "rank" || hasRanks);
   const asked = [...new Set(parameter("group")?.split(","))].filter((name) => known.includes(name));
-  const order = asked.length ? asked : ["region", run.timeline.leads.length > 1 ? "rank" : "thread"];
+  const order = asked.length ? asked : ["region", run.timeline.ranks.length > 1 ? "rank" : "thread"];
   const opened = openedRows.get(run) ?? new Map();
   openedRows.set(run, opened);
   return card(null, null,
@@ -138,5 +138,5 @@ export function gridView(slice) {
       run.timeline.threads.some(({ counted }) => !counted) &&
         "Other threads join no OpenMP team, and their work includes sleep. ",
       needsSamples(order) && "Functions and duration classes come from samples, so these are estimates. ",
-      run.timeline.leads.length > 1 && "Thread time is the sum over ranks, elapsed time their mean."));
+      run.timeline.ranks.length > 1 && "Thread time is the sum over ranks, elapsed time their mean."));
 }

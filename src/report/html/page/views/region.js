@@ -19,7 +19,7 @@ import { columnTip, tipText } from "page/widgets/tip.js";
 const LYING_BARS_MOST = 12;
 
 /** @param {Run} run */
-const hasRanks = (run) => run.timeline.leads.length > 1;
+const hasRanks = (run) => run.timeline.ranks.length > 1;
 
 /** @param {Table} table @param {number} region */
 function regionTiles(table, region) {

@@ -26,7 +26,7 @@ function headlineFigures(slice) {
     key, title, value: values[key], tip: columnTip(columnOf(timing, key)),
     text: key === "efficiency" ? share(values[key]) : seconds(values[key]),
     detail: detail || `${share(values[key] / values.elapsed_s)} of elapsed` });
-  const ranks = slice.run.timeline.leads.length;
+  const ranks = slice.run.timeline.ranks.length;
   return tiles([
     tile("elapsed_s", "Elapsed", ranks > 1 ? `mean of ${ranks} ranks` : "wall time"),
     tile("serial_s", "Serial code"),
@@ -56,7 +56,7 @@ function topRegions(slice) {
     }) }));
   const columns = ["shown", "elapsed_s", "potential_gain_s"].map((key) => columnOf(table, key));
   return card("Top regions",
-    [slice.run.timeline.leads.length > 1 && "mean of ranks", h("a", linkTo("grid"), "All in the grid")],
+    [slice.run.timeline.ranks.length > 1 && "mean of ranks", h("a", linkTo("grid"), "All in the grid")],
     treeTable({ name: "top regions", columns: [...columns, BAR], rows }));
 }
 
@@ -67,7 +67,7 @@ function hotFunctions(slice) {
   const rows = calls.map((call) => ({ ...callRow(flow, call, "self"), children: undefined }));
   const columns = callColumns(flow, "self").filter(({ key }) => !["total", "margin"].includes(key));
   return card("Hot functions",
-    [slice.run.timeline.leads.length > 1 && "all ranks together",
+    [slice.run.timeline.ranks.length > 1 && "all ranks together",
       h("a", linkTo("code", { by: null }), "Flame graph")],
     rows.length
       ? treeTable({ name: "hot functions", columns, rows })

@@ -100,6 +100,18 @@ function pointTip({ timeline, regions }, { thread, own }, span) {
       [swatch(SHADE_NAMES[shade]), `${name} ${share(shares[shade])}`]));
 }
 
+/** The first thread of each main process of the first rank.
+ * @param {Timeline} timeline @param {ThreadRow[]} rows */
+function openersOf({ threads }, rows) {
+  /** @type {Map<number, ThreadRow>} */
+  const openers = new Map();
+  for (const row of rows) {
+    const { main, run, process } = threads[row.thread];
+    if (main && run === threads[rows[0].thread].run && !openers.has(process)) openers.set(process, row);
+  }
+  return openers.size ? [...openers.values()] : rows.slice(0, 1);
+}
+
 /** @param {Slice} slice @param {ThreadRow[]} rows */
 function picture({ run, range }, rows) {
   const { timeline } = run;
@@ -107,7 +119,7 @@ function picture({ run, range }, rows) {
   const pitch = clamp(Math.floor(THREADS_HEIGHT / rows.length), rows.length > 2000 ? 1 : 2, 44);
   const [threads, together, axis] = [h("canvas"), h("canvas"), h("div")];
   const [lanes, phases] = [regionLanes(run), phaseRows(timeline)];
-  const opener = rows.find(({ thread }) => timeline.threads[thread].leads) ?? rows[0];
+  const openers = openersOf(timeline, rows);
   const chosen = h("div", { class: "chosen-range", hidden: true });
   const surface = h("div", { class: "surface", tabindex: 0, role: "application",
     "data-focus": "timeline", "aria-label": "Timeline. Plus and minus zoom, the arrows pan, " +
@@ -125,7 +137,7 @@ function picture({ run, range }, rows) {
     const width = surface.clientWidth;
     if (!width) return;
     paintThreads(timeline, rows, span, { threads, together, width, pitch });
-    paintLanes(timeline, opener, span, width, lanes);
+    paintLanes(timeline, openers, span, width, lanes);
     for (const { own, element } of phases) fill(element, phaseBoxes(own, span, width));
     const labelled = span.to - (50 * (span.to - span.from)) / width;
     fill(axis, ticks(span.from, labelled, width / 90).map((at) =>
@@ -135,7 +147,7 @@ function picture({ run, range }, rows) {
 
   /** @param {number} from @param {number} length */
   function fit(from, length) {
-    const least = PROBES_ACROSS_LEAST * timeline.threads[opener.thread].probe_s;
+    const least = PROBES_ACROSS_LEAST * timeline.threads[openers[0].thread].probe_s;
     length = clamp(length, least, whole.to - whole.from);
     from = clamp(from, whole.from, whole.to - length);
     span = { from, to: from + length };
@@ -212,7 +224,7 @@ export function timelineView(slice) {
         `Each thread’s state is probed about every ${seconds(step)}.`,
       rows.some(({ thread }) => !run.timeline.threads[thread].counted) &&
         " Threads in italics join no OpenMP team.",
-      run.timeline.leads.length > 1 && " The phases and regions are the first rank’s.")),
+      run.timeline.ranks.length > 1 && " The phases and regions are the first rank’s.")),
     card(range ? "Thread time in the range" : "Thread time in the whole run", null, threadTime(slice).bar),
   ];
 }

@@ -63,17 +63,18 @@ export function paintThreads(timeline, rows, span, { threads, together, width, p
 }
 
 /**
- * Paints when one thread was in each of some regions.
- * @param {Timeline} timeline @param {ThreadRow} opener @param {Span} span @param {number} width
+ * Paints when any of the openers was in each of some regions.
+ * @param {Timeline} timeline @param {ThreadRow[]} openers @param {Span} span @param {number} width
  * @param {{canvas: HTMLCanvasElement, has: (region: number) => boolean}[]} lanes
  */
-export function paintLanes(timeline, opener, span, width, lanes) {
+export function paintLanes(timeline, openers, span, width, lanes) {
   const colour = pixelOf("lane");
   for (const { canvas, has } of lanes) {
     const cover = new Float32Array(width);
-    eachColumn(timeline, opener.own, span, width, (x, part, stretch) => {
-      if (has(outermostRegion(timeline, stretch))) cover[x] += part;
-    });
+    for (const { own } of openers)
+      eachColumn(timeline, own, span, width, (x, part, stretch) => {
+        if (has(outermostRegion(timeline, stretch))) cover[x] = Math.min(cover[x] + part, 1);
+      });
     withPixels(canvas, width, 1, (pixels) => {
       const bytes = new Uint8Array(pixels.fill(colour).buffer);
       cover.forEach((part, x) => (bytes[4 * x + 3] = Math.round(255 * Math.min(part, 1))));
