@@ -4,17 +4,37 @@
 #include <string.h>
 #include <sys/mman.h>
 
-// What `env` and `record` use for a failure of the tool itself.
-enum { EXIT_TOOL_FAILED = 125 };
-
 enum { LEAST_HUGE = 4 << 20 };
+
+static struct exhaustion_plan exhaustion = {.exit_status = EXIT_FAILURE};
+static pid_t planning_process;
+
+void memory_plan_for_exhaustion(struct exhaustion_plan plan)
+{
+    exhaustion = plan;
+    planning_process = getpid();
+}
+
+void memory_exhausted(void)
+{
+    if (exhaustion.wind_up && planning_process == getpid())
+        _exit(exhaustion.wind_up(exhaustion.context));
+    fputs("ompscope: out of memory; see `ulimit -d` and `ulimit -v`\n", stderr);
+    _exit(exhaustion.exit_status);
+}
+
+bool memory_is_available(size_t bytes)
+{
+    // Every limit on allocation counts such a mapping, though its pages are never touched.
+    void *trial = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return trial != MAP_FAILED && munmap(trial, bytes) == 0;
+}
 
 static void *checked(void *memory)
 {
-    if (memory)
-        return memory;
-    fputs("ompscope: out of memory\n", stderr);
-    _exit(EXIT_TOOL_FAILED);
+    if (!memory)
+        memory_exhausted();
+    return memory;
 }
 
 // Faulting a large profile in by small pages takes a quarter of a view's time.

@@ -1,10 +1,11 @@
 // Allocation that does not fail, and scoped release. Never use from the agent or the unwinder.
-// Exhausted memory ends ompscope with a message; a recording survives that in its spool.
+// Exhausted memory ends ompscope, so code that can do with less asks `memory_is_available` first.
 #pragma once
 
 #include "base/macros.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -16,6 +17,22 @@ void *memory_resize(void *memory, size_t count, size_t size) ALLOCATES;
 char *string_copy(const char *text) ALLOCATES;
 char *string_format(const char *format, ...) PRINTF_LIKE(1) ALLOCATES;
 char *string_vformat(const char *format, va_list arguments) ALLOCATES;
+
+// Whether this much more could be allocated now. A cgroup's limit does not show here.
+bool memory_is_available(size_t bytes);
+
+// How ompscope ends when an allocation fails: by default with a message and status 1.
+struct exhaustion_plan {
+    int exit_status;
+    // Optional: prints the message and gives the status instead. It must not allocate, and is not
+    // called in a forked process.
+    int (*wind_up)(void *context);
+    void *context;
+};
+
+void memory_plan_for_exhaustion(struct exhaustion_plan plan);
+// For an allocation that failed in a library.
+__attribute__((noreturn)) void memory_exhausted(void);
 
 // For SCOPED. `free_pointer` suits a variable of any pointer type.
 static inline void free_pointer(void *variable)

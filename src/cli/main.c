@@ -4,6 +4,11 @@
 #include "cli/options.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <ucontext.h>
+
+enum { STACK_BYTES = 8 << 20 }; // The usual limit, which libraries such as libdw count on.
 
 static const struct command *find_command(const char *name)
 {
@@ -47,7 +52,7 @@ static struct error *dispatch(struct invocation *call, int count, char **argumen
     return NULL;
 }
 
-int main(int count, char **arguments)
+static int run(int count, char **arguments)
 {
     console_init();
     if (count < 2) {
@@ -68,4 +73,37 @@ int main(int count, char **arguments)
     vector_deinit(&call.options);
     pool_deinit(&call.pool);
     return call.exit_status;
+}
+
+// makecontext can pass only integers.
+static char **main_arguments;
+
+static void run_and_exit(int count)
+{
+    exit(run(count, main_arguments));
+}
+
+// The stack limit is meant for the program, which inherits it, and `ulimit -s` lowers it for good.
+// So ompscope leaves the limit alone and moves to a stack of its own. Returns only on failure.
+static void run_on_own_stack(int count, char **arguments)
+{
+    // With MAP_GROWSDOWN the kernel keeps a guard gap below it, and does not count it as data.
+    void *stack = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_GROWSDOWN, -1, 0);
+    ucontext_t context;
+    if (stack == MAP_FAILED || getcontext(&context) != 0)
+        return;
+    context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_BYTES};
+    context.uc_link = NULL;
+    main_arguments = arguments;
+    makecontext(&context, (void (*)(void))run_and_exit, 1, count);
+    setcontext(&context);
+}
+
+int main(int count, char **arguments)
+{
+    struct rlimit stack;
+    if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur < STACK_BYTES)
+        run_on_own_stack(count, arguments);
+    return run(count, arguments);
 }

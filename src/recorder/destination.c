@@ -5,9 +5,10 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
+#include <time.h>
 
-enum { RESERVE_BYTES = 1 << 20 };
+// A recorder writes twice a second, but a network file system shows that late.
+enum { LONGEST_SILENCE_S = 60 };
 
 static bool is_folder(const char *path)
 {
@@ -27,25 +28,45 @@ static char *numbered_name(const char *stem, unsigned number)
                        : string_format("%s.%u" PROFILE_SUFFIX, stem, number);
 }
 
-int destination_create_beside(const char *path, char **ret_name)
+bool destination_names_file(const char *path, int descriptor)
 {
-    *ret_name = string_format("%s.XXXXXX.part", path);
-    return mkostemps(*ret_name, strlen(".part"), O_CLOEXEC);
+    struct stat named, opened;
+    return stat(path, &named) == 0 && fstat(descriptor, &opened) == 0 &&
+           named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
 }
 
-static int reserve_space(const char *path)
+bool destination_is_live(const char *spool_path)
 {
-    SCOPED(free_pointer) char *name = NULL;
-    int descriptor = destination_create_beside(path, &name);
-    if (descriptor < 0)
-        return -1;
-    unlink(name);
-    // The spool and the program need room too.
-    struct statvfs disk;
-    if (fstatvfs(descriptor, &disk) == 0)
-        fallocate(descriptor, 0, 0,
-                  (off_t)LESSER(disk.f_bavail / 4 * 3 * disk.f_frsize, RESERVE_BYTES));
-    return descriptor;
+    SCOPED(close_descriptor) int descriptor = open(spool_path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor >= 0 && flock(descriptor, LOCK_SH | LOCK_NB) == 0)
+        return false;
+    if (errno == EWOULDBLOCK)
+        return true;
+    // The file system has no locks, or the spool is another user's.
+    struct stat status;
+    return stat(spool_path, &status) == 0 && time(NULL) - status.st_mtime < LONGEST_SILENCE_S;
+}
+
+void destination_remove_pending(const char *path)
+{
+    SCOPED(free_pointer) char *pending = string_format("%s" PENDING_SUFFIX, path);
+    unlink(pending);
+}
+
+// Renames NAME.ompscope.spool to NAME.kept.ompscope.spool, numbered if that or its profile exists.
+// Gives the new name, or NULL and errno.
+static char *set_spool_aside(const struct destination *destination)
+{
+    const char *path = destination->path, *suffix = strrchr(path, '.');
+    size_t length =
+        suffix && strcmp(suffix, PROFILE_SUFFIX) == 0 ? (size_t)(suffix - path) : strlen(path);
+    SCOPED(free_pointer) char *stem = string_format("%.*s.kept", (int)length, path);
+    for (unsigned number = 1;; number++) {
+        SCOPED(free_pointer) char *profile = numbered_name(stem, number);
+        SCOPED(free_pointer) char *spool = string_format("%s" SPOOL_SUFFIX, profile);
+        if (!destination_exists(profile) && !destination_exists(spool))
+            return rename(destination->spool_path, spool) == 0 ? string_copy(spool) : NULL;
+    }
 }
 
 // Takes over `path`. Gives 0 or an errno.
@@ -59,7 +80,7 @@ static int claim(struct destination *destination, char *path)
         open(destination->spool_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (destination->spool < 0)
         return errno;
-    // Only a courtesy to `recover`: network file systems may refuse it.
+    // The lock shows that the spool is live. A network file system may refuse it.
     flock(destination->spool, LOCK_EX | LOCK_NB);
     return 0;
 }
@@ -102,11 +123,17 @@ static struct error *claim_given_name(struct destination *destination, const cha
 {
     TRY(destination_check_free(path, destination->force));
     int failure = claim(destination, string_copy(path));
-    if (failure == EEXIST)
-        return error_format("%s exists: a recording is under way there, or was cut short; run "
-                            "`ompscope recover` on it, remove it, or choose another name with -o",
+    if (failure != EEXIST)
+        return explain_claim(failure, path);
+    if (destination_is_live(destination->spool_path))
+        return error_format("a recorder is still writing %s; wait for it, or choose another name "
+                            "with -o",
                             destination->spool_path);
-    return explain_claim(failure, path);
+    destination->earlier_spool = set_spool_aside(destination);
+    if (!destination->earlier_spool)
+        return explain_claim(errno, path);
+    destination_remove_pending(path);
+    return explain_claim(claim(destination, string_copy(path)), path);
 }
 
 // Every rank makes the same choice without asking the others.
@@ -156,19 +183,13 @@ struct error *destination_claim(const struct destination_request *request, struc
 {
     *ret = DESTINATION_NONE;
     ret->force = request->force;
-    TRY(claim_name(ret, request));
-    ret->reserve = reserve_space(ret->path);
-    if (ret->reserve >= 0)
-        return NULL;
-    struct error *error = explain_claim(errno, ret->path);
-    destination_remove_spool(ret);
-    return error;
+    return claim_name(ret, request);
 }
 
 void destination_deinit(struct destination *destination)
 {
     close_descriptor(&destination->spool);
-    close_descriptor(&destination->reserve);
+    free(destination->earlier_spool);
     free(destination->path);
     free(destination->spool_path);
     free(destination->folder);
@@ -179,7 +200,18 @@ void destination_remove_spool(struct destination *destination)
 {
     if (destination->spool < 0)
         return;
+    // Where locks do not reach from host to host, another recorder may have taken over the name.
+    bool own = destination_names_file(destination->spool_path, destination->spool);
     close(destination->spool);
     destination->spool = -1;
-    unlink(destination->spool_path);
+    if (own)
+        unlink(destination->spool_path);
+}
+
+char *destination_keep_spool(struct destination *destination)
+{
+    char *name = destination_names_file(destination->spool_path, destination->spool)
+                     ? set_spool_aside(destination)
+                     : NULL;
+    return name ? name : string_copy(destination->spool_path);
 }

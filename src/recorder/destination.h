@@ -1,4 +1,4 @@
-// Where a recording goes: chooses a name before the run, and claims it and some room.
+// Where a recording goes: chooses a name before the run, and claims it by creating the spool.
 #pragma once
 
 #include "profile/profile.h"
@@ -6,6 +6,9 @@
 
 #define PROFILE_SUFFIX ".ompscope"
 #define SPOOL_SUFFIX ".spool"
+// A profile has this after its name until it is whole. The name is fixed, so that the next writer
+// finds and removes what a killed one left.
+#define PENDING_SUFFIX ".tmp.part"
 
 struct destination_request {
     const char *path;    // NULL for a name made from `program`.
@@ -16,22 +19,29 @@ struct destination_request {
 
 struct destination {
     char *path, *spool_path;
-    char *folder; // The job's, under a launcher; else NULL.
-    int spool;    // Its existence claims the name.
-    int reserve;  // Holds disk space for the profile; -1 if none could be had.
+    char *folder;        // The job's, under a launcher; else NULL.
+    char *earlier_spool; // The new name of a killed run's spool that was in the way, or NULL.
+    int spool;           // Its existence claims the name.
     bool force;
 };
 
-#define DESTINATION_NONE ((struct destination){.spool = -1, .reserve = -1})
+#define DESTINATION_NONE ((struct destination){.spool = -1})
 
 struct error *destination_claim(const struct destination_request *request, struct destination *ret);
 // Leaves the spool, if there still is one.
 void destination_deinit(struct destination *destination);
 void destination_remove_spool(struct destination *destination);
+// Renames the spool, so that `recover` makes a second profile of it. Gives the name that it has
+// now, which the caller frees.
+char *destination_keep_spool(struct destination *destination);
 
 // Refuses a path that exists, unless `force` is set and it is a file.
 struct error *destination_check_free(const char *path, bool force);
 // Also true of a dangling link.
 bool destination_exists(const char *path);
-// Creates an empty private file beside `path`; gives -1 and sets errno on failure.
-int destination_create_beside(const char *path, char **ret_name);
+// Whether `path` still names the open file.
+bool destination_names_file(const char *path, int descriptor);
+// Whether a recorder is still writing the spool.
+bool destination_is_live(const char *spool_path);
+// Removes what a killed writer of the profile at `path` may have left.
+void destination_remove_pending(const char *path);

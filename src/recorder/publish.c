@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -27,10 +28,20 @@ static struct error *name_final_file(struct error *error, const char *pending, c
     return error;
 }
 
+// Some file systems cannot sync a folder, and neither can a user who may not read it.
+static bool sync_folder_of(const char *path)
+{
+    SCOPED(free_pointer) char *copy = string_copy(path);
+    SCOPED(close_descriptor) int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return (folder >= 0 && fsync(folder) == 0) || errno == EINVAL || errno == EACCES;
+}
+
 struct error *publish_profile(const struct profile *profile, const char *path, bool force)
 {
-    SCOPED(free_pointer) char *pending = NULL;
-    SCOPED(close_descriptor) int descriptor = destination_create_beside(path, &pending);
+    destination_remove_pending(path);
+    SCOPED(free_pointer) char *pending = string_format("%s" PENDING_SUFFIX, path);
+    SCOPED(close_descriptor)
+    int descriptor = open(pending, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (descriptor < 0)
         return error_from_errno(errno, "cannot write %s", path);
     struct error *error = name_final_file(profile_write(profile, pending), pending, path);
@@ -38,95 +49,51 @@ struct error *publish_profile(const struct profile *profile, const char *path, b
     umask(mask);
     if (!error)
         fchmod(descriptor, 0666 & ~mask);
-    if (!error && move_into_place(pending, path, force) != 0)
+    if (!error && fsync(descriptor) != 0)
+        error = error_from_errno(errno, "cannot write %s", path);
+    if (!destination_names_file(pending, descriptor))
+        return error ? error : error_format("cannot write %s: another process is writing it", path);
+    if (!error && (move_into_place(pending, path, force) != 0 || !sync_folder_of(path)))
         error = error_from_errno(errno, "cannot write %s", path);
     if (error)
         unlink(pending);
     return error;
 }
 
-// The ledger is small and exact, so it is what a full disk should keep.
-static struct error *write_ledger_alone(const struct destination *destination,
-                                        struct profile *profile)
-{
-    VECTOR_PUSH(&profile->warnings,
-                (struct warning_row){0, NO_ID, "disk_full",
-                                     "there was no room for the whole profile, so its file has "
-                                     "the ledger but no samples; free some space or name another "
-                                     "place with -o"});
-    struct profile part = *profile;
-    part.samples.count = part.stacks.count = part.instructions.count = part.probes.count = 0;
-    part.files.items = memory_zeroed(part.files.count + 1, sizeof *part.files.items);
-    for (size_t at = 0; at < part.files.count; at++)
-        part.files.items[at].path = profile->files.items[at].path;
-    SCOPED(free_pointer) struct run_row *run = memory_zeroed(1, sizeof *run);
-    *run = profile->runs.items[0];
-    run->complete = false;
-    part.runs.items = run;
-    struct error *error = publish_profile(&part, destination->path, destination->force);
-    free(part.files.items);
-    return error;
-}
-
-static bool succeeded(struct error *error)
-{
-    error_destroy(error);
-    return error == NULL;
-}
-
 // Gives the file's name, or NULL.
 static char *write_to_temporary_folder(const struct profile *profile)
 {
     const char *folder = getenv("TMPDIR");
+    SCOPED(free_pointer)
     char *path =
         string_format("%s/rescued-XXXXXX" PROFILE_SUFFIX, folder && *folder ? folder : "/tmp");
     SCOPED(close_descriptor) int descriptor = mkostemps(path, strlen(PROFILE_SUFFIX), O_CLOEXEC);
-    if (descriptor >= 0 && succeeded(profile_write(profile, path)))
-        return path;
-    if (descriptor >= 0)
+    if (descriptor < 0)
+        return NULL;
+    struct error *error = profile_write(profile, path);
+    bool written = !error && fsync(descriptor) == 0;
+    error_destroy(error);
+    if (!written)
         unlink(path);
-    free(path);
-    return NULL;
+    return written ? string_copy(path) : NULL;
 }
 
-// Adds to the error of a profile that could not be written where the run can still be had.
-static struct error *rescue(struct destination *destination, const struct profile *profile,
-                            bool spool_whole, struct error *error)
+struct error *publish_recording(const struct destination *destination,
+                                const struct profile *profile, bool spool_whole)
 {
-    spool_whole &= destination_exists(destination->spool_path);
+    struct error *error = publish_profile(profile, destination->path, destination->force);
+    if (!error)
+        return NULL;
+    // A network file system may report only now that the spool did not fit.
+    spool_whole &= fsync(destination->spool) == 0 &&
+                   destination_names_file(destination->spool_path, destination->spool);
     SCOPED(free_pointer) char *elsewhere = spool_whole ? NULL : write_to_temporary_folder(profile);
-    struct error *advice;
-    if (elsewhere) {
-        destination_remove_spool(destination);
-        advice = error_format("%s; the profile is in %s instead", error->message, elsewhere);
-    } else {
-        advice = error_format("%s; `ompscope recover %s -o ELSEWHERE` saves %s", error->message,
-                              destination->spool_path,
-                              spool_whole ? "the run" : "as much as reached the spool");
-    }
+    struct error *advice =
+        elsewhere ? error_format("%s; the whole profile is in %s instead, so copy it from there",
+                                 error->message, elsewhere)
+                  : error_format("%s; `ompscope recover %s -o ELSEWHERE` saves %s", error->message,
+                                 destination->spool_path,
+                                 spool_whole ? "the run" : "as much as reached the spool");
     error_destroy(error);
     return advice;
-}
-
-struct error *publish_recording(struct destination *destination, struct profile *profile,
-                                bool spool_whole)
-{
-    close_descriptor(&destination->reserve);
-    destination->reserve = -1;
-    struct error *error = publish_profile(profile, destination->path, destination->force);
-    if (!error) {
-        destination_remove_spool(destination);
-        return NULL;
-    }
-    if (!succeeded(write_ledger_alone(destination, profile))) {
-        profile->warnings.count--;
-        return rescue(destination, profile, spool_whole, error);
-    }
-    error_destroy(error);
-    // With the ledger safe, the spool's space may be enough for the rest.
-    destination_remove_spool(destination);
-    profile->warnings.count--;
-    if (!succeeded(publish_profile(profile, destination->path, true)))
-        profile->warnings.count++;
-    return NULL;
 }

@@ -4,10 +4,10 @@
 
 #include "recorder/destination.h"
 
-// The file is private until it is whole, and then appears at once.
+// The file is private until it is whole, and then appears at once. Success means that it and its
+// name are on the disk, and would outlast a crash of the machine.
 struct error *publish_profile(const struct profile *profile, const char *path, bool force);
-// Writes the profile and removes the spool. If the disk is too full for all of it, writes the part
-// that fits and adds a warning to `profile`. If nothing can be written, the error says where the
-// run is.
-struct error *publish_recording(struct destination *destination, struct profile *profile,
-                                bool spool_whole);
+// The same for a recording, whose spool it leaves alone. An error says where the run can still be
+// had: in the spool if that is whole, and otherwise in a profile in $TMPDIR.
+struct error *publish_recording(const struct destination *destination,
+                                const struct profile *profile, bool spool_whole);

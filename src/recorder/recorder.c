@@ -29,6 +29,7 @@ struct recorder {
     bool from_outside; // The program is sampled by a tracer, and has no agent.
     struct sampled *sampled;
     struct error *not_traced;
+    struct child *child;
 };
 
 static void recorder_deinit(struct recorder *recorder)
@@ -169,10 +170,51 @@ static struct error *conclude(struct recorder *recorder, const struct child *chi
     }
     TRY(model_finish(recorder->stream.model, &ret->profile));
     coverage_warn_of_unrecorded(ret->profile, child->user_s);
+    model_destroy(recorder->stream.model);
+    recorder->stream.model = NULL;
     TRY(publish_recording(&recorder->destination, ret->profile, !recorder->stream.spool_failed));
+    // The spool goes only once a whole profile is safely on disk.
+    if (model_shed_detail(ret->profile))
+        ret->kept_spool = destination_keep_spool(&recorder->destination);
+    else
+        destination_remove_spool(&recorder->destination);
     ret->path = string_copy(recorder->destination.path);
     ret->folder = recorder->destination.folder ? string_copy(recorder->destination.folder) : NULL;
     return NULL;
+}
+
+static int status_without_memory(const struct recorder *recorder, int status_of_record)
+{
+    return recorder->options.exits_as_program ? status_of_record : EXIT_FAILURE;
+}
+
+// For when shedding detail was not enough. The program must not notice: it still gets its signals,
+// and its caller still gets its status.
+static int wind_up_without_memory(void *context)
+{
+    struct recorder *recorder = context;
+    spool_flush(recorder->stream.spool);
+    shared_memory_deinit(&recorder->memory);
+    if (recorder->child->pid)
+        child_wait(recorder->child);
+    fprintf(stderr,
+            "ompscope: out of memory; with a higher `ulimit -d` or `ulimit -v`, `ompscope recover "
+            "%s` saves the run up to then\n",
+            recorder->destination.spool_path);
+    return status_without_memory(recorder, recorder->child->pid ? recorder->child->exit_status
+                                                                : EXIT_RECORDER_FAILED);
+}
+
+static void plan_for_exhaustion(struct recorder *recorder)
+{
+    memory_plan_for_exhaustion((struct exhaustion_plan){
+        .exit_status = EXIT_FAILURE, .wind_up = wind_up_without_memory, .context = recorder});
+}
+
+static void set_exhaustion_status(const struct recorder *recorder, int status)
+{
+    memory_plan_for_exhaustion(
+        (struct exhaustion_plan){.exit_status = status_without_memory(recorder, status)});
 }
 
 static struct error *run(struct recorder *recorder, struct child *child, struct recording *ret)
@@ -189,6 +231,7 @@ static struct error *run(struct recorder *recorder, struct child *child, struct 
         ret->exit_status = child_failure_status(error);
         return error;
     }
+    plan_for_exhaustion(recorder);
     follow(recorder, child);
     ret->exit_status = child->exit_status;
     return conclude(recorder, child, ret);
@@ -207,6 +250,7 @@ static struct error *attach(struct recorder *recorder, struct child *signals, st
         destination_remove_spool(&recorder->destination);
         return error;
     }
+    plan_for_exhaustion(recorder);
     run_log_describe_machine(&recorder->log, target.environment.items);
     attach_follow(recorder->sampled, &recorder->log, signals, options->duration_s);
     uint64_t end = ticks_now(recorder->log.clock.source);
@@ -228,13 +272,18 @@ struct error *recorder_run(const struct record_options *options, struct recordin
                                 .log_file = -1,
                                 .memory.descriptor = -1,
                                 .destination = DESTINATION_NONE};
+    set_exhaustion_status(&recorder, EXIT_RECORDER_FAILED);
     launcher_detect(&recorder.launcher);
     environment_init(&recorder.environment, options->environment);
     *ret = (struct recording){.exit_status = EXIT_RECORDER_FAILED, .rank = recorder.launcher.rank};
     struct child child;
     TRY(child_init(&child));
+    recorder.child = &child;
     struct error *error = (options->pid ? attach : run)(&recorder, &child, ret);
+    set_exhaustion_status(&recorder, ret->exit_status);
     child_deinit(&child);
+    ret->earlier_spool = recorder.destination.earlier_spool;
+    recorder.destination.earlier_spool = NULL;
     ret->interrupted = child.interrupted;
     return error;
 }
@@ -243,5 +292,7 @@ void recording_deinit(struct recording *recording)
 {
     free(recording->folder);
     free(recording->path);
+    free(recording->earlier_spool);
+    free(recording->kept_spool);
     profile_destroy(recording->profile);
 }

@@ -1,4 +1,5 @@
-// Runs a program under the agent and writes its profile. Prints nothing.
+// Runs a program under the agent and writes its profile. Prints nothing, unless it has to end
+// the process because memory has run out.
 #pragma once
 
 #include "profile/profile.h"
@@ -16,6 +17,8 @@ struct record_options {
     pid_t pid;            // Attach to it instead of running a command.
     const char *output;   // A file, or a folder in which to choose a name.
     bool force;           // Replace `output` if it exists.
+    // If memory runs out for good, exit as `record` does instead of with status 1.
+    bool exits_as_program;
 
     int rate_hz;     // 0 for the default.
     bool rate_falls; // Set by the recorder, with the default.
@@ -33,11 +36,13 @@ struct record_options {
 };
 
 struct recording {
-    int exit_status;  // As `record` returns it; set even if there is an error.
-    bool interrupted; // The user or a batch system asked for an end, so start no further run.
-    int rank;         // -1 without a launcher.
-    char *folder;     // That of the job's profiles, under a launcher; else NULL.
-    char *path;       // NULL unless a profile was written.
+    int exit_status;     // As `record` returns it; set even if there is an error.
+    bool interrupted;    // The user or a batch system asked for an end, so start no further run.
+    int rank;            // -1 without a launcher.
+    char *folder;        // That of the job's profiles, under a launcher; else NULL.
+    char *path;          // NULL unless a profile was written.
+    char *earlier_spool; // Where a killed run's spool of the same name was moved, or NULL.
+    char *kept_spool;    // This run's spool if it holds more than the profile does, or NULL.
     struct profile *profile;
 };
 

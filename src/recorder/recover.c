@@ -7,10 +7,8 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
-#include <sys/file.h>
 
 char *recover_find_spool(const char *path)
 {
@@ -75,12 +73,6 @@ struct error *recover_read(const char *spool_path, struct profile **ret)
     return replay(spool_path, &damaged, ret);
 }
 
-static bool is_being_written(const char *spool_path)
-{
-    SCOPED(close_descriptor) int descriptor = open(spool_path, O_RDONLY | O_CLOEXEC);
-    return descriptor >= 0 && flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-}
-
 static char *name_beside(const char *spool_path)
 {
     const char *suffix = strrchr(spool_path, '.');
@@ -89,21 +81,33 @@ static char *name_beside(const char *spool_path)
     return string_format("%s" PROFILE_SUFFIX, spool_path);
 }
 
+static const char *why_spool_stays(bool live, bool damaged, const struct profile *profile)
+{
+    if (live)
+        return "it is still growing";
+    if (damaged)
+        return "it is damaged";
+    return model_shed_detail(profile) ? "memory was too short for all of its detail" : NULL;
+}
+
 struct error *recover_to_file(const char *spool_path, const char *output, bool force,
                               struct recovery *ret)
 {
-    bool live = is_being_written(spool_path), damaged = false;
+    bool live = destination_is_live(spool_path), damaged = false;
     if (live && !output)
         return error_format("a recorder is still writing %s; wait for it, or name a file for the "
                             "run so far with -o",
                             spool_path);
     SCOPED(profile_release) struct profile *profile = NULL;
-    SCOPED(free_pointer) char *path = output ? string_copy(output) : name_beside(spool_path);
+    SCOPED(free_pointer) char *beside = name_beside(spool_path);
+    SCOPED(free_pointer) char *path = string_copy(output ? output : beside);
     TRY(replay(spool_path, &damaged, &profile));
     TRY(destination_check_free(path, force));
     TRY(publish_profile(profile, path, force));
-    *ret = (struct recovery){path, profile, live || damaged};
-    if (!ret->spool_kept && spool_detect(spool_path))
+    *ret = (struct recovery){path, profile, why_spool_stays(live, damaged, profile)};
+    if (!live)
+        destination_remove_pending(beside);
+    if (!ret->why_spool_stays && spool_detect(spool_path))
         unlink(spool_path);
     path = NULL;
     profile = NULL;

@@ -17,7 +17,7 @@ struct error *recover_read(const char *spool_path, struct profile **ret);
 struct recovery {
     char *path; // Of the profile; the caller frees it.
     struct profile *profile;
-    bool spool_kept; // It is damaged, or a recorder is still writing it.
+    const char *why_spool_stays; // NULL if it was removed.
 };
 
 // Writes the profile to `output`, or beside the spool if that is NULL, and removes the spool.

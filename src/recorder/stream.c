@@ -48,6 +48,7 @@ void stream_flush(struct stream *stream)
         return;
     stream->spool_failed = true;
     stream_warn(stream, 0, "spool_failed",
-                "the spool could not be written (%s), so the run was kept in memory alone",
-                strerror(failure));
+                "the spool was stopped (%s), so the rest of the run was kept in memory alone",
+                failure == SPOOL_ROOM_USED ? "it may take only a tenth of the disk's free space"
+                                           : strerror(failure));
 }

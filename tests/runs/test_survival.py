@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import resource
 import signal
 import stat
 import subprocess
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support import (OMPSCOPE, PROGRAMS, Recording, TIMEOUT_S, build, environment, ompscope,
+from support import (OMPSCOPE, Recording, TIMEOUT_S, build, environment, ompscope,
                      record, run, scratch_folder)
 
 
@@ -165,13 +166,122 @@ def test_a_killed_recorder_loses_under_a_second(start, tmp_path):
     wait_until(lambda: job.ask()["instances"] > at_the_end + 20)
     assert not [name for name in set(os.listdir("/dev/shm")) - shared_before if "ompscope" in name]
 
-    assert "recover" in ompscope("record", "-o", job.path, "true", status=125).stderr
     in_memory = Recording(job.spool).json
     ompscope("recover", cwd=tmp_path)
     assert os.listdir(tmp_path) == ["run.ompscope"]
     recovered = Recording(job.path)
     assert recovered.json["regions"] == in_memory["regions"] and not recovered.json["complete"]
     assert a_second_earlier <= recovered.region("step")["instances"] <= at_the_end + 1
+
+
+def spoil_sync(fault):
+    library = build("recorder/sync_faults.c", "gcc", "-shared", "-fPIC", openmp=False)
+    return {"LD_PRELOAD": library, "SYNC_FAULT": fault}
+
+
+def record_small(folder, *options, **run_options):
+    return ompscope("record", "-q", *options, build("recorder/small.c"), 3, cwd=folder,
+                    **{"status": 3, **run_options})
+
+
+def kill_while_writing(folder, *options, env=None):
+    record_small(folder, *options, env={**spoil_sync("kill"), **(env or {})},
+                 status=-signal.SIGKILL)
+    assert list(folder.rglob("*.part"))
+
+
+def assert_profiles(folder, *names):
+    assert sorted(os.listdir(folder)) == sorted(names)
+    for name in names:
+        assert Recording(folder / name).region("step")["instances"] == 5
+
+
+@pytest.mark.parametrize("fault", ["file", "folder"])
+def test_the_spool_stays_until_the_profile_is_synced(tmp_path, fault):
+    result = record_small(tmp_path, env=spoil_sync(fault))
+    assert "Input/output error; `ompscope recover small.ompscope.spool" in result.stderr
+    ompscope("recover", "-f", cwd=tmp_path, env=spoil_sync(fault), status=1)
+    ompscope("recover", "-f", cwd=tmp_path)
+    assert_profiles(tmp_path, "small.ompscope")
+
+
+@pytest.mark.parametrize("options, name", [([], "small.ompscope"), (["-o", "other"], "other")])
+def test_recover_removes_a_half_written_profile(tmp_path, options, name):
+    kill_while_writing(tmp_path)
+    ompscope("recover", *options, cwd=tmp_path)
+    assert_profiles(tmp_path, name)
+
+
+@pytest.mark.parametrize("force", [[], ["-f"]])
+def test_a_requeued_job_runs_and_keeps_the_killed_runs(tmp_path, force):
+    options = [*force, "-o", "run.ompscope"]
+    for _ in range(2):
+        kill_while_writing(tmp_path, *options)
+    assert "recover run.kept.2.ompscope.spool" in record_small(tmp_path, *options).stderr
+    ompscope("recover", cwd=tmp_path)
+    assert_profiles(tmp_path, "run.ompscope", "run.kept.ompscope", "run.kept.2.ompscope")
+
+
+def test_a_requeued_rank_runs_and_keeps_the_killed_run(tmp_path):
+    rank = {"PMI_RANK": 0, "PMI_SIZE": 1, "SLURM_JOB_ID": 7}
+    job = tmp_path / "job"
+    kill_while_writing(tmp_path, "-f", "-o", job, env=rank)
+    record_small(tmp_path, "-f", "-o", job, env=rank)
+    newer, = job.glob("*.ompscope")
+    ompscope("recover", job)
+    older, = set(job.iterdir()) - {newer}
+    assert_profiles(job, newer.name, older.name)
+    assert Recording(job).json["processes"] == Recording(newer).json["processes"]
+
+
+def test_force_leaves_a_live_recording_alone(start, tmp_path):
+    job = start()
+    result = ompscope("record", "-f", "-o", job.path, "touch", tmp_path / "ran", status=125)
+    assert "still writing" in result.stderr and os.listdir(tmp_path) == [job.spool.name]
+    assert job.finish().json["complete"]
+
+
+def limited(which, kilobytes):
+    return {"preexec_fn": lambda: resource.setrlimit(which, (kilobytes << 10, kilobytes << 10))}
+
+
+def test_a_small_stack_limit_is_the_programs_alone(tmp_path):
+    small_stack = limited(resource.RLIMIT_STACK, 64)
+    script = f"ulimit -Ss; ulimit -Hs; {build('recorder/small.c')} 3"
+    recording = record("sh", "-c", script, quiet=False, status=3, **small_stack)
+    assert recording.stdout.split()[:2] == ["64", "64"]
+    assert recording.region("step")["instances"] == 5
+    kill_while_writing(tmp_path)
+    ompscope("recover", cwd=tmp_path, **small_stack)
+    for view in [["summary"], ["top"], ["annotate", "step"], ["export", "json"]]:
+        assert "step" in ompscope(*view, cwd=tmp_path, **small_stack).stdout
+
+
+def test_short_memory_sheds_detail_and_keeps_the_spool(tmp_path):
+    little_memory = limited(resource.RLIMIT_DATA, 50000)
+    recording = record(build("recorder/wanderer.c"), rate=5000, status=3, **little_memory)
+    spool = recording.path.with_name("run.kept.ompscope.spool")
+    assert f"recover {spool}" in recording.stderr
+    ompscope("recover", spool, "-o", tmp_path / "short", **little_memory)
+    ompscope("recover", spool, "-o", tmp_path / "whole")
+    assert not spool.exists()
+    whole = Recording(tmp_path / "whole")
+    assert "memory_short" not in [problem["code"] for problem in whole.json["audit"]["problems"]]
+    for shed in recording, Recording(tmp_path / "short"):
+        assert shed.json["complete"] and "lack their callers" in shed.view("audit")
+        assert shed.region("main")["instances"] == recording.truth["instances"]
+        assert shed.function("work")["self_s"] == pytest.approx(whole.function("work")["self_s"])
+        assert shed.function("work")["self_s"] > recording.truth["cpu_s"] / 4
+
+
+def test_a_recorder_with_no_memory_left_waits_for_the_program(tmp_path):
+    script = (f"{build('recorder/small.c')}; sleep 0.7; prlimit --pid $PPID --data=4096;"
+              "for i in $(seq 300); do /bin/true; done; sleep 0.5; echo end >&2; exit 7")
+    result = ompscope("record", "sh", "-c", script, cwd=tmp_path, status=7)
+    assert result.stderr.startswith("end\nompscope: out of memory")
+    assert "recover sh.ompscope.spool" in result.stderr
+    ompscope("recover", cwd=tmp_path)
+    assert_profiles(tmp_path, "sh.ompscope")
 
 
 def test_a_stream_of_signals_does_not_hold_the_recording_up(start):
@@ -238,11 +348,24 @@ def on_small_disk(tmp_path):
 
 def test_a_disk_that_fills_during_the_run(on_small_disk, tmp_path):
     small = build("recorder/small.c")
-    program = f"cat /dev/zero >filler 2>/dev/null; sleep 0.2; {small} 3"
-    result = on_small_disk("2m", f"echo old >old.ompscope; {OMPSCOPE} record -q sh -c '{program}'")
-    assert result.stdout == '{"total": 10}\n' and result.stderr.count("No space left") == 1
+    program = f"cat /dev/zero >filler 2>/dev/null; for i in 1 2 3 4 5 6 7 8; do {small}; done"
+    result = on_small_disk("2m", f"echo old >old.ompscope; TMPDIR={tmp_path} {OMPSCOPE} record"
+                                 f" -f -o old.ompscope sh -c '{program}; exit 3'")
     assert (tmp_path / "left" / "old.ompscope").read_text() == "old\n"
-    assert Recording(tmp_path / "left" / "sh.ompscope").region("step")["instances"] == 5
+    rescued, = tmp_path.glob("rescued-*")
+    message, = result.stderr.splitlines()
+    assert "full" in message and str(rescued) in message
+    assert sum(region["instances"] for region in Recording(rescued).json["regions"]) == 40
+
+
+def test_the_spool_leaves_the_disk_to_the_program(on_small_disk, tmp_path):
+    program = f"{build('recorder/wanderer.c')}; head -c 1800000 /dev/zero >filler && rm filler"
+    result = on_small_disk("2m", f"TMPDIR={tmp_path} {OMPSCOPE} record -q --rate 5000"
+                                 f" sh -c '{program} && exit 3'")
+    profile, = [*tmp_path.glob("rescued-*"), *tmp_path.glob("left/*.ompscope")]
+    recording = Recording(profile, result.stdout)
+    assert "a tenth of the disk" in recording.view("audit")
+    assert recording.region("main")["instances"] == recording.truth["instances"]
 
 
 def test_a_disk_with_no_room_for_any_profile_keeps_the_spool(on_small_disk, tmp_path):
@@ -252,17 +375,6 @@ def test_a_disk_with_no_room_for_any_profile_keeps_the_spool(on_small_disk, tmp_
     ompscope("recover", tmp_path / "left")
     recovered = Recording(tmp_path / "left" / "small.ompscope")
     assert recovered.json["complete"] and recovered.region("step")["instances"] == 5
-
-
-def test_a_disk_too_small_for_the_whole_profile_keeps_the_ledger(on_small_disk, tmp_path):
-    source = tmp_path / "long.c"
-    source.write_text((PROGRAMS / "recorder" / "small.c").read_text() + "// padding\n" * 60000)
-    run(["gcc", "-g", "-fopenmp", f"-I{PROGRAMS}", source, "-o", tmp_path / "long"])
-    result = on_small_disk("400k", f"{OMPSCOPE} record -q ../long 3")
-    assert "no room" in result.stderr and os.listdir(tmp_path / "left") == ["long.ompscope"]
-    partial = Recording(tmp_path / "left" / "long.ompscope")
-    assert not partial.json["complete"] and partial.region("step")["instances"] == 5
-    assert "no room" in partial.view("summary")
 
 
 def test_a_run_whose_folder_is_removed_is_rescued(tmp_path):

@@ -45,6 +45,7 @@ static struct error *read_options(struct invocation *call, struct record_options
     *options = (struct record_options){.command = call->operands,
                                        .output = option_text(call, "output"),
                                        .force = option_given(call, "force"),
+                                       .exits_as_program = true,
                                        .timer_only = option_choice(call, "trigger", 0) == 1,
                                        .follow_span = option_given(call, "span"),
                                        .no_source = option_given(call, "no-source"),
@@ -69,6 +70,16 @@ static struct error *report(const struct recording *recording, bool quiet)
     return NULL;
 }
 
+static void name_spools(const struct recording *recording)
+{
+    if (recording->earlier_spool)
+        console_message("an earlier run was cut short; `ompscope recover %s` makes its profile",
+                        recording->earlier_spool);
+    if (recording->kept_spool)
+        console_message("with more memory, `ompscope recover %s` makes a fuller profile",
+                        recording->kept_spool);
+}
+
 static struct error *run(struct invocation *call)
 {
     struct record_options options;
@@ -86,6 +97,7 @@ static struct error *run(struct invocation *call)
     if (error)
         console_message("%s", error->message);
     error_destroy(error);
+    name_spools(&recording);
     call->exit_status = recording.exit_status;
     return NULL;
 }

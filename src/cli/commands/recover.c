@@ -7,10 +7,10 @@ static struct error *recover_one(struct invocation *call, const char *spool)
     struct recovery recovery = {0};
     TRY(recover_to_file(spool, option_text(call, "output"), option_given(call, "force"),
                         &recovery));
-    console_message("recovered %.1f s of the run as %s%s",
+    const char *why = recovery.why_spool_stays;
+    console_message("recovered %.1f s of the run as %s%s%s",
                     recovery.profile->runs.items[0].elapsed_s, recovery.path,
-                    recovery.spool_kept ? "; the spool is damaged or still growing, and stays"
-                                        : "");
+                    why ? "; the spool stays, since " : "", why ? why : "");
     profile_destroy(recovery.profile);
     free(recovery.path);
     return NULL;

@@ -23,6 +23,14 @@ struct error *database_error(sqlite3 *database)
     return error_format("%s", sqlite3_errmsg(database));
 }
 
+// SQLite gives NULL for a text that it had no memory for, and would take that for an empty one.
+static char *checked(char *text)
+{
+    if (!text)
+        memory_exhausted();
+    return text;
+}
+
 static struct error *open_uri(const char *uri, int flags, sqlite3 **ret)
 {
     if (sqlite3_open_v2(uri, ret, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL))
@@ -40,7 +48,7 @@ struct error *database_open_file(const char *path, bool writable, sqlite3 **ret)
         sqlite3_str_appendf(uri, isalnum(*byte) ? "%c" : "%%%02x", *byte);
     sqlite3_str_appendall(uri, writable ? "?nolock=1" : "?immutable=1");
     struct error *error =
-        open_uri(sqlite3_str_value(uri),
+        open_uri(checked(sqlite3_str_value(uri)),
                  writable ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY, ret);
     sqlite3_free(sqlite3_str_finish(uri));
     return error;
@@ -57,10 +65,10 @@ static void free_sql(char **sql)
 }
 
 // Declares `sql` from the function's last named parameter, `format`, and those after it.
-#define FORMAT_SQL()                                                  \
-    va_list arguments;                                                \
-    va_start(arguments, format);                                      \
-    SCOPED(free_sql) char *sql = sqlite3_vmprintf(format, arguments); \
+#define FORMAT_SQL()                                                           \
+    va_list arguments;                                                         \
+    va_start(arguments, format);                                               \
+    SCOPED(free_sql) char *sql = checked(sqlite3_vmprintf(format, arguments)); \
     va_end(arguments)
 
 struct error *database_execute(sqlite3 *database, const char *format, ...)

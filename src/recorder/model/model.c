@@ -73,6 +73,7 @@ void model_apply(struct model *model, const struct record *record)
 {
     if (model->started == (record->type == RECORD_RUN))
         return;
+    shedding_update(model);
     enum subject needs = gatherers[record->type].needs;
     row_id subject = KEYED_FIND(&model->images, record->image);
     if (needs == ABOUT_THREAD)

@@ -13,3 +13,5 @@ void model_destroy(struct model *model); // Accepts NULL.
 void model_apply(struct model *model, const struct record *record);
 // Closes the ledgers and names the code. Call once. Fails only if no RECORD_RUN came.
 struct error *model_finish(struct model *model, struct profile **ret);
+// Whether memory was too short for the profile to hold all that the records did.
+bool model_shed_detail(const struct profile *profile);

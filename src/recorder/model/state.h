@@ -7,6 +7,7 @@
 #include "recorder/model/gather/samples.h"
 #include "recorder/model/gather/stretches.h"
 #include "recorder/model/model.h"
+#include "recorder/model/shedding.h"
 
 struct model_image {
     struct image_record info;
@@ -132,6 +133,7 @@ struct model {
 
     struct sample_store samples;
     struct stretch_store stretches;
+    struct shedding shedding;
 };
 
 // These add what is not there yet.

@@ -9,9 +9,6 @@
 
 enum {
     SPOOL_FULL_BLOCK_BYTES = 1 << 20, // A block is written once it is this large.
-    // Compressing is a third of the recorder's work, and records come fastest early in a run. So
-    // blocks are only stored until the spool is this large, unless room is short.
-    SPOOL_STORED_BYTES = 8 << 20,
     SPOOL_MOST_STRING_BYTES = 1 << 18,
     SPOOL_MOST_BLOCK_BYTES = 2 << 20,
 };

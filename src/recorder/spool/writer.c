@@ -5,20 +5,26 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <zlib.h>
 
-enum { STORED_SHARE_OF_ROOM = 64 };
+enum {
+    // The disk is the program's first: a spool takes at most one part in this many of the space
+    // that would be free without it.
+    ROOM_SHARE = 10,
+    // Asking for the free space can be slow on a shared file system, so it is done only each time
+    // that the spool has grown by this much.
+    ROOM_CHECK_BYTES = 64 << 10,
+};
 
 struct spool_writer {
     int descriptor;
     int failure;
     z_stream packer;
     size_t used;
-    uint64_t written, most_stored; // Before compression.
+    uint64_t file_bytes;
     unsigned char block[SPOOL_MOST_BLOCK_BYTES];
-    unsigned char packed[2 * SPOOL_MOST_BLOCK_BYTES];
+    unsigned char packed[SPOOL_MOST_BLOCK_BYTES / 4 * 5]; // Deflate adds an eighth at worst.
 };
 
 static void write_all(struct spool_writer *writer, const void *bytes, size_t size)
@@ -32,21 +38,22 @@ static void write_all(struct spool_writer *writer, const void *bytes, size_t siz
     }
 }
 
-static uint64_t room_for(int descriptor)
+static bool may_grow(const struct spool_writer *writer, size_t added)
 {
-    struct statvfs disk = {0};
-    struct rlimit limit = {0};
-    fstatvfs(descriptor, &disk);
-    getrlimit(RLIMIT_FSIZE, &limit);
-    return LESSER((uint64_t)disk.f_bavail * disk.f_frsize, limit.rlim_cur);
+    uint64_t bytes = writer->file_bytes + added;
+    struct statvfs disk;
+    // Some file systems, such as object stores, report no size.
+    if (bytes / ROOM_CHECK_BYTES == writer->file_bytes / ROOM_CHECK_BYTES ||
+        fstatvfs(writer->descriptor, &disk) != 0 || disk.f_blocks == 0)
+        return true;
+    return bytes <= (writer->file_bytes + (uint64_t)disk.f_bavail * disk.f_frsize) / ROOM_SHARE;
 }
 
 struct spool_writer *spool_writer_create(int descriptor)
 {
     struct spool_writer *writer = memory_zeroed(1, sizeof *writer);
     writer->descriptor = descriptor;
-    writer->most_stored = LESSER(room_for(descriptor) / STORED_SHARE_OF_ROOM, SPOOL_STORED_BYTES);
-    if (deflateInit(&writer->packer, Z_NO_COMPRESSION) != Z_OK)
+    if (deflateInit(&writer->packer, Z_BEST_SPEED) != Z_OK)
         writer->failure = ENOMEM;
     struct spool_header header = {SPOOL_MAGIC, spool_layout()};
     write_all(writer, &header, sizeof header);
@@ -87,9 +94,6 @@ static void write_block(struct spool_writer *writer)
     z_stream *packer = &writer->packer;
     struct spool_block block = {.bytes = writer->used};
     deflateReset(packer);
-    writer->written += block.bytes;
-    if (writer->written > writer->most_stored)
-        deflateParams(packer, Z_BEST_SPEED, Z_DEFAULT_STRATEGY);
     packer->next_in = writer->block;
     packer->avail_in = block.bytes;
     packer->next_out = writer->packed + sizeof block;
@@ -97,7 +101,11 @@ static void write_block(struct spool_writer *writer)
     deflate(packer, Z_FINISH);
     block.packed_bytes = packer->total_out;
     memcpy(writer->packed, &block, sizeof block);
-    write_all(writer, writer->packed, sizeof block + block.packed_bytes);
+    size_t size = sizeof block + block.packed_bytes;
+    if (!may_grow(writer, size))
+        writer->failure = SPOOL_ROOM_USED;
+    write_all(writer, writer->packed, size);
+    writer->file_bytes += size;
 }
 
 int spool_flush(struct spool_writer *writer)

@@ -40,6 +40,8 @@ struct debug_info *debug_info_create(const struct elf_file *file)
     Dwarf *dwarf = dwfl_module_getdwarf(file->module, &bias);
     if (!dwarf || bias != 0)
         return NULL;
+    // libdw's own handler would exit with status 1, in place of the recorded program's.
+    dwarf_new_oom_handler(dwarf, memory_exhausted);
     struct debug_info *debug = memory_zeroed(1, sizeof *debug);
     // Clang writes no .debug_aranges, so each unit is asked for its own ranges.
     Dwarf_Die top;

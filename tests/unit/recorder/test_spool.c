@@ -8,7 +8,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-enum { RECORDS = 600, RECORDS_IN_A_BLOCK = 50 };
+enum { RECORDS = 600, RECORDS_IN_A_BLOCK = 50, LONG_BYTES = 24 << 20 };
 
 static void make_record(uint64_t number, code_ref *frames, struct record *record)
 {
@@ -90,13 +90,13 @@ UNIT_TEST(every_record_comes_back_though_it_takes_several_blocks)
     assert_false(damaged);
 }
 
-UNIT_TEST(a_spool_is_compressed_once_it_is_large)
+UNIT_TEST(a_long_spool_is_compressed_and_comes_back_whole)
 {
-    const size_t count = 3 * SPOOL_STORED_BYTES / (STACK_MOST_FRAMES / 2 * sizeof(code_ref));
+    const size_t count = LONG_BYTES / (STACK_MOST_FRAMES / 2 * sizeof(code_ref));
     size_t size;
     bool damaged;
     SCOPED(free_pointer) char *bytes = write_records(count, count, &size);
-    assert_in_range(size, 1, SPOOL_STORED_BYTES / 2 * 3);
+    assert_in_range(size, 1, LONG_BYTES / 10);
     assert_int_equal(replay(bytes, size, &damaged), count);
     assert_false(damaged);
 }
@@ -144,7 +144,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_record_comes_back_though_it_takes_several_blocks),
-        cmocka_unit_test(a_spool_is_compressed_once_it_is_large),
+        cmocka_unit_test(a_long_spool_is_compressed_and_comes_back_whole),
         cmocka_unit_test(a_cut_loses_whole_blocks_and_is_no_damage),
         cmocka_unit_test(a_changed_byte_never_yields_a_wrong_record),
         cmocka_unit_test(a_full_disk_is_reported_at_every_flush),

@@ -96,10 +96,12 @@ static void place_sample(struct model *model, row_id thread, const struct arena_
 void gather_sample(struct model *model, row_id thread, const struct record *record)
 {
     const struct arena_sample *sample = &record->sample;
-    if (sample->kind > SAMPLE_OPENER)
+    if (sample->kind > SAMPLE_OPENER || model->shedding.level >= SHED_SAMPLES)
         return;
     row_id image = model->threads.items[thread].image;
-    row_id stack = raw_stacks_add(&model->samples.stacks, image, record);
+    // An opener's stack is shared by all samples of its region, so it is worth its memory.
+    bool shed_callers = model->shedding.level >= SHED_CALLERS && sample->kind < SAMPLE_INSTANCE;
+    row_id stack = raw_stacks_add(&model->samples.stacks, image, record, shed_callers);
     row_id cell = model_cell(model, thread, sample->cell);
     struct model_team *team = model_team(model, image, sample->instance.team);
     team->newest_begin = GREATER(team->newest_begin, sample->instance.begin);
@@ -190,7 +192,8 @@ static void keep_within_budget(struct model *model, uint64_t now)
 {
     struct sample_store *store = &model->samples;
     uint64_t elapsed = ticks_between(model->run.probes.origin, now);
-    while (store->settled.count + store->waiting.count > TALLY_BUDGET &&
+    size_t budget = model->shedding.level >= SHED_CALLERS ? 0 : TALLY_BUDGET;
+    while (store->settled.count + store->waiting.count > budget &&
            elapsed / samples_bucket_ticks(model) >= 2 * FEWEST_BUCKETS) {
         halve_buckets(store, &store->settled);
         halve_buckets(store, &store->waiting);

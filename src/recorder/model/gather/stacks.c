@@ -30,6 +30,15 @@ static void fold_recursion(struct path *path)
     path->depth = kept;
 }
 
+static void leave_out_callers(struct path *path)
+{
+    if (path->depth <= 2)
+        return;
+    path->codes[0] = CODE_REF_GAP;
+    path->codes[1] = path->codes[path->depth - 1];
+    path->depth = 2;
+}
+
 // Makes `last` the path, or as much of it as is known unless `adding`. True if that is all of it.
 static bool follow(struct raw_stacks *stacks, row_id image, const struct path *path, bool adding)
 {
@@ -55,7 +64,8 @@ static bool follow(struct raw_stacks *stacks, row_id image, const struct path *p
     return depth == path->depth;
 }
 
-row_id raw_stacks_add(struct raw_stacks *stacks, row_id image, const struct record *record)
+row_id raw_stacks_add(struct raw_stacks *stacks, row_id image, const struct record *record,
+                      bool shed_callers)
 {
     struct path path;
     path.depth = 0;
@@ -65,8 +75,8 @@ row_id raw_stacks_add(struct raw_stacks *stacks, row_id image, const struct reco
         path.codes[path.depth++] = record->frames[at - 1];
 
     bool affordable = stacks->frames.count < FRAME_BUDGET || path.depth <= FOLDED_ABOVE_DEPTH;
-    if (!follow(stacks, image, &path, affordable)) {
-        fold_recursion(&path);
+    if (!follow(stacks, image, &path, affordable && !shed_callers)) {
+        (shed_callers ? leave_out_callers : fold_recursion)(&path);
         follow(stacks, image, &path, true);
     }
     return stacks->last[path.depth - 1];

@@ -23,5 +23,7 @@ struct raw_stacks {
     size_t last_depth;
 };
 
-// Gives the innermost frame of a sample record's stack.
-row_id raw_stacks_add(struct raw_stacks *stacks, row_id image, const struct record *record);
+// Gives the innermost frame of a sample record's stack. With `shed_callers`, a stack that is new
+// keeps only that frame.
+row_id raw_stacks_add(struct raw_stacks *stacks, row_id image, const struct record *record,
+                      bool shed_callers);

@@ -111,7 +111,8 @@ void stretches_advance(struct model *model, uint64_t now)
     const struct probe_grid *grid = &model->run.probes;
     if (probe_level(grid, now) > store->level)
         raise_level(model, probe_level(grid, now));
-    while (store->run_count > RUN_BUDGET &&
+    size_t budget = model->shedding.level >= SHED_CALLERS ? 0 : RUN_BUDGET;
+    while (store->run_count > budget &&
            probe_first_from(grid, store->level + 1, now) >= FEWEST_PROBES)
         raise_level(model, store->level + 1);
 }
