@@ -102,8 +102,8 @@ def test_what_if_is_called_an_upper_bound_and_follows_the_change(covariance):
     tables = json.loads(covariance.view("advise", "--threads", "1,8", "--balance", "covariance.F90",
                                         "--format", "json"))
     alone, eight = tables["what_if"]["rows"]
-    assert alone["changed_least_s"] == pytest.approx(alone["least_s"])
-    assert alone["least_s"] / 8 <= eight["changed_least_s"] < 0.8 * eight["least_s"]
+    assert alone["least_s"] is None and alone["most_speed_up"] is None
+    assert 0 < eight["changed_least_s"] < 0.8 * eight["least_s"]
 
 
 @pytest.mark.parametrize("options, message", [

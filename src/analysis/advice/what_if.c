@@ -28,27 +28,37 @@ struct forecast {
     double beyond_s[LIMIT_COUNT];
 };
 
-// What a region's loops take at least, since an iteration is not split.
+// What a region's loops take at least, since an iteration is not split. A loop whose length is a
+// multiple of the team's size may have been cut to fit the team, and so sets no bound.
 static double longest_pieces(const struct region_cost *cost)
 {
     double sum_s = 0;
     VECTOR_EACH (construct, &cost->region->constructs) {
         double pieces = construct_pieces(construct, cost->threads);
-        if (pieces >= 1)
+        if (pieces >= 1 && fmod(round(pieces), round(cost->threads)) != 0)
             sum_s += own_time_in(&construct->account, STATE_WORK) / pieces;
     }
     return sum_s;
 }
 
+// The share of the recorded waits that is sure to be left. On a multiple of the recorded threads,
+// each thread's part is split further, so the heaviest part keeps its lead. Any other count may
+// happen to fit the work: three equal iterations keep one of two threads waiting, but none of
+// three.
+static double share_of_waits_left(const struct costs *costs, int threads)
+{
+    return threads % costs->threads == 0 ? (double)costs->threads / threads : 0;
+}
+
 static void add_region(struct forecast *forecast, const struct region_cost *cost, double threads,
-                       bool balanced)
+                       double waits, bool balanced)
 {
     const double *lost_s = cost->lost_s;
     double divisible_s =
         cost->work_s + (lost_s[COST_SCHEDULING] + lost_s[COST_TASKING]) * cost->threads;
-    // Waits keep their share of the work, and vanish towards one thread.
-    double kept = cost->threads > 1 ? fmin((threads - 1) / (cost->threads - 1), 1) : 0;
-    double waits = kept * cost->threads / threads, shared_s = divisible_s / threads;
+    double shared_s = divisible_s / threads;
+    // A team smaller than the largest is taken to grow to the full count, as the best case.
+    waits = fmin(waits, cost->threads / threads);
     double waiting_s = balanced ? 0 : lost_s[COST_WAITING] * waits;
     double locks_s = lost_s[COST_LOCKS] * waits;
     const double bounds_s[LIMIT_COUNT] = {
@@ -60,13 +70,13 @@ static void add_region(struct forecast *forecast, const struct region_cost *cost
     enum limit limit = BY_WAITS;
     for (enum limit other = BY_LOCK; other < LIMIT_COUNT; other++)
         limit = bounds_s[other] >= bounds_s[limit] ? other : limit;
-    double forks_s = kept * (lost_s[COST_FORKING] + lost_s[COST_COMBINING]);
-    double mpi_s = cost->region->account.time_s[STATE_MPI] / cost->threads;
-    forecast->elapsed_s += (bounds_s[limit] + forks_s + mpi_s) * cost->weight;
+    double forks_s = lost_s[COST_FORKING] + lost_s[COST_COMBINING];
+    forecast->elapsed_s += (bounds_s[limit] + forks_s) * cost->weight;
     forecast->beyond_s[limit] += (bounds_s[limit] - shared_s) * cost->weight;
     forecast->beyond_s[BY_FORKS] += forks_s * cost->weight;
 }
 
+// MPI time is left out: it may all be waiting for other ranks, whose work shrinks too.
 static struct forecast forecast_for(const struct costs *costs, int threads, struct change change)
 {
     struct forecast forecast = {0};
@@ -77,11 +87,10 @@ static struct forecast forecast_for(const struct costs *costs, int threads, stru
         if (cost->region->team_size == 1 && costs->threads > 1)
             serial_s += cost->shared_s * cost->weight;
         else
-            add_region(&forecast, cost, threads,
+            add_region(&forecast, cost, threads, share_of_waits_left(costs, threads),
                        change.balanced_sites && change.balanced_sites[cost->region->site]);
     }
-    forecast.elapsed_s +=
-        serial_s + costs->opening_s + costs->serial_mpi_s + change.parallelized_s / threads;
+    forecast.elapsed_s += serial_s + costs->opening_s + change.parallelized_s / threads;
     forecast.beyond_s[BY_SERIAL] = serial_s * (1 - 1.0 / threads);
     forecast.beyond_s[BY_NOTHING] = 0.03 * forecast.elapsed_s;
     return forecast;
@@ -131,11 +140,10 @@ static void choose_counts(struct what_if *what_if, const struct what_if_question
     for (size_t at = 0; at < question->count; at++)
         VECTOR_ADD(&what_if->points)->threads = question->thread_counts[at];
     int recorded = what_if->recorded_threads, most = GREATER(DEFAULT_MOST_THREADS, 4 * recorded);
-    for (int threads = 1; !question->count && threads <= most; threads *= 2) {
-        if (threads > recorded && threads / 2 < recorded)
-            VECTOR_ADD(&what_if->points)->threads = recorded;
+    if (question->count || what_if->oversubscribed)
+        return;
+    for (int threads = recorded; threads <= most; threads *= 2)
         VECTOR_ADD(&what_if->points)->threads = threads;
-    }
 }
 
 struct error *what_if_init(struct what_if *what_if, struct summary *summary,
@@ -144,6 +152,8 @@ struct error *what_if_init(struct what_if *what_if, struct summary *summary,
     SCOPED(costs_deinit) struct costs costs;
     costs_init(&costs, summary);
     *what_if = (struct what_if){.recorded_threads = costs.threads};
+    // A thread that spins for one without a CPU seems to work, for as long as the scheduler likes.
+    what_if->oversubscribed = costs.threads > ceil(costs.cpus);
     SCOPED(filter_release) struct filter *balanced = NULL;
     if (question->balanced)
         TRY(filter_create(summary->ledger.profile,
@@ -154,14 +164,17 @@ struct error *what_if_init(struct what_if *what_if, struct summary *summary,
     if (costs.threads == 0)
         return NULL;
     struct change change = {balanced ? balanced->sites : NULL, share * costs.serial_s};
-    double alone_s = forecast_for(&costs, 1, (struct change){0}).elapsed_s;
     choose_counts(what_if, question);
     VECTOR_EACH (point, &what_if->points) {
+        if (point->threads < costs.threads || what_if->oversubscribed) {
+            *point = (struct what_if_point){point->threads, NAN, NAN, NAN, NAN, ""};
+            continue;
+        }
         struct forecast changed = forecast_for(&costs, point->threads, change);
         point->elapsed_s = forecast_for(&costs, point->threads, (struct change){0}).elapsed_s;
-        point->speed_up = alone_s / point->elapsed_s;
+        point->speed_up = costs.elapsed_s / point->elapsed_s;
         point->changed_s = balanced || share > 0 ? changed.elapsed_s : NAN;
-        point->changed_speed_up = alone_s / point->changed_s;
+        point->changed_speed_up = costs.elapsed_s / point->changed_s;
         point->limit = main_limit(&changed);
     }
     return NULL;

@@ -1,12 +1,13 @@
-// The least time that a run could take on other thread counts, or after a change.
+// The least time that a run could take on more threads, or after a change.
 //
-// Work is taken to cost the same on any number of threads, so each speed-up is an upper bound.
+// Work seldom gets cheaper on more threads, so the recorded work bounds those runs. It bounds no
+// run on fewer: contention for data, bandwidth and spinning all count as work, and may then vanish.
 #pragma once
 
 #include "analysis/summary.h"
 
 struct what_if_question {
-    const int *thread_counts; // With a count of 0, powers of two around the recorded team.
+    const int *thread_counts; // With a count of 0, the recorded team's, doubled again and again.
     size_t count;
     const char *balanced;     // Regions, as --region takes them; may be NULL.
     const char *parallelized; // A function that runs outside regions; may be NULL.
@@ -14,7 +15,7 @@ struct what_if_question {
 
 struct what_if_point {
     int threads;
-    double elapsed_s, speed_up;         // The speed-up is over one thread.
+    double elapsed_s, speed_up; // The speed-up is over the recorded run. NAN on fewer threads.
     double changed_s, changed_speed_up; // NAN unless a change was asked for.
     const char *limit;                  // What takes most of the time beyond work ÷ threads.
 };
@@ -22,6 +23,7 @@ struct what_if_point {
 struct what_if {
     VECTOR(struct what_if_point) points; // Empty if the profile has no region.
     int recorded_threads;
+    bool oversubscribed; // The run had more threads than CPUs, so that no point has figures.
 };
 
 // Any error is one of usage: a name matches nothing suitable.

@@ -6,7 +6,7 @@
 #include "analysis/scaling/tuning.h"
 #include "report/table.h"
 
-// The table "what_if", unless there are no points.
+// The table "what_if", unless the profile has no region.
 void report_what_if(struct document *document, const struct what_if *what_if);
 // The tables "program", "regions" and "functions", under the verdict. Text shows the `most_regions`
 // longest regions.

@@ -147,11 +147,35 @@ UNIT_TEST(forecasts_follow_amdahl_and_the_changes)
     SCOPED(what_if_deinit) struct what_if what_if;
     assert_null(
         what_if_init(&what_if, &team.summary,
-                     &(struct what_if_question){(const int[]){1, 2, 8}, 3, "relax", "load"}));
-    const double as_it_is_s[] = {12, 10, 5.5}, changed_s[] = {12, 6.5, 1 + 11.0 / 8};
+                     &(struct what_if_question){(const int[]){2, 3, 8}, 3, "relax", "load"}));
+    // The work might happen to fit three threads, so no wait is sure to be left there.
+    const double as_it_is_s[] = {10, 4 + 8.0 / 3, 5.5};
+    const double changed_s[] = {6.5, 1 + 11.0 / 3, 1 + 11.0 / 8};
     for (size_t at = 0; at < 3; at++) {
         assert_close(what_if.points.items[at].elapsed_s, as_it_is_s[at]);
         assert_close(what_if.points.items[at].changed_s, changed_s[at]);
+        assert_close(what_if.points.items[at].speed_up, 10 / as_it_is_s[at]);
+    }
+}
+
+UNIT_TEST(a_run_bounds_none_on_fewer_threads_and_none_at_all_if_it_lacked_cpus)
+{
+    for (int cpus = 1; cpus <= 2; cpus++) {
+        SCOPED(team_deinit) struct team team;
+        team_init(&team, 2, 0, 10, 1);
+        team_set_machine(&team, cpus, cpus);
+        team_work(&team, SKETCH_REGION_SITE, (const double[]){10, 10});
+        team_advise(&team);
+        SCOPED(what_if_deinit) struct what_if asked, unasked;
+        assert_null(what_if_init(&asked, &team.summary,
+                                 &(struct what_if_question){(const int[]){1, 4}, .count = 2}));
+        assert_null(what_if_init(&unasked, &team.summary, &(struct what_if_question){0}));
+        assert_true(isnan(asked.points.items[0].elapsed_s));
+        assert_true(isnan(asked.points.items[0].speed_up));
+        assert_int_equal(isnan(asked.points.items[1].elapsed_s) != 0, cpus == 1);
+        assert_int_equal(unasked.points.count, cpus == 1 ? 0 : 6);
+        VECTOR_EACH (point, &unasked.points)
+            assert_close(point->elapsed_s, 20.0 / point->threads);
     }
 }
 
@@ -230,6 +254,7 @@ int main(void)
         cmocka_unit_test(a_runs_findings_outlive_its_profile),
         cmocka_unit_test(the_median_run_stands_for_its_count),
         cmocka_unit_test(forecasts_follow_amdahl_and_the_changes),
+        cmocka_unit_test(a_run_bounds_none_on_fewer_threads_and_none_at_all_if_it_lacked_cpus),
         cmocka_unit_test(no_forecast_goes_below_a_critical_sections_hold_time),
         cmocka_unit_test(the_plan_starts_with_what_the_findings_suggest),
         cmocka_unit_test(a_gain_has_students_interval),
