@@ -7,6 +7,7 @@
 #include <getopt.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 // getopt_long reports an option without a letter as this plus its position.
 enum { FIRST_LONG_CODE = 256 };
@@ -117,9 +118,12 @@ static struct error *check_operands(struct invocation *call)
     if (profile_comes_too_early(call))
         return usage_error(call, "%s needs %s, and '%s' is a profile", command->name,
                            command->operands, call->operands[0]);
-    if (!command->runs_program && call->operand_count > command->operands_most)
-        return usage_error(call, "'%s' is one argument too many",
-                           call->operands[command->operands_most]);
+    // The files of a job's ranks may stand for one PROFILE.
+    bool takes_files = command->operands && fnmatch("*\\[PROFILE]", command->operands, 0) == 0;
+    for (int at = command->operands_most; !command->runs_program && at < call->operand_count; at++)
+        if (!takes_files || access(call->operands[at - 1], F_OK) != 0 ||
+            access(call->operands[at], F_OK) != 0)
+            return usage_error(call, "'%s' is one argument too many", call->operands[at]);
     return NULL;
 }
 

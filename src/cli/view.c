@@ -1,6 +1,7 @@
 #include "cli/view.h"
 
 #include "base/file_time.h"
+#include "base/text.h"
 #include "cli/console.h"
 #include "cli/progress.h"
 #include "profile/folder.h"
@@ -46,7 +47,7 @@ void view_deinit(struct view *view)
     profile_destroy(view->profile);
 }
 
-static struct error *find_newest(struct pool *pool, const char **ret)
+static struct error *find_newest(struct pool *pool, char **ret)
 {
     SCOPED(globfree) glob_t found = {0};
     if (glob("*.ompscope", 0, NULL, &found) != 0)
@@ -74,19 +75,59 @@ static void show_progress(size_t done, size_t total)
     progress_show("reading profiles", done, total);
 }
 
-static struct error *read_folder(const char *path, enum profile_parts parts, struct profile **ret)
+struct error *view_list_jobs(char *const *paths, int count, struct job_list *ret)
 {
-    struct error *error = folder_read(path, parts, show_progress, ret);
-    progress_clear();
-    return error;
+    for (int at = 0; at < count; at++) {
+        SCOPED(free_pointer) char *spool = recover_find_spool(paths[at]);
+        if (spool)
+            job_list_add_unread(ret, paths[at]);
+        else
+            TRY(job_list_add(ret, paths[at]));
+    }
+    job_list_group(ret);
+    return NULL;
 }
 
-struct error *view_read(const char *path, enum profile_parts parts, struct profile **ret)
+struct error *view_list_operands(struct invocation *call, int first, struct job_list *ret)
 {
+    if (first < call->operand_count) {
+        TRY(view_list_jobs(call->operands + first, call->operand_count - first, ret));
+    } else {
+        char *newest = NULL;
+        TRY(find_newest(&call->pool, &newest));
+        TRY(view_list_jobs(&newest, 1, ret));
+    }
+    job_list_drop_earlier_jobs(ret);
+    return NULL;
+}
+
+void view_warn_of_files(const struct job_list *list)
+{
+    VECTOR_EACH (warning, &list->warnings)
+        console_message("warning: %s", warning->message);
+}
+
+const char *view_job_path(struct pool *pool, const struct job *job)
+{
+    const char *path = job->members.items[0].path;
+    if (job->folder && job_has_ranks(job))
+        return job->folder;
+    if (job->members.count == 1)
+        return pool_string(pool, path);
+    int length = (int)(path_file_name(path) - path);
+    return length > 0 ? pool_format(pool, "%.*s", length, path) : ".";
+}
+
+struct error *view_read_job(const struct job_list *list, const struct job *job,
+                            enum profile_parts parts, struct profile **ret)
+{
+    if (job->folder || job->members.count > 1) {
+        struct error *error = job_read(list, job, parts, show_progress, ret);
+        progress_clear();
+        return error;
+    }
+    const char *path = job->members.items[0].path;
     SCOPED(free_pointer) char *spool = recover_find_spool(path);
-    struct stat status;
-    if (!spool && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-        return read_folder(path, parts, ret);
     if (!spool)
         return profile_read(path, parts, ret);
     TRY(recover_read(spool, ret));
@@ -94,16 +135,13 @@ struct error *view_read(const char *path, enum profile_parts parts, struct profi
     return NULL;
 }
 
-struct error *view_open(struct view *view, struct invocation *call, int operand,
-                        enum profile_parts parts, enum frame_mode frames)
+struct error *view_open_job(struct view *view, struct invocation *call, const struct job_list *list,
+                            const struct job *job, enum profile_parts parts, enum frame_mode frames)
 {
     static const char *const frame_names[] = {
         [FRAMES_USER] = "user", [FRAMES_SYSTEM] = "system", [FRAMES_ALL] = "all"};
-    if (operand < call->operand_count)
-        view->path = call->operands[operand];
-    else
-        TRY(find_newest(&call->pool, &view->path));
-    TRY(view_read(view->path, parts, &view->profile));
+    view->path = view_job_path(&call->pool, job);
+    TRY(view_read_job(list, job, parts, &view->profile));
     struct filter_options options = {
         .focus = option_text(call, "focus"),
         .ignore = option_text(call, "ignore"),
@@ -117,6 +155,18 @@ struct error *view_open(struct view *view, struct invocation *call, int operand,
         .frames = frame_names[option_choice(call, "frames", frames)],
     };
     return as_usage_error(call, filter_create(view->profile, &options, &view->filter));
+}
+
+struct error *view_open(struct view *view, struct invocation *call, int operand,
+                        enum profile_parts parts, enum frame_mode frames)
+{
+    SCOPED(job_list_deinit) struct job_list list = {0};
+    TRY(view_list_operands(call, operand, &list));
+    TRY(as_usage_error(call, job_list_check_single(&list)));
+    // A folder's warnings become the profile's, which the view shows.
+    if (!list.jobs.items[0].folder)
+        view_warn_of_files(&list);
+    return view_open_job(view, call, &list, &list.jobs.items[0], parts, frames);
 }
 
 static struct error *refuse_table(struct invocation *call, const struct document *document,

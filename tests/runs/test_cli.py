@@ -61,7 +61,7 @@ def test_help_has_an_example_that_uses_real_options(command):
     (["regions", "--durations", "5ms,1ms"], "rising times"),
     (["threads", "--bands", "90,50"], "rising percentages"),
     (["threads", "--target", "nan"], "takes a number"),
-    (["threads", STORED, STORED], "too many"),
+    (["threads", STORED, "more"], "too many"),
     (["threads", STORED, "--table", "nope"], "histograms"),
     (["threads", STORED, "--thread", "99"], "99"),
     (["audit", STORED, "--function", "no_such_function"], "no_such_function"),

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import PROGRAMS, build, ompscope, one, record, scratch_folder
+from support import PROGRAMS, Recording, build, ompscope, one, record, scratch_folder
 
 pytestmark = pytest.mark.exclusive
 
@@ -12,8 +12,15 @@ def record_version(*flags, threads=1, source="two_versions.c"):
     return record(build(source, "gcc", *flags), threads=threads, rate=1000).path
 
 
-def compare(old, new):
-    return json.loads(ompscope("diff", old, new, "--format", "json").stdout)
+def record_repeats(*flags):
+    folder = scratch_folder() / "runs"
+    ompscope("record", "-q", "--repeat", 4, "--rate", 1000, "-o", folder, "--",
+             build("two_versions.c", "gcc", *flags), threads=1)
+    return folder
+
+
+def compare(*operands):
+    return json.loads(ompscope("diff", *operands, "--format", "json").stdout)
 
 
 @pytest.fixture(scope="module")
@@ -29,13 +36,12 @@ def new():
 def test_changes_survive_moved_lines(old, new):
     tables = compare(old, new)
     functions, regions = tables["functions"]["rows"], tables["regions"]["rows"]
-    assert functions[0]["name"] == "changing" and functions[0]["verdict"] == "more"
+    assert functions[0]["name"] == "changing"
     assert functions[0]["change_s"] == pytest.approx(0.1, abs=0.025)
-    assert one(functions, name="steady")["verdict"] == "noise"
     assert len(regions) == 3
     assert one(regions, verdict="new")["name"].startswith("main ")
     assert max(regions, key=lambda row: row["change_s"])["name"].startswith("step ")
-    assert one(tables["states"]["rows"], name="work")["verdict"] == "more"
+    assert one(tables["states"]["rows"], name="work")["change_s"] > 0.1
     assert one(compare(new, old)["regions"]["rows"], verdict="gone")["name"].startswith("main ")
 
 
@@ -49,11 +55,34 @@ def test_a_region_added_before_others_does_not_shift_their_pairs(old):
     assert one(regions, verdict="new")["new_s"] == min(row["new_s"] for row in regions)
 
 
-def test_a_profile_does_not_differ_from_itself(old):
-    tables = compare(old, old)
-    assert {row["verdict"] for key in ("run", "regions", "states", "functions")
-            for row in tables[key]["rows"]} == {"noise"}
-    assert "Different" not in " ".join(tables["headlines"])
+def test_one_run_a_side_has_no_margin_and_one_binary_is_named_as_such(old):
+    tables = compare(old, record_version())
+    assert {(row["margin_s"], row["verdict"]) for key in ("run", "regions", "states", "functions")
+            for row in tables[key]["rows"]} == {(None, None)}
+    headlines = " ".join(tables["headlines"])
+    assert "cannot be told from noise" in headlines and "the same binary" in headlines
+    assert "Different" not in headlines
+
+
+def test_other_programs_and_commands_are_pointed_out(old, new):
+    headlines = " ".join(compare(old, new)["headlines"])
+    assert "Different programs: two_versions (build id" in headlines
+    assert "Different commands" in headlines and "same binary" not in headlines
+
+
+def test_repeats_give_means_margins_and_verdicts():
+    old, new = record_repeats(), record_repeats("-DEDITED")
+    tables = compare(old, new)
+    assert "means of 4 old runs and 4 new" in tables["headlines"][1]
+    times = [Recording(path).json["elapsed_s"] for path in old.iterdir()]
+    elapsed = one(tables["run"]["rows"], name="elapsed")
+    assert elapsed["old_s"] == pytest.approx(sum(times) / 4, rel=1e-4) and elapsed["margin_s"] > 0
+    changing = one(tables["functions"]["rows"], name="changing")
+    assert changing["verdict"] == "more" and changing["change_s"] == pytest.approx(0.1, abs=0.025)
+    assert one(tables["functions"]["rows"], name="steady")["verdict"] == "noise"
+    files = [sorted(folder.iterdir()) for folder in (old, new)]
+    assert compare(*files[0], *files[1]) == compare(*files[0], "vs", *files[1]) == tables
+    assert "different programs" in ompscope("diff", old, new, "vs", new, status=2).stderr
 
 
 def test_fail_above_is_a_gate(old, new):

@@ -1,92 +1,72 @@
 #include "analysis/diff/diff.h"
 
-#include "analysis/code/flow.h"
 #include "analysis/diff/parts.h"
 
 #include <string.h>
 
-// A change of less than this share of the whole is noise, however small the part that it is in.
+// A change in a part of the run that is less than this share of the whole is called noise. One in
+// twenty unchanged rows exceeds its 95% margin by chance, and small rows are many.
 static const double LEAST_OF_WHOLE = 0.005;
+// A function with no sample may still have had time: at 95%, up to this many samples' worth.
+static const double UNSEEN_SAMPLES = 3;
 
 static void compare_runs(struct diff *diff)
 {
-    const struct timing_figures *old = &diff->inputs[DIFF_OLD].timing.mean;
-    const struct timing_figures *new = &diff->inputs[DIFF_NEW].timing.mean;
-    const struct change rows[] = {
-        {.name = "elapsed", .value = {old->elapsed_s, new->elapsed_s}},
-        {.name = "serial", .value = {old->serial_s, new->serial_s}},
-        {.name = "parallel", .value = {old->parallel_s, new->parallel_s}},
-        {.name = "potential gain", .value = {old->potential_gain_s, new->potential_gain_s}},
-    };
-    for (size_t at = 0; at < COUNT_OF(rows); at++)
-        VECTOR_PUSH(&diff->run.rows, rows[at]);
+    static const char *const names[RUN_TIME_COUNT] = {"elapsed", "serial", "parallel",
+                                                      "potential gain"};
+    for (int time = 0; time < RUN_TIME_COUNT; time++) {
+        struct change change = {.name = names[time]};
+        for (int side = 0; side < DIFF_SIDES; side++)
+            VECTOR_EACH (run, &diff->sides[side])
+                moments_add(&change.moments[side], (*run)->times_s[time]);
+        VECTOR_PUSH(&diff->run.rows, change);
+    }
 }
 
 static void compare_states(struct diff *diff)
 {
     for (int state = 0; state < STATE_COUNT; state++) {
         struct change change = {.name = thread_states[state].name};
-        for (int side = 0; side < DIFF_SIDES; side++) {
-            const struct diff_input *input = &diff->inputs[side];
-            change.value[side] =
-                isnan(input->timing.mean.serial_s) ? NAN : input->account.time_s[state];
-        }
-        if (change.value[DIFF_OLD] > 0 || change.value[DIFF_NEW] > 0)
+        for (int side = 0; side < DIFF_SIDES; side++)
+            VECTOR_EACH (run, &diff->sides[side])
+                moments_add(&change.moments[side], (*run)->states_s[state]);
+        if (change.moments[DIFF_OLD].sum > 0 || change.moments[DIFF_NEW].sum > 0)
             VECTOR_PUSH(&diff->states.rows, change);
     }
 }
 
-// Functions of one name are one row, since a rebuild may change their files, lines and modules.
-static void add_functions(struct diff *diff, struct index *names, enum diff_side side)
+static void add_functions(struct diff *diff, struct index *names, enum diff_side side,
+                          const struct diff_run *run)
 {
-    const struct weights *weights = diff->inputs[side].weights;
-    const struct call_tree *tree = weights->tree;
-    SCOPED(flow_deinit) struct flow flow;
-    flow_init(&flow, weights);
-    SCOPED(free_pointer) int32_t *rows = memory_zeroed(tree->nodes.count, sizeof *rows);
-    for (int32_t node = 0; (size_t)node < tree->nodes.count; node++) {
-        const char *name = tree->functions.items[call_tree_function_at(tree, node)->owner].name;
-        bool added = false;
-        rows[node] =
-            flow.nodes[node].total.value > 0 ? index_add_string(names, name, &added) : NO_ID;
+    VECTOR_EACH (function, &run->functions) {
+        bool added;
+        int32_t row = index_add_string(names, function->name, &added);
         if (added)
-            VECTOR_PUSH(&diff->functions.rows, (struct change){.name = name});
-    }
-    size_t count = diff->functions.rows.count;
-    SCOPED(free_pointer) struct amount *selves = memory_zeroed(count, sizeof *selves);
-    SCOPED(free_pointer) struct amount *totals = memory_zeroed(count, sizeof *totals);
-    flow_sum_once(&flow, rows, count, totals);
-    for (size_t node = 0; node < tree->nodes.count; node++)
-        if (rows[node] != NO_ID)
-            amount_add(&selves[rows[node]], flow.nodes[node].self);
-    for (size_t row = 0; row < count; row++) {
+            VECTOR_ADD(&diff->functions.rows)->name = function->name;
         struct change *change = &diff->functions.rows.items[row];
-        change->value[side] = selves[row].value;
-        change->detail[side] = totals[row].value;
-        change->margin = hypot(change->margin, amount_margin(selves[row], weights->whole));
+        moments_add(&change->moments[side], function->self);
+        change->detail_sums[side] += function->total;
     }
 }
 
 static void compare_functions(struct diff *diff)
 {
-    const struct weights *old = diff->inputs[DIFF_OLD].weights,
-                         *new = diff->inputs[DIFF_NEW].weights;
-    if (!old->measured || !new->measured)
-        return;
     SCOPED(index_deinit) struct index names = {0};
-    add_functions(diff, &names, DIFF_OLD);
-    add_functions(diff, &names, DIFF_NEW);
-    // A function with no sample may still have had time: at 95%, up to three samples' worth.
-    double unseen =
-        3 * fmax(old->whole.variance / old->whole.value, new->whole.variance / new->whole.value);
-    VECTOR_EACH (change, &diff->functions.rows)
-        change->margin = fmax(change->margin, unseen);
+    bool measured = true;
+    for (int side = 0; side < DIFF_SIDES; side++) {
+        VECTOR_EACH (run, &diff->sides[side]) {
+            add_functions(diff, &names, side, *run);
+            measured &= (*run)->measured;
+        }
+    }
+    if (!measured)
+        diff->functions.rows.count = 0;
 }
 
 static enum verdict verdict_of(const struct change *change)
 {
     double size = change_size(change);
-    if (isnan(size))
+    if (isnan(size) || isnan(change->margin))
         return VERDICT_UNKNOWN;
     if (fabs(size) <= change->margin)
         return VERDICT_NOISE;
@@ -96,52 +76,63 @@ static enum verdict verdict_of(const struct change *change)
     return size > 0 ? VERDICT_MORE : VERDICT_LESS;
 }
 
-static void judge(struct changes *changes, double old_whole, double new_whole)
+// A verdict that is there already is a fact, which needs no margin.
+static void judge(const struct diff *diff, struct change *change, double least_margin)
 {
-    VECTOR_EACH (change, &changes->rows) {
-        double larger = fmax(change->value[DIFF_OLD], change->value[DIFF_NEW]);
-        change->margin = fmax(change->margin, fmax(DIFF_RUN_TO_RUN * larger,
-                                                   LEAST_OF_WHOLE * fmax(old_whole, new_whole)));
-        change->verdict = verdict_of(change);
+    for (int side = 0; side < DIFF_SIDES; side++) {
+        change->value[side] = change->moments[side].sum / (double)diff->sides[side].count;
+        change->detail[side] = change->detail_sums[side] / (double)diff->sides[side].count;
     }
+    change->margin = welch_margin(change->moments[DIFF_OLD], diff->sides[DIFF_OLD].count,
+                                  change->moments[DIFF_NEW], diff->sides[DIFF_NEW].count);
+    if (change->margin < least_margin)
+        change->margin = least_margin;
+    if (change->verdict == VERDICT_UNKNOWN)
+        change->verdict = verdict_of(change);
+}
+
+static void judge_all(struct diff *diff)
+{
+    double elapsed_s = 0, thread_time_s = 0, least_of_functions = 0;
+    for (int side = 0; side < DIFF_SIDES; side++) {
+        VECTOR_EACH (each, &diff->sides[side]) {
+            const struct diff_run *run = *each;
+            double unseen = UNSEEN_SAMPLES * run->sample_weight / (double)diff->sides[side].count;
+            elapsed_s = fmax(elapsed_s, run->times_s[RUN_ELAPSED]);
+            thread_time_s = fmax(thread_time_s, run->thread_time_s);
+            least_of_functions =
+                fmax(least_of_functions, fmax(LEAST_OF_WHOLE * run->whole, unseen));
+        }
+    }
+    for (int time = 0; time < RUN_TIME_COUNT; time++)
+        judge(diff, &diff->run.rows.items[time],
+              time == RUN_ELAPSED ? 0 : LEAST_OF_WHOLE * elapsed_s);
+    VECTOR_EACH (change, &diff->regions.rows)
+        judge(diff, change, LEAST_OF_WHOLE * elapsed_s);
+    VECTOR_EACH (change, &diff->states.rows)
+        judge(diff, change, LEAST_OF_WHOLE * thread_time_s);
+    VECTOR_EACH (change, &diff->functions.rows)
+        judge(diff, change, least_of_functions);
 }
 
 static int by_size(const void *left, const void *right)
 {
     const struct change *a = left, *b = right;
-    int order = ORDER(b->verdict > VERDICT_NOISE, a->verdict > VERDICT_NOISE);
+    int order = ORDER(a->verdict == VERDICT_NOISE, b->verdict == VERDICT_NOISE);
     order = order ? order : ORDER(fmax(fabs(change_size(b)), 0), fmax(fabs(change_size(a)), 0));
     order = order ? order : ORDER(fmax(b->value[DIFF_NEW], 0), fmax(a->value[DIFF_NEW], 0));
     return order ? order : strcmp(a->name, b->name);
 }
 
-void diff_init(struct diff *diff, const struct filter *const filters[DIFF_SIDES],
-               const struct weights *const weights[DIFF_SIDES])
+void diff_init(struct diff *diff, struct diff_runs old, struct diff_runs new)
 {
-    *diff = (struct diff){0};
-    for (int side = 0; side < DIFF_SIDES; side++) {
-        struct diff_input *input = &diff->inputs[side];
-        input->weights = weights[side];
-        ledger_init(&input->ledger, filters[side]);
-        regions_init(&input->regions, &input->ledger, REGIONS_ACROSS_RANKS);
-        timing_init(&input->timing, &input->ledger, &input->regions);
-        VECTOR_EACH (booking, &input->ledger.bookings)
-            if (input->ledger.counted[booking->row->thread])
-                account_add(&input->account, &booking->account,
-                            1.0 / GREATER(input->ledger.rank_count, 1));
-    }
+    *diff = (struct diff){.sides = {old, new}};
     compare_runs(diff);
     diff_match_regions(diff);
     compare_states(diff);
     compare_functions(diff);
     diff_find_cautions(diff);
-
-    const struct diff_input *old = &diff->inputs[DIFF_OLD], *new = &diff->inputs[DIFF_NEW];
-    judge(&diff->run, old->timing.mean.elapsed_s, new->timing.mean.elapsed_s);
-    judge(&diff->regions, old->timing.mean.elapsed_s, new->timing.mean.elapsed_s);
-    judge(&diff->states, account_totals_of(&old->account).time_s,
-          account_totals_of(&new->account).time_s);
-    judge(&diff->functions, weights[DIFF_OLD]->whole.value, weights[DIFF_NEW]->whole.value);
+    judge_all(diff);
     VECTOR_SORT(&diff->regions.rows, by_size);
     VECTOR_SORT(&diff->states.rows, by_size);
     VECTOR_SORT(&diff->functions.rows, by_size);
@@ -149,11 +140,6 @@ void diff_init(struct diff *diff, const struct filter *const filters[DIFF_SIDES]
 
 void diff_deinit(struct diff *diff)
 {
-    for (int side = 0; side < DIFF_SIDES; side++) {
-        timing_deinit(&diff->inputs[side].timing);
-        regions_deinit(&diff->inputs[side].regions);
-        ledger_deinit(&diff->inputs[side].ledger);
-    }
     vector_deinit(&diff->run.rows);
     vector_deinit(&diff->regions.rows);
     vector_deinit(&diff->states.rows);

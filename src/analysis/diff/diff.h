@@ -1,13 +1,13 @@
-// What changed between two profiles: in the whole run, by region, by state and by function.
+// What changed between two sets of runs: in the whole run, by region, by state and by function.
+//
+// Runs of one program differ by far more than the error of any one measurement, and only repeats
+// show by how much. So without two runs or more on each side, nothing has a margin.
 #pragma once
 
-#include "analysis/code/weights.h"
-#include "analysis/ledger/timing.h"
+#include "analysis/diff/run.h"
+#include "analysis/statistics.h"
 
 enum diff_side { DIFF_OLD, DIFF_NEW, DIFF_SIDES };
-
-// Two runs of one program differ by about this share, however exactly each is measured.
-#define DIFF_RUN_TO_RUN 0.03
 
 enum verdict {
     VERDICT_UNKNOWN,
@@ -20,37 +20,41 @@ enum verdict {
 
 struct change {
     const char *name;
-    double value[DIFF_SIDES]; // 0 where it is absent, NAN where it was not measured.
-    double margin;            // A difference up to this is noise.
+    double value[DIFF_SIDES];  // The mean: 0 where it is absent, NAN where it was not measured.
+    double detail[DIFF_SIDES]; // The mean of a region's potential gain, or of a function's total.
+    double margin;             // A difference up to this is noise. NAN without repeats.
     enum verdict verdict;
-    double detail[DIFF_SIDES]; // A region's potential gain, a function's total.
+    // Over each side's runs; the figures above are worked out from these.
+    struct moments moments[DIFF_SIDES];
+    double detail_sums[DIFF_SIDES];
 };
 
 struct changes {
     VECTOR(struct change) rows;
 };
 
-// One profile's figures.
-struct diff_input {
-    const struct weights *weights;
-    struct ledger ledger;
-    struct regions regions;
-    struct timing timing;
-    struct account account; // Of the threads that count; the mean over ranks.
+// Repeats of one run; at least one.
+struct diff_runs {
+    const struct diff_run **items;
+    size_t count, capacity;
 };
 
 struct diff {
-    struct diff_input inputs[DIFF_SIDES];
-    struct changes run;                        // Elapsed time first.
+    struct diff_runs sides[DIFF_SIDES];
+    struct changes run;                        // In the order of enum run_time.
     struct changes regions, states, functions; // Largest change first.
-    VECTOR(const char *) cautions;             // Why the runs may not be comparable.
+    VECTOR(const char *) cautions;             // What to know of the runs, as sentences.
     struct pool pool;
 };
 
-// The weights must be by the same measure. The diff borrows from its arguments, and must not move.
-void diff_init(struct diff *diff, const struct filter *const filters[DIFF_SIDES],
-               const struct weights *const weights[DIFF_SIDES]);
+// The runs must be weighed by the same measure. The diff borrows from its arguments.
+void diff_init(struct diff *diff, struct diff_runs old, struct diff_runs new);
 void diff_deinit(struct diff *diff); // Suits SCOPED.
+
+static inline bool diff_has_repeats(const struct diff *diff)
+{
+    return diff->sides[DIFF_OLD].count > 1 && diff->sides[DIFF_NEW].count > 1;
+}
 
 static inline double change_size(const struct change *change)
 {

@@ -1,16 +1,15 @@
 #include "analysis/diff/parts.h"
-#include "analysis/source_files.h"
 
 #include <string.h>
 
 // Each way of pairing takes what the ones before it left.
 enum pairing { BY_TEXT, BY_ORDER, BY_LINE, PAIRING_COUNT };
 
+// One region, over all runs of a side.
 struct entry {
-    struct place place;
-    int32_t level;
-    const char *text; // Of the directive and the line below it.
-    double elapsed_s, gain_s;
+    const struct diff_region *region;
+    struct moments elapsed_s;
+    double gain_sum_s;
     bool paired;
 };
 
@@ -20,38 +19,37 @@ struct side {
 
 static int by_place(const void *left, const void *right)
 {
-    const struct entry *a = left, *b = right;
-    int order = strcmp(a->place.function, b->place.function);
+    const struct diff_region *a = ((const struct entry *)left)->region;
+    const struct diff_region *b = ((const struct entry *)right)->region;
+    int order = strcmp(a->function, b->function);
     order = order ? order : ORDER(a->level, b->level);
-    order = order ? order : ORDER(a->place.line, b->place.line);
-    return order ? order : strcmp(a->place.name, b->place.name);
+    order = order ? order : ORDER(a->line, b->line);
+    return order ? order : strcmp(a->name, b->name);
 }
 
-// One entry for each construct, however many processes ran it, in the order of the source.
-static void list_entries(struct side *side, const struct diff_input *input, struct pool *pool)
+// In the order of the source. The runs of a side are of one build, so their regions' names agree.
+static void list_entries(struct side *side, const struct diff_runs *runs)
 {
-    const struct profile *profile = input->ledger.profile;
-    SCOPED(source_files_deinit) struct source_files sources = {.profile = profile};
-    VECTOR_EACH (region, &input->regions.rows) {
-        const struct site_row *site = &profile->sites.items[region->site];
-        const char *directive = source_files_quote(&sources, site->file, site->line);
-        const char *below =
-            *directive ? source_files_quote(&sources, site->file, site->line + 1) : "";
-        VECTOR_PUSH(&side->entries, (struct entry){region->place, region->level,
-                                                   pool_format(pool, "%s%s", directive, below),
-                                                   region->elapsed_s, region->gain_s, false});
-    }
-    VECTOR_SORT(&side->entries, by_place);
-    size_t kept = 0;
-    VECTOR_EACH (entry, &side->entries) {
-        if (kept > 0 && by_place(entry, &side->entries.items[kept - 1]) == 0) {
-            side->entries.items[kept - 1].elapsed_s += entry->elapsed_s;
-            side->entries.items[kept - 1].gain_s += entry->gain_s;
-        } else {
-            side->entries.items[kept++] = *entry;
+    SCOPED(index_deinit) struct index names = {0};
+    VECTOR_EACH (run, runs) {
+        VECTOR_EACH (region, &(*run)->regions) {
+            bool added;
+            int32_t row = index_add_string(&names, region->name, &added);
+            if (added)
+                VECTOR_ADD(&side->entries)->region = region;
+            moments_add(&side->entries.items[row].elapsed_s, region->elapsed_s);
+            side->entries.items[row].gain_sum_s += region->gain_s;
         }
     }
-    side->entries.count = kept;
+    VECTOR_SORT(&side->entries, by_place);
+}
+
+static bool knows_regions(const struct diff_runs *runs)
+{
+    VECTOR_EACH (run, runs)
+        if (isnan((*run)->times_s[RUN_PARALLEL]))
+            return false;
+    return true;
 }
 
 // Either may be NULL.
@@ -61,17 +59,16 @@ static void add_change(struct diff *diff, struct entry *old, struct entry *new)
     struct change *change = VECTOR_ADD(&diff->regions.rows);
     for (int side = 0; side < DIFF_SIDES; side++) {
         struct entry *entry = pair[side];
-        if (!entry) {
-            if (isnan(diff->inputs[side].timing.mean.parallel_s))
-                change->value[side] = change->detail[side] = NAN;
-            continue;
+        if (entry) {
+            entry->paired = true;
+            change->name = entry->region->name;
+            change->moments[side] = entry->elapsed_s;
+            change->detail_sums[side] = entry->gain_sum_s;
+        } else if (knows_regions(&diff->sides[side])) {
+            change->verdict = side == DIFF_OLD ? VERDICT_NEW : VERDICT_GONE;
+        } else {
+            change->moments[side].sum = change->detail_sums[side] = NAN;
         }
-        entry->paired = true;
-        change->name = entry->level > 1 ? pool_format(&diff->pool, "%s (level %d)",
-                                                      entry->place.name, entry->level)
-                                        : entry->place.name;
-        change->value[side] = entry->elapsed_s;
-        change->detail[side] = entry->gain_s;
     }
 }
 
@@ -82,9 +79,10 @@ struct bucket {
 
 static char *key_of(const struct entry *entry, enum pairing pairing)
 {
-    return string_format("%d\n%s\n%s", entry->level, entry->place.function,
-                         pairing == BY_TEXT   ? entry->text
-                         : pairing == BY_LINE ? entry->place.where
+    const struct diff_region *region = entry->region;
+    return string_format("%d\n%s\n%s", region->level, region->function,
+                         pairing == BY_TEXT   ? region->text
+                         : pairing == BY_LINE ? region->where
                                               : "");
 }
 
@@ -117,7 +115,7 @@ void diff_match_regions(struct diff *diff)
 {
     struct side sides[DIFF_SIDES] = {0};
     for (int side = 0; side < DIFF_SIDES; side++)
-        list_entries(&sides[side], &diff->inputs[side], &diff->pool);
+        list_entries(&sides[side], &diff->sides[side]);
     for (int pairing = 0; pairing < PAIRING_COUNT; pairing++)
         pair_entries(diff, sides, pairing);
     for (int side = 0; side < DIFF_SIDES; side++) {

@@ -3,6 +3,7 @@
 #include "analysis/advice/costs.h"
 #include "analysis/advice/findings.h"
 #include "analysis/advice/source.h"
+#include "analysis/statistics.h"
 
 #include <math.h>
 #include <string.h>
@@ -139,14 +140,6 @@ void tuning_plan_deinit(struct tuning_plan *plan)
     pool_deinit(&plan->pool);
 }
 
-// Student's t for a two-sided 95% interval.
-static double t_quantile(size_t freedom)
-{
-    static const double few[] = {INFINITY, 12.706, 4.303, 3.182, 2.776, 2.571};
-    double inverse = 1 / (double)GREATER(freedom, 1);
-    return freedom < COUNT_OF(few) ? few[freedom] : 1.96 + inverse * (2.372 + 3.2 * inverse);
-}
-
 struct measured_gain measured_gain_of(const struct run_pair *pairs, size_t count)
 {
     struct measured_gain gain = {.pairs = count, .margin_s = INFINITY};
@@ -159,7 +152,8 @@ struct measured_gain measured_gain_of(const struct run_pair *pairs, size_t count
     for (size_t at = 0; at < count; at++)
         squares += pow(pairs[at].baseline_s - pairs[at].candidate_s - gain.gain_s, 2);
     if (count > 1)
-        gain.margin_s = t_quantile(count - 1) * sqrt(squares / (double)(count * (count - 1)));
+        gain.margin_s =
+            t_quantile((double)count - 1) * sqrt(squares / (double)(count * (count - 1)));
     gain.share = gain.gain_s / gain.baseline_s;
     gain.least_share = (gain.gain_s - gain.margin_s) / gain.baseline_s;
     gain.most_share = fmin((gain.gain_s + gain.margin_s) / gain.baseline_s, 1);

@@ -1,34 +1,42 @@
 // `ompscope advise`
+#include "cli/console.h"
 #include "cli/rerun/series.h"
 #include "report/advice/scaling.h"
 #include "report/ledger/columns.h"
 
-static struct error *advise_on_series(struct invocation *call)
+static struct error *advise_on_series(struct invocation *call, const struct job_list *list)
 {
     VECTOR_EACH (given, &call->options) {
         const struct option_spec *spec = format_group.options;
         while (spec->name && spec != given->spec)
             spec++;
         if (!spec->name)
-            return usage_error(call, "--%s needs one profile; name one of those in %s",
-                               given->spec->name, call->operands[0]);
+            return usage_error(call, "--%s needs one profile; name one, such as %s",
+                               given->spec->name, view_job_path(&call->pool, list->jobs.items));
     }
     SCOPED(scaling_runs_deinit) struct scaling_runs runs = {0};
-    TRY(series_read(call->operands[0], &runs));
+    TRY(series_read(list, &runs));
     SCOPED(scaling_deinit) struct scaling scaling;
     scaling_init(&scaling, &runs);
+    // Runs at one thread count are no series, and the findings of any one would pass for all.
+    if (scaling.program.points.count < 2)
+        return as_usage_error(call, job_list_check_single(list));
+    VECTOR_EACH (caution, &scaling.cautions)
+        console_message("%s", *caution);
     SCOPED(document_deinit) struct document document = {0};
     return print_with_findings(call, &document, &scaling.findings, true);
 }
 
 static struct error *run(struct invocation *call)
 {
-    if (call->operand_count && series_is_in(call->operands[0]))
-        return advise_on_series(call);
+    SCOPED(job_list_deinit) struct job_list list = {0};
+    TRY(view_list_operands(call, 0, &list));
+    if (list.jobs.count > 1)
+        return advise_on_series(call, &list);
     SCOPED(vector_deinit) struct thread_counts counts = {0};
     TRY(thread_counts_read(call, &counts));
     SCOPED(view_deinit) struct view view = {0};
-    TRY(view_open(&view, call, 0, PROFILE_BASIC, FRAMES_USER));
+    TRY(view_open_job(&view, call, &list, list.jobs.items, PROFILE_BASIC, FRAMES_USER));
     SCOPED(summary_deinit) struct summary summary;
     summary_init(&summary, view.filter, (struct bands){0});
     SCOPED(what_if_deinit) struct what_if what_if = {0};
@@ -51,8 +59,9 @@ const struct command advise_command = {
     .description =
         "Gives every finding that should save 3% of the run or more, largest first, with its "
         "source line, evidence and remedy. Then comes the least time that the run could take on "
-        "other thread counts: an upper bound on speed-up, as it is or after a "
-        "change.\n\n" PROFILE_HELP " A folder that `scale` wrote also gives work inflation.\n\n"
+        "more threads: an upper bound on speed-up, as it is or after a "
+        "change.\n\n" PROFILE_HELP
+        " Runs at several thread counts, as `scale` writes them, also give work inflation.\n\n"
         "The tables are findings and what_if.",
     .examples = "ompscope advise\n"
                 "ompscope advise --threads 16,128 --balance heat.c:88 --parallelize read_mesh",

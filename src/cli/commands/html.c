@@ -21,55 +21,69 @@ static const char *short_name(struct pool *pool, const char *path)
                                                                             : "report";
 }
 
-// Profiles of one name in different folders keep their paths.
-static const char *run_name(struct invocation *call, const char *path)
+// Profiles of one name in different folders keep their paths, and jobs in one folder are told apart
+// by their first files.
+static const char *run_name(struct pool *pool, const struct job_list *list, const struct job *job)
 {
-    const char *name = short_name(&call->pool, path);
-    for (char **other = call->operands; *other; other++)
-        if (*other != path && strcmp(short_name(&call->pool, *other), name) == 0)
-            return path;
-    return name;
+    const char *path = view_job_path(pool, job), *name = short_name(pool, path), *choice = name;
+    VECTOR_EACH (other, &list->jobs) {
+        const char *other_path = view_job_path(pool, other);
+        if (other != job && strcmp(other_path, path) == 0)
+            return job->members.items[0].path;
+        if (other != job && strcmp(short_name(pool, other_path), name) == 0)
+            choice = path;
+    }
+    return choice;
 }
 
-static struct error *add_run(struct page *page, struct invocation *call, int operand,
-                             struct view *view, const struct filter *before)
+static struct error *add_run(struct page *page, struct invocation *call,
+                             const struct job_list *list, const struct job *job)
 {
-    progress_show("reading profiles", operand, call->operand_count);
-    struct error *error = view_open(view, call, operand, PROFILE_ALL, FRAMES_USER);
+    progress_show("reading profiles", (size_t)(job - list->jobs.items), list->jobs.count);
+    const char *file = job->members.items[0].path;
+    const char *folder = pool_format(&call->pool, "%.*s", (int)(path_file_name(file) - file), file);
+    SCOPED(view_deinit) struct view view = {0};
+    struct error *error = view_open_job(&view, call, list, job, PROFILE_ALL, FRAMES_USER);
     if (!error)
-        error = page_add_run(page, run_name(call, view->path), view->filter, before);
+        error = page_add_run(page, run_name(&call->pool, list, job), folder, view.filter);
     progress_clear();
     // A filter may suit only some of them.
-    return view->profile ? error_add_context(error, "%s", view->path) : error;
+    return view.profile ? error_add_context(error, "%s", view.path) : error;
 }
 
 // The page is made in memory first, so that a failure leaves an existing file as it was.
-static struct error *render(struct invocation *call, struct view *first, char **bytes, size_t *size)
+static struct error *render(struct invocation *call, const struct job_list *list, char **bytes,
+                            size_t *size)
 {
     SCOPED(close_file) FILE *memory = open_memstream(bytes, size);
     if (!memory)
         return error_from_errno(errno, "cannot make the page");
     SCOPED(page_deinit) struct page page;
     page_begin(&page, memory);
-    TRY(add_run(&page, call, 0, first, NULL));
-    for (int operand = 1; operand < call->operand_count; operand++) {
-        SCOPED(view_deinit) struct view view = {0};
-        TRY(add_run(&page, call, operand, &view, first->filter));
-    }
+    VECTOR_EACH (job, &list->jobs)
+        TRY(add_run(&page, call, list, job));
     return page_finish(&page);
+}
+
+static const char *default_name(struct invocation *call, const struct job_list *list)
+{
+    if (call->operand_count > 1 && list->jobs.count > 1)
+        return "report";
+    const struct job *job = &list->jobs.items[0];
+    return short_name(&call->pool, job->folder ? job->folder : view_job_path(&call->pool, job));
 }
 
 static struct error *run(struct invocation *call)
 {
-    SCOPED(view_deinit) struct view first = {0};
+    SCOPED(job_list_deinit) struct job_list list = {0};
+    TRY(view_list_operands(call, 0, &list));
+    view_warn_of_files(&list);
     SCOPED(free_pointer) char *bytes = NULL;
     size_t size = 0;
-    TRY(render(call, &first, &bytes, &size));
+    TRY(render(call, &list, &bytes, &size));
     const char *path = option_text(call, "output");
     if (!path)
-        path =
-            pool_format(&call->pool, "%s.html",
-                        call->operand_count > 1 ? "report" : short_name(&call->pool, first.path));
+        path = pool_format(&call->pool, "%s.html", default_name(call, &list));
     FILE *file;
     TRY(console_open(path, &file));
     fwrite(bytes, 1, size, file);
@@ -90,7 +104,8 @@ const struct command html_command = {
         "flame graph, annotated source, locks, tasks and the audit. It is one file and makes no "
         "network request, so it can be copied off a cluster or mailed. It holds the source text "
         "that the profile holds.\n\n"
-        "Of several profiles, each is compared with the first, and those with different numbers of "
+        "Of several runs, or a folder of them, each is compared with the first, and those with "
+        "different numbers of "
         "threads give scaling curves.\n\n" PROFILE_HELP,
     .examples = "ompscope html\n"
                 "ompscope html before.ompscope after.ompscope -o change.html\n"

@@ -1,15 +1,12 @@
 // `ompscope merge`
 #include "base/units.h"
 #include "cli/console.h"
-#include "cli/options.h"
 #include "cli/progress.h"
+#include "cli/view.h"
 #include "profile/folder.h"
 #include "recorder/publish.h"
 
-static void show_reading(size_t done, size_t total)
-{
-    progress_show("reading profiles", done, total);
-}
+#include <limits.h>
 
 static struct error *run(struct invocation *call)
 {
@@ -19,8 +16,11 @@ static struct error *run(struct invocation *call)
         return usage_error(call, "name the merged profile with -o");
     TRY(destination_check_free(path, force));
 
+    SCOPED(job_list_deinit) struct job_list list = {0};
+    TRY(view_list_operands(call, 0, &list));
+    TRY(as_usage_error(call, job_list_check_single(&list)));
     SCOPED(profile_release) struct profile *profile = NULL;
-    struct error *error = folder_read(call->operands[0], PROFILE_ALL, show_reading, &profile);
+    struct error *error = view_read_job(&list, &list.jobs.items[0], PROFILE_ALL, &profile);
     if (!error) {
         progress_show("writing", 0, 0);
         error = publish_profile(profile, path, force);
@@ -38,8 +38,8 @@ static struct error *run(struct invocation *call)
 const struct command merge_command = {
     .name = "merge",
     .topic = TOPIC_DATA,
-    .purpose = "make one profile from a folder of them",
-    .operands = "FOLDER",
+    .purpose = "make one profile from those of an MPI job's ranks",
+    .operands = "FOLDER | PROFILE...",
     .description =
         "Every view reads a folder too, and shows the same; the merged file is smaller, opens "
         "faster and is easier to copy. It holds the ranks of the folder's newest job, each with "
@@ -47,7 +47,7 @@ const struct command merge_command = {
         "its figures, and says which are missing. With very many ranks, timelines become coarser.",
     .examples = "ompscope merge -o job.ompscope ranks",
     .operands_least = 1,
-    .operands_most = 1,
+    .operands_most = INT_MAX,
     .options =
         (const struct option_spec[]){
             {"output", "PROFILE", "the file to write; required", 'o'},

@@ -2,13 +2,16 @@
 #include "cli/options.h"
 #include "cli/summary.h"
 #include "recorder/launch/child.h"
+#include "recorder/launch/launcher.h"
 #include "recorder/recorder.h"
 #include "recorder/remote/reading/runtime_map.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 
-enum { MOST_RATE_HZ = 10000 };
+enum { MOST_RATE_HZ = 10000, MOST_REPEATS = 1000 };
 
 static struct error *read_events(struct invocation *call, struct event_list *events)
 {
@@ -80,16 +83,56 @@ static void name_spools(const struct recording *recording)
                         recording->kept_spool);
 }
 
+// Makes the folder of -o, in which each run chooses a name of its own.
+static struct error *prepare_repeats(struct invocation *call, const char *folder)
+{
+    struct launcher launcher;
+    launcher_detect(&launcher);
+    if (launcher.name)
+        return usage_error(call, "--repeat cannot start an MPI job again; launch the job several "
+                                 "times with the same -o");
+    TRY(options_refuse(call, "pid|force", "does not go with --repeat"));
+    if (!folder)
+        return usage_error(call, "--repeat needs a folder for the runs; name one with -o");
+    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+        return as_usage_error(call, error_from_errno(errno, "cannot make the folder %s", folder));
+    struct stat status;
+    if (stat(folder, &status) != 0 || !S_ISDIR(status.st_mode))
+        return usage_error(call, "%s is a file, but with --repeat -o names a folder", folder);
+    return NULL;
+}
+
+// Stops at a run that fails or is interrupted. Leaves the last run in `ret`.
+static struct error *record_runs(const struct record_options *options, int count,
+                                 struct recording *ret)
+{
+    for (int done = 1;; done++) {
+        TRY(recorder_run(options, ret));
+        if (done == count)
+            return NULL;
+        if (ret->exit_status != 0 || ret->interrupted) {
+            console_message("stopped after run %d of %d", done, count);
+            return NULL;
+        }
+        recording_deinit(ret);
+        *ret = (struct recording){0};
+    }
+}
+
 static struct error *run(struct invocation *call)
 {
     struct record_options options;
     TRY(read_options(call, &options));
+    int repeats = 1;
+    TRY(option_integer(call, "repeat", 1, MOST_REPEATS, &repeats));
+    if (option_given(call, "repeat"))
+        TRY(prepare_repeats(call, options.output));
     struct runtime_map *map = NULL;
     if (option_given(call, "runtime-map"))
         TRY(as_usage_error(call, runtime_map_read(option_text(call, "runtime-map"), &map)));
     options.runtime_map = map;
     SCOPED(recording_deinit) struct recording recording = {0};
-    struct error *error = recorder_run(&options, &recording);
+    struct error *error = record_runs(&options, repeats, &recording);
     runtime_map_destroy(map);
     if (!error)
         error = report(&recording, option_given(call, "quiet"));
@@ -108,6 +151,7 @@ static const struct option_spec options[] = {
      "launcher, a folder",
      'o'},
     {"force", NULL, "replace the profile that -o names", 'f'},
+    {"repeat", "N", "record this many runs into the folder that -o names, for `diff`", 'r'},
     {"quiet", NULL, "print warnings only, and no summary", 'q'},
     {"pid", "PID", "sample a running process, until it ends, --duration is over or Ctrl-C", 0},
     {"runtime-map", "FILE", "read another runtime's states from stacks, by lines of STATE PATTERN",

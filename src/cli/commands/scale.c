@@ -122,11 +122,12 @@ static struct error *run(struct invocation *call)
                        pool_format(&call->pool,
                                    "is for running a program, and %s is a profile or a folder",
                                    call->operands[0])));
-    for (int at = 0; at < call->operand_count; at++) {
+    for (int at = 0; at < call->operand_count; at++)
         if (call->operands[at][0] == '-')
             return usage_error(call, "put %s before the profiles", call->operands[at]);
-        TRY(series_read(call->operands[at], &runs));
-    }
+    SCOPED(job_list_deinit) struct job_list list = {0};
+    TRY(view_list_operands(call, 0, &list));
+    TRY(series_read(&list, &runs));
     return print(call, &runs);
 }
 

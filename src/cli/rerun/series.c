@@ -1,13 +1,11 @@
 #include "cli/rerun/series.h"
 
-#include "base/text.h"
 #include "cli/console.h"
 #include "cli/progress.h"
 #include "report/advice/findings.h"
 
 #include <ctype.h>
-
-#define SERIES_PREFIX "threads-"
+#include <string.h>
 
 bool profiles_in_folder(const char *folder, glob_t *ret)
 {
@@ -22,38 +20,26 @@ bool profiles_in_folder(const char *folder, glob_t *ret)
     return glob(pattern, 0, NULL, ret) == 0;
 }
 
-bool series_is_in(const char *path)
-{
-    SCOPED(globfree) glob_t found = {0};
-    return profiles_in_folder(path, &found) &&
-           text_starts_with(path_file_name(found.gl_pathv[0]), SERIES_PREFIX);
-}
-
 const char *series_name(struct pool *pool, int threads, int round)
 {
-    return pool_format(pool, SERIES_PREFIX "%d-run-%d", threads, round);
+    return pool_format(pool, "threads-%d-run-%d", threads, round);
 }
 
-static struct error *read_one(const char *path, struct scaling_runs *runs, bool *is_rank)
+struct error *series_read(const struct job_list *list, struct scaling_runs *runs)
 {
-    SCOPED(profile_release) struct profile *profile = NULL;
-    TRY(view_read(path, PROFILE_BASIC, &profile));
-    if (is_rank && (*is_rank = profile->runs.count == 1 && profile->runs.items[0].rank >= 0))
-        return NULL;
-    return error_add_context(scaling_runs_add(runs, profile), "%s", path);
-}
-
-struct error *series_read(const char *path, struct scaling_runs *runs)
-{
-    SCOPED(globfree) glob_t found = {0};
-    bool is_job = !profiles_in_folder(path, &found);
-    struct error *error = NULL;
-    for (size_t at = 0; at < found.gl_pathc && !is_job && !error; at++) {
-        progress_show("reading profiles", at, found.gl_pathc);
-        error = read_one(found.gl_pathv[at], runs, at == 0 ? &is_job : NULL);
+    view_warn_of_files(list);
+    SCOPED(pool_deinit) struct pool pool = {0};
+    VECTOR_EACH (job, &list->jobs) {
+        progress_show("reading profiles", (size_t)(job - list->jobs.items), list->jobs.count);
+        SCOPED(profile_release) struct profile *profile = NULL;
+        struct error *error = view_read_job(list, job, PROFILE_BASIC, &profile);
+        if (!error)
+            error =
+                error_add_context(scaling_runs_add(runs, profile), "%s", view_job_path(&pool, job));
+        progress_clear();
+        TRY(error);
     }
-    progress_clear();
-    return error || !is_job ? error : read_one(path, runs, NULL);
+    return NULL;
 }
 
 struct error *print_with_findings(struct invocation *call, struct document *document,

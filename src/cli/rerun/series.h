@@ -8,13 +8,11 @@
 
 // Lists the folder's profiles, and tells whether it has any. The caller frees `ret` in any case.
 bool profiles_in_folder(const char *folder, glob_t *ret);
-// Whether `scale` wrote this folder.
-bool series_is_in(const char *path);
 // The name, without its extension, of one of the profiles that `scale` writes.
 const char *series_name(struct pool *pool, int threads, int round);
 
-// Adds a profile, an MPI job's folder, or each run in any other folder.
-struct error *series_read(const char *path, struct scaling_runs *runs);
+// Adds each job of the list.
+struct error *series_read(const struct job_list *list, struct scaling_runs *runs);
 // Prints the document, and for reading puts the findings before or after it.
 struct error *print_with_findings(struct invocation *call, struct document *document,
                                   const struct findings *findings, bool findings_first);

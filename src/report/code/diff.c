@@ -38,11 +38,11 @@ static void add_columns(struct table *table, const struct section *section)
         {.key = amount_key(table, measure, "margin"),
          .title = "margin",
          .unit = seconds ? UNIT_SECONDS_MARGIN : unit,
-         .description = "a change up to this is noise",
-         .formula =
-             "the largest of the samples' 95% margin, 3% of the figure and 0.5% of the whole",
+         .description = "a change up to this is noise; it takes two runs or more on each side",
+         .formula = "Welch's 95% margin of the two means; for parts, at least 0.5% of the whole",
+         .traits = COLUMN_IF_ANY,
          .expendable = 1},
-        {.key = "verdict", .title = ""},
+        {.key = "verdict", .title = "", .traits = COLUMN_IF_ANY},
     };
     table_add_columns(table, columns, COUNT_OF(columns));
     for (int side = 0; side < DIFF_SIDES && section->detail_key; side++) {
@@ -82,12 +82,13 @@ static void add_section(struct document *document, const struct section *section
     double sum = 0;
     VECTOR_EACH (change, &section->changes->rows)
         sum += larger_value(change);
-    size_t hidden = 0, hidden_changes = 0;
+    size_t hidden = 0, hidden_changes = 0, hidden_unknown = 0;
     VECTOR_EACH (change, &section->changes->rows) {
         if ((section->limit && table->rows.count >= (size_t)section->limit) ||
             larger_value(change) < section->threshold * sum) {
             hidden++;
-            hidden_changes += change->verdict > VERDICT_NOISE;
+            hidden_changes += !isnan(change->margin) && change->verdict > VERDICT_NOISE;
+            hidden_unknown += isnan(change->margin);
         } else {
             add_row(table, section, change);
         }
@@ -95,36 +96,66 @@ static void add_section(struct document *document, const struct section *section
     if (hidden_changes)
         table_note(table, "%s more row%s, %s beyond noise; --all shows everything.",
                    COUNT_TEXT(hidden), PLURAL(hidden), COUNT_TEXT(hidden_changes));
+    else if (hidden_unknown)
+        table_note(table, "%s more row%s; --all shows everything.", COUNT_TEXT(hidden),
+                   PLURAL(hidden));
+}
+
+static void add_verdict(struct document *document, const struct diff *diff)
+{
+    const struct change *elapsed = &diff->run.rows.items[RUN_ELAPSED];
+    const char *times =
+        pool_format(&document->pool, "%s before, %s now", SECONDS_TEXT(elapsed->value[DIFF_OLD]),
+                    SECONDS_TEXT(elapsed->value[DIFF_NEW]));
+    size_t old_count = diff->sides[DIFF_OLD].count, new_count = diff->sides[DIFF_NEW].count;
+    double share = change_share(elapsed), margin = elapsed->margin / elapsed->value[DIFF_OLD];
+    struct figure change = figure_of(UNIT_SHARE_CHANGE, share);
+    if (!diff_has_repeats(diff)) {
+        document_headline(document, "Elapsed time: %s (%s).", times, change.text);
+        document_headline(
+            document,
+            "With %zu old run%s and %zu new, a change cannot be told from noise. For "
+            "margins, compare two folders from `ompscope record --repeat 5 -o FOLDER`.",
+            old_count, PLURAL(old_count), new_count);
+        return;
+    }
+    if (elapsed->verdict <= VERDICT_NOISE)
+        document_headline(document, "No change in elapsed time stands out from noise: %s.", times);
+    else
+        document_headline(document, "The run takes %s %s time: %s.", SHARE_TEXT(fabs(share)),
+                          share > 0 ? "more" : "less", times);
+    document_headline(
+        document, "These are means of %zu old runs and %zu new; the 95%% interval is %s to %s.",
+        old_count, new_count, figure_of(UNIT_SHARE_CHANGE, fmax(share - margin, -1)).text,
+        figure_of(UNIT_SHARE_CHANGE, share + margin).text);
+}
+
+static double mean_filtered_away(const struct diff_runs *runs)
+{
+    double sum = 0;
+    VECTOR_EACH (run, runs)
+        sum += (*run)->filtered_away;
+    return sum / (double)runs->count;
 }
 
 static void add_headlines(struct document *document, const struct diff *diff)
 {
-    const struct change *elapsed = &diff->run.rows.items[0];
-    const char *times =
-        pool_format(&document->pool, "%s before, %s now", SECONDS_TEXT(elapsed->value[DIFF_OLD]),
-                    SECONDS_TEXT(elapsed->value[DIFF_NEW]));
-    if (elapsed->verdict <= VERDICT_NOISE)
-        document_headline(document, "The run takes as long as before, within noise: %s.", times);
-    else
-        document_headline(document, "The run takes %s %s time: %s.",
-                          SHARE_TEXT(fabs(change_share(elapsed))),
-                          change_size(elapsed) > 0 ? "more" : "less", times);
-    const struct filter *filter = diff->inputs[DIFF_NEW].ledger.filter;
-    if (filter->parts)
+    add_verdict(document, diff);
+    const struct diff_run *run = diff->sides[DIFF_NEW].items[0];
+    if (run->filter)
         document_headline(document, "%s filtered away %s of the old %s and %s of the new.",
-                          filter->description,
-                          SHARE_TEXT(weights_filtered_away(diff->inputs[DIFF_OLD].weights)),
-                          measure_title(filter->profile, diff->inputs[DIFF_NEW].weights->measure),
-                          SHARE_TEXT(weights_filtered_away(diff->inputs[DIFF_NEW].weights)));
+                          run->filter, SHARE_TEXT(mean_filtered_away(&diff->sides[DIFF_OLD])),
+                          run->measure_title,
+                          SHARE_TEXT(mean_filtered_away(&diff->sides[DIFF_NEW])));
     VECTOR_EACH (caution, &diff->cautions)
         document_headline(document, "%s", *caution);
 }
 
 void report_diff(struct document *document, const struct diff *diff, int limit, double threshold)
 {
-    const struct weights *weights = diff->inputs[DIFF_NEW].weights;
-    const char *by_function = pool_format(&document->pool, "Self %s by function",
-                                          measure_title(weights->tree->profile, weights->measure));
+    const struct diff_run *run = diff->sides[DIFF_NEW].items[0];
+    const char *by_function =
+        pool_format(&document->pool, "Self %s by function", run->measure_title);
     const struct measure time = {.kind = MEASURE_WALL};
     const struct section sections[] = {
         {"run", NULL, "Run", NULL, NULL, &diff->run, time, 0, 0},
@@ -132,7 +163,7 @@ void report_diff(struct document *document, const struct diff *diff, int limit, 
          time, limit, threshold},
         {"states", "Thread time by state", "State", NULL, NULL, &diff->states, time, limit,
          threshold},
-        {"functions", by_function, "Function", "total", "total", &diff->functions, weights->measure,
+        {"functions", by_function, "Function", "total", "total", &diff->functions, run->measure,
          limit, threshold},
     };
     add_headlines(document, diff);

@@ -53,24 +53,18 @@ void page_begin(struct page *page, FILE *file)
     fputs(body, file);
 }
 
-static json_t *comparison_json(const struct filter *before, struct ledger *now)
+static void keep_for_comparison(struct page *page, const char *folder, struct ledger *ledger)
 {
-    const struct measure cpu = {.kind = MEASURE_CPU};
-    SCOPED(call_tree_release)
-    struct call_tree *tree = call_tree_create(before->profile, before->frames);
-    SCOPED(weights_deinit) struct weights old, new;
-    weights_init(&old, tree, before, cpu);
-    weights_init(&new, ledger_tree(now), now->filter, cpu);
-    SCOPED(diff_deinit) struct diff diff;
-    diff_init(&diff, (const struct filter *[]){before, now->filter},
-              (const struct weights *[]){&old, &new});
-    SCOPED(document_deinit) struct document document = {0};
-    report_diff(&document, &diff, COMPARED_ROWS_MOST, 0.001);
-    return page_document(&document);
+    SCOPED(weights_deinit) struct weights weights;
+    weights_init(&weights, ledger_tree(ledger), ledger->filter,
+                 (struct measure){.kind = MEASURE_CPU});
+    struct page_run *run = VECTOR_ADD(&page->runs);
+    run->folder = folder;
+    diff_run_init(&run->figures, ledger->filter, &weights);
 }
 
-struct error *page_add_run(struct page *page, const char *name, const struct filter *filter,
-                           const struct filter *before)
+struct error *page_add_run(struct page *page, const char *name, const char *folder,
+                           const struct filter *filter)
 {
     SCOPED(summary_deinit) struct summary summary;
     summary_init(&summary, filter, (struct bands){0});
@@ -89,8 +83,7 @@ struct error *page_add_run(struct page *page, const char *name, const struct fil
     json_object_set_new(run, "calls", page_calls(&summary, &timeline));
     json_object_set_new(run, "timeline", page_timeline(&payload, &summary, &timeline));
     json_object_set_new(run, "code", page_code(&payload, &summary, &timeline));
-    json_object_set_new(run, "comparison",
-                        before ? comparison_json(before, &summary.ledger) : json_null());
+    keep_for_comparison(page, folder, &summary.ledger);
 
     // A run without regions has no place on a scaling curve, but it has its own views.
     if (!filter->parts)
@@ -109,12 +102,46 @@ static json_t *scaling_json(struct scaling_runs *runs)
     return scaling.program.points.count > 1 ? page_scaling(&scaling) : json_null();
 }
 
+static bool are_repeats(const struct page_run *a, const struct page_run *b)
+{
+    return strcmp(a->folder, b->folder) == 0 && diff_run_repeats(&a->figures, &b->figures);
+}
+
+// A repeat of the first run is compared with that run alone.
+static json_t *comparison_json(const struct page *page, const struct page_run *chosen)
+{
+    const struct page_run *first = &page->runs.items[0];
+    bool alone = are_repeats(first, chosen);
+    SCOPED(vector_deinit) struct diff_runs old = {0}, new = {0};
+    VECTOR_EACH (run, &page->runs) {
+        if (alone ? run == first : are_repeats(run, first))
+            VECTOR_PUSH(&old, &run->figures);
+        else if (alone ? run == chosen : are_repeats(run, chosen))
+            VECTOR_PUSH(&new, &run->figures);
+    }
+    SCOPED(diff_deinit) struct diff diff;
+    diff_init(&diff, old, new);
+    SCOPED(document_deinit) struct document document = {0};
+    report_diff(&document, &diff, COMPARED_ROWS_MOST, 0.001);
+    return page_document(&document);
+}
+
+static json_t *comparisons_json(const struct page *page)
+{
+    json_t *list = json_array();
+    VECTOR_EACH (run, &page->runs)
+        json_array_append_new(list,
+                              run == page->runs.items ? json_null() : comparison_json(page, run));
+    return list;
+}
+
 struct error *page_finish(struct page *page)
 {
     SCOPED(payload_deinit) struct payload payload = {0};
     json_t *index =
-        json_pack("{so so so}", "runs", page_texts(page->names.items, page->names.count),
-                  "vocabulary", page_vocabulary(), "scaling", scaling_json(&page->scaling));
+        json_pack("{so so so so}", "runs", page_texts(page->names.items, page->names.count),
+                  "vocabulary", page_vocabulary(), "scaling", scaling_json(&page->scaling),
+                  "comparisons", comparisons_json(page));
     TRY(payload_write(&payload, index, "index", page->file));
     fputs("<script type=\"module\">import \"page/main.js\";</script>\n</html>\n", page->file);
     return NULL;
@@ -123,5 +150,8 @@ struct error *page_finish(struct page *page)
 void page_deinit(struct page *page)
 {
     vector_deinit(&page->names);
+    VECTOR_EACH (run, &page->runs)
+        diff_run_deinit(&run->figures);
+    vector_deinit(&page->runs);
     scaling_runs_deinit(&page->scaling);
 }

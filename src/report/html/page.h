@@ -3,18 +3,26 @@
 // Call page_begin, page_add_run for each profile, and page_finish.
 #pragma once
 
+#include "analysis/diff/run.h"
 #include "analysis/filter.h"
 #include "analysis/scaling/scaling.h"
+
+struct page_run {
+    const char *folder; // Borrowed.
+    struct diff_run figures;
+};
 
 struct page {
     FILE *file;
     VECTOR(const char *) names; // Of the runs; borrowed.
+    VECTOR(struct page_run) runs;
     struct scaling_runs scaling;
 };
 
 void page_begin(struct page *page, FILE *file);
-// The run is compared with `before`, unless that is NULL. Its profile is not needed afterwards.
-struct error *page_add_run(struct page *page, const char *name, const struct filter *filter,
-                           const struct filter *before);
+// Each run is compared with the first. Runs that repeat each other and have the same `folder` are
+// compared together. The profile is not needed afterwards.
+struct error *page_add_run(struct page *page, const char *name, const char *folder,
+                           const struct filter *filter);
 struct error *page_finish(struct page *page);
 void page_deinit(struct page *page); // Suits SCOPED.

@@ -3,6 +3,7 @@
 #include "synthetic.h"
 
 #include "profile/check.h"
+#include "profile/job.h"
 #include "profile/thin.h"
 
 #include <fcntl.h>
@@ -116,6 +117,38 @@ UNIT_TEST(a_merged_file_in_the_folder_is_not_counted_again)
     expect_same_profile(first, second);
 }
 
+UNIT_TEST(runs_without_ranks_are_no_job)
+{
+    write_rank("", 100, -1, 0);
+    write_rank("", 200, -1, 0);
+    struct profile *profile = NULL;
+    expect_failure(profile_read(".", PROFILE_ALL, &profile), "holds 2 separate runs");
+}
+
+UNIT_TEST(files_are_sorted_into_jobs_by_what_they_hold)
+{
+    const char *paths[] = {"1.a.100.ompscope", "0.a.200.ompscope", "-1..150.ompscope",
+                           "0.a.100.ompscope", "1.a.200.ompscope", "./1.a.100.ompscope",
+                           "0.b.100.ompscope"};
+    for (int rank = 0; rank < 2; rank++) {
+        write_rank("a", 100, rank, 2);
+        write_rank("a", 200, rank, 2);
+    }
+    write_rank("b", 100, 0, 2);
+    write_rank("", 150, -1, 0);
+    SCOPED(job_list_deinit) struct job_list list = {0};
+    for (size_t at = 0; at < COUNT_OF(paths); at++)
+        expect_success(job_list_add(&list, paths[at]));
+    job_list_group(&list);
+    const size_t sizes[] = {2, 2, 1, 1}, first_paths[] = {3, 1, 2, 6};
+    assert_int_equal(list.jobs.count, 4);
+    for (size_t at = 0; at < 4; at++) {
+        assert_int_equal(list.jobs.items[at].members.count, sizes[at]);
+        assert_string_equal(list.jobs.items[at].members.items[0].path, paths[first_paths[at]]);
+    }
+    assert_int_equal(list.warnings.count, 1);
+}
+
 UNIT_TEST(a_folder_without_profiles_says_so)
 {
     struct profile *profile = NULL;
@@ -158,6 +191,8 @@ int main(void)
         SCRATCH_TEST(missing_killed_and_damaged_ranks_are_reported),
         SCRATCH_TEST(an_earlier_job_fills_no_gap),
         SCRATCH_TEST(a_merged_file_in_the_folder_is_not_counted_again),
+        SCRATCH_TEST(runs_without_ranks_are_no_job),
+        SCRATCH_TEST(files_are_sorted_into_jobs_by_what_they_hold),
         SCRATCH_TEST(a_folder_without_profiles_says_so),
         cmocka_unit_test(coarser_timelines_keep_the_totals),
     };

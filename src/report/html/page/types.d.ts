@@ -107,7 +107,6 @@ interface Run {
   calls: Record<"locks" | "holders" | "tasks" | "spans" | "mpi", Table> & { sizes: Bucket[][] };
   timeline: Timeline;
   code: Code;
-  comparison: Tables | null;
 }
 
 // analysis/scaling/scaling.h
@@ -124,6 +123,7 @@ interface Scaling {
 
 interface Index {
   runs: string[];
+  comparisons: (Tables | null)[];
   scaling: Scaling | null;
   vocabulary: {
     states: { name: string; group: string; frame: string; meaning: string }[];

@@ -34,13 +34,14 @@ function stateBars(table, names) {
   ];
 }
 
-/** @param {Slice} slice */
-export function compareView({ run: { comparison } }) {
+export function compareView() {
+  const position = positionIn("run", index.runs, index.runs.length - 1);
+  const comparison = index.comparisons[position];
   if (!comparison)
     return card(null, null, empty("This is the run that the others are compared with",
       "Choose another run at the top of the page."));
   const { headlines: [headline, ...cautions], tables } = comparison;
-  const names = [index.runs[0], index.runs[positionIn("run", index.runs, index.runs.length - 1)]];
+  const names = [index.runs[0], index.runs[position]];
   return [
     card(headline, `${names[0]} → ${names[1]}`, cautions.map((text) => note(prose(text))),
       stateBars(tables.states, names), changeTable("run", tables.run)),
