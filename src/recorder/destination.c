@@ -129,8 +129,11 @@ static struct error *claim_given_name(struct destination *destination, const cha
         return error_format("a recorder is still writing %s; wait for it, or choose another name "
                             "with -o",
                             destination->spool_path);
-    destination->earlier_spool = set_spool_aside(destination);
-    if (!destination->earlier_spool)
+    // A spool is empty if its disk was full from the start.
+    struct stat status;
+    if (stat(destination->spool_path, &status) == 0 && status.st_size == 0)
+        unlink(destination->spool_path);
+    else if (!(destination->earlier_spool = set_spool_aside(destination)))
         return explain_claim(errno, path);
     destination_remove_pending(path);
     return explain_claim(claim(destination, string_copy(path)), path);

@@ -168,6 +168,9 @@ static struct error *conclude(struct recorder *recorder, const struct child *chi
         destination_remove_spool(&recorder->destination);
         return explain_no_profile(recorder);
     }
+    // Memory may be short, so the spool's buffers and then the model go as soon as they can.
+    spool_writer_destroy(recorder->stream.spool);
+    recorder->stream.spool = NULL;
     TRY(model_finish(recorder->stream.model, &ret->profile));
     coverage_warn_of_unrecorded(ret->profile, child->user_s);
     model_destroy(recorder->stream.model);
@@ -193,7 +196,8 @@ static int status_without_memory(const struct recorder *recorder, int status_of_
 static int wind_up_without_memory(void *context)
 {
     struct recorder *recorder = context;
-    spool_flush(recorder->stream.spool);
+    if (recorder->stream.spool)
+        spool_flush(recorder->stream.spool);
     shared_memory_deinit(&recorder->memory);
     if (recorder->child->pid)
         child_wait(recorder->child);

@@ -222,6 +222,12 @@ def test_a_requeued_job_runs_and_keeps_the_killed_runs(tmp_path, force):
     assert_profiles(tmp_path, "run.ompscope", "run.kept.ompscope", "run.kept.2.ompscope")
 
 
+def test_an_empty_spool_is_not_kept(tmp_path):
+    (tmp_path / "run.spool").touch()
+    assert "recover" not in record_small(tmp_path, "-o", "run").stderr
+    assert_profiles(tmp_path, "run")
+
+
 def test_a_requeued_rank_runs_and_keeps_the_killed_run(tmp_path):
     rank = {"PMI_RANK": 0, "PMI_SIZE": 1, "SLURM_JOB_ID": 7}
     job = tmp_path / "job"
@@ -263,6 +269,10 @@ def test_short_memory_sheds_detail_and_keeps_the_spool(tmp_path):
     spool = recording.path.with_name("run.kept.ompscope.spool")
     assert f"recover {spool}" in recording.stderr
     ompscope("recover", spool, "-o", tmp_path / "short", **little_memory)
+    ompscope("recover", spool, "-o", tmp_path / "least", **limited(resource.RLIMIT_DATA, 12000))
+    least = Recording(tmp_path / "least")
+    assert "were dropped" in least.view("audit")
+    assert least.region("main")["instances"] == recording.truth["instances"]
     ompscope("recover", spool, "-o", tmp_path / "whole")
     assert not spool.exists()
     whole = Recording(tmp_path / "whole")

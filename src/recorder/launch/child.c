@@ -117,7 +117,9 @@ static void await_recorder(int socket)
 {
     char byte = 0;
     send(socket, &byte, 1, MSG_NOSIGNAL);
-    recv(socket, &byte, 1, 0);
+    // A recorder that ended here has reported that the program did not run.
+    if (TEMP_FAILURE_RETRY(recv(socket, &byte, 1, 0)) != 1)
+        _exit(EXIT_RECORDER_FAILED);
 }
 
 static _Noreturn void become_program(const struct child *child, const struct child_plan *plan,
