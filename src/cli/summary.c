@@ -3,8 +3,6 @@
 #include "cli/console.h"
 #include "report/summary.h"
 
-#include <signal.h>
-
 struct error *summary_print_recorded(const char *path, bool warnings_only)
 {
     SCOPED(profile_release) struct profile *profile = NULL;
@@ -14,8 +12,6 @@ struct error *summary_print_recorded(const char *path, bool warnings_only)
     SCOPED(summary_deinit) struct summary summary;
     summary_init(&summary, filter, (struct bands){0});
 
-    // A reader that has left must not replace the program's exit status.
-    signal(SIGPIPE, SIG_IGN);
     struct output out = console_output(stderr);
     if (warnings_only) {
         summary_write_warnings(&summary.audit, &out, "ompscope: warning: ");

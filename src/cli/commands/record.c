@@ -8,8 +8,10 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 enum { MOST_RATE_HZ = 10000, MOST_REPEATS = 1000 };
 
@@ -111,12 +113,43 @@ static struct error *record_runs(const struct record_options *options, int count
         if (done == count)
             return NULL;
         if (ret->exit_status != 0 || ret->interrupted) {
+            signal(SIGPIPE, SIG_IGN);
             console_message("stopped after run %d of %d", done, count);
             return NULL;
         }
         recording_deinit(ret);
         *ret = (struct recording){0};
     }
+}
+
+// Prints the recorder's failure, or else the summary. A child does it, so that neither a crash nor
+// exhausted memory nor a standard error that takes nothing can replace the program's exit status.
+static void report_from_child(const struct recording *recording, const struct error *failure,
+                              bool quiet)
+{
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    pid_t child = fork();
+    if (child == 0) {
+        memory_plan_for_exhaustion((struct exhaustion_plan){.exit_status = EXIT_FAILURE});
+        if (!failure)
+            failure = report(recording, quiet);
+        if (failure)
+            console_message("%s", failure->message);
+        _exit(EXIT_SUCCESS);
+    }
+    int status = 0;
+    const char *cause = NULL;
+    if (child < 0 || waitpid(child, &status, 0) < 0)
+        cause = strerror(errno);
+    else if (status != 0)
+        cause = WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "see above";
+    // Unlike `console_message`, these need no memory.
+    if (cause && failure)
+        fprintf(stderr, "ompscope: %s\n", failure->message);
+    else if (cause)
+        fprintf(stderr, "ompscope: the profile is written, but its summary failed (%s)\n", cause);
 }
 
 static struct error *run(struct invocation *call)
@@ -134,11 +167,7 @@ static struct error *run(struct invocation *call)
     SCOPED(recording_deinit) struct recording recording = {0};
     struct error *error = record_runs(&options, repeats, &recording);
     runtime_map_destroy(map);
-    if (!error)
-        error = report(&recording, option_given(call, "quiet"));
-    // Printed here, since the program's own status stands even if it is 0.
-    if (error)
-        console_message("%s", error->message);
+    report_from_child(&recording, error, option_given(call, "quiet"));
     error_destroy(error);
     name_spools(&recording);
     call->exit_status = recording.exit_status;
