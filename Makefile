@@ -6,7 +6,7 @@ CMAKE_FLAGS ?=
 PREFIX ?= $(HOME)/.local
 OMPSCOPE = build/bin/ompscope
 
-.PHONY: all demo test sanitize lint fuzz bench conformance install package clean help
+.PHONY: all demo test sanitized-build sanitize lint fuzz bench conformance install package clean help
 
 all: ## build build/bin/ompscope
 	@cmake -S . -B build -G Ninja --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
@@ -28,10 +28,13 @@ test: ## install what is missing, build, and run all tests
 	@$(MAKE) --no-print-directory node_modules
 	npm test
 
-sanitize: ## run the unit tests under ASan and UBSan
-	@cmake -S . -B build-sanitize -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug \
+sanitized-build:
+	@scripts/install-packages build test sanitize
+	@CC=clang cmake -S . -B build-sanitize -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug \
 		-DOMPSCOPE_TESTS=ON -DOMPSCOPE_SANITIZE=ON >/dev/null
 	@cmake --build build-sanitize
+
+sanitize: sanitized-build ## build with ASan and UBSan, and run the unit tests
 	cd build-sanitize && ctest --output-on-failure -j2
 
 lint: ## check the format and run the linters
@@ -40,8 +43,7 @@ lint: ## check the format and run the linters
 	@$(MAKE) --no-print-directory node_modules
 	scripts/lint
 
-fuzz: ## fuzz the parsers with libFuzzer, for FUZZ_SECONDS each
-	@scripts/install-packages build fuzz
+fuzz: sanitized-build ## fuzz the parsers with libFuzzer, for FUZZ_SECONDS each
 	tests/fuzz/run $(FUZZ_SECONDS)
 
 bench: ## measure the cost of profiling; BENCH names some of the suites

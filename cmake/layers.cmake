@@ -2,8 +2,9 @@
 
 add_library(sanitizers INTERFACE)
 if(OMPSCOPE_SANITIZE)
-  set(sanitizer_flags -fsanitize=address,undefined -fno-sanitize-recover=all)
-  target_compile_options(sanitizers INTERFACE ${sanitizer_flags})
+  # The fuzz targets link the same libraries, which therefore report their coverage to libFuzzer.
+  set(sanitizer_flags -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+  target_compile_options(sanitizers INTERFACE ${sanitizer_flags} -O1 -gline-tables-only)
   target_link_options(sanitizers INTERFACE ${sanitizer_flags})
 endif()
 

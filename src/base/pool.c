@@ -1,5 +1,7 @@
 #include "base/pool.h"
 
+#include "base/sanitizer.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -27,7 +29,8 @@ void *pool_zeroed(struct pool *pool, size_t count, size_t size)
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes))
         bytes = SIZE_MAX;
-    size_t units = bytes / sizeof(max_align_t) + 1;
+    size_t guard = SANITIZER_GUARD_BYTES / sizeof(max_align_t);
+    size_t units = guard + bytes / sizeof(max_align_t) + 1;
     struct pool_block *block = pool->newest;
     if (!block || block->size - block->used < units) {
         size_t usual = block ? LESSER(block->size * 2, LARGEST_SHARED_BLOCK) : SMALLEST_BLOCK;
@@ -36,15 +39,17 @@ void *pool_zeroed(struct pool *pool, size_t count, size_t size)
         block->older = pool->newest;
         block->size = room;
         pool->newest = block;
+        sanitizer_forbid(block->units, room * sizeof(max_align_t));
     }
-    void *memory = &block->units[block->used];
+    void *memory = &block->units[block->used + guard];
+    sanitizer_allow(memory, bytes);
     block->used += units;
     return memory;
 }
 
 void *pool_copy(struct pool *pool, const void *bytes, size_t size)
 {
-    void *copy = pool_zeroed(pool, size, 1);
+    void *copy = pool_zeroed(pool, size + 1, 1);
     return size ? memcpy(copy, bytes, size) : copy;
 }
 

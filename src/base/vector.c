@@ -1,15 +1,27 @@
 #include "base/vector.h"
 
 #include "base/memory.h"
+#include "base/sanitizer.h"
 
 #include <string.h>
+
+#ifdef SANITIZED
+// By default ASan guards as few as 16 bytes before an allocation, and row -1 starts beyond those.
+const char *__asan_default_options(void)
+{
+    return "redzone=512";
+}
+#endif
 
 void *vector_make_room(void *items, size_t count, size_t *capacity, size_t item_size)
 {
     if (count == *capacity) {
         *capacity = GREATER(*capacity * 2, 8);
         items = memory_resize(items, *capacity, item_size);
+        // A sanitized build then reports an index that is past the count but within the capacity.
+        sanitizer_forbid((char *)items + count * item_size, (*capacity - count) * item_size);
     }
+    sanitizer_allow((char *)items + count * item_size, item_size);
     memset((char *)items + count * item_size, 0, item_size);
     return items;
 }

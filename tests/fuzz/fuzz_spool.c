@@ -1,8 +1,4 @@
 // Replays the input as a spool's unpacked block and as its packed blocks, and checks the profile.
-// Sources: src/base/*.c src/recorder/records.c src/recorder/coverage.c src/recorder/spool/reader.c
-//     + src/recorder/model/*.c src/recorder/model/*/*.c src/recorder/naming/*.c src/profile/*.c
-//     + src/profile/*/*.c src/symbols/*.c src/symbols/*/*.c -I/usr/include/libiberty -liberty
-// Packages: zlib libdw libelf capstone sqlite3
 #include "profile/check.h"
 #include "recorder/model/model.h"
 #include "recorder/spool/format.h"

@@ -1,5 +1,4 @@
 // Walks a stack with the input as unwind tables, code and stack contents.
-// Sources: src/unwind/*.c
 // Seed: 1010 0000 4000 00 18  14000000 00000000 01 7a5200 01 78 10 01 1b 0c0708 9001 0000
 //     + 2e000000 1c000000 e0ffffff 00800000 00 41 0e10 8602 0a 43 0d06 0b 41
 //     + 0f0b 7708 8000 3f1a 3b2a 3324 22 10 06 02 7600 00000000

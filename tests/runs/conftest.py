@@ -18,7 +18,8 @@ def pytest_addoption(parser):
 
 def pytest_report_header():
     compilers = ", ".join(" ".join(support.compiler_command(name)) for name in support.COMPILERS)
-    return [f"ompscope: {support.OMPSCOPE}", f"compilers: {compilers}"]
+    return [f"ompscope: {support.OMPSCOPE}", f"sanitized: {support.SANITIZED}",
+            f"compilers: {compilers}"]
 
 
 def pytest_collection_modifyitems(items):

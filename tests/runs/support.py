@@ -3,6 +3,7 @@
 These environment variables choose what is tested:
 
     OMPSCOPE            the binary; build/bin/ompscope by default
+    TEST_SANITIZED      a sanitized binary, for the commands that run no program
     TEST_GCC, TEST_GXX, TEST_GFORTRAN, TEST_CLANG, TEST_CLANGXX
                         a compiler's command, with any flags that it needs
     TEST_KEEP=1         keep the profiles, in a temporary folder named ompscope-tests-*
@@ -30,12 +31,15 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
 OMPSCOPE = Path(os.environ.get("OMPSCOPE", ROOT / "build" / "bin" / "ompscope")).resolve()
+SANITIZED = os.environ.get("TEST_SANITIZED") and Path(os.environ["TEST_SANITIZED"]).resolve()
 COMPILERS = ("gcc", "g++", "gfortran", "clang", "clang++")
 TIMEOUT_S = 60
 STALLS = PROGRAMS / "stalls.c"
 
 _BUILT = ROOT / "build" / "test-programs"
 _NOBODY = 65534
+_RUN_PROGRAMS = ("record", "scale", "tune", "doctor")
+_SANITIZER_REPORT = re.compile(r"^SUMMARY: \w+Sanitizer", re.MULTILINE)
 _BEARABLE_STALL_S = 0.01
 _MOST_RECORDINGS = 3
 # For all tests together, since repeating gains nothing on a machine that stays noisy.
@@ -161,10 +165,22 @@ def _public_ompscope():
     return copy / OMPSCOPE.relative_to(prefix)
 
 
-def ompscope(*arguments, prefix=(), **options):
-    """Runs ompscope with the options of `run`. `prefix` is a launcher, such as taskset."""
-    binary = _public_ompscope() if options.get("unprivileged") else OMPSCOPE
-    return run([*prefix, binary, *arguments], **options)
+def ompscope(*arguments, prefix=(), sanitized=None, **options):
+    """Runs ompscope with the options of `run`. `prefix` is a launcher, such as taskset.
+
+    A sanitizer's report fails the test, whatever exit status is expected. Unless `sanitized` says
+    otherwise, the plain binary does all that is timed or may run under a resource limit.
+    """
+    if sanitized is None:
+        confined = prefix or options.get("unprivileged") or options.get("preexec_fn")
+        sanitized = SANITIZED and arguments and arguments[0] not in _RUN_PROGRAMS and not confined
+    if not sanitized:
+        binary = _public_ompscope() if options.get("unprivileged") else OMPSCOPE
+        return run([*prefix, binary, *arguments], **options)
+    result = run([*prefix, SANITIZED, *arguments], **options)
+    messages = os.fsdecode(result.stderr)
+    assert not _SANITIZER_REPORT.search(messages), messages
+    return result
 
 
 def one(rows, **wanted):
