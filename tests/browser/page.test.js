@@ -89,6 +89,19 @@ test("the figures are those of export json", async () => {
   (await rowsOf("sampling")).forEach((row, at) => near(row.cpu_s, truth.threads[at].cpu_s, "CPU time"));
 });
 
+test("a script's figures are those of the whole command, also in a range", async () => {
+  work.compile("gcc", join(ROOT, "tests/programs/steps.c"), "steps");
+  work.record("script", 2,
+    ["sh", "-c", "./steps a serial 0.2; sleep 0.2; ./steps b region 0.2; ./steps c region 0.2; true"]);
+  const file = work.html("script");
+  for (const [from, to] of [[], [0.1, 0.3], [0.3, 0.7]]) {
+    await visit(file, to ? `summary?from=${from}&to=${to}` : "summary");
+    const json = work.json("export", "json", "script.ompscope", ...(to ? ["--from", from, "--to", to] : []));
+    for (const key of ["elapsed_s", "serial_s", "parallel_s", ...(json.parallel_s ? ["efficiency"] : [])])
+      near(await valueAt(`.tiles [data-key="${key}"]`), json[key], `${key} from ${from}`);
+  }
+});
+
 test("a dragged range gives the figures of --from and --to, and the back button undoes it", async () => {
   await visit(tour, "timeline");
   const { x, y, width, height } = await page.locator(".surface").boundingBox();

@@ -3,7 +3,8 @@
 //     steps NAME PART...
 //
 // where a part is `serial SECONDS` (computes), `region SECONDS` (a team of two sleeps, and the
-// second thread for half as long), `system COMMAND`, or last of all `exec PROGRAM ARGUMENT...`.
+// second thread for half as long), `busy SECONDS` (a team of two computes), `system COMMAND`, or
+// last of all `exec PROGRAM ARGUMENT...`.
 #include "truth.h"
 
 #include <string.h>
@@ -15,10 +16,25 @@ NOINLINE static void solve(double seconds)
 {
     double began = wall_s();
 #ifdef _OPENMP
-#pragma omp parallel for num_threads(2) reduction(+ : work_s)
+#pragma omp parallel for num_threads(2)
 #endif
-    for (int half = 1; half <= 2; half++)
-        work_s += sleep_s(seconds / half);
+    for (int half = 1; half <= 2; half++) {
+        double slept_s = sleep_s(seconds / half);
+#ifdef _OPENMP
+#pragma omp critical
+#endif
+        work_s += slept_s;
+    }
+    regions_s += wall_s() - began;
+}
+
+NOINLINE static void compute(double seconds)
+{
+    double began = wall_s();
+#ifdef _OPENMP
+#pragma omp parallel num_threads(2) reduction(+ : work_s)
+#endif
+    work_s += BURN_WALL(seconds);
     regions_s += wall_s() - began;
 }
 
@@ -31,6 +47,8 @@ int main(int count, char **arguments)
             work_s += BURN_WALL(atof(part[1]));
         else if (strcmp(*part, "region") == 0)
             solve(atof(part[1]));
+        else if (strcmp(*part, "busy") == 0)
+            compute(atof(part[1]));
         else if (system(part[1]) != 0)
             return 1;
     }

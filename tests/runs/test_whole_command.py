@@ -1,5 +1,8 @@
 """The headline figures cover the whole recorded command, whatever processes it starts."""
 
+import json
+import os
+
 import pytest
 
 from support import build, ompscope, one, record
@@ -10,11 +13,14 @@ pytestmark = pytest.mark.exclusive
 MARGIN_S = 0.06
 
 
+def programs():
+    """The environment of a script: $SOLVE has OpenMP, and $PREPARE has none."""
+    return {"SOLVE": build("steps.c", name="solve"), "OMP_WAIT_POLICY": "passive",
+            "PREPARE": build("steps.c", openmp=False, name="prepare")}
+
+
 def script(text):
-    """Records a shell script, in which $SOLVE has OpenMP and $PREPARE has none."""
-    return record("sh", "-c", text, env={
-        "SOLVE": build("steps.c", name="solve"), "OMP_WAIT_POLICY": "passive",
-        "PREPARE": build("steps.c", openmp=False, name="prepare")})
+    return record("sh", "-c", text, env=programs())
 
 
 def total(run, key):
@@ -30,7 +36,8 @@ def assert_headline(run, *, parallel_s, work_s, threads=2):
     assert figures["serial_s"] == pytest.approx(elapsed_s - parallel_s, abs=MARGIN_S)
     assert figures["team_threads"] == threads
     assert figures["useful_share"] == pytest.approx(work_s / (threads * elapsed_s), abs=0.05)
-    assert sum(figures["histograms"]["concurrency"]) == pytest.approx(figures["elapsed_s"], rel=0.02)
+    covered_s = sum(figures["histograms"]["concurrency"])
+    assert covered_s == pytest.approx(figures["elapsed_s"], rel=0.02)
 
 
 def serial_findings(run):
@@ -43,7 +50,8 @@ def test_serial_steps_are_serial_code_and_a_finding_names_them():
                  "$SOLVE d region 0.2; true")
     assert_headline(run, parallel_s=total(run, "regions_s"), work_s=total(run, "work_s"))
     prepared_s = sum(run.truth[name]["work_s"] for name in "abc")
-    assert run.json["serial_loss"] == pytest.approx(prepared_s / 2 / run.json["elapsed_s"], abs=0.04)
+    lost_s = run.json["serial_loss"] * run.json["elapsed_s"]
+    assert lost_s == pytest.approx(prepared_s / 2, abs=MARGIN_S)
     (cause, finding), = serial_findings(run).items()
     assert (cause, finding["function"]) == ("processes", "prepare")
     assert "in 3 runs" in finding["evidence"]
@@ -103,9 +111,30 @@ def test_many_runs_of_one_program_share_their_rows():
     assert (region["instances"], region["pid"]) == (20, None)
     assert region["elapsed_s"] == pytest.approx(run.json["parallel_s"])
     assert len(run.rows("regions")) == 1
+    assert one(region["constructs"], kind="critical")["entries"] == 40
+    assert one(run.json["locks"], kind="critical")["acquisitions"] == 40
     waited_s = 2 * total(run, "regions_s") - total(run, "work_s")
     assert one(run.json["findings"], function="solve", line=region["line"])["gain_s"] == \
         pytest.approx(waited_s / 2, rel=0.3)
+
+
+def test_scale_counts_a_serial_step_as_serial_code(tmp_path):
+    text = f"$PREPARE a serial 0.4; {build('reruns.c')} log; true"
+    result = ompscope("scale", "-t", "1,2", "-r", 1, "--format", "json", "--", "sh", "-c", text,
+                      env=programs(), cwd=tmp_path)
+    _, pair = json.loads(result.stdout)["program"]["rows"]
+    assert pair["lost_s"]["serial"] == pytest.approx(0.4 / 2, abs=MARGIN_S)
+
+
+def test_programs_that_crowd_each_other_are_told_to_share_the_cpus():
+    cpus = sorted(os.sched_getaffinity(0))[:2]
+    if len(cpus) < 2:
+        pytest.skip("needs two CPUs")
+    run = record("sh", "-c", "$SOLVE a busy 0.5 & $SOLVE b busy 0.5 & wait", env=programs(),
+                 prefix=["taskset", "-c", ",".join(map(str, cpus))])
+    for shown in run.json, run.export("--thread", 1):
+        crowded = one(shown["audit"]["problems"], code="too_many_threads")
+        assert "4 threads" in crowded["message"] and "OMP_NUM_THREADS=1" in crowded["message"]
 
 
 def test_a_range_of_time_that_holds_only_a_serial_step():

@@ -318,6 +318,21 @@ static void split_into_ranks(struct team *team, double preempted_s)
     team_book(team, 1, serial + 1, STATE_MPI, 4);
 }
 
+UNIT_TEST(kernel_time_is_placed_by_the_buckets_of_its_own_rank)
+{
+    TEAM(2, 10, 0, 0);
+    enter_kernel(&team, "main:3 log:30 sys!fflush sys!write", 10);
+    split_into_ranks(&team, 0);
+    struct profile *profile = team.profile;
+    VECTOR_EACH (sample, &profile->samples) {
+        sample->thread = 1;
+        sample->site = (row_id)profile->sites.count - 2;
+    }
+    // By the first rank's width, all these samples would lie in the run's first tenth.
+    profile->runs.items[0].bucket_s /= 16;
+    assert_advice("mpi_imbalance/slow_rank:90 kernel_time/system_calls:30");
+}
+
 UNIT_TEST(the_slow_rank_is_named)
 {
     TEAM(2, 10, 0, 0);
@@ -394,6 +409,7 @@ int main(void)
         cmocka_unit_test(touching_memory_once_is_no_kernel_finding),
         cmocka_unit_test(too_many_threads_cost_only_what_the_cpus_could_have_saved),
         cmocka_unit_test(too_many_threads_that_keep_the_cpus_busy_are_no_finding),
+        cmocka_unit_test(kernel_time_is_placed_by_the_buckets_of_its_own_rank),
         cmocka_unit_test(the_slow_rank_is_named),
         cmocka_unit_test(a_preempted_rank_is_not_a_slow_one),
         cmocka_unit_test(no_prediction_goes_below_the_work_of_a_mean_thread),

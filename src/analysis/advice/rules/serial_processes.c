@@ -50,6 +50,11 @@ static void list_programs(struct programs *programs, const struct ledger *ledger
     VECTOR_SORT(&programs->rows, longer_first);
 }
 
+static bool mostly_waits(const struct program *program)
+{
+    return program->computing_s < program->own_s / 2;
+}
+
 // Such as "prepare (1.7 s in 3 runs), sleep (500 ms, mostly waiting)".
 static const char *program_list(const struct programs *programs, struct pool *pool)
 {
@@ -62,7 +67,7 @@ static const char *program_list(const struct programs *programs, struct pool *po
             pool, "%s%s%s (%s%s%s)", list, at ? ", " : "", program->name,
             SECONDS_TEXT(program->own_s),
             program->runs > 1 ? pool_format(pool, " in %s runs", COUNT_TEXT(program->runs)) : "",
-            program->computing_s < program->own_s / 2 ? ", mostly waiting" : "");
+            mostly_waits(program) ? ", mostly waiting" : "");
     }
     return list;
 }
@@ -94,9 +99,10 @@ void advise_on_serial_processes(struct advisor *advisor)
     // Starting any process takes a few milliseconds, which no remedy would save.
     if (programs.rows.count && programs.rows.items[0].own_s >= FINDING_LEAST_GAIN_S) {
         struct pool *pool = advisor->pool;
-        const char *name = programs.rows.items[0].name;
+        const struct program *longest = programs.rows.items;
         advisor_report(
-            advisor, spot_at(advisor->ledger->profile, pool, name, NO_ID, 0), programs.own_s,
+            advisor, spot_at(advisor->ledger->profile, pool, longest->name, NO_ID, 0),
+            programs.own_s,
             (struct finding){
                 .kind = FINDING_SERIAL,
                 .cause = "processes",
@@ -104,7 +110,7 @@ void advise_on_serial_processes(struct advisor *advisor)
                                         SECONDS_TEXT(programs.own_s)),
                 .evidence = pool_format(pool, "The time is in %s.", program_list(&programs, pool)),
                 .remedy =
-                    waiting_s > programs.computing_s
+                    mostly_waits(longest)
                         ? "Shorten or drop the steps that only wait. Those that do not "
                           "depend on each other can wait side by side."
                         : "Start steps that do not depend on each other side by side, or keep "
