@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "symbols/calls.h"
 
-#include <ctype.h>
-
 // A single's barrier follows its GOMP_single_start after no more than a test and a jump.
 enum { SINGLE_TEST_BYTES = 24 };
 
@@ -13,95 +11,62 @@ enum { SINGLE_TEST_BYTES = 24 };
 static const unsigned ends_in_barrier =
     KIND_BIT(SITE_LOOP) | KIND_BIT(SITE_SINGLE) | KIND_BIT(SITE_SECTIONS);
 
-static bool take_text(const char **text, const char *wanted)
+// SITE_SERIAL for a directive that makes no call of interest.
+static enum site_kind site_kind_of(const struct directive *directive)
 {
-    const char *start = *text + strspn(*text, " \t");
-    if (strncasecmp(start, wanted, strlen(wanted)) != 0)
-        return false;
-    *text = start + strlen(wanted);
-    return true;
-}
-
-static bool take_word(const char **text, const char *word)
-{
-    const char *rest = *text;
-    if (!take_text(&rest, word) || isalnum((unsigned char)*rest))
-        return false;
-    *text = rest;
-    return true;
-}
-
-static bool take_sentinel(const char **line)
-{
-    return take_text(line, "!$omp") || take_text(line, "c$omp") || take_text(line, "*$omp");
-}
-
-// The kind of construct that begins on a line of C or Fortran; SITE_SERIAL for none of interest.
-static enum site_kind read_directive(const char *line)
-{
-    static const struct {
-        const char *word;
-        enum site_kind kind;
-    } constructs[] = {
-        {"for", SITE_LOOP},          {"do", SITE_LOOP},         {"workshare", SITE_LOOP},
-        {"sections", SITE_SECTIONS}, {"single", SITE_SINGLE},   {"barrier", SITE_BARRIER},
-        {"critical", SITE_CRITICAL}, {"ordered", SITE_ORDERED}, {"taskgroup", SITE_TASKGROUP},
-    };
-    bool is_directive = take_text(&line, "#")
-                            ? take_word(&line, "pragma") && take_word(&line, "omp")
-                            : take_sentinel(&line);
-    if (!is_directive)
+    switch (directive->kind) {
+    case DIRECTIVE_LOOP:
+    case DIRECTIVE_WORKSHARE:
+        return SITE_LOOP;
+    case DIRECTIVE_SECTIONS:
+        return SITE_SECTIONS;
+    case DIRECTIVE_SINGLE:
+        return SITE_SINGLE;
+    case DIRECTIVE_BARRIER:
+        return SITE_BARRIER;
+    case DIRECTIVE_CRITICAL:
+        return SITE_CRITICAL;
+    case DIRECTIVE_ORDERED:
+        return SITE_ORDERED;
+    case DIRECTIVE_TASKGROUP:
+        return SITE_TASKGROUP;
+    default:
         return SITE_SERIAL;
-    take_word(&line, "parallel");
-    for (size_t at = 0; at < COUNT_OF(constructs); at++)
-        if (take_word(&line, constructs[at].word))
-            return constructs[at].kind;
-    return SITE_SERIAL;
+    }
 }
 
-// NULL if the file is not as it was compiled.
-static const char *compiled_text(struct naming *naming, row_id file)
+// Empty if the file is not as it was compiled.
+static const struct outline *outline_of(struct naming *naming, row_id file)
 {
-    const struct source_file *source = file == NO_ID ? NULL : source_read(naming, file);
-    return source && !source->changed ? source->text : NULL;
-}
-
-static const char *next_line(const char *text)
-{
-    const char *end = strchr(text, '\n');
-    return end ? end + 1 : NULL;
+    static const struct outline empty;
+    if (file == NO_ID || source_read(naming, file)->changed)
+        return &empty;
+    struct source_file *source = &naming->files.items[file];
+    if (!source->outline) {
+        source->outline = pool_zeroed(&naming->pool, 1, sizeof *source->outline);
+        outline_init(source->outline, naming->profile->files.items[file].path, source->text);
+    }
+    return source->outline;
 }
 
 int directive_first_line(struct naming *naming, row_id file, int line)
 {
-    int first = line;
-    bool goes_on = false;
-    const char *text = compiled_text(naming, file);
-    for (int at = 1; text && at <= line; at++, text = next_line(text)) {
-        bool is_directive = take_sentinel(&text);
-        // Free form ends the line before with "&"; fixed form marks the column after the sentinel.
-        bool continues = is_directive && (goes_on || !strchr(" \t0", *text));
-        if (!continues)
-            first = at;
-        if (at == line)
-            return first;
-        size_t length = strcspn(text, "!\r\n");
-        while (length > 0 && isblank((unsigned char)text[length - 1]))
-            length--;
-        goes_on = is_directive && length > 0 && text[length - 1] == '&';
-    }
-    return line;
+    const struct directive *directive = outline_directive_at(outline_of(naming, file), line);
+    return directive ? directive->lines.first : line;
 }
 
 // The last directive of these kinds from the start of the frame's function to its line, or 0.
 static int directive_before(struct naming *naming, struct frame_row frame, unsigned kinds)
 {
     const struct function_row *function = &naming->profile->functions.items[frame.function];
-    int first = function->file == frame.file ? function->line : 0, found = 0;
-    const char *text = compiled_text(naming, frame.file);
-    for (int line = 1; text && line <= frame.line; line++, text = next_line(text))
-        if (line >= first && KIND_BIT(read_directive(text)) & kinds)
-            found = line;
+    struct line_range lines = {function->file == frame.file ? GREATER(function->line, 1) : 1,
+                               frame.line};
+    const struct outline *outline = outline_of(naming, frame.file);
+    int found = 0;
+    VECTOR_EACH (directive, &outline->directives)
+        if (line_range_has(lines, directive->lines.first) &&
+            KIND_BIT(site_kind_of(directive)) & kinds)
+            found = directive->lines.first;
     return found;
 }
 

@@ -26,6 +26,9 @@ void naming_destroy(struct naming *naming)
     index_deinit(&naming->frame_keys);
     index_deinit(&naming->location_keys);
     vector_deinit(&naming->modules);
+    VECTOR_EACH (file, &naming->files)
+        if (file->outline)
+            outline_deinit(file->outline);
     vector_deinit(&naming->files);
     vector_deinit(&naming->functions);
     vector_deinit(&naming->scratch);

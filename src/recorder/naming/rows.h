@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recorder/naming/naming.h"
+#include "symbols/directives.h"
 #include "symbols/frames.h"
 
 struct named_module {
@@ -14,6 +15,7 @@ struct source_file {
     bool read;
     const char *text; // In the naming's own pool; NULL if it cannot be read.
     bool changed;
+    struct outline *outline; // NULL until a directive is looked for.
 };
 
 // Each index lies beside the profile's rows of that kind, and each vector holds more about them.
