@@ -23,7 +23,7 @@ static int escape_time(double real, double imaginary)
 static void render(double pixel)
 {
 #ifdef FIXED
-#pragma omp parallel for schedule(dynamic)
+#pragma omp parallel for schedule(dynamic, 1 + (HEIGHT) / 1024)
 #else
 #pragma omp parallel for // FLAW
 #endif

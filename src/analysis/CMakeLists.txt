@@ -1,1 +1,1 @@
-add_layer(analysis USES base profile PACKAGES hwloc)
+add_layer(analysis USES base symbols profile PACKAGES hwloc)

@@ -96,5 +96,8 @@ const char *source_files_quote(struct source_files *files, row_id file, int32_t 
 
 void source_files_deinit(struct source_files *files)
 {
+    for (size_t at = 0; files->files && at < files->profile->files.count; at++)
+        if (files->files[at].outline)
+            outline_deinit(files->files[at].outline);
     pool_deinit(&files->pool);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "symbols/directives.h"
 
 // Paths that begin with the folder `from` are looked for under `to`.
 struct source_move {
@@ -13,6 +14,7 @@ struct source_lines {
     int32_t count;        // 0 if the text is not to be had.
     const char *moved_to; // Where the text was read, if not in the profile; else NULL.
     bool known;
+    struct outline *outline; // NULL until advice asks for it.
 };
 
 // Set the first three fields and zero the rest. Lines last until `source_files_deinit`.

@@ -129,7 +129,8 @@ def build(source, compiler=None, *flags, openmp=True, debug=True, name=None):
     # Debian's compilers add a build id by themselves, and conda-forge's do not.
     command += ["-Wl,--build-id", str(source), *map(str, flags), "-lm"]
     binary = _BUILT / _fingerprint(command, source) / (name or source.stem)
-    if not binary.exists():
+    # A source that is newer than its binary counts as edited, even if a checkout only touched it.
+    if not binary.exists() or binary.stat().st_mtime < source.stat().st_mtime:
         binary.parent.mkdir(parents=True, exist_ok=True)
         unfinished = binary.with_name(f"{binary.name}.{os.getpid()}")
         run(command + ["-o", unfinished], cwd=binary.parent, timeout=5 * TIMEOUT_S)

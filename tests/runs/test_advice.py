@@ -65,6 +65,14 @@ def test_the_flaw_is_first_and_the_fix_removes_it(source, size, finding, compile
     assert [row for row in fixed if row["id"] == finding] == []
 
 
+def test_a_finding_has_one_place_in_every_output():
+    recording = run_example("diffusion.cpp", "g++", 0.2)
+    advised = json.loads(recording.view("advise", "--format", "json"))["findings"]["rows"]
+    assert "kernel_time" in [row["id"] for row in advised]
+    for exported in recording.json, recording.export("--frames", "all"):
+        assert exported["findings"] == advised
+
+
 def test_a_healthy_program_gets_no_finding():
     assert own_findings(run_example("waves.F90", "gfortran", 0.3)) == []
 
@@ -92,8 +100,8 @@ def covariance():
 
 
 def test_the_summary_and_advise_give_the_remedy_in_the_programs_language(covariance):
-    assert "imbalance in" in covariance.stderr and "schedule(dynamic)" in covariance.stderr
-    assert "!$omp parallel do private(distance, column_sum) schedule(dynamic)" in \
+    assert "imbalance in" in covariance.stderr and "schedule(dynamic, " in covariance.stderr
+    assert "!$omp parallel do private(distance, column_sum) schedule(dynamic, 1 + (points) / " in \
         covariance.view("advise")
 
 

@@ -11,7 +11,7 @@ USES = {
     "symbols": [],
     "profile": [],
     "recorder": ["unwind", "symbols", "profile"],
-    "analysis": ["profile"],
+    "analysis": ["symbols", "profile"],
     "report": ["analysis"],
     "cli": ["recorder", "profile", "analysis", "report"],
 }

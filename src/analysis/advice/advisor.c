@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { CHUNKS_A_THREAD = 16 };
-
 // A busy machine stretches the whole run, and with it what a remedy saves.
 static double as_run(const struct advisor *advisor, double gain_s)
 {
@@ -23,7 +21,8 @@ void advisor_report(struct advisor *advisor, struct spot spot, double spent_s,
     if (finding.gain_s < FINDING_LEAST_GAIN_S)
         return;
     finding.place = spot.place;
-    finding.source = pool_string(advisor->pool, advisor_text(advisor, &spot));
+    finding.source =
+        pool_string(advisor->pool, source_text(&advisor->source, spot.file, spot.place.line));
     if (finding.kind != FINDING_OVERSUBSCRIPTION)
         finding.gain_s = fmin(as_run(advisor, finding.gain_s), fmax(spent_s, finding.gain_s));
     findings_add(advisor->findings, finding);
@@ -34,9 +33,9 @@ struct spot advisor_spot(struct advisor *advisor, row_id site)
     return spot_of_site(advisor->ledger->profile, advisor->pool, site);
 }
 
-const char *advisor_text(struct advisor *advisor, const struct spot *spot)
+const struct directive *advisor_directive(struct advisor *advisor, const struct spot *spot)
 {
-    return source_text(&advisor->source, spot->file, spot->place.line);
+    return source_directive(&advisor->source, spot->file, spot->place.line);
 }
 
 const char *directive_in_language(struct pool *pool, const struct spot *spot, const char *words)

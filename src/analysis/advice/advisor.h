@@ -8,6 +8,9 @@
 
 #include <math.h>
 
+// A thread needs this many chunks of a loop for a dynamic schedule to even out the work.
+enum { CHUNKS_A_THREAD = 16 };
+
 // A barrier's part of a region's waiting, and what the code before it is like.
 struct barrier_wait {
     const struct region_cost *cost;
@@ -16,6 +19,8 @@ struct barrier_wait {
     enum directive_kind directive; // DIRECTIVE_NONE without source.
     enum finding_kind kind;        // Serial, few iterations or imbalance.
     double gain_s;
+    double lost_s;  // The region's wall time that the waiting took.
+    double passes;  // How often the team met here; NAN if not counted.
     double *work_s; // By position: its work before this barrier, give or take a common amount.
     size_t positions, workers; // Workers are the positions that had any work.
 };
@@ -45,7 +50,8 @@ static inline double gain_from(const struct region_cost *cost, double lost_s)
 }
 
 struct spot advisor_spot(struct advisor *advisor, row_id site);
-const char *advisor_text(struct advisor *advisor, const struct spot *spot);
+// NULL if the source has none there.
+const struct directive *advisor_directive(struct advisor *advisor, const struct spot *spot);
 // "#pragma omp " or "!$omp " and the words, with "do" for a last "for" in Fortran.
 const char *directive_in_language(struct pool *pool, const struct spot *spot, const char *words);
 // The construct with most of its own time in a state; NULL if none has any.
@@ -59,6 +65,9 @@ double chunk_size_for(double chunk_s, double iteration_s, double iterations, dou
 // Whether the region's waits are for tasks, and whether those are too small to pay their way.
 bool region_runs_on_tasks(const struct region_cost *cost);
 bool region_has_fine_tasks(const struct region_cost *cost);
+// Gives the finding the remedy for a loop whose threads wait at its end.
+void prescribe_for_imbalance(struct advisor *advisor, const struct barrier_wait *wait,
+                             struct finding *finding);
 // Fills `advisor->barriers`.
 void find_barrier_waits(struct advisor *advisor);
 

@@ -43,19 +43,20 @@ static void move_to_directive(struct advisor *advisor, struct barrier_wait *wait
                               const struct construct *barrier)
 {
     struct spot *spot = &wait->spot;
-    wait->directive = directive_kind_of(advisor_text(advisor, spot));
+    const struct directive *own =
+        source_directive_above(&advisor->source, spot->file, spot->place.line, spot->place.line);
+    wait->directive = own ? own->kind : DIRECTIVE_NONE;
     int32_t from = spot->place.line, least = wait->cost->region->place.line;
     if (barrier->kind == SITE_REGION && wait->directive == DIRECTIVE_PARALLEL)
         from = last_blamed_line(advisor, wait);
     // An orphaned construct lies outside its region's text.
-    int32_t line = source_directive_above(&advisor->source, spot->file, from,
-                                          from >= least || from == 0 ? least : 1);
-    enum directive_kind kind = directive_kind_of(source_text(&advisor->source, spot->file, line));
-    if (kind == DIRECTIVE_NONE || (kind == DIRECTIVE_BARRIER && barrier->kind == SITE_REGION))
+    const struct directive *above = source_directive_above(&advisor->source, spot->file, from,
+                                                           from >= least || from == 0 ? least : 1);
+    if (!above || (above->kind == DIRECTIVE_BARRIER && barrier->kind == SITE_REGION))
         return;
-    *spot =
-        spot_at(advisor->ledger->profile, advisor->pool, spot->place.function, spot->file, line);
-    wait->directive = kind;
+    *spot = spot_at(advisor->ledger->profile, advisor->pool, spot->place.function, spot->file,
+                    above->lines.first);
+    wait->directive = above->kind;
 }
 
 // Without source, the closing barrier ends the region's only construct that has no barrier.
@@ -123,7 +124,8 @@ static bool pieces_explain(const struct barrier_wait *wait, double pieces, doubl
 
 static enum finding_kind classify(const struct barrier_wait *wait, double lost_s)
 {
-    if (wait->directive == DIRECTIVE_SINGLE || (wait->loop && wait->loop->kind == SITE_SINGLE))
+    if (wait->directive == DIRECTIVE_SINGLE || wait->directive == DIRECTIVE_MASKED ||
+        (wait->loop && wait->loop->kind == SITE_SINGLE))
         return FINDING_SERIAL;
     double pieces = NAN;
     if (wait->loop)
@@ -149,6 +151,10 @@ static void add_barrier(struct advisor *advisor, const struct region_cost *cost,
     struct barrier_wait wait = {.cost = cost,
                                 .spot = advisor_spot(advisor, barrier->site),
                                 .gain_s = gain_from(cost, lost_s),
+                                .lost_s = lost_s,
+                                .passes = barrier->kind == SITE_REGION
+                                              ? cost->region->instances
+                                              : barrier->entries / cost->threads,
                                 .work_s = pool_zeroed(advisor->pool, positions, sizeof(double)),
                                 .positions = positions,
                                 .workers = count_workers(cost)};
@@ -167,7 +173,8 @@ static void add_barrier(struct advisor *advisor, const struct region_cost *cost,
 void find_barrier_waits(struct advisor *advisor)
 {
     VECTOR_EACH (cost, &advisor->costs.rows) {
-        if (region_runs_on_tasks(cost) || !cost->region->positions.count)
+        if (region_runs_on_tasks(cost) || !cost->region->positions.count ||
+            cost->region->team_size == 1)
             continue;
         double all_s = 0;
         VECTOR_EACH (construct, &cost->region->constructs)

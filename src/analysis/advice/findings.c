@@ -28,7 +28,8 @@ static const char *caveat_for(const struct costs *costs)
     if (costs->threads == 0)
         return "The program opened no parallel region; `ompscope top` shows where its time went.";
     if (costs->threads == 1)
-        return "Every team had one thread, which never waits; record a run with more.";
+        return "Every team had one thread, which never waits; record a run with more. If you "
+               "asked for more, see whether the process inherited a mask of one CPU.";
     if (costs->machine_s > BUSY_MACHINE_SHARE * costs->elapsed_s)
         return "Waits that preemption could explain are not held against the program, so a run "
                "with a CPU for each thread may show more.";
@@ -58,6 +59,11 @@ void findings_init(struct findings *findings, struct summary *summary)
                               .source.profile = summary->ledger.profile,
                               .findings = findings,
                               .pool = &findings->pool};
+    // A finding is in the user's code, whichever frames the view shows.
+    struct ledger *ledger = advisor.ledger;
+    struct call_tree *shown = ledger->tree;
+    if (ledger->filter->frames != FRAMES_USER)
+        ledger->tree = findings->tree = call_tree_create(ledger->profile, FRAMES_USER);
     costs_init(&advisor.costs, summary);
     findings->profiler_s = advisor.costs.profiler_s;
     findings->caveat = caveat_for(&advisor.costs);
@@ -68,10 +74,13 @@ void findings_init(struct findings *findings, struct summary *summary)
     vector_deinit(&advisor.barriers);
     source_files_deinit(&advisor.source);
     costs_deinit(&advisor.costs);
+    if (findings->tree)
+        ledger->tree = shown;
 }
 
 void findings_deinit(struct findings *findings)
 {
     vector_deinit(&findings->rows);
+    call_tree_release(&findings->tree);
     pool_deinit(&findings->pool);
 }

@@ -31,7 +31,9 @@ extern const char *const finding_ids[FINDING_KIND_COUNT];
 #define FINDINGS_OVERLAP "The gains overlap and do not add up: each is for that remedy alone."
 
 // The settings under which glibc's malloc keeps its memory instead of returning it to the kernel.
-#define MALLOC_KEEPS_LARGE "MALLOC_MMAP_THRESHOLD_=4000000000"
+// A large MALLOC_MMAP_THRESHOLD_ will not do: up to glibc 2.34 it is refused above 32 MB, and the
+// second setting alone then holds the threshold at 128 KB.
+#define MALLOC_KEEPS_LARGE "MALLOC_MMAP_MAX_=0"
 #define MALLOC_KEEPS_FREED "MALLOC_TRIM_THRESHOLD_=4000000000"
 
 // Strings are never NULL, but for `place.file`.
@@ -42,7 +44,10 @@ struct finding {
     const char *source;            // That line of the source; "" if the profile lacks it.
     const char *headline;          // What is wrong, as one short sentence.
     const char *evidence, *remedy; // Whole sentences.
-    const char *rewritten;     // The line as the remedy would have it; "" if it is not one line.
+    const char *rewritten;         // What can safely take the place of the source line; else "".
+    // The remedy was found safe and helpful, so the gain is to be expected. Otherwise the gain is
+    // only what is lost here, and the remedy says what is unknown.
+    bool is_estimate;
     double gain_s, gain_share; // Wall time saved, and its share of the run.
     double predicted_s;        // The run time after the remedy, without the profiler.
 };
@@ -50,9 +55,10 @@ struct finding {
 struct findings {
     VECTOR(struct finding) rows; // Largest gain first.
     double elapsed_s;
-    double profiler_s;  // The part of it that timing the OpenMP calls added.
-    const char *caveat; // Sentences on why findings may be missing or overlap; usually "".
-    bool overlap;       // The gains add up to more than the run.
+    double profiler_s;      // The part of it that timing the OpenMP calls added.
+    const char *caveat;     // Sentences on why findings may be missing or overlap; usually "".
+    bool overlap;           // The gains add up to more than the run.
+    struct call_tree *tree; // Their own, if the view's keeps system frames; else NULL.
     struct pool pool;
 };
 

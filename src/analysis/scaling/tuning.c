@@ -80,7 +80,8 @@ static bool reads_schedule(const struct profile *profile)
     SCOPED(source_files_deinit) struct source_files files = {.profile = profile};
     VECTOR_EACH (site, &profile->sites)
         if (site->schedule == SCHEDULE_RUNTIME ||
-            directive_reads_schedule(source_text(&files, site->file, site->line)))
+            directive_clause_has(source_directive(&files, site->file, site->line), "schedule",
+                                 "runtime"))
             return true;
     return false;
 }

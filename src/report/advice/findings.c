@@ -17,9 +17,9 @@ static void write_labelled(const struct output *out, int margin, int width, cons
 
 static const char *title_of(struct pool *pool, const struct finding *finding)
 {
-    return pool_format(pool, "%s in %s: saves about %s (%s)", finding_ids[finding->kind],
-                       finding->place.name, SECONDS_TEXT(finding->gain_s),
-                       SHARE_TEXT(finding->gain_share));
+    return pool_format(pool, "%s in %s: %s %s (%s)", finding_ids[finding->kind],
+                       finding->place.name, finding->is_estimate ? "saves about" : "may save",
+                       SECONDS_TEXT(finding->gain_s), SHARE_TEXT(finding->gain_share));
 }
 
 static const char *nothing_found(struct pool *pool, const struct findings *findings)
@@ -59,6 +59,17 @@ static void write_part(const struct output *out, const char *label, enum text_st
         write_labelled(out, BODY_INDENT, LABEL_WIDTH, label, style, text);
 }
 
+// A line that is to be pasted must not be wrapped.
+static void write_line_to_try(const struct output *out, const char *line)
+{
+    static const char label[] = "Try";
+    fprintf(out->file, "%*s", BODY_INDENT, "");
+    text_write(out, STYLE_FAINT, label);
+    fprintf(out->file, "%*s", LABEL_WIDTH - (int)strlen(label), "");
+    text_write(out, STYLE_GOOD, line);
+    fputc('\n', out->file);
+}
+
 void findings_write_text(const struct findings *findings, const struct output *out)
 {
     SCOPED(pool_deinit) struct pool pool = {0};
@@ -72,10 +83,12 @@ void findings_write_text(const struct findings *findings, const struct output *o
         write_part(out, "Problem", STYLE_PLAIN, finding->headline);
         write_part(out, "Evidence", STYLE_PLAIN, finding->evidence);
         write_part(out, "Remedy", STYLE_PLAIN, finding->remedy);
-        write_part(out, "Try", STYLE_GOOD, finding->rewritten);
-        write_part(out, "Expect", STYLE_PLAIN,
-                   pool_format(&pool, "%s instead of %s", SECONDS_TEXT(finding->predicted_s),
-                               SECONDS_TEXT(finding->predicted_s + finding->gain_s)));
+        if (*finding->rewritten)
+            write_line_to_try(out, finding->rewritten);
+        if (finding->is_estimate)
+            write_part(out, "Expect", STYLE_PLAIN,
+                       pool_format(&pool, "%s instead of %s", SECONDS_TEXT(finding->predicted_s),
+                                   SECONDS_TEXT(finding->predicted_s + finding->gain_s)));
     }
     if (findings->rows.count && *findings->caveat)
         fputc('\n', out->file);
@@ -102,7 +115,10 @@ struct table *report_findings(struct document *document, const struct findings *
         {"remedy", "remedy", UNIT_TEXT, .description = "what to change"},
         {"source", "source", UNIT_TEXT, .description = "the line as it is"},
         {"rewritten", "rewritten", UNIT_TEXT,
-         .description = "the line as the remedy would have it"},
+         .description = "what can safely take the line's place"},
+        {"basis", "basis", UNIT_TEXT,
+         .description = "estimate if the remedy was found safe and helpful; bound if the gain is "
+                        "only what is lost"},
     };
     struct table *table = document_add_table(document, "findings", NULL);
     table_add_columns(table, columns, COUNT_OF(columns));
@@ -121,6 +137,7 @@ struct table *report_findings(struct document *document, const struct findings *
         table_put_text(table, finding->remedy);
         table_put_text(table, *finding->source ? finding->source : NULL);
         table_put_text(table, *finding->rewritten ? finding->rewritten : NULL);
+        table_put_text(table, finding->is_estimate ? "estimate" : "bound");
     }
     if (*findings->caveat)
         table_note(table, "%s", findings->caveat);

@@ -48,14 +48,15 @@ json_t *page_findings(const struct findings *findings)
     VECTOR_EACH (finding, &findings->rows)
         json_array_append_new(
             rows,
-            json_pack("{ss so so so so so so so so so}", "id", finding_ids[finding->kind], "place",
-                      page_place(&finding->place), "headline", json_from_text(finding->headline),
-                      "evidence", json_from_text(finding->evidence), "remedy",
-                      json_from_text(finding->remedy), "source", json_from_text(finding->source),
-                      "rewritten", json_from_text(finding->rewritten), "gain_s",
+            json_pack("{ss so so so so so so so so so sb}", "id", finding_ids[finding->kind],
+                      "place", page_place(&finding->place), "headline",
+                      json_from_text(finding->headline), "evidence",
+                      json_from_text(finding->evidence), "remedy", json_from_text(finding->remedy),
+                      "source", json_from_text(finding->source), "rewritten",
+                      json_from_text(finding->rewritten), "gain_s",
                       json_from_number(finding->gain_s), "gain_share",
                       json_from_number(finding->gain_share), "predicted_s",
-                      json_from_number(finding->predicted_s)));
+                      json_from_number(finding->predicted_s), "is_estimate", finding->is_estimate));
     return json_pack("{so so sf}", "rows", rows, "caveat", json_from_text(findings->caveat),
                      "leastShare", FINDING_LEAST_SHARE);
 }

@@ -71,7 +71,9 @@ UNIT_TEST(three_iterations_on_two_threads_are_too_few)
     team_set_source(&team, "!$omp parallel do\ndo k = 1, 3\n  do j = 1, n\n");
     WORK(team_loop(&team, 50, 3, 0), 10, 5);
     assert_advice("few_iterations/short_loop:50");
-    assert_string_equal(FIRST.rewritten, "!$omp parallel do collapse(2)");
+    // Nothing shows that the inner loop's iterations are independent.
+    assert_string_equal(FIRST.rewritten, "");
+    assert_false(FIRST.is_estimate);
 }
 
 UNIT_TEST(threads_without_work_show_a_short_loop_that_the_runtime_did_not_see)

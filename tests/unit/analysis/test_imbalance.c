@@ -15,6 +15,49 @@ UNIT_TEST(a_slope_gets_a_chunk_size_from_the_cost_of_an_iteration)
     assert_null(strstr(FIRST.evidence, "a slower CPU"));
 }
 
+// The loop has 10 s of work, which the runtime does not count, in so many passes.
+static const char *line_for_uncounted(struct pool *pool, int passes, const char *source)
+{
+    TEAM(2, 0, 8, passes);
+    team_set_source(&team, pool_format(pool, "#pragma omp parallel for\n%s\n", source));
+    WORK(REGION, 8, 2);
+    assert_advice("imbalance/slope:50");
+    assert_int_equal(FIRST.is_estimate, *FIRST.rewritten != '\0');
+    return pool_string(pool, FIRST.rewritten);
+}
+
+UNIT_TEST(an_uncounted_loop_gets_as_many_chunks_as_its_time_pays_for)
+{
+    static const struct {
+        int passes;
+        const char *loop, *chunk;
+    } cases[] = {
+        {1, "for (i = 0; i < n; i++) f(i);", "1 + (n) / 1024"},
+        {2000, "for (i = a; i < v.size(); i++) f(i);", "1 + ((v.size()) - (a)) / 64"},
+        {2000, "for (i = 0; i < 6400; i++) f(i);", "100"},
+        {50000, "for (i = 0; i < n; i++) f(i);", NULL},
+        {1, "for (i = 0; i < next(); i++) f(i);", NULL},
+        {1, "for (i = 0; i < n; i += 8) f(i);", NULL},
+    };
+    SCOPED(pool_deinit) struct pool pool = {0};
+    for (size_t at = 0; at < COUNT_OF(cases); at++)
+        assert_string_equal(
+            line_for_uncounted(&pool, cases[at].passes, cases[at].loop),
+            cases[at].chunk ? pool_format(&pool, "#pragma omp parallel for schedule(dynamic, %s)",
+                                          cases[at].chunk)
+                            : "");
+}
+
+UNIT_TEST(a_small_imbalance_gets_no_line)
+{
+    TEAM(2, 0, 10, 1);
+    team_set_source(&team, "#pragma omp parallel for\nfor (i = 0; i < n; i++) f(i);\n");
+    WORK(REGION, 10, 8.5);
+    assert_advice("imbalance/slope:50");
+    assert_string_equal(FIRST.rewritten, "");
+    assert_says(FIRST.remedy, "so small a wait");
+}
+
 UNIT_TEST(one_heavy_thread_is_no_slope)
 {
     TEAM(4, 0, 8, 1);
@@ -101,6 +144,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_slope_gets_a_chunk_size_from_the_cost_of_an_iteration),
+        cmocka_unit_test(an_uncounted_loop_gets_as_many_chunks_as_its_time_pays_for),
+        cmocka_unit_test(a_small_imbalance_gets_no_line),
         cmocka_unit_test(one_heavy_thread_is_no_slope),
         cmocka_unit_test(chunks_dealt_in_turn_point_to_a_slower_cpu),
         cmocka_unit_test(gains_that_exceed_the_run_are_said_to_overlap),

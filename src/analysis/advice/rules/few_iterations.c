@@ -7,8 +7,7 @@ static const char *describe(struct pool *pool, const struct barrier_wait *wait, 
     if (!(pieces > 0))
         return pool_format(pool,
                            "%zu of %zu threads had no work. The runtime does not see this loop's "
-                           "bounds; if it has many iterations, most are empty and it needs "
-                           "`schedule(dynamic)`.",
+                           "bounds, so it may instead have many iterations, most of them empty.",
                            wait->positions - wait->workers, wait->positions);
     const char *chunks =
         wait->loop->chunk_size > 1
@@ -22,30 +21,19 @@ static const char *describe(struct pool *pool, const struct barrier_wait *wait, 
 static void prescribe(struct advisor *advisor, const struct barrier_wait *wait, double pieces,
                       struct finding *finding)
 {
-    struct pool *pool = advisor->pool;
-    const char *text = advisor_text(advisor, &wait->spot), *clause = NULL;
     if (wait->directive == DIRECTIVE_SECTIONS ||
         (wait->loop && wait->loop->kind == SITE_SECTIONS)) {
         finding->cause = "sections";
-        finding->remedy = pool_format(
-            pool, "Run the sections in turn, each with its own %s, or as tasks with %s.",
-            directive_in_language(pool, &wait->spot, "parallel for"),
-            directive_in_language(pool, &wait->spot, "taskloop"));
+        finding->remedy = "Look for independent work inside the sections. The profile cannot show "
+                          "whether there is any; what there is can become more sections or tasks.";
     } else if (wait->loop && wait->loop->chunk_size > 1 && pieces >= 2 * wait->cost->threads) {
         finding->cause = "large_chunks";
-        clause = pool_format(pool, "schedule(dynamic, %.0f)",
-                             chunk_size_for(INFINITY, 1, pieces, wait->cost->threads));
-        finding->remedy = pool_format(pool, "Make the chunks smaller, with `%s`.", clause);
-    } else if (!directive_has(text, "collapse") &&
-               source_has_loop_nest(&advisor->source, wait->spot.file, wait->spot.place.line)) {
-        clause = "collapse(2)";
-        finding->remedy =
-            "Add `collapse(2)`, if the iterations of the loop inside are independent.";
+        prescribe_for_imbalance(advisor, wait, finding);
     } else {
-        finding->remedy = "Move the directive to a longer loop inside this one, or join the two "
-                          "with `collapse`.";
+        finding->remedy = "Find out whether a loop inside this one has independent iterations. "
+                          "The profile cannot show that. Only if it has, share out that loop "
+                          "instead, or join the two with `collapse`, and compare the results.";
     }
-    finding->rewritten = clause ? directive_with_clause(pool, text, clause) : "";
 }
 
 void advise_on_few_iterations(struct advisor *advisor)

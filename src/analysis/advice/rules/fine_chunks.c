@@ -1,5 +1,5 @@
 // Loops whose chunks are too small for what handing one out costs.
-#include "analysis/advice/advisor.h"
+#include "analysis/advice/schedule.h"
 
 // A chunk should last this many times its cost.
 static const double WORK_TO_COST = 200;
@@ -20,26 +20,27 @@ static void advise_on_loop(struct advisor *advisor, const struct region_cost *co
     double chunk = chunk_size_for(WORK_TO_COST * cost_s, work_s / iterations,
                                   construct_pieces(loop, cost->threads), cost->threads);
     struct spot spot = advisor_spot(advisor, loop->site);
-    const char *text = advisor_text(advisor, &spot);
-    // A loop too short for larger chunks is better off with none.
     bool is_short = chunk < 4 * present;
-    const char *schedule = is_short ? "static" : pool_format(pool, "dynamic,%.0f", chunk);
-    const char *clause =
-        is_short ? "schedule(static)" : pool_format(pool, "schedule(dynamic, %.0f)", chunk);
-    bool at_run_time = loop->schedule == SCHEDULE_RUNTIME || directive_reads_schedule(text);
-    advisor_report(
-        advisor, spot, cost_spent_s(cost),
-        (struct finding){
-            .kind = FINDING_FINE_CHUNKS,
-            .cause = "small_chunks",
-            .headline = "The loop's chunks are too small for what handing them out costs.",
-            .evidence = pool_format(pool, "Each of %s chunks had %s of work and cost %s to get.",
-                                    COUNT_TEXT(loop->chunks), SECONDS_TEXT(work_s / loop->chunks),
-                                    SECONDS_TEXT(cost_s)),
-            .remedy = at_run_time ? pool_format(pool, "Set OMP_SCHEDULE=%s.", schedule)
-                                  : pool_format(pool, "Give the loop `%s`.", clause),
-            .rewritten = at_run_time ? "" : directive_with_clause(pool, text, clause),
-            .gain_s = gain_from(cost, lost_s * (is_short ? 1 : 1 - present / chunk))});
+    struct finding finding = {
+        .kind = FINDING_FINE_CHUNKS,
+        .cause = "small_chunks",
+        .headline = "The loop's chunks are too small for what handing them out costs.",
+        .evidence = pool_format(pool, "Each of %s chunks had %s of work and cost %s to get.",
+                                COUNT_TEXT(loop->chunks), SECONDS_TEXT(work_s / loop->chunks),
+                                SECONDS_TEXT(cost_s)),
+        .gain_s = gain_from(cost, lost_s * (is_short ? 1 : 1 - present / chunk))};
+    struct schedule_change change = {
+        .cost = cost,
+        .spot = spot,
+        .loop = loop,
+        .chunk = pool_format(pool, "%.0f", chunk),
+        .reason = pool_format(pool, "A chunk then takes %s on average.",
+                              SECONDS_TEXT(chunk * work_s / iterations)),
+        .doubt = is_short ? "the loop is too short for larger chunks, and a static schedule "
+                            "helps only if the iterations cost alike"
+                          : NULL};
+    prescribe_schedule(advisor, &change, &finding);
+    advisor_report(advisor, spot, cost_spent_s(cost), finding);
 }
 
 void advise_on_fine_chunks(struct advisor *advisor)

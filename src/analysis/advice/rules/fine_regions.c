@@ -7,21 +7,19 @@ static const double COARSE_PHASE_S = 2e-3;
 static const char *remedy_for_region(struct advisor *advisor, const struct region_cost *cost,
                                      const struct spot *spot)
 {
-    struct pool *pool = advisor->pool;
     if (cost->region->level > 1)
-        return "This region is nested, and gets a new team each time. Remove it and give the "
-               "outer loop `collapse`, or set OMP_MAX_ACTIVE_LEVELS=1.";
-    struct line_range loop =
-        source_loop_around_directive(&advisor->source, spot->file, spot->place.line);
-    const char *outer = loop.first ? pool_format(pool, "the loop around it, on line %d", loop.first)
-                                   : "a loop further out";
-    bool slower = cost->shared_s + cost->lost_s[COST_FORKING] > cost->work_s;
-    return pool_format(pool, "Move %s to %s, if those iterations are independent. Otherwise %s",
-                       directive_in_language(pool, spot, "parallel for"), outer,
-                       slower ? "add an `if` clause that keeps small cases serial: one thread "
-                                "would be faster here."
-                              : "join neighbouring loops in one region, with `nowait` where it "
-                                "is safe, which saves part of this.");
+        return "This region is nested, and gets a new team each time. Time a run with "
+               "OMP_MAX_ACTIVE_LEVELS=1, which helps if the outer team fills the CPUs.";
+    if (cost->shared_s + cost->lost_s[COST_FORKING] > cost->work_s)
+        return "Keep small cases serial with an `if` clause: one thread would be faster here.";
+    const struct source_loop *loop =
+        outline_loop_around(source_outline(&advisor->source, spot->file), spot->place.line);
+    return pool_format(
+        advisor->pool,
+        "Open the region less often, by joining neighbouring loops in one region. Sharing out %s "
+        "would save more, but the profile cannot show whether its iterations are independent.",
+        loop ? pool_format(advisor->pool, "the loop around it, on line %d,", loop->lines.first)
+             : "a loop further out");
 }
 
 static void advise_on_region(struct advisor *advisor, const struct region_cost *cost)
@@ -45,9 +43,12 @@ static void advise_on_region(struct advisor *advisor, const struct region_cost *
                             "The team met %s times. Each time a thread had %s of work and lost %s.",
                             COUNT_TEXT(cost->phases), SECONDS_TEXT(cost->shared_s / cost->phases),
                             SECONDS_TEXT(lost_s / cost->phases)),
-            .remedy = by_barriers ? "Share out a loop further out, fuse neighbouring loops, or add "
-                                    "`nowait` where the next loop does not need this one's results."
-                                  : remedy_for_region(advisor, cost, &spot),
+            .remedy =
+                by_barriers
+                    ? "Find out which barriers the result needs, which the profile cannot show. "
+                      "One can go only if no thread uses, after it, data that another touches "
+                      "before it."
+                    : remedy_for_region(advisor, cost, &spot),
             .gain_s = gain_s});
 }
 

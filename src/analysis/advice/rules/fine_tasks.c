@@ -37,7 +37,7 @@ static void advise_on_region(struct advisor *advisor, const struct region_cost *
     double work_s = cost->task_work_s / cost->tasks, cost_s = lost_s * cost->threads / cost->tasks;
     double factor = fmax(exp2(ceil(log2(WORK_TO_COST * cost_s / fmax(work_s, 1e-9)))), 2);
     struct spot spot = advisor_spot(advisor, task->site);
-    const char *how = directive_has(advisor_text(advisor, &spot), "taskloop")
+    const char *how = directive_has(advisor_directive(advisor, &spot), "taskloop")
                           ? "raise its `grainsize` by that factor"
                           : "below a cut-off in size or depth call the code directly, with no "
                             "directive, or give each task a block of items";

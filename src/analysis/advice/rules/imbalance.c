@@ -1,10 +1,18 @@
 // Unequal shares of work before a barrier: a slope across threads, a heavy thread, or jitter.
-#include "analysis/advice/advisor.h"
+#include "analysis/advice/schedule.h"
 
 #include <string.h>
 
 // Long enough to hide the cost of handing out a chunk, on any runtime.
 static const double CHUNK_S = 50e-6;
+// Handing out shorter chunks may cost what they save. Threads queue for the loop's counter, so a
+// wide team needs longer ones.
+static const double LEAST_CHUNK_S = 10e-6, LEAST_CHUNK_A_THREAD_S = 0.5e-6;
+// A dynamic schedule moves data between caches, which can outweigh waiting that is a smaller share
+// of the loop's time.
+static const double LEAST_WAITING_SHARE = 0.15;
+// More chunks than this even out nothing further.
+static const double MOST_CHUNKS = 1024;
 
 enum shape { SHAPE_SLOPE, SHAPE_UNEVEN, SHAPE_JITTER };
 
@@ -42,6 +50,13 @@ static bool is_all_in(const struct hot_code *code, const char *function)
     return code->functions.count == 1 && strcmp(code->functions.items[0].function, function) == 0;
 }
 
+static bool deals_in_turn(struct advisor *advisor, const struct barrier_wait *wait)
+{
+    const struct directive *directive = advisor_directive(advisor, &wait->spot);
+    return directive_clause_has(directive, "schedule", "static") &&
+           strchr(directive_argument(directive, "schedule", advisor->pool), ',');
+}
+
 static const char *describe(struct advisor *advisor, const struct barrier_wait *wait,
                             struct shares shares)
 {
@@ -55,7 +70,7 @@ static const char *describe(struct advisor *advisor, const struct barrier_wait *
             shares.shape != SHAPE_SLOPE || wait->positions < 3 ? ""
             : shares.most < shares.least ? ", and the shares fall steadily in between"
                                          : ", and the shares rise steadily in between");
-    if (shares.shape != SHAPE_JITTER && directive_deals_in_turn(advisor_text(advisor, &wait->spot)))
+    if (shares.shape != SHAPE_JITTER && deals_in_turn(advisor, wait))
         text = pool_format(
             pool, "%s The chunks are dealt in turn already, so a slower CPU may be the cause.",
             text);
@@ -66,48 +81,75 @@ static const char *describe(struct advisor *advisor, const struct barrier_wait *
                : text;
 }
 
-static void prescribe_for_loop(struct advisor *advisor, const struct barrier_wait *wait,
-                               struct finding *finding)
+// The loop's work in thread-seconds. Where the runtime did not see the loop, this is the region's
+// work, which may include other loops.
+static double loop_work(const struct barrier_wait *wait)
+{
+    return wait->loop ? own_time_in(&wait->loop->account, STATE_WORK) : wait->cost->work_s;
+}
+
+// Chooses the chunk, and gives the time that one takes on average.
+static double choose_chunk(struct advisor *advisor, const struct barrier_wait *wait,
+                           struct schedule_change *change)
 {
     struct pool *pool = advisor->pool;
+    double threads = wait->cost->threads;
+    if (wait->loop && wait->loop->iterations > 0) {
+        double each_s = loop_work(wait) / wait->loop->iterations;
+        double chunk =
+            chunk_size_for(CHUNK_S, each_s, construct_pieces(wait->loop, threads), threads);
+        change->chunk = pool_format(pool, "%.0f", chunk);
+        change->reason =
+            pool_format(pool, "An iteration takes %s on average.", SECONDS_TEXT(each_s));
+        return chunk * each_s;
+    }
+    // The iterations were not counted, but the time of a whole pass is known, and with it how many
+    // chunks a pass can afford. A loop among others has at least the work that was waited for.
+    const struct directive *directive = advisor_directive(advisor, &wait->spot);
+    bool is_whole_region = directive && directive->is_parallel;
+    double pass_s = (is_whole_region ? wait->cost->work_s : wait->lost_s) / wait->passes;
+    double chunks = fmax(fmin(exp2(floor(log2(pass_s / CHUNK_S))), MOST_CHUNKS),
+                         ceil(CHUNKS_A_THREAD * threads));
+    change->chunk = pass_s > 0 ? chunk_from_bounds(advisor, &wait->spot, chunks) : NULL;
+    change->reason = pool_format(pool, "That makes at most %.0f chunks, of %s or more on average.",
+                                 chunks, SECONDS_TEXT(pass_s / chunks));
+    return pass_s / chunks;
+}
+
+void prescribe_for_imbalance(struct advisor *advisor, const struct barrier_wait *wait,
+                             struct finding *finding)
+{
     const struct construct *loop = wait->loop;
-    const char *text = advisor_text(advisor, &wait->spot), *schedule = "dynamic";
-    const char *reason = "If an iteration takes under a microsecond, give it a chunk size too.";
-    double chunk = 1;
-    if (loop && loop->iterations > 0) {
-        double each_s = own_time_in(&loop->account, STATE_WORK) / loop->iterations;
-        chunk = chunk_size_for(CHUNK_S, each_s, construct_pieces(loop, wait->cost->threads),
-                               wait->cost->threads);
-        schedule = chunk > 1 ? pool_format(pool, "dynamic, %.0f", chunk) : schedule;
-        reason = pool_format(pool, "An iteration takes %s on average.", SECONDS_TEXT(each_s));
-    }
-    if (loop && loop->schedule == SCHEDULE_DYNAMIC && !(loop->chunk_size > chunk)) {
+    double threads = wait->cost->threads;
+    struct schedule_change change = {.cost = wait->cost, .spot = wait->spot, .loop = loop};
+    double chunk_s = choose_chunk(advisor, wait, &change);
+    bool is_dynamic = loop && loop->schedule == SCHEDULE_DYNAMIC;
+    if (is_dynamic && !(change.chunk && loop->chunk_size > strtod(change.chunk, NULL))) {
         finding->remedy = "The schedule is dynamic already, so a few long iterations finish last. "
-                          "Start the longest first, or split them with `collapse` or tasks.";
-    } else if ((loop && loop->schedule == SCHEDULE_RUNTIME) || directive_reads_schedule(text)) {
-        finding->remedy = pool_format(pool, "Set OMP_SCHEDULE=dynamic,%.0f. %s", chunk, reason);
-    } else {
-        const char *clause = pool_format(pool, "schedule(%s)", schedule);
-        bool is_sure = loop || wait->directive == DIRECTIVE_LOOP;
-        finding->remedy =
-            pool_format(pool, "%s `%s`. %s",
-                        is_sure ? "Give the loop" : "If this is a loop, give it", clause, reason);
-        finding->rewritten = directive_with_clause(pool, text, clause);
+                          "If their order does not matter, start the longest first.";
+        return;
     }
+    if (!is_dynamic && wait->kind == FINDING_IMBALANCE &&
+        (read_shares(wait).shape == SHAPE_JITTER || deals_in_turn(advisor, wait)))
+        change.doubt = "the CPUs may be the cause, and not the work";
+    else if (wait->lost_s < LEAST_WAITING_SHARE * (loop_work(wait) / threads + wait->lost_s))
+        change.doubt = "moving data between the threads' caches can cost more than so small a wait";
+    else if (chunk_s < fmax(LEAST_CHUNK_S, LEAST_CHUNK_A_THREAD_S * threads))
+        change.doubt = "the loop is too short to pay for handing out chunks";
+    prescribe_schedule(advisor, &change, finding);
 }
 
 static void prescribe(struct advisor *advisor, const struct barrier_wait *wait,
                       struct finding *finding)
 {
     if (wait->directive == DIRECTIVE_SECTIONS || (wait->loop && wait->loop->kind == SITE_SECTIONS))
-        finding->remedy = "The sections differ in length. Split the longest, or turn them into "
-                          "tasks that create smaller ones.";
+        finding->remedy = "The sections differ in length. Split the longest, if it has parts that "
+                          "are independent.";
     else if (wait->loop || wait->directive == DIRECTIVE_LOOP || wait->directive == DIRECTIVE_NONE)
-        prescribe_for_loop(advisor, wait, finding);
+        prescribe_for_imbalance(advisor, wait, finding);
     else
-        finding->remedy = pool_format(
-            advisor->pool, "Divide the work by its cost, or let %s with `schedule(dynamic)` do so.",
-            directive_in_language(advisor->pool, &wait->spot, "for"));
+        finding->remedy = "Divide the work among the threads by its cost. `ompscope threads` shows "
+                          "each one's share.";
 }
 
 void advise_on_imbalance(struct advisor *advisor)

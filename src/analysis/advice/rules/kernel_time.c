@@ -7,7 +7,7 @@
 
 enum { SLICES = 10, RECURRING_SLICES = 3, FUNCTIONS_MOST = 16 };
 
-enum kernel_entry { BY_PAGE_FAULT = 1, BY_ALLOCATOR = 2, BY_SYSTEM_CALL = 4 };
+enum kernel_entry { BY_PAGE_FAULT = 1, BY_ALLOCATOR = 2, BY_SYSTEM_CALL = 4, BY_YIELD = 8 };
 
 struct kernel_work {
     struct advisor *advisor;
@@ -46,6 +46,8 @@ static enum kernel_entry entry_of(const struct profile *profile, const struct sa
             break;
         if (is_allocator(function->name))
             return BY_ALLOCATOR;
+        if (strstr(function->name, "sched_yield"))
+            return BY_YIELD;
         if (stack == sample->stack && function->kind == FUNCTION_NAMED &&
             text_starts_with(module->name, "libc.") &&
             !has_any(function->name, (const char *const[]){"mem", "str", "bzero", "sort", NULL}))
@@ -109,7 +111,7 @@ static int busy_slices(const struct kernel_work *work)
 // Page faults are a waste if memory keeps going back to the kernel, or if they never end.
 static bool recurs(const struct kernel_work *work)
 {
-    if (work->entries == BY_SYSTEM_CALL)
+    if (!(work->entries & BY_PAGE_FAULT))
         return busy_slices(work) >= 4;
     return busy_slices(work) >= 8 || busy_slices(&(struct kernel_work){work->advisor, BY_ALLOCATOR,
                                                                        NULL}) >= RECURRING_SLICES;
@@ -133,10 +135,13 @@ static void explain_memory(struct advisor *advisor, const struct spot *spot,
         spot_is_fortran(spot) ? "`allocate` the arrays once, and avoid array temporaries"
         : suffix && strcmp(suffix, ".c") != 0 ? "keep the containers alive and reuse them"
                                               : "allocate the arrays once and reuse them";
-    finding->remedy = pool_format(pool,
-                                  "If large arrays are allocated and freed in every step, %s. With "
-                                  "no rebuild, try " MALLOC_KEEPS_LARGE " " MALLOC_KEEPS_FREED ".",
-                                  how);
+    finding->remedy = pool_format(
+        pool,
+        "If large arrays are allocated and freed in every step, %s. With "
+        "no rebuild, try " MALLOC_KEEPS_LARGE " " MALLOC_KEEPS_FREED
+        ", under which the process keeps the memory that it frees. Blocks over 64 MB that workers "
+        "allocate also need MALLOC_ARENA_MAX=1, which makes threads queue for malloc.",
+        how);
 }
 
 // Leaves out the functions that are in the kernel only once, such as those that set up tables.
@@ -175,15 +180,20 @@ static void advise_on_work(struct advisor *advisor, unsigned entries)
             pool_format(advisor->pool, "The program spends its time in the kernel, under %s.",
                         top->library_call),
         .evidence = pool_format(advisor->pool, "%s took %s of the run, in %s.",
-                                work->entries != BY_SYSTEM_CALL
+                                work->entries & BY_PAGE_FAULT
                                     ? "Page faults and the allocator's system calls"
                                     : "System calls",
                                 SECONDS_TEXT(hot.total_s), hot_code_list(&hot, advisor->pool)),
-        .remedy = "Make fewer and larger calls: buffer input and output, and do not flush or "
-                  "reopen in a loop. Copying the data itself stays, so the gain is an upper limit.",
+        .remedy =
+            "Make fewer and larger calls. If they are input or output, buffer them, and do not "
+            "reopen a file in a loop. Copying the data itself stays.",
         .gain_s = hot.total_s};
-    if (work->entries != BY_SYSTEM_CALL)
+    if (work->entries & BY_PAGE_FAULT)
         explain_memory(advisor, &spot, &finding);
+    if (work->entries == BY_YIELD)
+        finding.remedy = "Find out whose threads this code waits for: it keeps yielding its CPU. "
+                         "If a library has threads of its own, time a run with one, as "
+                         "OPENBLAS_NUM_THREADS=1 gives.";
     advisor_report(advisor, spot, advisor->costs.elapsed_s, finding);
 
     SCOPED(hot_code_deinit) struct hot_code serial;
@@ -195,4 +205,5 @@ void advise_on_kernel_time(struct advisor *advisor)
 {
     advise_on_work(advisor, BY_PAGE_FAULT | BY_ALLOCATOR);
     advise_on_work(advisor, BY_SYSTEM_CALL);
+    advise_on_work(advisor, BY_YIELD);
 }

@@ -30,15 +30,16 @@ static const char *remedy_for(struct pool *pool, const struct call_place *call,
 {
     const char *holder = call->holders.count ? call->holders.items[0].function : NULL;
     if (call->kind == SITE_ORDERED)
-        return "Keep in the ordered block only what must be in order, and use "
-               "`schedule(static, 1)`; or store the results by index and go through them after "
-               "the loop.";
+        return "Move what must be in order to a serial loop before or after this one, and pass "
+               "the values by index. A shorter block may not help, since libgomp passes the turn "
+               "on only when an iteration ends.";
     if (call->held_each_s < BRIEF_HOLD_S)
-        return pool_format(pool,
-                           "Let each thread gather its own result, with a `reduction` clause or a "
-                           "private copy that it merges once. For updates that seldom meet, %s "
-                           "needs no lock.",
-                           directive_in_language(pool, spot, "atomic"));
+        return pool_format(
+            pool,
+            "Let each thread gather its own result, with a `reduction` clause or a "
+            "private copy that it merges once. If every use of the data is one simple update, %s "
+            "needs no lock.",
+            directive_in_language(pool, spot, "atomic"));
     const char *lock = call->kind == SITE_CRITICAL ? "the critical section" : "the locked code";
     if (holder && strcmp(holder, call->place.function) != 0)
         return pool_format(pool,

@@ -38,6 +38,7 @@ static void report(struct advisor *advisor, const struct problem *problem, const
                          .headline = headline,
                          .evidence = end ? pool_copy(advisor->pool, text, end + 1 - text) : text,
                          .remedy = end ? end + 2 : "",
+                         .is_estimate = strcmp(problem->code, "too_many_threads") == 0,
                          .gain_s = advisor->costs.machine_s});
 }
 

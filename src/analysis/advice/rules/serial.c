@@ -2,6 +2,8 @@
 #include "analysis/advice/advisor.h"
 #include "base/arena.h"
 
+#include <ctype.h>
+
 struct serial_code {
     const struct advisor *advisor;
     const struct region_cost *cost; // NULL outside regions.
@@ -37,25 +39,39 @@ static bool leads_to_region(const struct call_tree *tree, row_id file, struct li
     return false;
 }
 
-// The outermost loop around a stack that is serial throughout. Tells whether there is one.
-static bool find_serial_loop(struct advisor *advisor, int32_t node, struct spot *spot)
+// The outermost loop around a stack that is serial throughout; NULL if there is none.
+static const struct source_loop *find_serial_loop(struct advisor *advisor, int32_t node,
+                                                  struct spot *spot)
 {
     const struct call_tree *tree = ledger_tree(advisor->ledger);
-    bool found = false;
+    const struct source_loop *found = NULL;
     for (; node != NO_ID; node = tree->nodes.items[node].caller) {
         struct spot call = spot_of_node(advisor->ledger, node);
         if (call.file == NO_ID || path_is_system(call.place.file))
             continue;
-        struct line_range loop = source_loop_around(&advisor->source, call.file, call.place.line);
-        for (; loop.first; loop = source_outer_loop(&advisor->source, call.file, loop)) {
-            if (leads_to_region(tree, call.file, loop))
+        const struct outline *outline = source_outline(&advisor->source, call.file);
+        const struct source_loop *loop = outline_loop_around(outline, call.place.line);
+        for (; loop; loop = outline_outer_loop(outline, loop)) {
+            if (leads_to_region(tree, call.file, loop->lines))
                 return found;
-            *spot =
-                spot_at(tree->profile, advisor->pool, call.place.function, call.file, loop.first);
-            found = true;
+            *spot = spot_at(tree->profile, advisor->pool, call.place.function, call.file,
+                            loop->lines.first);
+            found = loop;
         }
     }
     return found;
+}
+
+static bool reads_or_writes(const struct outline *outline, struct line_range lines)
+{
+    static const char *const words[] = {"read",    "write", "print",  "printf", "fprintf",
+                                        "fscanf",  "scanf", "fwrite", "fread",  "fgets",
+                                        "getline", "cout",  "cin",    "fputs",  "puts"};
+    for (int32_t line = lines.first; line <= lines.last; line++)
+        for (size_t at = 0; at < COUNT_OF(words); at++)
+            if (code_has_word(outline_code(outline, line), words[at]))
+                return true;
+    return false;
 }
 
 static const char *describe(struct advisor *advisor, double serial_s, const struct hot_code *hot)
@@ -89,20 +105,25 @@ static const char *remedy_outside(struct advisor *advisor, const struct hot_code
     if (blocked)
         return pool_format(
             pool,
-            "Most of it is spent blocked%s%s. Overlap it with the parallel work, in a "
-            "%s or a %s, or let several threads wait at once.",
-            *top->library_call ? ", in " : "", top->library_call,
-            directive_in_language(pool, spot, "task"),
-            directive_in_language(pool, spot, "single nowait"));
-    if (find_serial_loop(advisor, top->node, spot))
+            "Find out whether the parallel work needs what this code waits for%s%s. Only if it "
+            "does not can the two overlap.",
+            *top->library_call ? " in " : "", top->library_call);
+    // Nothing in a profile proves iterations independent, so no directive is ever offered here.
+    const struct source_loop *loop = find_serial_loop(advisor, top->node, spot);
+    if (!loop)
         return pool_format(pool,
-                           "If this loop's iterations are independent, put %s before it, with a "
-                           "reduction clause for what it sums.",
-                           directive_in_language(pool, spot, "parallel for"));
-    return pool_format(pool,
-                       "Share out the work of %s with %s or tasks; `ompscope callers` shows where "
-                       "it is called from.",
-                       top->function, directive_in_language(pool, spot, "parallel for"));
+                           "Look for independent work in %s or its callers. The profile cannot "
+                           "show whether there is any; `ompscope callers` shows where to look.",
+                           top->function);
+    if (reads_or_writes(source_outline(&advisor->source, spot->file), loop->lines))
+        return "This loop reads or writes in order, so do not share it out as it is. If the time "
+               "goes to text, move less of it, or use a binary format.";
+    if (!loop->is_counted)
+        return "This loop has no count of iterations, so OpenMP cannot share it out as it is. Make "
+               "it cheaper, or look for independent work inside it with `ompscope annotate`.";
+    return "Find out whether this loop has many iterations, and whether they are independent. The "
+           "profile shows neither; a result that changes when the loop runs backwards rules it "
+           "out. Share the loop out only if both hold, and compare the results.";
 }
 
 static void advise_outside_regions(struct advisor *advisor)
@@ -118,10 +139,11 @@ static void advise_outside_regions(struct advisor *advisor)
     struct spot spot = spot_at(advisor->ledger->profile, advisor->pool, "[serial]", NO_ID, 0);
     const char *remedy = remedy_outside(advisor, &hot, blocked, &spot);
     double top_share = hot.total_s > 0 ? hot.functions.items[0].value_s / hot.total_s : 1;
+    // This joins the first sentence, since the summary shows no other.
     if (top_share < 0.8)
-        remedy =
-            pool_format(advisor->pool, "%s The gain is for all serial code; %s alone has %s of it.",
-                        remedy, hot.functions.items[0].function, SHARE_TEXT(top_share));
+        remedy = pool_format(
+            advisor->pool, "%s has only %s of the serial code that this gain is for: %c%s",
+            hot.functions.items[0].function, SHARE_TEXT(top_share), tolower(*remedy), remedy + 1);
     advisor_report(advisor, spot, advisor->summary->timing.mean.serial_s,
                    (struct finding){
                        .kind = FINDING_SERIAL,
@@ -145,15 +167,16 @@ static void advise_team_of_one(struct advisor *advisor, const struct region_cost
     hot_code_init(&hot, advisor->ledger, pick_serial, &(struct serial_code){advisor, cost});
     advisor_report(
         advisor, advisor_spot(advisor, cost->region->site), cost_spent_s(cost),
-        (struct finding){.kind = FINDING_SERIAL,
-                         .cause = "team_of_one",
-                         .headline = pool_format(advisor->pool,
-                                                 "This region ran for %s with a team of one.",
-                                                 SECONDS_TEXT(serial_s)),
-                         .evidence = describe(advisor, serial_s, &hot),
-                         .remedy = "Loosen its `if` or `num_threads` clause, or the call of "
-                                   "omp_set_num_threads before it.",
-                         .gain_s = gain_s});
+        (struct finding){
+            .kind = FINDING_SERIAL,
+            .cause = "team_of_one",
+            .headline = pool_format(advisor->pool, "This region ran for %s with a team of one.",
+                                    SECONDS_TEXT(serial_s)),
+            .evidence = describe(advisor, serial_s, &hot),
+            .remedy =
+                "Find out why: an `if` or `num_threads` clause, or a call of omp_set_num_threads. "
+                "The code may need one thread, so compare the results if you give it more.",
+            .gain_s = gain_s});
 }
 
 static void advise_inside_region(struct advisor *advisor, const struct barrier_wait *wait)
@@ -169,10 +192,10 @@ static void advise_inside_region(struct advisor *advisor, const struct barrier_w
             .headline = pool_format(advisor->pool, "One thread works for %s while its team waits.",
                                     SECONDS_TEXT(serial_s)),
             .evidence = describe(advisor, serial_s, &hot),
-            .remedy = pool_format(advisor->pool,
-                                  "Share this work out with %s or tasks. If the others do not need "
-                                  "its result yet, let them go on with `nowait`.",
-                                  directive_in_language(advisor->pool, &wait->spot, "for")),
+            .remedy =
+                "Find out whether this work has independent parts, or whether the others need "
+                "its result yet. The profile shows neither. Only then share it out, or let them go "
+                "on.",
             .gain_s = wait->gain_s});
 }
 

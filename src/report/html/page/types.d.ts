@@ -33,7 +33,7 @@ interface Span { from: number; to: number }
 interface Finding {
   id: string; place: Place;
   headline: string; evidence: string; remedy: string; source: string; rewritten: string;
-  gain_s: number; gain_share: number; predicted_s: number;
+  gain_s: number; gain_share: number; predicted_s: number; is_estimate: boolean;
 }
 interface Findings { rows: Finding[]; caveat: string; leastShare: number }
 

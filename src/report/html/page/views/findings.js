@@ -5,10 +5,10 @@ import { placeName, sourceLink } from "page/widgets/links.js";
 
 /** @param {Code} code @param {Finding} finding @param {boolean} open */
 function findingItem(code, finding, open) {
-  const { place, source, rewritten, gain_s, predicted_s } = finding;
+  const { place, source, rewritten, gain_s, predicted_s, is_estimate } = finding;
   return h("li", { class: "finding", "data-id": finding.id },
     h("div", { class: "gain" },
-      h("span", {}, "saves about"),
+      h("span", {}, is_estimate ? "saves about" : "may save"),
       h("b", { "data-value": gain_s }, seconds(gain_s)),
       h("span", {}, `${share(finding.gain_share)} of the run`)),
     h("div", {},
@@ -18,7 +18,7 @@ function findingItem(code, finding, open) {
       h("p", {}, prose(finding.remedy)),
       source && rewritten && h("pre", {}, h("del", {}, source), h("ins", {}, rewritten)),
       h("details", { open }, h("summary", {}, "Evidence"),
-        h("p", {}, prose(finding.evidence),
+        h("p", {}, prose(finding.evidence), is_estimate &&
           ` Expect ${seconds(predicted_s)} instead of ${seconds(predicted_s + gain_s)}.`))));
 }
 

@@ -53,10 +53,11 @@ function sourceListing(run, { whole }, file, totals, chosen) {
       amount(total, whole, whole, "total"), amount(self, most, whole, "self"),
       h("th", { scope: "row" }, number),
       h("td", { class: "code" }, highlighted(path, lines[line - 1] ?? ""))),
-      findings.map(({ headline, gain_s, rewritten }) =>
+      findings.map(({ headline, gain_s, rewritten, is_estimate }) =>
         h("tr", { class: "remark" }, h("td", { colspan: 3 }),
-          h("td", {}, h("div", {}, h("b", {}, `Saves about ${seconds(gain_s)}. `), prose(headline),
-            rewritten && h("ins", {}, rewritten))))),
+          h("td", {}, h("div", {},
+            h("b", {}, `${is_estimate ? "Saves about" : "May save"} ${seconds(gain_s)}. `),
+            prose(headline), rewritten && h("ins", {}, rewritten))))),
     ];
   }));
 }
