@@ -4,6 +4,7 @@
 #include "report/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <string.h>
@@ -78,7 +79,21 @@ static bool is_database(const char *path)
     return file && fread(start, sizeof start, 1, file) == 1 && !memcmp(start, magic, sizeof magic);
 }
 
-struct error *console_open(const char *path, FILE **ret)
+// Closes an older file to all but `readers` before it is emptied. A pipe or device stays as it is.
+static struct error *prepare_existing(const char *path, struct readers readers, int descriptor)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    mode_t mode = readers_limit_mode(readers, descriptor, status.st_mode);
+    if (mode != status.st_mode && fchmod(descriptor, mode & ALLPERMS) != 0)
+        return error_format("%s is open to users who may not read the profile, and its mode cannot "
+                            "be changed; name another file for the output",
+                            path);
+    return ftruncate(descriptor, 0) == 0 ? NULL : error_from_errno(errno, "cannot write %s", path);
+}
+
+struct error *console_open(const char *path, struct readers readers, FILE **ret)
 {
     if (names_standard_output(path)) {
         *ret = stdout;
@@ -87,8 +102,19 @@ struct error *console_open(const char *path, FILE **ret)
     if (is_database(path))
         return error_format("%s is a profile or another database; name another file for the output",
                             path);
-    *ret = fopen(path, "we");
-    return *ret ? NULL : error_from_errno(errno, "cannot write %s", path);
+    // Whoever opens a file while its mode is wide can read it later, so it starts narrow.
+    bool limited = readers.widest != READERS_ALL, is_new = access(path, F_OK) != 0;
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, limited ? 0600 : 0666);
+    if (descriptor < 0)
+        return error_from_errno(errno, "cannot write %s", path);
+    if (is_new && limited)
+        fchmod(descriptor, readers_new_mode(readers, descriptor));
+    struct error *error = is_new ? NULL : prepare_existing(path, readers, descriptor);
+    if (!error && !(*ret = fdopen(descriptor, "w")))
+        error = error_from_errno(errno, "cannot write %s", path);
+    if (error)
+        close(descriptor);
+    return error;
 }
 
 struct error *console_close(const char *path, FILE *stream)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/readers.h"
 #include "report/output.h"
 
 // Call once. Numbers keep the C locale's point whatever the user's locale is.
@@ -12,6 +13,7 @@ struct output console_output(FILE *stream);
 void console_message(const char *format, ...) PRINTF_LIKE(1);
 
 // Opens `path`, or standard output if it is NULL or "-". Never opens a profile.
-struct error *console_open(const char *path, FILE **ret);
+// A file is open to nobody but `readers`.
+struct error *console_open(const char *path, struct readers readers, FILE **ret);
 // Reports whatever could not be written, except to a pipe whose reader has left.
 struct error *console_close(const char *path, FILE *stream);

@@ -101,6 +101,7 @@ static void add_table(struct merger *merger, struct placing *placing, const stru
 
 void merger_add(struct merger *merger, const struct profile *part)
 {
+    merger->whole->readers = readers_in_both(merger->whole->readers, part->readers);
     struct placing placing = {0};
     for (int id = 0; id < STORED_TABLE_COUNT; id++)
         placing.offsets[id] = (row_id)stored_rows_of(merger->whole, stored_tables[id]).count;

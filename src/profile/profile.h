@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/pool.h"
+#include "base/readers.h"
 #include "base/vector.h"
 #include "profile/rows_code.h"
 #include "profile/rows_ledger.h"
@@ -14,6 +15,8 @@
 
 struct profile {
     struct pool pool;
+    // Who may read the files that it was made from, and so what is written from it. Not stored.
+    struct readers readers;
 
     VECTOR(struct run_row) runs;
     VECTOR(struct fact_row) facts;

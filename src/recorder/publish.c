@@ -45,10 +45,8 @@ struct error *publish_profile(const struct profile *profile, const char *path, b
     if (descriptor < 0)
         return error_from_errno(errno, "cannot write %s", path);
     struct error *error = name_final_file(profile_write(profile, pending), pending, path);
-    mode_t mask = umask(0);
-    umask(mask);
     if (!error)
-        fchmod(descriptor, 0666 & ~mask);
+        fchmod(descriptor, readers_new_mode(profile->readers, descriptor));
     if (!error && fsync(descriptor) != 0)
         error = error_from_errno(errno, "cannot write %s", path);
     if (!destination_names_file(pending, descriptor))

@@ -48,7 +48,7 @@ static struct error *run(struct invocation *call)
     size_t size = 0;
     TRY(render(format, call, &view, &bytes, &size));
     FILE *file;
-    TRY(console_open(path, &file));
+    TRY(console_open(path, view.profile->readers, &file));
     fwrite(bytes, 1, size, file);
     return console_close(path, file);
 }

@@ -32,10 +32,10 @@ static struct error *run_graphviz(const char *format, FILE *graph, FILE *picture
     return NULL;
 }
 
-static struct error *copy_to(const char *path, FILE *from)
+static struct error *copy_to(const char *path, struct readers readers, FILE *from)
 {
     FILE *to;
-    TRY(console_open(path, &to));
+    TRY(console_open(path, readers, &to));
     rewind(from);
     char chunk[1 << 14];
     for (size_t size; (size = fread(chunk, 1, sizeof chunk, from)) > 0;)
@@ -54,9 +54,9 @@ static struct error *draw(struct invocation *call, const struct view *view, stru
     if (fflush(graph) != 0 || fseek(graph, 0, SEEK_SET) != 0)
         return error_from_errno(errno, "cannot write a temporary file");
     if (strcmp(format, "dot") == 0)
-        return copy_to(path, graph);
+        return copy_to(path, view->profile->readers, graph);
     TRY(run_graphviz(format, graph, picture));
-    return copy_to(path, picture);
+    return copy_to(path, view->profile->readers, picture);
 }
 
 static struct error *run(struct invocation *call)

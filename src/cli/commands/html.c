@@ -37,15 +37,18 @@ static const char *run_name(struct pool *pool, const struct job_list *list, cons
 }
 
 static struct error *add_run(struct page *page, struct invocation *call,
-                             const struct job_list *list, const struct job *job)
+                             const struct job_list *list, const struct job *job,
+                             struct readers *readers)
 {
     progress_show("reading profiles", (size_t)(job - list->jobs.items), list->jobs.count);
     const char *file = job->members.items[0].path;
     const char *folder = pool_format(&call->pool, "%.*s", (int)(path_file_name(file) - file), file);
     SCOPED(view_deinit) struct view view = {0};
     struct error *error = view_open_job(&view, call, list, job, PROFILE_ALL, FRAMES_USER);
-    if (!error)
+    if (!error) {
+        *readers = readers_in_both(*readers, view.profile->readers);
         error = page_add_run(page, run_name(&call->pool, list, job), folder, view.filter);
+    }
     progress_clear();
     // A filter may suit only some of them.
     return view.profile ? error_add_context(error, "%s", view.path) : error;
@@ -53,7 +56,7 @@ static struct error *add_run(struct page *page, struct invocation *call,
 
 // The page is made in memory first, so that a failure leaves an existing file as it was.
 static struct error *render(struct invocation *call, const struct job_list *list, char **bytes,
-                            size_t *size)
+                            size_t *size, struct readers *readers)
 {
     SCOPED(close_file) FILE *memory = open_memstream(bytes, size);
     if (!memory)
@@ -61,7 +64,7 @@ static struct error *render(struct invocation *call, const struct job_list *list
     SCOPED(page_deinit) struct page page;
     page_begin(&page, memory);
     VECTOR_EACH (job, &list->jobs)
-        TRY(add_run(&page, call, list, job));
+        TRY(add_run(&page, call, list, job, readers));
     return page_finish(&page);
 }
 
@@ -80,12 +83,13 @@ static struct error *run(struct invocation *call)
     view_warn_of_files(&list);
     SCOPED(free_pointer) char *bytes = NULL;
     size_t size = 0;
-    TRY(render(call, &list, &bytes, &size));
+    struct readers readers = {0};
+    TRY(render(call, &list, &bytes, &size, &readers));
     const char *path = option_text(call, "output");
     if (!path)
         path = pool_format(&call->pool, "%s.html", default_name(call, &list));
     FILE *file;
-    TRY(console_open(path, &file));
+    TRY(console_open(path, readers, &file));
     fwrite(bytes, 1, size, file);
     TRY(console_close(path, file));
     if (strcmp(path, "-") != 0)

@@ -12,7 +12,7 @@ static struct error *write_file(const char *folder, struct document_job job)
 {
     SCOPED(free_pointer) char *path = string_format("%s/%s", folder, job.path);
     FILE *file;
-    TRY(console_open(path, &file));
+    TRY(console_open(path, (struct readers){0}, &file));
     if (job.write)
         job.write(file);
     else

@@ -113,6 +113,7 @@ static struct error *read_tables(const char *path, const struct migrations *migr
         return profile_damaged(error_format("it holds no run"), path);
     if (wanted >> STORED_processes & 1)
         TRY(profile_damaged(profile_check(profile), path));
+    profile->readers = readers_of_file(path);
     *ret = profile;
     profile = NULL;
     return NULL;

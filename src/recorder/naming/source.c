@@ -71,5 +71,6 @@ void source_store(struct naming *naming)
             continue;
         *room -= strlen(source->text);
         row->text = pool_string(&profile->pool, source->text);
+        profile->readers = readers_in_both(profile->readers, readers_of_file(row->path));
     }
 }

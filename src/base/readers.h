@@ -1,0 +1,22 @@
+// Who may read something besides its owner, so that a file made from it is open to nobody else.
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+enum reader_class { READERS_ALL, READERS_GROUP, READERS_OWNER };
+
+// Zero stands for everyone.
+struct readers {
+    enum reader_class widest;
+    gid_t group; // For READERS_GROUP.
+};
+
+// Those whom the file's mode admits, and also the mode of every folder above it.
+struct readers readers_of_file(const char *path);
+// Those who are among both.
+struct readers readers_in_both(struct readers first, struct readers second);
+// `mode` without the permissions that would admit anyone else to this open file.
+mode_t readers_limit_mode(struct readers readers, int descriptor, mode_t mode);
+// The mode for a file that was just created: what the umask allows, limited as above.
+mode_t readers_new_mode(struct readers readers, int descriptor);
