@@ -2,6 +2,7 @@
 
 #include "base/pool.h"
 #include "base/vector.h"
+#include "recorder/launch/secrets.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -28,7 +29,8 @@ char *command_line_from_words(char *const *words)
     characters line = {0};
     for (char *const *word = words; *word; word++) {
         append(&line, word == words ? "" : " ");
-        append_word(&line, *word);
+        SCOPED(free_pointer) char *masked = secrets_mask(word == words ? "" : word[-1], *word);
+        append_word(&line, masked);
     }
     VECTOR_PUSH(&line, '\0');
     return line.items;
@@ -43,4 +45,16 @@ char *command_line_from_bytes(const char *bytes, size_t size)
         VECTOR_PUSH(&words, word);
     VECTOR_PUSH(&words, NULL);
     return command_line_from_words(words.items);
+}
+
+char *command_line_program(const char *line)
+{
+    const char *end = line;
+    for (bool quoted = false; *end && (quoted || *end != ' '); end++) {
+        if (*end == '\'')
+            quoted = !quoted;
+        else if (*end == '\\' && !quoted && end[1])
+            end++;
+    }
+    return string_format("%.*s", (int)(end - line), line);
 }

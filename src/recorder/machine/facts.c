@@ -1,6 +1,7 @@
 #include "recorder/machine/facts.h"
 
 #include "base/memory.h"
+#include "recorder/launch/secrets.h"
 #include "recorder/machine/clock.h"
 #include "recorder/system_file.h"
 
@@ -64,7 +65,7 @@ static bool is_kept(const char *name)
 void facts_report_environment(struct stream *stream, char *const *entries)
 {
     for (; *entries; entries++) {
-        SCOPED(free_pointer) char *name = string_copy(*entries);
+        SCOPED(free_pointer) char *name = secrets_mask("", *entries);
         char *value = name;
         strsep(&value, "=");
         if (value && is_kept(name))

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "recorder/launch/command_line.h"
 #include "recorder/watch/arena_reading.h"
 #include "recorder/watch/references.h"
 #include "recorder/watch/threads.h"
@@ -15,12 +16,15 @@ static void send_image(struct watched_image *image)
     info->event_cost = image->shared->event_cost;
     for (int trouble = 0; trouble < TROUBLE_COUNT; trouble++)
         info->troubles[trouble] = image->shared->troubles[trouble];
-    if (changes_note(&image->changes, 0, info, sizeof *info))
-        stream_emit(image->context->stream,
-                    &(struct record){.type = RECORD_IMAGE,
-                                     .image = image->number,
-                                     .strings = {image->command, image->executable},
-                                     .image_info = *info});
+    if (!changes_note(&image->changes, 0, info, sizeof *info))
+        return;
+    // What a script passes to its other tools says little about performance, and may be secret.
+    SCOPED(free_pointer) char *program = command_line_program(image->command);
+    const char *command = image->typed || info->methods ? image->command : program;
+    stream_emit(image->context->stream, &(struct record){.type = RECORD_IMAGE,
+                                                         .image = image->number,
+                                                         .strings = {command, image->executable},
+                                                         .image_info = *info});
 }
 
 struct watched_image *image_create(struct watch_context *context, struct arena arena,
@@ -36,6 +40,7 @@ struct watched_image *image_create(struct watch_context *context, struct arena a
     image->record.parent = parent;
     image->record.began = shared->began;
     image->record.forked = untrusted_flag(&shared->forked);
+    image->typed = parent == 0 && shared->parent_pid == getpid();
     image->command = arena_command(&arena, shared->command, shared->command_bytes);
     image->executable = arena_string(&arena, shared->executable);
     image->remote = remote_process_create(image->record.pid, references_number_module, image);

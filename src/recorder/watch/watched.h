@@ -61,6 +61,7 @@ struct watched_image {
     struct arena_image *shared;
     struct image_record record;
     char *command, *executable;
+    bool typed; // It runs the command that the user gave to the recorder.
 
     arena_ref threads_seen, modules_seen, marks_seen; // The lists' heads, as last read.
     VECTOR(struct watched_thread *) threads;

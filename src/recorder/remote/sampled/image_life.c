@@ -1,8 +1,22 @@
 #include "recorder/remote/sampled/image_life.h"
 
 #include "base/text.h"
+#include "recorder/launch/command_line.h"
 #include "recorder/remote/sampled/lives.h"
 #include "recorder/remote/sampled/queue.h"
+
+static bool map_matched(const struct sampled_image *image)
+{
+    VECTOR_EACH (thread, &image->threads)
+        if (thread->in_runtime)
+            return true;
+    return false;
+}
+
+static bool ran_openmp(const struct sampled_image *image)
+{
+    return image->code.met_runtime || map_matched(image);
+}
 
 static void send_image(struct sampled_image *image)
 {
@@ -10,11 +24,13 @@ static void send_image(struct sampled_image *image)
     // The tracer may still be writing it.
     static const struct identity unknown;
     const struct identity *identity = image->had_round ? &image->tracer.trace->identity : &unknown;
-    stream_emit(image->log->stream,
-                &(struct record){.type = RECORD_IMAGE,
-                                 .image = image->number,
-                                 .strings = {identity->command, identity->executable},
-                                 .image_info = image->record});
+    // As with the agent, arguments are kept for the command that the user named, and for OpenMP.
+    SCOPED(free_pointer) char *program = command_line_program(identity->command);
+    const char *command = image->number == 1 || ran_openmp(image) ? identity->command : program;
+    stream_emit(image->log->stream, &(struct record){.type = RECORD_IMAGE,
+                                                     .image = image->number,
+                                                     .strings = {command, identity->executable},
+                                                     .image_info = image->record});
 }
 
 struct error *sampled_image_create(struct run_log *log, const struct record_options *options,
@@ -51,14 +67,6 @@ void sampled_image_report(struct sampled_image *image)
     queue_drain(image, false);
     lives_report(image, false);
     send_image(image);
-}
-
-static bool map_matched(const struct sampled_image *image)
-{
-    VECTOR_EACH (thread, &image->threads)
-        if (thread->in_runtime)
-            return true;
-    return false;
 }
 
 static void warn_of_limits(const struct sampled_image *image)
@@ -118,7 +126,7 @@ enum trace_end sampled_image_finish(struct sampled_image *image)
     lives_report(image, true);
     image->record.complete = end != TRACE_KILLED && end != TRACE_GOES_ON;
     // Without a runtime in sight there are no states, only stacks.
-    image->record.sampled = image->code.met_runtime || map_matched(image);
+    image->record.sampled = ran_openmp(image);
     send_image(image);
     warn_of_limits(image);
     destroy(image);
