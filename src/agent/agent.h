@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/ticks.h"
+#include "base/stopwatch.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -19,7 +19,7 @@ extern INTERNAL struct agent agent;
 
 static inline uint64_t agent_now(void)
 {
-    return ticks_now(agent.tick_source);
+    return stopwatch_read(&agent.session->stopwatch, agent.tick_source);
 }
 
 static inline arena_ref agent_ref(const void *record)

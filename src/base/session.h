@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/probes.h"
+#include "base/stopwatch.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -13,7 +14,7 @@
 // Holds a path that opens the file: /proc/RECORDER/fd/N.
 #define SESSION_VARIABLE "OMPSCOPE_SESSION"
 // The low bits change with any layout in this file or in base/arena*.h.
-#define SESSION_MAGIC 0x6f6d7073636f0002ULL
+#define SESSION_MAGIC 0x6f6d7073636f0003ULL
 
 enum {
     SESSION_MOST_WINDOWS = 4096,
@@ -67,6 +68,7 @@ struct session {
     uint32_t event_count;
     struct session_event events[SESSION_MOST_EVENTS];
 
+    struct stopwatch stopwatch;
     _Atomic uint32_t paused; // While set, no samples are taken.
     _Atomic uint32_t refused_images[REFUSAL_COUNT];
     _Atomic uint32_t windows[SESSION_MOST_WINDOWS]; // enum window_use

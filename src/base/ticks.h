@@ -1,4 +1,4 @@
-// The clock that the agent and the recorder share. Safe in a signal handler.
+// The counter behind the run's stopwatch (base/stopwatch.h). Safe in a signal handler.
 #pragma once
 
 #include "base/arch.h"

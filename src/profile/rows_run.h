@@ -37,6 +37,9 @@ struct run_row {
 
 enum fact_kind { FACT_MACHINE, FACT_ENVIRONMENT, FACT_RECORDER, FACT_KIND_COUNT };
 
+// A recorder's fact, if the run was suspended: for how many seconds. No other time includes them.
+#define FACT_SUSPENDED "suspended_s"
+
 struct fact_row {
     row_id run;
     int32_t kind; // enum fact_kind

@@ -198,6 +198,7 @@ static int wind_up_without_memory(void *context)
     struct recorder *recorder = context;
     if (recorder->stream.spool)
         spool_flush(recorder->stream.spool);
+    recorder->child->stopwatch = NULL;
     shared_memory_deinit(&recorder->memory);
     if (recorder->child->pid)
         child_wait(recorder->child);
@@ -257,7 +258,7 @@ static struct error *attach(struct recorder *recorder, struct child *signals, st
     plan_for_exhaustion(recorder);
     run_log_describe_machine(&recorder->log, target.environment.items);
     attach_follow(recorder->sampled, &recorder->log, signals, options->duration_s);
-    uint64_t end = ticks_now(recorder->log.clock.source);
+    uint64_t end = run_clock_now(&recorder->log.clock);
     bool complete = sampled_finish(recorder->sampled);
     run_log_end(&recorder->log, (struct end_record){end, 0, complete});
     TRY(conclude(recorder, signals, ret));

@@ -3,6 +3,7 @@
 #include "recorder/machine/facts.h"
 #include "recorder/watch/task_files.h"
 
+#include <sys/mman.h>
 #include <sys/utsname.h>
 
 enum { PROBE_PERIOD_NS = 250000 };
@@ -15,6 +16,19 @@ static void send_clocks(struct run_log *log, struct clock_pair now)
                 &(struct record){.type = RECORD_CLOCK,
                                  .clock = {now.ticks, now.nanoseconds, GREATER(throttled_s, 0),
                                            (double)cpu_ns / 1e9}});
+    if (log->clock.suspended > 0)
+        stream_fact(log->stream, FACT_RECORDER, FACT_SUSPENDED, "%.3f",
+                    (double)run_clock_ns(&log->clock, 0, log->clock.suspended) / 1e9);
+}
+
+static void share_own_stopwatch(struct run_log *log)
+{
+    void *memory = mmap(NULL, sizeof *log->own_stopwatch, PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    // A tracer cannot be started without shared memory either, so the run ends before its first
+    // sleep.
+    log->own_stopwatch = memory == MAP_FAILED ? NULL : memory;
+    run_clock_share(&log->clock, log->own_stopwatch);
 }
 
 static void send_events(struct stream *stream, const struct event_list *list)
@@ -36,6 +50,8 @@ void run_log_begin(struct run_log *log, struct stream *stream, const struct reco
     struct utsname system = {0};
     uname(&system);
     run_clock_init(&log->clock);
+    if (options->pid)
+        share_own_stopwatch(log);
     log->first_cpu_ns = clock_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
     struct clock_pair start = run_clock_read(&log->clock);
     log->probes =
@@ -61,6 +77,8 @@ void run_log_begin(struct run_log *log, struct stream *stream, const struct reco
 void run_log_deinit(struct run_log *log)
 {
     cpus_deinit(&log->cpus);
+    if (log->own_stopwatch)
+        munmap(log->own_stopwatch, sizeof *log->own_stopwatch);
 }
 
 void run_log_describe_machine(struct run_log *log, char *const *environment)
@@ -76,9 +94,9 @@ void run_log_describe_machine(struct run_log *log, char *const *environment)
     cpus_report(&log->cpus, log->stream);
 }
 
-uint64_t run_log_elapsed_ns(const struct run_log *log)
+uint64_t run_log_elapsed_ns(struct run_log *log)
 {
-    return clock_nanoseconds(CLOCK_MONOTONIC) - log->clock.first.nanoseconds;
+    return run_clock_read(&log->clock).nanoseconds - log->clock.first.nanoseconds;
 }
 
 void run_log_checkpoint(struct run_log *log)

@@ -11,7 +11,8 @@
 struct run_log {
     struct stream *stream;
     struct run_clock clock;
-    struct probe_grid probes; // Its origin is the start of the run.
+    struct stopwatch *own_stopwatch; // For the tracer of an attached process, which has no session.
+    struct probe_grid probes;        // Its origin is the start of the run.
     struct cpus cpus;
     struct cgroup cgroup;
     double first_throttled_s;
@@ -24,7 +25,8 @@ void run_log_begin(struct run_log *log, struct stream *stream, const struct reco
 void run_log_deinit(struct run_log *log);
 // The slow part, for when the program is on its way.
 void run_log_describe_machine(struct run_log *log, char *const *environment);
-uint64_t run_log_elapsed_ns(const struct run_log *log);
+// Without the time for which the run was suspended.
+uint64_t run_log_elapsed_ns(struct run_log *log);
 // Makes all records so far durable, as the state of the run at this time.
 void run_log_checkpoint(struct run_log *log);
 void run_log_end(struct run_log *log, struct end_record end);

@@ -110,6 +110,7 @@ struct thread_ledger {
     uint64_t untimed_at;             // When calls were last allowed to go untimed.
     uint64_t longest_free_lock;      // A shorter wait for the awaited lock shows that it was free.
     uint64_t switch_mark, wall_checked_ns, voluntary_switches, forced_switches;
+    uint64_t suspended_checked; // The stopwatch's suspended time as of `wall_checked_ns`.
 
     // Kept when the thread's record is reused.
     struct ledger_memory {

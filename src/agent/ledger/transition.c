@@ -37,6 +37,7 @@ static uint64_t read_clocks(struct agent_thread *self, uint64_t now)
     uint64_t cpu = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     uint64_t passed = wall - self->ledger.wall_checked_ns, ran = cpu - position->cpu_checked_ns;
     self->ledger.wall_checked_ns = wall;
+    self->ledger.suspended_checked = agent.session->stopwatch.suspended;
     position->cpu_checked_ns = cpu;
     position->cpu_checked_at = now;
     return passed > ran ? passed - ran : 0;
@@ -52,13 +53,17 @@ static struct absence measure_absence(struct agent_thread *self, uint64_t now)
     self->ledger.switch_mark = mark;
     uint64_t ticks_passed = now - self->shared.position.cpu_checked_at;
     uint64_t wall_before = self->ledger.wall_checked_ns;
+    uint64_t suspended_before = self->ledger.suspended_checked;
     uint64_t off_ns = read_clocks(self, now);
     if (off_ns < LEAST_OFF_CPU_NS)
         return (struct absence){0};
-    uint64_t ticks_per_65536_ns =
-        (ticks_passed << 6) / GREATER((self->ledger.wall_checked_ns - wall_before) >> 10, 1);
+    // The kernel's wall clock goes on during a suspension, which is no absence.
+    uint64_t suspended = self->ledger.suspended_checked - suspended_before;
+    uint64_t ticks_per_65536_ns = ((ticks_passed + suspended) << 6) /
+                                  GREATER((self->ledger.wall_checked_ns - wall_before) >> 10, 1);
     struct absence absence = {(off_ns >> 6) * ticks_per_65536_ns >> 10,
                               switches_since_last_asked(&self->ledger)};
+    absence.ticks -= LESSER(absence.ticks, suspended);
     if (!(absence.switches & SWITCHED_VOLUNTARILY)) {
         self->ledger.disturbed_at = now;
         return absence;

@@ -114,6 +114,19 @@ static void check_methods(struct auditor *auditor)
     }
 }
 
+static void check_suspensions(struct auditor *auditor)
+{
+    VECTOR_EACH (fact, &auditor->profile->facts) {
+        const struct run_row *run = &auditor->profile->runs.items[fact->run];
+        if (fact->kind != FACT_RECORDER || strcmp(fact->name, FACT_SUSPENDED) != 0 ||
+            (run->lead_process != NO_ID && !ledger_keeps_run(auditor->basis.ledger, run)))
+            continue;
+        auditor->rank = run->rank;
+        auditor_notice(auditor, "suspended", "The job was suspended for %s, which is in no figure.",
+                       SECONDS_TEXT(strtod(fact->value, NULL)));
+    }
+}
+
 void check_recording(struct auditor *auditor)
 {
     check_ranks(auditor);
@@ -122,4 +135,5 @@ void check_recording(struct auditor *auditor)
     check_endings(auditor);
     pass_on_recorded(auditor);
     check_methods(auditor);
+    check_suspensions(auditor);
 }

@@ -190,8 +190,10 @@ static void relay(struct child *child, const struct signalfd_siginfo *info)
         number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
     if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU)
         child->stop_signal = number;
-    if (number == SIGCONT)
+    if (number == SIGCONT) {
         child->stop_signal = 0;
+        child->continued = true;
+    }
     if (number == SIGCHLD || child->pid == 0 || child->ended || sender == getpid())
         return;
     bool reached_program = witness_saw(child->witness, number) && getpgid(child->pid) == getpgrp();
@@ -205,6 +207,8 @@ static void stop_with_program(struct child *child)
     sigset_t one;
     sigemptyset(&one);
     sigaddset(&one, child->stop_signal);
+    if (child->stopwatch)
+        stopwatch_hold(child->stopwatch);
     raise(child->stop_signal);
     child->stop_signal = 0;
     sigprocmask(SIG_UNBLOCK, &one, NULL);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/stopwatch.h"
 
 #include <signal.h>
 #include <stdbool.h>
@@ -15,8 +16,10 @@ struct child {
     pid_t pid;
     int signals; // Readable when `child_attend` has something to do.
     struct witness *witness;
-    int stop_signal; // Asked the recorder to stop, which it has not yet done.
+    struct stopwatch *stopwatch; // Held when the recorder stops with the program; may be NULL.
+    int stop_signal;             // Asked the recorder to stop, which it has not yet done.
     bool stopped, ended;
+    bool continued;   // The recorder has had a SIGCONT, so it was probably stopped before.
     bool interrupted; // Someone asked the recorder to end.
     int end_signal;   // The one that killed the program, or 0.
     int exit_status;

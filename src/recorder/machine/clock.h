@@ -1,7 +1,7 @@
 // Chooses the clock that agents use, and relates it to nanoseconds.
 #pragma once
 
-#include "base/ticks.h"
+#include "base/stopwatch.h"
 
 struct clock_pair {
     uint64_t ticks, nanoseconds;
@@ -11,12 +11,18 @@ struct run_clock {
     enum tick_source source;
     struct clock_pair first;
     double ticks_per_ns;
+    struct stopwatch *stopwatch; // NULL while no other process reads the clock.
+    uint64_t last, suspended;    // As of the last reading.
 };
 
 // `name` receives the kernel's clock source.
 enum tick_source clock_choose_source(char name[static 32]);
 // Takes a tenth of a millisecond.
 void run_clock_init(struct run_clock *clock);
+// From now on the clock is read through `stopwatch`, which is in shared memory or is NULL.
+void run_clock_share(struct run_clock *clock, struct stopwatch *stopwatch);
+// In ticks. Like every time of a run, it leaves out suspensions.
+uint64_t run_clock_now(struct run_clock *clock);
 // Each reading refines `ticks_per_ns`.
 struct clock_pair run_clock_read(struct run_clock *clock);
 

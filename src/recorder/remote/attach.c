@@ -3,10 +3,9 @@
 #include "base/text.h"
 #include "recorder/remote/identity.h"
 #include "recorder/system_file.h"
+#include "recorder/watch/suspension.h"
 
-#include <poll.h>
-
-enum { MOST_ENVIRONMENT_BYTES = 1 << 20, REPORT_PERIOD_MS = 250 };
+enum { MOST_ENVIRONMENT_BYTES = 1 << 20, REPORT_PERIOD_NS = 250000000 };
 
 static struct error *check_process(pid_t pid)
 {
@@ -49,18 +48,30 @@ void attach_target_deinit(struct attach_target *target)
     pool_deinit(&target->pool);
 }
 
+static bool target_is_stopped(void *sampled)
+{
+    return sampled_count(sampled).stopped > 0;
+}
+
 void attach_follow(struct sampled *sampled, struct run_log *log, struct child *signals,
                    double duration_s)
 {
+    struct suspension suspension = {
+        .log = log, .child = signals, .program_is_stopped = target_is_stopped, .context = sampled};
+    uint64_t until_ns = 0;
     for (child_attend(signals); !signals->interrupted && sampled_is_running(sampled);
          child_attend(signals)) {
-        sampled_report(sampled);
-        run_log_checkpoint(log);
-        double left_ms = duration_s * 1e3 - (double)run_log_elapsed_ns(log) / 1e6;
-        if (duration_s > 0 && left_ms <= 0)
+        // The duration is wall time, so that a process which stays stopped cannot hold ompscope up.
+        uint64_t wall_ns = clock_nanoseconds(CLOCK_MONOTONIC) - log->clock.first.nanoseconds;
+        double left_ns = duration_s > 0 ? duration_s * 1e9 - (double)wall_ns : REPORT_PERIOD_NS;
+        if (left_ns <= 0)
             return;
+        if (!suspension.stopped) {
+            until_ns = run_log_elapsed_ns(log) + (uint64_t)LESSER(left_ns, REPORT_PERIOD_NS);
+            sampled_report(sampled);
+            run_log_checkpoint(log);
+        }
         // The tracer's end is a SIGCHLD, so that ends this wait too.
-        poll(&(struct pollfd){signals->signals, POLLIN, 0}, 1,
-             duration_s > 0 && left_ms < REPORT_PERIOD_MS ? (int)left_ms + 1 : REPORT_PERIOD_MS);
+        suspension_sleep(&suspension, &(struct pollfd){signals->signals, POLLIN, 0}, 1, until_ns);
     }
 }

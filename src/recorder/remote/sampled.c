@@ -167,6 +167,14 @@ void sampled_report(struct sampled *sampled)
         sampled_image_report(*image);
 }
 
+struct sampled_census sampled_count(const struct sampled *sampled)
+{
+    struct sampled_census census = {.all = sampled->images.count};
+    VECTOR_EACH (image, &sampled->images)
+        census.stopped += (*image)->tracer.trace->stopped;
+    return census;
+}
+
 bool sampled_is_running(struct sampled *sampled)
 {
     finish_ended_images(sampled);

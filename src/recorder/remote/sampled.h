@@ -23,6 +23,13 @@ struct error *sampled_add(struct sampled *sampled, pid_t pid, bool before_exec);
 void sampled_add_agentless(struct sampled *sampled, pid_t root);
 // Sends what has been seen. Call it a few times a second, before a checkpoint.
 void sampled_report(struct sampled *sampled);
+
+struct sampled_census {
+    size_t all, stopped;
+};
+
+// Counts the processes that are being sampled, and those of them that a signal has stopped.
+struct sampled_census sampled_count(const struct sampled *sampled);
 bool sampled_is_running(struct sampled *sampled);
 // Sends the rest, and leaves the processes running. False if one of them was killed.
 bool sampled_finish(struct sampled *sampled);

@@ -13,7 +13,7 @@ enum { GRACE_NS = 1000000000, SHORT_GRACE_NS = 20000000 };
 
 static uint64_t now_in(const struct process_tree *tree)
 {
-    return ticks_now(tree->context->clock->source);
+    return run_clock_now(tree->context->clock);
 }
 
 static const struct arena_image *header_of(const struct tenant *tenant)

@@ -62,7 +62,7 @@ uint32_t references_number_module(void *context, const struct arena_module *foun
         return CODE_NO_MODULE;
     struct arena_module module = *found;
     module.number = CODE_MOST_MODULES - image->own_modules++;
-    module.first_seen = ticks_now(image->context->clock->source);
+    module.first_seen = run_clock_now(image->context->clock);
     send_module(image, &module, path);
     return module.number;
 }

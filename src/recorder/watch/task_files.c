@@ -90,6 +90,16 @@ bool task_read_details(const struct task_files *files, struct task_details *ret)
     return true;
 }
 
+char task_state(pid_t pid)
+{
+    char text[512];
+    system_file_read(text, sizeof text, "/proc/%d/task/%d/stat", pid, pid);
+    const char *rest = strrchr(text, ')');
+    if (!rest || strlen(rest) < 3 || strchr("ZX", rest[2]))
+        return 0;
+    return rest[2];
+}
+
 bool task_has_schedstat(void)
 {
     static enum { UNKNOWN, ABSENT, PRESENT } known;

@@ -31,5 +31,8 @@ void task_files_deinit(struct task_files *files);
 // These leave `ret` as it is, and give false, once the thread has ended.
 bool task_read_times(struct task_files *files, struct task_times *ret);
 bool task_read_details(const struct task_files *files, struct task_details *ret);
+// The letter that `ps` shows for the process's first thread, such as T if it is stopped; 0 if that
+// thread has ended.
+char task_state(pid_t pid);
 // Without it, time spent waiting for a CPU cannot be told from time blocked.
 bool task_has_schedstat(void);

@@ -22,7 +22,7 @@ static void advance(struct watched_thread *thread, uint64_t time, const struct a
 bool usage_read(struct watched_image *image, struct watched_thread *thread)
 {
     struct task_times *times = &thread->times;
-    uint64_t now = ticks_now(image->context->clock->source);
+    uint64_t now = run_clock_now(image->context->clock);
     if (!task_read_times(&thread->files, times))
         return false;
     advance(thread, now,

@@ -3,6 +3,7 @@
 #include "recorder/watch/image.h"
 #include "recorder/watch/pace.h"
 #include "recorder/watch/process_tree.h"
+#include "recorder/watch/suspension.h"
 #include "recorder/watch/threads.h"
 
 #include <string.h>
@@ -14,13 +15,15 @@ struct watch {
     struct process_tree tree;
     struct sampled *sampled; // The processes that have no agent.
     struct pace pace;
+    struct suspension suspension;
     uint64_t resume_at, pause_at; // For --delay and --duration; UINT64_MAX if not to come.
     uint64_t idle_cpu_ns;         // The recorder's CPU time when it last went to sleep.
 };
 
-void watch_configure(struct session *session, const struct run_log *log,
+void watch_configure(struct session *session, struct run_log *log,
                      const struct record_options *options)
 {
+    run_clock_share(&log->clock, &session->stopwatch);
     session->tick_source = log->clock.source;
     session->ticks_per_second = (uint64_t)(log->clock.ticks_per_ns * 1e9);
     session->probes = log->probes;
@@ -49,7 +52,30 @@ static void switch_if_due(struct watch *watch, uint64_t *due, enum mark_kind kin
     process_tree_each(&watch->tree, threads_look);
     watch->context.paused = kind == MARK_PAUSE;
     watch->session->paused = watch->context.paused;
-    mark(watch, kind, ticks_now(watch->log->clock.source));
+    mark(watch, kind, run_clock_now(&watch->log->clock));
+}
+
+// A stopped process suspends the run unless another has OpenMP threads or is running. So a script
+// that waits for a stopped program is suspended, and a program with a stopped helper is not.
+static bool program_is_stopped(void *context)
+{
+    const struct watch *watch = context;
+    struct sampled_census sampled = sampled_count(watch->sampled);
+    if (sampled.stopped < sampled.all)
+        return false;
+    bool any = sampled.stopped > 0;
+    // A script may have many processes, and one that runs OpenMP nearly always settles the matter.
+    for (int with_openmp = 1; with_openmp >= 0; with_openmp--) {
+        VECTOR_EACH (tenant, &watch->tree.tenants) {
+            if (!tenant->image || (tenant->image->shared->methods != 0) != with_openmp)
+                continue;
+            char state = task_state(tenant->image->record.pid);
+            if (state == 'R' || (with_openmp && state && state != 'T'))
+                return false;
+            any |= state == 'T';
+        }
+    }
+    return any;
 }
 
 static void sleep_until_needed(struct watch *watch, const struct child *child)
@@ -57,12 +83,10 @@ static void sleep_until_needed(struct watch *watch, const struct child *child)
     SCOPED(vector_deinit) poll_list list = {0};
     VECTOR_PUSH(&list, (struct pollfd){child->signals, POLLIN, 0});
     process_tree_list_descriptors(&watch->tree, &list);
-    uint64_t now = run_log_elapsed_ns(watch->log);
     uint64_t until =
         LESSER(pace_next_waking(&watch->pace), LESSER(watch->resume_at, watch->pause_at));
-    uint64_t wait = until > now ? until - now : 0;
     watch->idle_cpu_ns = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
-    ppoll(list.items, list.count, &(struct timespec){wait / 1000000000, wait % 1000000000}, NULL);
+    suspension_sleep(&watch->suspension, list.items, list.count, until);
 }
 
 static void do_what_is_due(struct watch *watch)
@@ -71,7 +95,6 @@ static void do_what_is_due(struct watch *watch)
     *context = (struct watch_context){
         .stream = context->stream, .clock = context->clock, .paused = watch->session->paused};
     uint64_t now = run_log_elapsed_ns(watch->log);
-    run_clock_read(context->clock);
     process_tree_update(&watch->tree);
     // The search is dear, and matters most while a wrapper has yet to start the real program.
     if (!context->openmp_running)
@@ -104,6 +127,10 @@ uint64_t watch_program(struct run_log *log, const struct shared_memory *memory, 
         .context = {.stream = log->stream, .clock = &log->clock},
         .tree = {.context = &watch.context, .memory = memory, .first_pid = child->pid},
         .sampled = sampled,
+        .suspension = {.log = log,
+                       .child = child,
+                       .program_is_stopped = program_is_stopped,
+                       .context = &watch},
         .resume_at = UINT64_MAX,
         .pause_at = UINT64_MAX};
     if (options->delay_s > 0) {
@@ -112,12 +139,16 @@ uint64_t watch_program(struct run_log *log, const struct shared_memory *memory, 
     }
     if (options->duration_s > 0)
         watch.pause_at = (uint64_t)((options->delay_s + options->duration_s) * 1e9);
+    child->stopwatch = log->clock.stopwatch;
     for (child_attend(child); !child->ended; child_attend(child)) {
-        do_what_is_due(&watch);
+        if (!watch.suspension.stopped)
+            do_what_is_due(&watch);
         sleep_until_needed(&watch, child);
     }
-    uint64_t end = ticks_now(log->clock.source);
+    uint64_t end = run_clock_now(&log->clock);
     process_tree_finish(&watch.tree, end);
     sampled_finish(sampled);
+    child->stopwatch = NULL;
+    run_clock_share(&log->clock, NULL);
     return end;
 }

@@ -36,13 +36,13 @@ static void send_image(struct sampled_image *image)
 struct error *sampled_image_create(struct run_log *log, const struct record_options *options,
                                    struct image_plan plan, struct sampled_image **ret)
 {
-    uint64_t began = ticks_now(log->clock.source);
+    uint64_t began = run_clock_now(&log->clock);
     struct tracer tracer;
     struct error *error = tracer_start(&tracer, &(struct trace){.pid = plan.pid,
                                                                 .rate_hz = options->rate_hz,
                                                                 .without_perf = options->timer_only,
                                                                 .before_exec = plan.before_exec,
-                                                                .clock = log->clock.source});
+                                                                .clock = log->clock});
     if (error) {
         tracer_deinit(&tracer);
         return error;

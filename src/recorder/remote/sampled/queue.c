@@ -131,7 +131,7 @@ static void take_turn(struct sampled_image *image, struct sighting *sighting, lo
 // The number of events up to the end of the last round that is old enough.
 static size_t count_due(const struct sampled_image *image)
 {
-    uint64_t now = ticks_now(image->log->clock.source);
+    uint64_t now = run_clock_now(&image->log->clock);
     size_t count = image->queue.count;
     for (; count > 0; count--) {
         const struct trace_event *event = &image->queue.items[count - 1].event;

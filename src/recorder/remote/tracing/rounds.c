@@ -50,7 +50,7 @@ static uint32_t number_module(void *context, const struct arena_module *module, 
     struct trace_event event = {
         .kind = TRACE_MODULE, .tail_bytes = strlen(path) + 1, .module = *module};
     event.module.number = ++rounds->module_count;
-    event.module.first_seen = ticks_now(rounds->trace->clock);
+    event.module.first_seen = run_clock_now(&rounds->trace->clock);
     return send_event(rounds, &event, path) ? event.module.number : CODE_NO_MODULE;
 }
 
@@ -84,7 +84,7 @@ static struct tracee *find_tracee(struct rounds *rounds, pid_t tid)
 static void sample_and_resume(struct rounds *rounds, struct tracee *tracee, int status)
 {
     struct trace_event event =
-        event_about(rounds, tracee, TRACE_SAMPLE, ticks_now(rounds->trace->clock));
+        event_about(rounds, tracee, TRACE_SAMPLE, run_clock_now(&rounds->trace->clock));
     struct unwind_registers registers;
     struct remote_stack stack;
     bool readable = tracee_registers(tracee, &registers, &event.in_kernel);
@@ -113,6 +113,7 @@ static void forget(struct rounds *rounds, struct tracee *tracee)
 static void serve(struct rounds *rounds, struct tracee *tracee, int status)
 {
     if (!WIFSTOPPED(status)) {
+        rounds->trace->stopped = false;
         if (tracee->files.tid == rounds->trace->pid)
             rounds->end = WIFEXITED(status) ? TRACE_EXITED : TRACE_KILLED;
         forget(rounds, tracee);
@@ -124,6 +125,7 @@ static void serve(struct rounds *rounds, struct tracee *tracee, int status)
             tracee_close_event(each);
     }
     enum stop_cause cause = tracee_stop_cause(tracee, status);
+    rounds->trace->stopped = cause == STOP_FOR_JOB_CONTROL;
     if (cause == STOP_FOR_SAMPLE && rounds->end == TRACE_GOES_ON)
         sample_and_resume(rounds, tracee, status);
     else
@@ -204,7 +206,7 @@ static void look_at(struct rounds *rounds, struct tracee *tracee, uint64_t time)
 static uint64_t make_round(struct rounds *rounds)
 {
     uint64_t began_cpu_ns = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
-    uint64_t time = ticks_now(rounds->trace->clock);
+    uint64_t time = run_clock_now(&rounds->trace->clock);
     find_new_threads(rounds);
     VECTOR_EACH (tracee, &rounds->tracees)
         look_at(rounds, tracee, time);
@@ -275,7 +277,7 @@ enum trace_end rounds_run(struct trace *trace)
         tracee_resume(rounds.tracees.items, STOP_OTHER, 0);
     for (uint64_t next_round = 0; rounds.end == TRACE_GOES_ON;) {
         if (now_ns() >= next_round)
-            next_round = make_round(&rounds) + now_ns();
+            next_round = (trace->stopped ? LONGEST_REST_NS : make_round(&rounds)) + now_ns();
         if (!await_stop(next_round))
             rounds.end = TRACE_DETACHED;
         serve_stops(&rounds);

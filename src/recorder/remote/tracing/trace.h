@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/ticks.h"
+#include "recorder/machine/clock.h"
 #include "recorder/remote/identity.h"
 #include "recorder/watch/task_files.h"
 
@@ -48,9 +48,10 @@ struct trace {
     pid_t pid;
     int rate_hz;
     bool without_perf;
-    bool before_exec; // The process is about to run the program.
-    enum tick_source clock;
+    bool before_exec;       // The process is about to run the program.
+    struct run_clock clock; // The tracer's own copy, with the run's stopwatch.
 
+    _Atomic bool stopped;     // By job control. There are no rounds meanwhile.
     _Atomic uint32_t end;     // enum trace_end
     struct identity identity; // Filled in before the first event.
     struct arena memory;
