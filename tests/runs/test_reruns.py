@@ -115,3 +115,33 @@ def test_tune_stops_and_shows_what_it_has(variable, status):
 ])
 def test_bad_input_gets_one_clear_message(arguments, status, message):
     assert message in ompscope(*arguments, cwd=scratch_folder(), status=status).stderr
+
+
+# Each run notes the earlier runs' processes that are still there. The first with other settings
+# leaves two behind a wrapper, one of them an orphan in a session of its own.
+LEAVING_SCRIPT = """
+for pid in $(cat pids); do test -e /proc/$pid && echo $pid >> survivors; done
+"$0" log
+if [ ! -s pids ] && [ "$OMP_NUM_THREADS $OMP_SCHEDULE" != "2 static" ]; then
+    (setsid sleep 90 & echo $! >> pids)
+    (trap "$1" TERM; exec sleep 90) & echo $! >> pids
+    eval "$2"
+    wait
+fi
+"""
+
+
+@pytest.mark.parametrize("command, on_term, action, status", [
+    (["tune", "--budget", 10], "", "", 0),
+    (["tune"], "-", "kill -INT 0", 130),
+    (["scale", "-t", "1,2"], "-", "kill -INT 0", 130),
+    (["scale", "-t", "1,2", "-r", 2], "-", "exit 0", 0)],
+    ids=["too slow", "tune interrupted", "scale interrupted", "left behind"])
+def test_no_process_outlives_its_run(command, on_term, action, status):
+    folder = scratch_folder()
+    (folder / "pids").touch()
+    ompscope(*command, "--", "sh", "-c", LEAVING_SCRIPT, build("reruns.c"), on_term, action,
+             cwd=folder, env=STATIC, threads=2, status=status)
+    pids = (folder / "pids").read_text().split()
+    assert len(pids) == 2 and not any(os.path.exists(f"/proc/{pid}") for pid in pids)
+    assert not (folder / "survivors").exists()

@@ -20,7 +20,6 @@
 #include <time.h>
 
 enum { SHOWN_OUTPUT_BYTES = 4096, EXIT_SIGNALLED = 128 };
-static const double GRACE_S = 2;
 static const char THREADS_MARK[] = "{threads}";
 
 const struct option_group rerun_group = {
@@ -98,12 +97,14 @@ struct error *rerun_init(struct rerun *rerun, struct invocation *call)
     TRY(make_folder(rerun, program));
     rerun->log_path = pool_format(&call->pool, "%s/output.txt", rerun->folder);
     catch_interruptions();
+    descendants_adopt(&rerun->inherited);
     return NULL;
 }
 
 void rerun_deinit(struct rerun *rerun)
 {
     error_destroy(rerun->failure);
+    vector_deinit(&rerun->inherited);
 }
 
 const char *rerun_command(struct rerun *rerun)
@@ -192,6 +193,7 @@ struct profile *rerun_recorded(struct rerun *rerun, struct variation variation, 
     struct error *error = recorder_run(&options, &recording);
     if (recording.interrupted)
         interruption = SIGINT;
+    descendants_end(&rerun->inherited, !interruption);
     end_run(rerun, variation, error, recording.exit_status,
             recording.profile ? recording.profile->runs.items[0].elapsed_s : NAN);
     if (rerun_is_over(rerun)) {
@@ -211,7 +213,7 @@ static bool wait_until(struct child *child, double deadline_s)
 {
     for (child_attend(child); !child->ended; child_attend(child)) {
         double left_s = deadline_s - rerun_clock_s();
-        if (left_s <= 0)
+        if (left_s <= 0 || child->interrupted)
             return false;
         poll(&(struct pollfd){child->signals, POLLIN, 0}, 1, (int)ceil(fmin(left_s, 60) * 1e3));
     }
@@ -240,13 +242,8 @@ static struct error *run_plainly(struct rerun *rerun, struct variation variation
                                                 .streams = {input, log, log}}));
     bool in_time = wait_until(child, began_s + limit_s);
     *ret = in_time ? rerun_clock_s() - began_s : INFINITY;
-    if (in_time)
-        return NULL;
-    kill(child->pid, SIGTERM);
-    if (!wait_until(child, rerun_clock_s() + GRACE_S))
-        kill(child->pid, SIGKILL);
-    child_wait(child);
-    child->exit_status = 0;
+    if (!in_time)
+        child->exit_status = 0;
     return NULL;
 }
 
@@ -257,13 +254,17 @@ double rerun_timed(struct rerun *rerun, struct variation variation, double limit
     begin_run(rerun, variation);
     double elapsed_s = NAN;
     struct child child;
-    struct error *error = child_init(&child);
-    if (!error) {
+    struct error *error;
+    // The time of a run that was suspended says nothing about its settings, so it is run again.
+    do {
+        if ((error = child_init(&child)))
+            break;
         error = run_plainly(rerun, variation, &child, limit_s, &elapsed_s);
         child_deinit(&child);
-    }
-    if (child.interrupted)
-        interruption = SIGINT;
+        if (child.interrupted)
+            interruption = SIGINT;
+        descendants_end(&rerun->inherited, child.ended && !interruption);
+    } while (child.continued && !error && !child.exit_status && !interruption);
     end_run(rerun, variation, error, child.exit_status, elapsed_s);
     return rerun_is_over(rerun) ? NAN : elapsed_s;
 }

@@ -1,10 +1,11 @@
 // Runs one program again and again for `scale` and `tune`, with or without the agent.
 //
 // Its output goes to a file, and is shown only if a run fails. After a failure or Ctrl-C the series
-// is over, and the command reports what it has.
+// is over, and the command reports what it has. No process of a run outlives that run.
 #pragma once
 
 #include "cli/options.h"
+#include "cli/rerun/descendants.h"
 #include "profile/profile.h"
 
 extern const struct option_group rerun_group; // --output, --input
@@ -15,6 +16,7 @@ struct rerun {
     const char *folder, *log_path, *input_path;
     size_t done, planned; // For the progress shown; `planned` may be 0.
     struct error *failure;
+    pid_list inherited; // Children that belong to no run.
 };
 
 // One run's differences from the command as it was typed.
