@@ -180,10 +180,23 @@ test("several runs give scaling curves and a comparison", async () => {
   const [elapsed] = await rowsOf("run");
   near(elapsed.old_s, one.elapsed_s, "before");
   near(elapsed.new_s, truth.elapsed_s, "after");
+  assert.match(await page.textContent("main"), /cannot be told from noise/);
+  assert.equal(await page.locator("main .kind.noise, main .kind.more, main .kind.less").count(), 0);
   await page.getByLabel("Run", { exact: true }).selectOption("one");
   await settled(page);
   await tab("Summary");
   near(await valueAt('.tiles [data-key="elapsed_s"]'), one.elapsed_s, "the first run");
+});
+
+test("folders of repeats are compared with the terminal's margins", async () => {
+  for (const side of ["old", "new"])
+    work.record(side, 1, ["./serial"], ["--repeat", 2]);
+  const [expected] = work.json("diff", "old.ompscope", "new.ompscope", "--format", "json").run.rows;
+  await visit(work.html("repeats", "old.ompscope", "new.ompscope"), "compare");
+  const [elapsed] = await rowsOf("run");
+  for (const key of ["old_s", "new_s", "margin_s"])
+    near(elapsed[key], expected[key], key);
+  assert.match(await page.textContent("main"), /means of 2 old runs and 2 new/);
 });
 
 test("every view of empty, serial and multi-rank profiles fits a dark, narrow screen", async () => {
