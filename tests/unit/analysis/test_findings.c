@@ -235,6 +235,7 @@ UNIT_TEST(page_faults_in_every_step_are_not_also_serial_code)
     TEAM(2, 4, 6, 10);
     enter_kernel(&team, "main:3 step:20 sys!memset", 10);
     assert_advice("kernel_time/page_faults:20");
+    assert_says(FIRST.remedy, "MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=");
     assert_close(FIRST.gain_s, 4);
 }
 
@@ -263,6 +264,14 @@ UNIT_TEST(system_calls_are_told_from_page_faults)
     enter_kernel(&team, "main:3 log:30 sys!fflush sys!write", 10);
     assert_advice("kernel_time/system_calls:30");
     assert_says(FIRST.headline, "fflush");
+}
+
+UNIT_TEST(yielding_is_not_taken_for_input_and_output)
+{
+    TEAM(2, 4, 6, 10);
+    enter_kernel(&team, "main:3 square:30 sys!dgemm sys!sched_yield", 10);
+    assert_advice("kernel_time/system_calls:30");
+    assert_says(FIRST.remedy, "yielding its CPU");
 }
 
 UNIT_TEST(touching_memory_once_is_no_kernel_finding)
@@ -408,6 +417,7 @@ int main(void)
         cmocka_unit_test(a_short_phase_that_keeps_freeing_memory_is_a_kernel_finding),
         cmocka_unit_test(setting_up_a_table_is_not_charged_to_an_allocator_that_is_busy_elsewhere),
         cmocka_unit_test(system_calls_are_told_from_page_faults),
+        cmocka_unit_test(yielding_is_not_taken_for_input_and_output),
         cmocka_unit_test(touching_memory_once_is_no_kernel_finding),
         cmocka_unit_test(too_many_threads_cost_only_what_the_cpus_could_have_saved),
         cmocka_unit_test(too_many_threads_that_keep_the_cpus_busy_are_no_finding),
