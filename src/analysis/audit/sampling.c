@@ -97,10 +97,10 @@ static void check_losses(struct auditor *auditor)
                      "low; self times hold. `ompscope callers --callees '[partial stack]'` shows "
                      "where they break off.",
                      SHARE_TEXT(audit->incomplete_stacks / audit->samples));
-    int64_t lost_stretches = 0;
+    double lost_stretches = 0;
     VECTOR_EACH (thread, &auditor->basis.threads->rows)
-        lost_stretches += thread->row->lost_stretches;
-    if (lost_stretches)
+        lost_stretches += (double)thread->row->lost_stretches;
+    if (lost_stretches > 0)
         auditor_notice(auditor, "lost_stretches",
                        "%s records of what threads did when were lost. Totals hold; the histograms "
                        "and the split of off-CPU time by region are rougher.",

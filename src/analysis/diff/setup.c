@@ -83,10 +83,13 @@ static void add_facts(struct diff_run *run, const struct profile *profile)
     VECTOR_EACH (fact, &profile->facts) {
         if (fact->run != 0)
             continue;
-        if (fact->kind == FACT_MACHINE && strcmp(fact->name, "processor") == 0)
+        // An environment can set a variable twice. The first counts, as it does for `getenv`; with
+        // both, the run would differ from itself.
+        if (fact->kind == FACT_MACHINE && strcmp(fact->name, "processor") == 0 &&
+            !find_part(run, "processors"))
             add_part(run, SETUP_MACHINE, "processors", fact->value);
         if (fact->kind == FACT_ENVIRONMENT && strstr(fact->name, "MP_") &&
-            strcmp(fact->name, "OMP_NUM_THREADS") != 0)
+            strcmp(fact->name, "OMP_NUM_THREADS") != 0 && !find_part(run, fact->name))
             add_part(run, SETUP_INPUT, pool_string(&run->pool, fact->name), fact->value)
                 ->is_setting = true;
     }
