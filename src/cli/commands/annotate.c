@@ -44,9 +44,9 @@ static struct error *run(struct invocation *call)
 {
     struct cutoff cutoff = {.threshold = 0.01};
     TRY(cutoff_read(call, "threshold", &cutoff));
+    SCOPED(view_deinit) struct view view = {0};
     SCOPED(source_files_deinit) struct source_files sources = {0};
     TRY(read_moves(call, &sources));
-    SCOPED(view_deinit) struct view view = {0};
     TRY(view_open(&view, call, 1, PROFILE_INSTRUCTIONS, FRAMES_USER));
     sources.profile = view.profile;
     SCOPED(code_view_deinit) struct code_view code = {0};
