@@ -18,7 +18,8 @@ include_directories(src)
 find_package(PkgConfig REQUIRED)
 include(cmake/layers.cmake)
 
-foreach(folder base unwind agent symbols profile recorder analysis report cli)
+foreach(folder base protocol unwind agent symbols profile model host stream outside record
+        analysis report cli)
   add_subdirectory(src/${folder})
 endforeach()
 

@@ -1,6 +1,6 @@
 // Prints the nanoseconds for each frame with a full and with an empty rule cache, and libgcc's.
-#include "base/ticks.h"
 #include "own_process.h"
+#include "protocol/ticks.h"
 
 #include <stdio.h>
 

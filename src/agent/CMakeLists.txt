@@ -4,7 +4,7 @@
 file(GLOB_RECURSE agent_sources CONFIGURE_DEPENDS *.c ../unwind/*.c)
 list(FILTER agent_sources EXCLUDE REGEX "/agent/static/[^/]*$")
 foreach(name observe probes ring)
-  list(APPEND agent_sources ${PROJECT_SOURCE_DIR}/src/base/${name}.c)
+  list(APPEND agent_sources ${PROJECT_SOURCE_DIR}/src/protocol/${name}.c)
 endforeach()
 
 # Always optimised: it relies on tail calls, and on a handler that needs little stack. Its unwind

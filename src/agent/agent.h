@@ -1,8 +1,8 @@
 // The agent's state for this process image, and its memory. Safe in a signal handler unless noted.
 #pragma once
 
-#include "base/arena.h"
-#include "base/stopwatch.h"
+#include "protocol/arena.h"
+#include "protocol/stopwatch.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 

@@ -1,7 +1,7 @@
 // What the program itself marks: its phases, and pauses in sampling.
 #pragma once
 
-#include "base/arena.h"
+#include "protocol/arena.h"
 
 // `name` may be NULL. Does nothing where the agent has stepped aside.
 void marks_add(enum mark_kind kind, const char *name);

@@ -1,7 +1,7 @@
 #include "analysis/places.h"
 
-#include "base/sites.h"
 #include "base/text.h"
+#include "protocol/sites.h"
 
 #include <inttypes.h>
 #include <string.h>

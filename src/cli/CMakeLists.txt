@@ -12,7 +12,7 @@ endfunction()
 list_files(commands COMMANDS command_list.h)
 list_files(exports EXPORTS export_list.h)
 
-add_layer(cli USES base recorder profile analysis report)
+add_layer(cli USES base protocol profile host stream outside record analysis report)
 target_include_directories(cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 add_executable(ompscope main.c)

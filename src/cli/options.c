@@ -1,7 +1,7 @@
 #include "cli/options.h"
 
 #include "base/units.h"
-#include "recorder/destination.h"
+#include "record/destination.h"
 
 #include <fnmatch.h>
 #include <getopt.h>

@@ -1,8 +1,8 @@
 #include "cli/progress.h"
 
 #include "base/macros.h"
-#include "base/ticks.h"
 #include "cli/console.h"
+#include "protocol/ticks.h"
 
 #include <unistd.h>
 

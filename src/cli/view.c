@@ -5,7 +5,7 @@
 #include "cli/console.h"
 #include "cli/progress.h"
 #include "profile/folder.h"
-#include "recorder/recover.h"
+#include "record/recover.h"
 
 #include <glob.h>
 #include <sys/stat.h>

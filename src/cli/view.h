@@ -4,7 +4,7 @@
 #include "analysis/filter.h"
 #include "cli/options.h"
 #include "profile/job.h"
-#include "report/table.h"
+#include "report/table/table.h"
 
 // For `struct command`'s groups.
 extern const struct option_group filter_group; // --focus, --region and the rest

@@ -1,7 +1,7 @@
 #include "profile/check.h"
 
-#include "base/arena.h"
 #include "profile/schema/schema.h"
+#include "protocol/arena.h"
 
 #include <math.h>
 

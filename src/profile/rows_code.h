@@ -79,7 +79,7 @@ struct stack_row {
 // Samples that agree in everything but their totals.
 struct sample_row {
     row_id thread, stack;
-    int32_t kind;      // SAMPLE_USER, _KERNEL, _BLOCKED or _EVENT of base/arena.h
+    int32_t kind;      // SAMPLE_USER, _KERNEL, _BLOCKED or _EVENT of protocol/arena.h
     row_id event;      // NO_ID unless the kind is SAMPLE_EVENT.
     int32_t state;     // enum thread_state
     row_id site;       // Where the ledger was.

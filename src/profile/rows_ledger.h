@@ -1,14 +1,14 @@
 // Rows that hold the ledger and the probes. Conventions are in profile.h.
 #pragma once
 
-#include "base/states.h"
 #include "profile/rows_run.h"
+#include "protocol/states.h"
 
 // One construct of one process at one nesting level. Each process has one SITE_SERIAL. A construct
 // that is reached from several regions has a row in each.
 struct site_row {
     row_id process;
-    int32_t kind;  // enum site_kind of base/sites.h
+    int32_t kind;  // enum site_kind of protocol/sites.h
     row_id region; // The region around it, its own id for a region, or the process's serial site.
     int32_t level; // 0 outside any region, 1 in an outermost one.
     const char *function; // The source function around it.

@@ -94,7 +94,7 @@ struct thread_row {
     const char *name;
     row_id start_function; // May be NO_ID.
     bool in_team;          // It opened or joined a team.
-    int32_t trigger;       // enum trigger of base/session.h
+    int32_t trigger;       // enum trigger of protocol/session.h
     double began_s, ended_s;
     // The kernel's figures. `kernel_s` is part of `cpu_s`; the rest of the lifetime is blocked.
     double cpu_s, kernel_s, preempted_s;

@@ -1,6 +1,6 @@
 #include "profile/thin.h"
 
-#include "base/probes.h"
+#include "protocol/probes.h"
 
 #include <math.h>
 

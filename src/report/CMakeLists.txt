@@ -1,2 +1,2 @@
-add_layer(report USES base analysis PACKAGES jansson zlib)
+add_layer(report USES base protocol analysis PACKAGES jansson zlib)
 include(html/embed.cmake)

@@ -3,7 +3,7 @@
 
 #include "analysis/audit/comparison.h"
 #include "analysis/summary.h"
-#include "report/table.h"
+#include "report/table/table.h"
 
 // Each thread's samples beside the kernel's figures.
 struct table *report_sampling(struct document *document, const struct summary *summary);

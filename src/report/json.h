@@ -1,7 +1,7 @@
 // The profile's values as JSON. Each function gives a new reference.
 #pragma once
 
-#include "report/table.h"
+#include "report/table/table.h"
 
 #include <jansson.h>
 

@@ -2,7 +2,7 @@
 
 #include "report/advice/findings.h"
 #include "report/audit.h"
-#include "report/code/common.h"
+#include "report/call_tree/common.h"
 #include "report/ledger/columns.h"
 
 #include "report/ledger/tables.h"

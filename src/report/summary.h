@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/summary.h"
-#include "report/table.h"
+#include "report/table/table.h"
 
 // Unless `path` is NULL, the last line names it.
 void summary_write_text(struct summary *summary, const struct output *out, const char *path);

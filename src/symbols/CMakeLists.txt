@@ -1,5 +1,5 @@
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_path(IBERTY_INCLUDE demangle.h PATH_SUFFIXES libiberty REQUIRED)
 
-add_layer(symbols USES base ${IBERTY_LIBRARY} PACKAGES libdw libelf capstone zlib)
+add_layer(symbols USES base protocol ${IBERTY_LIBRARY} PACKAGES libdw libelf capstone zlib)
 target_include_directories(symbols SYSTEM PRIVATE ${IBERTY_INCLUDE})

@@ -1,7 +1,7 @@
 #include "symbols/binary.h"
 
-#include "base/agent_note.h"
 #include "base/text.h"
+#include "protocol/agent_note.h"
 #include "symbols/function_table.h"
 #include "symbols/references.h"
 

@@ -6,7 +6,7 @@
 #include "symbols/dwarf/debug_info.h"
 #include "symbols/elf/extents.h"
 #include "symbols/elf/linkage.h"
-#include "symbols/machine/instruction.h"
+#include "symbols/isa/instruction.h"
 
 enum binary_role { ROLE_USER, ROLE_SYSTEM, ROLE_RUNTIME, ROLE_AGENT };
 

@@ -1,7 +1,7 @@
 #include "symbols/references.h"
 
 #include "base/text.h"
-#include "symbols/machine/machine.h"
+#include "symbols/isa/machine.h"
 #include "symbols/spelling.h"
 
 enum { LONGEST_LAUNCH_INSTRUCTIONS = 400 };

@@ -4,7 +4,8 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET GLOBAL cmocka)
 file(GLOB shared_support CONFIGURE_DEPENDS support/*.c)
 
-foreach(layer base unwind agent symbols profile recorder analysis report cli)
+foreach(layer base protocol unwind agent symbols profile model host stream outside record
+        analysis report cli)
   file(GLOB own_rules CONFIGURE_DEPENDS ${layer}/CMakeLists.txt)
   if(own_rules)
     add_subdirectory(${layer})

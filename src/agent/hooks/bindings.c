@@ -1,6 +1,6 @@
 // Remembers each calling module's real functions, where several runtimes may be loaded.
 #include "agent/hooks/providers.h"
-#include "agent/modules.h"
+#include "agent/modules/modules.h"
 
 #include <errno.h>
 #include <sys/mman.h>

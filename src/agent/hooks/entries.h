@@ -2,7 +2,7 @@
 // It serves preloading, link-time wrapping, and the search for the real functions.
 #pragma once
 
-#include "base/entry_points.h"
+#include "protocol/entry_points.h"
 
 #define AS_ENUM(name, ...) ENTRY_##name,
 #define AS_OLD_ENUM(name, ...) ENTRY_old_##name,

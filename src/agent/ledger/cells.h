@@ -1,7 +1,7 @@
 // Finds or makes a thread's cell for a site, and owns the memory behind a thread's accounts.
 #pragma once
 
-#include "agent/modules.h"
+#include "agent/modules/modules.h"
 #include "agent/thread.h"
 
 // How a hook identifies a construct.

@@ -3,7 +3,7 @@
 #include "agent/ledger/openings.h"
 #include "agent/ledger/transition.h"
 #include "agent/sampling/sampler.h"
-#include "base/observe.h"
+#include "protocol/observe.h"
 
 struct member_page {
     struct agent_thread *_Atomic members[MEMBERS_PER_PAGE];

@@ -2,7 +2,7 @@
 // It links by pointer, not by arena_ref, so that it stays usable in a fork child's old arena.
 #pragma once
 
-#include "base/arena.h"
+#include "protocol/arena.h"
 
 // Decides which of a site's calls are timed; see ledger/pace.h.
 struct pace {

@@ -1,7 +1,7 @@
 #include "agent/ledger/transition.h"
 
 #include "agent/sampling/sampler.h"
-#include "base/ring.h"
+#include "protocol/ring.h"
 
 #include <sys/resource.h>
 

@@ -1,7 +1,7 @@
 // This process image's place in the recorder's session: its window, and the arena inside it.
 #pragma once
 
-#include "base/arena_ref.h"
+#include "protocol/arena_ref.h"
 
 #include <stdbool.h>
 

@@ -1,15 +1,15 @@
 #include "agent/process/startup.h"
 
-#include "agent/code/notes.h"
-#include "agent/code/registry.h"
 #include "agent/ledger/lifecycle.h"
+#include "agent/modules/notes.h"
+#include "agent/modules/registry.h"
 #include "agent/process/fork.h"
 #include "agent/process/image.h"
 #include "agent/process/kernel.h"
 #include "agent/process/libc.h"
 #include "agent/signals/actions.h"
 #include "agent/threads/records.h"
-#include "base/agent_note.h"
+#include "protocol/agent_note.h"
 
 enum stage { UNSTARTED, STARTING, RUNNING, ASIDE };
 

@@ -2,7 +2,7 @@
 // Reading one takes a descriptor, which the program may close or replace: each use checks it first.
 #pragma once
 
-#include "base/session.h"
+#include "protocol/session.h"
 
 struct counters {
     struct counter {

@@ -2,10 +2,10 @@
 #include "agent/sampling/sampler.h"
 
 #include "agent/ledger/lifecycle.h"
-#include "agent/modules.h"
+#include "agent/modules/modules.h"
 #include "agent/sampling/state.h"
 #include "agent/thread.h"
-#include "base/observe.h"
+#include "protocol/observe.h"
 
 #include <sched.h>
 

@@ -1,7 +1,7 @@
 // Perf events on the calling thread. Call these under a loan of descriptors.
 #pragma once
 
-#include "base/session.h"
+#include "protocol/session.h"
 
 #include <linux/perf_event.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 #include "agent/sampling/sampler.h"
 
-#include "agent/code/finder.h"
+#include "agent/modules/finder.h"
 #include "agent/process/image.h"
 #include "agent/process/kernel.h"
 #include "agent/sampling/state.h"

@@ -2,7 +2,7 @@
 // Each function is called on the thread itself.
 #pragma once
 
-#include "base/arena.h"
+#include "protocol/arena.h"
 
 #include <signal.h>
 

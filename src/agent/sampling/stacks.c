@@ -1,10 +1,10 @@
 #include "agent/sampling/stacks.h"
 
 #include "agent/agent.h"
-#include "agent/code/finder.h"
-#include "agent/code/registry.h"
-#include "agent/modules.h"
-#include "base/ring.h"
+#include "agent/modules/finder.h"
+#include "agent/modules/modules.h"
+#include "agent/modules/registry.h"
+#include "protocol/ring.h"
 
 #include <string.h>
 

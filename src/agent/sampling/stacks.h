@@ -2,7 +2,7 @@
 // Safe in a signal handler, but not re-entrant.
 #pragma once
 
-#include "base/arena.h"
+#include "protocol/arena.h"
 #include "unwind/unwind.h"
 
 struct stack {

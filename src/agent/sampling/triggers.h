@@ -3,7 +3,7 @@
 // Each function is called on the thread itself, and is safe in a signal handler.
 #pragma once
 
-#include "base/session.h"
+#include "protocol/session.h"
 
 #include <linux/perf_event.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 #include "agent/signals/actions.h"
 
-#include "agent/code/notes.h"
+#include "agent/modules/notes.h"
 #include "agent/process/image.h"
 #include "agent/process/libc.h"
 #include "agent/sampling/sampler.h"

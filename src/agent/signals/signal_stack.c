@@ -3,7 +3,7 @@
 #include "agent/process/image.h"
 #include "agent/process/libc.h"
 #include "agent/signals/masks.h"
-#include "base/thread_limit.h"
+#include "protocol/thread_limit.h"
 
 #include <sys/auxv.h>
 

@@ -1,7 +1,7 @@
 // The real functions, as the linker gives them under --wrap, in place of any search at run time.
 #include "agent/hooks/hook.h"
 #include "agent/process/libc.h"
-#include "base/agent_note.h"
+#include "protocol/agent_note.h"
 
 #include <elf.h>
 

@@ -1,6 +1,6 @@
 // Wraps the calls that create threads, so that each new one begins in the agent.
-#include "agent/code/finder.h"
 #include "agent/ledger/lifecycle.h"
+#include "agent/modules/finder.h"
 #include "agent/process/libc.h"
 #include "agent/process/startup.h"
 #include "agent/signals/masks.h"

@@ -1,7 +1,7 @@
 #include "agent/threads/records.h"
 
 #include "agent/ledger/lifecycle.h"
-#include "agent/modules.h"
+#include "agent/modules/modules.h"
 #include "agent/process/kernel.h"
 #include "agent/process/list.h"
 #include "agent/process/startup.h"

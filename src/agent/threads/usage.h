@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/process/kernel.h"
-#include "base/arena.h"
+#include "protocol/arena.h"
 
 #include <time.h>
 

@@ -3,7 +3,7 @@
 #include "analysis/advice/hot_code.h"
 #include "analysis/advice/split.h"
 #include "analysis/code/estimates.h"
-#include "base/arena.h"
+#include "protocol/arena.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #include "analysis/audit/audit.h"
 
 #include "analysis/audit/checks.h"
-#include "base/session.h"
 #include "base/units.h"
+#include "protocol/session.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 // Checks the samples against the kernel's clocks, and for what they lack.
 #include "analysis/audit/checks.h"
-#include "base/arena.h"
-#include "base/session.h"
 #include "base/units.h"
+#include "protocol/arena.h"
+#include "protocol/session.h"
 
 #include <math.h>
 

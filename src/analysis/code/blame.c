@@ -1,6 +1,6 @@
 #include "analysis/code/blame.h"
 
-#include "base/sites.h"
+#include "protocol/sites.h"
 
 // Samples may be stretched this far beyond their margin. If more waiting than that is left over,
 // they did not see its cause, and scaling would put it on code that happened to be seen.

@@ -2,7 +2,7 @@
 
 #include "analysis/code/blame.h"
 #include "analysis/code/tally.h"
-#include "base/arena.h"
+#include "protocol/arena.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "analysis/code/functions.h"
 
 #include "analysis/places.h"
-#include "base/sites.h"
 #include "base/text.h"
+#include "protocol/sites.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "analysis/code/weights.h"
 
 #include "analysis/code/estimates.h"
-#include "base/arena.h"
+#include "protocol/arena.h"
 
 // Less than this is rounding.
 static const double LEAST_REMAINDER_S = 1e-6;

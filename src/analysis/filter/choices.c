@@ -3,7 +3,7 @@
 #include "analysis/filter/terms.h"
 #include "analysis/places.h"
 #include "base/index.h"
-#include "base/sites.h"
+#include "protocol/sites.h"
 
 #include <string.h>
 #include <strings.h>

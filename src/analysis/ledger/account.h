@@ -1,7 +1,7 @@
 // Thread time by state, and by what the kernel did with it.
 #pragma once
 
-#include "base/states.h"
+#include "protocol/states.h"
 
 // Thread-seconds. The preempted and blocked times are parts of `time_s`; the rest was on a CPU.
 struct account {

@@ -4,7 +4,7 @@
 #include "analysis/ledger/durations.h"
 #include "analysis/ledger/ledger.h"
 #include "analysis/places.h"
-#include "base/sites.h"
+#include "protocol/sites.h"
 
 enum call_family { CALLS_LOCKS, CALLS_TASKS, CALLS_MPI, CALLS_ANY };
 

@@ -2,7 +2,7 @@
 
 #include "analysis/code/weights.h"
 #include "analysis/ledger/machine_wait.h"
-#include "base/sites.h"
+#include "protocol/sites.h"
 
 struct evidence {
     double seen, kept;

@@ -1,7 +1,7 @@
 #include "analysis/ledger/process_tree.h"
 
 #include "base/index.h"
-#include "base/sites.h"
+#include "protocol/sites.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "analysis/ledger/regions.h"
 
 #include "analysis/code/weights.h"
-#include "base/arena.h"
+#include "protocol/arena.h"
 
 #include <math.h>
 

@@ -4,7 +4,7 @@
 #include "analysis/ledger/durations.h"
 #include "analysis/ledger/ledger.h"
 #include "analysis/places.h"
-#include "base/sites.h"
+#include "protocol/sites.h"
 
 // A loop, barrier, lock or other construct inside a region. The region's own code and its closing
 // barrier are the one of kind SITE_REGION. Counts are NAN where they were not measured.

@@ -1,6 +1,6 @@
 #include "analysis/ledger/threads.h"
 
-#include "base/arena.h"
+#include "protocol/arena.h"
 
 #include <math.h>
 

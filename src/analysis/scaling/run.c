@@ -2,7 +2,7 @@
 
 #include "analysis/advice/costs.h"
 #include "analysis/advice/hot_code.h"
-#include "base/arena.h"
+#include "protocol/arena.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // `ompscope annotate`
 #include "report/annotate/annotate.h"
 #include "cli/code_view.h"
-#include "report/code/common.h"
+#include "report/call_tree/common.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // `ompscope callers`
-#include "report/code/callers.h"
+#include "report/call_tree/callers.h"
 #include "cli/code_view.h"
-#include "report/code/common.h"
+#include "report/call_tree/common.h"
 
 static struct error *run(struct invocation *call)
 {

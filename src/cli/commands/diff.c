@@ -1,5 +1,5 @@
 // `ompscope diff`
-#include "report/code/diff.h"
+#include "report/call_tree/diff.h"
 #include "base/text.h"
 #include "cli/code_view.h"
 

@@ -1,4 +1,4 @@
-#include "recorder/doctor.h"
+#include "record/doctor.h"
 #include "cli/view.h"
 
 static const struct column columns[] = {

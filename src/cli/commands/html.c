@@ -1,9 +1,9 @@
 // `ompscope html`
+#include "report/html/html.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/progress.h"
 #include "cli/view.h"
-#include "report/html/page.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -4,7 +4,7 @@
 #include "cli/progress.h"
 #include "cli/view.h"
 #include "profile/folder.h"
-#include "recorder/publish.h"
+#include "record/publish.h"
 
 #include <limits.h>
 

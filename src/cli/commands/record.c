@@ -1,10 +1,10 @@
 #include "cli/console.h"
 #include "cli/options.h"
 #include "cli/summary.h"
-#include "recorder/launch/child.h"
-#include "recorder/launch/launcher.h"
-#include "recorder/recorder.h"
-#include "recorder/remote/reading/runtime_map.h"
+#include "host/launcher.h"
+#include "outside/reading/runtime_map.h"
+#include "record/launch/child.h"
+#include "record/recorder.h"
 
 #include <errno.h>
 #include <limits.h>

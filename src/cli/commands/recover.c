@@ -1,4 +1,4 @@
-#include "recorder/recover.h"
+#include "record/recover.h"
 #include "cli/console.h"
 #include "cli/options.h"
 

@@ -2,9 +2,9 @@
 #include "cli/console.h"
 #include "cli/rerun/rerun.h"
 #include "cli/rerun/series.h"
-#include "recorder/machine/cgroup.h"
-#include "recorder/machine/cpus.h"
-#include "report/advice/scaling.h"
+#include "host/cgroup.h"
+#include "report/scaling/scaling.h"
+#include "stream/cpus.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // `ompscope stacks`
-#include "report/code/stacks.h"
+#include "report/call_tree/stacks.h"
 #include "cli/code_view.h"
-#include "report/code/common.h"
+#include "report/call_tree/common.h"
 
 enum { MOST_RANDOM = 100000 };
 

@@ -1,7 +1,7 @@
 // `ompscope top`
-#include "report/code/top.h"
+#include "report/call_tree/top.h"
 #include "cli/code_view.h"
-#include "report/code/common.h"
+#include "report/call_tree/common.h"
 
 static struct error *run(struct invocation *call)
 {

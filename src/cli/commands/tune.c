@@ -2,7 +2,7 @@
 #include "cli/console.h"
 #include "cli/rerun/search.h"
 #include "cli/view.h"
-#include "report/advice/scaling.h"
+#include "report/scaling/scaling.h"
 
 enum { DEFAULT_BUDGET_S = 120, USEFUL_RUNS = 30 };
 

@@ -1,7 +1,7 @@
 #include "cli/rerun/descendants.h"
 
 #include "base/memory.h"
-#include "base/ticks.h"
+#include "protocol/ticks.h"
 
 #include <glob.h>
 #include <poll.h>

@@ -1,15 +1,15 @@
 #include "cli/rerun/rerun.h"
 
 #include "base/text.h"
-#include "base/ticks.h"
 #include "base/units.h"
 #include "cli/console.h"
 #include "cli/progress.h"
 #include "cli/rerun/series.h"
-#include "recorder/launch/child.h"
-#include "recorder/launch/command_line.h"
-#include "recorder/launch/environment.h"
-#include "recorder/recorder.h"
+#include "host/command_line.h"
+#include "protocol/ticks.h"
+#include "record/launch/child.h"
+#include "record/launch/environment.h"
+#include "record/recorder.h"
 #include "report/text.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "profile/schema/names.h"
 
-#include "base/sites.h"
+#include "protocol/sites.h"
 
 #define AS_NAME(id, name, ...) #name,
 static const char *const states[] = {THREAD_STATES(AS_NAME)};

@@ -1,6 +1,6 @@
 // The tables of rows_code.h.
-#include "base/arena.h"
 #include "profile/schema/describe.h"
+#include "protocol/arena.h"
 
 // clang-format off
 #define ROW struct module_row

@@ -1,6 +1,6 @@
 // The tables of rows_ledger.h.
-#include "base/sites.h"
 #include "profile/schema/describe.h"
+#include "protocol/sites.h"
 
 // clang-format off
 #define ROW struct site_row

@@ -1,6 +1,6 @@
 // The tables of rows_run.h.
-#include "base/session.h"
 #include "profile/schema/describe.h"
+#include "protocol/session.h"
 
 // clang-format off
 #define ROW struct run_row

@@ -1,4 +1,4 @@
-#include "report/advice/scaling.h"
+#include "report/advice/what_if.h"
 
 void report_what_if(struct document *document, const struct what_if *what_if)
 {

@@ -1,6 +1,6 @@
 #include "report/annotate/listing.h"
 
-#include "report/code/common.h"
+#include "report/call_tree/common.h"
 
 static void add_loop(struct listing *listing, const struct code_loop *loop)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/annotate/annotation.h"
-#include "report/table.h"
+#include "report/table/table.h"
 
 struct annotate_options {
     bool instructions;

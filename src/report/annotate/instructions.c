@@ -1,7 +1,7 @@
 // The table of instructions, in basic blocks, with their source lines between them.
 #include "report/annotate/listing.h"
 
-#include "report/code/common.h"
+#include "report/call_tree/common.h"
 
 #include <inttypes.h>
 #include <string.h>

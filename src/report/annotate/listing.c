@@ -1,6 +1,6 @@
 #include "report/annotate/listing.h"
 
-#include "report/code/common.h"
+#include "report/call_tree/common.h"
 
 // A row that is shown in bold has this share of the subject's own time.
 static const double HOT = 0.1;

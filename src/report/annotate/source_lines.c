@@ -1,7 +1,7 @@
 // The table of source lines.
 #include "report/annotate/listing.h"
 
-#include "report/code/common.h"
+#include "report/call_tree/common.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // Samples as one long table, for a spreadsheet's pivots or a data frame.
 #include "analysis/code/contexts.h"
-#include "report/code/common.h"
+#include "report/call_tree/common.h"
 #include "report/export/stack_formats.h"
 
 static const struct column columns[] = {

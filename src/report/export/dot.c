@@ -1,5 +1,5 @@
 // The call graph in Graphviz's language: more self makes a box larger, more total makes it redder.
-#include "report/code/common.h"
+#include "report/call_tree/common.h"
 #include "report/export/stack_formats.h"
 #include "report/text.h"
 

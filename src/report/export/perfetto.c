@@ -2,7 +2,7 @@
 // wide run has millions.
 #include "analysis/code/tally.h"
 #include "analysis/places.h"
-#include "base/sites.h"
+#include "protocol/sites.h"
 #include "report/export/stack_formats.h"
 #include "report/json.h"
 

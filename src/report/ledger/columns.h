@@ -4,7 +4,7 @@
 #include "analysis/ledger/durations.h"
 #include "analysis/ledger/ledger.h"
 #include "analysis/places.h"
-#include "report/table.h"
+#include "report/table/table.h"
 
 // Says which filters apply, and whether they made the figures estimates.
 void ledger_headline(struct document *document, const struct ledger *ledger);

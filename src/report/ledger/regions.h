@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/ledger/regions.h"
-#include "report/table.h"
+#include "report/table/table.h"
 
 // One row for each region.
 struct table *report_regions(struct document *document, const struct ledger *ledger,

@@ -5,7 +5,7 @@
 #include "analysis/ledger/events.h"
 #include "analysis/ledger/groups.h"
 #include "analysis/ledger/histograms.h"
-#include "report/table.h"
+#include "report/table/table.h"
 
 // Each thread's states; scripts also get the kernel's figures and the samples here.
 struct table *report_threads(struct document *document, const struct threads *threads);

@@ -2,7 +2,7 @@
 
 #include "base/index.h"
 #include "symbols/elf/frame_bounds.h"
-#include "symbols/machine/machine.h"
+#include "symbols/isa/machine.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "play.h"
 
-#include "base/arena.h"
-#include "base/session.h"
+#include "protocol/arena.h"
+#include "protocol/session.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "stack_sketch.h"
 
-#include "base/sites.h"
+#include "protocol/sites.h"
 #include "support/unit.h"
 
 #include <string.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/code/totals.h"
-#include "base/arena.h"
 #include "base/index.h"
+#include "protocol/arena.h"
 
 enum { SKETCH_SERIAL_SITE, SKETCH_REGION_SITE };
 

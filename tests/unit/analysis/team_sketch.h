@@ -3,7 +3,7 @@
 
 #include "analysis/advice/findings.h"
 #include "analysis/summary.h"
-#include "base/sites.h"
+#include "protocol/sites.h"
 #include "stack_sketch.h"
 
 enum { TEAM_REGION_LINE = 50 };

@@ -1,7 +1,7 @@
 // Each warning fires for its own cause and for no other, and the verdict tells the causes apart.
 #include "analysis/audit/comparison.h"
-#include "base/session.h"
 #include "play.h"
+#include "protocol/session.h"
 #include "support/unit.h"
 
 static const char REGION[] = "aaaaaaaaaa", BUSY[] = "WWWWWWWWWW", STARVED[] = "WwWwWwWwWw";

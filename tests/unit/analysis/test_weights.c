@@ -1,5 +1,5 @@
 // The clocks, the blames and the filters.
-#include "base/sites.h"
+#include "protocol/sites.h"
 #include "stack_sketch.h"
 #include "support/unit.h"
 

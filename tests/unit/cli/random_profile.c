@@ -1,8 +1,8 @@
 #include "cli/random_profile.h"
 
-#include "base/arena.h"
-#include "base/sites.h"
 #include "profile/schema/schema.h"
+#include "protocol/arena.h"
+#include "protocol/sites.h"
 #include "support/unit.h"
 
 #include <math.h>

@@ -1,9 +1,9 @@
 #include "synthetic.h"
 
-#include "base/arena.h"
 #include "base/hash.h"
 #include "base/index.h"
 #include "profile/thin.h"
+#include "protocol/arena.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 // Page faults and system calls that go on throughout the run.
 #include "analysis/advice/advisor.h"
-#include "base/arena.h"
 #include "base/text.h"
+#include "protocol/arena.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // Code that one thread runs: outside regions, in a team of one, or while its team waits.
 #include "analysis/advice/advisor.h"
-#include "base/arena.h"
+#include "protocol/arena.h"
 
 #include <ctype.h>
 

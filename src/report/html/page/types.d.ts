@@ -4,7 +4,7 @@ type Figure = number | null;
 type Values = Record<string, any>;
 type Content = Node | string | null | undefined | false | Content[];
 
-// report/table.h
+// report/table/table.h
 interface Column {
   key: string;
   title: string | null;

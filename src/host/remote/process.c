@@ -1,0 +1,196 @@
+#include "host/remote/process.h"
+
+#include "base/index.h"
+#include "base/memory.h"
+#include "base/vector.h"
+#include "host/remote/frame_size.h"
+#include "host/remote/peek.h"
+#include "host/stat_field.h"
+#include "host/system_file.h"
+#include "unwind/unwind.h"
+
+#include <string.h>
+
+enum {
+    CODE_WINDOW_BYTES = 128, // Enough to recognise any stub around a pc.
+    STACK_WINDOW_BYTES = 4096,
+    STACK_WINDOW_STEP = 256,
+    // Reading the list of mappings is slow, so code outside any module is remembered for a while.
+    WALKS_PER_RETRY = 256,
+    UNKNOWN_CODE_SHIFT = 21,
+};
+
+struct known_module {
+    struct remote_module *module;
+    uint64_t checked_in; // The last walk in which it was seen to be still loaded.
+};
+
+struct remote_process {
+    pid_t pid;
+    remote_numbering *numbering;
+    void *context;
+    VECTOR(struct known_module) modules;
+    struct unwind_cache *cache;
+    struct index measured_frames; // By code_ref.
+    VECTOR(struct frame_shape) shapes;
+    uint64_t first_sp;
+    uint64_t walks;
+    uint64_t unknown_code, unknown_until;
+};
+
+struct walk {
+    struct remote_process *process;
+    pid_t tid;
+    uint8_t code[CODE_WINDOW_BYTES];
+    uint64_t window_address;
+    size_t window_size;
+    uint8_t window[STACK_WINDOW_BYTES];
+};
+
+struct remote_process *remote_process_create(pid_t pid, remote_numbering *numbering, void *context)
+{
+    struct remote_process *process = memory_zeroed(1, sizeof *process);
+    *process = (struct remote_process){.pid = pid, .numbering = numbering, .context = context};
+    return process;
+}
+
+void remote_process_destroy(struct remote_process *process)
+{
+    if (!process)
+        return;
+    VECTOR_EACH (known, &process->modules)
+        remote_module_destroy(known->module);
+    vector_deinit(&process->modules);
+    index_deinit(&process->measured_frames);
+    vector_deinit(&process->shapes);
+    free(process->cache);
+    free(process);
+}
+
+pid_t remote_process_id(const struct remote_process *process)
+{
+    return process->pid;
+}
+
+static const struct remote_module *find_known(const struct walk *walk, uint64_t pc)
+{
+    struct remote_process *process = walk->process;
+    for (size_t i = process->modules.count; i-- > 0;) {
+        struct known_module *known = &process->modules.items[i];
+        if (pc < known->module->load.start || pc >= known->module->load.end)
+            continue;
+        if (known->checked_in == process->walks ||
+            remote_module_is_loaded(known->module, walk->tid)) {
+            known->checked_in = process->walks;
+            return known->module;
+        }
+        remote_module_destroy(known->module);
+        *known = process->modules.items[--process->modules.count];
+    }
+    return NULL;
+}
+
+static const struct remote_module *find_new(const struct walk *walk, uint64_t pc)
+{
+    struct remote_process *process = walk->process;
+    if (pc >> UNKNOWN_CODE_SHIFT == process->unknown_code &&
+        process->walks < process->unknown_until)
+        return NULL;
+    struct remote_module *module = remote_module_create(walk->tid, pc);
+    if (!module) {
+        process->unknown_code = pc >> UNKNOWN_CODE_SHIFT;
+        process->unknown_until = process->walks + WALKS_PER_RETRY;
+        return NULL;
+    }
+    module->load.number = process->numbering(process->context, &module->load, module->path);
+    VECTOR_PUSH(&process->modules, (struct known_module){module, process->walks});
+    return module;
+}
+
+static bool find_module(void *context, uint64_t pc, struct unwind_module *found)
+{
+    struct walk *walk = context;
+    const struct remote_module *module = find_known(walk, pc);
+    if (!module && !(module = find_new(walk, pc)))
+        return false;
+    const struct arena_module *load = &module->load;
+    *found =
+        (struct unwind_module){load->number, load->start, load->end, load->bias, module->tables};
+    // A stub is always where a walk enters its module.
+    uint64_t from = pc - LESSER(pc - load->start, (uint64_t)CODE_WINDOW_BYTES / 2);
+    size_t size = peek_some(walk->tid, from, walk->code, sizeof walk->code);
+    found->tables.code = (struct unwind_bytes){walk->code, from - load->bias, size};
+    return true;
+}
+
+static bool read_word(void *context, uint64_t address, uint64_t *word)
+{
+    struct walk *walk = context;
+    if (address - walk->window_address >= walk->window_size) {
+        walk->window_address = address - address % STACK_WINDOW_STEP;
+        walk->window_size =
+            peek_some(walk->tid, walk->window_address, walk->window, sizeof walk->window);
+        if (walk->window_size == 0)
+            return false;
+    }
+    memcpy(word, walk->window + (address - walk->window_address), sizeof *word);
+    return true;
+}
+
+static uint64_t read_first_sp(pid_t tid)
+{
+    char text[1024] = "";
+    system_file_read(text, sizeof text, "/proc/%d/stat", tid);
+    return stat_field(text, STAT_FIRST_SP) & ~15ULL;
+}
+
+// Supplies the frame pointer that a walk lacked at its last frame, so that it can go on from there.
+static bool restore_frame_pointer(const struct walk *walk, code_ref code,
+                                  struct unwind_registers *registers)
+{
+    struct remote_process *process = walk->process;
+    const struct remote_module *module = find_known(walk, registers->pc - 1);
+    if (!module || code_ref_module(code) == CODE_NO_MODULE || registers->known >> UNWIND_FP & 1)
+        return false;
+    bool added;
+    int32_t at = index_add(&process->measured_frames, &code, sizeof code, &added);
+    if (added)
+        VECTOR_PUSH(&process->shapes, frame_shape_at(module, walk->tid, code_ref_address(code)));
+    if (!frame_pointer_of(&process->shapes.items[at], walk->tid, registers->value[UNWIND_SP],
+                          &registers->value[UNWIND_FP]))
+        return false;
+    registers->pc = module->load.bias + code_ref_address(code);
+    registers->known |= 1ULL << UNWIND_FP;
+    return true;
+}
+
+void remote_process_walk(struct remote_process *process, pid_t tid,
+                         struct unwind_registers *registers, struct remote_stack *stack)
+{
+    if (process->walks++ == 0) {
+        process->cache = memory_zeroed(1, sizeof *process->cache);
+        process->first_sp = read_first_sp(tid);
+    }
+    struct walk walk = {.process = process, .tid = tid};
+    // A read from outside cannot fault, so the true limits are not needed. Calling the part above
+    // sp a signal stack lets a signal frame lead to a lower address, once.
+    uint64_t sp = registers->value[UNWIND_SP];
+    struct unwind_target target = {
+        .stack = {0, UINT64_MAX},
+        .signal_stack = {sp - LESSER(sp, (uint64_t)STACK_WINDOW_STEP), UINT64_MAX},
+        .first_sp = process->first_sp,
+        .find_module = find_module,
+        .read_word = read_word,
+        .context = &walk};
+    struct unwind_result result =
+        unwind_stack(&target, registers, process->cache, stack->frames, STACK_MOST_FRAMES);
+    uint32_t inner = result.count - 1;
+    if (result.end == UNWIND_NO_REGISTER && inner < STACK_MOST_FRAMES / 2 &&
+        restore_frame_pointer(&walk, stack->frames[inner], registers)) {
+        result = unwind_stack(&target, registers, process->cache, stack->frames + inner,
+                              STACK_MOST_FRAMES - inner);
+        result.count += inner;
+    }
+    stack->count = result.count;
+    stack->complete = result.end == UNWIND_COMPLETE;
+}

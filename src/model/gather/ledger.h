@@ -1,0 +1,12 @@
+// Takes in the records about threads and their ledgers; a later one replaces an earlier one.
+#pragma once
+
+#include "model/state.h"
+
+void gather_thread(struct model *model, row_id image, const struct record *record);
+void gather_team(struct model *model, row_id thread, const struct record *record);
+void gather_cell(struct model *model, row_id thread, const struct record *record);
+void gather_opening(struct model *model, row_id thread, const struct record *record);
+void gather_octave(struct model *model, row_id thread, const struct record *record);
+void gather_span_part(struct model *model, row_id thread, const struct record *record);
+void gather_counts(struct model *model, row_id thread, const struct record *record);

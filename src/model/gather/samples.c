@@ -1,0 +1,221 @@
+#include "model/gather/samples.h"
+
+#include "model/state.h"
+
+#include <math.h>
+
+enum {
+    FINEST_BUCKETS_PER_SECOND = 200,
+    TALLY_BUDGET = 150000,
+    FEWEST_BUCKETS = 64,
+    MOST_LEVELS = 256,
+    SWEEP_WORTH = 8, // A sweep must have an eighth as much that is new as it has to go through.
+};
+
+void samples_deinit(struct sample_store *store)
+{
+    KEYED_DEINIT(&store->stacks.frames);
+    KEYED_DEINIT(&store->chains);
+    KEYED_DEINIT(&store->settled);
+    KEYED_DEINIT(&store->waiting);
+    KEYED_DEINIT(&store->ended);
+    KEYED_DEINIT(&store->ended_earlier);
+}
+
+uint64_t samples_bucket_ticks(const struct model *model)
+{
+    return model->run.ticks_per_second / FINEST_BUCKETS_PER_SECOND << model->samples.doublings;
+}
+
+static void add_tally(struct sample_store *store, const struct tally *tally)
+{
+    tallies *table = tally->key.awaited_team ? &store->waiting : &store->settled;
+    struct tally *sum = UPSERT(&table->index, table, &tally->key, sizeof tally->key);
+    sum->key = tally->key;
+    sum->count += tally->count;
+    sum->weight += tally->weight;
+    sum->idle_blame += tally->idle_blame;
+    sum->lock_blame += tally->lock_blame;
+}
+
+static void await(struct tally_key *key, struct instance_key instance)
+{
+    key->awaited_team = instance.team;
+    key->awaited_begin = instance.team ? instance.begin : 0;
+}
+
+static double waiters(float count)
+{
+    return isfinite(count) && count > 0 ? count : 0;
+}
+
+static void tally_sample(struct model *model, row_id thread, row_id cell, row_id stack,
+                         const struct arena_sample *sample)
+{
+    bool is_event = sample->kind == SAMPLE_EVENT;
+    if (is_event && sample->event >= model->profile->events.count)
+        return;
+    double weight = (double)sample->weight;
+    struct tally tally = {
+        .key =
+            {
+                .bucket = ticks_between(model->run.probes.origin, sample->time) /
+                          samples_bucket_ticks(model),
+                .thread = thread,
+                .stack = stack,
+                .cell = cell,
+                .held_cell = NO_ID,
+                .chain = NO_ID,
+                .outer_cell = sample->instance.team ? cell : NO_ID,
+                .duration = -1,
+                .kind = sample->kind,
+                .event = is_event ? sample->event : 0,
+                .state = model_state(sample->state),
+                .complete = sample->complete,
+            },
+        .count = 1,
+        .weight = weight,
+        .idle_blame = is_event ? 0 : weight * waiters(sample->idle_waiters),
+        .lock_blame = is_event ? 0 : weight * waiters(sample->lock_waiters),
+    };
+    if (tally.lock_blame > 0 && sample->held_cell)
+        tally.key.held_cell = model_cell(model, thread, sample->held_cell);
+    await(&tally.key, sample->instance);
+    add_tally(&model->samples, &tally);
+}
+
+static void place_sample(struct model *model, row_id thread, const struct arena_sample *sample)
+{
+    model->threads.items[thread].sampled_ns += (double)sample->weight;
+    struct model_placement *placement = KEYED_AT(&model->placements, thread, sample->cpu);
+    placement->thread = thread;
+    placement->cpu = sample->cpu;
+    placement->nanoseconds += (double)sample->weight;
+}
+
+void gather_sample(struct model *model, row_id thread, const struct record *record)
+{
+    const struct arena_sample *sample = &record->sample;
+    if (sample->kind > SAMPLE_OPENER || model->shedding.level >= SHED_SAMPLES)
+        return;
+    row_id image = model->threads.items[thread].image;
+    // An opener's stack is shared by all samples of its region, so it is worth its memory.
+    bool shed_callers = model->shedding.level >= SHED_CALLERS && sample->kind < SAMPLE_INSTANCE;
+    row_id stack = raw_stacks_add(&model->samples.stacks, image, record, shed_callers);
+    row_id cell = model_cell(model, thread, sample->cell);
+    struct model_team *team = model_team(model, image, sample->instance.team);
+    team->newest_begin = GREATER(team->newest_begin, sample->instance.begin);
+
+    if (sample->kind == SAMPLE_INSTANCE)
+        *KEYED_AT(&model->samples.ended, image, sample->instance.team, sample->instance.begin) =
+            (struct ended_instance){sample->outer, cell, stack,
+                                    sample->weight ? (int32_t)duration_bucket(sample->weight) : -1};
+    if (sample->kind >= SAMPLE_INSTANCE)
+        model->cells.items[cell].opener_stack = stack;
+    else
+        tally_sample(model, thread, cell, stack, sample);
+    if (sample->kind == SAMPLE_USER || sample->kind == SAMPLE_KERNEL)
+        place_sample(model, thread, sample);
+}
+
+static const struct ended_instance *find_awaited(const struct sample_store *store, row_id image,
+                                                 const struct tally_key *key)
+{
+    const ended_instances *generations[] = {&store->ended, &store->ended_earlier};
+    for (size_t at = 0; at < COUNT_OF(generations); at++) {
+        int32_t found = KEYED_FIND(generations[at], image, key->awaited_team, key->awaited_begin);
+        if (found != INDEX_ABSENT)
+            return &generations[at]->items[found];
+    }
+    return NULL;
+}
+
+static void step_outward(struct model *model, struct tally_key *key,
+                         const struct ended_instance *instance)
+{
+    if (key->duration < 0)
+        key->duration = instance->duration;
+    // The opener's own stack already goes through the opening.
+    if (model->cells.items[instance->cell].thread != model->cells.items[key->outer_cell].thread) {
+        struct stack_chain *chain = KEYED_AT(&model->samples.chains, instance->stack, key->chain);
+        *chain = (struct stack_chain){instance->stack, key->chain};
+        key->chain = POSITION_IN(&model->samples.chains, chain);
+    }
+    key->outer_cell = instance->outer.team ? instance->cell : NO_ID;
+    await(key, instance->outer);
+}
+
+static void follow_instances(struct model *model, struct tally_key *key, bool last_chance)
+{
+    row_id image = model->threads.items[key->thread].image;
+    const struct ended_instance *instance;
+    for (int level = 0; level < MOST_LEVELS && key->awaited_team &&
+                        (instance = find_awaited(&model->samples, image, key));
+         level++)
+        step_outward(model, key, instance);
+    if (last_chance ||
+        key->awaited_begin < model_team(model, image, key->awaited_team)->stale_before)
+        await(key, (struct instance_key){0});
+}
+
+static void sweep(struct model *model, bool last_chance)
+{
+    struct sample_store *store = &model->samples;
+    tallies waiting = store->waiting;
+    store->waiting = (tallies){0};
+    VECTOR_EACH (tally, &waiting) {
+        follow_instances(model, &tally->key, last_chance);
+        add_tally(store, tally);
+    }
+    KEYED_DEINIT(&waiting);
+    store->waiting_after_sweep = store->waiting.count;
+
+    KEYED_DEINIT(&store->ended_earlier);
+    store->ended_earlier = store->ended;
+    store->ended = (ended_instances){0};
+    VECTOR_EACH (team, &model->teams)
+        team->stale_before = team->newest_begin;
+}
+
+static void halve_buckets(struct sample_store *store, tallies *table)
+{
+    tallies finer = *table;
+    *table = (tallies){0};
+    VECTOR_EACH (tally, &finer) {
+        tally->key.bucket /= 2;
+        add_tally(store, tally);
+    }
+    KEYED_DEINIT(&finer);
+}
+
+static void keep_within_budget(struct model *model, uint64_t now)
+{
+    struct sample_store *store = &model->samples;
+    uint64_t elapsed = ticks_between(model->run.probes.origin, now);
+    size_t budget = model->shedding.level >= SHED_CALLERS ? 0 : TALLY_BUDGET;
+    while (store->settled.count + store->waiting.count > budget &&
+           elapsed / samples_bucket_ticks(model) >= 2 * FEWEST_BUCKETS) {
+        halve_buckets(store, &store->settled);
+        halve_buckets(store, &store->waiting);
+        store->doublings++;
+        store->waiting_after_sweep = LESSER(store->waiting_after_sweep, store->waiting.count);
+    }
+}
+
+void samples_advance(struct model *model, uint64_t now)
+{
+    struct sample_store *store = &model->samples;
+    size_t news = store->ended.count + store->waiting.count - store->waiting_after_sweep;
+    // Sweeps are a second apart, which is how long a record may lag behind another.
+    if (ticks_between(store->swept_at, now) < model->run.ticks_per_second ||
+        news * SWEEP_WORTH < store->waiting.count)
+        return;
+    store->swept_at = now;
+    sweep(model, false);
+    keep_within_budget(model, now);
+}
+
+void samples_finish(struct model *model)
+{
+    sweep(model, true);
+}

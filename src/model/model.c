@@ -1,0 +1,83 @@
+#include "model/model.h"
+
+#include "model/gather/ledger.h"
+#include "model/gather/run.h"
+
+struct model *model_create(void)
+{
+    struct model *model = memory_zeroed(1, sizeof *model);
+    model->profile = profile_create();
+    return model;
+}
+
+void model_destroy(struct model *model)
+{
+    if (!model)
+        return;
+    VECTOR_EACH (file, &model->files)
+        close_descriptor(&file->descriptor);
+    stretches_deinit(model);
+    samples_deinit(&model->samples);
+    profile_destroy(model->profile);
+    index_deinit(&model->fact_index);
+    index_deinit(&model->cpu_index);
+    index_deinit(&model->warning_index);
+    index_deinit(&model->strings);
+    vector_deinit(&model->marks);
+    KEYED_DEINIT(&model->images);
+    KEYED_DEINIT(&model->files);
+    KEYED_DEINIT(&model->loads);
+    KEYED_DEINIT(&model->threads);
+    KEYED_DEINIT(&model->teams);
+    KEYED_DEINIT(&model->cells);
+    KEYED_DEINIT(&model->openings);
+    KEYED_DEINIT(&model->octaves);
+    KEYED_DEINIT(&model->span_parts);
+    KEYED_DEINIT(&model->counts);
+    KEYED_DEINIT(&model->placements);
+    free(model);
+}
+
+typedef void gatherer(struct model *model, row_id subject, const struct record *record);
+
+enum subject { ABOUT_RUN, ABOUT_IMAGE, ABOUT_THREAD };
+
+// A gatherer is given the thread that a record is about, or else its image, or else NO_ID.
+static const struct {
+    gatherer *gather;
+    enum subject needs;
+} gatherers[RECORD_TYPE_COUNT] = {
+    [RECORD_RUN] = {gather_run, ABOUT_RUN},
+    [RECORD_FACT] = {gather_fact, ABOUT_RUN},
+    [RECORD_CPU] = {gather_cpu, ABOUT_RUN},
+    [RECORD_EVENT] = {gather_event, ABOUT_RUN},
+    [RECORD_CLOCK] = {gather_clock, ABOUT_RUN},
+    [RECORD_WARNING] = {gather_warning, ABOUT_RUN},
+    [RECORD_IMAGE] = {gather_image, ABOUT_RUN},
+    [RECORD_MARK] = {gather_mark, ABOUT_RUN},
+    [RECORD_END] = {gather_end, ABOUT_RUN},
+    [RECORD_MODULE] = {gather_module, ABOUT_IMAGE},
+    [RECORD_THREAD] = {gather_thread, ABOUT_IMAGE},
+    [RECORD_TEAM] = {gather_team, ABOUT_THREAD},
+    [RECORD_CELL] = {gather_cell, ABOUT_THREAD},
+    [RECORD_OPENING] = {gather_opening, ABOUT_THREAD},
+    [RECORD_OCTAVE] = {gather_octave, ABOUT_THREAD},
+    [RECORD_SPAN_PART] = {gather_span_part, ABOUT_THREAD},
+    [RECORD_COUNTS] = {gather_counts, ABOUT_THREAD},
+    [RECORD_SAMPLE] = {gather_sample, ABOUT_THREAD},
+    [RECORD_STRETCH] = {gather_stretch, ABOUT_THREAD},
+    [RECORD_INTERVAL] = {gather_interval, ABOUT_THREAD},
+};
+
+void model_apply(struct model *model, const struct record *record)
+{
+    if (model->started == (record->type == RECORD_RUN))
+        return;
+    shedding_update(model);
+    enum subject needs = gatherers[record->type].needs;
+    row_id subject = KEYED_FIND(&model->images, record->image);
+    if (needs == ABOUT_THREAD)
+        subject = KEYED_FIND(&model->threads, subject, record->thread);
+    if (subject != INDEX_ABSENT || needs == ABOUT_RUN)
+        gatherers[record->type].gather(model, subject, record);
+}

@@ -1,0 +1,17 @@
+// Turns the recorder's records, live or replayed from a spool, into a profile. Trusts none of them.
+#pragma once
+
+#include "profile/profile.h"
+#include "protocol/records.h"
+
+struct model;
+
+struct model *model_create(void);
+void model_destroy(struct model *model); // Accepts NULL.
+
+// Cheap enough to run beside the program. Memory follows threads and code, not the run's length.
+void model_apply(struct model *model, const struct record *record);
+// Closes the ledgers and names the code. Call once. Fails only if no RECORD_RUN came.
+struct error *model_finish(struct model *model, struct profile **ret);
+// Whether memory was too short for the profile to hold all that the records did.
+bool model_shed_detail(const struct profile *profile);

@@ -1,0 +1,161 @@
+#include "model/naming/directives.h"
+
+#include "base/text.h"
+#include "symbols/calls.h"
+
+// A single's barrier follows its GOMP_single_start after no more than a test and a jump.
+enum { SINGLE_TEST_BYTES = 24 };
+
+#define KIND_BIT(kind) (1U << (kind))
+
+static const unsigned ends_in_barrier =
+    KIND_BIT(SITE_LOOP) | KIND_BIT(SITE_SINGLE) | KIND_BIT(SITE_SECTIONS);
+
+// SITE_SERIAL for a directive that makes no call of interest.
+static enum site_kind site_kind_of(const struct directive *directive)
+{
+    switch (directive->kind) {
+    case DIRECTIVE_LOOP:
+    case DIRECTIVE_WORKSHARE:
+        return SITE_LOOP;
+    case DIRECTIVE_SECTIONS:
+        return SITE_SECTIONS;
+    case DIRECTIVE_SINGLE:
+        return SITE_SINGLE;
+    case DIRECTIVE_BARRIER:
+        return SITE_BARRIER;
+    case DIRECTIVE_CRITICAL:
+        return SITE_CRITICAL;
+    case DIRECTIVE_ORDERED:
+        return SITE_ORDERED;
+    case DIRECTIVE_TASKGROUP:
+        return SITE_TASKGROUP;
+    default:
+        return SITE_SERIAL;
+    }
+}
+
+// Empty if the file is not as it was compiled.
+static const struct outline *outline_of(struct naming *naming, row_id file)
+{
+    static const struct outline empty;
+    if (file == NO_ID || source_read(naming, file)->changed)
+        return &empty;
+    struct source_file *source = &naming->files.items[file];
+    if (!source->outline) {
+        source->outline = pool_zeroed(&naming->pool, 1, sizeof *source->outline);
+        outline_init(source->outline, naming->profile->files.items[file].path, source->text);
+    }
+    return source->outline;
+}
+
+int directive_first_line(struct naming *naming, row_id file, int line)
+{
+    const struct directive *directive = outline_directive_at(outline_of(naming, file), line);
+    return directive ? directive->lines.first : line;
+}
+
+// The last directive of these kinds from the start of the frame's function to its line, or 0.
+static int directive_before(struct naming *naming, struct frame_row frame, unsigned kinds)
+{
+    const struct function_row *function = &naming->profile->functions.items[frame.function];
+    struct line_range lines = {function->file == frame.file ? GREATER(function->line, 1) : 1,
+                               frame.line};
+    const struct outline *outline = outline_of(naming, frame.file);
+    int found = 0;
+    VECTOR_EACH (directive, &outline->directives)
+        if (line_range_has(lines, directive->lines.first) &&
+            KIND_BIT(site_kind_of(directive)) & kinds)
+            found = directive->lines.first;
+    return found;
+}
+
+static struct frame_row frame_at(struct naming *naming, row_id module, uint64_t address)
+{
+    row_id frame = frame_row_at(naming, (struct naming_address){module, address});
+    return naming->profile->frames.items[frame];
+}
+
+// The construct's body comes right after the call that opens it.
+static struct frame_row directive_by_body(struct naming *naming, enum site_kind kind, row_id module,
+                                          const struct instruction *call, struct frame_row frame)
+{
+    struct binary *binary = binary_of(naming, module);
+    SCOPED(vector_deinit) addresses body = {0};
+    calls_follow(binary, call, &body);
+    VECTOR_EACH (address, &body) {
+        // Code that starts no statement may bear the line of whatever was laid out before it.
+        if (debug_info_first_line(binary_debug_info(binary), *address).line == 0)
+            continue;
+        for (struct frame_row at = frame_at(naming, module, *address);;
+             at = naming->profile->frames.items[at.inlined_into]) {
+            int line = directive_before(naming, at, KIND_BIT(kind));
+            if (line) {
+                at.line = line;
+                return at;
+            }
+            if (at.inlined_into == NO_ID)
+                break;
+        }
+    }
+    return frame;
+}
+
+// The barrier that ends a loop comes right after the loop's body.
+static struct frame_row directive_by_end(struct naming *naming, struct frame_row frame)
+{
+    for (struct frame_row at = frame;; at = naming->profile->frames.items[at.inlined_into]) {
+        int line = directive_before(naming, at, ends_in_barrier);
+        if (line) {
+            at.line = line;
+            return at;
+        }
+        if (at.inlined_into == NO_ID)
+            return frame;
+    }
+}
+
+// A reduction's first call has the line of whatever precedes it, and its last the directive's.
+static struct frame_row directive_by_atomic_end(struct naming *naming, row_id module,
+                                                const struct instruction *call,
+                                                struct frame_row frame)
+{
+    struct binary *binary = binary_of(naming, module);
+    SCOPED(vector_deinit) addresses body = {0};
+    calls_follow(binary, call, &body);
+    VECTOR_EACH (address, &body) {
+        struct instruction next;
+        const char *callee =
+            binary_decode(binary, *address, &next) ? binary_callee(binary, &next) : NULL;
+        if (callee && strstr(callee, "GOMP_atomic_end")) {
+            frame = frame_at(naming, module, *address);
+            frame.line = directive_first_line(naming, frame.file, frame.line);
+            break;
+        }
+    }
+    return frame;
+}
+
+struct frame_row directive_of_call(struct naming *naming, enum site_kind kind, row_id module,
+                                   const struct instruction *call, struct frame_row frame)
+{
+    struct binary *binary = binary_of(naming, module);
+    const char *callee = binary_callee(binary, call);
+    if (frame.line == 0 || !callee || !strstr(callee, "GOMP_"))
+        return frame;
+    if (kind == SITE_ATOMIC)
+        return directive_by_atomic_end(naming, module, call, frame);
+    struct instruction previous;
+    const char *previous_callee = calls_previous(binary, call->address, &previous);
+    bool has_own_line =
+        !previous_callee ||
+        previous.address < debug_info_row_start(binary_debug_info(binary), call->address);
+    if (has_own_line && directive_before(naming, frame, KIND_BIT(kind)) == frame.line)
+        return frame;
+    if (kind != SITE_BARRIER)
+        return directive_by_body(naming, kind, module, call, frame);
+    if (previous_callee && strstr(previous_callee, "GOMP_single_start") &&
+        call->address - previous.address <= SINGLE_TEST_BYTES)
+        return directive_by_body(naming, SITE_SINGLE, module, &previous, frame);
+    return directive_by_end(naming, frame);
+}

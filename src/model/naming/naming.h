@@ -1,0 +1,69 @@
+// Fills a profile's code rows: modules, files, functions, frames, locations and instructions.
+// Nothing here fails: code that cannot be read is named by its module and offset.
+// Files are read when a question first needs them, and each address is resolved once.
+#pragma once
+
+#include "profile/profile.h"
+#include "protocol/sites.h"
+
+struct naming;
+
+struct naming_options {
+    bool no_source;  // Leave source text out.
+    bool debuginfod; // Ask the servers of DEBUGINFOD_URLS for missing debug information.
+};
+
+// `profile` must outlive the result, and nobody else adds to its code rows.
+struct naming *naming_create(struct profile *profile, struct naming_options options);
+void naming_destroy(struct naming *naming); // Accepts NULL.
+
+// Gives the same row for the same path and build id. `descriptor` is the file as it was opened
+// during the run, or -1; it stays the caller's and must stay open until `naming_destroy`. A file
+// with another build id is never used. The path "[vdso]" stands for this process's own vDSO.
+// The row's `name` and `kind` are set on return, its other findings by `naming_finish`.
+row_id naming_add_module(struct naming *naming, const char *path, const uint8_t *build_id,
+                         size_t build_id_bytes, int descriptor);
+
+// "libgomp", "libomp" or "libiomp5" if the module is a runtime or has one linked in; else NULL.
+const char *naming_module_runtime(struct naming *naming, row_id module);
+// The GOMP_, __kmpc_ and omp_ functions that the module imports, without versions; ends in NULL.
+const char *const *naming_module_imports(struct naming *naming, row_id module);
+// A sentence for a warning if the module's file was gone or had been rebuilt; else NULL.
+const char *naming_module_trouble(struct naming *naming, row_id module);
+
+// An address as the module's file has it. With NO_ID for the module it is unknown code.
+struct naming_address {
+    row_id module;
+    uint64_t address;
+};
+
+#define NAMING_NOWHERE ((struct naming_address){NO_ID, 0})
+
+enum naming_marker { MARKER_PARTIAL_STACK, MARKER_FRAMES_LEFT_OUT, MARKER_UNKNOWN_CODE };
+
+// `code` lies inside an instruction: a return address less one will do.
+row_id naming_location(struct naming *naming, struct naming_address code);
+row_id naming_marker(struct naming *naming, enum naming_marker marker);
+
+// What an arena_cell knows of its construct. Absent addresses are NAMING_NOWHERE.
+struct site_clues {
+    enum site_kind kind;
+    bool outlined;
+    struct naming_address code, caller;
+    struct naming_address region; // The `code` of the region around it, if that is outlined.
+    const char *label;            // May be NULL.
+};
+
+struct site_name {
+    const char *function; // In the profile's pool.
+    row_id file;
+    int32_t line;
+    row_id location;
+};
+
+// Outlined functions learn their kind and parent from their sites, so name those sites first.
+struct site_name naming_site(struct naming *naming, const struct site_clues *clues);
+
+// Call once, when the profile has its stacks and samples. Stores the instructions of sampled
+// functions and the text of source files.
+void naming_finish(struct naming *naming);

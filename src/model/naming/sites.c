@@ -1,0 +1,163 @@
+// Names a construct by its source function and its directive's line.
+#include "base/source_file.h"
+#include "base/text.h"
+#include "model/naming/directives.h"
+#include "symbols/calls.h"
+#include "symbols/outlined.h"
+
+// Clang's ";file;function;line;column;;". The strings are NULL if it tells nothing.
+struct label {
+    const char *file, *function;
+    int line;
+};
+
+static struct label read_label(struct naming *naming, const char *text)
+{
+    if (!text || *text != ';')
+        return (struct label){0};
+    char *rest = pool_string(&naming->pool, text + 1);
+    struct label label = {0};
+    label.file = strsep(&rest, ";");
+    label.function = strsep(&rest, ";");
+    label.line = rest ? (int)strtol(rest, NULL, 10) : 0;
+    return label.line > 0 ? label : (struct label){0};
+}
+
+// A label has the directive's own line, but its path is as the compiler was given it.
+static void apply_label(struct naming *naming, row_id module, struct label label,
+                        struct site_name *name)
+{
+    if (!label.file)
+        return;
+    name->line = label.line;
+    const char *path = name->file == NO_ID ? "" : naming->profile->files.items[name->file].path;
+    if (strcmp(path_file_name(path), path_file_name(label.file)) != 0)
+        name->file = file_row_of(naming, module, label.file);
+}
+
+// In a stripped file, only the site tells that a function is outlined, and from where.
+static void adopt_unnamed(struct naming *naming, row_id module, struct source_function *function,
+                          struct label label)
+{
+    struct binary *binary = binary_of(naming, module);
+    SCOPED(free_pointer) char *parent = label.function ? NULL : outlined_parent(binary, function);
+    if (label.function || parent)
+        function->name = pool_string(&binary->pool, parent ? parent : label.function);
+}
+
+static struct site_name name_outlined(struct naming *naming, const struct site_clues *clues,
+                                      struct label label)
+{
+    struct profile *profile = naming->profile;
+    row_id module = clues->code.module;
+    struct site_name name = {.location = naming_location(naming, clues->code)};
+    struct source_function *function =
+        binary_function(binary_of(naming, module), clues->code.address);
+    row_id function_row = function_row_of(naming, module, function);
+    struct function_row *row = &profile->functions.items[function_row];
+    if (function->origin == ORIGIN_UNNAMED) {
+        adopt_unnamed(naming, module, function, label);
+        row->name = pool_string(&profile->pool, function->name);
+    }
+    name.function = row->name;
+    name.file = row->file;
+    name.line = row->line;
+    apply_label(naming, module, label, &name);
+    if (function->origin != ORIGIN_SOURCE) {
+        function->origin = clues->kind == SITE_TASK ? ORIGIN_TASK : ORIGIN_REGION;
+        row->kind = clues->kind == SITE_TASK ? FUNCTION_TASK : FUNCTION_REGION;
+        row->file = name.file;
+        row->line = name.line;
+    }
+    return name;
+}
+
+// Part of the name of each entry point that can be a function's last call; NULL if none can.
+static const char *entry_word(enum site_kind kind)
+{
+    static const char *const words[SITE_KIND_COUNT] = {[SITE_REGION] = "_fork_",
+                                                       [SITE_BARRIER] = "_barrier",
+                                                       [SITE_TASK] = "_task",
+                                                       [SITE_TASKWAIT] = "_taskwait",
+                                                       [SITE_TASKGROUP] = "_taskgroup",
+                                                       [SITE_LOCK] = "t_lock",
+                                                       [SITE_NEST_LOCK] = "t_nest_lock",
+                                                       [SITE_ORDERED] = "_doacross_",
+                                                       [SITE_MUTEX] = "mutex_lock",
+                                                       [SITE_MPI] = "mpi_"};
+    return words[kind];
+}
+
+static bool is_users(const struct naming *naming, struct naming_address code)
+{
+    return code.module != NO_ID &&
+           !binary_function(binary_of(naming, code.module), code.address)->in_runtime;
+}
+
+// After a tail call the return address is in the caller's caller, or in the runtime for a region's
+// body. Gives the function that may have made such a call.
+static struct naming_address function_called(struct naming *naming, const struct site_clues *clues)
+{
+    if (!is_users(naming, clues->code))
+        return clues->region;
+    struct binary *binary = binary_of(naming, clues->code.module);
+    struct instruction call;
+    if (!calls_instruction_at(binary, clues->code.address, &call) || !call.target)
+        return NAMING_NOWHERE;
+    struct extent callee = binary_extent(binary, call.target);
+    // A library calls its own exports through stubs.
+    uint64_t start =
+        callee.is_stub ? extents_address_of(binary_extents(binary), callee.symbol) : callee.start;
+    if (!start || binary_function(binary, start)->in_runtime)
+        return NAMING_NOWHERE;
+    return (struct naming_address){clues->code.module, start};
+}
+
+// Where several tail calls could be meant, the one that can be vouched for is the visible call.
+static struct naming_address find_call(struct naming *naming, const struct site_clues *clues)
+{
+    const char *word = entry_word(clues->kind);
+    struct naming_address function = word ? function_called(naming, clues) : NAMING_NOWHERE;
+    SCOPED(vector_deinit) addresses jumps = {0};
+    if (function.module != NO_ID)
+        calls_find_tail_calls(binary_of(naming, function.module), function.address, word, &jumps);
+    bool has_visible_call = is_users(naming, clues->code);
+    if (jumps.count == 1 || (jumps.count && !has_visible_call))
+        return (struct naming_address){function.module, jumps.items[0]};
+    return has_visible_call || clues->region.module == NO_ID ? clues->code : clues->region;
+}
+
+static struct site_name name_call(struct naming *naming, enum site_kind kind,
+                                  struct naming_address code, struct label label)
+{
+    struct profile *profile = naming->profile;
+    struct site_name name = {.location = naming_location(naming, code)};
+    struct frame_row frame = profile->frames.items[profile->locations.items[name.location].frame];
+    struct instruction call;
+    if (frame.line && !label.file &&
+        calls_instruction_at(binary_of(naming, code.module), code.address, &call))
+        frame = directive_of_call(naming, kind, code.module, &call, frame);
+    // The place of a std::mutex is where the program takes it.
+    while (frame.inlined_into != NO_ID && frame.file != NO_ID &&
+           source_file_is_system(profile->files.items[frame.file].path))
+        frame = profile->frames.items[frame.inlined_into];
+    const struct function_row *function = &profile->functions.items[frame.function];
+    name.function = function->name;
+    name.file = frame.file;
+    name.line = frame.line;
+    if (label.function && function->kind == FUNCTION_UNNAMED)
+        name.function = pool_string(&profile->pool, label.function);
+    if (code.module != NO_ID)
+        apply_label(naming, code.module, label, &name);
+    return name;
+}
+
+struct site_name naming_site(struct naming *naming, const struct site_clues *clues)
+{
+    if (clues->kind == SITE_SERIAL)
+        return (struct site_name){.function = "", .file = NO_ID, .location = NO_ID};
+    struct label label = read_label(naming, clues->label);
+    if (clues->outlined && clues->code.module != NO_ID)
+        return name_outlined(naming, clues, label);
+    return name_call(naming, clues->kind, find_call(naming, clues), label);
+}

@@ -1,0 +1,65 @@
+// The steps from a model to its profile, and what they share.
+#pragma once
+
+#include "model/naming/naming.h"
+#include "model/state.h"
+
+struct build {
+    struct model *model;
+    struct profile *profile;
+    struct naming *naming;
+    double tick_s;
+    uint64_t origin, end;
+    VECTOR(row_id) file_modules; // The module row of each of the model's files.
+    VECTOR(row_id) serial_sites; // Of each image.
+    row_id *cell_sites;          // Of each cell.
+    struct index task_index;     // By region site and code.
+    VECTOR(row_id) task_sites;
+};
+
+static inline double build_seconds(const struct build *build, uint64_t ticks)
+{
+    return (double)ticks * build->tick_s;
+}
+
+// Moves a time into the run.
+static inline uint64_t build_within(const struct build *build, uint64_t time)
+{
+    return LESSER(GREATER(time, build->origin), build->end);
+}
+
+static inline double build_instant(const struct build *build, uint64_t time)
+{
+    return build_seconds(build, build_within(build, time) - build->origin);
+}
+
+// Whether the site's states were read from samples, which count nothing.
+static inline bool build_is_sampled(const struct build *build, row_id site)
+{
+    return build->model->images.items[build->profile->sites.items[site].process].info.sampled;
+}
+
+// The state that the profile shows for a state of this cell.
+static inline enum thread_state build_state(const struct build *build, row_id cell,
+                                            enum thread_state state)
+{
+    return build->model->cells.items[cell].runtimes_own ? STATE_OTHER : state;
+}
+
+row_id *build_no_ids(size_t count) ALLOCATES;
+struct naming_address build_address(const struct build *build, row_id image, code_ref code);
+
+// In this order.
+void build_processes(struct build *build);
+// Books the time since each thread's last transition, so that its cells sum to its lifetime.
+void build_close_ledgers(struct build *build);
+void build_sites(struct build *build);
+void build_threads(struct build *build);
+void build_instances(struct build *build);
+void build_ledger(struct build *build);
+void build_departures(struct build *build);
+void build_timelines(struct build *build);
+void build_samples(struct build *build);
+void build_lead_process(struct build *build);
+void build_phases(struct build *build);
+void build_module_warnings(struct build *build);

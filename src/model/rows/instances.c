@@ -1,0 +1,222 @@
+// Rows about the instances of regions and the bodies of tasks: openings, durations and spans.
+#include "model/rows/build.h"
+
+#include <math.h>
+
+// The bucket of the longest duration that has a bucket after it.
+enum { LAST_DURATION_BUCKET = 250 };
+
+struct instance_rows {
+    struct build *build;
+    struct index openings, durations, span_parts;
+};
+
+// NO_ID unless the opening is of a known region.
+static row_id region_of(const struct build *build, const struct model_opening *opening)
+{
+    if (opening->cell == NO_ID)
+        return NO_ID;
+    row_id site = build->cell_sites[opening->cell];
+    return build->profile->sites.items[site].kind == SITE_REGION ? site : NO_ID;
+}
+
+static const struct model_thread *opener_of(const struct model *model,
+                                            const struct model_opening *opening)
+{
+    return &model->threads.items[model->cells.items[opening->cell].thread];
+}
+
+// How long an instance that never ended lasted; 0 if there is none.
+static uint64_t open_ticks(const struct model *model, const struct model_opening *opening)
+{
+    const struct model_thread *opener = opener_of(model, opening);
+    uint64_t since = opening->account.open_since;
+    return since ? ticks_between(GREATER(since, opener->began), opener->ended) : 0;
+}
+
+static void add_duration(struct instance_rows *rows, row_id site, unsigned bucket, uint64_t count,
+                         uint64_t ticks)
+{
+    if (count == 0 || bucket > LAST_DURATION_BUCKET)
+        return;
+    const struct build *build = rows->build;
+    struct duration_row *row =
+        UPSERT(&rows->durations, &build->profile->durations, KEY(site, bucket));
+    row->site = site;
+    row->from_s = build_seconds(build, duration_bucket_start(bucket));
+    row->to_s = build_seconds(build, duration_bucket_start(bucket + 1));
+    model_add_count(&row->count, count);
+    row->total_s += build_seconds(build, ticks);
+}
+
+static void add_slow_instance(const struct build *build, row_id site, uint64_t begin,
+                              uint64_t ticks)
+{
+    if (ticks > 0)
+        *VECTOR_ADD(&build->profile->slow_instances) = (struct slow_instance_row){
+            site, build_instant(build, begin), build_seconds(build, ticks)};
+}
+
+static void include_duration(struct opening_row *row, double seconds)
+{
+    if (seconds <= 0)
+        return;
+    row->shortest_s = row->longest_s > 0 ? fmin(row->shortest_s, seconds) : seconds;
+    row->longest_s = fmax(row->longest_s, seconds);
+}
+
+static struct opening_row *row_of(struct instance_rows *rows, const struct model_opening *opening)
+{
+    const struct build *build = rows->build;
+    const struct model_cell *cell = &build->model->cells.items[opening->cell];
+    row_id site = build->cell_sites[opening->cell];
+    row_id outer = build->profile->sites.items[build->cell_sites[opening->from]].region;
+    int32_t team_size = GREATER(cell->account.team_size, 1);
+    struct opening_row *row = UPSERT(&rows->openings, &build->profile->openings,
+                                     KEY(site, cell->thread, outer, team_size));
+    row->site = site;
+    row->thread = cell->thread;
+    row->outer = outer;
+    row->team_size = team_size;
+    return row;
+}
+
+static void add_opening(struct instance_rows *rows, const struct model_opening *opening)
+{
+    const struct build *build = rows->build;
+    const struct arena_opening *account = &opening->account;
+    const struct model_thread *opener = opener_of(build->model, opening);
+    uint64_t lifetime = opener->ended - opener->began;
+    uint64_t open = open_ticks(build->model, opening);
+    uint64_t ended = LESSER(account->elapsed, lifetime - open);
+    build->model->cells.items[opening->from].nested += ended + open;
+
+    struct opening_row *row = row_of(rows, opening);
+
+    row->elapsed_s += build_seconds(build, ended + open);
+    row->share_s += build_seconds(build, LESSER(account->share, ended));
+    bool spanned = build->model->run.follow_span;
+    row->span_s += spanned ? build_seconds(build, account->span) : NAN;
+    row->span_work_s += spanned ? build_seconds(build, account->span_work) : NAN;
+
+    if (build_is_sampled(build, row->site)) {
+        row->instances = -1;
+        row->shortest_s = row->longest_s = NAN;
+        return;
+    }
+    model_add_count(&row->instances, account->count);
+    if (account->shortest <= ended)
+        include_duration(row, build_seconds(build, account->shortest));
+    include_duration(row, build_seconds(build, LESSER(account->slowest[0].elapsed, ended)));
+    include_duration(row, build_seconds(build, open));
+    for (int at = 0; at < OPENING_SLOWEST; at++)
+        add_slow_instance(build, row->site, account->slowest[at].begin,
+                          LESSER(account->slowest[at].elapsed, ended));
+    add_slow_instance(build, row->site, account->open_since, open);
+    add_duration(rows, row->site, duration_bucket(open), open > 0, open);
+}
+
+struct open_instance {
+    row_id image, row;
+    uint64_t ticks;
+};
+
+static int compare_open_instances(const void *left, const void *right)
+{
+    const struct open_instance *a = left, *b = right;
+    return a->image != b->image ? ORDER(a->image, b->image) : ORDER(a->ticks, b->ticks);
+}
+
+// Top-level instances that were open at the end overlap from their forks on, and share that time.
+static void share_open_instances(struct instance_rows *rows)
+{
+    const struct build *build = rows->build;
+    SCOPED(vector_deinit) VECTOR(struct open_instance) open = {0};
+    VECTOR_EACH (opening, &build->model->openings) {
+        row_id site = region_of(build, opening);
+        if (site == NO_ID || build->profile->sites.items[site].level != 1 ||
+            !open_ticks(build->model, opening))
+            continue;
+        const struct opening_row *row = row_of(rows, opening);
+        *VECTOR_ADD(&open) = (struct open_instance){build->profile->sites.items[site].process,
+                                                    POSITION_IN(&build->profile->openings, row),
+                                                    open_ticks(build->model, opening)};
+    }
+    VECTOR_SORT(&open, compare_open_instances);
+    for (size_t at = 0, end = 0; at < open.count;) {
+        while (end < open.count && open.items[end].image == open.items[at].image)
+            end++;
+        double share_s = 0;
+        for (uint64_t shared = 0; at < end; shared = open.items[at++].ticks) {
+            share_s += build_seconds(build, open.items[at].ticks - shared) / (double)(end - at);
+            build->profile->openings.items[open.items[at].row].share_s += share_s;
+        }
+    }
+}
+
+static void add_octave(struct instance_rows *rows, const struct model_octave *part)
+{
+    const struct build *build = rows->build;
+    row_id site = part->of_task ? build->cell_sites[part->owner]
+                                : region_of(build, &build->model->openings.items[part->owner]);
+    if (site == NO_ID || (part->of_task && build->profile->sites.items[site].kind != SITE_TASK))
+        return;
+    for (unsigned step = 0; step < OCTAVE_STEPS; step++)
+        add_duration(rows, site, part->octave.first_bucket + step, part->octave.count[step],
+                     part->octave.ticks[step]);
+}
+
+static void add_span_part(struct instance_rows *rows, const struct model_span_part *part)
+{
+    const struct build *build = rows->build;
+    row_id region = region_of(build, &build->model->openings.items[part->opening]);
+    if (region == NO_ID || part->ticks == 0)
+        return;
+    int32_t task = index_find(&build->task_index, KEY(region, part->task));
+    row_id site = task == INDEX_ABSENT || !part->task ? region : build->task_sites.items[task];
+    struct span_part_row *row =
+        UPSERT(&rows->span_parts, &build->profile->span_parts, KEY(region, site));
+    *row = (struct span_part_row){region, site, row->span_s + build_seconds(build, part->ticks)};
+}
+
+static int compare_durations(const void *left, const void *right)
+{
+    const struct duration_row *a = left, *b = right;
+    return a->site != b->site ? ORDER(a->site, b->site) : ORDER(a->from_s, b->from_s);
+}
+
+static int compare_slow_instances(const void *left, const void *right)
+{
+    const struct slow_instance_row *a = left, *b = right;
+    return a->site != b->site ? ORDER(a->site, b->site) : ORDER(b->elapsed_s, a->elapsed_s);
+}
+
+// Each opener knows only its own slowest few, so only as many are sure to be a region's slowest.
+static void keep_slowest(struct profile *profile)
+{
+    VECTOR_SORT(&profile->slow_instances, compare_slow_instances);
+    struct slow_instance_row *rows = profile->slow_instances.items;
+    size_t kept = 0;
+    VECTOR_EACH (row, &profile->slow_instances)
+        if (kept < OPENING_SLOWEST || rows[kept - OPENING_SLOWEST].site != row->site)
+            rows[kept++] = *row;
+    profile->slow_instances.count = kept;
+}
+
+void build_instances(struct build *build)
+{
+    struct instance_rows rows = {.build = build};
+    VECTOR_EACH (opening, &build->model->openings)
+        if (region_of(build, opening) != NO_ID)
+            add_opening(&rows, opening);
+    share_open_instances(&rows);
+    VECTOR_EACH (part, &build->model->octaves)
+        add_octave(&rows, part);
+    VECTOR_EACH (part, &build->model->span_parts)
+        add_span_part(&rows, part);
+    VECTOR_SORT(&build->profile->durations, compare_durations);
+    keep_slowest(build->profile);
+    index_deinit(&rows.openings);
+    index_deinit(&rows.durations);
+    index_deinit(&rows.span_parts);
+}

@@ -1,0 +1,62 @@
+// Rows for each thread's accounts and counted events.
+#include "model/rows/build.h"
+
+#include <math.h>
+
+static void add_cell(struct build *build, struct index *index, const struct model_cell *cell)
+{
+    const struct arena_cell *account = &cell->account;
+    struct profile *profile = build->profile;
+    row_id id = POSITION_IN(&build->model->cells, cell), site = build->cell_sites[id];
+    bool serial = profile->sites.items[site].level == 0;
+    int32_t position = serial ? 0 : account->position;
+    int32_t team_size = serial ? 1 : GREATER(account->team_size, 1);
+    position = LESSER(position, team_size - 1);
+    struct ledger_row *row =
+        UPSERT(index, &profile->ledger, KEY(cell->thread, site, position, team_size));
+    row->thread = cell->thread;
+    row->site = site;
+    row->position = position;
+    row->team_size = team_size;
+    if (build_is_sampled(build, site)) {
+        row->count = -1;
+        row->held_s = site_is_lock(profile->sites.items[site].kind) ? NAN : 0;
+    } else {
+        model_add_count(&row->count, account->count);
+    }
+    model_add_count(&row->untimed, account->untimed);
+    model_add_count(&row->chunks, account->chunks);
+    model_add_count(&row->iterations, account->iterations);
+    row->held_s += build_seconds(build, account->held);
+    row->nested_s += build_seconds(build, cell->nested);
+    row->unborn_s += build_seconds(build, account->unborn);
+    for (int state = 0; state < STATE_COUNT; state++)
+        row->time_s[build_state(build, id, state)] += build_seconds(build, account->time[state]);
+}
+
+static void add_event_counts(struct build *build)
+{
+    struct profile *profile = build->profile;
+    SCOPED(index_deinit) struct index index = {0};
+    VECTOR_EACH (counts, &build->model->counts) {
+        row_id thread = build->model->cells.items[counts->cell].thread;
+        row_id site = profile->sites.items[build->cell_sites[counts->cell]].region;
+        for (row_id event = 0; event < (row_id)profile->events.count; event++) {
+            if (profile->events.items[event].period != 0)
+                continue;
+            struct event_count_row *row =
+                UPSERT(&index, &profile->event_counts, KEY(event, thread, site));
+            *row = (struct event_count_row){event, thread, site, row->count};
+            model_add_count(&row->count, counts->counts[event]);
+        }
+    }
+}
+
+void build_ledger(struct build *build)
+{
+    SCOPED(index_deinit) struct index index = {0};
+    VECTOR_EACH (cell, &build->model->cells)
+        if (model_cell_is_used(cell) || cell->nested > 0)
+            add_cell(build, &index, cell);
+    add_event_counts(build);
+}

@@ -1,0 +1,146 @@
+// Rows for process images and the modules that they loaded.
+#include "base/units.h"
+#include "model/rows/build.h"
+#include "protocol/session.h"
+#include "protocol/thread_limit.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static enum process_method method_of(const struct image_record *info)
+{
+    if (info->sampled)
+        return PROCESS_SAMPLED;
+    if (info->methods & METHOD_OMPT)
+        return PROCESS_OMPT;
+    return info->methods & METHOD_INTERPOSED ? PROCESS_INTERPOSED : PROCESS_NO_LEDGER;
+}
+
+// Whether the first thread without samples began among as many sampled ones as the agent allows.
+static bool reached_thread_limit(const struct model *model, row_id process)
+{
+    uint64_t refused_at = UINT64_MAX;
+    VECTOR_EACH (thread, &model->threads)
+        if (thread->image == process && thread->trigger == TRIGGER_NONE)
+            refused_at = LESSER(refused_at, thread->began);
+    int alive = 0;
+    VECTOR_EACH (thread, &model->threads)
+        alive += thread->image == process && thread->began <= refused_at &&
+                 (!thread->ended || thread->ended >= refused_at);
+    // Threads that were just starting or ending counted for the agent too.
+    return alive > MOST_SAMPLED_THREADS * 9 / 10;
+}
+
+static void warn_of_thread_limit(struct model *model, row_id process)
+{
+    SCOPED(free_pointer)
+    char *message = string_format("at most %s threads of a process are sampled at once; further "
+                                  "ones have a ledger, but no samples",
+                                  COUNT_TEXT(MOST_SAMPLED_THREADS));
+    model_warn(model, process, "sampled_thread_limit", message);
+}
+
+static void warn_of_troubles(struct model *model, row_id process)
+{
+#define AS_ROW(id, meaning) {#id, meaning},
+    static const struct {
+        const char *id, *meaning;
+    } troubles[TROUBLE_COUNT] = {AGENT_TROUBLES(AS_ROW)};
+    for (int trouble = 0; trouble < TROUBLE_COUNT; trouble++) {
+        if (!model->images.items[process].info.troubles[trouble])
+            continue;
+        if (trouble == TROUBLE_NO_TRIGGER && reached_thread_limit(model, process)) {
+            warn_of_thread_limit(model, process);
+            continue;
+        }
+        SCOPED(free_pointer) char *code = string_copy(troubles[trouble].id);
+        for (char *letter = code; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
+        model_warn(model, process, code, troubles[trouble].meaning);
+    }
+}
+
+static void add_process(struct build *build, struct model_image *image)
+{
+    struct image_record *info = &image->info;
+    info->began = build_within(build, info->began);
+    info->ended = info->ended ? GREATER(build_within(build, info->ended), info->began) : build->end;
+    row_id id = POSITION_IN(&build->model->images, image);
+    row_id parent = KEYED_FIND(&build->model->images, info->parent);
+    struct pool *pool = &build->profile->pool;
+    *VECTOR_ADD(&build->profile->processes) = (struct process_row){
+        .parent = parent < id ? parent : NO_ID,
+        .pid = info->pid,
+        .command = pool_string(pool, image->command),
+        .executable = pool_string(pool, image->executable),
+        .runtime = "",
+        .method = method_of(info),
+        .began_s = build_instant(build, info->began),
+        .ended_s = build_instant(build, info->ended),
+        .complete = info->complete,
+        .transition_cost_s = build_seconds(build, info->event_cost) / 1000,
+    };
+    warn_of_troubles(build->model, id);
+}
+
+static void add_load(struct build *build, const struct model_load *load)
+{
+    row_id module = build->file_modules.items[load->file];
+    *VECTOR_ADD(&build->profile->loads) = (struct load_row){
+        .process = load->image,
+        .module = module,
+        .bias = (int64_t)load->bias,
+        .first_seen_s = build_instant(build, load->first_seen),
+    };
+    const char *runtime = naming_module_runtime(build->naming, module);
+    const char **known = &build->profile->processes.items[load->image].runtime;
+    if (runtime && !strstr(*known, runtime))
+        *known = pool_format(&build->profile->pool, "%s%s%s", *known, **known ? "+" : "", runtime);
+}
+
+void build_processes(struct build *build)
+{
+    VECTOR_EACH (image, &build->model->images)
+        add_process(build, image);
+    VECTOR_EACH (file, &build->model->files)
+        VECTOR_PUSH(&build->file_modules,
+                    naming_add_module(build->naming, file->path, file->build_id,
+                                      file->build_id_bytes, file->descriptor));
+    VECTOR_EACH (load, &build->model->loads)
+        add_load(build, load);
+}
+
+void build_lead_process(struct build *build)
+{
+    const struct profile *profile = build->profile;
+    struct claim {
+        double parallel_s, cpu_s;
+    };
+    SCOPED(free_pointer)
+    struct claim *claims = memory_zeroed(profile->processes.count, sizeof *claims);
+    VECTOR_EACH (opening, &profile->openings)
+        claims[profile->sites.items[opening->site].process].parallel_s += opening->share_s;
+    VECTOR_EACH (thread, &profile->threads)
+        claims[thread->process].cpu_s += thread->cpu_s;
+    row_id lead = NO_ID;
+    for (row_id id = 0; id < (row_id)profile->processes.count; id++)
+        if (lead == NO_ID || claims[id].parallel_s > claims[lead].parallel_s ||
+            (claims[id].parallel_s == claims[lead].parallel_s &&
+             claims[id].cpu_s > claims[lead].cpu_s))
+            lead = id;
+    profile->runs.items[0].lead_process = lead;
+}
+
+// Only a module that some stack or construct lies in is worth a warning.
+void build_module_warnings(struct build *build)
+{
+    SCOPED(free_pointer) bool *seen = memory_zeroed(build->profile->modules.count, sizeof *seen);
+    VECTOR_EACH (location, &build->profile->locations) {
+        if (location->module == NO_ID || seen[location->module])
+            continue;
+        seen[location->module] = true;
+        const char *trouble = naming_module_trouble(build->naming, location->module);
+        if (trouble)
+            model_warn(build->model, NO_ID, "module_changed", trouble);
+    }
+}

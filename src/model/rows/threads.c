@@ -1,0 +1,98 @@
+// Rows for threads, with the kernel's figures for their whole lives.
+#include "model/rows/build.h"
+
+// The share of the run that a thread may lack the kernel's figures for without a warning.
+#define NEGLIGIBLE_SHARE 0.05
+
+struct kernel_figures {
+    double cpu_s, preempted_s;
+};
+
+// A thread that dies with its process cannot be asked again, so it is taken to have gone on as it
+// did in its last window.
+static struct kernel_figures figures_at_end(const struct model_thread *thread)
+{
+    const struct thread_usage *usage = &thread->usage;
+    struct interval_record recent = {thread->began, usage->time, usage->cpu_ns, usage->queued_ns};
+    if (thread->timeline.windows.count > 0)
+        recent = thread->timeline.windows.items[thread->timeline.windows.count - 1];
+    uint64_t length = ticks_between(recent.from, recent.to);
+    double more = length ? (double)ticks_between(usage->time, thread->ended) / (double)length : 0;
+    return (struct kernel_figures){
+        .cpu_s = ((double)usage->cpu_ns + more * (double)recent.cpu_ns) * 1e-9,
+        .preempted_s = ((double)usage->queued_ns + more * (double)recent.queued_ns) * 1e-9,
+    };
+}
+
+static struct kernel_figures figures_of(struct build *build, const struct model_thread *thread)
+{
+    if (thread->usage.time)
+        return figures_at_end(thread);
+    if ((double)(thread->ended - thread->began) >
+        NEGLIGIBLE_SHARE * (double)(build->end - build->origin))
+        model_warn(build->model, thread->image, "no_kernel_figures",
+                   "the kernel's clocks could not be read for some threads; their CPU time is "
+                   "taken from their samples, and the rest counts as blocked");
+    return (struct kernel_figures){.cpu_s = thread->sampled_ns * 1e-9};
+}
+
+static row_id start_function(const struct build *build, const struct model_thread *thread)
+{
+    if (!thread->start_routine)
+        return NO_ID;
+    const struct profile *profile = build->profile;
+    row_id location =
+        naming_location(build->naming, build_address(build, thread->image, thread->start_routine));
+    const struct frame_row *frame =
+        &profile->frames.items[profile->locations.items[location].frame];
+    while (frame->inlined_into != NO_ID)
+        frame = &profile->frames.items[frame->inlined_into];
+    return frame->function;
+}
+
+static void add_thread(struct build *build, const struct model_thread *thread)
+{
+    struct kernel_figures figures = figures_of(build, thread);
+    double lifetime_s = build_seconds(build, thread->ended - thread->began);
+    double cpu_s = LESSER(figures.cpu_s, lifetime_s);
+    struct pool *pool = &build->profile->pool;
+    VECTOR_PUSH(&build->profile->threads,
+                (struct thread_row){
+                    .process = thread->image,
+                    .tid = thread->tid,
+                    .name = pool_string(pool, thread->name),
+                    .start_function = start_function(build, thread),
+                    .in_team = thread->in_team,
+                    .trigger = thread->trigger,
+                    .began_s = build_instant(build, thread->began),
+                    .ended_s = build_instant(build, thread->ended),
+                    .cpu_s = cpu_s,
+                    .kernel_s = LESSER((double)thread->usage.kernel_ns * 1e-9, cpu_s),
+                    .preempted_s = LESSER(figures.preempted_s, lifetime_s - cpu_s),
+                    .voluntary_switches = GREATER(thread->usage.voluntary_switches, -1),
+                    .forced_switches = GREATER(thread->usage.forced_switches, -1),
+                    .migrations = GREATER(thread->usage.migrations, -1),
+                    .affinity = pool_string(pool, thread->affinity),
+                    .lost_samples = model_count(thread->lost_samples),
+                    .lost_stretches = model_count(thread->lost_stretches),
+                    .transitions = model_count(thread->transitions),
+                    .sampler_s = build_seconds(build, thread->sampler_ticks),
+                    .unbooked_s = thread->unbooked * build->tick_s,
+                });
+}
+
+static int compare_placements(const void *left, const void *right)
+{
+    const struct placement_row *a = left, *b = right;
+    return a->thread != b->thread ? ORDER(a->thread, b->thread) : ORDER(a->cpu, b->cpu);
+}
+
+void build_threads(struct build *build)
+{
+    VECTOR_EACH (thread, &build->model->threads)
+        add_thread(build, thread);
+    VECTOR_EACH (placement, &build->model->placements)
+        *VECTOR_ADD(&build->profile->placements) = (struct placement_row){
+            placement->thread, placement->cpu, placement->nanoseconds * 1e-9};
+    VECTOR_SORT(&build->profile->placements, compare_placements);
+}

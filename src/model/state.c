@@ -1,0 +1,51 @@
+#include "model/state.h"
+
+row_id model_cell(struct model *model, row_id thread, arena_ref ref)
+{
+    size_t known = model->cells.count;
+    struct model_cell *cell = KEYED_AT(&model->cells, thread, ref);
+    row_id id = POSITION_IN(&model->cells, cell);
+    if (model->cells.count > known) {
+        cell->thread = thread;
+        cell->older = model->threads.items[thread].newest_cell;
+        cell->region = cell->opened_from = cell->opener_stack = NO_ID;
+        cell->label = "";
+        model->threads.items[thread].newest_cell = id;
+    }
+    return id;
+}
+
+struct model_team *model_team(struct model *model, row_id image, arena_ref ref)
+{
+    size_t known = model->teams.count;
+    struct model_team *team = KEYED_AT(&model->teams, image, ref);
+    if (model->teams.count > known)
+        team->opener = NO_ID;
+    return team;
+}
+
+void model_warn(struct model *model, row_id process, const char *code, const char *message)
+{
+    SCOPED(free_pointer) char *key = string_format("%d %s", process, message);
+    bool added;
+    index_add_string(&model->warning_index, key, &added);
+    struct pool *pool = &model->profile->pool;
+    if (added)
+        VECTOR_PUSH(
+            &model->profile->warnings,
+            (struct warning_row){0, process, pool_string(pool, code), pool_string(pool, message)});
+}
+
+const char *model_string(struct model *model, const char *text)
+{
+    int32_t number = index_add_string(&model->strings, text, NULL);
+    return model->strings.keys.items[number].bytes;
+}
+
+bool model_cell_is_used(const struct model_cell *cell)
+{
+    bool used = cell->account.count > 0;
+    for (int state = 0; state < STATE_COUNT; state++)
+        used |= cell->account.time[state] > 0;
+    return used;
+}

@@ -1,0 +1,169 @@
+// What the model holds between records. gather/ fills it in, and rows/ makes the profile from it.
+//
+// Times are ticks. Images, threads and cells are known by their positions here, or NO_ID; the
+// positions of images and threads are also their rows in the profile.
+#pragma once
+
+#include "model/gather/samples.h"
+#include "model/gather/stretches.h"
+#include "model/model.h"
+#include "model/shedding.h"
+
+struct model_image {
+    struct image_record info;
+    const char *command, *executable;
+};
+
+// An ELF file, opened early since it may be gone or replaced by the end of the run.
+struct model_file {
+    const char *path;
+    uint8_t build_id[BUILD_ID_MOST_BYTES];
+    uint8_t build_id_bytes;
+    int descriptor;
+};
+
+struct model_load {
+    row_id image, file;
+    uint64_t bias, first_seen;
+};
+
+struct model_mark {
+    row_id image; // NO_ID for the whole run.
+    const char *name;
+    uint64_t time;
+    uint32_t kind;
+};
+
+// The part of a thread's life that is in no cell yet.
+struct open_position {
+    uint64_t since;
+    uint64_t idle_since; // 0 unless it is a worker that was released.
+    row_id cell, serial_cell, opener;
+    uint8_t state;
+};
+
+struct model_thread {
+    row_id image;
+    int32_t tid;
+    const char *name, *affinity;
+    uint64_t began, ended;
+    code_ref start_routine;
+    uint64_t transitions, sampler_ticks, lost_samples, lost_stretches;
+    uint8_t trigger;
+    bool in_team;
+    struct thread_usage usage;
+    double sampled_ns;
+    double unbooked; // Known once its ledger is closed.
+    row_id newest_cell;
+    struct open_position position;
+    struct thread_timeline timeline;
+};
+
+// Until its record comes it is all zero, which is a serial cell.
+struct model_cell {
+    struct arena_cell account;
+    const char *label;
+    row_id thread, older; // The thread's next older cell.
+    row_id region;
+    row_id opened_from;  // Of an opener's cell in a region.
+    row_id opener_stack; // Likewise: the raw stack of the last opening seen.
+    uint64_t held_since; // Of a lock that is still held, as of the thread's `position.since`...
+    uint64_t held_as_of; // ...if that is this.
+    uint64_t nested;
+    bool runtimes_own; // A mutex that an OpenMP runtime takes for itself, which is no site.
+};
+
+struct model_opening {
+    struct arena_opening account;
+    row_id cell, from; // NO_ID until its record comes.
+};
+
+struct model_octave {
+    struct arena_octave octave;
+    row_id owner; // A task's cell or an opening.
+    bool of_task;
+};
+
+struct model_span_part {
+    row_id opening;
+    code_ref task;
+    uint64_t ticks;
+};
+
+struct model_counts {
+    row_id cell;
+    uint64_t counts[SESSION_MOST_EVENTS];
+};
+
+struct model_team {
+    row_id opener;
+    uint64_t newest_begin; // Of the instances that records have named.
+    uint64_t stale_before; // The records of earlier instances are overdue.
+};
+
+struct model_placement {
+    row_id thread;
+    int32_t cpu;
+    double nanoseconds;
+};
+
+struct model {
+    // Takes the rows that need no conversion as they come: run, facts, CPUs, events and warnings.
+    struct profile *profile;
+    struct index fact_index, cpu_index, warning_index;
+
+    bool started, ended, has_clock;
+    struct run_record run;
+    struct clock_record first_clock, last_clock;
+    struct end_record end;
+
+    struct index strings;
+    KEYED(struct model_image) images;
+    KEYED(struct model_file) files;
+    KEYED(struct model_load) loads;
+    VECTOR(struct model_mark) marks;
+    KEYED(struct model_thread) threads;
+    KEYED(struct model_team) teams;
+    KEYED(struct model_cell) cells;
+    KEYED(struct model_opening) openings;
+    KEYED(struct model_octave) octaves;
+    KEYED(struct model_span_part) span_parts;
+    KEYED(struct model_counts) counts;
+    KEYED(struct model_placement) placements;
+
+    struct sample_store samples;
+    struct stretch_store stretches;
+    struct shedding shedding;
+};
+
+// These add what is not there yet.
+row_id model_cell(struct model *model, row_id thread, arena_ref ref);
+struct model_team *model_team(struct model *model, row_id image, arena_ref ref);
+bool model_cell_is_used(const struct model_cell *cell); // It has a count or some time.
+// Says each thing once. `process` may be NO_ID.
+void model_warn(struct model *model, row_id process, const char *code, const char *message);
+
+static inline enum thread_state model_state(unsigned state)
+{
+    return state < STATE_COUNT ? (enum thread_state)state : STATE_OTHER;
+}
+
+// Ticks from `from` to `to`, or 0 if they are the wrong way round.
+static inline uint64_t ticks_between(uint64_t from, uint64_t to)
+{
+    return to > from ? to - from : 0;
+}
+
+// The model's own copy, which is shared with equal strings.
+const char *model_string(struct model *model, const char *text);
+
+// No true count comes near this bound.
+static inline int64_t model_count(uint64_t count)
+{
+    return (int64_t)LESSER(count, 1ULL << 52);
+}
+
+static inline void model_add_count(int64_t *sum, uint64_t count)
+{
+    *sum += LESSER(model_count(count), INT64_MAX - *sum);
+}

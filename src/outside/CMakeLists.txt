@@ -1,0 +1,1 @@
+add_layer(outside USES base protocol unwind symbols host stream)

@@ -1,0 +1,153 @@
+// A process image's arena: the records that its agent writes and the recorder reads.
+// A list grows at its head, by a release store, after the new record is filled in.
+#pragma once
+
+#include "protocol/arena_ledger.h"
+#include "protocol/session.h"
+
+// What an agent could not do. It only counts; the profile explains.
+#define AGENT_TROUBLES(X)                                                                          \
+    X(ARENA_FULL, "the agent's memory ran out, so some threads or constructs are missing")         \
+    X(TOO_DEEP, "constructs nested too deeply to follow; their time is in the construct around")   \
+    X(TOO_MANY_TASKS, "too many task constructs to follow; some bodies count as waiting")          \
+    X(TOO_MANY_MODULES, "too many libraries were loaded; some code has no name")                   \
+    X(NO_TRIGGER, "some threads could get no timer and have no samples")                           \
+    X(SIGNAL_TAKEN, "the program took over the sampling signal; samples are missing")              \
+    X(NO_EVENT, "some threads could not open a requested event")                                   \
+    X(OLD_KERNEL, "this kernel cannot sample system calls without interrupting them, so their "    \
+                  "time is unsampled")                                                             \
+    X(TOO_MANY_MARKS,                                                                              \
+      "the program marked more than 100,000 phases or pauses; the later ones are missing")         \
+    X(OMPT_INCOMPLETE, "the OpenMP runtime refused some OMPT callbacks; some waits count as work") \
+    X(CLONED_CHILD, "a child made by `clone` is not in the profile, unless it went on to `exec`")  \
+    X(UNSEEN_CHILD,                                                                                \
+      "a child was made by a system call that bypassed libc; it has no samples, and "              \
+      "any OpenMP calls and locks of its own are mixed into its parent's figures")
+
+#define AS_ENUM(id, meaning) TROUBLE_##id,
+enum agent_trouble { AGENT_TROUBLES(AS_ENUM) TROUBLE_COUNT };
+#undef AS_ENUM
+
+enum ledger_method { METHOD_INTERPOSED = 1, METHOD_OMPT = 2 };
+
+// At offset 0.
+struct arena_image {
+    int32_t pid, parent_pid;
+    bool forked;       // Made by fork; it has run no new program.
+    uint64_t began;    // Ticks.
+    uint64_t mapped;   // How much of the window the agent mapped.
+    uint64_t base;     // Where it did so, which tells the recorder whether this image still runs.
+    arena_ref command; // `command_bytes` of arguments, each ending in a zero byte.
+    uint32_t command_bytes;
+    arena_ref executable; // A string.
+
+    _Atomic uint64_t used;
+    _Atomic uint64_t exited;     // Ticks at which `exit` reached the agent, or 0.
+    _Atomic uint64_t exec_began; // Ticks at which an exec began that has not failed, or 0.
+    _Atomic arena_ref threads;   // Every thread record, whatever its use.
+    _Atomic arena_ref modules;
+    _Atomic arena_ref marks; // arena_mark
+    _Atomic uint32_t thread_serials;
+    _Atomic uint32_t methods;    // enum ledger_method bits: the adapters that saw a construct.
+    _Atomic uint32_t event_cost; // Ticks for a thousand timed transitions; 0 until measured.
+    _Atomic uint64_t troubles[TROUBLE_COUNT];
+};
+
+enum { BUILD_ID_MOST_BYTES = 32 };
+
+// One load of an ELF file. Numbers start at 1 and are never reused.
+struct arena_module {
+    arena_ref next;
+    uint32_t number;
+    arena_ref path; // A string, absolute where the agent can make it so; "[vdso]" for the vDSO.
+    uint64_t start, end, bias;
+    uint64_t first_seen; // Ticks.
+    uint8_t build_id[BUILD_ID_MOST_BYTES];
+    uint8_t build_id_bytes;
+};
+
+enum mark_kind { MARK_PHASE_BEGIN, MARK_PHASE_END, MARK_PAUSE, MARK_RESUME };
+
+// Something that the program itself marked.
+struct arena_mark {
+    arena_ref next;
+    arena_ref name; // A string, or 0.
+    uint64_t time;
+    uint32_t kind;
+};
+
+// A queue with one writer and one reader. Positions count bytes and never wrap; a record may wrap
+// around the buffer's end. protocol/ring.h has the operations.
+struct arena_ring {
+    arena_ref buffer;
+    uint32_t bytes; // A power of two.
+    _Atomic uint64_t written, read;
+    _Atomic uint64_t dropped; // Records that did not fit.
+};
+
+enum sample_kind {
+    SAMPLE_USER,     // `weight` is nanoseconds of CPU time in the program's own mode.
+    SAMPLE_KERNEL,   // Nanoseconds of CPU time in system calls and page faults.
+    SAMPLE_BLOCKED,  // Nanoseconds asleep; only the recorder takes these.
+    SAMPLE_EVENT,    // Occurrences of the session's event number `event`.
+    SAMPLE_INSTANCE, // No sample: the stack that opened `instance`, which has ended after `weight`
+                     // ticks. It follows each instance that was sampled, and marks `outer` so.
+    SAMPLE_OPENER,   // No sample: the stack at a region's first fork, for instances without one.
+};
+
+enum { STACK_MOST_FRAMES = 1024 };
+
+// In the ring it is followed by `new_frames` code_refs, innermost first. The stack goes on with the
+// outermost `kept_frames` of the ring's previous record. Each frame is an address inside an
+// instruction: the interrupted pc, or a return address less one.
+struct arena_sample {
+    uint64_t time, weight;
+    struct instance_key instance; // The innermost that the thread was in; none while idle.
+    struct instance_key outer;    // With SAMPLE_INSTANCE: the one that the opener was in.
+    arena_ref cell;
+    arena_ref held_cell; // The site that took the lock for which `lock_waiters` wait.
+    float idle_waiters;  // How many threads' waiting this thread was to blame for.
+    float lock_waiters;
+    uint16_t new_frames, kept_frames;
+    uint16_t cpu;
+    uint8_t kind; // enum sample_kind
+    uint8_t state;
+    uint8_t event;
+    bool complete; // The walk reached the thread's first frame.
+};
+
+enum thread_use {
+    THREAD_FREE,     // The recorder has read all of it; any new thread may take it.
+    THREAD_STARTING, // Taken, and not yet filled in.
+    THREAD_LIVE,
+    THREAD_ENDED, // Final, with the ledger closed at `ended`.
+};
+
+// A record that is taken again starts with empty lists and rings; references into the old lists
+// may then come back with other contents.
+struct arena_thread {
+    struct arena_position position;
+
+    CACHE_ALIGNED _Atomic uint32_t use; // enum thread_use
+    arena_ref next;
+    uint32_t serial; // Distinct for each thread of the image; the first is 1.
+    int32_t tid;
+    uint64_t began, ended;          // Ticks.
+    uint64_t stack_low, stack_high; // 0 if unknown.
+    code_ref start_routine;         // 0 for the first thread.
+    uint8_t trigger;                // enum trigger
+    uint8_t in_team;                // It has opened or joined a team.
+    _Atomic arena_ref cells, openings;
+    uint64_t transitions;   // Timed ones.
+    uint64_t sampler_ticks; // Spent in the sampler.
+
+    // The kernel's figures at `began`, and at `ended` or when this thread called exit or exec.
+    struct arena_usage {
+        uint64_t cpu_ns, kernel_ns, queued_ns, voluntary_switches, forced_switches;
+        bool known;
+    } first_usage, last_usage;
+    char name[16];
+
+    struct arena_ring samples;   // arena_sample
+    struct arena_ring stretches; // arena_stretch
+};

@@ -1,0 +1,145 @@
+// The ledger's records in a process image's arena. All times are in ticks.
+// Each record has one writer, its thread, unless a field says otherwise.
+#pragma once
+
+#include "base/code_ref.h"
+#include "base/macros.h"
+#include "protocol/arena_ref.h"
+#include "protocol/sites.h"
+#include "protocol/states.h"
+
+// One thread's account for one site, at one position in a team of one size.
+// Over all of a thread's cells, `time` sums to its lifetime up to its last transition.
+struct arena_cell {
+    uint64_t count;      // Entries, acquisitions or task bodies. Always exact.
+    uint64_t untimed;    // Calls that were counted but not timed; their time is an estimate.
+    uint64_t chunks;     // Of a loop or sections, where the runtime hands them out.
+    uint64_t iterations; // Of a loop: each instance's whole count, booked by position 0 alone.
+    uint64_t held;       // Of a lock: time from acquisition to release.
+    uint64_t unborn;     // Of a region: time from the fork until this thread existed.
+    uint64_t time[STATE_COUNT];
+
+    // The rest is fixed before the cell is linked, except where noted.
+    code_ref code;   // The outlined function if `outlined`; else an address inside the call.
+    code_ref caller; // With `outlined`: inside the first call seen, unless that was a tail call.
+    uint64_t chunk_size; // Of a loop, as last seen; 0 if unknown.
+    arena_ref next;      // The thread's next older cell.
+    arena_ref region; // This thread's cell for the enclosing region; 0 in REGION and SERIAL cells
+                      // and for a site outside any region.
+    arena_ref label;  // A string or 0: Clang's ";file;function;line;column;;", or an MPI call.
+    _Atomic arena_ref sizes;  // Of a task: arena_octave list of its timed bodies' own work.
+    _Atomic arena_ref events; // Of a region or serial cell: uint64_t[SESSION_MOST_EVENTS], or 0.
+    uint16_t position, team_size;
+    uint16_t level;   // 0 outside any region, 1 in an outermost one.
+    uint8_t kind;     // enum site_kind
+    uint8_t schedule; // enum schedule, as last seen.
+    bool outlined;
+};
+
+enum { OCTAVE_STEPS = 4, OPENING_SLOWEST = 3 };
+
+// Part of a sparse histogram of durations: buckets `first_bucket` and the three after it.
+struct arena_octave {
+    arena_ref next;
+    uint32_t first_bucket;
+    uint64_t count[OCTAVE_STEPS], ticks[OCTAVE_STEPS];
+};
+
+// Buckets are a quarter of an octave wide, except that each duration under 8 ticks has its own.
+static inline unsigned duration_bucket(uint64_t ticks)
+{
+    unsigned shift = 61 - (unsigned)__builtin_clzll(ticks | OCTAVE_STEPS);
+    return shift * OCTAVE_STEPS + (unsigned)(ticks >> shift);
+}
+
+static inline uint64_t duration_bucket_start(unsigned bucket)
+{
+    if (bucket < OCTAVE_STEPS)
+        return bucket;
+    return (uint64_t)(OCTAVE_STEPS + bucket % OCTAVE_STEPS) << (bucket / OCTAVE_STEPS - 1) % 64;
+}
+
+// How much of a region's spans one task construct makes up.
+struct arena_span_part {
+    arena_ref next;
+    code_ref task; // The `code` of its cells; 0 for the region's own code.
+    uint64_t ticks;
+};
+
+// The instances of one region that one thread opened from one cell, with one team size.
+// Their elapsed time is in none of `from`'s states: to the region around it, it is work.
+struct arena_opening {
+    uint64_t open_since; // The fork of an instance that has not ended, or 0.
+    uint64_t count;      // Includes that instance; the fields below do not.
+    uint64_t elapsed;
+    uint64_t share; // Top level only: elapsed, where k overlapping instances weigh 1/k each.
+    uint64_t shortest;
+    struct {
+        uint64_t begin, elapsed;
+    } slowest[OPENING_SLOWEST]; // Longest first.
+    uint64_t span, span_work;   // Summed over instances; 0 unless the span is followed.
+    _Atomic arena_ref span_parts;
+    _Atomic arena_ref durations; // arena_octave list
+    arena_ref next;
+    arena_ref cell; // The opener's cell in the region.
+    arena_ref from;
+};
+
+// A team, owned by its opener and reused for its next instance at the same depth.
+struct arena_team {
+    arena_ref opener;         // arena_thread
+    _Atomic arena_ref outer;  // The team in which the opener was working, or 0.
+    _Atomic uint32_t sampled; // Set by anyone whose sample falls into the current instance.
+};
+
+// Names an instance of a region; all zero for none.
+struct instance_key {
+    uint64_t begin;
+    arena_ref team;
+    uint32_t unused;
+};
+
+enum stretch_switches {
+    SWITCHED_VOLUNTARILY = 1, // It blocked; it may also have queued for a CPU after waking.
+    SWITCHED_BY_FORCE = 2,
+};
+
+// A stretch of time in one state. The ledger reports only those that hold a probe instant or in
+// which the thread was off its CPU; short stretches off the CPU go unreported.
+struct arena_stretch {
+    uint64_t from, to;
+    uint64_t off_cpu; // Ticks of this stretch, from the thread's CPU clock.
+    arena_ref cell;
+    arena_ref team; // The innermost team; for an idle thread, its last one.
+    uint8_t state;
+    uint8_t switches; // Since the previous stretch off the CPU. None: a hypervisor took the time.
+};
+
+enum { MOST_HELD_LOCKS = 16 };
+
+// Where a thread is now. Others read it to place samples, share out blame and close the ledger.
+struct arena_position {
+    uint64_t since;               // The last transition: time from here on is in no cell yet.
+    uint64_t cpu_checked_at;      // When the thread's CPU clock was last read,
+    uint64_t cpu_checked_ns;      // and what it showed.
+    struct instance_key instance; // The innermost; it stays set while the thread is parked.
+    arena_ref cell;
+    arena_ref serial_cell;
+    uint8_t state;
+    uint8_t untimed_state; // Nonzero inside a call that is not timed: one more than its state.
+    uint8_t parked;        // A worker whose part of `instance` is done; see `released`.
+    uint8_t held_count;
+    uint64_t awaited_lock; // Meaningful in STATE_LOCK.
+    struct {
+        uint64_t lock;
+        uint64_t since; // 0 if the acquisition was not timed.
+        arena_ref cell;
+    } held[MOST_HELD_LOCKS];
+
+    // The opener writes the end of each instance here. If it is after `instance.begin`, a parked
+    // worker has been idle since then, in its serial cell.
+    // It has a cache line to itself, with unused ones on both sides for prefetchers.
+    CACHE_ALIGNED char before_released[64];
+    _Atomic uint64_t released;
+    CACHE_ALIGNED char after_released[64];
+};

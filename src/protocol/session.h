@@ -1,0 +1,76 @@
+// The head of the memory that the recorder shares with every process of a run.
+//
+// The recorder makes one sparse memory file and names it in the environment. The file starts with
+// this header; each process image claims one of the windows behind it as its arena
+// (protocol/arena.h).
+#pragma once
+
+#include "protocol/probes.h"
+#include "protocol/stopwatch.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+// Holds a path that opens the file: /proc/RECORDER/fd/N.
+#define SESSION_VARIABLE "OMPSCOPE_SESSION"
+// The low bits change with any layout in this file or in base/arena*.h.
+#define SESSION_MAGIC 0x6f6d7073636f0003ULL
+
+enum {
+    SESSION_MOST_WINDOWS = 4096,
+    SESSION_MOST_EVENTS = 8,
+    SESSION_HEADER_BYTES = 1 << 16, // Where the first window starts.
+};
+
+enum window_use {
+    WINDOW_FREE,    // All zero. The recorder frees a window once its image has ended.
+    WINDOW_CLAIMED, // An agent is filling in the image's header.
+    WINDOW_LIVE,
+};
+
+// Why an image that had the agent ran unrecorded.
+enum refusal {
+    REFUSED_OTHER_USER,
+    REFUSED_NO_FILE,
+    REFUSED_PID_NAMESPACE,
+    REFUSED_NO_WINDOW,
+    REFUSED_NO_ADDRESSES,
+    REFUSAL_COUNT
+};
+
+enum trigger {
+    TRIGGER_NONE,
+    TRIGGER_PERF,  // The perf task clock for user time, and a CPU timer for kernel time.
+    TRIGGER_TIMER, // A CPU timer alone; it fires on the kernel's tick.
+};
+
+// A perf event in the kernel's encoding.
+struct session_event {
+    uint32_t type;
+    uint8_t precise;
+    uint64_t config, config1, config2;
+    uint64_t period; // Sample every so many occurrences; 0 counts them by region instead.
+};
+
+struct session {
+    uint64_t magic;
+    uint64_t window_bytes; // Below 4 GiB.
+    uint32_t window_count;
+
+    uint32_t tick_source;      // enum tick_source
+    uint64_t ticks_per_second; // Good to a percent; the recorder calibrates over the whole run.
+    struct probe_grid probes;  // Its origin is the start of the run.
+
+    uint32_t trigger; // The best enum trigger that agents should try.
+    uint32_t rate_hz;
+    bool rate_falls; // As a thread runs on; see agent/sampling/weights.h.
+    bool follow_span;
+    uint32_t event_count;
+    struct session_event events[SESSION_MOST_EVENTS];
+
+    struct stopwatch stopwatch;
+    _Atomic uint32_t paused; // While set, no samples are taken.
+    _Atomic uint32_t refused_images[REFUSAL_COUNT];
+    _Atomic uint32_t windows[SESSION_MOST_WINDOWS]; // enum window_use
+};

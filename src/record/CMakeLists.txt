@@ -1,0 +1,1 @@
+add_layer(record USES base protocol symbols profile model host stream outside)

@@ -1,0 +1,90 @@
+#include "record/watch/counters.h"
+
+#include "base/memory.h"
+#include "record/watch/arena_reading.h"
+
+#include <string.h>
+
+struct reading {
+    struct watched_image *image;
+    struct watched_thread *thread;
+    const struct arena *arena;
+};
+
+// The owner may be writing, so the copy is what counts from here on.
+static bool copy_if_changed(const struct reading *reading, void *into, const void *shared,
+                            size_t size)
+{
+    memcpy(into, shared, size);
+    return changes_note(&reading->thread->changes, arena_ref_of(reading->arena, shared), into,
+                        size);
+}
+
+static void send(const struct reading *reading, struct record *record)
+{
+    record_normalize(record);
+    stream_emit(reading->image->context->stream, record);
+}
+
+static void report_octaves(const struct reading *reading, arena_ref head, arena_ref owner,
+                           bool of_task)
+{
+    ARENA_EACH (const struct arena_octave, octave, reading->arena, head, 0) {
+        struct record record = record_about(RECORD_OCTAVE, reading->image, reading->thread);
+        record.octave.owner = owner;
+        record.octave.of_task = of_task;
+        if (copy_if_changed(reading, &record.octave.octave, octave, sizeof *octave))
+            send(reading, &record);
+    }
+}
+
+static void report_counts(const struct reading *reading, arena_ref ref, arena_ref cell)
+{
+    const size_t size = sizeof(uint64_t[SESSION_MOST_EVENTS]);
+    const void *counts = arena_bytes(reading->arena, ref, size, _Alignof(uint64_t));
+    if (!counts)
+        return;
+    struct record record = record_about(RECORD_COUNTS, reading->image, reading->thread);
+    record.counts.cell = cell;
+    if (copy_if_changed(reading, record.counts.counts, counts, size))
+        send(reading, &record);
+}
+
+static void report_cell(const struct reading *reading, const struct arena_cell *cell)
+{
+    struct record record = record_about(RECORD_CELL, reading->image, reading->thread);
+    record.cell.ref = arena_ref_of(reading->arena, cell);
+    if (copy_if_changed(reading, &record.cell.cell, cell, sizeof *cell)) {
+        SCOPED(free_pointer) char *label = arena_string(reading->arena, cell->label);
+        record.strings[0] = label;
+        send(reading, &record);
+    }
+    report_octaves(reading, cell->sizes, record.cell.ref, true);
+    report_counts(reading, cell->events, record.cell.ref);
+}
+
+static void report_opening(const struct reading *reading, const struct arena_opening *opening)
+{
+    struct record record = record_about(RECORD_OPENING, reading->image, reading->thread);
+    arena_ref ref = record.opening.ref = arena_ref_of(reading->arena, opening);
+    if (copy_if_changed(reading, &record.opening.opening, opening, sizeof *opening))
+        send(reading, &record);
+    report_octaves(reading, opening->durations, ref, false);
+    ARENA_EACH (const struct arena_span_part, shared, reading->arena, opening->span_parts, 0) {
+        struct arena_span_part part;
+        if (!copy_if_changed(reading, &part, shared, sizeof part))
+            continue;
+        record = record_about(RECORD_SPAN_PART, reading->image, reading->thread);
+        record.span_part = (struct span_part_record){part.task, part.ticks, ref};
+        send(reading, &record);
+    }
+}
+
+void counters_report(struct watched_image *image, struct watched_thread *thread)
+{
+    const struct reading reading = {image, thread, &image->arena};
+    ARENA_EACH (const struct arena_cell, cell, reading.arena, thread->shared->cells, 0)
+        report_cell(&reading, cell);
+    ARENA_EACH (const struct arena_opening, opening, reading.arena, thread->shared->openings, 0)
+        report_opening(&reading, opening);
+}

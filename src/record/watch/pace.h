@@ -1,0 +1,20 @@
+// Decides when the recorder next wakes, and for what. Each waking may take a CPU from the program,
+// so it is as rare as the data allows. Times are nanoseconds since the run began.
+#pragma once
+
+#include "record/watch/watched.h"
+
+struct pace {
+    uint64_t next_drain, next_look, next_report;
+    uint64_t last_drain;
+    uint64_t last_block; // When a working thread was last seen to block anew; 0 if never.
+    uint64_t look_cost;  // CPU time of a recent waking for a look.
+    uint64_t blocks_seen;
+    double asleep_share; // Of recent looks, those that found a working thread blocked.
+};
+
+void pace_after_drain(struct pace *pace, uint64_t now, const struct watch_context *found);
+void pace_after_look(struct pace *pace, uint64_t now, uint64_t cost,
+                     const struct watch_context *found);
+void pace_after_report(struct pace *pace, uint64_t now);
+uint64_t pace_next_waking(const struct pace *pace);

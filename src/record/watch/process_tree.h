@@ -1,0 +1,42 @@
+// Follows every process image of a run: finds new ones, and notices when each ends.
+#pragma once
+
+#include "base/index.h"
+#include "record/watch/shared_memory.h"
+#include "record/watch/watched.h"
+
+#include <poll.h>
+
+struct tenant {
+    uint32_t window;
+    struct arena arena;
+    struct watched_image *image; // NULL once it has ended.
+    int process;                 // A pidfd, or -1.
+    uint64_t ended;
+};
+
+struct last_image {
+    uint32_t number;
+    bool exited;
+};
+
+struct process_tree {
+    struct watch_context *context;
+    const struct shared_memory *memory;
+    pid_t first_pid;
+    VECTOR(struct tenant) tenants; // One for each window in use.
+    bool known[SESSION_MOST_WINDOWS];
+    struct index pids;
+    VECTOR(struct last_image) last_images; // For each pid.
+    uint32_t unmapped;                     // Images whose window could not be read.
+};
+
+typedef VECTOR(struct pollfd) poll_list;
+
+// Adds a descriptor for each process, which becomes readable at its end.
+void process_tree_list_descriptors(const struct process_tree *tree, poll_list *list);
+// Takes on new images, drains all, and finishes those that have ended.
+void process_tree_update(struct process_tree *tree);
+void process_tree_each(struct process_tree *tree, void (*visit)(struct watched_image *));
+// Finishes every image at the time `end`, and releases the tree.
+void process_tree_finish(struct process_tree *tree, uint64_t end);

@@ -1,0 +1,10 @@
+// Sends the modules and teams that samples refer to, ahead of those samples.
+#pragma once
+
+#include "host/remote/blocked.h"
+#include "record/watch/watched.h"
+
+void references_report_modules(struct watched_image *image);
+void references_report_team(struct watched_image *image, arena_ref team);
+// Its context is a watched_image.
+remote_numbering references_number_module;

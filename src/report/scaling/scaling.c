@@ -1,0 +1,116 @@
+#include "report/scaling/scaling.h"
+
+#include "report/ledger/columns.h"
+
+#include <math.h>
+
+// Smaller losses are left blank for reading.
+static const double NOTABLE_SHARE = 0.01;
+
+static void add_point_columns(struct table *table)
+{
+    static const struct column columns[] = {
+        {"threads", "threads", UNIT_COUNT, .description = "the largest team, over all ranks"},
+        {"best", "best", UNIT_BOOLEAN, "the fewest threads within 2% of the fastest",
+         .traits = COLUMN_DATA_ONLY},
+        {"shares_cores", "shares cores", UNIT_BOOLEAN, "threads outnumber the cores",
+         .traits = COLUMN_DATA_ONLY},
+        {"runs", "runs", UNIT_COUNT, "how many were made", .traits = COLUMN_DATA_ONLY},
+        {"elapsed_s", "elapsed", UNIT_SECONDS, .description = "in the median run"},
+        {"least_s", "fastest", UNIT_SECONDS, "in the fastest run", .traits = COLUMN_DATA_ONLY},
+        {"most_s", "slowest", UNIT_SECONDS, "in the slowest run", .traits = COLUMN_DATA_ONLY},
+        {"speed_up", "speed-up", UNIT_NUMBER, "over the smallest count",
+         .formula = "its elapsed ÷ elapsed"},
+        {"efficiency", "efficiency", UNIT_SHARE, "the share of the ideal speed-up",
+         "speed-up ÷ the ratio of the counts", .expendable = 1},
+#define AS_COLUMN(id, key, title, meaning)      \
+    {"lost_s." key,                             \
+     title,                                     \
+     UNIT_SECONDS_CHANGE,                       \
+     "wall time over the ideal, from " meaning, \
+     NULL,                                      \
+     .traits = COLUMN_IF_ANY},
+        SCALING_CAUSES(AS_COLUMN){"note", "", UNIT_TEXT,
+                                  "the best count, and counts whose threads share cores",
+                                  .traits = COLUMN_TEXT_ONLY | COLUMN_IF_ANY},
+    };
+    table_add_columns(table, columns, COUNT_OF(columns));
+}
+
+static void put_point(struct table *table, const struct scaling_curve *curve,
+                      const struct scaling_point *point, bool for_reading)
+{
+    bool best = point->threads == curve->best_threads;
+    table_put_count(table, point->threads);
+    table_put_number(table, best);
+    table_put_number(table, point->shares_cores);
+    table_put_count(table, point->runs);
+    table_put_number(table, point->elapsed_s);
+    table_put_number(table, point->least_s);
+    table_put_number(table, point->most_s);
+    table_put_number(table, point->speed_up);
+    table_put_number(table, point->efficiency);
+    for (int cause = 0; cause < CAUSE_COUNT; cause++) {
+        if (for_reading && fabs(point->lost_s[cause]) < NOTABLE_SHARE * point->elapsed_s)
+            table_put_text(table, "");
+        else
+            table_put_number(table, point->lost_s[cause]);
+    }
+    table_put_format(table, "%s%s%s", best ? "best" : "", best && point->shares_cores ? ", " : "",
+                     point->shares_cores ? "shared cores" : "");
+}
+
+static void add_regions(struct document *document, const struct scaling *scaling, size_t most)
+{
+    struct table *table = document_add_table(document, "regions", NULL);
+    site_add_columns(table, "Region");
+    add_point_columns(table);
+    for (size_t at = 0; at < LESSER(scaling->regions.count, most); at++) {
+        const struct scaling_curve *curve = &scaling->regions.items[at];
+        VECTOR_EACH (point, &curve->points) {
+            table_add_row(table);
+            site_put(table, point == curve->points.items ? curve->place.name : "", &curve->place);
+            put_point(table, curve, point, most != SIZE_MAX);
+        }
+    }
+    if (scaling->regions.count > most)
+        table_note(table, "… and %s more; --all shows them",
+                   COUNT_TEXT(scaling->regions.count - most));
+}
+
+static void add_functions(struct document *document, const struct scaling *scaling)
+{
+    static const struct column columns[] = {
+        {"base_s", "on fewest threads", UNIT_SECONDS, .description = "its own CPU time in regions"},
+        {"cpu_s", "on most", UNIT_SECONDS, .description = "the same, at the largest count"},
+    };
+    struct table *table = document_add_table(document, "functions", NULL);
+    site_add_columns(table, "Work that inflates");
+    table_add_columns(table, columns, COUNT_OF(columns));
+    VECTOR_EACH (function, &scaling->functions) {
+        table_add_row(table);
+        site_put(table, function->place.name, &function->place);
+        table_put_number(table, function->base_s);
+        table_put_number(table, function->cpu_s);
+    }
+}
+
+void report_scaling(struct document *document, const struct scaling *scaling, size_t most_regions)
+{
+    const char *verdict = "";
+    VECTOR_EACH (sentence, &scaling->verdict)
+        verdict = pool_format(&document->pool, "%s%s%s", verdict, *verdict ? " " : "", *sentence);
+    document_headline(document, "%s", verdict);
+    VECTOR_EACH (caution, &scaling->cautions)
+        document_headline(document, "Caution: %s", *caution);
+    struct table *table = document_add_table(
+        document, "program", "The whole program, and the time it lost against an ideal speed-up");
+    add_point_columns(table);
+    VECTOR_EACH (point, &scaling->program.points) {
+        table_add_row(table)->strong = point->threads == scaling->program.best_threads;
+        put_point(table, &scaling->program, point, most_regions != SIZE_MAX);
+    }
+    add_regions(document, scaling, most_regions);
+    if (scaling->functions.count || most_regions == SIZE_MAX)
+        add_functions(document, scaling);
+}

@@ -1,0 +1,1 @@
+add_layer(stream USES base protocol profile model host PACKAGES hwloc zlib)

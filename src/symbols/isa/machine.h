@@ -1,0 +1,40 @@
+// What differs between the instruction sets whose files can be read.
+#pragma once
+
+#include "symbols/elf/elf_file.h"
+#include "symbols/isa/instruction.h"
+
+#include <capstone.h>
+
+struct stub {
+    uint64_t start, end;
+    uint64_t slot; // Where it reads its target.
+};
+
+// `calls`: a direct call or jump; otherwise the code takes the address of `to`.
+typedef void reference_visitor(void *context, uint64_t from, uint64_t to, bool calls);
+
+struct machine {
+    cs_arch architecture;
+    cs_mode mode;
+    size_t alignment, direct_call_size; // Of instructions, in bytes.
+    // Sets `effects`, `target` and `slot`.
+    void (*describe)(const cs_insn *decoded, struct instruction *instruction);
+    // How far to skip where Capstone does not know an instruction.
+    size_t (*unknown_size)(struct byte_span code);
+    bool (*fills_slot)(uint32_t relocation_type);
+    bool (*find_stub)(struct byte_span section, uint64_t base, uint64_t address, struct stub *ret);
+    // Fast, for whole files: it matches bytes without decoding, so it also reports false ones.
+    void (*scan_references)(struct byte_span code, uint64_t base, bool position_independent,
+                            reference_visitor *visit, void *context);
+};
+
+extern const struct machine machine_x86_64, machine_aarch64;
+
+// Takes an ELF header's e_machine. NULL for any other processor.
+static inline const struct machine *machine_for(unsigned elf_machine)
+{
+    if (elf_machine == EM_X86_64)
+        return &machine_x86_64;
+    return elf_machine == EM_AARCH64 ? &machine_aarch64 : NULL;
+}

@@ -1,0 +1,30 @@
+// Plays records to a model, in a made-up run in which a tick is a microsecond.
+#pragma once
+
+#include "model/model.h"
+#include "support/unit.h"
+
+// Addresses in the program, and in the machine's libgomp.
+#define USER(address) code_ref_make(1, address)
+#define RUNTIME(address) code_ref_make(2, address)
+
+enum { SCRIPT_ORIGIN = 1000000, SERIAL_CELL = 8 };
+
+// The time so many milliseconds into the run.
+#define AT_MS(ms) (SCRIPT_ORIGIN + MS(ms))
+#define MS(ms) ((uint64_t)(ms)*1000)
+
+// A record about a thread of image 1.
+#define PLAY(model, kind, serial, ...) \
+    script_play(                       \
+        model, &(struct record){.type = RECORD_##kind, .image = 1, .thread = serial, __VA_ARGS__})
+
+#define assert_seconds(actual, expected) script_assert_near(actual, expected, __FILE__, __LINE__)
+
+// The run has image 1, with both modules.
+struct model *script_begin(void);
+void script_play(struct model *model, struct record *record);
+void script_clock(struct model *model, uint64_t ms);
+// Ends the run, destroys the model, and checks all that holds for any profile.
+struct profile *script_end(struct model *model, uint64_t ms);
+void script_assert_near(double actual, double expected, const char *file, int line);
