@@ -15,12 +15,13 @@ static const char *address_of(const struct profile *profile, struct pool *pool, 
                        (uint64_t)location->address);
 }
 
-struct place place_of_site(const struct profile *profile, struct pool *pool, row_id site)
+struct source_location source_location_of_site(const struct profile *profile, struct pool *pool,
+                                               row_id site)
 {
     const struct site_row *row = &profile->sites.items[site];
     if (row->kind == SITE_SERIAL)
-        return (struct place){.function = "", .where = "", .name = "[serial]"};
-    struct place place = {.function = row->function, .line = row->line};
+        return (struct source_location){.function = "", .where = "", .name = "[serial]"};
+    struct source_location place = {.function = row->function, .line = row->line};
     if (row->file != NO_ID)
         place.file = profile->files.items[row->file].path;
     if (place.file && place.line > 0)
@@ -36,8 +37,8 @@ struct place place_of_site(const struct profile *profile, struct pool *pool, row
     return place;
 }
 
-int32_t place_index_add(struct index *index, const struct place *place, int kind, const char *label,
-                        bool *added)
+int32_t place_index_add(struct index *index, const struct source_location *place, int kind,
+                        const char *label, bool *added)
 {
     SCOPED(free_pointer)
     char *key = string_format("%d %s %s %s", kind, label, place->file ? place->file : "",

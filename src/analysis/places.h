@@ -5,7 +5,7 @@
 #include "profile/profile.h"
 
 // Strings belong to the profile or the pool.
-struct place {
+struct source_location {
     const char *function; // The source function around it.
     const char *file;     // The full path; NULL if unknown.
     int32_t line;         // 0 if unknown.
@@ -13,8 +13,9 @@ struct place {
     const char *name;     // "relax heat.c:88", or "[serial]".
 };
 
-struct place place_of_site(const struct profile *profile, struct pool *pool, row_id site);
+struct source_location source_location_of_site(const struct profile *profile, struct pool *pool,
+                                               row_id site);
 // Numbers places as index_add does. One source line is one place in every process and region;
 // `kind` and `label` tell apart what shares a line.
-int32_t place_index_add(struct index *index, const struct place *place, int kind, const char *label,
-                        bool *added);
+int32_t place_index_add(struct index *index, const struct source_location *place, int kind,
+                        const char *label, bool *added);

@@ -27,7 +27,7 @@ static const char ORDINARY_NAMES[] =
 // A number of up to so many digits under an ambiguous name is a count, as in `--pass 2`.
 enum { MOST_COUNT_DIGITS = 3, LONGEST_NAME = 128 };
 
-struct span {
+struct text_range {
     const char *from, *to;
 };
 
@@ -43,7 +43,7 @@ static const char *end_of_name(const char *text)
     return text;
 }
 
-static bool is_secret(struct span name, struct span value)
+static bool is_secret(struct text_range name, struct text_range value)
 {
     if (value.from == value.to || name.to - name.from > LONGEST_NAME)
         return false;
@@ -66,7 +66,7 @@ static bool is_secret(struct span name, struct span value)
 }
 
 // The text up to the first of `ends` that a shell would find outside quotes.
-static struct span shell_word(const char *text, const char *ends)
+static struct text_range shell_word(const char *text, const char *ends)
 {
     const char *at = text;
     for (char quote = 0; *at && (quote || !strchr(ends, *at)); at++) {
@@ -77,28 +77,28 @@ static struct span shell_word(const char *text, const char *ends)
         else if (!quote && strchr("'\"", *at))
             quote = *at;
     }
-    return (struct span){text, at};
+    return (struct text_range){text, at};
 }
 
 // From the text after "://". The span is empty if the URL has no password.
-static struct span password_in_url(const char *authority)
+static struct text_range password_in_url(const char *authority)
 {
     const char *colon = authority + strcspn(authority, ":/" BLANKS);
     if (*colon != ':' || colon[1 + strspn(colon + 1, DIGITS)] == '/') // The latter is a port.
-        return (struct span){0};
+        return (struct text_range){0};
     // People do not escape the @ and / in their passwords, so it is the last @ that counts.
     const char *at_sign = memrchr(colon, '@', strcspn(colon, BLANKS));
-    return at_sign ? (struct span){colon + 1, at_sign} : (struct span){0};
+    return at_sign ? (struct text_range){colon + 1, at_sign} : (struct text_range){0};
 }
 
 // The value in `NAME=VALUE`, `--name VALUE`, a header's `Name: VALUE` or JSON's `"name": VALUE`.
-static struct span value_after(struct span name)
+static struct text_range value_after(struct text_range name)
 {
     const char *at = name.to;
     if (*at == '=')
         return shell_word(at + 1, ";&|" BLANKS);
     if (text_starts_with(at, ": "))
-        return (struct span){at + 2, at + 2 + strcspn(at + 2, "'\"\n")};
+        return (struct text_range){at + 2, at + 2 + strcspn(at + 2, "'\"\n")};
     at += *at && strchr("'\"", *at);
     if (at > name.to && *at == ':')
         return shell_word(at + 1 + strspn(at + 1, BLANKS), ",}" BLANKS);
@@ -107,7 +107,7 @@ static struct span value_after(struct span name)
         next += *next == '\\' ? 2 : 1;
     if (*name.from == '-' && next > at && !text_starts_with(next, "--"))
         return shell_word(next, ";&|" BLANKS);
-    return (struct span){0};
+    return (struct text_range){0};
 }
 
 // Any argument may hold a script, a URL or a list of settings, so each is searched as text.
@@ -115,7 +115,7 @@ static char *mask_text(const char *text)
 {
     VECTOR(char) masked = {0};
     while (*text) {
-        struct span name = {text, end_of_name(text)}, secret = {0};
+        struct text_range name = {text, end_of_name(text)}, secret = {0};
         if (text_starts_with(text, "://"))
             secret = password_in_url(text + strlen("://"));
         else if (name.to > name.from && is_secret(name, value_after(name)))
@@ -134,13 +134,13 @@ static char *mask_text(const char *text)
 char *secrets_mask(const char *previous, const char *word)
 {
     const char *end = word + strlen(word);
-    struct span option = {previous, end_of_name(previous)}, name = {word, end_of_name(word)};
+    struct text_range option = {previous, end_of_name(previous)}, name = {word, end_of_name(word)};
     if (*previous == '-' && !*option.to && !text_starts_with(word, "--") &&
-        is_secret(option, (struct span){word, end}))
+        is_secret(option, (struct text_range){word, end}))
         return string_copy(MASK);
     // A value fills the rest of its argument, blanks and all, unless that is the script of `sh -c`.
     bool is_script = fnmatch("-*([a-z])c", previous, FNM_EXTMATCH) == 0;
-    if (!is_script && *name.to == '=' && is_secret(name, (struct span){name.to + 1, end}))
+    if (!is_script && *name.to == '=' && is_secret(name, (struct text_range){name.to + 1, end}))
         return string_format("%.*s=%s", (int)(name.to - word), word, MASK);
     return mask_text(word);
 }

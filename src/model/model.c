@@ -40,12 +40,12 @@ void model_destroy(struct model *model)
 
 typedef void gatherer(struct model *model, row_id subject, const struct record *record);
 
-enum subject { ABOUT_RUN, ABOUT_IMAGE, ABOUT_THREAD };
+enum record_subject { ABOUT_RUN, ABOUT_IMAGE, ABOUT_THREAD };
 
 // A gatherer is given the thread that a record is about, or else its image, or else NO_ID.
 static const struct {
     gatherer *gather;
-    enum subject needs;
+    enum record_subject needs;
 } gatherers[RECORD_TYPE_COUNT] = {
     [RECORD_RUN] = {gather_run, ABOUT_RUN},
     [RECORD_FACT] = {gather_fact, ABOUT_RUN},
@@ -74,7 +74,7 @@ void model_apply(struct model *model, const struct record *record)
     if (model->started == (record->type == RECORD_RUN))
         return;
     shedding_update(model);
-    enum subject needs = gatherers[record->type].needs;
+    enum record_subject needs = gatherers[record->type].needs;
     row_id subject = KEYED_FIND(&model->images, record->image);
     if (needs == ABOUT_THREAD)
         subject = KEYED_FIND(&model->threads, subject, record->thread);

@@ -20,7 +20,7 @@ static size_t detail_bytes(const struct model *model)
     const struct sample_store *samples = &model->samples;
     return samples->stacks.frames.count * (2 * sizeof(struct raw_frame) + INDEX_ENTRY_BYTES) +
            (samples->settled.count + samples->waiting.count) *
-               (sizeof(struct tally) + sizeof(struct tally_key) + INDEX_ENTRY_BYTES) +
+               (sizeof(struct sample_sum) + sizeof(struct sample_sum_key) + INDEX_ENTRY_BYTES) +
            model->stretches.run_count * sizeof(struct probe_run);
 }
 

@@ -30,7 +30,8 @@ int32_t accounts_region_cell(struct sampled_thread *thread, int32_t region)
                                                   .site = SITE_REGION});
 }
 
-int32_t accounts_cell(struct sampled_thread *thread, int32_t region, const struct reading *reading)
+int32_t accounts_cell(struct sampled_thread *thread, int32_t region,
+                      const struct stack_reading *reading)
 {
     int32_t around = accounts_region_cell(thread, region);
     if (reading->site == SITE_SERIAL)
@@ -45,11 +46,11 @@ int32_t accounts_cell(struct sampled_thread *thread, int32_t region, const struc
                                                   .label = reading->label});
 }
 
-void accounts_add_time(struct sampled_thread *thread, struct placing placing, uint64_t ticks)
+void accounts_add_time(struct sampled_thread *thread, struct sampled_target target, uint64_t ticks)
 {
-    struct sampled_cell *cell = &thread->cells.items[placing.cell];
+    struct sampled_cell *cell = &thread->cells.items[target.cell];
     struct sampled_cell *around = &thread->cells.items[cell->region_cell];
-    cell->time[placing.state] += ticks;
+    cell->time[target.state] += ticks;
     around->seen += ticks;
     around->changed = true;
 }

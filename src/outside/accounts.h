@@ -6,9 +6,10 @@
 void accounts_open(struct sampled_thread *thread);
 // These give a cell's position, for the thread's present place in its team.
 int32_t accounts_region_cell(struct sampled_thread *thread, int32_t region);
-int32_t accounts_cell(struct sampled_thread *thread, int32_t region, const struct reading *reading);
+int32_t accounts_cell(struct sampled_thread *thread, int32_t region,
+                      const struct stack_reading *reading);
 
-void accounts_add_time(struct sampled_thread *thread, struct placing placing, uint64_t ticks);
+void accounts_add_time(struct sampled_thread *thread, struct sampled_target target, uint64_t ticks);
 void accounts_add_presence(struct sampled_thread *thread, int32_t region, uint64_t ticks,
                            uint64_t share);
 // Sends the cells that have changed, or all. They sum to the thread's life so far.

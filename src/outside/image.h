@@ -38,7 +38,7 @@ struct sampled_cell {
     bool changed;
 };
 
-struct placing {
+struct sampled_target {
     int32_t cell;
     uint8_t state;
 };
@@ -55,8 +55,8 @@ struct sampled_thread {
     // From all of its stacks so far, including those that still await their round.
     bool opens, in_pool, in_runtime, in_top_level;
 
-    struct reading last;  // Of its newest stack that has had its turn,
-    uint64_t last_cpu_ns; // and its CPU time then.
+    struct stack_reading last; // Of its newest stack that has had its turn,
+    uint64_t last_cpu_ns;      // and its CPU time then.
     VECTOR(code_ref) blocked_frames;
     bool blocked_complete;
 
@@ -74,7 +74,7 @@ struct sampled_thread {
 // An event that awaits its turn, since a runnable thread's state is that of its next sample.
 struct sighting {
     struct trace_event event;
-    struct reading reading;
+    struct stack_reading reading;
     code_ref *frames;
     bool yields_next; // When it next runs.
     bool is_queued;   // It has not run since the last round, and does not by the next.

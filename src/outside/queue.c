@@ -87,17 +87,17 @@ static void look_ahead(struct sampled_image *image)
     }
 }
 
-static struct reading guess_runnable(const struct sampled_image *image,
-                                     const struct sighting *sighting)
+static struct stack_reading guess_runnable(const struct sampled_image *image,
+                                           const struct sighting *sighting)
 {
     const struct sampled_thread *thread = &image->threads.items[sighting->event.thread - 1];
     uint64_t near_ns = NEAR_PERIODS * tracee_period_ns(image->tracer.trace) + SCHEDULER_LAG_NS;
     uint64_t cpu_ns = sighting->event.times.cpu_ns;
     const struct sighting *next = sighting->next_sample;
     if (sighting->yields_next || sighting->event.yields)
-        return (struct reading){.where = WHERE_YIELDING, .state = STATE_OTHER};
+        return (struct stack_reading){.where = WHERE_YIELDING, .state = STATE_OTHER};
     if (next) {
-        const struct reading *before = &thread->last, *after = &next->reading;
+        const struct stack_reading *before = &thread->last, *after = &next->reading;
         bool agree = before->where == after->where && before->state == after->state &&
                      before->fork == after->fork && before->body == after->body;
         if (agree || next->event.times.cpu_ns - cpu_ns <= near_ns)

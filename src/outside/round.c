@@ -6,9 +6,9 @@
 #include "outside/teams.h"
 
 // The reading of one of its workers that is inside a region, if possible in its body; or NULL.
-static const struct reading *worker_inside(const looks *round, int32_t opener)
+static const struct stack_reading *worker_inside(const looks *round, int32_t opener)
 {
-    const struct reading *found = NULL;
+    const struct stack_reading *found = NULL;
     VECTOR_EACH (look, round)
         if (look->thread->opener == opener && !look->thread->opens && !look->sighting->is_queued &&
             look->sighting->reading.where == WHERE_MEMBER && (!found || !found->body))
@@ -31,7 +31,7 @@ static void follow_workers(struct sampled_thread *opener, bool any_inside, int32
 static void doubt_if_queued(struct sighting *sighting, int32_t own_region, int32_t team_region)
 {
     if (sighting->is_queued && own_region != team_region)
-        sighting->reading = (struct reading){.where = WHERE_YIELDING, .state = STATE_OTHER};
+        sighting->reading = (struct stack_reading){.where = WHERE_YIELDING, .state = STATE_OTHER};
 }
 
 // Gives the number of open regions.
@@ -40,13 +40,13 @@ static unsigned place_openers(struct sampled_image *image, const looks *round, u
     unsigned open = 0;
     VECTOR_EACH (look, round) {
         struct sampled_thread *thread = look->thread;
-        const struct reading *reading = &look->sighting->reading;
+        const struct stack_reading *reading = &look->sighting->reading;
         if (!thread->opens)
             continue;
         thread->opener = POSITION_IN(&image->threads, thread);
         thread->position = 0;
         thread->team_size = 1;
-        const struct reading *inside = worker_inside(round, thread->opener);
+        const struct stack_reading *inside = worker_inside(round, thread->opener);
         int32_t shown =
             inside ? teams_region_of_body(image, inside, thread->last_region) : NO_REGION;
         if (shown != NO_REGION)
@@ -68,7 +68,7 @@ static unsigned place_openers(struct sampled_image *image, const looks *round, u
 static void join_team(struct sampled_image *image, struct sampled_thread *worker,
                       struct sighting *sighting)
 {
-    const struct reading *reading = &sighting->reading;
+    const struct stack_reading *reading = &sighting->reading;
     int32_t likely =
         worker->opener == NO_THREAD ? NO_REGION : image->threads.items[worker->opener].last_region;
     int32_t shown = teams_region_of_body(image, reading, likely);
@@ -114,7 +114,7 @@ static void book(struct sampled_image *image, const struct look *look, uint64_t 
                  unsigned open_regions)
 {
     struct sampled_thread *thread = look->thread;
-    const struct reading *reading = &look->sighting->reading;
+    const struct stack_reading *reading = &look->sighting->reading;
     bool has_team = thread->opener != NO_THREAD;
     int32_t region = has_team ? image->threads.items[thread->opener].region : NO_REGION;
     if (region != NO_REGION)
@@ -123,9 +123,9 @@ static void book(struct sampled_image *image, const struct look *look, uint64_t 
     // Which region a worker's closing barrier belongs to does not show, so that time is what
     // remains of each.
     bool is_closing =
-        has_team && !thread->opens && !reading->call && look->placing.state == STATE_IMBALANCE;
-    if (!is_closing && look->placing.state != STATE_IDLE)
-        accounts_add_time(thread, look->placing, ticks);
+        has_team && !thread->opens && !reading->call && look->target.state == STATE_IMBALANCE;
+    if (!is_closing && look->target.state != STATE_IDLE)
+        accounts_add_time(thread, look->target, ticks);
 }
 
 // Without regions, as under a runtime map that names no fork, all are taken for one team.
@@ -133,7 +133,7 @@ static void share_out_blame(const struct sampled_image *image, const looks *roun
 {
     unsigned working = 0, waiting = 0;
     VECTOR_EACH (look, round) {
-        enum thread_state state = look->placing.state;
+        enum thread_state state = look->target.state;
         if (look->thread->opener != opener || !lives_in_team(image, look->thread))
             continue;
         working += state_is_working(state);
@@ -154,7 +154,7 @@ void round_account(struct sampled_image *image, looks *round, uint64_t time)
     unsigned open_regions = place_openers(image, round, time - from);
     form_teams(image, round, time - from);
     VECTOR_EACH (look, round) {
-        look->placing = teams_place(image, look->thread, &look->sighting->reading);
+        look->target = teams_place(image, look->thread, &look->sighting->reading);
         book(image, look, time - from, open_regions);
     }
     if (image->first_opener == NO_THREAD)
@@ -163,8 +163,8 @@ void round_account(struct sampled_image *image, looks *round, uint64_t time)
         if (look->thread->opens)
             share_out_blame(image, round, look->thread->opener);
     VECTOR_EACH (look, round) {
-        float waiters = state_is_working(look->placing.state) ? look->thread->idle_waiters : 0;
-        samples_add_look(image, look->thread, look->sighting, look->placing, waiters, from);
+        float waiters = state_is_working(look->target.state) ? look->thread->idle_waiters : 0;
+        samples_add_look(image, look->thread, look->sighting, look->target, waiters, from);
         look->thread->times = look->sighting->event.times;
     }
 }
@@ -175,7 +175,7 @@ void round_sample(struct sampled_image *image, struct sampled_thread *thread,
     if (!thread->announced || thread->ended)
         return;
     image->interrupted |= sighting->event.trigger != TRIGGER_PERF;
-    struct placing placing = teams_place(image, thread, &sighting->reading);
-    samples_add_running(image, thread, sighting, placing,
-                        state_is_working(placing.state) ? thread->idle_waiters : 0);
+    struct sampled_target target = teams_place(image, thread, &sighting->reading);
+    samples_add_running(image, thread, sighting, target,
+                        state_is_working(target.state) ? thread->idle_waiters : 0);
 }

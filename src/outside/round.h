@@ -6,7 +6,7 @@
 struct look {
     struct sampled_thread *thread;
     struct sighting *sighting;
-    struct placing placing;
+    struct sampled_target target;
 };
 
 typedef VECTOR(struct look) looks;

@@ -24,19 +24,19 @@ static void send_sample(const struct sampled_image *image, const struct sampled_
 }
 
 static struct sampled_region *region_at(const struct sampled_image *image,
-                                        const struct sampled_thread *thread, struct placing placing)
+                                        const struct sampled_thread *thread,
+                                        struct sampled_target target)
 {
-    int32_t region = thread->cells.items[placing.cell].region;
+    int32_t region = thread->cells.items[target.cell].region;
     return region == NO_REGION ? NULL : &image->regions.items[region];
 }
 
 static struct arena_sample describe(const struct sampled_image *image,
-                                    const struct sampled_thread *thread, struct placing placing,
-                                    uint64_t time)
+                                    const struct sampled_thread *thread,
+                                    struct sampled_target target, uint64_t time)
 {
-    struct arena_sample sample = {
-        .time = time, .cell = ref_at(placing.cell), .state = placing.state};
-    const struct sampled_region *region = region_at(image, thread, placing);
+    struct arena_sample sample = {.time = time, .cell = ref_at(target.cell), .state = target.state};
+    const struct sampled_region *region = region_at(image, thread, target);
     if (region)
         sample.instance = (struct instance_key){region->instance_begin, ref_at(region->opener), 0};
     return sample;
@@ -50,26 +50,27 @@ static uint32_t frame_count(const struct sighting *sighting)
 // Instances cannot be told apart from outside. Each stack of an opener stands for one, of unknown
 // length, under which its workers' next samples are shown.
 static void send_opening_stack(struct sampled_image *image, struct sampled_thread *thread,
-                               const struct sighting *sighting, struct placing placing)
+                               const struct sighting *sighting, struct sampled_target target)
 {
-    struct sampled_region *region = region_at(image, thread, placing);
+    struct sampled_region *region = region_at(image, thread, target);
     if (!region || sighting->reading.where != WHERE_OPENER)
         return;
     region->instance_begin = sighting->event.time;
-    struct arena_sample sample = describe(image, thread, placing, sighting->event.time);
+    struct arena_sample sample = describe(image, thread, target, sighting->event.time);
     sample.kind = SAMPLE_INSTANCE;
-    sample.cell = ref_at(thread->cells.items[placing.cell].region_cell);
+    sample.cell = ref_at(thread->cells.items[target.cell].region_cell);
     sample.complete = sighting->event.complete;
     uint32_t depth = sighting->reading.fork_depth;
     send_sample(image, thread, &sample, sighting->frames + depth, frame_count(sighting) - depth);
 }
 
 void samples_add_running(struct sampled_image *image, struct sampled_thread *thread,
-                         const struct sighting *sighting, struct placing placing, float waiters)
+                         const struct sighting *sighting, struct sampled_target target,
+                         float waiters)
 {
     const struct trace_event *event = &sighting->event;
-    send_opening_stack(image, thread, sighting, placing);
-    struct arena_sample sample = describe(image, thread, placing, event->time);
+    send_opening_stack(image, thread, sighting, target);
+    struct arena_sample sample = describe(image, thread, target, event->time);
     sample.kind = event->in_kernel ? SAMPLE_KERNEL : SAMPLE_USER;
     sample.weight = event->weight_ns;
     sample.cpu = event->cpu;
@@ -88,23 +89,22 @@ static void flush_blocked(const struct sampled_image *image, struct sampled_thre
 }
 
 static void add_blocked(struct sampled_image *image, struct sampled_thread *thread,
-                        const struct sighting *sighting, struct placing placing, float waiters,
-                        uint64_t from)
+                        const struct sighting *sighting, struct sampled_target target,
+                        float waiters, uint64_t from)
 {
     struct arena_sample *sample = &thread->blocked;
-    if (sighting->frames || sample->cell != ref_at(placing.cell) ||
-        sample->state != placing.state || sample->idle_waiters != waiters ||
-        sample->weight > LONGEST_BLOCKED_SAMPLE_NS)
+    if (sighting->frames || sample->cell != ref_at(target.cell) || sample->state != target.state ||
+        sample->idle_waiters != waiters || sample->weight > LONGEST_BLOCKED_SAMPLE_NS)
         flush_blocked(image, thread);
     if (sighting->frames) {
         thread->blocked_frames.count = 0;
         for (uint32_t at = 0; at < frame_count(sighting); at++)
             VECTOR_PUSH(&thread->blocked_frames, sighting->frames[at]);
         thread->blocked_complete = sighting->event.complete;
-        send_opening_stack(image, thread, sighting, placing);
+        send_opening_stack(image, thread, sighting, target);
     }
     if (sample->weight == 0) {
-        *sample = describe(image, thread, placing, image->until);
+        *sample = describe(image, thread, target, image->until);
         sample->kind = SAMPLE_BLOCKED;
         sample->complete = thread->blocked_complete;
         sample->idle_waiters = waiters;
@@ -144,14 +144,14 @@ static void announce_team(const struct sampled_image *image, struct sampled_thre
 }
 
 void samples_add_look(struct sampled_image *image, struct sampled_thread *thread,
-                      const struct sighting *sighting, struct placing placing, float waiters,
+                      const struct sighting *sighting, struct sampled_target target, float waiters,
                       uint64_t from)
 {
     if (thread->opens && !thread->team_announced)
         announce_team(image, thread);
     bool blocked = sighting->event.kind != TRACE_RUNNABLE;
     if (blocked)
-        add_blocked(image, thread, sighting, placing, waiters, from);
+        add_blocked(image, thread, sighting, target, waiters, from);
     uint64_t queued_ns = sighting->event.times.queued_ns - thread->times.queued_ns;
     uint64_t queued = (uint64_t)((double)queued_ns * image->log->clock.ticks_per_ns);
     add_stretch(
@@ -159,9 +159,9 @@ void samples_add_look(struct sampled_image *image, struct sampled_thread *thread
         (struct arena_stretch){.from = from,
                                .to = image->until,
                                .off_cpu = blocked ? image->until - from : queued,
-                               .cell = ref_at(placing.cell),
+                               .cell = ref_at(target.cell),
                                .team = ref_at(thread->opener),
-                               .state = placing.state,
+                               .state = target.state,
                                .switches = blocked ? SWITCHED_VOLUNTARILY : SWITCHED_BY_FORCE});
 }
 

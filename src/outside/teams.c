@@ -10,7 +10,7 @@ enum { LEAST_USUAL_SHARE = 8 };
 
 // A region is known by its body, since inlining gives it several forks.
 static int32_t add_region(struct sampled_image *image, const struct sampled_thread *opener,
-                          const struct reading *reading)
+                          const struct stack_reading *reading)
 {
     code_ref body = code_call(&image->code, reading->fork)->body;
     struct sampled_region *region = KEYED_AT(&image->regions, body ? body : reading->fork);
@@ -27,7 +27,7 @@ static int32_t add_region(struct sampled_image *image, const struct sampled_thre
     return at;
 }
 
-int32_t teams_region_of_body(const struct sampled_image *image, const struct reading *reading,
+int32_t teams_region_of_body(const struct sampled_image *image, const struct stack_reading *reading,
                              int32_t likely)
 {
     if (!reading->body)
@@ -43,7 +43,7 @@ int32_t teams_region_of_body(const struct sampled_image *image, const struct rea
 }
 
 void teams_note_reading(struct sampled_image *image, struct sampled_thread *thread,
-                        const struct reading *reading)
+                        const struct stack_reading *reading)
 {
     image->nests |= reading->nests;
     thread->in_runtime |= reading->in_runtime;
@@ -63,7 +63,7 @@ void teams_note_reading(struct sampled_image *image, struct sampled_thread *thre
 }
 
 int32_t teams_opened_region(struct sampled_image *image, const struct sampled_thread *opener,
-                            const struct reading *reading)
+                            const struct stack_reading *reading)
 {
     if (reading->where == WHERE_OPENER)
         return add_region(image, opener, reading);
@@ -100,16 +100,16 @@ unsigned teams_size_limit(const struct sampled_region *region)
     return has_workers ? GREATER(region->largest_usual_size, 1) : 1;
 }
 
-static struct placing place_waiting_worker(const struct sampled_image *image,
-                                           struct sampled_thread *worker, int32_t region)
+static struct sampled_target place_waiting_worker(const struct sampled_image *image,
+                                                  struct sampled_thread *worker, int32_t region)
 {
     if (region == NO_REGION || worker->position >= teams_size_limit(&image->regions.items[region]))
-        return (struct placing){SERIAL_CELL, STATE_IDLE};
-    return (struct placing){accounts_region_cell(worker, region), STATE_IMBALANCE};
+        return (struct sampled_target){SERIAL_CELL, STATE_IDLE};
+    return (struct sampled_target){accounts_region_cell(worker, region), STATE_IMBALANCE};
 }
 
-struct placing teams_place(struct sampled_image *image, struct sampled_thread *thread,
-                           const struct reading *reading)
+struct sampled_target teams_place(struct sampled_image *image, struct sampled_thread *thread,
+                                  const struct stack_reading *reading)
 {
     int32_t region = NO_REGION;
     enum thread_state state = reading->state;
@@ -123,5 +123,5 @@ struct placing teams_place(struct sampled_image *image, struct sampled_thread *t
         region = teams_region_of_body(image, reading, opener->last_region);
         region = region == NO_REGION ? opener->last_region : region;
     }
-    return (struct placing){accounts_cell(thread, region, reading), state};
+    return (struct sampled_target){accounts_cell(thread, region, reading), state};
 }

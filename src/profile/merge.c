@@ -3,7 +3,7 @@
 #include <string.h>
 
 // Where a part's rows went: those of a shared table each to its own place, others behind an offset.
-struct placing {
+struct row_mapping {
     row_id *shared[STORED_TABLE_COUNT];
     row_id offsets[STORED_TABLE_COUNT];
 };
@@ -16,7 +16,7 @@ void merger_deinit(struct merger *merger)
     profile_destroy(merger->whole);
 }
 
-static void follow_references(const struct placing *placing, const struct stored_table *table,
+static void follow_references(const struct row_mapping *placing, const struct stored_table *table,
                               void *row)
 {
     for (int at = 0; at < table->column_count; at++) {
@@ -82,8 +82,8 @@ static row_id share_last_row(struct merger *merger, enum stored_table_id id)
     return kept;
 }
 
-static void add_table(struct merger *merger, struct placing *placing, const struct profile *part,
-                      enum stored_table_id id)
+static void add_table(struct merger *merger, struct row_mapping *placing,
+                      const struct profile *part, enum stored_table_id id)
 {
     const struct stored_table *table = stored_tables[id];
     struct stored_rows rows = stored_rows_of(part, table);
@@ -102,7 +102,7 @@ static void add_table(struct merger *merger, struct placing *placing, const stru
 void merger_add(struct merger *merger, const struct profile *part)
 {
     merger->whole->readers = readers_in_both(merger->whole->readers, part->readers);
-    struct placing placing = {0};
+    struct row_mapping placing = {0};
     for (int id = 0; id < STORED_TABLE_COUNT; id++)
         placing.offsets[id] = (row_id)stored_rows_of(merger->whole, stored_tables[id]).count;
     for (enum stored_table_id id = 0; id < STORED_TABLE_COUNT; id++)

@@ -5,11 +5,11 @@
 #include "base/pool.h"
 #include "base/vector.h"
 
-enum verdict { VERDICT_GOOD, VERDICT_LIMITED, VERDICT_BLOCKED };
+enum doctor_verdict { VERDICT_GOOD, VERDICT_LIMITED, VERDICT_BLOCKED };
 
 struct check {
     const char *subject;
-    enum verdict verdict;
+    enum doctor_verdict verdict;
     const char *finding;
     const char *consequence, *remedy; // "" where all is well.
 };

@@ -27,7 +27,7 @@ struct binary {
     struct decoder *decoder;
     struct references *references;
     struct function_table *functions;
-    struct search *search; // See outlined.c.
+    struct referrer_search *search; // See outlined.c.
 };
 
 struct binary *binary_create(const struct elf_request *request);

@@ -5,14 +5,14 @@
 
 // Naming a function's referrer may need that one's referrer, and with recursive tasks the chain
 // comes back to where it began. These are the functions on the way.
-struct search {
+struct referrer_search {
     uint64_t function;
-    struct search *outer;
+    struct referrer_search *outer;
 };
 
 static bool is_being_searched(const struct binary *binary, uint64_t address)
 {
-    for (const struct search *search = binary->search; search; search = search->outer)
+    for (const struct referrer_search *search = binary->search; search; search = search->outer)
         if (search->function == address)
             return true;
     return false;
@@ -38,7 +38,7 @@ static struct source_frame innermost_frame(struct binary *binary, uint64_t addre
 static struct source_frame find_referrer(struct binary *binary, uint64_t function, int line)
 {
     struct source_frame best = {0};
-    struct search search = {function, binary->search};
+    struct referrer_search search = {function, binary->search};
     binary->search = &search;
     struct reference_list references = references_to(binary, function);
     for (size_t at = 0; at < references.count; at++) {

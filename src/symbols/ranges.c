@@ -5,12 +5,12 @@
 void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, size_t value)
 {
     if (start > 1 && start < end)
-        VECTOR_PUSH(&ranges->all, (struct range){start, end, value, 0});
+        VECTOR_PUSH(&ranges->all, (struct address_range){start, end, value, 0});
 }
 
 static int compare_ranges(const void *left, const void *right)
 {
-    const struct range *a = left, *b = right;
+    const struct address_range *a = left, *b = right;
     return a->start != b->start ? ORDER(a->start, b->start) : ORDER(b->value, a->value);
 }
 
@@ -24,9 +24,9 @@ void ranges_sort(struct ranges *ranges)
     }
 }
 
-const struct range *ranges_find(const struct ranges *ranges, uint64_t address)
+const struct address_range *ranges_find(const struct ranges *ranges, uint64_t address)
 {
-    const struct range *all = ranges->all.items;
+    const struct address_range *all = ranges->all.items;
     size_t low = 0, high = ranges->all.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;

@@ -5,14 +5,14 @@
 
 #include <stdint.h>
 
-struct range {
+struct address_range {
     uint64_t start, end;
     size_t value;
     uint64_t reach; // The highest end so far, which bounds the search among nested ranges.
 };
 
 struct ranges {
-    VECTOR(struct range) all;
+    VECTOR(struct address_range) all;
 };
 
 // Ignores an empty range, and one at the addresses that linkers give to discarded code.
@@ -20,5 +20,5 @@ void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, size_t valu
 // Call between the last addition and the first search.
 void ranges_sort(struct ranges *ranges);
 // The one that starts last, and of those the one with the lowest value; NULL if there is none.
-const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
+const struct address_range *ranges_find(const struct ranges *ranges, uint64_t address);
 void ranges_deinit(struct ranges *ranges);

@@ -4,7 +4,7 @@
 #include "unwind/arch.h"
 #include "unwind/entry.h"
 
-enum instruction {
+enum cfa_opcode {
     CFA_NOP = 0x00,
     CFA_SET_LOC = 0x01,
     CFA_ADVANCE_LOC1 = 0x02,
@@ -47,7 +47,7 @@ struct row {
     uint64_t cfa_offset;
 };
 
-struct machine {
+struct cfa_interpreter {
     const struct unwind_entry *entry;
     struct cursor program;
     uint64_t location;
@@ -57,9 +57,9 @@ struct machine {
     unsigned remembered_count;
 };
 
-static struct place make_place(enum place_kind kind, uint64_t number, uint64_t offset)
+static struct register_rule make_place(enum place_kind kind, uint64_t number, uint64_t offset)
 {
-    return (struct place){
+    return (struct register_rule){
         .kind = kind, .number = LESSER(number, UNTRACKED_REGISTER), .offset = (int64_t)offset};
 }
 
@@ -74,7 +74,7 @@ static struct rule leaf_rule(uint64_t return_column)
 }
 
 // COLUMN_COUNT for a register that no rule depends on.
-static enum column column_of(const struct machine *machine, uint64_t number)
+static enum unwind_column column_of(const struct cfa_interpreter *machine, uint64_t number)
 {
     if (number == machine->entry->return_column)
         return COLUMN_RETURN;
@@ -90,26 +90,27 @@ static enum column column_of(const struct machine *machine, uint64_t number)
     }
 }
 
-static void set_place(struct machine *machine, uint64_t number, struct place place)
+static void set_place(struct cfa_interpreter *machine, uint64_t number, struct register_rule place)
 {
-    enum column column = column_of(machine, number);
+    enum unwind_column column = column_of(machine, number);
     if (column != COLUMN_COUNT)
         machine->row.rule.places[column] = place;
 }
 
-static void restore_place(struct machine *machine, uint64_t number)
+static void restore_place(struct cfa_interpreter *machine, uint64_t number)
 {
-    enum column column = column_of(machine, number);
+    enum unwind_column column = column_of(machine, number);
     if (column != COLUMN_COUNT)
         machine->row.rule.places[column] = machine->initial.places[column];
 }
 
-static struct place factored(const struct machine *machine, enum place_kind kind, uint64_t offset)
+static struct register_rule factored(const struct cfa_interpreter *machine, enum place_kind kind,
+                                     uint64_t offset)
 {
     return make_place(kind, 0, offset * machine->entry->data_factor);
 }
 
-static struct place take_expression(struct cursor *program, enum place_kind kind)
+static struct register_rule take_expression(struct cursor *program, enum place_kind kind)
 {
     size_t offset = program->at;
     cursor_skip(program, cursor_uleb(program));
@@ -117,11 +118,11 @@ static struct place take_expression(struct cursor *program, enum place_kind kind
 }
 
 // The instructions whose first operand is the register that they describe.
-static void describe_register(struct machine *machine, enum instruction instruction)
+static void describe_register(struct cfa_interpreter *machine, enum cfa_opcode instruction)
 {
     struct cursor *program = &machine->program;
     uint64_t number = cursor_uleb(program);
-    struct place place = make_place(PLACE_UNDEFINED, 0, 0);
+    struct register_rule place = make_place(PLACE_UNDEFINED, 0, 0);
     switch (instruction) {
     case CFA_UNDEFINED:
         break;
@@ -163,10 +164,10 @@ static void describe_register(struct machine *machine, enum instruction instruct
     set_place(machine, number, place);
 }
 
-static void describe_cfa(struct machine *machine, enum instruction instruction)
+static void describe_cfa(struct cfa_interpreter *machine, enum cfa_opcode instruction)
 {
     struct cursor *program = &machine->program;
-    struct place *cfa = &machine->row.rule.places[COLUMN_CFA];
+    struct register_rule *cfa = &machine->row.rule.places[COLUMN_CFA];
     if (instruction == CFA_DEF_CFA_EXPRESSION) {
         *cfa = take_expression(program, PLACE_EXPRESSION);
         return;
@@ -181,12 +182,12 @@ static void describe_cfa(struct machine *machine, enum instruction instruction)
         cfa->offset = (int64_t)machine->row.cfa_offset;
 }
 
-static void advance(struct machine *machine, uint64_t delta)
+static void advance(struct cfa_interpreter *machine, uint64_t delta)
 {
     machine->location += delta * machine->entry->code_factor;
 }
 
-static void execute_extended(struct machine *machine, enum instruction instruction)
+static void execute_extended(struct cfa_interpreter *machine, enum cfa_opcode instruction)
 {
     struct cursor *program = &machine->program;
     switch (instruction) {
@@ -234,7 +235,7 @@ static void execute_extended(struct machine *machine, enum instruction instructi
     }
 }
 
-static bool run(struct machine *machine, struct cursor program, uint64_t address)
+static bool run(struct cfa_interpreter *machine, struct cursor program, uint64_t address)
 {
     machine->program = program;
     while (cursor_has_more(&machine->program) && machine->location <= address) {
@@ -261,7 +262,8 @@ static bool run(struct machine *machine, struct cursor program, uint64_t address
 static enum rule_kind decode_entry(const struct unwind_entry *entry, uint64_t address,
                                    struct rule *rule)
 {
-    struct machine machine; // Zeroing the remembered rows would cost more than a typical run.
+    struct cfa_interpreter
+        machine; // Zeroing the remembered rows would cost more than a typical run.
     machine.entry = entry;
     machine.location = entry->start;
     machine.remembered_count = 0;

@@ -21,7 +21,7 @@ enum rule_kind {
     RULE_SIGNAL_RETURN, // The kernel saved all of the caller's registers on the stack.
 };
 
-struct place {
+struct register_rule {
     int64_t offset : 40;
     uint64_t kind : 8;
     uint64_t number : 8;
@@ -29,10 +29,10 @@ struct place {
 };
 
 // The registers that a later frame's rule can depend on. The CFA is the canonical frame address.
-enum column { COLUMN_CFA, COLUMN_RETURN, COLUMN_SP, COLUMN_FP, COLUMN_BASE, COLUMN_COUNT };
+enum unwind_column { COLUMN_CFA, COLUMN_RETURN, COLUMN_SP, COLUMN_FP, COLUMN_BASE, COLUMN_COUNT };
 
 struct rule {
-    struct place places[COLUMN_COUNT];
+    struct register_rule places[COLUMN_COUNT];
 };
 
 static inline enum rule_kind rule_kind(const struct rule *rule)

@@ -88,16 +88,16 @@ static bool follow_frame_record(struct frame *frame, enum unwind_end *end)
 
 static bool find_cfa(struct frame *frame, const struct rule *rule, uint64_t *cfa)
 {
-    struct place place = rule->places[COLUMN_CFA];
+    struct register_rule place = rule->places[COLUMN_CFA];
     if (place.kind == PLACE_EXPRESSION)
         return expression_evaluate(frame, place.offset, NULL, cfa);
     if (place.kind != PLACE_REGISTER)
         return false;
     if (ARCH_HAS_LINK_REGISTER && place.number == UNWIND_SP &&
         !frame_has_register(frame, UNWIND_SP)) {
-        struct place fp = rule->places[COLUMN_FP], link = rule->places[COLUMN_RETURN];
+        struct register_rule fp = rule->places[COLUMN_FP], link = rule->places[COLUMN_RETURN];
         if (fp.kind == PLACE_SAVED && link.kind == PLACE_SAVED && link.offset == fp.offset + WORD)
-            place = (struct place){.number = UNWIND_FP, .offset = -(int64_t)fp.offset};
+            place = (struct register_rule){.number = UNWIND_FP, .offset = -(int64_t)fp.offset};
     }
     if (!frame_register(frame, place.number, cfa))
         return false;
@@ -108,8 +108,10 @@ static bool find_cfa(struct frame *frame, const struct rule *rule, uint64_t *cfa
 // The value that register `number` has in the caller.
 // Epilogues leave rules stale: a register that was popped is still described as saved, in a slot
 // below sp, or in GCC's realigned frames through a frame pointer that is already the caller's.
-__attribute__((always_inline)) static inline bool
-recover(struct frame *frame, struct place place, unsigned number, uint64_t cfa, uint64_t *value)
+__attribute__((always_inline)) static inline bool recover(struct frame *frame,
+                                                          struct register_rule place,
+                                                          unsigned number, uint64_t cfa,
+                                                          uint64_t *value)
 {
     uint64_t offset = (int64_t)place.offset;
     uint64_t slot = cfa + offset;
@@ -138,7 +140,7 @@ recover(struct frame *frame, struct place place, unsigned number, uint64_t cfa, 
 
 static bool apply(struct frame *frame, const struct rule *rule, enum unwind_end *end)
 {
-    const struct place *places = rule->places;
+    const struct register_rule *places = rule->places;
     if (places[COLUMN_RETURN].kind == PLACE_UNDEFINED)
         return stop(end, UNWIND_COMPLETE);
     uint64_t cfa, pc, sp, fp = 0, base = 0;

@@ -8,12 +8,12 @@ _Static_assert(sizeof(struct rule) == sizeof((struct unwind_cache_slot){0}.rule)
                "a cache slot holds one rule");
 
 // Once the buffer is full, its outer half is a ring that keeps the outermost frames so far.
-struct trace {
+struct frame_buffer {
     code_ref *frames;
     uint32_t capacity, next, seen;
 };
 
-static void trace_add(struct trace *trace, code_ref code)
+static void trace_add(struct frame_buffer *trace, code_ref code)
 {
     if (UNLIKELY(trace->next == trace->capacity))
         trace->next = trace->capacity / 2;
@@ -30,7 +30,7 @@ static void reverse(code_ref *from, code_ref *to)
     }
 }
 
-static uint32_t trace_finish(struct trace *trace)
+static uint32_t trace_finish(struct frame_buffer *trace)
 {
     if (trace->seen <= trace->capacity)
         return trace->seen;
@@ -72,7 +72,8 @@ static bool enter_module(struct frame *frame, uint64_t address)
     return frame->target->find_module(frame->target->context, address, &frame->module);
 }
 
-static enum unwind_end walk(struct frame *frame, struct unwind_cache *cache, struct trace *trace)
+static enum unwind_end walk(struct frame *frame, struct unwind_cache *cache,
+                            struct frame_buffer *trace)
 {
     const struct unwind_module *module = &frame->module;
     bool on_stack = step_onto_stack(frame);
@@ -102,7 +103,7 @@ struct unwind_result unwind_stack(const struct unwind_target *target,
                                   code_ref *frames, uint32_t capacity)
 {
     struct frame frame = {.target = target, .registers = registers};
-    struct trace trace = {.frames = frames, .capacity = capacity};
+    struct frame_buffer trace = {.frames = frames, .capacity = capacity};
     enum unwind_end end = walk(&frame, cache, &trace);
     if (end == UNWIND_NO_RULE && target->first_sp && frame.sp >= target->first_sp)
         end = UNWIND_COMPLETE;

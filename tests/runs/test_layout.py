@@ -1,6 +1,7 @@
-"""The source tree's own rules: which folder may include which, and how long a file may be."""
+"""The source tree's own rules: what may include what, unique type tags, and a file's length."""
 
 import re
+from collections import defaultdict
 
 from support import ROOT
 
@@ -43,6 +44,16 @@ def test_folders_form_no_circle():
     order = list(USES)
     assert [(folder, used) for folder in USES for used in USES[folder]
             if order.index(used) >= order.index(folder)] == []
+
+
+def test_each_type_tag_has_one_definition():
+    definitions = defaultdict(list)
+    for source in SOURCES:
+        for tag in re.findall(r"\b(?:struct|union|enum)\s+(?:[A-Z_]+\s+)?(\w+)\s*\{",
+                              source.read_text()):
+            definitions[tag].append(str(source.relative_to(ROOT)))
+    assert "profile" in definitions
+    assert {tag: sources for tag, sources in definitions.items() if len(sources) > 1} == {}
 
 
 def test_no_source_file_outgrows_one_job():

@@ -2,17 +2,18 @@
 #include "agent/gomp/call.h"
 #include "agent/ledger/workshare.h"
 
-static struct cell *barrier_cell(struct agent_thread *self, enum site_kind kind, const void *from)
+static struct site_counters *barrier_cell(struct agent_thread *self, enum site_kind kind,
+                                          const void *from)
 {
     if ((kind == SITE_LOOP || kind == SITE_SECTIONS) && self->ledger.member.workshare)
         return self->ledger.member.workshare;
-    struct cell *cell = cell_of_call(self, kind, from);
+    struct site_counters *cell = cell_of_call(self, kind, from);
     cell->shared.count++;
     return cell;
 }
 
-static ALWAYS_INLINE word wait_at_barrier(enum entry entry, enum site_kind kind, const void *from,
-                                          WORDS_2)
+static ALWAYS_INLINE word wait_at_barrier(enum entry_point entry, enum site_kind kind,
+                                          const void *from, WORDS_2)
 {
     struct gomp_call call = gomp_call(entry, from);
     if (!call.self)
@@ -35,7 +36,7 @@ static ALWAYS_INLINE word wait_at_barrier(enum entry entry, enum site_kind kind,
 
 GOMP_BARRIER_ENTRIES(BARRIER_HOOK)
 
-static word time_call(enum entry entry, enum site_kind kind, enum thread_state state,
+static word time_call(enum entry_point entry, enum site_kind kind, enum thread_state state,
                       const void *from, WORDS_6)
 {
     struct gomp_call call = gomp_call(entry, from);

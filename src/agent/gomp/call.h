@@ -11,7 +11,7 @@ struct gomp_call {
 };
 
 // GCC's code may run on LLVM's runtime. OMPT then keeps the ledger, and only needs the place.
-static ALWAYS_INLINE struct gomp_call gomp_call(enum entry entry, const void *from)
+static ALWAYS_INLINE struct gomp_call gomp_call(enum entry_point entry, const void *from)
 {
     struct real real = real_of(entry, from);
     struct agent_thread *self = thread_self();
@@ -23,7 +23,7 @@ static ALWAYS_INLINE struct gomp_call gomp_call(enum entry entry, const void *fr
 }
 
 // The real function if it is known and the hooks keep the ledger, so that a fast path may apply.
-static ALWAYS_INLINE any_function *gomp_common_function(enum entry entry)
+static ALWAYS_INLINE any_function *gomp_common_function(enum entry_point entry)
 {
     return atomic_load_explicit(&common_targets[entry].interposed, memory_order_relaxed);
 }

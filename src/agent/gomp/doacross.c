@@ -6,17 +6,17 @@
 // A deeper nest's calls go straight to the runtime, and its waits count as work.
 enum { MOST_TIMED_DEPTH = 14 };
 
-static void wait_timed(enum entry entry, const void *from, WORDS_14)
+static void wait_timed(enum entry_point entry, const void *from, WORDS_14)
 {
     struct agent_thread *self = agent_thread;
-    struct cell *cell = cell_of_call(self, SITE_ORDERED, from);
+    struct site_counters *cell = cell_of_call(self, SITE_ORDERED, from);
     cell->shared.count++;
     struct paced_call wait = lock_wait_begin(self, cell, 0, LOCK_UNSEEN);
     ((void (*)(word, ...))real_of(entry, from).function)(PASS_14);
     paced_end(self, wait, STATE_LOCK);
 }
 
-static any_function *choose_wait(enum entry entry, const void *from, any_function *timed)
+static any_function *choose_wait(enum entry_point entry, const void *from, any_function *timed)
 {
     struct gomp_call call = gomp_call(entry, from);
     unsigned depth = call.self ? call.self->ledger.member.doacross_depth : 0;

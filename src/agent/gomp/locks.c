@@ -9,7 +9,7 @@ static struct {
     CACHE_ALIGNED _Atomic int taken;
 } unnamed_critical;
 
-__attribute__((noinline)) static int acquire_slowly(enum entry entry, enum site_kind kind,
+__attribute__((noinline)) static int acquire_slowly(enum entry_point entry, enum site_kind kind,
                                                     const void *from, void *lock,
                                                     enum lock_look look)
 {
@@ -27,7 +27,7 @@ __attribute__((noinline)) static int acquire_slowly(enum entry entry, enum site_
     return result;
 }
 
-static ALWAYS_INLINE int acquire(enum entry entry, enum site_kind kind, const void *from,
+static ALWAYS_INLINE int acquire(enum entry_point entry, enum site_kind kind, const void *from,
                                  void *lock, enum lock_look look)
 {
     struct agent_thread *self = agent_thread;
@@ -36,21 +36,22 @@ static ALWAYS_INLINE int acquire(enum entry entry, enum site_kind kind, const vo
     return acquire_slowly(entry, kind, from, lock, look);
 }
 
-__attribute__((noinline)) static int release_slowly(enum entry entry, const void *from, void *lock)
+__attribute__((noinline)) static int release_slowly(enum entry_point entry, const void *from,
+                                                    void *lock)
 {
     struct gomp_call call = gomp_call(entry, from);
     bool timed = call.self && !lock_release_untimed(call.self, (word)lock);
-    struct cell *cell = timed ? lock_release(call.self, (word)lock) : NULL;
+    struct site_counters *cell = timed ? lock_release(call.self, (word)lock) : NULL;
     if (!cell)
         return ((lock_function *)call.real)(lock);
     // Waking a waiter is a system call, and no part of the holder's work.
-    struct place before = ledger_enter(call.self, cell, STATE_OTHER);
+    struct charge_target before = ledger_enter(call.self, cell, STATE_OTHER);
     int result = ((lock_function *)call.real)(lock);
     ledger_move(call.self, before);
     return result;
 }
 
-static ALWAYS_INLINE int release(enum entry entry, const void *from, void *lock)
+static ALWAYS_INLINE int release(enum entry_point entry, const void *from, void *lock)
 {
     struct agent_thread *self = agent_thread;
     any_function *real = gomp_common_function(entry);
@@ -104,7 +105,7 @@ HOOK(void, GOMP_atomic_start, void)
 {
     struct gomp_call call = gomp_call(ENTRY_GOMP_atomic_start, RETURN_ADDRESS);
     if (call.self) {
-        struct cell *cell = cell_of_call(call.self, SITE_ATOMIC, RETURN_ADDRESS);
+        struct site_counters *cell = cell_of_call(call.self, SITE_ATOMIC, RETURN_ADDRESS);
         cell->shared.count++;
         paced_keep(&call.self->ledger.atomic, paced_begin(call.self, cell, STATE_ATOMIC));
     }
@@ -121,13 +122,13 @@ HOOK(void, GOMP_atomic_end, void)
     }
 }
 
-static ALWAYS_INLINE int lock_set(enum entry entry, enum site_kind kind, bool indirect,
+static ALWAYS_INLINE int lock_set(enum entry_point entry, enum site_kind kind, bool indirect,
                                   const void *from, void *lock)
 {
     return acquire(entry, kind, from, lock, indirect ? LOCK_UNSEEN : lock_look_at(lock));
 }
 
-static int lock_test(enum entry entry, enum site_kind kind, bool indirect, const void *from,
+static int lock_test(enum entry_point entry, enum site_kind kind, bool indirect, const void *from,
                      void *lock)
 {
     (void)indirect;
@@ -146,7 +147,7 @@ static int lock_test(enum entry entry, enum site_kind kind, bool indirect, const
     return result;
 }
 
-static ALWAYS_INLINE int lock_unset(enum entry entry, enum site_kind kind, bool indirect,
+static ALWAYS_INLINE int lock_unset(enum entry_point entry, enum site_kind kind, bool indirect,
                                     const void *from, void *lock)
 {
     (void)kind, (void)indirect;

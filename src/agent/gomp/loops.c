@@ -15,7 +15,7 @@ static enum schedule decode_schedule(word code)
 }
 
 // Returns whether the call asks for a first chunk; one that only sets up reductions does not.
-static bool describe_loop(struct cell *cell, enum bounds bounds, enum schedule schedule,
+static bool describe_loop(struct site_counters *cell, enum bounds bounds, enum schedule schedule,
                           const word *arguments)
 {
     const word *rest = arguments;
@@ -41,20 +41,20 @@ static bool describe_loop(struct cell *cell, enum bounds bounds, enum schedule s
     return asks_for_chunk;
 }
 
-static word start_loop(enum entry entry, enum bounds bounds, enum schedule schedule,
+static word start_loop(enum entry_point entry, enum bounds bounds, enum schedule schedule,
                        const void *from, WORDS_10)
 {
     struct gomp_call call = gomp_call(entry, from);
     if (!call.self)
         return CALL_WORDS(call.real, 10);
-    struct cell *cell = cell_of_call(call.self, SITE_LOOP, from);
+    struct site_counters *cell = cell_of_call(call.self, SITE_LOOP, from);
     workshare_begin(call.self, cell, STATE_SCHEDULING);
     if (bounds == BOUNDS_COUNTS)
         call.self->ledger.member.doacross_depth = (unsigned)w0;
     bool asks_for_chunk = describe_loop(cell, bounds, schedule, (word[]){PASS_10});
     word result = CALL_WORDS(call.real, 10);
     cell->shared.chunks += asks_for_chunk && (uint8_t)result;
-    ledger_move(call.self, (struct place){cell, STATE_WORK});
+    ledger_move(call.self, (struct charge_target){cell, STATE_WORK});
     return result;
 }
 
@@ -68,10 +68,12 @@ static word start_loop(enum entry entry, enum bounds bounds, enum schedule sched
 GOMP_LOOP_START_ENTRIES(START_HOOK)
 
 // A construct that is combined with its region starts with a request for the next piece.
-static struct cell *begin_combined(struct agent_thread *self, enum site_kind kind, const void *from)
+static struct site_counters *begin_combined(struct agent_thread *self, enum site_kind kind,
+                                            const void *from)
 {
     const struct team *team = self->ledger.member.team;
-    struct cell *cell = cell_of_site(self, kind, team ? team->order.site : site_of_call(from));
+    struct site_counters *cell =
+        cell_of_site(self, kind, team ? team->order.site : site_of_call(from));
     workshare_begin(self, cell, STATE_WORK);
     if (team) {
         workshare_describe(cell, team->combined.schedule, team->combined.chunk_size);
@@ -80,13 +82,13 @@ static struct cell *begin_combined(struct agent_thread *self, enum site_kind kin
     return cell;
 }
 
-__attribute__((noinline)) static word next_piece(enum entry entry, enum site_kind kind,
+__attribute__((noinline)) static word next_piece(enum entry_point entry, enum site_kind kind,
                                                  enum thread_state state, const void *from, WORDS_2)
 {
     struct gomp_call call = gomp_call(entry, from);
     if (!call.self)
         return CALL_WORDS(call.real, 2);
-    struct cell *cell = call.self->ledger.member.workshare;
+    struct site_counters *cell = call.self->ledger.member.workshare;
     if (!cell)
         cell = begin_combined(call.self, kind, from);
     struct paced_call request = paced_begin(call.self, cell, state);
@@ -97,17 +99,17 @@ __attribute__((noinline)) static word next_piece(enum entry entry, enum site_kin
 }
 
 // The untimed case stands apart, so that it saves few registers.
-static ALWAYS_INLINE word next_chunk(enum entry entry, enum thread_state state, const void *from,
-                                     WORDS_2)
+static ALWAYS_INLINE word next_chunk(enum entry_point entry, enum thread_state state,
+                                     const void *from, WORDS_2)
 {
     struct agent_thread *self = agent_thread;
-    struct cell *cell = self ? self->ledger.member.workshare : NULL;
+    struct site_counters *cell = self ? self->ledger.member.workshare : NULL;
     any_function *real = gomp_common_function(entry);
     if (!cell || !real || !pace_begin_untimed(self, &cell->pace, state))
         return next_piece(entry, SITE_LOOP, state, from, PASS_2);
     word result = CALL_WORDS(real, 2);
     cell->shared.chunks += (uint8_t)result;
-    pace_end_untimed(self, &cell->pace, (struct place){cell, state});
+    pace_end_untimed(self, &cell->pace, (struct charge_target){cell, state});
     return result;
 }
 
@@ -119,17 +121,17 @@ static ALWAYS_INLINE word next_chunk(enum entry entry, enum thread_state state, 
 
 GOMP_LOOP_NEXT_ENTRIES(NEXT_HOOK)
 
-static word start_sections(enum entry entry, const void *from, WORDS_6)
+static word start_sections(enum entry_point entry, const void *from, WORDS_6)
 {
     struct gomp_call call = gomp_call(entry, from);
     if (!call.self)
         return CALL_WORDS(call.real, 6);
-    struct cell *cell = cell_of_call(call.self, SITE_SECTIONS, from);
+    struct site_counters *cell = cell_of_call(call.self, SITE_SECTIONS, from);
     workshare_begin(call.self, cell, STATE_SCHEDULING);
     workshare_add_iterations(cell, (unsigned)w0);
     word section = CALL_WORDS(call.real, 6);
     cell->shared.chunks += (unsigned)section != 0;
-    ledger_move(call.self, (struct place){cell, STATE_WORK});
+    ledger_move(call.self, (struct charge_target){cell, STATE_WORK});
     return section;
 }
 
@@ -149,7 +151,7 @@ HOOK(word, GOMP_sections_next, WORDS_2)
                       PASS_2);
 }
 
-static void end_without_barrier(enum entry entry, const void *from)
+static void end_without_barrier(enum entry_point entry, const void *from)
 {
     struct gomp_call call = gomp_call(entry, from);
     call.real();

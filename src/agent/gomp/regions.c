@@ -7,13 +7,13 @@
 typedef void body_function(void *data);
 
 struct region_entry {
-    enum entry entry;
+    enum entry_point entry;
     enum site_kind kind;
     enum schedule schedule;
     bool returns_early; // The caller runs the body itself and then calls GOMP_parallel_end.
 };
 
-static unsigned ask_runtime(enum entry question, const struct team *team)
+static unsigned ask_runtime(enum entry_point question, const struct team *team)
 {
     return (unsigned)((int (*)(void))real_in_binding(question, team->order.binding))();
 }

@@ -12,7 +12,7 @@ __attribute__((noinline)) void task_body_run(const struct task_construct *constr
         body(block);
         return;
     }
-    struct cell *cell = cell_of_construct(self, construct);
+    struct site_counters *cell = cell_of_construct(self, construct);
     cell->shared.count++;
     struct task_run run;
     task_run_begin(self, &run, cell, span);

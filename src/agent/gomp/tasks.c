@@ -11,7 +11,7 @@ static ALWAYS_INLINE int kind_of_creation(const struct task_call *call, bool is_
                                                                     : CREATION_PLAIN;
 }
 
-static ALWAYS_INLINE void create(enum entry entry, const void *from, struct task_call *call)
+static ALWAYS_INLINE void create(enum entry_point entry, const void *from, struct task_call *call)
 {
     bool is_loop = entry != ENTRY_GOMP_task;
     struct real real = real_of(entry, call->body);
@@ -23,7 +23,7 @@ static ALWAYS_INLINE void create(enum entry entry, const void *from, struct task
         task_call_make(real.function, call);
         return;
     }
-    struct cell *cell = cell_of_construct(self, construct);
+    struct site_counters *cell = cell_of_construct(self, construct);
     // OMPT announces the waits inside the call.
     struct task_creation creation = task_creation_begin(
         self, cell, real.by_ompt ? CREATION_PLAIN : kind_of_creation(call, is_loop));
@@ -58,8 +58,8 @@ CREATION_HOOK(GOMP_taskloop)
 CREATION_HOOK(GOMP_taskloop_ull)
 
 // Returns the thread if it is following the span.
-static ALWAYS_INLINE struct agent_thread *wait_for_tasks(enum entry entry, enum site_kind kind,
-                                                         const void *from, void **depend)
+static ALWAYS_INLINE struct agent_thread *
+wait_for_tasks(enum entry_point entry, enum site_kind kind, const void *from, void **depend)
 {
     struct gomp_call call = gomp_call(entry, from);
     struct agent_thread *self = call.self;
@@ -67,10 +67,10 @@ static ALWAYS_INLINE struct agent_thread *wait_for_tasks(enum entry entry, enum 
         ((void (*)(void **))call.real)(depend);
         return NULL;
     }
-    struct cell *cell = cell_of_call(self, kind, from);
+    struct site_counters *cell = cell_of_call(self, kind, from);
     cell->shared.count++;
     self->shared.position.untimed_state = 0;
-    struct place before = ledger_enter(self, cell, STATE_TASK_WAIT);
+    struct charge_target before = ledger_enter(self, cell, STATE_TASK_WAIT);
     ((void (*)(void **))call.real)(depend);
     ledger_move(self, before);
     return self->ledger.member.span_task ? self : NULL;

@@ -88,7 +88,7 @@ static struct binding *true_caller(struct binding *apparent, const void *caller)
     return current ? current : binding_around(caller);
 }
 
-static struct real resolve(enum entry entry, struct binding *binding)
+static struct real resolve(enum entry_point entry, struct binding *binding)
 {
     int saved_errno = errno;
     struct loaded caller;
@@ -105,7 +105,7 @@ static struct real resolve(enum entry entry, struct binding *binding)
     return (struct real){found.function, found.by_ompt, found.for_every_caller ? NULL : binding};
 }
 
-static struct real look_up(enum entry entry, struct binding *binding)
+static struct real look_up(enum entry_point entry, struct binding *binding)
 {
     any_function *function = binding ? binding->targets[entry].function : NULL;
     if (function)
@@ -113,7 +113,7 @@ static struct real look_up(enum entry entry, struct binding *binding)
     return resolve(entry, binding);
 }
 
-struct real real_for_caller(enum entry entry, const void *caller)
+struct real real_for_caller(enum entry_point entry, const void *caller)
 {
     if (!caller)
         return resolve(entry, NULL);
@@ -121,7 +121,7 @@ struct real real_for_caller(enum entry entry, const void *caller)
     return look_up(entry, latest_binding);
 }
 
-any_function *real_in_binding(enum entry entry, const struct binding *binding)
+any_function *real_in_binding(enum entry_point entry, const struct binding *binding)
 {
     any_function *function = common_targets[entry].function;
     return function ? function : look_up(entry, (struct binding *)binding).function;

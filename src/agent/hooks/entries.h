@@ -6,7 +6,7 @@
 
 #define AS_ENUM(name, ...) ENTRY_##name,
 #define AS_OLD_ENUM(name, ...) ENTRY_old_##name,
-enum entry {
+enum entry_point {
     OPENMP_ENTRIES(AS_ENUM) OMP_LOCK_ENTRIES(AS_ENUM) OMP_LOCK_ENTRIES(AS_OLD_ENUM)
         ENTRY_OPENMP_COUNT,
     ENTRY_BEFORE_OTHERS = ENTRY_OPENMP_COUNT - 1,

@@ -82,13 +82,13 @@ struct real {
     const struct binding *binding; // NULL if every caller reaches the same function.
 };
 
-struct real real_for_caller(enum entry entry, const void *caller);
+struct real real_for_caller(enum entry_point entry, const void *caller);
 // For a further call on behalf of the same caller.
-any_function *real_in_binding(enum entry entry, const struct binding *binding);
+any_function *real_in_binding(enum entry_point entry, const struct binding *binding);
 bool real_is_missing(any_function *function);
 
 // `caller` is any address in the calling module.
-static ALWAYS_INLINE struct real real_of(enum entry entry, const void *caller)
+static ALWAYS_INLINE struct real real_of(enum entry_point entry, const void *caller)
 {
     struct target *target = &common_targets[entry];
     any_function *function = atomic_load_explicit(&target->function, memory_order_acquire);

@@ -6,7 +6,7 @@
 
 enum { VERSION_HIDDEN = 0x8000 };
 
-struct walk {
+struct module_walk {
     bool (*visit)(const struct loaded *module, void *context);
     void *context;
     unsigned order;
@@ -15,7 +15,7 @@ struct walk {
 static int describe_and_visit(struct dl_phdr_info *info, size_t size, void *context)
 {
     (void)size;
-    struct walk *walk = context;
+    struct module_walk *walk = context;
     struct loaded module = {.start = UINTPTR_MAX,
                             .bias = info->dlpi_addr,
                             .path = info->dlpi_name,
@@ -37,17 +37,17 @@ static int describe_and_visit(struct dl_phdr_info *info, size_t size, void *cont
 
 bool loaded_each(bool (*visit)(const struct loaded *module, void *context), void *context)
 {
-    return dl_iterate_phdr(describe_and_visit, &(struct walk){visit, context, 0});
+    return dl_iterate_phdr(describe_and_visit, &(struct module_walk){visit, context, 0});
 }
 
-struct search {
+struct module_search {
     const void *address;
     struct loaded *found;
 };
 
 static bool keep_if_around(const struct loaded *module, void *context)
 {
-    struct search *search = context;
+    struct module_search *search = context;
     if (!loaded_holds(module, search->address))
         return false;
     *search->found = *module;
@@ -56,7 +56,7 @@ static bool keep_if_around(const struct loaded *module, void *context)
 
 bool loaded_around(const void *address, struct loaded *ret)
 {
-    return loaded_each(keep_if_around, &(struct search){address, ret});
+    return loaded_each(keep_if_around, &(struct module_search){address, ret});
 }
 
 static uintptr_t dynamic_value(const struct loaded *module, ElfW(Sxword) tag)

@@ -3,16 +3,17 @@
 #include "agent/ledger/cells.h"
 #include "agent/ledger/transition.h"
 
-static word call_mpi(enum entry entry, const char *name, const void *from, WORDS_14)
+static word call_mpi(enum entry_point entry, const char *name, const void *from, WORDS_14)
 {
     any_function *real = real_of(entry, from).function;
     struct agent_thread *self = thread_self();
     // A Fortran binding may call the C one.
     if (!self || self->shared.position.state == STATE_MPI)
         return CALL_WORDS(real, 14);
-    struct cell *cell = cell_of_site(self, SITE_MPI, (struct site){.address = from, .label = name});
+    struct site_counters *cell =
+        cell_of_site(self, SITE_MPI, (struct site){.address = from, .label = name});
     cell->shared.count++;
-    struct place before = ledger_enter(self, cell, STATE_MPI);
+    struct charge_target before = ledger_enter(self, cell, STATE_MPI);
     word result = CALL_WORDS(real, 14);
     ledger_move(self, before);
     return result;

@@ -8,7 +8,7 @@
 
 typedef int mutex_function(void *mutex);
 
-static int call_real(enum entry entry, void *mutex)
+static int call_real(enum entry_point entry, void *mutex)
 {
     return ((mutex_function *)real_of(entry, NULL).function)(mutex);
 }
@@ -61,10 +61,10 @@ HOOK(int, pthread_mutex_unlock, void *mutex)
 }
 
 // The mutex is not held during the wait.
-static int wait_for_condition(enum entry entry, WORDS_6)
+static int wait_for_condition(enum entry_point entry, WORDS_6)
 {
     struct agent_thread *self = agent_thread;
-    struct cell *holder = self ? lock_release(self, w1) : NULL;
+    struct site_counters *holder = self ? lock_release(self, w1) : NULL;
     int result = (int)CALL_WORDS(real_of(entry, NULL).function, 6);
     if (holder)
         lock_hold(self, holder, w1, agent_now());

@@ -7,7 +7,7 @@
 
 #define AS_NAME(name, ...) [ENTRY_##name] = {#name, NULL},
 #define AS_OLD_NAME(name, ...) [ENTRY_old_##name] = {#name, "OMP_1.0"},
-static const struct symbol {
+static const struct versioned_symbol {
     const char *name, *version;
 } symbols[ENTRY_COUNT] = {OPENMP_ENTRIES(AS_NAME) OMP_LOCK_ENTRIES(AS_NAME) OMP_LOCK_ENTRIES(
     AS_OLD_NAME) PTHREAD_ENTRIES(AS_NAME) MPI_ENTRIES(AS_NAME)};
@@ -19,7 +19,7 @@ static const char telltale[] = "omp_get_thread_num";
 static _Atomic unsigned last_global_module;
 
 struct candidates {
-    struct symbol symbol;
+    struct versioned_symbol symbol;
     bool past_agent;
     unsigned count;
     struct loaded first;
@@ -37,7 +37,7 @@ static bool count_candidate(const struct loaded *module, void *context)
     return false;
 }
 
-static struct candidates find_candidates(struct symbol symbol)
+static struct candidates find_candidates(struct versioned_symbol symbol)
 {
     struct candidates candidates = {.symbol = symbol};
     loaded_each(count_candidate, &candidates);
@@ -47,7 +47,7 @@ static struct candidates find_candidates(struct symbol symbol)
 static void note_if_global(const char *name)
 {
     struct loaded module;
-    if (find_candidates((struct symbol){name, NULL}).count == 0)
+    if (find_candidates((struct versioned_symbol){name, NULL}).count == 0)
         return;
     if (loaded_around(dlsym(RTLD_NEXT, name), &module))
         last_global_module = GREATER(last_global_module, module.order);
@@ -90,14 +90,14 @@ static bool keep_if_telltale(const struct import *import, void *context)
     return strcmp(import->name, telltale) == 0;
 }
 
-static bool serves(const void *address, struct symbol symbol, struct loaded *ret)
+static bool serves(const void *address, struct versioned_symbol symbol, struct loaded *ret)
 {
     return address && loaded_around(address, ret) && !loaded_holds(ret, symbols) &&
            loaded_function(ret, symbol.name, NULL);
 }
 
 // The runtime that the caller's unhooked calls already go to.
-static bool find_bound_runtime(const struct loaded *caller, struct symbol symbol,
+static bool find_bound_runtime(const struct loaded *caller, struct versioned_symbol symbol,
                                struct loaded *ret)
 {
     const void *bound;
@@ -105,7 +105,7 @@ static bool find_bound_runtime(const struct loaded *caller, struct symbol symbol
            !loaded_holds(caller, bound) && serves(bound, symbol, ret);
 }
 
-static bool find_among_dependencies(const struct loaded *caller, struct symbol symbol,
+static bool find_among_dependencies(const struct loaded *caller, struct versioned_symbol symbol,
                                     struct loaded *ret)
 {
     void *handle = caller ? dlopen(caller->path, RTLD_NOLOAD | RTLD_LAZY) : NULL;
@@ -121,7 +121,7 @@ static bool find_among_dependencies(const struct loaded *caller, struct symbol s
 // global after the caller was bound to its own copy does not take that caller over.
 static struct loaded choose(const struct candidates *candidates, const struct loaded *caller)
 {
-    struct symbol symbol = candidates->symbol;
+    struct versioned_symbol symbol = candidates->symbol;
     struct loaded bound, chosen;
     if (find_bound_runtime(caller, symbol, &bound) &&
         loaded_function(&candidates->first, telltale, NULL))
@@ -135,9 +135,9 @@ static struct loaded choose(const struct candidates *candidates, const struct lo
     return candidates->first;
 }
 
-struct provision provider_find(enum entry entry, const struct loaded *caller)
+struct provision provider_find(enum entry_point entry, const struct loaded *caller)
 {
-    struct symbol symbol = symbols[entry];
+    struct versioned_symbol symbol = symbols[entry];
     struct candidates candidates = find_candidates(symbol);
     if (candidates.count == 0)
         return (struct provision){0};

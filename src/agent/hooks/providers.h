@@ -11,7 +11,7 @@ struct provision {
 };
 
 // `caller` may be NULL.
-struct provision provider_find(enum entry entry, const struct loaded *caller);
+struct provision provider_find(enum entry_point entry, const struct loaded *caller);
 // A module that imports no entry point can only have reached a hook through a tail call.
 bool provider_is_used_by(const struct loaded *module);
 // Whether the name begins as those of OpenMP and MPI do. It calls nothing outside the agent.

@@ -42,9 +42,9 @@ void cells_reset(struct agent_thread *self)
     memory->cell_count = 0;
 }
 
-static void add_to_bucket(struct ledger_memory *memory, struct cell *cell)
+static void add_to_bucket(struct ledger_memory *memory, struct site_counters *cell)
 {
-    struct cell **bucket = cells_bucket(memory, cell->address, cell->context);
+    struct site_counters **bucket = cells_bucket(memory, cell->address, cell->context);
     cell->next_in_bucket = *bucket;
     *bucket = cell;
 }
@@ -53,21 +53,22 @@ static void add_to_bucket(struct ledger_memory *memory, struct cell *cell)
 static void grow_buckets(struct ledger_memory *memory)
 {
     uint32_t old_count = memory->bucket_count, count = GREATER(old_count * 4, FIRST_BUCKET_COUNT);
-    struct cell **old = memory->buckets, **buckets = agent_allocate(count * sizeof(struct cell *));
+    struct site_counters **old = memory->buckets,
+                         **buckets = agent_allocate(count * sizeof(struct site_counters *));
     if (!buckets)
         return;
     memory->buckets = buckets;
     memory->bucket_count = count;
     for (uint32_t at = 0; at < old_count; at++) {
         while (old[at]) {
-            struct cell *cell = old[at];
+            struct site_counters *cell = old[at];
             old[at] = cell->next_in_bucket;
             add_to_bucket(memory, cell);
         }
     }
 }
 
-static void publish(struct agent_thread *self, struct cell *cell)
+static void publish(struct agent_thread *self, struct site_counters *cell)
 {
     cell->ref = agent_ref(&cell->shared);
     cell->shared.next = atomic_load_explicit(&self->shared.cells, memory_order_relaxed);
@@ -80,7 +81,7 @@ static code_ref code_of(const struct site *site)
 }
 
 static void describe(struct arena_cell *cell, const struct site *site, uint64_t context,
-                     const struct cell *region)
+                     const struct site_counters *region)
 {
     cell->kind = (uint8_t)(context >> CONTEXT_KIND_SHIFT);
     cell->code = code_of(site);
@@ -100,12 +101,12 @@ static void describe(struct arena_cell *cell, const struct site *site, uint64_t 
 }
 
 // After a dlclose the address may belong to another library, and then to another site.
-static struct cell *revalidate(struct ledger_memory *memory, const struct site *site,
-                               uint64_t context)
+static struct site_counters *revalidate(struct ledger_memory *memory, const struct site *site,
+                                        uint64_t context)
 {
-    for (struct cell **link = cells_bucket(memory, site->address, context); *link;
+    for (struct site_counters **link = cells_bucket(memory, site->address, context); *link;
          link = &(*link)->next_in_bucket) {
-        struct cell *cell = *link;
+        struct site_counters *cell = *link;
         if (cell->address != site->address || cell->context != context)
             continue;
         if (cell->shared.code == code_of(site))
@@ -116,13 +117,14 @@ static struct cell *revalidate(struct ledger_memory *memory, const struct site *
     return NULL;
 }
 
-struct cell *cells_find_slowly(struct agent_thread *self, uint64_t context, const void *address,
-                               const void *caller, const char *label, bool outlined)
+struct site_counters *cells_find_slowly(struct agent_thread *self, uint64_t context,
+                                        const void *address, const void *caller, const char *label,
+                                        bool outlined)
 {
     const struct site *site = &(struct site){address, caller, label, outlined};
     struct ledger_memory *memory = &self->ledger.memory;
     uint32_t generation = atomic_load(&modules_generation);
-    struct cell *cell = revalidate(memory, site, context);
+    struct site_counters *cell = revalidate(memory, site, context);
     if (!cell) {
         cell = cells_allocate(self, sizeof *cell);
         if (!cell)
@@ -139,11 +141,11 @@ struct cell *cells_find_slowly(struct agent_thread *self, uint64_t context, cons
     return cell;
 }
 
-struct cell *cells_create_serial(struct agent_thread *self)
+struct site_counters *cells_create_serial(struct agent_thread *self)
 {
     if (!self->ledger.memory.buckets)
         grow_buckets(&self->ledger.memory);
-    struct cell *cell = cells_allocate(self, sizeof *cell);
+    struct site_counters *cell = cells_allocate(self, sizeof *cell);
     if (!cell || !self->ledger.memory.buckets)
         return NULL;
     cell->shared.kind = SITE_SERIAL;

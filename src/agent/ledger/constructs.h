@@ -33,10 +33,10 @@ static ALWAYS_INLINE const struct task_construct *construct_of(struct site site)
     return construct_add(site.address, site.caller, site.label, site.outlined);
 }
 
-static ALWAYS_INLINE struct cell *cell_of_construct(struct agent_thread *self,
-                                                    const struct task_construct *construct)
+static ALWAYS_INLINE struct site_counters *cell_of_construct(struct agent_thread *self,
+                                                             const struct task_construct *construct)
 {
-    struct cell *cell = cells_peek_site(self, SITE_TASK, construct->address);
+    struct site_counters *cell = cells_peek_site(self, SITE_TASK, construct->address);
     return LIKELY(cell)
                ? cell
                : cells_find_slowly(self, context_of_site(self, SITE_TASK), construct->address,

@@ -2,7 +2,7 @@
 
 #include "agent/ledger/cells.h"
 
-void histogram_add(struct agent_thread *self, struct histogram *histogram,
+void histogram_add(struct agent_thread *self, struct octave_index *histogram,
                    _Atomic arena_ref *published, uint64_t ticks, uint64_t count)
 {
     unsigned bucket = duration_bucket(ticks), step = bucket % OCTAVE_STEPS;

@@ -9,10 +9,10 @@ struct octave {
 };
 
 // The agent's own index of the octaves.
-struct histogram {
+struct octave_index {
     struct octave *chains[8];
 };
 
 // `published` is the recorder's list of them.
-void histogram_add(struct agent_thread *self, struct histogram *histogram,
+void histogram_add(struct agent_thread *self, struct octave_index *histogram,
                    _Atomic arena_ref *published, uint64_t ticks, uint64_t count);

@@ -30,7 +30,7 @@ static void measure_transition_cost(struct agent_thread *self)
     for (int round = 0; round < COST_ROUNDS; round++) {
         uint64_t before = agent_now();
         for (int step = 0; step < COST_STEPS; step++) {
-            ledger_move(self, ledger_place(self));
+            ledger_move(self, ledger_target(self));
             atomic_signal_fence(memory_order_seq_cst);
         }
         best = LESSER(best, agent_now() - before);
@@ -61,14 +61,14 @@ bool ledger_thread_begin(struct agent_thread *self, bool pool_thread)
     if (first)
         set_scale();
     forget_previous_thread(self);
-    struct cell *serial = cells_create_serial(self);
+    struct site_counters *serial = cells_create_serial(self);
     if (!serial)
         return false;
     self->ledger.serial = serial;
     membership_begin(&self->ledger.member, NULL, serial);
     self->shared.position.serial_cell = serial->ref;
     self->shared.position.since = self->shared.began;
-    ledger_relabel(self, (struct place){serial, pool_thread ? STATE_IDLE : STATE_WORK});
+    ledger_relabel(self, (struct charge_target){serial, pool_thread ? STATE_IDLE : STATE_WORK});
     ledger_start_clocks(self);
     if (first)
         measure_transition_cost(self);

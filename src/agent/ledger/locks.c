@@ -12,7 +12,7 @@ static void lock_forget(struct agent_thread *self, unsigned at)
 
 void lock_drop_oldest(struct agent_thread *self)
 {
-    struct cell *cell = self->ledger.holders[0];
+    struct site_counters *cell = self->ledger.holders[0];
     uint64_t since = self->shared.position.held[0].since;
     cell->shared.held += since ? agent_now() - since : 0;
     cell->shared.untimed++;
@@ -23,7 +23,7 @@ bool lock_take_untimed(struct agent_thread *self, enum site_kind kind, struct re
                        uint64_t lock)
 {
     struct arena_position *position = &self->shared.position;
-    struct cell *cell = cells_peek_site(self, kind, call.from);
+    struct site_counters *cell = cells_peek_site(self, kind, call.from);
     if (!cell || cell->pace.skip == 0 || position->held_count >= MOST_HELD_LOCKS)
         return false;
     cell->pace.skip--;
@@ -44,13 +44,13 @@ static int find_hold(const struct arena_position *position, uint64_t lock, int b
     return below;
 }
 
-struct cell *lock_release(struct agent_thread *self, uint64_t lock)
+struct site_counters *lock_release(struct agent_thread *self, uint64_t lock)
 {
     struct arena_position *position = &self->shared.position;
     int at = find_hold(position, lock, position->held_count);
     if (at < 0)
         return NULL;
-    struct cell *cell = self->ledger.holders[at];
+    struct site_counters *cell = self->ledger.holders[at];
     uint64_t since = position->held[at].since;
     // A nest lock's inner holds lie within its outermost one.
     if (since && find_hold(position, lock, at) < 0 && site_is_lock(cell->shared.kind)) {
@@ -58,7 +58,7 @@ struct cell *lock_release(struct agent_thread *self, uint64_t lock)
         // Amid untimed calls, this is a hold that a signal found and began to time.
         if (cell->pace.skip < cell->pace.granted)
             pace_distrust_if_long(&cell->pace, held);
-        uint64_t each = pace_stand_in((struct place){cell, STATE_LOCK}, held);
+        uint64_t each = pace_stand_in((struct charge_target){cell, STATE_LOCK}, held);
         cell->shared.held += held + LESSER(cell->untimed_holds * each, cell->pace.between_calls);
         cell->untimed_holds = 0;
     }

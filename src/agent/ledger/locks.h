@@ -7,8 +7,9 @@
 // What a look at the lock has shown. A wait for one that is taken is always timed.
 enum lock_look { LOCK_UNSEEN, LOCK_FREE, LOCK_TAKEN };
 
-static ALWAYS_INLINE struct paced_call lock_wait_begin(struct agent_thread *self, struct cell *cell,
-                                                       uint64_t lock, enum lock_look look)
+static ALWAYS_INLINE struct paced_call lock_wait_begin(struct agent_thread *self,
+                                                       struct site_counters *cell, uint64_t lock,
+                                                       enum lock_look look)
 {
     self->shared.position.awaited_lock = lock;
     self->ledger.longest_free_lock =
@@ -31,8 +32,8 @@ static ALWAYS_INLINE enum lock_look lock_look_at(const void *lock)
 void lock_drop_oldest(struct agent_thread *self);
 
 // `since` is 0 for a hold that is not timed.
-static ALWAYS_INLINE void lock_hold(struct agent_thread *self, struct cell *cell, uint64_t lock,
-                                    uint64_t since)
+static ALWAYS_INLINE void lock_hold(struct agent_thread *self, struct site_counters *cell,
+                                    uint64_t lock, uint64_t since)
 {
     struct arena_position *position = &self->shared.position;
     if (UNLIKELY(position->held_count >= MOST_HELD_LOCKS))
@@ -65,7 +66,7 @@ static ALWAYS_INLINE bool lock_take_again(struct agent_thread *self, int entry, 
                                           uint64_t lock)
 {
     struct arena_position *position = &self->shared.position;
-    struct cell *cell = self->ledger.holders[0];
+    struct site_counters *cell = self->ledger.holders[0];
     if (UNLIKELY(self->ledger.repeated_lock.from != from ||
                  self->ledger.repeated_lock.entry != entry || position->held_count ||
                  !cell_is_current(cell) || cell->pace.skip == 0))
@@ -78,14 +79,14 @@ static ALWAYS_INLINE bool lock_take_again(struct agent_thread *self, int entry, 
 }
 
 // For a test that succeeded.
-static ALWAYS_INLINE void lock_acquired_at_once(struct agent_thread *self, struct cell *cell,
-                                                uint64_t lock)
+static ALWAYS_INLINE void lock_acquired_at_once(struct agent_thread *self,
+                                                struct site_counters *cell, uint64_t lock)
 {
     lock_acquired(self, lock_wait_begin(self, cell, lock, LOCK_FREE), lock);
 }
 
 // Ends the hold. Returns the cell that took the lock, or NULL if this thread has no record of it.
-struct cell *lock_release(struct agent_thread *self, uint64_t lock);
+struct site_counters *lock_release(struct agent_thread *self, uint64_t lock);
 
 // Ends the hold if it is the repeated lock's.
 static ALWAYS_INLINE bool lock_release_again(struct agent_thread *self, uint64_t lock)

@@ -4,9 +4,9 @@
 #include "agent/ledger/histogram.h"
 #include "agent/ledger/spin_lock.h"
 
-struct span_part {
+struct agent_span_part {
     struct arena_span_part shared;
-    struct span_part *next;
+    struct agent_span_part *next;
 };
 
 static struct shared_clock {
@@ -34,8 +34,8 @@ void shared_clock_reset(void)
     shared_clock = (struct shared_clock){0};
 }
 
-struct opening *opening_find(struct agent_thread *self, struct cell *region,
-                             const struct cell *from)
+struct opening *opening_find(struct agent_thread *self, struct site_counters *region,
+                             const struct site_counters *from)
 {
     for (struct opening **link = &region->openings; *link; link = &(*link)->next) {
         struct opening *opening = *link;
@@ -81,7 +81,7 @@ void opening_add_instance(struct agent_thread *self, struct opening *opening, ui
 void opening_add_span_part(struct agent_thread *self, struct opening *opening, code_ref task,
                            uint64_t ticks)
 {
-    struct span_part *part = opening->span_parts;
+    struct agent_span_part *part = opening->span_parts;
     while (part && part->shared.task != task)
         part = part->next;
     if (!part) {

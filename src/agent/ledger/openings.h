@@ -5,15 +5,15 @@
 
 struct opening {
     struct arena_opening shared;
-    const struct cell *from;
+    const struct site_counters *from;
     struct opening *next; // Of the same region cell.
-    struct histogram durations;
-    struct span_part *span_parts;
+    struct octave_index durations;
+    struct agent_span_part *span_parts;
 };
 
 // NULL when the arena is full.
-struct opening *opening_find(struct agent_thread *self, struct cell *region,
-                             const struct cell *from);
+struct opening *opening_find(struct agent_thread *self, struct site_counters *region,
+                             const struct site_counters *from);
 void opening_add_instance(struct agent_thread *self, struct opening *opening, uint64_t begin,
                           uint64_t end);
 void opening_add_span_part(struct agent_thread *self, struct opening *opening, code_ref task,

@@ -17,21 +17,21 @@ enum {
 
 // A site is dense if its calls come this often. Where the call is itself the program's work or a
 // wait for others, its length varies more, and estimates are a last resort.
-static uint64_t dense_gap(struct place call)
+static uint64_t dense_gap(struct charge_target call)
 {
     bool varies = call.state == STATE_WORK || call.state == STATE_IMBALANCE;
     return (varies ? 2 : 10) * ledger_scale.microsecond;
 }
 
-uint64_t pace_stand_in(struct place call, uint64_t ticks)
+uint64_t pace_stand_in(struct charge_target call, uint64_t ticks)
 {
     // A stretch of work has had the agent's share taken out already.
     ticks -= call.state == STATE_WORK ? 0 : LESSER(ticks, ledger_scale.clock_read);
     return LESSER(ticks, 2 * dense_gap(call));
 }
 
-static void move_estimate(struct agent_thread *self, struct place from, struct place to,
-                          uint64_t ticks)
+static void move_estimate(struct agent_thread *self, struct charge_target from,
+                          struct charge_target to, uint64_t ticks)
 {
     uint64_t *source = &from.cell->shared.time[from.state];
     ticks = LESSER(ticks, *source);
@@ -43,7 +43,8 @@ static void move_estimate(struct agent_thread *self, struct place from, struct p
 
 // A long call cannot have hidden in a gap that a signal or a preemption explains, unless the
 // thread also slept. Nor is a wait for a lock that looked free a long one.
-static bool may_hide_long_call(const struct thread_ledger *ledger, const struct pace *pace)
+static bool may_hide_long_call(const struct thread_ledger *ledger,
+                               const struct timing_throttle *pace)
 {
     return ledger->slept_at > pace->last_timed ||
            (!pace->sees_contention && ledger->disturbed_at <= pace->last_timed);
@@ -51,8 +52,8 @@ static bool may_hide_long_call(const struct thread_ledger *ledger, const struct 
 
 // Whether a gap of LONG_CALL_US or more, which ends with a call of `ticks`, leaves the site
 // trusted.
-static bool excuse_gap(const struct thread_ledger *ledger, struct pace *pace, uint64_t ticks,
-                       bool had_untimed)
+static bool excuse_gap(const struct thread_ledger *ledger, struct timing_throttle *pace,
+                       uint64_t ticks, bool had_untimed)
 {
     if (!may_hide_long_call(ledger, pace))
         return true;
@@ -69,8 +70,8 @@ static bool excuse_gap(const struct thread_ledger *ledger, struct pace *pace, ui
     return excused;
 }
 
-static void update_streak(struct agent_thread *self, struct pace *pace, struct place call,
-                          uint64_t gap, uint64_t ticks, uint32_t untimed)
+static void update_streak(struct agent_thread *self, struct timing_throttle *pace,
+                          struct charge_target call, uint64_t gap, uint64_t ticks, uint32_t untimed)
 {
     uint64_t allowed = (untimed + 1) * dense_gap(call);
     if (gap <= allowed) {
@@ -85,7 +86,7 @@ static void update_streak(struct agent_thread *self, struct pace *pace, struct p
     }
 }
 
-static void grant_untimed_calls(struct pace *pace, uint64_t gap, uint32_t untimed)
+static void grant_untimed_calls(struct timing_throttle *pace, uint64_t gap, uint32_t untimed)
 {
     if (pace->distrust == NEVER_UNTIMED)
         return;
@@ -99,8 +100,8 @@ static void grant_untimed_calls(struct pace *pace, uint64_t gap, uint32_t untime
     pace->granted = pace->skip = (uint32_t)(skip + hash_mix(pace->last_timed) % (skip / 2));
 }
 
-uint32_t pace_end_timed(struct agent_thread *self, struct pace *pace, struct place call,
-                        struct place home, uint64_t ticks)
+uint32_t pace_end_timed(struct agent_thread *self, struct timing_throttle *pace,
+                        struct charge_target call, struct charge_target home, uint64_t ticks)
 {
     uint64_t now = self->shared.position.since, gap = now - pace->last_timed;
     uint32_t untimed = pace->granted - pace->skip;
@@ -120,7 +121,7 @@ uint32_t pace_end_timed(struct agent_thread *self, struct pace *pace, struct pla
     return untimed;
 }
 
-void pace_distrust_if_long(struct pace *pace, uint64_t seen)
+void pace_distrust_if_long(struct timing_throttle *pace, uint64_t seen)
 {
     if (seen < LONG_CALL_US * ledger_scale.microsecond)
         return;
@@ -128,7 +129,8 @@ void pace_distrust_if_long(struct pace *pace, uint64_t seen)
     pace->distrust = NEVER_UNTIMED;
 }
 
-void pace_review_caught(struct agent_thread *self, struct pace *pace, struct place call)
+void pace_review_caught(struct agent_thread *self, struct timing_throttle *pace,
+                        struct charge_target call)
 {
     uint64_t caught_at = self->ledger.caught_at, now = agent_now();
     self->ledger.caught_at = 0;
@@ -138,7 +140,7 @@ void pace_review_caught(struct agent_thread *self, struct pace *pace, struct pla
     // The signal fell at a random point of a long call, whose beginning nobody saw.
     uint64_t likely = GREATER(self->ledger.before_catch / 2, TICK_US * ledger_scale.microsecond);
     uint64_t unseen = LESSER(seen, LESSER(likely, MOST_UNSEEN_US * ledger_scale.microsecond));
-    struct place home = ledger_place(self);
+    struct charge_target home = ledger_target(self);
     arena_ref team = self->shared.position.instance.team;
     struct late_stretch stretches[] = {{home, caught_at - unseen, team}, {call, now, team}};
     uint64_t preempted = ledger_book_late(self, stretches, COUNT_OF(stretches));
@@ -148,22 +150,23 @@ void pace_review_caught(struct agent_thread *self, struct pace *pace, struct pla
 
 // The processor would read the clock while a cache miss is still under way, and an estimate would
 // multiply the error.
-static void drain_if_standing_in(const struct cell *cell)
+static void drain_if_standing_in(const struct site_counters *cell)
 {
     if (cell->pace.granted)
         arch_drain_pipeline();
 }
 
-struct place paced_begin_timed(struct agent_thread *self, struct cell *cell,
-                               enum thread_state state)
+struct charge_target paced_begin_timed(struct agent_thread *self, struct site_counters *cell,
+                                       enum thread_state state)
 {
     drain_if_standing_in(cell);
-    struct place before = ledger_enter(self, cell, state);
+    struct charge_target before = ledger_enter(self, cell, state);
     drain_if_standing_in(cell);
     return before;
 }
 
-uint32_t paced_end_timed(struct agent_thread *self, struct place call, struct place before)
+uint32_t paced_end_timed(struct agent_thread *self, struct charge_target call,
+                         struct charge_target before)
 {
     drain_if_standing_in(call.cell);
     // Only the call's last stretch counts: task bodies may have run inside it.

@@ -8,8 +8,8 @@
 #include "agent/ledger/transition.h"
 
 // Whether this call is to go untimed. If so, samples see `state` until pace_end_untimed.
-static ALWAYS_INLINE bool pace_begin_untimed(struct agent_thread *self, struct pace *pace,
-                                             enum thread_state state)
+static ALWAYS_INLINE bool pace_begin_untimed(struct agent_thread *self,
+                                             struct timing_throttle *pace, enum thread_state state)
 {
     if (pace->skip == 0)
         return false;
@@ -18,10 +18,11 @@ static ALWAYS_INLINE bool pace_begin_untimed(struct agent_thread *self, struct p
     return true;
 }
 
-void pace_review_caught(struct agent_thread *self, struct pace *pace, struct place call);
+void pace_review_caught(struct agent_thread *self, struct timing_throttle *pace,
+                        struct charge_target call);
 
-static ALWAYS_INLINE void pace_end_untimed(struct agent_thread *self, struct pace *pace,
-                                           struct place call)
+static ALWAYS_INLINE void pace_end_untimed(struct agent_thread *self, struct timing_throttle *pace,
+                                           struct charge_target call)
 {
     self->shared.position.untimed_state = 0;
     atomic_signal_fence(memory_order_seq_cst);
@@ -31,33 +32,34 @@ static ALWAYS_INLINE void pace_end_untimed(struct agent_thread *self, struct pac
 
 // After a timed call that was booked to `call` and took `ticks`; `home` is where the untimed calls
 // before it were booked. Returns their number.
-uint32_t pace_end_timed(struct agent_thread *self, struct pace *pace, struct place call,
-                        struct place home, uint64_t ticks);
+uint32_t pace_end_timed(struct agent_thread *self, struct timing_throttle *pace,
+                        struct charge_target call, struct charge_target home, uint64_t ticks);
 
 // What each untimed call is taken to have lasted, given a timed one.
-uint64_t pace_stand_in(struct place call, uint64_t ticks);
+uint64_t pace_stand_in(struct charge_target call, uint64_t ticks);
 // For a call that a signal found untimed, and that went on for `seen` ticks.
-void pace_distrust_if_long(struct pace *pace, uint64_t seen);
+void pace_distrust_if_long(struct timing_throttle *pace, uint64_t seen);
 
 // Times the site's next calls, because this one was no brief call.
-static ALWAYS_INLINE void pace_interrupt(struct pace *pace)
+static ALWAYS_INLINE void pace_interrupt(struct timing_throttle *pace)
 {
     pace->granted -= pace->skip;
     pace->skip = pace->streak = 0;
 }
 
 // Out of line and with scalar arguments, so that the untimed path stays in registers.
-struct place paced_begin_timed(struct agent_thread *self, struct cell *cell,
-                               enum thread_state state);
-uint32_t paced_end_timed(struct agent_thread *self, struct place call, struct place before);
+struct charge_target paced_begin_timed(struct agent_thread *self, struct site_counters *cell,
+                                       enum thread_state state);
+uint32_t paced_end_timed(struct agent_thread *self, struct charge_target call,
+                         struct charge_target before);
 
 // Brackets a call into the runtime with its cell's pace.
-static ALWAYS_INLINE struct paced_call paced_begin(struct agent_thread *self, struct cell *cell,
-                                                   enum thread_state state)
+static ALWAYS_INLINE struct paced_call
+paced_begin(struct agent_thread *self, struct site_counters *cell, enum thread_state state)
 {
     if (pace_begin_untimed(self, &cell->pace, state))
         return (struct paced_call){.cell = cell};
-    struct place before = paced_begin_timed(self, cell, state);
+    struct charge_target before = paced_begin_timed(self, cell, state);
     return (struct paced_call){cell, before.cell, before.state};
 }
 
@@ -69,9 +71,9 @@ static ALWAYS_INLINE void paced_keep(struct paced_call *kept, struct paced_call 
     kept->before_state = call.before_state;
 }
 
-static ALWAYS_INLINE struct place paced_before(struct paced_call call)
+static ALWAYS_INLINE struct charge_target paced_before(struct paced_call call)
 {
-    return (struct place){call.before_cell, call.before_state};
+    return (struct charge_target){call.before_cell, call.before_state};
 }
 
 // Returns how many untimed calls a timed one stood for.
@@ -79,7 +81,7 @@ static ALWAYS_INLINE uint32_t paced_end(struct agent_thread *self, struct paced_
                                         enum thread_state state)
 {
     if (call.before_cell)
-        return paced_end_timed(self, (struct place){call.cell, state}, paced_before(call));
-    pace_end_untimed(self, &call.cell->pace, (struct place){call.cell, state});
+        return paced_end_timed(self, (struct charge_target){call.cell, state}, paced_before(call));
+    pace_end_untimed(self, &call.cell->pace, (struct charge_target){call.cell, state});
     return 0;
 }

@@ -23,7 +23,7 @@ static void explain_time_before(struct agent_thread *self, struct task_run *run,
         if (ledger->creation == CREATION_MAY_WAIT_FIRST && !brief)
             ledger_relabel(self, run->before);
     } else if (is_waiting_for_tasks(run->before.state) && brief) {
-        ledger_relabel(self, (struct place){run->cell, STATE_TASKING});
+        ledger_relabel(self, (struct charge_target){run->cell, STATE_TASKING});
     }
 }
 
@@ -39,10 +39,10 @@ void task_run_begin_timed(struct agent_thread *self, struct task_run *run, struc
         span_task_resume(span);
 
     uint64_t now = agent_now();
-    run->before = ledger_place(self);
+    run->before = ledger_target(self);
     explain_time_before(self, run, now);
-    run->home = ledger_place(self);
-    ledger_move_at(self, (struct place){run->cell, STATE_WORK}, now);
+    run->home = ledger_target(self);
+    ledger_move_at(self, (struct charge_target){run->cell, STATE_WORK}, now);
 
     run->outer_work = ledger->own_work;
     run->outer_creation = ledger->creation;
@@ -68,7 +68,7 @@ uint64_t task_run_end_timed(struct agent_thread *self, const struct task_run *ru
     struct task_detail *detail = run->cell->task;
     if (!detail || run->is_runtimes_own)
         return earlier_work + work;
-    struct place body = {run->cell, STATE_WORK};
+    struct charge_target body = {run->cell, STATE_WORK};
     uint32_t untimed = pace_end_timed(self, &detail->bodies, body, run->home, work);
     if (!leaf || !finished || earlier_work)
         pace_interrupt(&detail->bodies);

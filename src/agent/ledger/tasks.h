@@ -6,8 +6,8 @@
 #include "agent/ledger/span.h"
 
 struct task_detail {
-    struct pace bodies;
-    struct histogram sizes;
+    struct timing_throttle bodies;
+    struct octave_index sizes;
 };
 
 // A call that creates tasks, and may run some.
@@ -17,8 +17,8 @@ struct task_creation {
 };
 
 // `creation` is a CREATION_ value: whether the runtime may also wait inside the call.
-static ALWAYS_INLINE struct task_creation task_creation_begin(struct agent_thread *self,
-                                                              struct cell *cell, int creation)
+static ALWAYS_INLINE struct task_creation
+task_creation_begin(struct agent_thread *self, struct site_counters *cell, int creation)
 {
     // Inside a task, an estimate would blur that task's size.
     if (UNLIKELY(creation != CREATION_PLAIN || self->ledger.member.span_task ||
@@ -37,12 +37,12 @@ static ALWAYS_INLINE void task_creation_end(struct agent_thread *self, struct ta
 
 // One uninterrupted run of a task's body. An untied task may have several.
 struct task_run {
-    struct cell *cell;
+    struct site_counters *cell;
     bool timed;
     bool is_runtimes_own; // It only makes more tasks, and so has no size.
     uint8_t outer_untimed_state;
     uint8_t outer_creation;
-    struct place before, home;
+    struct charge_target before, home;
     uint64_t outer_work, transitions;
     struct span_task *outer_span_task;
 };
@@ -53,7 +53,7 @@ uint64_t task_run_end_timed(struct agent_thread *self, const struct task_run *ru
 
 // `span` is the task's record, if the span is followed. The caller counts the task.
 static ALWAYS_INLINE void task_run_begin(struct agent_thread *self, struct task_run *run,
-                                         struct cell *cell, struct span_task *span)
+                                         struct site_counters *cell, struct span_task *span)
 {
     run->cell = cell;
     run->is_runtimes_own = false;
@@ -73,7 +73,8 @@ static ALWAYS_INLINE uint64_t task_run_end(struct agent_thread *self, const stru
         // Any call into the runtime shows that this body was no tiny leaf.
         if (UNLIKELY(self->shared.position.untimed_state != STATE_WORK + 1))
             pace_interrupt(&run->cell->task->bodies);
-        pace_end_untimed(self, &run->cell->task->bodies, (struct place){run->cell, STATE_WORK});
+        pace_end_untimed(self, &run->cell->task->bodies,
+                         (struct charge_target){run->cell, STATE_WORK});
     }
     self->shared.position.untimed_state = run->outer_untimed_state;
     return earlier_work;

@@ -79,10 +79,10 @@ struct posting *team_fork(struct agent_thread *self, const struct fork_order *or
         team->shared_clock = shared_clock_read(now, 1);
     book_events(self);
 
-    team->set_aside.place = ledger_place(self);
+    team->set_aside.place = ledger_target(self);
     // The size is a guess until the opener joins; nothing is booked to the cell before then.
     team->cell = cell_of_region(self, &order->site, (struct seat){level, 0, team->size});
-    ledger_move_at(self, (struct place){team->cell, STATE_CREATION}, now);
+    ledger_move_at(self, (struct charge_target){team->cell, STATE_CREATION}, now);
     team->set_aside.member = ledger->member;
     team->set_aside.instance = position->instance;
     team->set_aside.own_work = ledger->own_work;
@@ -117,13 +117,14 @@ static void report_opener(struct agent_thread *self, const struct team *team, en
                                                        .cell = team->cell->ref});
 }
 
-static struct cell *join_as_opener(struct agent_thread *self, struct team *team, unsigned size)
+static struct site_counters *join_as_opener(struct agent_thread *self, struct team *team,
+                                            unsigned size)
 {
     if (size != team->size) {
         team->size = size;
         team->cell =
             cell_of_region(self, &team->order.site, (struct seat){team->order.level, 0, size});
-        ledger_relabel(self, (struct place){team->cell, STATE_CREATION});
+        ledger_relabel(self, (struct charge_target){team->cell, STATE_CREATION});
     }
     team->opening = opening_find(self, team->cell, team->set_aside.place.cell);
     if (team->opening) {
@@ -132,7 +133,7 @@ static struct cell *join_as_opener(struct agent_thread *self, struct team *team,
             report_opener(self, team, SAMPLE_OPENER);
     }
     team->postings[team->turn ^ 1].begin = 0; // Claims the line.
-    ledger_move(self, (struct place){team->cell, STATE_WORK});
+    ledger_move(self, (struct charge_target){team->cell, STATE_WORK});
     return team->cell;
 }
 
@@ -150,7 +151,7 @@ static void describe_rest(struct agent_thread *self, struct late_stretch stretch
     // Without word from the opener, the runtime has let the worker go just ahead of it.
     idle_since = idle_since ? LESSER(idle_since, until) : until;
     arena_ref team = position->instance.team;
-    stretches[0] = (struct late_stretch){ledger_place(self), idle_since, team};
+    stretches[0] = (struct late_stretch){ledger_target(self), idle_since, team};
     stretches[1] = (struct late_stretch){{self->ledger.serial, STATE_IDLE}, until, team};
 }
 
@@ -166,8 +167,8 @@ static void catch_up(struct agent_thread *self, struct late_stretch *stretches, 
     }
 }
 
-static struct cell *join_as_worker(struct agent_thread *self, const struct posting *posting,
-                                   struct seat seat)
+static struct site_counters *join_as_worker(struct agent_thread *self,
+                                            const struct posting *posting, struct seat seat)
 {
     struct team *team = posting->team;
     uint64_t begin = posting->begin;
@@ -180,7 +181,7 @@ static struct cell *join_as_worker(struct agent_thread *self, const struct posti
     struct agent_thread *_Atomic *slot = member_slot(team, seat.position);
     if (slot && atomic_load_explicit(slot, memory_order_relaxed) != self)
         atomic_store_explicit(slot, self, memory_order_relaxed);
-    struct cell *cell = cell_of_region(self, &team->order.site, seat);
+    struct site_counters *cell = cell_of_region(self, &team->order.site, seat);
     if (UNLIKELY(self->shared.began > begin))
         cell->shared.unborn += self->shared.began - begin;
 
@@ -190,7 +191,7 @@ static struct cell *join_as_worker(struct agent_thread *self, const struct posti
     struct arena_position *position = &self->shared.position;
     position->instance = (struct instance_key){.begin = begin, .team = team->ref};
     position->parked = false;
-    ledger_relabel(self, (struct place){cell, STATE_WORK});
+    ledger_relabel(self, (struct charge_target){cell, STATE_WORK});
     self->shared.in_team = true;
     return cell;
 }
@@ -199,7 +200,7 @@ void team_join(struct agent_thread *self, const struct posting *posting, unsigne
                unsigned size)
 {
     struct team *team = posting->team;
-    struct cell *cell =
+    struct site_counters *cell =
         self->ledger.opened == team
             ? join_as_opener(self, team, size)
             : join_as_worker(self, posting, (struct seat){team->order.level, position, size});
@@ -220,7 +221,7 @@ void team_expect_join(const struct agent_thread *self)
 void team_arrive(struct agent_thread *self)
 {
     struct membership *member = &self->ledger.member;
-    ledger_move(self, (struct place){member->region, STATE_IMBALANCE});
+    ledger_move(self, (struct charge_target){member->region, STATE_IMBALANCE});
     member->workshare = NULL;
     if (UNLIKELY(member->span_task))
         span_implicit_end(self);

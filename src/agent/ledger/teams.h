@@ -48,12 +48,12 @@ struct team {
     CACHE_ALIGNED unsigned size;
     unsigned turn;
     uint64_t begin, end;
-    struct cell *cell;
+    struct site_counters *cell;
     struct opening *opening;
     uint64_t shared_clock;
     struct team *inner, *outer;
     struct {
-        struct place place;
+        struct charge_target place;
         struct membership member;
         struct instance_key instance;
         uint64_t own_work;

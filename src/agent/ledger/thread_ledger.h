@@ -5,7 +5,7 @@
 #include "protocol/arena.h"
 
 // Decides which of a site's calls are timed; see ledger/pace.h.
-struct pace {
+struct timing_throttle {
     uint32_t skip;        // Calls to leave untimed before the next timed one.
     uint32_t granted;     // What `skip` started from.
     uint32_t streak;      // Timed calls in a row that came densely.
@@ -16,14 +16,14 @@ struct pace {
     uint64_t between_calls; // Of the latest run of untimed calls, the time outside them.
 };
 
-struct cell {
-    struct pace pace;
+struct site_counters {
+    struct timing_throttle pace;
     struct arena_cell shared;
     arena_ref ref;
     uint32_t generation; // Of the modules, when `address` was last known to mean `shared.code`.
     const void *address;
     uint64_t context;
-    struct cell *next_in_bucket;
+    struct site_counters *next_in_bucket;
     // No union: when the arena is full, a region's cell stands in for the sites inside it.
     struct opening *openings; // Of a region.
     struct task_detail *task; // Of a task construct.
@@ -31,27 +31,27 @@ struct cell {
 };
 
 // Where time is booked.
-struct place {
-    struct cell *cell;
+struct charge_target {
+    struct site_counters *cell;
     enum thread_state state;
 };
 
 // What a thread has in its innermost region. An opener sets it aside while the new region runs.
 struct membership {
-    struct team *team;      // NULL outside any region.
-    struct cell *region;    // Or the serial cell.
-    struct cell *recent;    // The site last looked up in it, or the region itself.
-    struct cell *workshare; // The loop or sections that it is in, or NULL.
-    struct cell *before_workshare;
-    struct cell *last_workshare; // The one that an implicit barrier would close.
-    struct span_task *span_task; // NULL unless the span is followed.
+    struct team *team;               // NULL outside any region.
+    struct site_counters *region;    // Or the serial cell.
+    struct site_counters *recent;    // The site last looked up in it, or the region itself.
+    struct site_counters *workshare; // The loop or sections that it is in, or NULL.
+    struct site_counters *before_workshare;
+    struct site_counters *last_workshare; // The one that an implicit barrier would close.
+    struct span_task *span_task;          // NULL unless the span is followed.
     const struct binding *binding;
     unsigned ignored_regions; // Open ones that OMPT announced and the ledger does not follow.
     unsigned doacross_depth;  // Of the latest doacross loop that libgomp started.
 };
 
 static inline void membership_begin(struct membership *member, struct team *team,
-                                    struct cell *region)
+                                    struct site_counters *region)
 {
     *member = (struct membership){.team = team, .region = region, .recent = region};
 }
@@ -67,15 +67,15 @@ struct ompt_notes {
     uint64_t chunk_size;
     const struct task_construct *creating;   // While a hook is creating its tasks.
     const struct task_construct *undeferred; // Of the one task that is announced next.
-    struct cell *last_lock_cell;
+    struct site_counters *last_lock_cell;
     struct ompt_frame *frames; // Kept when the thread's record is reused.
     uint32_t frame_count, frame_capacity;
 };
 
 // A wait for a lock, or an atomic section, that begins in one call and ends in another.
 struct paced_call {
-    struct cell *cell;        // NULL if none is open.
-    struct cell *before_cell; // NULL if the call is not timed.
+    struct site_counters *cell;        // NULL if none is open.
+    struct site_counters *before_cell; // NULL if the call is not timed.
     enum thread_state before_state;
 };
 
@@ -90,7 +90,7 @@ struct repeated_lock {
 };
 
 struct thread_ledger {
-    struct cell *cell;
+    struct site_counters *cell;
     uint64_t next_probe;
     uint64_t own_work;           // Of the running task, without the tasks inside it.
     uint64_t not_work;           // Since the CPU clock was last read.
@@ -98,11 +98,11 @@ struct thread_ledger {
     uint64_t before_catch;       // The time from the sample before that one.
     uint64_t sampled_at;
     struct membership member;
-    struct cell *serial;
+    struct site_counters *serial;
     struct team *opened; // The innermost team that this thread opened and has not closed.
     const struct posting *likely_posting; // Of a worker: the next one of its last team.
     struct paced_call acquiring, atomic;
-    struct cell *holders[MOST_HELD_LOCKS]; // The cells of `position.held`.
+    struct site_counters *holders[MOST_HELD_LOCKS]; // The cells of `position.held`.
     struct repeated_lock repeated_lock;
     enum { CREATION_PLAIN, CREATION_MAY_WAIT_FIRST, CREATION_WAITS_LAST } creation;
     struct ompt_notes ompt;
@@ -115,7 +115,7 @@ struct thread_ledger {
     // Kept when the thread's record is reused.
     struct ledger_memory {
         struct block *first, *current;
-        struct cell **buckets;
+        struct site_counters **buckets;
         uint32_t bucket_count, cell_count;
         struct team *teams;
         struct span_record *spare_span_records;

@@ -125,7 +125,7 @@ uint64_t ledger_book_late(struct agent_thread *self, struct late_stretch *stretc
 
 void ledger_book_noteworthy(struct agent_thread *self, uint64_t until)
 {
-    struct late_stretch stretch = {ledger_place(self), until, self->shared.position.instance.team};
+    struct late_stretch stretch = {ledger_target(self), until, self->shared.position.instance.team};
     ledger_book_late(self, &stretch, 1);
 }
 

@@ -11,13 +11,13 @@ extern INTERNAL struct ledger_scale {
     uint64_t hook_residue; // What the hooks at its two ends add to a stretch of work.
 } ledger_scale;
 
-static inline struct place ledger_place(const struct agent_thread *self)
+static inline struct charge_target ledger_target(const struct agent_thread *self)
 {
-    return (struct place){self->ledger.cell, self->shared.position.state};
+    return (struct charge_target){self->ledger.cell, self->shared.position.state};
 }
 
 // Changes where the time since the last transition will be booked.
-static inline void ledger_relabel(struct agent_thread *self, struct place place)
+static inline void ledger_relabel(struct agent_thread *self, struct charge_target place)
 {
     self->ledger.cell = place.cell;
     self->shared.position.cell = place.cell->ref;
@@ -43,7 +43,7 @@ static inline void ledger_book(struct agent_thread *self, uint64_t until)
 
 // A stretch that is booked after the fact.
 struct late_stretch {
-    struct place place;
+    struct charge_target place;
     uint64_t until;
     arena_ref team;
 };
@@ -61,7 +61,7 @@ static inline bool ledger_is_noteworthy(const struct agent_thread *self, uint64_
            now - self->shared.position.since >= ledger_scale.long_stretch;
 }
 
-static inline void ledger_move_at(struct agent_thread *self, struct place to, uint64_t now)
+static inline void ledger_move_at(struct agent_thread *self, struct charge_target to, uint64_t now)
 {
     if (UNLIKELY(ledger_is_noteworthy(self, now)))
         ledger_book_noteworthy(self, now);
@@ -71,16 +71,16 @@ static inline void ledger_move_at(struct agent_thread *self, struct place to, ui
     ledger_relabel(self, to);
 }
 
-static inline void ledger_move(struct agent_thread *self, struct place to)
+static inline void ledger_move(struct agent_thread *self, struct charge_target to)
 {
     ledger_move_at(self, to, agent_now());
 }
 
 // Returns the place to move back to.
-static inline struct place ledger_enter(struct agent_thread *self, struct cell *cell,
-                                        enum thread_state state)
+static inline struct charge_target ledger_enter(struct agent_thread *self,
+                                                struct site_counters *cell, enum thread_state state)
 {
-    struct place before = ledger_place(self);
-    ledger_move(self, (struct place){cell, state});
+    struct charge_target before = ledger_target(self);
+    ledger_move(self, (struct charge_target){cell, state});
     return before;
 }

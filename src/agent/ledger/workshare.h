@@ -5,24 +5,24 @@
 #include "agent/ledger/span.h"
 
 // From the last transition on, the thread's time is booked to the loop or sections.
-static ALWAYS_INLINE void workshare_adopt(struct agent_thread *self, struct cell *cell)
+static ALWAYS_INLINE void workshare_adopt(struct agent_thread *self, struct site_counters *cell)
 {
     struct membership *member = &self->ledger.member;
     if (!member->workshare)
         member->before_workshare = self->ledger.cell;
     member->workshare = member->last_workshare = cell;
     cell->shared.count++;
-    ledger_relabel(self, (struct place){cell, self->shared.position.state});
+    ledger_relabel(self, (struct charge_target){cell, self->shared.position.state});
 }
 
-static ALWAYS_INLINE void workshare_begin(struct agent_thread *self, struct cell *cell,
+static ALWAYS_INLINE void workshare_begin(struct agent_thread *self, struct site_counters *cell,
                                           enum thread_state state)
 {
     ledger_enter(self, self->ledger.cell, state);
     workshare_adopt(self, cell);
 }
 
-static ALWAYS_INLINE void workshare_describe(struct cell *cell, enum schedule schedule,
+static ALWAYS_INLINE void workshare_describe(struct site_counters *cell, enum schedule schedule,
                                              uint64_t chunk_size)
 {
     cell->shared.schedule = schedule;
@@ -30,30 +30,31 @@ static ALWAYS_INLINE void workshare_describe(struct cell *cell, enum schedule sc
 }
 
 // Every member is told the whole count, so only one books it.
-static ALWAYS_INLINE void workshare_add_iterations(struct cell *cell, uint64_t iterations)
+static ALWAYS_INLINE void workshare_add_iterations(struct site_counters *cell, uint64_t iterations)
 {
     if (cell->shared.position == 0)
         cell->shared.iterations += iterations;
 }
 
 // The place to which a thread returns from its loop or sections.
-static ALWAYS_INLINE struct place workshare_leave(struct agent_thread *self)
+static ALWAYS_INLINE struct charge_target workshare_leave(struct agent_thread *self)
 {
     struct membership *member = &self->ledger.member;
     if (!member->workshare)
-        return ledger_place(self);
+        return ledger_target(self);
     member->workshare = NULL;
-    return (struct place){member->before_workshare, STATE_WORK};
+    return (struct charge_target){member->before_workshare, STATE_WORK};
 }
 
 // A cancelled loop ends here too. Only a barrier that closes nothing can go untimed.
-static ALWAYS_INLINE struct paced_call barrier_begin(struct agent_thread *self, struct cell *cell)
+static ALWAYS_INLINE struct paced_call barrier_begin(struct agent_thread *self,
+                                                     struct site_counters *cell)
 {
     struct membership *member = &self->ledger.member;
     if (cell->shared.kind == SITE_BARRIER && !member->workshare && !member->span_task)
         return paced_begin(self, cell, STATE_IMBALANCE);
-    struct place after = workshare_leave(self);
-    ledger_move(self, (struct place){cell, STATE_IMBALANCE});
+    struct charge_target after = workshare_leave(self);
+    ledger_move(self, (struct charge_target){cell, STATE_IMBALANCE});
     if (UNLIKELY(member->span_task))
         span_barrier_arrive(self);
     return (struct paced_call){NULL, after.cell, after.state};

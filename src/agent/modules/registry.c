@@ -13,14 +13,14 @@
 
 enum { BUCKETS = 256 };
 
-struct entry {
+struct registered_module {
     struct arena_module shared;
     struct unwind_module module;
     uint64_t identity;
-    struct entry *next;
+    struct registered_module *next;
 };
 
-static struct entry *_Atomic buckets[BUCKETS];
+static struct registered_module *_Atomic buckets[BUCKETS];
 static _Atomic uint32_t numbers;
 
 // Tells apart the files that take the same addresses in turn, however they were unloaded.
@@ -66,14 +66,14 @@ static arena_ref path_of(const struct loaded_file *file)
     return agent_ref(path);
 }
 
-static struct entry *describe(const struct loaded_file *file, struct note id)
+static struct registered_module *describe(const struct loaded_file *file, struct note id)
 {
     uint32_t number = numbers < CODE_MOST_MODULES ? ++numbers : UINT32_MAX;
     if (number > CODE_MOST_MODULES) {
         agent_count_trouble(TROUBLE_TOO_MANY_MODULES);
         return NULL;
     }
-    struct entry *entry = agent_allocate(sizeof *entry);
+    struct registered_module *entry = agent_allocate(sizeof *entry);
     if (!entry)
         return NULL;
     entry->module.number = entry->shared.number = number;
@@ -99,10 +99,10 @@ const struct unwind_module *registry_find(uintptr_t address)
     struct note id = notes_find(&file, "GNU", NT_GNU_BUILD_ID);
     id.size = LESSER(id.size, BUILD_ID_MOST_BYTES);
     uint64_t identity = identity_of(&file, id);
-    struct entry *_Atomic *bucket = &buckets[identity % BUCKETS];
-    struct entry *first = *bucket, *added = NULL;
+    struct registered_module *_Atomic *bucket = &buckets[identity % BUCKETS];
+    struct registered_module *first = *bucket, *added = NULL;
     do {
-        for (struct entry *entry = first; entry; entry = entry->next)
+        for (struct registered_module *entry = first; entry; entry = entry->next)
             if (entry->identity == identity)
                 return &entry->module;
         if (!added && !(added = describe(&file, id)))

@@ -33,14 +33,14 @@ extern INTERNAL _Atomic bool ompt_is_active;
 
 // The agent first, then each runtime that it is the tool of.
 enum { MOST_OMPT_MODULES = 5 };
-extern INTERNAL struct extent {
+extern INTERNAL struct module_extent {
     uintptr_t start, size;
 } ompt_modules[MOST_OMPT_MODULES];
 
 // False for NULL and for an address in the agent or a runtime.
 static ALWAYS_INLINE bool ompt_is_program_code(const void *code)
 {
-    for (const struct extent *module = ompt_modules;
+    for (const struct module_extent *module = ompt_modules;
          module < ompt_modules + MOST_OMPT_MODULES && module->size; module++)
         if ((uintptr_t)code - module->start < module->size)
             return false;

@@ -12,7 +12,7 @@ struct ompt_frame {
     enum frame_kind kind;
     union {
         struct {
-            struct place after;
+            struct charge_target after;
             struct paced_call barrier;
             // For the span, the first of those that a taskwait names.
             int dependence_count;

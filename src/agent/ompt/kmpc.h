@@ -18,7 +18,8 @@ struct kmpc_call {
 };
 
 // Without OMPT these hooks would see loops and tasks but no regions, so they then do nothing.
-static ALWAYS_INLINE struct kmpc_call kmpc_call(enum entry entry, word ident, const void *from)
+static ALWAYS_INLINE struct kmpc_call kmpc_call(enum entry_point entry, word ident,
+                                                const void *from)
 {
     const struct ident *place = (const struct ident *)ident;
     struct kmpc_call call = {real_of(entry, from).function, thread_self(),

@@ -4,8 +4,8 @@
 #include "base/arch.h"
 
 // The runtime starts its tool inside the first fork, so the note is made in any case.
-static any_function *observe_fork(enum entry entry, const struct ident *place, const void *outlined,
-                                  const void *from)
+static any_function *observe_fork(enum entry_point entry, const struct ident *place,
+                                  const void *outlined, const void *from)
 {
     struct agent_thread *self = thread_self();
     const char *label = place ? place->source : NULL;
@@ -72,7 +72,7 @@ static uint64_t decode_chunk_size(word code, int64_t chunk)
     return chosen && chunk > 0 ? (uint64_t)chunk : 0;
 }
 
-static word divide_statically(enum entry entry, const void *from, int64_t chunk, WORDS_10)
+static word divide_statically(enum entry_point entry, const void *from, int64_t chunk, WORDS_10)
 {
     struct kmpc_call call = kmpc_call(entry, w0, from);
     struct agent_thread *self = call.self;
@@ -94,19 +94,19 @@ static word divide_statically(enum entry entry, const void *from, int64_t chunk,
 
 KMPC_STATIC_INIT_ENTRIES(STATIC_INIT_HOOK)
 
-static word begin_dispatch(enum entry entry, const void *from, int64_t chunk, WORDS_10)
+static word begin_dispatch(enum entry_point entry, const void *from, int64_t chunk, WORDS_10)
 {
     struct kmpc_call call = kmpc_call(entry, w0, from);
     struct agent_thread *self = call.self;
     if (!self)
         return CALL_WORDS(call.real, 10);
-    struct cell *cell = cell_of_site(self, SITE_LOOP, ompt_site(self, NULL));
+    struct site_counters *cell = cell_of_site(self, SITE_LOOP, ompt_site(self, NULL));
     workshare_begin(self, cell, STATE_SCHEDULING);
     workshare_describe(cell, decode_schedule(w2), decode_chunk_size(w2, chunk));
     self->ledger.ompt.dispatching = true;
     word result = CALL_WORDS(call.real, 10);
     self->ledger.ompt.dispatching = false;
-    ledger_move(self, (struct place){cell, STATE_WORK});
+    ledger_move(self, (struct charge_target){cell, STATE_WORK});
     return result;
 }
 
@@ -118,11 +118,11 @@ static word begin_dispatch(enum entry entry, const void *from, int64_t chunk, WO
 
 KMPC_DISPATCH_INIT_ENTRIES(DISPATCH_INIT_HOOK)
 
-static ALWAYS_INLINE word dispatch_next(enum entry entry, const void *from, WORDS_6)
+static ALWAYS_INLINE word dispatch_next(enum entry_point entry, const void *from, WORDS_6)
 {
     any_function *real = real_of(entry, from).function;
     struct agent_thread *self = agent_thread;
-    struct cell *cell = self ? self->ledger.member.workshare : NULL;
+    struct site_counters *cell = self ? self->ledger.member.workshare : NULL;
     if (!cell)
         return CALL_WORDS(real, 6);
     struct paced_call request = paced_begin(self, cell, STATE_SCHEDULING);
@@ -147,18 +147,18 @@ KMPC_DISPATCH_NEXT_ENTRIES(DISPATCH_NEXT_HOOK)
 
 // A doacross wait is a site of its own. An iteration that skipped its ordered block waits for its
 // turn when it ends, which is the loop's doing.
-static word wait_for_turn(enum entry entry, const void *from, WORDS_6)
+static word wait_for_turn(enum entry_point entry, const void *from, WORDS_6)
 {
     struct kmpc_call call = kmpc_call(entry, w0, from);
     struct agent_thread *self = call.self;
     if (!self)
         return CALL_WORDS(call.real, 6);
     bool doacross = entry == ENTRY___kmpc_doacross_wait;
-    struct cell *cell =
+    struct site_counters *cell =
         doacross ? cell_of_site(self, SITE_ORDERED, ompt_site(self, NULL)) : self->ledger.cell;
     cell->shared.count += doacross;
     self->shared.position.awaited_lock = 0;
-    struct place before = ledger_enter(self, cell, STATE_LOCK);
+    struct charge_target before = ledger_enter(self, cell, STATE_LOCK);
     word result = CALL_WORDS(call.real, 6);
     ledger_move(self, before);
     return result;
@@ -172,16 +172,16 @@ static word wait_for_turn(enum entry entry, const void *from, WORDS_6)
 
 KMPC_TURN_ENTRIES(TURN_HOOK)
 
-static word reduce(enum entry entry, const void *from, WORDS_10)
+static word reduce(enum entry_point entry, const void *from, WORDS_10)
 {
     struct kmpc_call call = kmpc_call(entry, w0, from);
     struct agent_thread *self = call.self;
     if (!self)
         return CALL_WORDS(call.real, 10);
-    struct cell *cell = cell_of_site(self, SITE_REDUCTION, ompt_site(self, NULL));
+    struct site_counters *cell = cell_of_site(self, SITE_REDUCTION, ompt_site(self, NULL));
     cell->shared.count += entry == ENTRY___kmpc_reduce || entry == ENTRY___kmpc_reduce_nowait;
-    struct place after = workshare_leave(self);
-    ledger_move(self, (struct place){cell, STATE_REDUCTION});
+    struct charge_target after = workshare_leave(self);
+    ledger_move(self, (struct charge_target){cell, STATE_REDUCTION});
     self->ledger.ompt.reducing = true;
     word result = CALL_WORDS(call.real, 10);
     self->ledger.ompt.reducing = false;

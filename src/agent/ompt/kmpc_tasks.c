@@ -15,7 +15,7 @@ construct_at(struct kmpc_call call, const void *routine, const void *from)
     return call.self ? construct_of((struct site){routine, from, call.label, true}) : NULL;
 }
 
-static ALWAYS_INLINE word allocate(enum entry entry, const void *from, WORDS_10)
+static ALWAYS_INLINE word allocate(enum entry_point entry, const void *from, WORDS_10)
 {
     struct kmpc_call call = kmpc_call(entry, w0, from);
     const struct task_construct *construct = construct_at(call, (const void *)w5, from);
@@ -36,7 +36,7 @@ static ALWAYS_INLINE word allocate(enum entry entry, const void *from, WORDS_10)
 
 KMPC_ALLOC_ENTRIES(ALLOC_HOOK)
 
-static ALWAYS_INLINE word create(enum entry entry, const void *from, WORDS_14)
+static ALWAYS_INLINE word create(enum entry_point entry, const void *from, WORDS_14)
 {
     struct kmpc_call call = kmpc_call(entry, w0, from);
     const struct kmp_task *task = (const struct kmp_task *)w2;

@@ -22,11 +22,11 @@ static enum site_kind site_kind_of(int kind)
 
 // libomp now and then loses the first thread's code pointer, when another leaves a critical
 // section.
-static ALWAYS_INLINE struct cell *cell_of_lock(struct agent_thread *self, int kind, uint64_t lock,
-                                               const void *code)
+static ALWAYS_INLINE struct site_counters *cell_of_lock(struct agent_thread *self, int kind,
+                                                        uint64_t lock, const void *code)
 {
-    struct cell **last = &self->ledger.ompt.last_lock_cell;
-    struct cell *recent = self->ledger.member.recent;
+    struct site_counters **last = &self->ledger.ompt.last_lock_cell;
+    struct site_counters *recent = self->ledger.member.recent;
     if (LIKELY(cell_is_site(recent, site_kind_of(kind), code) && code))
         return *last = recent;
     bool from_hook = (uintptr_t)code - ompt_modules[0].start < ompt_modules[0].size;
@@ -50,7 +50,7 @@ void on_mutex_acquire(int kind, unsigned hint IGNORED, unsigned implementation I
     if (UNLIKELY(ledger->acquiring.cell) && ledger->acquiring.before_cell &&
         ledger->cell == ledger->acquiring.cell)
         ledger_relabel(self, paced_before(ledger->acquiring));
-    struct cell *cell = cell_of_lock(self, kind, lock, code);
+    struct site_counters *cell = cell_of_lock(self, kind, lock, code);
     if (UNLIKELY(kind == OMPT_MUTEX_ATOMIC)) {
         cell->shared.count++;
         paced_keep(&ledger->atomic, paced_begin(self, cell, STATE_ATOMIC));

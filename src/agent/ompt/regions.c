@@ -7,7 +7,7 @@
 static void make_pool_thread(struct agent_thread *self)
 {
     if (!self->shared.in_team && self->ledger.cell == self->ledger.serial)
-        ledger_relabel(self, (struct place){self->ledger.serial, STATE_IDLE});
+        ledger_relabel(self, (struct charge_target){self->ledger.serial, STATE_IDLE});
 }
 
 void on_thread_begin(int type, ompt_data *thread IGNORED)
@@ -89,7 +89,7 @@ static void begin_loop_or_sections(struct agent_thread *self, enum site_kind kin
 {
     struct ompt_notes *notes = &self->ledger.ompt;
     if (!notes->dispatching) {
-        struct cell *cell = cell_of_site(self, kind, ompt_site(self, code));
+        struct site_counters *cell = cell_of_site(self, kind, ompt_site(self, code));
         // A hook around the call has begun the time that it takes to set the loop up.
         if (self->shared.position.state == STATE_SCHEDULING)
             workshare_adopt(self, cell);
@@ -115,7 +115,7 @@ void on_work(int type, int endpoint, ompt_data *parallel IGNORED, ompt_data *tas
     if (endpoint == OMPT_BEGIN && has_pieces) {
         begin_loop_or_sections(self, is_loop(type) ? SITE_LOOP : SITE_SECTIONS, count, code);
     } else if (endpoint == OMPT_BEGIN && is_single) {
-        struct cell *cell = cell_of_site(self, SITE_SINGLE, ompt_site(self, code));
+        struct site_counters *cell = cell_of_site(self, SITE_SINGLE, ompt_site(self, code));
         self->ledger.member.last_workshare = cell;
         cell->shared.count++;
     } else if (endpoint == OMPT_END && has_pieces && !self->ledger.ompt.dispatching) {

@@ -32,7 +32,7 @@ static const struct task_construct *unmask_splitter(struct agent_thread *self)
         frame->run.is_runtimes_own = true;
         frame->run.cell->shared.count--;
         if (frame->run.timed)
-            ledger_relabel(self, (struct place){frame->run.cell, STATE_TASKING});
+            ledger_relabel(self, (struct charge_target){frame->run.cell, STATE_TASKING});
     }
     return frame->construct;
 }
@@ -42,7 +42,7 @@ static void begin_wait_for_dependences(struct agent_thread *self, const void *co
     struct ompt_frame *frame = frame_push(self, FRAME_DEPENDENCES);
     if (!frame)
         return;
-    struct cell *cell = cell_of_site(self, SITE_TASKWAIT, ompt_site(self, code));
+    struct site_counters *cell = cell_of_site(self, SITE_TASKWAIT, ompt_site(self, code));
     cell->shared.count++;
     frame->after = ledger_enter(self, cell, STATE_TASK_WAIT);
     frame->dependence_count = 0;
@@ -116,7 +116,7 @@ static void begin_run(struct agent_thread *self, ompt_data *task, ompt_data *sus
     frame->untied = *word & WORD_UNTIED;
     frame->outer_creating = self->ledger.ompt.creating;
     self->ledger.ompt.creating = NULL;
-    struct cell *cell = cell_of_construct(self, frame->construct);
+    struct site_counters *cell = cell_of_construct(self, frame->construct);
     cell->shared.count += !(*word & WORD_STARTED);
     *word |= WORD_STARTED;
     task_run_begin(self, &frame->run, cell, span_of(task));

@@ -4,7 +4,7 @@
 #include "agent/ompt/callbacks.h"
 
 _Atomic bool ompt_is_active;
-struct extent ompt_modules[MOST_OMPT_MODULES];
+struct module_extent ompt_modules[MOST_OMPT_MODULES];
 
 // The results are omp_control_tool's: 0 for success, 1 for a command that is ignored.
 static int on_control_tool(uint64_t command, uint64_t modifier IGNORED, void *argument IGNORED,
@@ -45,7 +45,7 @@ static void remember_library(const struct loaded *module)
 {
     for (int at = 0; at < MOST_OMPT_MODULES && module->order > 0; at++) {
         if (ompt_modules[at].size == 0 || ompt_modules[at].start == module->start) {
-            ompt_modules[at] = (struct extent){module->start, module->end - module->start};
+            ompt_modules[at] = (struct module_extent){module->start, module->end - module->start};
             return;
         }
     }

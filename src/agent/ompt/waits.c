@@ -13,7 +13,7 @@ static bool closes_region(const struct team *team, int kind, const void *code)
            (!code || (team && code == team->announced_at));
 }
 
-static struct cell *cell_of_wait(struct agent_thread *self, int kind, const void *code)
+static struct site_counters *cell_of_wait(struct agent_thread *self, int kind, const void *code)
 {
     struct membership *member = &self->ledger.member;
     bool for_tasks = kind == OMPT_SYNC_TASKWAIT || kind == OMPT_SYNC_TASKGROUP;
@@ -24,7 +24,7 @@ static struct cell *cell_of_wait(struct agent_thread *self, int kind, const void
     enum site_kind site = kind == OMPT_SYNC_TASKWAIT    ? SITE_TASKWAIT
                           : kind == OMPT_SYNC_TASKGROUP ? SITE_TASKGROUP
                                                         : SITE_BARRIER;
-    struct cell *cell = cell_of_site(self, site, ompt_site(self, code));
+    struct site_counters *cell = cell_of_site(self, site, ompt_site(self, code));
     cell->shared.count++;
     return cell;
 }
@@ -34,7 +34,7 @@ static void begin_wait(struct agent_thread *self, int kind, const void *code)
     struct ompt_frame *frame = frame_push(self, FRAME_WAIT);
     if (!frame)
         return;
-    struct cell *cell = cell_of_wait(self, kind, code);
+    struct site_counters *cell = cell_of_wait(self, kind, code);
     self->shared.position.untimed_state = 0;
     if (kind == OMPT_SYNC_TASKWAIT || kind == OMPT_SYNC_TASKGROUP)
         frame->after = ledger_enter(self, cell, STATE_TASK_WAIT);

@@ -45,7 +45,7 @@ bool real_is_missing(any_function *function)
     return function == missing;
 }
 
-struct real real_for_caller(enum entry entry, const void *caller)
+struct real real_for_caller(enum entry_point entry, const void *caller)
 {
     (void)caller;
     struct target *target = &common_targets[entry];
@@ -54,7 +54,7 @@ struct real real_for_caller(enum entry entry, const void *caller)
     return (struct real){target->function, target->by_ompt, NULL};
 }
 
-any_function *real_in_binding(enum entry entry, const struct binding *binding)
+any_function *real_in_binding(enum entry_point entry, const struct binding *binding)
 {
     (void)binding;
     return real_of(entry, NULL).function;

@@ -57,14 +57,14 @@ const struct construct *heaviest_construct(const struct region *region, enum thr
     return heaviest;
 }
 
-struct region_choice {
+struct advised_region {
     const struct advisor *advisor;
     const struct region_cost *cost;
 };
 
 static double pick_blame(const struct sample_row *sample, const void *context)
 {
-    const struct region_choice *choice = context;
+    const struct advised_region *choice = context;
     const struct advisor *advisor = choice->advisor;
     return sample_is_work(sample) && sample->idle_blame_s > 0 &&
                    regions_find(advisor->costs.regions, advisor->ledger, sample->site) ==
@@ -76,7 +76,7 @@ static double pick_blame(const struct sample_row *sample, const void *context)
 void advisor_blamed_code(struct advisor *advisor, const struct region_cost *cost,
                          struct hot_code *ret)
 {
-    hot_code_init(ret, advisor->ledger, pick_blame, &(struct region_choice){advisor, cost});
+    hot_code_init(ret, advisor->ledger, pick_blame, &(struct advised_region){advisor, cost});
 }
 
 double chunk_size_for(double chunk_s, double iteration_s, double iterations, double threads)

@@ -40,7 +40,7 @@ extern const char *const finding_ids[FINDING_KIND_COUNT];
 struct finding {
     enum finding_kind kind;
     const char *cause; // A stable word that tells causes of one kind apart, such as "slope".
-    struct place place;
+    struct source_location place;
     const char *source;            // That line of the source; "" if the profile lacks it.
     const char *headline;          // What is wrong, as one short sentence.
     const char *evidence, *remedy; // Whole sentences.

@@ -7,7 +7,8 @@
 
 struct spot spot_of_site(const struct profile *profile, struct pool *pool, row_id site)
 {
-    return (struct spot){profile->sites.items[site].file, place_of_site(profile, pool, site)};
+    return (struct spot){profile->sites.items[site].file,
+                         source_location_of_site(profile, pool, site)};
 }
 
 struct spot spot_at(const struct profile *profile, struct pool *pool, const char *function,

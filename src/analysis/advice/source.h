@@ -8,7 +8,7 @@
 // A line of the source. Without debug information only `place` says where it is.
 struct spot {
     row_id file; // May be NO_ID.
-    struct place place;
+    struct source_location place;
 };
 
 struct spot spot_of_site(const struct profile *profile, struct pool *pool, row_id site);

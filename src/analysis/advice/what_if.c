@@ -18,7 +18,7 @@ static const char *const limit_names[LIMIT_COUNT] = {"",
                                                      "few iterations",
                                                      "forks and barriers"};
 
-struct change {
+struct what_if_change {
     const bool *balanced_sites; // May be NULL.
     double parallelized_s;
 };
@@ -77,7 +77,8 @@ static void add_region(struct forecast *forecast, const struct region_cost *cost
 }
 
 // MPI time is left out: it may all be waiting for other ranks, whose work shrinks too.
-static struct forecast forecast_for(const struct costs *costs, int threads, struct change change)
+static struct forecast forecast_for(const struct costs *costs, int threads,
+                                    struct what_if_change change)
 {
     struct forecast forecast = {0};
     double serial_s = costs->serial_s + costs->helpers_s - change.parallelized_s;
@@ -163,7 +164,7 @@ struct error *what_if_init(struct what_if *what_if, struct summary *summary,
         TRY(serial_share_of(&summary->ledger, question->parallelized, &share));
     if (costs.threads == 0)
         return NULL;
-    struct change change = {balanced ? balanced->sites : NULL, share * costs.serial_s};
+    struct what_if_change change = {balanced ? balanced->sites : NULL, share * costs.serial_s};
     choose_counts(what_if, question);
     VECTOR_EACH (point, &what_if->points) {
         if (point->threads < costs.threads || what_if->oversubscribed) {
@@ -171,7 +172,8 @@ struct error *what_if_init(struct what_if *what_if, struct summary *summary,
             continue;
         }
         struct forecast changed = forecast_for(&costs, point->threads, change);
-        point->elapsed_s = forecast_for(&costs, point->threads, (struct change){0}).elapsed_s;
+        point->elapsed_s =
+            forecast_for(&costs, point->threads, (struct what_if_change){0}).elapsed_s;
         point->speed_up = costs.elapsed_s / point->elapsed_s;
         point->changed_s = balanced || share > 0 ? changed.elapsed_s : NAN;
         point->changed_speed_up = costs.elapsed_s / point->changed_s;

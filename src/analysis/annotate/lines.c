@@ -8,7 +8,7 @@ struct line_key {
     int32_t line;
 };
 
-struct entry {
+struct line_entry {
     struct line_key key;
     struct annotated_line line;
     int32_t counted_leaf; // The last leaf in its total, so that recursion counts once.
@@ -21,16 +21,16 @@ struct call {
     double value;
 };
 
-struct tally {
+struct line_tally {
     struct annotation *annotation;
     const struct call_tree *tree;
     struct index entry_keys, call_keys;
-    VECTOR(struct entry) entries;
+    VECTOR(struct line_entry) entries;
     VECTOR(struct call) calls;
     int32_t *node_entries; // NO_ID for a node that the listing does not show.
 };
 
-static int32_t entry_for(struct tally *tally, const struct code_node *node)
+static int32_t entry_for(struct line_tally *tally, const struct code_node *node)
 {
     struct line_key key = {NO_ID, NO_ID, node->file, node->line};
     if (!subject_has(tally->annotation->subject, tally->tree, node->function, node->file)) {
@@ -44,12 +44,12 @@ static int32_t entry_for(struct tally *tally, const struct code_node *node)
     if (added) {
         struct annotated_line line = {
             .file = node->file, .line = node->line, .function = node->function};
-        VECTOR_PUSH(&tally->entries, (struct entry){key, line, NO_ID, NO_ID, NO_ID});
+        VECTOR_PUSH(&tally->entries, (struct line_entry){key, line, NO_ID, NO_ID, NO_ID});
     }
     return id;
 }
 
-static void add_call(struct tally *tally, int32_t entry, int32_t function, int32_t leaf,
+static void add_call(struct line_tally *tally, int32_t entry, int32_t function, int32_t leaf,
                      double value)
 {
     int32_t key[] = {entry, function};
@@ -71,7 +71,7 @@ static bool is_call(const struct call_tree *tree, const struct code_node *from, 
            !(code_is_body(callee) && callee->file == from->file && callee->line == from->line);
 }
 
-static void add_leaf(struct tally *tally, int32_t leaf, struct amount amount)
+static void add_leaf(struct line_tally *tally, int32_t leaf, struct amount amount)
 {
     struct annotation *annotation = tally->annotation;
     const struct code_node *nodes = tally->tree->nodes.items;
@@ -82,7 +82,7 @@ static void add_leaf(struct tally *tally, int32_t leaf, struct amount amount)
         if (id == NO_ID)
             continue;
         in_subject = true;
-        struct entry *entry = &tally->entries.items[id];
+        struct line_entry *entry = &tally->entries.items[id];
         if (entry->counted_leaf != leaf)
             amount_add(&entry->line.total, amount);
         entry->counted_leaf = leaf;
@@ -110,7 +110,7 @@ static void offer_callee(struct annotated_line *line, struct line_callee callee)
     }
 }
 
-static void add_weights(struct tally *tally)
+static void add_weights(struct line_tally *tally)
 {
     size_t count = tally->tree->nodes.count;
     SCOPED(free_pointer) struct amount *leaves = memory_zeroed(count, sizeof *leaves);
@@ -132,8 +132,8 @@ static void add_weights(struct tally *tally)
 // The last first, since lists are built from their end. Code without a line ends its list.
 static int later_first(const void *left, const void *right)
 {
-    const struct line_key *a = &(*(struct entry *const *)left)->key;
-    const struct line_key *b = &(*(struct entry *const *)right)->key;
+    const struct line_key *a = &(*(struct line_entry *const *)left)->key;
+    const struct line_key *b = &(*(struct line_entry *const *)right)->key;
     if (a->function != b->function)
         return ORDER(b->function, a->function);
     if (a->file != b->file)
@@ -141,9 +141,9 @@ static int later_first(const void *left, const void *right)
     return ORDER((uint32_t)b->line - 1, (uint32_t)a->line - 1);
 }
 
-static int32_t link_entries(struct tally *tally)
+static int32_t link_entries(struct line_tally *tally)
 {
-    SCOPED(vector_deinit) VECTOR(struct entry *) order = {0};
+    SCOPED(vector_deinit) VECTOR(struct line_entry *) order = {0};
     VECTOR_EACH (entry, &tally->entries)
         if (entry->line.total.value > 0)
             VECTOR_PUSH(&order, entry);
@@ -158,7 +158,7 @@ static int32_t link_entries(struct tally *tally)
     return first;
 }
 
-static void list_entries(struct tally *tally, int32_t first, int32_t depth)
+static void list_entries(struct line_tally *tally, int32_t first, int32_t depth)
 {
     for (int32_t id = first; id != NO_ID; id = tally->entries.items[id].next) {
         struct annotated_line line = tally->entries.items[id].line;
@@ -173,7 +173,8 @@ void annotate_lines(struct annotation *annotation)
 {
     const struct call_tree *tree = annotation->weights->tree;
     SCOPED(free_pointer) int32_t *node_entries = memory_zeroed(tree->nodes.count, sizeof(int32_t));
-    struct tally tally = {.annotation = annotation, .tree = tree, .node_entries = node_entries};
+    struct line_tally tally = {
+        .annotation = annotation, .tree = tree, .node_entries = node_entries};
     for (size_t node = 0; node < tree->nodes.count; node++)
         node_entries[node] = entry_for(&tally, &tree->nodes.items[node]);
     if (tally.entries.count) {

@@ -5,29 +5,29 @@
 
 enum { DEEPEST_LOOP = 32 };
 
-struct visit {
+struct block_visit {
     int32_t order, lowest; // Tarjan's numbers; 0 until the block is reached.
     int32_t next_exit, parent;
     bool waiting; // For its component to be complete.
 };
 
-struct search {
+struct loop_search {
     struct annotation *annotation;
     const struct block_exits *exits;
-    struct visit *visits;
+    struct block_visit *visits;
     VECTOR(int32_t) waiting;
     int32_t visited;
     int32_t loop; // The one whose blocks are being searched, or NO_ID.
 };
 
-static bool is_searched(const struct search *search, int32_t block)
+static bool is_searched(const struct loop_search *search, int32_t block)
 {
     const struct annotation *annotation = search->annotation;
     return block != NO_ID && annotation->blocks.items[block].loop == search->loop &&
            (search->loop == NO_ID || annotation->loops.items[search->loop].header != block);
 }
 
-static bool leads_to(const struct search *search, int32_t from, int32_t to)
+static bool leads_to(const struct loop_search *search, int32_t from, int32_t to)
 {
     return search->exits[from].to[0] == to || search->exits[from].to[1] == to;
 }
@@ -72,7 +72,7 @@ static void span_lines(const struct annotation *annotation, struct code_loop *lo
 
 // A loop goes by the line of the last branch that can leave it or repeat it, which is the line of
 // its condition.
-static void place_loop(struct search *search, struct code_loop *loop, const int32_t *members,
+static void place_loop(struct loop_search *search, struct code_loop *loop, const int32_t *members,
                        size_t count)
 {
     struct annotation *annotation = search->annotation;
@@ -107,7 +107,7 @@ static void place_loop(struct search *search, struct code_loop *loop, const int3
 }
 
 // The search entered the component at its first member, which makes that the header.
-static void add_loop(struct search *search, const int32_t *members, size_t count)
+static void add_loop(struct loop_search *search, const int32_t *members, size_t count)
 {
     struct annotation *annotation = search->annotation;
     struct code_loop loop = {.header = members[0], .outer = search->loop, .depth = 1};
@@ -123,7 +123,7 @@ static void add_loop(struct search *search, const int32_t *members, size_t count
     VECTOR_PUSH(&annotation->loops, loop);
 }
 
-static void close_component(struct search *search, int32_t root)
+static void close_component(struct loop_search *search, int32_t root)
 {
     size_t first = search->waiting.count;
     do
@@ -135,20 +135,20 @@ static void close_component(struct search *search, int32_t root)
     search->waiting.count = first;
 }
 
-static int32_t enter(struct search *search, int32_t block, int32_t parent)
+static int32_t enter(struct loop_search *search, int32_t block, int32_t parent)
 {
     search->visited++;
-    search->visits[block] = (struct visit){search->visited, search->visited, 0, parent, true};
+    search->visits[block] = (struct block_visit){search->visited, search->visited, 0, parent, true};
     VECTOR_PUSH(&search->waiting, block);
     return block;
 }
 
-static void search_from(struct search *search, int32_t start)
+static void search_from(struct loop_search *search, int32_t start)
 {
     if (!is_searched(search, start) || search->visits[start].order)
         return;
     for (int32_t block = enter(search, start, NO_ID); block != NO_ID;) {
-        struct visit *visit = &search->visits[block];
+        struct block_visit *visit = &search->visits[block];
         if (visit->next_exit < 2) {
             int32_t to = search->exits[block].to[visit->next_exit++];
             if (is_searched(search, to) && !search->visits[to].order)
@@ -165,7 +165,7 @@ static void search_from(struct search *search, int32_t start)
     }
 }
 
-static void find_loops_in(struct search *search, int32_t loop)
+static void find_loops_in(struct loop_search *search, int32_t loop)
 {
     struct annotation *annotation = search->annotation;
     int32_t count = (int32_t)annotation->blocks.count;
@@ -181,8 +181,8 @@ static void find_loops_in(struct search *search, int32_t loop)
 void annotate_loops(struct annotation *annotation, const struct block_exits *exits)
 {
     SCOPED(free_pointer)
-    struct visit *visits = memory_zeroed(annotation->blocks.count, sizeof *visits);
-    struct search search = {.annotation = annotation, .exits = exits, .visits = visits};
+    struct block_visit *visits = memory_zeroed(annotation->blocks.count, sizeof *visits);
+    struct loop_search search = {.annotation = annotation, .exits = exits, .visits = visits};
     find_loops_in(&search, NO_ID);
     for (size_t loop = 0; loop < annotation->loops.count; loop++)
         if (annotation->loops.items[loop].depth < DEEPEST_LOOP)

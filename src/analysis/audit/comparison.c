@@ -9,7 +9,7 @@ const char *const difference_names[DIFFERENCE_COUNT] = {"untested", "noise", "re
 // A smaller difference is nothing to act on, however sure it is.
 static const double LEAST_DIFFERENCE = 0.05;
 
-struct range {
+struct thread_extremes {
     const struct compared_thread *least, *most;
     bool significant;
 };
@@ -71,9 +71,9 @@ static double value_of(const struct compared_thread *row, bool corrected)
     return corrected ? row->corrected_s : row->sampled_s;
 }
 
-static struct range range_of(const struct comparison *comparison, bool corrected)
+static struct thread_extremes range_of(const struct comparison *comparison, bool corrected)
 {
-    struct range range = {comparison->rows.items, comparison->rows.items, false};
+    struct thread_extremes range = {comparison->rows.items, comparison->rows.items, false};
     VECTOR_EACH (row, &comparison->rows) {
         if (!(value_of(row, corrected) >= value_of(range.least, corrected)) &&
             !isnan(value_of(row, corrected)))
@@ -108,7 +108,8 @@ static const char *cause_of(struct pool *pool, const struct thread_times *least,
 }
 
 static const char *verdict_of(enum difference difference, struct pool *pool,
-                              const struct threads *threads, struct range range, bool whole)
+                              const struct threads *threads, struct thread_extremes range,
+                              bool whole)
 {
     bool corrected = difference == DIFFERENCE_REAL;
     const char *least = thread_label(threads, pool, range.least->thread);
@@ -138,7 +139,8 @@ void comparison_init(struct comparison *comparison, struct ledger *ledger,
     add_rows(comparison, ledger, threads, function);
     if (comparison->rows.count < 2)
         return;
-    struct range sampled = range_of(comparison, false), corrected = range_of(comparison, true);
+    struct thread_extremes sampled = range_of(comparison, false),
+                           corrected = range_of(comparison, true);
     comparison->difference = corrected.significant ? DIFFERENCE_REAL
                              : sampled.significant ? DIFFERENCE_SAMPLER
                                                    : DIFFERENCE_NOISE;

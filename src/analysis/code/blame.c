@@ -9,7 +9,7 @@ static const double MOST_STRETCH = 1.25;
 enum { MOST_PROBES = 1 << 22 };
 
 // Each of these is fitted to its own waiting, so that none is given what samples missed of another.
-enum culprit {
+enum blame_culprit {
     CULPRIT_SERIAL,
     CULPRIT_REGION,
     CULPRIT_NOBODY,
@@ -29,7 +29,7 @@ struct step {
     int32_t preempted; // In any activity, of PROBE_WHOLE for each thread.
 };
 
-struct account {
+struct blame_account {
     row_id first_thread;
     bool has_ledger;
     double idle_s, team_wait_s;
@@ -41,8 +41,8 @@ struct account {
     } culprits[CULPRIT_COUNT];
 };
 
-static struct account *account_of(struct account *accounts, const struct profile *profile,
-                                  row_id thread)
+static struct blame_account *account_of(struct blame_account *accounts,
+                                        const struct profile *profile, row_id thread)
 {
     return &accounts[profile->threads.items[thread].process];
 }
@@ -53,7 +53,7 @@ static bool in_region(const struct profile *profile, row_id site)
 }
 
 // A lock's waiters and its holder may have come from different places, but of one kind.
-static enum culprit holder_of(const struct profile *profile, row_id site)
+static enum blame_culprit holder_of(const struct profile *profile, row_id site)
 {
     switch (site == NO_ID ? SITE_ORDERED : profile->sites.items[site].kind) {
     case SITE_CRITICAL:
@@ -68,13 +68,13 @@ static enum culprit holder_of(const struct profile *profile, row_id site)
     }
 }
 
-static void read_ledger(struct account *accounts, const struct profile *profile,
+static void read_ledger(struct blame_account *accounts, const struct profile *profile,
                         enum measure_kind kind)
 {
     for (row_id thread = (row_id)profile->threads.count - 1; thread >= 0; thread--)
         account_of(accounts, profile, thread)->first_thread = thread;
     VECTOR_EACH (row, &profile->ledger) {
-        struct account *account = account_of(accounts, profile, row->thread);
+        struct blame_account *account = account_of(accounts, profile, row->thread);
         row_id process = profile->threads.items[row->thread].process;
         account->has_ledger = profile->processes.items[process].method != PROCESS_SAMPLED;
         account->idle_s += row->time_s[STATE_IDLE];
@@ -100,7 +100,7 @@ static enum activity activity_of(const struct profile *profile, const struct pro
     }
 }
 
-static void read_probes(struct account *accounts, const struct profile *profile)
+static void read_probes(struct blame_account *accounts, const struct profile *profile)
 {
     VECTOR_EACH (probe, &profile->probes) {
         enum activity activity = activity_of(profile, probe);
@@ -108,7 +108,7 @@ static void read_probes(struct account *accounts, const struct profile *profile)
         if (!profile->threads.items[probe->thread].in_team || probe->first < 0 ||
             probe->count <= 0 || end >= MOST_PROBES)
             continue;
-        struct account *account = account_of(accounts, profile, probe->thread);
+        struct blame_account *account = account_of(accounts, profile, probe->thread);
         while (account->steps.count <= (size_t)end)
             VECTOR_PUSH(&account->steps, (struct step){0});
         account->steps.items[probe->first].preempted += probe->preempted;
@@ -120,19 +120,20 @@ static void read_probes(struct account *accounts, const struct profile *profile)
     }
 }
 
-static void share_out(struct account *account, double waiting_s, const double *probes,
-                      enum culprit unless_seen)
+static void share_out(struct blame_account *account, double waiting_s, const double *probes,
+                      enum blame_culprit unless_seen)
 {
     double seen = 0;
-    for (enum culprit culprit = 0; culprit < CULPRIT_COUNT; culprit++)
+    for (enum blame_culprit culprit = 0; culprit < CULPRIT_COUNT; culprit++)
         seen += probes[culprit];
-    for (enum culprit culprit = 0; culprit < CULPRIT_COUNT; culprit++)
+    for (enum blame_culprit culprit = 0; culprit < CULPRIT_COUNT; culprit++)
         account->culprits[culprit].waiting_s +=
             waiting_s * (seen > 0 ? probes[culprit] / seen : culprit == unless_seen);
 }
 
 // While nobody works, a team is held up by any member that has no CPU.
-static void count_waiters(double *probes, enum culprit culprit, int64_t waiters, int64_t preempted)
+static void count_waiters(double *probes, enum blame_culprit culprit, int64_t waiters,
+                          int64_t preempted)
 {
     double share = culprit == CULPRIT_NOBODY ? fmin((double)preempted / PROBE_WHOLE, 1) : 0;
     probes[CULPRIT_PREEMPTED] += share * (double)waiters;
@@ -140,14 +141,14 @@ static void count_waiters(double *probes, enum culprit culprit, int64_t waiters,
 }
 
 // The probes say who was working while threads waited.
-static void share_out_waiting(struct account *account)
+static void share_out_waiting(struct blame_account *account)
 {
     int64_t threads[ACTIVITY_COUNT] = {0}, preempted = 0;
     double idle[CULPRIT_COUNT] = {0}, team[CULPRIT_COUNT] = {0};
     VECTOR_EACH (step, &account->steps) {
         for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
             threads[activity] += step->change[activity];
-        enum culprit inside = threads[WORKS_IN_REGION] ? CULPRIT_REGION : CULPRIT_NOBODY;
+        enum blame_culprit inside = threads[WORKS_IN_REGION] ? CULPRIT_REGION : CULPRIT_NOBODY;
         preempted += step->preempted;
         count_waiters(idle, threads[WORKS_SERIALLY] ? CULPRIT_SERIAL : inside, threads[IDLES],
                       preempted);
@@ -157,7 +158,7 @@ static void share_out_waiting(struct account *account)
     share_out(account, account->team_wait_s, team, CULPRIT_REGION);
 }
 
-static const char *label_of_rest(enum culprit culprit)
+static const char *label_of_rest(enum blame_culprit culprit)
 {
     if (culprit == CULPRIT_SERIAL || culprit == CULPRIT_REGION)
         return LABEL_UNSAMPLED;
@@ -165,9 +166,9 @@ static const char *label_of_rest(enum culprit culprit)
     return culprit == CULPRIT_PREEMPTED ? LABEL_PREEMPTED_BLAME : LABEL_RUNTIME_BLAME;
 }
 
-static void choose_scales(struct estimates *estimates, struct account *account)
+static void choose_scales(struct estimates *estimates, struct blame_account *account)
 {
-    for (enum culprit culprit = 0; culprit < CULPRIT_COUNT; culprit++) {
+    for (enum blame_culprit culprit = 0; culprit < CULPRIT_COUNT; culprit++) {
         struct amount sampled = account->culprits[culprit].sampled;
         double waiting_s = account->culprits[culprit].waiting_s;
         double most_s = MOST_STRETCH * sampled.value + MARGIN_SIGMAS * sqrt(sampled.variance);
@@ -179,8 +180,8 @@ static void choose_scales(struct estimates *estimates, struct account *account)
     }
 }
 
-static enum culprit culprit_of(const struct profile *profile, const struct sample_row *sample,
-                               enum measure_kind kind)
+static enum blame_culprit culprit_of(const struct profile *profile, const struct sample_row *sample,
+                                     enum measure_kind kind)
 {
     if (kind == MEASURE_LOCK_BLAME)
         return holder_of(profile, sample->held_site);
@@ -191,18 +192,18 @@ void blame_fit_to_ledger(struct estimates *estimates, const struct profile *prof
                          enum measure_kind kind)
 {
     SCOPED(free_pointer)
-    struct account *accounts = memory_zeroed(profile->processes.count, sizeof *accounts);
+    struct blame_account *accounts = memory_zeroed(profile->processes.count, sizeof *accounts);
     read_ledger(accounts, profile, kind);
     if (kind == MEASURE_IDLE_BLAME)
         read_probes(accounts, profile);
     VECTOR_EACH (sample, &profile->samples) {
         double value = estimates->values[sample - profile->samples.items];
-        struct account *account = account_of(accounts, profile, sample->thread);
+        struct blame_account *account = account_of(accounts, profile, sample->thread);
         amount_add(&account->culprits[culprit_of(profile, sample, kind)].sampled,
                    (struct amount){value, estimate_variance(sample, value), 0});
     }
     estimates->measured = false;
-    for (struct account *account = accounts; account < accounts + profile->processes.count;
+    for (struct blame_account *account = accounts; account < accounts + profile->processes.count;
          account++) {
         if (kind == MEASURE_IDLE_BLAME)
             share_out_waiting(account);
@@ -212,7 +213,7 @@ void blame_fit_to_ledger(struct estimates *estimates, const struct profile *prof
         estimates->measured |= account->has_ledger;
     }
     VECTOR_EACH (sample, &profile->samples) {
-        const struct account *account = account_of(accounts, profile, sample->thread);
+        const struct blame_account *account = account_of(accounts, profile, sample->thread);
         double *value = &estimates->values[sample - profile->samples.items];
         if (account->has_ledger)
             *value *= account->culprits[culprit_of(profile, sample, kind)].scale;

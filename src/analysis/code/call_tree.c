@@ -14,7 +14,7 @@ enum zone {
 };
 
 // How a stack reads, from its outermost frame to one of its frames.
-struct reading {
+struct stack_prefix {
     int32_t node;         // The last frame that is shown, or NO_ID.
     int32_t library_call; // The outermost system function that has been folded since.
     uint8_t zone;
@@ -24,12 +24,12 @@ struct reading {
     bool folding;    // Frames have been left out since `node`.
 };
 
-struct reader {
+struct call_tree_reader {
     struct call_tree *tree;
     enum frame_mode frames;
-    uint8_t *origins;         // By function.
-    struct reading *readings; // By stack row.
-    VECTOR(row_id) chain;     // The frames of one location, innermost first.
+    uint8_t *origins;              // By function.
+    struct stack_prefix *readings; // By stack row.
+    VECTOR(row_id) chain;          // The frames of one location, innermost first.
 };
 
 int32_t call_tree_node(struct call_tree *tree, struct code_node node)
@@ -103,7 +103,7 @@ static int32_t opener_without_body(struct call_tree *tree, int32_t caller)
     return caller;
 }
 
-static void show_frame(struct reader *reader, struct reading *reading,
+static void show_frame(struct call_tree_reader *reader, struct stack_prefix *reading,
                        const struct frame_row *frame)
 {
     struct call_tree *tree = reader->tree;
@@ -120,10 +120,10 @@ static void show_frame(struct reader *reader, struct reading *reading,
             node.caller = opener_of(tree, node.caller, function);
         }
     }
-    *reading = (struct reading){.node = call_tree_node(tree, node), .library_call = NO_ID};
+    *reading = (struct stack_prefix){.node = call_tree_node(tree, node), .library_call = NO_ID};
 }
 
-static void read_system_frame(struct reader *reader, struct reading *reading,
+static void read_system_frame(struct call_tree_reader *reader, struct stack_prefix *reading,
                               const struct frame_row *frame)
 {
     const char *name = reader->tree->functions.items[frame->function].name;
@@ -148,7 +148,7 @@ static void read_system_frame(struct reader *reader, struct reading *reading,
         reading->library_call = frame->function;
 }
 
-static void read_frame(struct reader *reader, struct reading *reading,
+static void read_frame(struct call_tree_reader *reader, struct stack_prefix *reading,
                        const struct frame_row *frame)
 {
     enum origin origin = reader->origins[frame->function];
@@ -178,12 +178,12 @@ static void read_frame(struct reader *reader, struct reading *reading,
         reading->zone = ZONE_RUNTIME;
 }
 
-static void read_stacks(struct reader *reader)
+static void read_stacks(struct call_tree_reader *reader)
 {
     const struct profile *profile = reader->tree->profile;
     for (size_t id = 0; id < profile->stacks.count; id++) {
         const struct stack_row *stack = &profile->stacks.items[id];
-        struct reading reading = {.node = NO_ID, .library_call = NO_ID};
+        struct stack_prefix reading = {.node = NO_ID, .library_call = NO_ID};
         if (stack->caller != NO_ID)
             reading = reader->readings[stack->caller];
         for (row_id frame = profile->locations.items[stack->location].frame; frame != NO_ID;
@@ -197,7 +197,7 @@ static void read_stacks(struct reader *reader)
 }
 
 // System code with no function of the user's to fold into stands as its library.
-static int32_t library_label(struct call_tree *tree, struct reading reading)
+static int32_t library_label(struct call_tree *tree, struct stack_prefix reading)
 {
     row_id module = tree->functions.items[reading.library_call].module;
     SCOPED(free_pointer)
@@ -206,10 +206,11 @@ static int32_t library_label(struct call_tree *tree, struct reading reading)
     return call_tree_label(tree, reading.node, label);
 }
 
-static struct sample_place place_sample(struct reader *reader, const struct sample_row *sample)
+static struct sample_place place_sample(struct call_tree_reader *reader,
+                                        const struct sample_row *sample)
 {
     struct call_tree *tree = reader->tree;
-    struct reading reading = {.node = NO_ID, .library_call = NO_ID};
+    struct stack_prefix reading = {.node = NO_ID, .library_call = NO_ID};
     if (sample->stack != NO_ID)
         reading = reader->readings[sample->stack];
     if (reader->frames != FRAMES_ALL) {
@@ -247,8 +248,8 @@ struct call_tree *call_tree_create(const struct profile *profile, enum frame_mod
     for (size_t id = 0; id < profile->functions.count; id++)
         origins[id] = origin_of(profile, &profile->functions.items[id]);
     SCOPED(free_pointer)
-    struct reading *readings = memory_zeroed(profile->stacks.count, sizeof *readings);
-    struct reader reader = {tree, frames, origins, readings, {0}};
+    struct stack_prefix *readings = memory_zeroed(profile->stacks.count, sizeof *readings);
+    struct call_tree_reader reader = {tree, frames, origins, readings, {0}};
     read_stacks(&reader);
     vector_deinit(&reader.chain);
 

@@ -12,7 +12,7 @@ void contexts_init(struct contexts *contexts, const struct weights *weights,
     VECTOR_EACH (weight, &weights->rows) {
         row_id region = weight_region(profile, weight);
         if (region != NO_ID && !names[region])
-            names[region] = place_of_site(profile, &contexts->pool, region).name;
+            names[region] = source_location_of_site(profile, &contexts->pool, region).name;
         int32_t state = weight->sample ? weight->sample->state : NO_ID;
         int32_t key[] = {place_of ? place_of[weight->node] : weight->node, weight->thread, region,
                          state};

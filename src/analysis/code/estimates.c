@@ -35,7 +35,7 @@ static double own_value(struct measure measure, const struct sample_row *sample)
     return measure.kind == MEASURE_LOCK_BLAME ? sample->lock_blame_s : sample->weight;
 }
 
-struct whereabouts {
+struct thread_activity {
     row_id thread, region;
     int32_t state;
 };
@@ -43,8 +43,8 @@ struct whereabouts {
 static double add_at(struct tally *tally, const struct profile *profile, row_id thread, row_id site,
                      int32_t state, double seconds)
 {
-    struct whereabouts key = {thread, site == NO_ID ? NO_ID : profile->sites.items[site].region,
-                              state};
+    struct thread_activity key = {thread, site == NO_ID ? NO_ID : profile->sites.items[site].region,
+                                  state};
     return tally_add(tally, &key, sizeof key, seconds);
 }
 

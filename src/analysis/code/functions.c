@@ -82,7 +82,7 @@ static void find_addresses(struct call_tree *tree, const char **wheres)
             continue;
         row_id frame = profile->locations.items[site->location].frame;
         wheres[profile->frames.items[frame].function] =
-            place_of_site(profile, &tree->pool, site - profile->sites.items).where;
+            source_location_of_site(profile, &tree->pool, site - profile->sites.items).where;
     }
 }
 

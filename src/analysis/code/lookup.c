@@ -17,14 +17,14 @@ struct candidate {
     double weight;
 };
 
-struct search {
+struct function_search {
     const struct call_tree *tree;
     const char *name, *place; // `place` is NULL unless the name had an @.
     VECTOR(struct candidate) candidates;
     struct pool pool;
 };
 
-static void search_deinit(struct search *search)
+static void search_deinit(struct function_search *search)
 {
     vector_deinit(&search->candidates);
     pool_deinit(&search->pool);
@@ -73,7 +73,7 @@ static const char *symbol_of(const struct call_tree *tree, int32_t id)
     return (size_t)id < profile->functions.count ? profile->functions.items[id].symbol : "";
 }
 
-static enum fit fit_of(struct search *search, int32_t id)
+static enum fit fit_of(struct function_search *search, int32_t id)
 {
     const struct code_function *function = &search->tree->functions.items[id];
     const char *name = function->name, *wanted = search->name;
@@ -92,7 +92,7 @@ static enum fit fit_of(struct search *search, int32_t id)
     return edit_distance(last, wanted) <= 1 + strlen(wanted) / 4 ? FIT_MISSPELT : FIT_NONE;
 }
 
-static const char *place_of(struct search *search, int32_t id)
+static const char *place_of(struct function_search *search, int32_t id)
 {
     const struct code_function *function = &search->tree->functions.items[id];
     if (function->file == NO_ID)
@@ -102,7 +102,7 @@ static const char *place_of(struct search *search, int32_t id)
                        function->line);
 }
 
-static bool is_in_place(struct search *search, int32_t id)
+static bool is_in_place(struct function_search *search, int32_t id)
 {
     const struct call_tree *tree = search->tree;
     const struct code_function *function = &tree->functions.items[id];
@@ -119,7 +119,7 @@ static int by_fit(const void *left, const void *right)
     return a->weight != b->weight ? ORDER(b->weight, a->weight) : ORDER(a->function, b->function);
 }
 
-static void rate_functions(struct search *search)
+static void rate_functions(struct function_search *search)
 {
     const struct call_tree *tree = search->tree;
     bool *in_stack = pool_zeroed(&search->pool, tree->functions.count, sizeof *in_stack);
@@ -141,14 +141,14 @@ static void rate_functions(struct search *search)
     VECTOR_SORT(&search->candidates, by_fit);
 }
 
-static const char *spelling_of(struct search *search, int32_t id, bool with_place)
+static const char *spelling_of(struct function_search *search, int32_t id, bool with_place)
 {
     const char *name = search->tree->functions.items[id].name, *place = place_of(search, id);
     return with_place && *place ? pool_format(&search->pool, "%s@%s", name, place) : name;
 }
 
 // The spellings of the best candidates, and how many distinct ones there are.
-static size_t list_candidates(struct search *search, enum fit worst, bool with_place,
+static size_t list_candidates(struct function_search *search, enum fit worst, bool with_place,
                               const char **ret)
 {
     SCOPED(index_deinit) struct index seen = {0};
@@ -170,7 +170,7 @@ struct error *function_choice_init(struct function_choice *choice, const struct 
                                    const char *name)
 {
     *choice = (struct function_choice){0};
-    SCOPED(search_deinit) struct search search = {.tree = tree, .name = name};
+    SCOPED(search_deinit) struct function_search search = {.tree = tree, .name = name};
     const char *at = strrchr(name, '@');
     if (at && at > name && strcmp(at, "@plt") != 0) {
         search.name = pool_copy(&search.pool, name, at - name);

@@ -11,7 +11,7 @@ struct branch {
     int32_t parent;
 };
 
-struct builder {
+struct relatives_builder {
     const struct call_tree *tree;
     const struct function_choice *choice;
     const struct relatives_options *options;
@@ -21,13 +21,14 @@ struct builder {
     bool recursive;
 };
 
-static bool is_chosen(const struct builder *builder, int32_t node)
+static bool is_chosen(const struct relatives_builder *builder, int32_t node)
 {
     return function_choice_has(builder->choice, builder->tree,
                                builder->tree->nodes.items[node].function);
 }
 
-static int32_t add_branch(struct builder *builder, int32_t parent, struct relative relative)
+static int32_t add_branch(struct relatives_builder *builder, int32_t parent,
+                          struct relative relative)
 {
     int32_t key[] = {parent, relative.function, relative.file, relative.line};
     bool added;
@@ -40,7 +41,7 @@ static int32_t add_branch(struct builder *builder, int32_t parent, struct relati
 }
 
 // The branch for `function` under `parent`, or if it is folded, the one above that has it already.
-static int32_t follow_call(struct builder *builder, int32_t parent, int32_t function,
+static int32_t follow_call(struct relatives_builder *builder, int32_t parent, int32_t function,
                            int32_t caller, int32_t callee)
 {
     const struct code_node *nodes = builder->tree->nodes.items;
@@ -59,7 +60,7 @@ static int32_t follow_call(struct builder *builder, int32_t parent, int32_t func
                                         .inlined = nodes[callee].inlined});
 }
 
-static void grow_callees(struct builder *builder)
+static void grow_callees(struct relatives_builder *builder)
 {
     const struct call_tree *tree = builder->tree;
     SCOPED(free_pointer) int32_t *branch_of = memory_zeroed(tree->nodes.count, sizeof *branch_of);
@@ -80,7 +81,7 @@ static void grow_callees(struct builder *builder)
     }
 }
 
-static void climb(struct builder *builder, int32_t node, struct amount total)
+static void climb(struct relatives_builder *builder, int32_t node, struct amount total)
 {
     const struct call_tree *tree = builder->tree;
     struct amount self = builder->flow.nodes[node].self;
@@ -98,7 +99,7 @@ static void climb(struct builder *builder, int32_t node, struct amount total)
 }
 
 // A sample starts from the innermost frame that the function has in its stack.
-static void grow_callers(struct builder *builder)
+static void grow_callers(struct relatives_builder *builder)
 {
     const struct call_tree *tree = builder->tree;
     SCOPED(free_pointer) struct amount *under = memory_zeroed(tree->nodes.count, sizeof *under);
@@ -112,7 +113,7 @@ static void grow_callers(struct builder *builder)
     }
 }
 
-static void sum_branches(struct builder *builder)
+static void sum_branches(struct relatives_builder *builder)
 {
     for (size_t id = builder->branches.count - 1; id > ROOT; id--) {
         const struct branch *branch = &builder->branches.items[id];
@@ -134,7 +135,7 @@ static int by_family(const void *left, const void *right, void *all)
     return order ? order : ORDER(second, first);
 }
 
-static void list_branches(struct relatives *relatives, struct builder *builder)
+static void list_branches(struct relatives *relatives, struct relatives_builder *builder)
 {
     struct branch *branches = builder->branches.items;
     size_t count = builder->branches.count;
@@ -166,7 +167,8 @@ static void list_branches(struct relatives *relatives, struct builder *builder)
 void relatives_init(struct relatives *relatives, const struct weights *weights,
                     const struct function_choice *choice, const struct relatives_options *options)
 {
-    struct builder builder = {.tree = weights->tree, .choice = choice, .options = options};
+    struct relatives_builder builder = {
+        .tree = weights->tree, .choice = choice, .options = options};
     flow_init(&builder.flow, weights);
     int32_t id = choice->functions.items[0];
     const struct code_function *function = &weights->tree->functions.items[id];

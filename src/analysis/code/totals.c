@@ -13,7 +13,7 @@ struct row_key {
     int32_t function, module, file, line;
 };
 
-struct builder {
+struct totals_builder {
     struct code_totals *totals;
     const struct call_tree *tree;
     enum code_grouping grouping;
@@ -22,7 +22,7 @@ struct builder {
     int32_t *row_of; // By node; NO_ID without weight.
 };
 
-static struct row_key key_of(const struct builder *builder, const struct code_node *node)
+static struct row_key key_of(const struct totals_builder *builder, const struct code_node *node)
 {
     const struct code_function *function = &builder->tree->functions.items[node->function];
     struct row_key key = {NO_ID, NO_ID, NO_ID, 0};
@@ -42,8 +42,8 @@ static struct row_key key_of(const struct builder *builder, const struct code_no
     return key;
 }
 
-static struct code_total describe(const struct builder *builder, const struct code_node *node,
-                                  struct row_key key)
+static struct code_total describe(const struct totals_builder *builder,
+                                  const struct code_node *node, struct row_key key)
 {
     const struct call_tree *tree = builder->tree;
     int32_t id = key.function != NO_ID ? key.function : tree->functions.items[node->function].owner;
@@ -67,7 +67,7 @@ static struct code_total describe(const struct builder *builder, const struct co
     return row;
 }
 
-static void assign_rows(struct builder *builder)
+static void assign_rows(struct totals_builder *builder)
 {
     const struct call_tree *tree = builder->tree;
     for (size_t id = 0; id < tree->nodes.count; id++) {
@@ -85,7 +85,7 @@ static void assign_rows(struct builder *builder)
     }
 }
 
-static void sum_totals(struct builder *builder)
+static void sum_totals(struct totals_builder *builder)
 {
     struct code_totals *totals = builder->totals;
     SCOPED(free_pointer) struct amount *sums = memory_zeroed(totals->rows.count, sizeof *sums);
@@ -97,7 +97,7 @@ static void sum_totals(struct builder *builder)
     }
 }
 
-static void find_directives(struct builder *builder)
+static void find_directives(struct totals_builder *builder)
 {
     const struct call_tree *tree = builder->tree;
     SCOPED(free_pointer) double *selves = memory_zeroed(tree->functions.count, sizeof *selves);
@@ -113,7 +113,7 @@ static void find_directives(struct builder *builder)
 }
 
 // Finds what each row spent in the kernel and in its heaviest library call.
-static void sum_folded(struct builder *builder, const struct weights *weights)
+static void sum_folded(struct totals_builder *builder, const struct weights *weights)
 {
     const struct call_tree *tree = builder->tree;
     SCOPED(tally_deinit) struct tally calls = {0};
@@ -153,7 +153,7 @@ void code_totals_init(struct code_totals *totals, const struct weights *weights,
     *totals = (struct code_totals){.whole = weights->whole};
     SCOPED(free_pointer)
     int32_t *row_of = memory_zeroed(weights->tree->nodes.count, sizeof *row_of);
-    struct builder builder = {
+    struct totals_builder builder = {
         .totals = totals, .tree = weights->tree, .grouping = grouping, .row_of = row_of};
     flow_init(&builder.flow, weights);
     assign_rows(&builder);

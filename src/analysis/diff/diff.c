@@ -63,7 +63,7 @@ static void compare_functions(struct diff *diff)
         diff->functions.rows.count = 0;
 }
 
-static enum verdict verdict_of(const struct change *change)
+static enum diff_verdict verdict_of(const struct change *change)
 {
     double size = change_size(change);
     if (isnan(size) || isnan(change->margin))

@@ -9,7 +9,7 @@
 
 enum diff_side { DIFF_OLD, DIFF_NEW, DIFF_SIDES };
 
-enum verdict {
+enum diff_verdict {
     VERDICT_UNKNOWN,
     VERDICT_NOISE,
     VERDICT_LESS,
@@ -23,7 +23,7 @@ struct change {
     double value[DIFF_SIDES];  // The mean: 0 where it is absent, NAN where it was not measured.
     double detail[DIFF_SIDES]; // The mean of a region's potential gain, or of a function's total.
     double margin;             // A difference up to this is noise. NAN without repeats.
-    enum verdict verdict;
+    enum diff_verdict verdict;
     // Over each side's runs; the figures above are worked out from these.
     struct moments moments[DIFF_SIDES];
     double detail_sums[DIFF_SIDES];

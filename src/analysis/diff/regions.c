@@ -6,21 +6,21 @@
 enum pairing { BY_TEXT, BY_ORDER, BY_LINE, PAIRING_COUNT };
 
 // One region, over all runs of a side.
-struct entry {
+struct compared_region {
     const struct diff_region *region;
     struct moments elapsed_s;
     double gain_sum_s;
     bool paired;
 };
 
-struct side {
-    VECTOR(struct entry) entries;
+struct side_regions {
+    VECTOR(struct compared_region) entries;
 };
 
 static int by_place(const void *left, const void *right)
 {
-    const struct diff_region *a = ((const struct entry *)left)->region;
-    const struct diff_region *b = ((const struct entry *)right)->region;
+    const struct diff_region *a = ((const struct compared_region *)left)->region;
+    const struct diff_region *b = ((const struct compared_region *)right)->region;
     int order = strcmp(a->function, b->function);
     order = order ? order : ORDER(a->level, b->level);
     order = order ? order : ORDER(a->line, b->line);
@@ -28,7 +28,7 @@ static int by_place(const void *left, const void *right)
 }
 
 // In the order of the source. The runs of a side are of one build, so their regions' names agree.
-static void list_entries(struct side *side, const struct diff_runs *runs)
+static void list_entries(struct side_regions *side, const struct diff_runs *runs)
 {
     SCOPED(index_deinit) struct index names = {0};
     VECTOR_EACH (run, runs) {
@@ -53,12 +53,12 @@ static bool knows_regions(const struct diff_runs *runs)
 }
 
 // Either may be NULL.
-static void add_change(struct diff *diff, struct entry *old, struct entry *new)
+static void add_change(struct diff *diff, struct compared_region *old, struct compared_region *new)
 {
-    struct entry *pair[DIFF_SIDES] = {old, new};
+    struct compared_region *pair[DIFF_SIDES] = {old, new};
     struct change *change = VECTOR_ADD(&diff->regions.rows);
     for (int side = 0; side < DIFF_SIDES; side++) {
-        struct entry *entry = pair[side];
+        struct compared_region *entry = pair[side];
         if (entry) {
             entry->paired = true;
             change->name = entry->region->name;
@@ -74,10 +74,10 @@ static void add_change(struct diff *diff, struct entry *old, struct entry *new)
 
 // Entries with one key are paired in their order, if both sides have equally many.
 struct bucket {
-    VECTOR(struct entry *) entries[DIFF_SIDES];
+    VECTOR(struct compared_region *) entries[DIFF_SIDES];
 };
 
-static char *key_of(const struct entry *entry, enum pairing pairing)
+static char *key_of(const struct compared_region *entry, enum pairing pairing)
 {
     const struct diff_region *region = entry->region;
     return string_format("%d\n%s\n%s", region->level, region->function,
@@ -86,7 +86,8 @@ static char *key_of(const struct entry *entry, enum pairing pairing)
                                               : "");
 }
 
-static void pair_entries(struct diff *diff, struct side sides[DIFF_SIDES], enum pairing pairing)
+static void pair_entries(struct diff *diff, struct side_regions sides[DIFF_SIDES],
+                         enum pairing pairing)
 {
     SCOPED(index_deinit) struct index keys = {0};
     SCOPED(free_pointer)
@@ -113,7 +114,7 @@ static void pair_entries(struct diff *diff, struct side sides[DIFF_SIDES], enum 
 
 void diff_match_regions(struct diff *diff)
 {
-    struct side sides[DIFF_SIDES] = {0};
+    struct side_regions sides[DIFF_SIDES] = {0};
     for (int side = 0; side < DIFF_SIDES; side++)
         list_entries(&sides[side], &diff->sides[side]);
     for (int pairing = 0; pairing < PAIRING_COUNT; pairing++)

@@ -10,7 +10,7 @@ static void add_regions(struct diff_run *run, const struct profile *profile,
     SCOPED(source_files_deinit) struct source_files sources = {.profile = profile};
     SCOPED(index_deinit) struct index known = {0};
     VECTOR_EACH (region, &regions->rows) {
-        const struct place *place = &region->place;
+        const struct source_location *place = &region->place;
         SCOPED(free_pointer) char *key = string_format("%d %s", region->level, place->name);
         bool added;
         int32_t row = index_add_string(&known, key, &added);

@@ -96,7 +96,7 @@ static bool region_matches(const struct profile *profile, row_id site, const cha
     if (kind != SITE_REGION)
         return false;
     SCOPED(pool_deinit) struct pool pool = {0};
-    struct place place = place_of_site(profile, &pool, site);
+    struct source_location place = source_location_of_site(profile, &pool, site);
     if (place.file && (ends_in(place.file, term, "/") ||
                        ends_in(pool_format(&pool, "%s:%d", place.file, place.line), term, "/")))
         return true;
@@ -112,7 +112,7 @@ static struct error *no_such_region(struct filter *filter, const char *term)
     for (size_t id = 0; id < profile->sites.count && seen.keys.count <= MOST_LISTED; id++) {
         if (profile->sites.items[id].kind != SITE_REGION)
             continue;
-        const char *name = place_of_site(profile, &filter->pool, id).name;
+        const char *name = source_location_of_site(profile, &filter->pool, id).name;
         bool added;
         if (index_add_string(&seen, name, &added) == MOST_LISTED)
             name = "and more, which `ompscope regions` lists";

@@ -33,7 +33,7 @@ static struct call_place **add_rows(struct calls *calls, struct ledger *ledger,
         const struct site_row *site = &profile->sites.items[id];
         if (numbers[id] || !is_in_family(site->kind, family) || !(booking->share > 0))
             continue;
-        struct place place = place_of_site(profile, &ledger->pool, id);
+        struct source_location place = source_location_of_site(profile, &ledger->pool, id);
         bool added;
         numbers[id] = place_index_add(&names, &place, site->kind, site->label, &added) + 1;
         if (added)

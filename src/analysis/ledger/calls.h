@@ -19,7 +19,7 @@ struct lock_holder {
 
 struct call_place {
     row_id site; // The first of those that share its kind and line.
-    struct place place;
+    struct source_location place;
     enum site_kind kind;
     const char *label; // The name of an MPI call.
     double count;      // Acquisitions, task bodies or calls; NAN by the sampled method.

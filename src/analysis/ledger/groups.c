@@ -9,7 +9,7 @@ const char *const grouping_names[GROUPING_COUNT] = {"region",   "duration", "thr
                                                     "function", "rank",     "state"};
 
 // Some time in one state, and what is known about it.
-struct fact {
+struct grouped_time {
     row_id thread, site; // The site may be NO_ID.
     enum thread_state state;
     double instance_s;
@@ -36,7 +36,7 @@ struct leaf {
 // What stands for a region where there is none.
 enum { IN_SERIAL = -1, IN_UNKNOWN = -2, IN_OTHER_THREADS = -3 };
 
-struct builder {
+struct groups_builder {
     struct ledger *ledger;
     struct group_request request;
     struct regions regions;
@@ -48,7 +48,7 @@ struct builder {
     size_t *starts;
 };
 
-static void builder_deinit(struct builder *builder)
+static void builder_deinit(struct groups_builder *builder)
 {
     regions_deinit(&builder->regions);
     index_deinit(&builder->names);
@@ -59,7 +59,7 @@ static void builder_deinit(struct builder *builder)
     free(builder->starts);
 }
 
-static bool has_level(struct group_order order, enum grouping grouping)
+static bool has_level(struct group_order order, enum ledger_grouping grouping)
 {
     for (int level = 0; level < order.count; level++)
         if (order.levels[level] == grouping)
@@ -87,21 +87,23 @@ struct error *group_order_parse(const char *list, struct group_order *ret)
     return NULL;
 }
 
-static const struct region *region_of(const struct builder *builder, const struct fact *fact)
+static const struct region *region_of(const struct groups_builder *builder,
+                                      const struct grouped_time *fact)
 {
     return fact->site == NO_ID ? NULL
                                : regions_find(&builder->regions, builder->ledger, fact->site);
 }
 
 // A library's helper thread "works" as long as it lives, which would swamp the serial code.
-static int32_t outside_regions(const struct builder *builder, const struct fact *fact)
+static int32_t outside_regions(const struct groups_builder *builder,
+                               const struct grouped_time *fact)
 {
     if (fact->site == NO_ID)
         return IN_UNKNOWN;
     return builder->ledger->counted[fact->thread] ? IN_SERIAL : IN_OTHER_THREADS;
 }
 
-static int32_t duration_of(const struct builder *builder, const struct fact *fact)
+static int32_t duration_of(const struct groups_builder *builder, const struct grouped_time *fact)
 {
     const struct region *region = region_of(builder, fact);
     if (!region)
@@ -112,7 +114,8 @@ static int32_t duration_of(const struct builder *builder, const struct fact *fac
 }
 
 // Equal values are one group.
-static int32_t value_of(struct builder *builder, const struct fact *fact, enum grouping grouping)
+static int32_t value_of(struct groups_builder *builder, const struct grouped_time *fact,
+                        enum ledger_grouping grouping)
 {
     const struct ledger *ledger = builder->ledger;
     const struct region *region;
@@ -134,7 +137,7 @@ static int32_t value_of(struct builder *builder, const struct fact *fact, enum g
     }
 }
 
-static const char *region_label(struct builder *builder, int32_t value)
+static const char *region_label(struct groups_builder *builder, int32_t value)
 {
     if (value == IN_OTHER_THREADS)
         return "[other threads]";
@@ -143,7 +146,8 @@ static const char *region_label(struct builder *builder, int32_t value)
     return builder->regions.rows.items[value].title;
 }
 
-static const char *label_of(struct builder *builder, enum grouping grouping, int32_t value)
+static const char *label_of(struct groups_builder *builder, enum ledger_grouping grouping,
+                            int32_t value)
 {
     switch (grouping) {
     case BY_REGION:
@@ -163,7 +167,7 @@ static const char *label_of(struct builder *builder, enum grouping grouping, int
     }
 }
 
-static void add_fact(struct builder *builder, const struct fact *fact)
+static void add_fact(struct groups_builder *builder, const struct grouped_time *fact)
 {
     const struct site_row *sites = builder->ledger->profile->sites.items;
     enum site_kind kind = fact->site == NO_ID ? SITE_SERIAL : sites[fact->site].kind;
@@ -171,7 +175,7 @@ static void add_fact(struct builder *builder, const struct fact *fact)
         return;
     int32_t id = NO_ID;
     for (int level = 0; level < builder->request.order.count; level++) {
-        enum grouping grouping = builder->request.order.levels[level];
+        enum ledger_grouping grouping = builder->request.order.levels[level];
         int32_t key[] = {id, value_of(builder, fact, grouping)};
         bool added;
         id = index_add(&builder->index, key, sizeof key, &added);
@@ -187,28 +191,30 @@ static void add_fact(struct builder *builder, const struct fact *fact)
                                                 fact->blocked_s, fact->machine_wait_s});
 }
 
-static void add_bookings(struct builder *builder)
+static void add_bookings(struct groups_builder *builder)
 {
     VECTOR_EACH (booking, &builder->ledger->bookings) {
         const struct account *account = &booking->account;
         for (int state = 0; state < STATE_COUNT; state++)
-            add_fact(builder, &(struct fact){.thread = booking->row->thread,
-                                             .site = booking->row->site,
-                                             .state = state,
-                                             .time_s = account->time_s[state],
-                                             .preempted_s = account->preempted_s[state],
-                                             .blocked_s = account->blocked_s[state],
-                                             .machine_wait_s = account->machine_wait_s[state]});
+            add_fact(builder,
+                     &(struct grouped_time){.thread = booking->row->thread,
+                                            .site = booking->row->site,
+                                            .state = state,
+                                            .time_s = account->time_s[state],
+                                            .preempted_s = account->preempted_s[state],
+                                            .blocked_s = account->blocked_s[state],
+                                            .machine_wait_s = account->machine_wait_s[state]});
     }
 }
 
-static void add_samples(struct builder *builder)
+static void add_samples(struct groups_builder *builder)
 {
     SCOPED(vector_deinit) sampled_times times = {0};
     sampled_times_init(&times, builder->ledger);
     VECTOR_EACH (time, &times)
-        add_fact(builder, &(struct fact){time->thread, time->site, time->state, time->instance_s,
-                                         time->function, time->time_s, NAN, NAN, NAN});
+        add_fact(builder,
+                 &(struct grouped_time){time->thread, time->site, time->state, time->instance_s,
+                                        time->function, time->time_s, NAN, NAN, NAN});
 }
 
 static int sibling_order(const void *left, const void *right, void *nodes)
@@ -221,7 +227,7 @@ static int sibling_order(const void *left, const void *right, void *nodes)
     return order ? order : ORDER(a, b);
 }
 
-static void sort_nodes(struct builder *builder)
+static void sort_nodes(struct groups_builder *builder)
 {
     size_t count = builder->nodes.count;
     builder->sorted = memory_zeroed(count, sizeof *builder->sorted);
@@ -233,9 +239,10 @@ static void sort_nodes(struct builder *builder)
         builder->starts[builder->nodes.items[builder->sorted[at]].parent + 1] = at;
 }
 
-static void add_row(struct groups *groups, struct builder *builder, struct node *node, int depth)
+static void add_row(struct groups *groups, struct groups_builder *builder, struct node *node,
+                    int depth)
 {
-    struct group group = {
+    struct ledger_group group = {
         .depth = depth, .time_s = node->time_s, .share = node->time_s / builder->whole_s};
     if (node->parent != NO_ID)
         memcpy(group.labels, groups->rows.items[builder->nodes.items[node->parent].row].labels,
@@ -245,8 +252,8 @@ static void add_row(struct groups *groups, struct builder *builder, struct node 
     VECTOR_PUSH(&groups->rows, group);
 }
 
-static void add_children(struct groups *groups, struct builder *builder, int32_t parent, int depth,
-                         double least_s)
+static void add_children(struct groups *groups, struct groups_builder *builder, int32_t parent,
+                         int depth, double least_s)
 {
     const struct group_request *request = &builder->request;
     for (size_t at = builder->starts[parent + 1]; at < builder->nodes.count; at++) {
@@ -264,7 +271,7 @@ static void add_children(struct groups *groups, struct builder *builder, int32_t
     }
 }
 
-static void fill_accounts(struct groups *groups, const struct builder *builder)
+static void fill_accounts(struct groups *groups, const struct groups_builder *builder)
 {
     const struct node *nodes = builder->nodes.items;
     VECTOR_EACH (leaf, &builder->leaves) {
@@ -285,7 +292,7 @@ void groups_init(struct groups *groups, struct ledger *ledger, struct group_requ
     bool by_duration = has_level(request.order, BY_DURATION);
     bool sampled = by_duration || has_level(request.order, BY_FUNCTION);
     *groups = (struct groups){.order = request.order, .estimated = sampled || ledger->estimated};
-    SCOPED(builder_deinit) struct builder builder = {.ledger = ledger, .request = request};
+    SCOPED(builder_deinit) struct groups_builder builder = {.ledger = ledger, .request = request};
     regions_init(&builder.regions, ledger, REGIONS_ACROSS_RANKS);
     if (by_duration)
         regions_add_details(&builder.regions, ledger, request.durations);

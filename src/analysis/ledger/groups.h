@@ -8,12 +8,20 @@
 #include "analysis/ledger/calls.h"
 #include "analysis/ledger/regions.h"
 
-enum grouping { BY_REGION, BY_DURATION, BY_THREAD, BY_FUNCTION, BY_RANK, BY_STATE, GROUPING_COUNT };
+enum ledger_grouping {
+    BY_REGION,
+    BY_DURATION,
+    BY_THREAD,
+    BY_FUNCTION,
+    BY_RANK,
+    BY_STATE,
+    GROUPING_COUNT
+};
 
 extern const char *const grouping_names[GROUPING_COUNT];
 
 struct group_order {
-    enum grouping levels[GROUPING_COUNT];
+    enum ledger_grouping levels[GROUPING_COUNT];
     int count;
 };
 
@@ -25,7 +33,7 @@ struct group_request {
     double least_share;      // A group with less of its outermost group's time has no row.
 };
 
-struct group {
+struct ledger_group {
     int depth;
     const char *labels[GROUPING_COUNT]; // Its ancestors' and, at `depth`, its own.
     double time_s, share;               // The share is of all groups of depth 0 together.
@@ -35,8 +43,8 @@ struct group {
 
 struct groups {
     struct group_order order;
-    VECTOR(struct group) rows; // Each is followed by its own groups.
-    size_t left_out;           // By the limit.
+    VECTOR(struct ledger_group) rows; // Each is followed by its own groups.
+    size_t left_out;                  // By the limit.
     bool estimated;
 };
 

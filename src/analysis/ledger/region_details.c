@@ -7,7 +7,7 @@
 enum { SLOWEST_MOST = 3, POSITIONS_MOST = UINT16_MAX };
 
 static bool same_construct(const struct construct *construct, const struct site_row *site,
-                           const struct place *place)
+                           const struct source_location *place)
 {
     return construct->kind == (enum site_kind)site->kind && construct->place.line == place->line &&
            strcmp(construct->place.where, place->where) == 0 &&
@@ -18,7 +18,7 @@ static bool same_construct(const struct construct *construct, const struct site_
 static int32_t find_construct(struct region *region, struct ledger *ledger, row_id id)
 {
     const struct site_row *site = &ledger->profile->sites.items[id];
-    struct place place = place_of_site(ledger->profile, &ledger->pool, id);
+    struct source_location place = source_location_of_site(ledger->profile, &ledger->pool, id);
     VECTOR_EACH (construct, &region->constructs)
         if (same_construct(construct, site, &place))
             return (int32_t)(construct - region->constructs.items);
@@ -96,7 +96,7 @@ static void add_span_part(struct regions *regions, struct ledger *ledger,
     if (!region)
         return;
     struct span_part part = {
-        .place = place_of_site(ledger->profile, &ledger->pool, row->site),
+        .place = source_location_of_site(ledger->profile, &ledger->pool, row->site),
         .is_task = row->site != row->region,
         .span_s = row->span_s * ledger->region_shares[row->region] * regions->rank_weight,
     };

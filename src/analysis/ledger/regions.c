@@ -6,7 +6,7 @@
 #include <math.h>
 
 // The instances of one region with one team size. Gains are worked out for each of these.
-struct team {
+struct team_instances {
     row_id site;
     int32_t size;
     double elapsed_s, share_s;
@@ -16,7 +16,7 @@ struct team {
 
 struct teams {
     struct index index;
-    VECTOR(struct team) rows;
+    VECTOR(struct team_instances) rows;
 };
 
 static void teams_deinit(struct teams *teams)
@@ -25,13 +25,13 @@ static void teams_deinit(struct teams *teams)
     vector_deinit(&teams->rows);
 }
 
-static struct team *team_for(struct teams *teams, row_id site, int32_t size)
+static struct team_instances *team_for(struct teams *teams, row_id site, int32_t size)
 {
     int32_t key[] = {site, size};
     bool added;
     int32_t id = index_add(&teams->index, key, sizeof key, &added);
     if (added)
-        VECTOR_PUSH(&teams->rows, (struct team){.site = site, .size = GREATER(size, 1)});
+        VECTOR_PUSH(&teams->rows, (struct team_instances){.site = site, .size = GREATER(size, 1)});
     return &teams->rows.items[id];
 }
 
@@ -52,7 +52,7 @@ struct account booking_in_region(const struct booking *booking)
 static void add_row(struct regions *regions, struct ledger *ledger, struct index *names, row_id id)
 {
     const struct site_row *site = &ledger->profile->sites.items[id];
-    struct place place = place_of_site(ledger->profile, &ledger->pool, id);
+    struct source_location place = source_location_of_site(ledger->profile, &ledger->pool, id);
     bool added;
     regions->row_of_site[id] =
         regions->across_ranks
@@ -105,7 +105,7 @@ static void add_opening(struct regions *regions, const struct ledger *ledger, st
     struct region *region = regions_find(regions, ledger, opening->site);
     if (!region)
         return;
-    struct team *team = team_for(teams, opening->site, opening->team_size);
+    struct team_instances *team = team_for(teams, opening->site, opening->team_size);
     team->elapsed_s += opening->elapsed_s;
     team->share_s += opening->share_s;
 
@@ -121,8 +121,8 @@ static void add_opening(struct regions *regions, const struct ledger *ledger, st
     add_if_measured(&region->span_work_s, opening->span_work_s * weight);
 }
 
-static void add_account(const struct regions *regions, struct region *region, struct team *team,
-                        const struct account *account)
+static void add_account(const struct regions *regions, struct region *region,
+                        struct team_instances *team, const struct account *account)
 {
     account_add(&region->account, account, regions->rank_weight);
     for (int state = 0; state < STATE_COUNT; state++) {
@@ -147,7 +147,7 @@ static void add_bookings(struct regions *regions, const struct ledger *ledger, s
         if (!regions_find(regions, ledger, row->site))
             continue;
         row_id region = ledger->profile->sites.items[row->site].region;
-        struct team *team = team_for(teams, region, row->team_size);
+        struct team_instances *team = team_for(teams, region, row->team_size);
         team->booked_s += row->nested_s + row->unborn_s;
         for (int state = 0; state < STATE_COUNT; state++)
             team->booked_s += row->time_s[state];
@@ -155,8 +155,8 @@ static void add_bookings(struct regions *regions, const struct ledger *ledger, s
 }
 
 // What no thread booked is `other`. It is no thread's own, so choosing threads leaves it out.
-static void settle(struct regions *regions, const struct ledger *ledger, struct team *team,
-                   const bool *lacks_threads)
+static void settle(struct regions *regions, const struct ledger *ledger,
+                   struct team_instances *team, const bool *lacks_threads)
 {
     struct region *region = regions_find(regions, ledger, team->site);
     const struct site_row *site = &ledger->profile->sites.items[team->site];

@@ -10,7 +10,7 @@
 // barrier are the one of kind SITE_REGION. Counts are NAN where they were not measured.
 struct construct {
     row_id site; // The first of those that share its kind and line.
-    struct place place;
+    struct source_location place;
     enum site_kind kind;
     const char *label;
     enum schedule schedule;
@@ -27,7 +27,7 @@ struct slow_instance {
 };
 
 struct span_part {
-    struct place place;
+    struct source_location place;
     bool is_task;         // Else it is the region's own code.
     double span_s, share; // The share is of the region's span.
 };
@@ -36,7 +36,7 @@ struct span_part {
 struct region {
     row_id site, process; // The first one's, if several processes ran it.
     bool many_processes;
-    struct place place;
+    struct source_location place;
     const char *title; // Its name, with its level if it is nested.
     int32_t level;
     int32_t team_size, smallest_team; // The largest and the smallest.

@@ -2,13 +2,13 @@
 
 #include "analysis/code/weights.h"
 
-struct entry {
+struct sampled_booking {
     double booked_s, sampled_s;
 };
 
 struct entries {
     struct index index; // By thread, site and state.
-    VECTOR(struct entry) rows;
+    VECTOR(struct sampled_booking) rows;
 };
 
 static void entries_deinit(struct entries *entries)
@@ -70,7 +70,7 @@ void sampled_times_init(sampled_times *times, struct ledger *ledger)
                                sampled_function_name(tree, sample), weight->amount.value});
     }
     VECTOR_EACH (time, times) {
-        const struct entry *entry = &entries.rows.items[entry_ids[time - times->items]];
+        const struct sampled_booking *entry = &entries.rows.items[entry_ids[time - times->items]];
         if (time->site != NO_ID ||
             ledger->measured[ledger->profile->threads.items[time->thread].process])
             time->time_s *= entry->booked_s / entry->sampled_s;

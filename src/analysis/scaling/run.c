@@ -15,11 +15,11 @@ static const enum scaling_cause cause_of_cost[COST_KIND_COUNT] = {
     [COST_TASKING] = CAUSE_OVERHEAD,  [COST_COMBINING] = CAUSE_OVERHEAD,
 };
 
-static struct place copy_place(struct pool *pool, struct place place)
+static struct source_location copy_place(struct pool *pool, struct source_location place)
 {
-    return (struct place){pool_string(pool, place.function), pool_string(pool, place.file),
-                          place.line, pool_string(pool, place.where),
-                          pool_string(pool, place.name)};
+    return (struct source_location){pool_string(pool, place.function),
+                                    pool_string(pool, place.file), place.line,
+                                    pool_string(pool, place.where), pool_string(pool, place.name)};
 }
 
 // A finding borrows from the summary, which the run outlives.

@@ -10,14 +10,14 @@ struct scaling_times {
 };
 
 struct run_region {
-    struct place place;
+    struct source_location place;
     const char *source;
     struct scaling_times times;
 };
 
 // CPU time in the program's own code at one line of one region, summed over threads and ranks.
 struct run_line {
-    struct place place;
+    struct source_location place;
     const char *source;
     const char *region; // The name of its place.
     double cpu_s;

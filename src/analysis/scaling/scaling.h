@@ -28,15 +28,15 @@ struct scaling_point {
 };
 
 struct scaling_curve {
-    struct place place;                  // Of a region; the program's is named "[program]".
+    struct source_location place;        // Of a region; the program's is named "[program]".
     VECTOR(struct scaling_point) points; // In order of threads.
     int best_threads;                    // The fewest that are within 2% of the fastest.
 };
 
 // A function whose CPU time in regions grows from the base to the largest count.
 struct inflated_function {
-    struct place place; // The line that grows most.
-    const char *source; // That line; "" if the profile lacks it.
+    struct source_location place; // The line that grows most.
+    const char *source;           // That line; "" if the profile lacks it.
     double base_s, cpu_s;
 };
 

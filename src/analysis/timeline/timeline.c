@@ -66,7 +66,7 @@ static void add_sites(struct timeline *timeline, struct summary *summary)
     SCOPED(index_deinit) struct index places = {0};
     for (row_id id = 0; (size_t)id < ledger->profile->sites.count; id++) {
         const struct site_row *site = &sites[id];
-        struct place place = place_of_site(ledger->profile, &ledger->pool, id);
+        struct source_location place = source_location_of_site(ledger->profile, &ledger->pool, id);
         row_id outer = ledger->outer_regions[id];
         bool nested = outer != NO_ID && sites[outer].level > 0 && sites[outer].level < site->level;
         bool added;

@@ -9,14 +9,14 @@
 // The word that parts the old runs from the new.
 #define VERSUS "vs"
 
-struct side {
+struct side_profiles {
     struct job_list list;
     VECTOR(struct diff_run) runs; // One for each job of the list.
     struct diff_runs chosen;
     const char *left_out; // A sentence; may be NULL.
 };
 
-static void side_deinit(struct side *side)
+static void side_deinit(struct side_profiles *side)
 {
     job_list_deinit(&side->list);
     VECTOR_EACH (run, &side->runs)
@@ -71,7 +71,8 @@ static struct error *find_split(struct invocation *call, int *ret)
     return *ret ? NULL : usage_error(call, "put '" VERSUS "' between the old runs and the new");
 }
 
-static struct error *list_sides(struct invocation *call, struct side *old, struct side *new)
+static struct error *list_sides(struct invocation *call, struct side_profiles *old,
+                                struct side_profiles *new)
 {
     int count = call->operand_count, old_count = 0;
     while (old_count < count && strcmp(call->operands[old_count], VERSUS) != 0)
@@ -87,7 +88,8 @@ static struct error *list_sides(struct invocation *call, struct side *old, struc
     return view_list_jobs(call->operands + first_new, count - first_new, &new->list);
 }
 
-static struct error *read_run(struct invocation *call, struct side *side, const struct job *job)
+static struct error *read_run(struct invocation *call, struct side_profiles *side,
+                              const struct job *job)
 {
     SCOPED(view_deinit) struct view view = {0};
     SCOPED(code_view_deinit) struct code_view code = {0};
@@ -102,7 +104,8 @@ static struct error *read_run(struct invocation *call, struct side *side, const 
 
 // A folder gathers runs over time, so it stands for its newest run and the repeats of that. Runs
 // that the user named, or that `scale` made, are all meant, and it is an error if they do not fit.
-static struct error *choose_run(struct invocation *call, struct side *side, const struct job *job)
+static struct error *choose_run(struct invocation *call, struct side_profiles *side,
+                                const struct job *job)
 {
     const struct job *jobs = side->list.jobs.items;
     const struct diff_run *run = &side->runs.items[job - jobs];
@@ -129,7 +132,7 @@ static struct error *choose_run(struct invocation *call, struct side *side, cons
                        view_job_path(&call->pool, job), difference->subject);
 }
 
-static struct error *read_side(struct invocation *call, struct side *side)
+static struct error *read_side(struct invocation *call, struct side_profiles *side)
 {
     view_warn_of_files(&side->list);
     VECTOR_EACH (job, &side->list.jobs)
@@ -155,7 +158,7 @@ static struct error *run(struct invocation *call)
     double most_percent = INFINITY;
     TRY(cutoff_read(call, "limit", &cutoff));
     TRY(option_number(call, "fail-above", 0, 1e9, &most_percent));
-    SCOPED(side_deinit) struct side old = {0}, new = {0};
+    SCOPED(side_deinit) struct side_profiles old = {0}, new = {0};
     TRY(list_sides(call, &old, &new));
     TRY(read_side(call, &old));
     TRY(read_side(call, &new));

@@ -1,22 +1,22 @@
 // `ompscope query`
-#include "profile/sql/query.h"
 #include "cli/view.h"
+#include "profile/sql/sql.h"
 
 #include <math.h>
 #include <string.h>
 
 // SQL gives each value a type of its own; a column takes the widest.
-static enum unit unit_of(const struct query_result *result, size_t column)
+static enum unit unit_of(const struct sql_result *result, size_t column)
 {
-    enum query_type widest = QUERY_NULL;
+    enum sql_type widest = SQL_NULL;
     for (size_t at = column; at < result->values.count; at += result->columns.count) {
-        const struct query_value *value = &result->values.items[at];
-        bool too_long = value->type == QUERY_INTEGER && fabs(value->number) >= 0x1p53;
-        widest = GREATER(widest, too_long ? QUERY_TEXT : value->type);
+        const struct sql_value *value = &result->values.items[at];
+        bool too_long = value->type == SQL_INTEGER && fabs(value->number) >= 0x1p53;
+        widest = GREATER(widest, too_long ? SQL_TEXT : value->type);
     }
-    if (widest == QUERY_REAL)
+    if (widest == SQL_REAL)
         return UNIT_NUMBER;
-    return widest == QUERY_INTEGER ? UNIT_ID : UNIT_TEXT;
+    return widest == SQL_INTEGER ? UNIT_ID : UNIT_TEXT;
 }
 
 // JSON would keep only one of two columns with the same name.
@@ -29,15 +29,15 @@ static const char *unused_key(struct table *table, const char *name)
     return key;
 }
 
-static void put_value(struct table *table, enum unit unit, const struct query_value *value)
+static void put_value(struct table *table, enum unit unit, const struct sql_value *value)
 {
-    struct cell *cell = unit == UNIT_TEXT ? table_put_text(table, value->text)
-                                          : table_put_number(table, value->number);
-    if (unit == UNIT_NUMBER && value->type != QUERY_NULL)
+    struct table_cell *cell = unit == UNIT_TEXT ? table_put_text(table, value->text)
+                                                : table_put_number(table, value->number);
+    if (unit == UNIT_NUMBER && value->type != SQL_NULL)
         cell->text = pool_format(table->pool, "%.6g", value->number);
 }
 
-static void fill_table(struct table *table, const struct query_result *result)
+static void fill_table(struct table *table, const struct sql_result *result)
 {
     for (size_t at = 0; at < result->columns.count; at++) {
         const char *key = unused_key(table, result->columns.items[at]);
@@ -57,8 +57,8 @@ static struct error *run(struct invocation *call)
 {
     SCOPED(view_deinit) struct view view = {0};
     TRY(view_open(&view, call, 1, PROFILE_ALL, FRAMES_ALL));
-    SCOPED(query_result_deinit) struct query_result result = {0};
-    TRY(as_usage_error(call, profile_query(view.profile, call->operands[0], &result)));
+    SCOPED(sql_result_deinit) struct sql_result result = {0};
+    TRY(as_usage_error(call, sql_run(view.profile, call->operands[0], &result)));
     fill_table(document_add_table(&view.document, "query", NULL), &result);
     return view_print(call, &view.document);
 }

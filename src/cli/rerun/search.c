@@ -12,7 +12,7 @@ struct choice {
     const struct setting *by_group[SETTING_GROUP_COUNT]; // NULL where nothing is set.
 };
 
-struct search {
+struct tuning_search {
     struct rerun *rerun;
     struct tuning *tuning;
     struct choice best;
@@ -31,7 +31,7 @@ static const char *const *environment_of(struct pool *pool, const struct choice 
     return all;
 }
 
-static double run_with(struct search *search, const struct choice *choice, double limit_s)
+static double run_with(struct tuning_search *search, const struct choice *choice, double limit_s)
 {
     struct variation variation = {.environment =
                                       environment_of(&search->rerun->call->pool, choice)};
@@ -39,13 +39,13 @@ static double run_with(struct search *search, const struct choice *choice, doubl
 }
 
 // Whether so many runs fit, and leave time to confirm a winner.
-static bool can_afford(const struct search *search, int runs)
+static bool can_afford(const struct tuning_search *search, int runs)
 {
     double needed_s = runs * search->best_s + LEAST_PAIRS * (search->baseline_s + search->best_s);
     return !rerun_is_over(search->rerun) && rerun_clock_s() + needed_s <= search->deadline_s;
 }
 
-static void time_baseline(struct search *search)
+static void time_baseline(struct tuning_search *search)
 {
     struct trial trial = {.environment = "", .reason = "", .elapsed_s = NAN};
     while (trial.runs < BASELINE_RUNS && can_afford(search, 1 + TRIAL_RUNS)) {
@@ -60,7 +60,7 @@ static void time_baseline(struct search *search)
 }
 
 // Tells whether it was tried.
-static bool try_setting(struct search *search, const struct setting *setting)
+static bool try_setting(struct tuning_search *search, const struct setting *setting)
 {
     struct pool *pool = &search->rerun->call->pool;
     struct choice alone = {0}, choice = search->best;
@@ -91,7 +91,7 @@ static bool try_setting(struct search *search, const struct setting *setting)
 }
 
 // The number of pairs is fixed beforehand: stopping at a good result would make noise look real.
-static void confirm(struct search *search)
+static void confirm(struct tuning_search *search)
 {
     double fitting = (search->deadline_s - rerun_clock_s()) / (search->baseline_s + search->best_s);
     size_t wanted = (size_t)fmin(fmax(fitting, LEAST_PAIRS), MOST_PAIRS), count = 0;
@@ -115,8 +115,8 @@ void search_settings(struct rerun *rerun, const struct tuning_plan *plan, double
                      double deadline_s, struct tuning *ret)
 {
     *ret = (struct tuning){.winner = "", .untried = plan->settings.count};
-    struct search search = {rerun, ret, .baseline_s = run_s, .best_s = run_s,
-                            .deadline_s = deadline_s};
+    struct tuning_search search = {rerun, ret, .baseline_s = run_s, .best_s = run_s,
+                                   .deadline_s = deadline_s};
     if (plan->settings.count)
         time_baseline(&search);
     VECTOR_EACH (setting, &plan->settings)

@@ -15,7 +15,7 @@ enum { UNREACHED = 0, AT_LEAST = 1, ENTRY_DEPTH = 8, WORD = 8 };
 enum { MOST_FUNCTION_BYTES = 1 << 18, MOST_GROWTH_WORDS = 64 };
 
 // Follows every path through one function.
-struct flow {
+struct stack_depth_search {
     csh decoder;
     cs_insn *instruction;
     uint8_t *code;
@@ -24,7 +24,7 @@ struct flow {
     VECTOR(size_t) pending;
 };
 
-static void flow_deinit(struct flow *flow)
+static void flow_deinit(struct stack_depth_search *flow)
 {
     if (flow->instruction)
         cs_free(flow->instruction, 1);
@@ -34,7 +34,7 @@ static void flow_deinit(struct flow *flow)
     vector_deinit(&flow->pending);
 }
 
-static void reach(struct flow *flow, uint64_t offset, int64_t depth)
+static void reach(struct stack_depth_search *flow, uint64_t offset, int64_t depth)
 {
     if (offset >= flow->size)
         return;
@@ -69,14 +69,14 @@ static int64_t depth_after(const cs_insn *instruction, int64_t depth)
     return depth | AT_LEAST;
 }
 
-static bool decode(struct flow *flow, uint64_t offset)
+static bool decode(struct stack_depth_search *flow, uint64_t offset)
 {
     const uint8_t *code = flow->code + offset;
     size_t size = flow->size - offset;
     return cs_disasm_iter(flow->decoder, &code, &size, &offset, flow->instruction);
 }
 
-static void follow(struct flow *flow, size_t offset)
+static void follow(struct stack_depth_search *flow, size_t offset)
 {
     if (!decode(flow, offset))
         return;
@@ -90,7 +90,7 @@ static void follow(struct flow *flow, size_t offset)
         reach(flow, offset + instruction->size, depth);
 }
 
-static int64_t depth_around(struct flow *flow, size_t wanted)
+static int64_t depth_around(struct stack_depth_search *flow, size_t wanted)
 {
     reach(flow, 0, ENTRY_DEPTH);
     while (flow->pending.count > 0)
@@ -107,7 +107,7 @@ static bool cfa_offset_from(const struct remote_module *module, uint64_t address
 {
     struct rule rule;
     rule_decode(&module->tables, address, &rule);
-    struct place cfa = rule.places[COLUMN_CFA];
+    struct register_rule cfa = rule.places[COLUMN_CFA];
     *offset = cfa.offset;
     return rule_kind(&rule) == RULE_CALLED && cfa.kind == PLACE_REGISTER && cfa.number == base;
 }
@@ -122,9 +122,9 @@ struct frame_shape frame_shape_at(const struct remote_module *module, pid_t tid,
         entry_depth != ENTRY_DEPTH)
         return (struct frame_shape){0};
     SCOPED(flow_deinit)
-    struct flow flow = {.code = memory_resize(NULL, entry.size, 1),
-                        .size = entry.size,
-                        .depths = memory_zeroed(entry.size, sizeof(int64_t))};
+    struct stack_depth_search flow = {.code = memory_resize(NULL, entry.size, 1),
+                                      .size = entry.size,
+                                      .depths = memory_zeroed(entry.size, sizeof(int64_t))};
     if (!peek_all(tid, module->load.bias + entry.start, flow.code, flow.size) ||
         cs_open(CS_ARCH_X86, CS_MODE_64, &flow.decoder) != CS_ERR_OK)
         return (struct frame_shape){0};

@@ -38,7 +38,7 @@ struct remote_process {
     uint64_t unknown_code, unknown_until;
 };
 
-struct walk {
+struct remote_walk {
     struct remote_process *process;
     pid_t tid;
     uint8_t code[CODE_WINDOW_BYTES];
@@ -72,7 +72,7 @@ pid_t remote_process_id(const struct remote_process *process)
     return process->pid;
 }
 
-static const struct remote_module *find_known(const struct walk *walk, uint64_t pc)
+static const struct remote_module *find_known(const struct remote_walk *walk, uint64_t pc)
 {
     struct remote_process *process = walk->process;
     for (size_t i = process->modules.count; i-- > 0;) {
@@ -90,7 +90,7 @@ static const struct remote_module *find_known(const struct walk *walk, uint64_t 
     return NULL;
 }
 
-static const struct remote_module *find_new(const struct walk *walk, uint64_t pc)
+static const struct remote_module *find_new(const struct remote_walk *walk, uint64_t pc)
 {
     struct remote_process *process = walk->process;
     if (pc >> UNKNOWN_CODE_SHIFT == process->unknown_code &&
@@ -109,7 +109,7 @@ static const struct remote_module *find_new(const struct walk *walk, uint64_t pc
 
 static bool find_module(void *context, uint64_t pc, struct unwind_module *found)
 {
-    struct walk *walk = context;
+    struct remote_walk *walk = context;
     const struct remote_module *module = find_known(walk, pc);
     if (!module && !(module = find_new(walk, pc)))
         return false;
@@ -125,7 +125,7 @@ static bool find_module(void *context, uint64_t pc, struct unwind_module *found)
 
 static bool read_word(void *context, uint64_t address, uint64_t *word)
 {
-    struct walk *walk = context;
+    struct remote_walk *walk = context;
     if (address - walk->window_address >= walk->window_size) {
         walk->window_address = address - address % STACK_WINDOW_STEP;
         walk->window_size =
@@ -145,7 +145,7 @@ static uint64_t read_first_sp(pid_t tid)
 }
 
 // Supplies the frame pointer that a walk lacked at its last frame, so that it can go on from there.
-static bool restore_frame_pointer(const struct walk *walk, code_ref code,
+static bool restore_frame_pointer(const struct remote_walk *walk, code_ref code,
                                   struct unwind_registers *registers)
 {
     struct remote_process *process = walk->process;
@@ -171,7 +171,7 @@ void remote_process_walk(struct remote_process *process, pid_t tid,
         process->cache = memory_zeroed(1, sizeof *process->cache);
         process->first_sp = read_first_sp(tid);
     }
-    struct walk walk = {.process = process, .tid = tid};
+    struct remote_walk walk = {.process = process, .tid = tid};
     // A read from outside cannot fault, so the true limits are not needed. Calling the part above
     // sp a signal stack lets a signal frame lead to a lower address, once.
     uint64_t sp = registers->value[UNWIND_SP];

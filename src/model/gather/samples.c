@@ -27,10 +27,10 @@ uint64_t samples_bucket_ticks(const struct model *model)
     return model->run.ticks_per_second / FINEST_BUCKETS_PER_SECOND << model->samples.doublings;
 }
 
-static void add_tally(struct sample_store *store, const struct tally *tally)
+static void add_tally(struct sample_store *store, const struct sample_sum *tally)
 {
     tallies *table = tally->key.awaited_team ? &store->waiting : &store->settled;
-    struct tally *sum = UPSERT(&table->index, table, &tally->key, sizeof tally->key);
+    struct sample_sum *sum = UPSERT(&table->index, table, &tally->key, sizeof tally->key);
     sum->key = tally->key;
     sum->count += tally->count;
     sum->weight += tally->weight;
@@ -38,7 +38,7 @@ static void add_tally(struct sample_store *store, const struct tally *tally)
     sum->lock_blame += tally->lock_blame;
 }
 
-static void await(struct tally_key *key, struct instance_key instance)
+static void await(struct sample_sum_key *key, struct instance_key instance)
 {
     key->awaited_team = instance.team;
     key->awaited_begin = instance.team ? instance.begin : 0;
@@ -56,7 +56,7 @@ static void tally_sample(struct model *model, row_id thread, row_id cell, row_id
     if (is_event && sample->event >= model->profile->events.count)
         return;
     double weight = (double)sample->weight;
-    struct tally tally = {
+    struct sample_sum tally = {
         .key =
             {
                 .bucket = ticks_between(model->run.probes.origin, sample->time) /
@@ -119,7 +119,7 @@ void gather_sample(struct model *model, row_id thread, const struct record *reco
 }
 
 static const struct ended_instance *find_awaited(const struct sample_store *store, row_id image,
-                                                 const struct tally_key *key)
+                                                 const struct sample_sum_key *key)
 {
     const ended_instances *generations[] = {&store->ended, &store->ended_earlier};
     for (size_t at = 0; at < COUNT_OF(generations); at++) {
@@ -130,7 +130,7 @@ static const struct ended_instance *find_awaited(const struct sample_store *stor
     return NULL;
 }
 
-static void step_outward(struct model *model, struct tally_key *key,
+static void step_outward(struct model *model, struct sample_sum_key *key,
                          const struct ended_instance *instance)
 {
     if (key->duration < 0)
@@ -145,7 +145,7 @@ static void step_outward(struct model *model, struct tally_key *key,
     await(key, instance->outer);
 }
 
-static void follow_instances(struct model *model, struct tally_key *key, bool last_chance)
+static void follow_instances(struct model *model, struct sample_sum_key *key, bool last_chance)
 {
     row_id image = model->threads.items[key->thread].image;
     const struct ended_instance *instance;

@@ -15,7 +15,7 @@ struct stack_chain {
 };
 
 // Has no padding, since it is compared bytewise.
-struct tally_key {
+struct sample_sum_key {
     uint64_t bucket;
     uint64_t awaited_begin; // With `awaited_team`, the next instance outward; 0 if none.
     arena_ref awaited_team;
@@ -26,8 +26,8 @@ struct tally_key {
     uint16_t kind, event, state, complete;
 };
 
-struct tally {
-    struct tally_key key;
+struct sample_sum {
+    struct sample_sum_key key;
     int64_t count;
     double weight, idle_blame, lock_blame; // Nanoseconds, or occurrences of the event.
 };
@@ -38,7 +38,7 @@ struct ended_instance {
     int32_t duration;
 };
 
-typedef KEYED(struct tally) tallies;
+typedef KEYED(struct sample_sum) tallies;
 typedef KEYED(struct ended_instance) ended_instances;
 
 struct sample_store {

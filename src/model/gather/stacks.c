@@ -3,14 +3,14 @@
 // Only recursion makes distinct stacks without end. Past this many frames, new ones are folded.
 enum { FRAME_BUDGET = 150000, FOLDED_ABOVE_DEPTH = 16 };
 
-struct path {
+struct code_path {
     code_ref codes[RAW_STACK_MOST_FRAMES]; // Outermost first.
     size_t depth;
 };
 
 // Keeps the innermost frame and the outermost of each address, so that the self and total time of
 // every function and line stay as they are. A gap stands for each run of the others.
-static void fold_recursion(struct path *path)
+static void fold_recursion(struct code_path *path)
 {
     SCOPED(index_deinit) struct index seen = {0};
     size_t kept = 0;
@@ -30,7 +30,7 @@ static void fold_recursion(struct path *path)
     path->depth = kept;
 }
 
-static void leave_out_callers(struct path *path)
+static void leave_out_callers(struct code_path *path)
 {
     if (path->depth <= 2)
         return;
@@ -40,7 +40,8 @@ static void leave_out_callers(struct path *path)
 }
 
 // Makes `last` the path, or as much of it as is known unless `adding`. True if that is all of it.
-static bool follow(struct raw_stacks *stacks, row_id image, const struct path *path, bool adding)
+static bool follow(struct raw_stacks *stacks, row_id image, const struct code_path *path,
+                   bool adding)
 {
     size_t depth = 0;
     for (; depth < LESSER(path->depth, stacks->last_depth); depth++) {
@@ -67,7 +68,7 @@ static bool follow(struct raw_stacks *stacks, row_id image, const struct path *p
 row_id raw_stacks_add(struct raw_stacks *stacks, row_id image, const struct record *record,
                       bool shed_callers)
 {
-    struct path path;
+    struct code_path path;
     path.depth = 0;
     if (!record->sample.complete || record->frame_count == 0)
         path.codes[path.depth++] = CODE_REF_PARTIAL;

@@ -7,25 +7,25 @@
 enum off_cpu_clue { OFF_REPORTED, OFF_WAITING, OFF_ANYWHERE, OFF_CLUES };
 enum preempted_clue { PREEMPTED_FORCED, PREEMPTED_PROBED, PREEMPTED_ANYWHERE, PREEMPTED_CLUES };
 
-struct share {
+struct off_cpu_share {
     double claims[GREATER((int)OFF_CLUES, (int)PREEMPTED_CLUES)];
     double most, given;
 };
 
-struct entry {
+struct off_cpu_entry {
     row_id cell;
     enum thread_state state;
-    struct share off_cpu, preempted;
+    struct off_cpu_share off_cpu, preempted;
 };
 
-typedef VECTOR(struct entry) entries;
+typedef VECTOR(struct off_cpu_entry) entries;
 
-static struct share *share_of(struct entry *entry, bool preempted)
+static struct off_cpu_share *share_of(struct off_cpu_entry *entry, bool preempted)
 {
     return preempted ? &entry->preempted : &entry->off_cpu;
 }
 
-static double claim_of(const struct share *share, size_t clue)
+static double claim_of(const struct off_cpu_share *share, size_t clue)
 {
     return fmax(fmin(share->claims[clue], share->most - share->given), 0);
 }
@@ -44,13 +44,13 @@ static void share_out(entries *list, bool preempted, double ticks)
     }
 }
 
-static struct entry describe_entry(const struct timeline *timeline, row_id cell,
-                                   enum thread_state state)
+static struct off_cpu_entry describe_entry(const struct timeline_builder *timeline, row_id cell,
+                                           enum thread_state state)
 {
     const struct model *model = timeline->build->model;
     struct off_cpu_sum reported = stretches_off_cpu(model, cell, state);
     int32_t probed = KEYED_FIND(&timeline->queued, cell, state);
-    return (struct entry){
+    return (struct off_cpu_entry){
         .cell = cell,
         .state = state,
         .off_cpu = {.claims = {[OFF_REPORTED] = reported.all,
@@ -65,8 +65,8 @@ static struct entry describe_entry(const struct timeline *timeline, row_id cell,
     };
 }
 
-static void add_row(const struct timeline *timeline, struct index *row_index,
-                    const struct entry *entry)
+static void add_row(const struct timeline_builder *timeline, struct index *row_index,
+                    const struct off_cpu_entry *entry)
 {
     const struct build *build = timeline->build;
     row_id site = build->cell_sites[entry->cell];
@@ -80,7 +80,7 @@ static void add_row(const struct timeline *timeline, struct index *row_index,
     row->blocked_s += fmax(entry->off_cpu.given - entry->preempted.given, 0) * build->tick_s;
 }
 
-void timeline_add_off_cpu(struct timeline *timeline, struct index *row_index)
+void timeline_add_off_cpu(struct timeline_builder *timeline, struct index *row_index)
 {
     const struct build *build = timeline->build;
     const struct model *model = build->model;

@@ -8,20 +8,20 @@
 enum { CLEAR_MARGIN = PROBE_WHOLE / 50 };
 
 // The probes of a thread that fall in one window.
-struct slice {
+struct snapshot_slice {
     const struct window *window;
     uint64_t first, end;
     double probe_ticks;
 };
 
-static uint64_t probes_in(const struct slice *slice, const struct probe_run *run)
+static uint64_t probes_in(const struct snapshot_slice *slice, const struct probe_run *run)
 {
     return ticks_between(GREATER(run->first, slice->first), LESSER(run->end, slice->end));
 }
 
 // A long stretch knows only its mean. The part in a window has no more time on or off the CPU than
 // that window.
-static double off_cpu_share(const struct slice *slice, const struct probe_run *run)
+static double off_cpu_share(const struct snapshot_slice *slice, const struct probe_run *run)
 {
     double share = (double)run->off_cpu / PROBE_WHOLE;
     double length = (double)(slice->window->to - slice->window->from);
@@ -35,7 +35,8 @@ static double off_cpu_share(const struct slice *slice, const struct probe_run *r
 }
 
 // Of the time off the CPU in stretches that blocked, the share that was spent queueing.
-static double queued_share(const struct slice *slice, const struct probe_run *runs, size_t count)
+static double queued_share(const struct snapshot_slice *slice, const struct probe_run *runs,
+                           size_t count)
 {
     double forced = 0;
     for (size_t at = 0; at < count; at++)
@@ -48,7 +49,7 @@ static double queued_share(const struct slice *slice, const struct probe_run *ru
     return queued > 0 ? queued / (queued + blocked) : 0;
 }
 
-static void add_slice(struct timeline *timeline, const struct slice *slice,
+static void add_slice(struct timeline_builder *timeline, const struct snapshot_slice *slice,
                       const struct probe_run *runs, size_t count)
 {
     const struct build *build = timeline->build;
@@ -73,7 +74,7 @@ static void add_slice(struct timeline *timeline, const struct slice *slice,
     }
 }
 
-void timeline_add_probes(struct timeline *timeline)
+void timeline_add_probes(struct timeline_builder *timeline)
 {
     const struct model *model = timeline->build->model;
     const struct probe_grid *grid = &model->run.probes;
@@ -82,9 +83,9 @@ void timeline_add_probes(struct timeline *timeline)
     unsigned level = model->stretches.level;
     size_t first = 0;
     VECTOR_EACH (window, &timeline->windows) {
-        struct slice slice = {window, probe_first_from(grid, level, window->from),
-                              probe_first_from(grid, level, window->to),
-                              ldexp((double)grid->period, (int)level)};
+        struct snapshot_slice slice = {window, probe_first_from(grid, level, window->from),
+                                       probe_first_from(grid, level, window->to),
+                                       ldexp((double)grid->period, (int)level)};
         while (first < gathered->probes.count && runs[first].end <= slice.first)
             first++;
         size_t end = first;

@@ -16,7 +16,7 @@ struct stitcher {
     KEYED(row_id) grafted;
 };
 
-struct path {
+struct location_path {
     row_id locations[RAW_STACK_MOST_FRAMES]; // Innermost first.
     size_t depth;
     bool partial;
@@ -31,7 +31,7 @@ static row_id name_frame(const struct build *build, const struct raw_frame *fram
     return naming_location(build->naming, build_address(build, frame->image, frame->code));
 }
 
-static void read_path(struct stitcher *stitcher, row_id stack, struct path *path)
+static void read_path(struct stitcher *stitcher, row_id stack, struct location_path *path)
 {
     const struct raw_frame *frames = stitcher->build->model->samples.stacks.frames.items;
     path->partial = false;
@@ -58,7 +58,7 @@ static bool in_system(const struct profile *profile, row_id location)
 
 // How many frames are left without those that started a worker. If it has not left the runtime for
 // the program's code, one of the runtime's frames stays to show that.
-static size_t depth_without_start(const struct profile *profile, const struct path *path)
+static size_t depth_without_start(const struct profile *profile, const struct location_path *path)
 {
     size_t depth = path->depth;
     while (depth > 0 && !in_runtime(profile, path->locations[depth - 1]))
@@ -72,7 +72,7 @@ static size_t depth_without_start(const struct profile *profile, const struct pa
 
 // How many innermost frames of an opener only show how its stack was taken: all within the entry
 // point that the program called.
-static size_t frames_within_entry(const struct profile *profile, const struct path *path,
+static size_t frames_within_entry(const struct profile *profile, const struct location_path *path,
                                   size_t depth)
 {
     size_t count = 0;
@@ -90,7 +90,7 @@ static row_id graft(struct stitcher *stitcher, row_id trunk, row_id stack, bool 
     if (stitcher->grafted.count == known)
         return *grafted;
     struct profile *profile = stitcher->build->profile;
-    struct path path;
+    struct location_path path;
     read_path(stitcher, stack, &path);
     size_t depth = trunk == NO_ID ? path.depth : depth_without_start(profile, &path);
     size_t skipped = of_opener ? frames_within_entry(profile, &path, depth) : 0;
@@ -129,7 +129,7 @@ static row_id usual_trunk(struct stitcher *stitcher, row_id cell)
     return trunk;
 }
 
-static row_id stack_of(struct stitcher *stitcher, const struct tally_key *key)
+static row_id stack_of(struct stitcher *stitcher, const struct sample_sum_key *key)
 {
     const struct stack_chain *chains = stitcher->build->model->samples.chains.items;
     row_id trunk = usual_trunk(stitcher, key->outer_cell);
@@ -147,11 +147,11 @@ static double middle_of_bucket(const struct build *build, int32_t bucket)
            2;
 }
 
-static void add_sample(struct stitcher *stitcher, const struct tally *tally, uint64_t last_bucket,
-                       unsigned doublings)
+static void add_sample(struct stitcher *stitcher, const struct sample_sum *tally,
+                       uint64_t last_bucket, unsigned doublings)
 {
     const struct build *build = stitcher->build;
-    const struct tally_key *key = &tally->key;
+    const struct sample_sum_key *key = &tally->key;
     bool is_event = key->kind == SAMPLE_EVENT;
     bool held = key->held_cell != NO_ID;
     bool blameless = held && build->model->cells.items[key->held_cell].runtimes_own;

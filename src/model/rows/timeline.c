@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static void add_window(struct timeline *timeline, struct window window)
+static void add_window(struct timeline_builder *timeline, struct window window)
 {
     double length = (double)ticks_between(window.from, window.to);
     window.cpu = fmin(fmax(window.cpu, 0), length);
@@ -14,7 +14,7 @@ static void add_window(struct timeline *timeline, struct window window)
 }
 
 // What the scheduler's intervals leave of the thread's totals goes to a last window.
-static void list_windows(struct timeline *timeline)
+static void list_windows(struct timeline_builder *timeline)
 {
     const struct build *build = timeline->build;
     const struct model_thread *thread = &build->model->threads.items[timeline->thread];
@@ -33,7 +33,7 @@ static void list_windows(struct timeline *timeline)
 }
 
 // The most that the windows leave room for the thread to have been off its CPU in the stretch.
-static double room_off_cpu(const struct timeline *timeline, const struct stretch *stretch)
+static double room_off_cpu(const struct timeline_builder *timeline, const struct stretch *stretch)
 {
     double room = 0;
     VECTOR_EACH (window, &timeline->windows) {
@@ -44,7 +44,7 @@ static double room_off_cpu(const struct timeline *timeline, const struct stretch
     return room;
 }
 
-static double unreported_off_cpu(const struct timeline *timeline)
+static double unreported_off_cpu(const struct timeline_builder *timeline)
 {
     const struct build *build = timeline->build;
     const struct model *model = build->model;
@@ -58,7 +58,7 @@ static double unreported_off_cpu(const struct timeline *timeline)
 }
 
 // The later stretch is served first, since a waiting thread spins before it sleeps.
-static void add_last_stretches(struct timeline *timeline)
+static void add_last_stretches(struct timeline_builder *timeline)
 {
     struct model *model = timeline->build->model;
     struct stretch last[LAST_STRETCHES];
@@ -81,7 +81,7 @@ void build_timelines(struct build *build)
         ldexp(build_seconds(build, model->run.probes.period), (int)model->stretches.level);
     SCOPED(index_deinit) struct index off_cpu_index = {0};
     for (row_id thread = 0; thread < (row_id)model->threads.count; thread++) {
-        struct timeline timeline = {.build = build, .thread = thread};
+        struct timeline_builder timeline = {.build = build, .thread = thread};
         list_windows(&timeline);
         add_last_stretches(&timeline);
         timeline_add_probes(&timeline);

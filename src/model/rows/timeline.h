@@ -11,7 +11,7 @@ struct window {
     double cpu, queued; // Ticks; together at most the window's length.
 };
 
-struct timeline {
+struct timeline_builder {
     struct build *build;
     row_id thread;
     VECTOR(struct window) windows; // They cover the thread's life.
@@ -19,6 +19,6 @@ struct timeline {
     KEYED(double) queued;
 };
 
-void timeline_add_probes(struct timeline *timeline);
+void timeline_add_probes(struct timeline_builder *timeline);
 // The rows sum to the thread's figures, and none exceeds its entry in the ledger.
-void timeline_add_off_cpu(struct timeline *timeline, struct index *row_index);
+void timeline_add_off_cpu(struct timeline_builder *timeline, struct index *row_index);

@@ -5,23 +5,23 @@ enum { THREAD_START_FRAMES = 2, NO_CALLBACK = -1 };
 
 // A stay in the runtime: from the frame that entered it, through the library functions that it
 // uses, to the innermost frame or to where it calls the program back.
-struct visit {
+struct runtime_visit {
     int outer, inner; // Positions of the runtime's frames.
     int callback;     // Of the frame that it called.
 };
 
-struct reader {
+struct stack_reader {
     struct code_reader *code;
     struct stack_view stack;
 };
 
-static struct frame_facts frame_at(const struct reader *reader, int at)
+static struct frame_facts frame_at(const struct stack_reader *reader, int at)
 {
     return code_frame(reader->code, reader->stack.frames[at]);
 }
 
 // Nothing is known of a call beyond either end of the stack.
-static struct call_facts call_at(const struct reader *reader, int at)
+static struct call_facts call_at(const struct stack_reader *reader, int at)
 {
     if (at <= 0 || at >= (int)reader->stack.count)
         return (struct call_facts){0};
@@ -34,7 +34,8 @@ static bool is_foreign(struct meaning meaning)
     return meaning.site == SITE_MUTEX || meaning.site == SITE_MPI;
 }
 
-static bool calls_program(const struct reader *reader, const struct visit *visit, int at)
+static bool calls_program(const struct stack_reader *reader, const struct runtime_visit *visit,
+                          int at)
 {
     struct frame_facts facts = frame_at(reader, at);
     return facts.outlined || facts.meaning.role == FUNCTION_OF_PROGRAM ||
@@ -43,11 +44,11 @@ static bool calls_program(const struct reader *reader, const struct visit *visit
 }
 
 // Finds the outermost visit from position `from` inward.
-static bool next_visit(const struct reader *reader, int from, struct visit *visit)
+static bool next_visit(const struct stack_reader *reader, int from, struct runtime_visit *visit)
 {
     while (from >= 0 && !frame_at(reader, from).in_runtime)
         from--;
-    *visit = (struct visit){from, from, NO_CALLBACK};
+    *visit = (struct runtime_visit){from, from, NO_CALLBACK};
     for (int at = from - 1; at >= 0 && visit->callback == NO_CALLBACK; at--) {
         if (frame_at(reader, at).in_runtime)
             visit->inner = at;
@@ -57,7 +58,7 @@ static bool next_visit(const struct reader *reader, int from, struct visit *visi
     return from >= 0;
 }
 
-static struct meaning entry_of(const struct reader *reader, const struct visit *visit)
+static struct meaning entry_of(const struct stack_reader *reader, const struct runtime_visit *visit)
 {
     struct meaning own = frame_at(reader, visit->outer).meaning;
     struct meaning called = call_at(reader, visit->outer + 1).callee;
@@ -65,7 +66,7 @@ static struct meaning entry_of(const struct reader *reader, const struct visit *
 }
 
 // By the innermost function whose name tells one.
-static bool find_named_state(const struct reader *reader, const struct visit *visit,
+static bool find_named_state(const struct stack_reader *reader, const struct runtime_visit *visit,
                              struct meaning *ret)
 {
     for (int at = visit->inner; at <= visit->outer; at++) {
@@ -78,13 +79,14 @@ static bool find_named_state(const struct reader *reader, const struct visit *vi
 
 // libgomp's thread function and its fork call the body by pointer, and the closing barrier next.
 // A body may also have ended in a jump to a barrier.
-static bool is_at_end_of_body(const struct reader *reader, const struct visit *visit)
+static bool is_at_end_of_body(const struct stack_reader *reader, const struct runtime_visit *visit)
 {
     struct call_facts call = call_at(reader, visit->outer);
     return call.by_pointer || call.after_by_pointer;
 }
 
-static enum thread_state state_in_fork(const struct reader *reader, const struct visit *visit)
+static enum thread_state state_in_fork(const struct stack_reader *reader,
+                                       const struct runtime_visit *visit)
 {
     struct meaning named;
     if (find_named_state(reader, visit, &named))
@@ -99,8 +101,8 @@ static enum thread_state state_in_fork(const struct reader *reader, const struct
 }
 
 // Where the instructions do not show that a call forks, or which body, what runs under it does.
-static void learn_from_body(const struct reader *reader, const struct visit *visit,
-                            const struct reading *reading)
+static void learn_from_body(const struct stack_reader *reader, const struct runtime_visit *visit,
+                            const struct stack_reading *reading)
 {
     struct frame_facts fork = frame_at(reader, visit->outer);
     struct frame_facts body = frame_at(reader, visit->callback);
@@ -113,8 +115,8 @@ static void learn_from_body(const struct reader *reader, const struct visit *vis
         call->body = body.function;
 }
 
-static void read_fork(const struct reader *reader, const struct visit *visit,
-                      struct reading *reading)
+static void read_fork(const struct stack_reader *reader, const struct runtime_visit *visit,
+                      struct stack_reading *reading)
 {
     reading->where = WHERE_OPENER;
     reading->fork_depth = visit->outer;
@@ -130,8 +132,8 @@ static void read_fork(const struct reader *reader, const struct visit *visit,
         learn_from_body(reader, visit, reading);
 }
 
-static void read_pool(const struct reader *reader, const struct visit *visit,
-                      struct reading *reading)
+static void read_pool(const struct stack_reader *reader, const struct runtime_visit *visit,
+                      struct stack_reading *reading)
 {
     reading->where = WHERE_MEMBER;
     struct meaning named;
@@ -147,8 +149,8 @@ static void read_pool(const struct reader *reader, const struct visit *visit,
     }
 }
 
-static void read_entry(const struct reader *reader, const struct visit *visit, struct meaning entry,
-                       struct reading *reading)
+static void read_entry(const struct stack_reader *reader, const struct runtime_visit *visit,
+                       struct meaning entry, struct stack_reading *reading)
 {
     struct meaning named;
     // A user's map may tell a wait from the call around it; the entry points say it all.
@@ -166,7 +168,7 @@ static void read_entry(const struct reader *reader, const struct visit *visit, s
         reading->label = call_at(reader, visit->outer + 1).callee_name;
 }
 
-static bool starts_worker(const struct reader *reader, const struct visit *visit)
+static bool starts_worker(const struct stack_reader *reader, const struct runtime_visit *visit)
 {
     const struct stack_view *stack = &reader->stack;
     return stack->complete && !stack->of_first_thread &&
@@ -174,8 +176,8 @@ static bool starts_worker(const struct reader *reader, const struct visit *visit
            !is_foreign(frame_at(reader, visit->outer).meaning);
 }
 
-static void note_body(const struct reader *reader, const struct visit *visit,
-                      struct reading *reading)
+static void note_body(const struct stack_reader *reader, const struct runtime_visit *visit,
+                      struct stack_reading *reading)
 {
     struct frame_facts caller = frame_at(reader, visit->inner);
     bool is_direct = !caller.is_openmp || (caller.in_libgomp && visit->inner == visit->outer);
@@ -183,11 +185,11 @@ static void note_body(const struct reader *reader, const struct visit *visit,
     reading->body_caller = is_direct ? 0 : caller.function;
 }
 
-struct reading reading_of(struct code_reader *code, struct stack_view stack)
+struct stack_reading reading_of(struct code_reader *code, struct stack_view stack)
 {
-    const struct reader reader = {code, stack};
-    struct reading reading = {.where = stack.complete ? WHERE_OUTSIDE : WHERE_UNKNOWN};
-    struct visit visit = {.callback = (int)stack.count - 1};
+    const struct stack_reader reader = {code, stack};
+    struct stack_reading reading = {.where = stack.complete ? WHERE_OUTSIDE : WHERE_UNKNOWN};
+    struct runtime_visit visit = {.callback = (int)stack.count - 1};
     while (next_visit(&reader, visit.callback, &visit)) {
         struct meaning entry = entry_of(&reader, &visit);
         bool is_inside = reading.where == WHERE_OPENER || reading.where == WHERE_MEMBER;

@@ -3,7 +3,7 @@
 
 #include "outside/reading/code.h"
 
-enum whereabouts {
+enum stack_context {
     WHERE_UNKNOWN,  // No stack, or a partial one that shows no region.
     WHERE_OUTSIDE,  // It is neither in a region that it opened nor, as far as shows, a worker.
     WHERE_OPENER,   // In a top-level region that it opened.
@@ -19,7 +19,7 @@ enum team_rule {
     TEAM_AS_SEEN,
 };
 
-struct reading {
+struct stack_reading {
     uint8_t where, state;
     bool in_runtime; // It shows that the thread has to do with the runtime.
     bool nests;      // It is inside a nested region, which is work to the one around it.
@@ -33,7 +33,7 @@ struct reading {
     uint16_t fork_depth; // The frames from this one on opened the region.
 };
 
-#define READING_UNKNOWN ((struct reading){.where = WHERE_UNKNOWN, .state = STATE_OTHER})
+#define READING_UNKNOWN ((struct stack_reading){.where = WHERE_UNKNOWN, .state = STATE_OTHER})
 
 struct stack_view {
     const code_ref *frames; // Innermost first.
@@ -42,4 +42,4 @@ struct stack_view {
     bool of_first_thread;
 };
 
-struct reading reading_of(struct code_reader *code, struct stack_view stack);
+struct stack_reading reading_of(struct code_reader *code, struct stack_view stack);

@@ -3,7 +3,7 @@
 #include <endian.h>
 #include <string.h>
 
-struct cursor {
+struct unpack_cursor {
     const unsigned char *at, *end;
 };
 
@@ -52,7 +52,7 @@ void packing_encode(const struct stored_table *table, const char *rows, size_t c
     }
 }
 
-static inline bool take_number(struct cursor *cursor, uint64_t *ret)
+static inline bool take_number(struct unpack_cursor *cursor, uint64_t *ret)
 {
     uint64_t number = 0;
     for (unsigned shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
@@ -66,7 +66,7 @@ static inline bool take_number(struct cursor *cursor, uint64_t *ret)
     return false;
 }
 
-static bool take_change(struct cursor *cursor, const struct stored_column *column, void *row)
+static bool take_change(struct unpack_cursor *cursor, const struct stored_column *column, void *row)
 {
     uint64_t bits;
     if (column->type == STORED_REAL) {
@@ -88,7 +88,7 @@ static bool take_change(struct cursor *cursor, const struct stored_column *colum
 bool packing_decode(const struct stored_table *table, const unsigned char *bytes, size_t size,
                     struct profile *profile)
 {
-    struct cursor cursor = {bytes, bytes + size};
+    struct unpack_cursor cursor = {bytes, bytes + size};
     for (bool first = true; cursor.at < cursor.end; first = false) {
         uint64_t mask;
         if (!take_number(&cursor, &mask) || mask >> table->column_count)

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-struct reader {
+struct table_reader {
     struct profile *profile;
     const struct stored_table *table;
     uint64_t digest;
@@ -35,7 +35,7 @@ static bool take_field(struct profile *profile, const struct stored_column *colu
 }
 
 // Gives the name of a column that is wrong, or NULL.
-static const char *take_values(struct reader *reader, sqlite3_value **values)
+static const char *take_values(struct table_reader *reader, sqlite3_value **values)
 {
     const struct stored_table *table = reader->table;
     if (packing_is_used(table)) {
@@ -56,7 +56,7 @@ static const char *take_values(struct reader *reader, sqlite3_value **values)
 static void take_row(sqlite3_context *context, int count, sqlite3_value **values)
 {
     (void)count;
-    struct reader *reader = sqlite3_user_data(context);
+    struct table_reader *reader = sqlite3_user_data(context);
     size_t id = stored_rows_of(reader->profile, reader->table).count;
     const char *wrong =
         sqlite3_value_int64(values[0]) == (int64_t)id ? take_values(reader, values + 1) : "id";
@@ -73,7 +73,7 @@ static void finish_rows(sqlite3_context *context)
     sqlite3_result_null(context);
 }
 
-static struct error *read_table(sqlite3 *database, struct reader *reader)
+static struct error *read_table(sqlite3 *database, struct table_reader *reader)
 {
     const struct stored_table *table = reader->table;
     sqlite3_str *columns = sqlite3_str_new(database);
@@ -99,13 +99,13 @@ static struct error *read_tables(const char *path, const struct migrations *migr
                                  uint64_t wanted, struct profile **ret)
 {
     SCOPED(profile_release) struct profile *profile = profile_create();
-    struct reader reader = {0};
+    struct table_reader reader = {0};
     SCOPED(database_close) sqlite3 *database = NULL;
     TRY(profile_open(path, migrations, &database));
     sqlite3_create_function(database, "take_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, &reader,
                             NULL, take_row, finish_rows);
     for (int id = 0; id < STORED_TABLE_COUNT; id++) {
-        reader = (struct reader){profile, stored_tables[id], 0};
+        reader = (struct table_reader){profile, stored_tables[id], 0};
         if (wanted >> id & 1)
             TRY(profile_damaged(read_table(database, &reader), path));
     }

@@ -4,14 +4,14 @@
 
 #include <string.h>
 
-void changes_deinit(struct changes *changes)
+void changes_deinit(struct sent_digests *changes)
 {
     index_deinit(&changes->keys);
     vector_deinit(&changes->digests);
-    *changes = (struct changes){0};
+    *changes = (struct sent_digests){0};
 }
 
-bool changes_note(struct changes *changes, arena_ref key, const void *bytes, size_t size)
+bool changes_note(struct sent_digests *changes, arena_ref key, const void *bytes, size_t size)
 {
     uint64_t digest = 0, word;
     for (size_t at = 0; at + sizeof word <= size; at += sizeof word) {

@@ -5,14 +5,14 @@
 
 #include <string.h>
 
-struct reading {
+struct counters_pass {
     struct watched_image *image;
     struct watched_thread *thread;
     const struct arena *arena;
 };
 
 // The owner may be writing, so the copy is what counts from here on.
-static bool copy_if_changed(const struct reading *reading, void *into, const void *shared,
+static bool copy_if_changed(const struct counters_pass *reading, void *into, const void *shared,
                             size_t size)
 {
     memcpy(into, shared, size);
@@ -20,13 +20,13 @@ static bool copy_if_changed(const struct reading *reading, void *into, const voi
                         size);
 }
 
-static void send(const struct reading *reading, struct record *record)
+static void send(const struct counters_pass *reading, struct record *record)
 {
     record_normalize(record);
     stream_emit(reading->image->context->stream, record);
 }
 
-static void report_octaves(const struct reading *reading, arena_ref head, arena_ref owner,
+static void report_octaves(const struct counters_pass *reading, arena_ref head, arena_ref owner,
                            bool of_task)
 {
     ARENA_EACH (const struct arena_octave, octave, reading->arena, head, 0) {
@@ -38,7 +38,7 @@ static void report_octaves(const struct reading *reading, arena_ref head, arena_
     }
 }
 
-static void report_counts(const struct reading *reading, arena_ref ref, arena_ref cell)
+static void report_counts(const struct counters_pass *reading, arena_ref ref, arena_ref cell)
 {
     const size_t size = sizeof(uint64_t[SESSION_MOST_EVENTS]);
     const void *counts = arena_bytes(reading->arena, ref, size, _Alignof(uint64_t));
@@ -50,7 +50,7 @@ static void report_counts(const struct reading *reading, arena_ref ref, arena_re
         send(reading, &record);
 }
 
-static void report_cell(const struct reading *reading, const struct arena_cell *cell)
+static void report_cell(const struct counters_pass *reading, const struct arena_cell *cell)
 {
     struct record record = record_about(RECORD_CELL, reading->image, reading->thread);
     record.cell.ref = arena_ref_of(reading->arena, cell);
@@ -63,7 +63,7 @@ static void report_cell(const struct reading *reading, const struct arena_cell *
     report_counts(reading, cell->events, record.cell.ref);
 }
 
-static void report_opening(const struct reading *reading, const struct arena_opening *opening)
+static void report_opening(const struct counters_pass *reading, const struct arena_opening *opening)
 {
     struct record record = record_about(RECORD_OPENING, reading->image, reading->thread);
     arena_ref ref = record.opening.ref = arena_ref_of(reading->arena, opening);
@@ -82,7 +82,7 @@ static void report_opening(const struct reading *reading, const struct arena_ope
 
 void counters_report(struct watched_image *image, struct watched_thread *thread)
 {
-    const struct reading reading = {image, thread, &image->arena};
+    const struct counters_pass reading = {image, thread, &image->arena};
     ARENA_EACH (const struct arena_cell, cell, reading.arena, thread->shared->cells, 0)
         report_cell(&reading, cell);
     ARENA_EACH (const struct arena_opening, opening, reading.arena, thread->shared->openings, 0)

@@ -30,7 +30,7 @@ enum {
     CHURNING_THREADS = 64,
 };
 
-void pace_after_drain(struct pace *pace, uint64_t now, const struct watch_context *found)
+void pace_after_drain(struct poll_schedule *pace, uint64_t now, const struct watch_context *found)
 {
     // Aim to find a ring a quarter full, and few ended threads waiting.
     double pressure =
@@ -43,14 +43,14 @@ void pace_after_drain(struct pace *pace, uint64_t now, const struct watch_contex
 }
 
 // A blocked thread leaves its CPU free, so only the looks that find none cost the program anything.
-static uint64_t liveliest_period(const struct pace *pace)
+static uint64_t liveliest_period(const struct poll_schedule *pace)
 {
     double least = GREATER(1.0 / MOST_HASTE, (double)pace->blocks_seen / AMPLE_BLOCKS);
     double part = LESSER(GREATER(1 - pace->asleep_share, least), 1);
     return (uint64_t)(part * (double)GREATER(pace->look_cost * LIVELY_BUDGET, LIVELY_LOOKS));
 }
 
-void pace_after_look(struct pace *pace, uint64_t now, uint64_t cost,
+void pace_after_look(struct poll_schedule *pace, uint64_t now, uint64_t cost,
                      const struct watch_context *found)
 {
     // One dear look, such as the first through a library, should not slow the next ones.
@@ -71,12 +71,12 @@ void pace_after_look(struct pace *pace, uint64_t now, uint64_t cost,
     pace->next_look = now + period / 2 + hash_mix(now) % period;
 }
 
-void pace_after_report(struct pace *pace, uint64_t now)
+void pace_after_report(struct poll_schedule *pace, uint64_t now)
 {
     pace->next_report = now + LESSER(GREATER(now, FIRST_REPORT), REPORTS);
 }
 
-uint64_t pace_next_waking(const struct pace *pace)
+uint64_t pace_next_waking(const struct poll_schedule *pace)
 {
     return LESSER(pace->next_drain, pace->next_look);
 }

@@ -4,7 +4,7 @@
 
 #include "record/watch/watched.h"
 
-struct pace {
+struct poll_schedule {
     uint64_t next_drain, next_look, next_report;
     uint64_t last_drain;
     uint64_t last_block; // When a working thread was last seen to block anew; 0 if never.
@@ -13,8 +13,8 @@ struct pace {
     double asleep_share; // Of recent looks, those that found a working thread blocked.
 };
 
-void pace_after_drain(struct pace *pace, uint64_t now, const struct watch_context *found);
-void pace_after_look(struct pace *pace, uint64_t now, uint64_t cost,
+void pace_after_drain(struct poll_schedule *pace, uint64_t now, const struct watch_context *found);
+void pace_after_look(struct poll_schedule *pace, uint64_t now, uint64_t cost,
                      const struct watch_context *found);
-void pace_after_report(struct pace *pace, uint64_t now);
-uint64_t pace_next_waking(const struct pace *pace);
+void pace_after_report(struct poll_schedule *pace, uint64_t now);
+uint64_t pace_next_waking(const struct poll_schedule *pace);

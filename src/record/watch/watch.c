@@ -2,9 +2,9 @@
 
 #include "record/watch/image.h"
 #include "record/watch/pace.h"
-#include "record/watch/process_tree.h"
 #include "record/watch/suspension.h"
 #include "record/watch/threads.h"
+#include "record/watch/watched_tree.h"
 
 #include <string.h>
 
@@ -12,9 +12,9 @@ struct watch {
     struct run_log *log;
     struct session *session;
     struct watch_context context;
-    struct process_tree tree;
+    struct watched_tree tree;
     struct sampled *sampled; // The processes that have no agent.
-    struct pace pace;
+    struct poll_schedule pace;
     struct suspension suspension;
     uint64_t resume_at, pause_at; // For --delay and --duration; UINT64_MAX if not to come.
     uint64_t idle_cpu_ns;         // The recorder's CPU time when it last went to sleep.
@@ -49,7 +49,7 @@ static void switch_if_due(struct watch *watch, uint64_t *due, enum mark_kind kin
         return;
     *due = UINT64_MAX;
     // Blocked time up to here belongs to the stretch that is ending.
-    process_tree_each(&watch->tree, threads_look);
+    watched_tree_each(&watch->tree, threads_look);
     watch->context.paused = kind == MARK_PAUSE;
     watch->session->paused = watch->context.paused;
     mark(watch, kind, run_clock_now(&watch->log->clock));
@@ -82,7 +82,7 @@ static void sleep_until_needed(struct watch *watch, const struct child *child)
 {
     SCOPED(vector_deinit) poll_list list = {0};
     VECTOR_PUSH(&list, (struct pollfd){child->signals, POLLIN, 0});
-    process_tree_list_descriptors(&watch->tree, &list);
+    watched_tree_list_descriptors(&watch->tree, &list);
     uint64_t until =
         LESSER(pace_next_waking(&watch->pace), LESSER(watch->resume_at, watch->pause_at));
     watch->idle_cpu_ns = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
@@ -95,7 +95,7 @@ static void do_what_is_due(struct watch *watch)
     *context = (struct watch_context){
         .stream = context->stream, .clock = context->clock, .paused = watch->session->paused};
     uint64_t now = run_log_elapsed_ns(watch->log);
-    process_tree_update(&watch->tree);
+    watched_tree_update(&watch->tree);
     // The search is dear, and matters most while a wrapper has yet to start the real program.
     if (!context->openmp_running)
         sampled_add_agentless(watch->sampled, watch->tree.first_pid);
@@ -105,12 +105,12 @@ static void do_what_is_due(struct watch *watch)
     if (now < watch->pace.next_look)
         return;
     context->spare_cpus = (int)watch->log->cpus.allowed_count;
-    process_tree_each(&watch->tree, threads_look);
+    watched_tree_each(&watch->tree, threads_look);
     uint64_t cost = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - watch->idle_cpu_ns;
     pace_after_look(&watch->pace, now, cost, context);
     if (now < watch->pace.next_report)
         return;
-    process_tree_each(&watch->tree, image_report);
+    watched_tree_each(&watch->tree, image_report);
     if (context->openmp_running)
         sampled_add_agentless(watch->sampled, watch->tree.first_pid);
     sampled_report(watch->sampled);
@@ -146,7 +146,7 @@ uint64_t watch_program(struct run_log *log, const struct shared_memory *memory, 
         sleep_until_needed(&watch, child);
     }
     uint64_t end = run_clock_now(&log->clock);
-    process_tree_finish(&watch.tree, end);
+    watched_tree_finish(&watch.tree, end);
     sampled_finish(sampled);
     child->stopwatch = NULL;
     run_clock_share(&log->clock, NULL);

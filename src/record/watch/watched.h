@@ -43,7 +43,7 @@ struct watched_thread {
     bool has_ended; // As seen before its rings were last drained.
 
     VECTOR(code_ref) last_stack; // Of the ring's previous record, outermost first.
-    struct changes changes;
+    struct sent_digests changes;
 
     struct task_files files;
     struct task_times times;
@@ -67,8 +67,9 @@ struct watched_image {
     VECTOR(struct watched_thread *) threads;
     uint32_t newest_serial; // Of the threads that have been announced.
     uint64_t last_thread_end;
-    bool end_announced;     // The agent saw the end coming, and read each thread's clocks.
-    struct changes changes; // Of the image's own record, its thread list, and its teams' openers.
+    bool end_announced; // The agent saw the end coming, and read each thread's clocks.
+    struct sent_digests
+        changes; // Of the image's own record, its thread list, and its teams' openers.
 
     struct remote_process *remote;
     uint32_t own_modules; // Those that only the recorder has come across.

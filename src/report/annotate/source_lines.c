@@ -94,7 +94,7 @@ static void add_line(struct listing *listing, const struct annotated_line *line,
     const struct call_tree *tree = listing->annotation->weights->tree;
     int depth = margin / 2 + line->depth;
     listing_add_row(listing, line->self, line->total)->depth = line->depth ? depth : 0;
-    struct cell *number = table_put_count(table, line->line ? line->line : -1);
+    struct table_cell *number = table_put_count(table, line->line ? line->line : -1);
     if (listing->options->for_reading && (line->depth || !line->line))
         number->text = "";
     table_put_text(table, shown_text(listing, line));

@@ -75,7 +75,7 @@ void amount_put(struct table *table, struct amount amount, struct amount whole)
 {
     table_put_number(table, amount.value);
     table_put_number(table, amount_share(amount.value, whole));
-    struct cell *margin = table_put_number(table, amount_share_margin(amount, whole));
+    struct table_cell *margin = table_put_number(table, amount_share_margin(amount, whole));
     if (amount.samples == 0)
         margin->text = "";
 }

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "report/call_tree/common.h"
 
-struct listing {
+struct stack_listing {
     struct table *table;
     const struct weights *weights;
     const struct filter *filter;
@@ -47,7 +47,7 @@ static void add_columns(struct table *table, struct measure measure)
                                             .expendable = 2});
 }
 
-static void put_context(struct listing *listing)
+static void put_context(struct stack_listing *listing)
 {
     const struct weight *drawn = listing->pick->drawn;
     if (listing->depth > 0 || !drawn)
@@ -56,10 +56,11 @@ static void put_context(struct listing *listing)
     struct table *table = listing->table;
     row_id region = weight_region(profile, drawn);
     table_put_format(table, "thread %d %s", listing->filter->thread_numbers[drawn->thread],
-                     region == NO_ID ? "" : place_of_site(profile, table->pool, region).name);
+                     region == NO_ID ? ""
+                                     : source_location_of_site(profile, table->pool, region).name);
 }
 
-static void add_frame(struct listing *listing, struct code_node node, size_t times)
+static void add_frame(struct stack_listing *listing, struct code_node node, size_t times)
 {
     struct table *table = listing->table;
     const struct call_tree *tree = listing->weights->tree;
@@ -93,7 +94,7 @@ static void add_frame(struct listing *listing, struct code_node node, size_t tim
     listing->depth++;
 }
 
-static void add_stack(struct listing *listing, const struct stack_pick *pick)
+static void add_stack(struct stack_listing *listing, const struct stack_pick *pick)
 {
     const struct call_tree *tree = listing->weights->tree;
     struct path *path = &listing->path;
@@ -111,7 +112,7 @@ static void add_stack(struct listing *listing, const struct stack_pick *pick)
     }
 }
 
-static void add_heaviest(struct listing *listing, const struct stack_picks *picks)
+static void add_heaviest(struct stack_listing *listing, const struct stack_picks *picks)
 {
     const struct stacks_options *options = listing->options;
     struct amount whole = listing->weights->whole;
@@ -134,11 +135,11 @@ void report_stacks(struct document *document, const struct weights *weights,
 {
     const char *title = options->random ? "Stacks drawn at random, innermost frame first"
                                         : "The heaviest stacks, innermost frame first";
-    struct listing listing = {.table = document_add_table(document, "stacks", title),
-                              .weights = weights,
-                              .filter = filter,
-                              .options = options,
-                              .sources.profile = filter->profile};
+    struct stack_listing listing = {.table = document_add_table(document, "stacks", title),
+                                    .weights = weights,
+                                    .filter = filter,
+                                    .options = options,
+                                    .sources.profile = filter->profile};
     add_columns(listing.table, weights->measure);
     SCOPED(stack_picks_deinit) struct stack_picks picks;
     if (options->random) {

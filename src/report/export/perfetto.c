@@ -9,7 +9,7 @@
 // From here on, ids are free for tracks that are no thread or process of the kernel's.
 enum { BEYOND_KERNEL_IDS = 1 << 22 };
 
-struct trace {
+struct perfetto_trace {
     FILE *file;
     const struct filter *filter;
     const struct profile *profile;
@@ -19,50 +19,51 @@ struct trace {
     struct pool pool;
 };
 
-struct slice {
+struct perfetto_slice {
     const char *name, *category;
     row_id process;
     int32_t tid;
     double from_s, to_s;
 };
 
-static const struct run_row *run_of(const struct trace *trace, row_id process)
+static const struct run_row *run_of(const struct perfetto_trace *trace, row_id process)
 {
     return &trace->profile->runs.items[trace->profile->processes.items[process].run];
 }
 
 // Whole microseconds, so that slices which touch do not overlap by rounding.
-static json_int_t timestamp(const struct trace *trace, row_id process, double instant_s)
+static json_int_t timestamp(const struct perfetto_trace *trace, row_id process, double instant_s)
 {
     double late_s = run_of(trace, process)->started_at - trace->earliest_start;
     return llround(fmin(fmax(1e6 * (late_s + instant_s), 0), 1e18));
 }
 
 // Takes over `details`, which may be NULL.
-static json_t *event_create(const struct trace *trace, const char *phase, struct slice slice,
-                            json_t *details)
+static json_t *event_create(const struct perfetto_trace *trace, const char *phase,
+                            struct perfetto_slice slice, json_t *details)
 {
     return json_pack("{ss so ss si si sI so*}", "ph", phase, "name", json_from_text(slice.name),
                      "cat", slice.category, "pid", trace->pids[slice.process], "tid", slice.tid,
                      "ts", timestamp(trace, slice.process, slice.from_s), "args", details);
 }
 
-static void write_event(struct trace *trace, json_t *event)
+static void write_event(struct perfetto_trace *trace, json_t *event)
 {
     fputs(trace->events++ ? ",\n" : "\n", trace->file);
     json_dumpf(event, trace->file, JSON_COMPACT | JSON_REAL_PRECISION(9));
     json_decref(event);
 }
 
-static void write_name(struct trace *trace, const char *kind, row_id process, int32_t tid,
+static void write_name(struct perfetto_trace *trace, const char *kind, row_id process, int32_t tid,
                        const char *name)
 {
-    struct slice slice = {.name = kind, .category = "__metadata", .process = process, .tid = tid};
+    struct perfetto_slice slice = {
+        .name = kind, .category = "__metadata", .process = process, .tid = tid};
     write_event(trace,
                 event_create(trace, "M", slice, json_pack("{so}", "name", json_from_text(name))));
 }
 
-static void write_slice(struct trace *trace, struct slice slice, json_t *details)
+static void write_slice(struct perfetto_trace *trace, struct perfetto_slice slice, json_t *details)
 {
     slice.from_s = fmax(slice.from_s, trace->filter->from_s);
     slice.to_s = fmin(slice.to_s, trace->filter->to_s);
@@ -77,7 +78,7 @@ static void write_slice(struct trace *trace, struct slice slice, json_t *details
 }
 
 // Processes on different hosts may share a pid, and so do the images before and after an exec.
-static void write_processes(struct trace *trace)
+static void write_processes(struct perfetto_trace *trace)
 {
     SCOPED(index_deinit) struct index taken = {0};
     VECTOR_EACH (process, &trace->profile->processes) {
@@ -95,7 +96,7 @@ static void write_processes(struct trace *trace)
     }
 }
 
-static void write_threads(struct trace *trace)
+static void write_threads(struct perfetto_trace *trace)
 {
     VECTOR_EACH (thread, &trace->profile->threads) {
         row_id id = thread - trace->profile->threads.items;
@@ -106,7 +107,7 @@ static void write_threads(struct trace *trace)
     }
 }
 
-static void write_phases(struct trace *trace)
+static void write_phases(struct perfetto_trace *trace)
 {
     SCOPED(index_deinit) struct index tracks = {0};
     VECTOR_EACH (phase, &trace->profile->phases) {
@@ -120,27 +121,27 @@ static void write_phases(struct trace *trace)
             write_name(trace, "thread_name", phase->process, tid,
                        phase->paused ? "pauses" : "phases");
         write_slice(trace,
-                    (struct slice){phase->paused ? "paused" : phase->name, "phase", phase->process,
-                                   tid, phase->from_s, phase->to_s},
+                    (struct perfetto_slice){phase->paused ? "paused" : phase->name, "phase",
+                                            phase->process, tid, phase->from_s, phase->to_s},
                     NULL);
     }
 }
 
-static struct slice slice_of(const struct trace *trace, const struct probe_row *first,
-                             const struct probe_row *last)
+static struct perfetto_slice slice_of(const struct perfetto_trace *trace,
+                                      const struct probe_row *first, const struct probe_row *last)
 {
     const struct thread_row *thread = &trace->profile->threads.items[first->thread];
     double probe_s = run_of(trace, thread->process)->probe_s;
-    return (struct slice){.name = thread_states[first->state].name,
-                          .category = "state",
-                          .process = thread->process,
-                          .tid = thread->tid,
-                          .from_s = fmax(first->first * probe_s, thread->began_s),
-                          .to_s =
-                              fmin(((double)last->first + last->count) * probe_s, thread->ended_s)};
+    return (struct perfetto_slice){
+        .name = thread_states[first->state].name,
+        .category = "state",
+        .process = thread->process,
+        .tid = thread->tid,
+        .from_s = fmax(first->first * probe_s, thread->began_s),
+        .to_s = fmin(((double)last->first + last->count) * probe_s, thread->ended_s)};
 }
 
-static void write_state(struct trace *trace, const struct probe_row *probe)
+static void write_state(struct perfetto_trace *trace, const struct probe_row *probe)
 {
     json_t *details = json_pack("{sf sf}", "on_cpu", (double)probe->on_cpu / PROBE_WHOLE,
                                 "preempted", (double)probe->preempted / PROBE_WHOLE);
@@ -150,23 +151,23 @@ static void write_state(struct trace *trace, const struct probe_row *probe)
         SCOPED(pool_deinit) struct pool pool = {0};
         const char *construct =
             pool_format(&pool, "%s %s", site_kind_names[site->kind],
-                        place_of_site(trace->profile, &pool, probe->site).where);
+                        source_location_of_site(trace->profile, &pool, probe->site).where);
         json_object_set_new(details, "construct", json_from_text(construct));
     }
     write_slice(trace, slice_of(trace, probe, probe), details);
 }
 
-static bool is_kept(const struct trace *trace, const struct probe_row *probe)
+static bool is_kept(const struct perfetto_trace *trace, const struct probe_row *probe)
 {
     return filter_keeps(trace->filter, probe->thread, probe->site, probe->state);
 }
 
-static row_id region_of(const struct trace *trace, const struct probe_row *probe)
+static row_id region_of(const struct perfetto_trace *trace, const struct probe_row *probe)
 {
     return probe->site == NO_ID ? NO_ID : trace->profile->sites.items[probe->site].region;
 }
 
-static bool continues_region(const struct trace *trace, const struct probe_row *probe)
+static bool continues_region(const struct perfetto_trace *trace, const struct probe_row *probe)
 {
     const struct probe_row *before = probe - 1;
     return is_kept(trace, probe) && probe->thread == before->thread &&
@@ -175,7 +176,7 @@ static bool continues_region(const struct trace *trace, const struct probe_row *
 }
 
 // Each stay in a region is a slice, with a slice for each state below it.
-static void write_probes(struct trace *trace)
+static void write_probes(struct perfetto_trace *trace)
 {
     const struct probe_row *probes = trace->profile->probes.items;
     size_t count = trace->profile->probes.count;
@@ -187,9 +188,9 @@ static void write_probes(struct trace *trace)
             end++;
         SCOPED(pool_deinit) struct pool pool = {0};
         row_id region = region_of(trace, &probes[first]);
-        struct slice stay = slice_of(trace, &probes[first], &probes[end - 1]);
-        stay.name =
-            region == NO_ID ? "[unknown]" : place_of_site(trace->profile, &pool, region).name;
+        struct perfetto_slice stay = slice_of(trace, &probes[first], &probes[end - 1]);
+        stay.name = region == NO_ID ? "[unknown]"
+                                    : source_location_of_site(trace->profile, &pool, region).name;
         stay.category = "region";
         write_slice(trace, stay, NULL);
         for (size_t at = first; at < end; at++)
@@ -198,7 +199,7 @@ static void write_probes(struct trace *trace)
 }
 
 // Samples know their time only to a bucket, so each function has one mark in a bucket's middle.
-static void write_samples(struct trace *trace, const struct weights *weights,
+static void write_samples(struct perfetto_trace *trace, const struct weights *weights,
                           enum code_grouping grouping)
 {
     struct mark {
@@ -214,11 +215,12 @@ static void write_samples(struct trace *trace, const struct weights *weights,
         const struct mark *mark = marks.keys.keys.items[at].bytes;
         const struct thread_row *thread = &trace->profile->threads.items[mark->thread];
         double middle_s = (mark->bucket + 0.5) * run_of(trace, thread->process)->bucket_s;
-        struct slice slice = {.name = weights->tree->functions.items[mark->function].name,
-                              .category = "sample",
-                              .process = thread->process,
-                              .tid = thread->tid,
-                              .from_s = fmin(fmax(middle_s, thread->began_s), thread->ended_s)};
+        struct perfetto_slice slice = {.name = weights->tree->functions.items[mark->function].name,
+                                       .category = "sample",
+                                       .process = thread->process,
+                                       .tid = thread->tid,
+                                       .from_s =
+                                           fmin(fmax(middle_s, thread->began_s), thread->ended_s)};
         const char *key = weights->measure.kind == MEASURE_EVENT ? "self_events" : "self_s";
         write_event(trace,
                     event_create(trace, "i", slice,
@@ -230,7 +232,7 @@ void export_perfetto(FILE *file, const struct weights *weights, const struct fil
                      enum code_grouping grouping)
 {
     const struct profile *profile = filter->profile;
-    struct trace trace = {
+    struct perfetto_trace trace = {
         .file = file, .filter = filter, .profile = profile, .earliest_start = INFINITY};
     trace.pids = pool_zeroed(&trace.pool, profile->processes.count, sizeof *trace.pids);
     VECTOR_EACH (run, &profile->runs)

@@ -10,7 +10,7 @@ json_t *page_table(const struct table *table);
 json_t *page_document(const struct document *document);
 json_t *page_texts(const char *const *texts, size_t count);
 json_t *page_numbers(const double *numbers, size_t count);
-json_t *page_place(const struct place *place);
+json_t *page_place(const struct source_location *place);
 
 // The states, the grid's columns and its signals.
 json_t *page_vocabulary(void);

@@ -19,7 +19,7 @@ json_t *page_numbers(const double *numbers, size_t count)
     return array;
 }
 
-json_t *page_place(const struct place *place)
+json_t *page_place(const struct source_location *place)
 {
     return json_pack("{so so so so si}", "name", json_from_text(place->name), "function",
                      json_from_text(place->function), "where", json_from_text(place->where), "file",
@@ -42,7 +42,7 @@ static json_t *row_json(const struct table *table, const struct table_row *row)
 {
     json_t *values = json_object(), *marks = json_object();
     VECTOR_EACH (column, &table->columns) {
-        const struct cell *cell = &row->cells[column - table->columns.items];
+        const struct table_cell *cell = &row->cells[column - table->columns.items];
         bool is_text = column->unit == UNIT_TEXT;
         json_object_set_new_nocheck(values, column->key,
                                     is_text ? json_from_text(cell->text)

@@ -17,7 +17,7 @@ static struct table *start_table(struct document *document, const char *key, con
     return table;
 }
 
-static void start_row(struct table *table, const struct place *place)
+static void start_row(struct table *table, const struct source_location *place)
 {
     table_add_row(table);
     site_put(table, place->name, place);

@@ -14,9 +14,9 @@ void ledger_headline(struct document *document, const struct ledger *ledger)
                       ledger->estimated ? "; all figures are estimates" : "");
 }
 
-struct cell *table_put_estimate(struct table *table, double number, bool estimate)
+struct table_cell *table_put_estimate(struct table *table, double number, bool estimate)
 {
-    struct cell *cell = table_put_number(table, number);
+    struct table_cell *cell = table_put_number(table, number);
     cell->estimate = estimate;
     return cell;
 }
@@ -120,7 +120,7 @@ void site_add_columns(struct table *table, const char *title)
     table_add_columns(table, columns, COUNT_OF(columns));
 }
 
-void site_put(struct table *table, const char *shown, const struct place *place)
+void site_put(struct table *table, const char *shown, const struct source_location *place)
 {
     table_put_text(table, shown);
     table_put_text(table, place->name);

@@ -21,7 +21,7 @@ void off_cpu_put(struct table *table, const struct account_totals *totals);
 
 // A site's name for reading, and its parts for scripts.
 void site_add_columns(struct table *table, const char *title);
-void site_put(struct table *table, const char *shown, const struct place *place);
+void site_put(struct table *table, const char *shown, const struct source_location *place);
 
 // One row for each bucket, after a first cell that holds `owner`. Classes are left out of text
 // unless `limits` is given. For reading, neighbouring buckets are joined.
@@ -30,7 +30,7 @@ void histogram_add_columns(struct table *table, const char *owner_key, const cha
 void histogram_put(struct table *table, const char *owner, const struct durations *durations,
                    const struct duration_limits *limits, bool for_reading);
 
-struct cell *table_put_estimate(struct table *table, double number, bool estimate);
+struct table_cell *table_put_estimate(struct table *table, double number, bool estimate);
 // Gives the first row of each owner its name, and leaves the following ones blank in text.
 void owner_add_columns(struct table *table, const char *key, const char *title);
 void owner_put(struct table *table, const char *owner, bool first);

@@ -74,7 +74,7 @@ static void add_row(struct table *table, const struct ledger *ledger, const stru
     table_put_number(table, region->run_share);
     table_put_estimate(table, region->gain_s, region->estimated);
     table_put_estimate(table, region->instances, region->estimated);
-    struct cell *team = table_put_count(table, region->team_size);
+    struct table_cell *team = table_put_count(table, region->team_size);
     if (region->smallest_team != region->team_size)
         team->text = pool_format(table->pool, "%d-%d", region->smallest_team, region->team_size);
     table_put_count(table, region->smallest_team);

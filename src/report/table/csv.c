@@ -23,7 +23,7 @@ static void write_text(const char *text, FILE *file)
     fputc('"', file);
 }
 
-static void write_cell(const struct cell *cell, enum unit unit, FILE *file)
+static void write_cell(const struct table_cell *cell, enum unit unit, FILE *file)
 {
     if (unit == UNIT_TEXT)
         write_text(cell->text ? cell->text : "", file);

@@ -25,7 +25,7 @@ static json_t *json_from_texts(const char *const *texts, size_t count)
     return array;
 }
 
-static json_t *json_from_cell(const struct cell *cell, enum unit unit)
+static json_t *json_from_cell(const struct table_cell *cell, enum unit unit)
 {
     if (unit == UNIT_TEXT)
         return json_from_text(cell->text);
@@ -63,7 +63,7 @@ static json_t *json_from_row(const struct table *table, const struct table_row *
     json_t *object = json_object();
     for (size_t i = 0; i < table->columns.count; i++) {
         const struct column *column = &table->columns.items[i];
-        const struct cell *cell = &row->cells[i];
+        const struct table_cell *cell = &row->cells[i];
         if (column->traits & COLUMN_TEXT_ONLY)
             continue;
         set_nested(object, column->key, json_from_cell(cell, column->unit));

@@ -87,30 +87,30 @@ static struct table_row *last_row(const struct table *table)
     return &table->rows.items[table->rows.count - 1];
 }
 
-struct cell *table_put_number(struct table *table, double number)
+struct table_cell *table_put_number(struct table *table, double number)
 {
     struct table_row *row = last_row(table);
     assert(row->filled < table->columns.count);
-    struct cell *cell = &row->cells[row->filled++];
+    struct table_cell *cell = &row->cells[row->filled++];
     cell->number = isfinite(number) ? number : NAN;
     return cell;
 }
 
-struct cell *table_put_count(struct table *table, int64_t count)
+struct table_cell *table_put_count(struct table *table, int64_t count)
 {
     return table_put_number(table, count < 0 ? NAN : (double)count);
 }
 
-struct cell *table_put_text(struct table *table, const char *text)
+struct table_cell *table_put_text(struct table *table, const char *text)
 {
-    struct cell *cell = table_put_number(table, NAN);
+    struct table_cell *cell = table_put_number(table, NAN);
     cell->text = pool_string(table->pool, text);
     return cell;
 }
 
-struct cell *table_put_format(struct table *table, const char *format, ...)
+struct table_cell *table_put_format(struct table *table, const char *format, ...)
 {
-    struct cell *cell = table_put_number(table, NAN);
+    struct table_cell *cell = table_put_number(table, NAN);
     FORMAT_ARGUMENTS(cell->text, table->pool, format);
     return cell;
 }

@@ -31,7 +31,7 @@ struct column {
     int expendable;      // A narrow terminal drops the highest first; 0 always stays.
 };
 
-struct cell {
+struct table_cell {
     double number;    // NAN if it was not measured, and in a column of text.
     const char *text; // NULL if there is none. Beside a number, text output shows it instead.
     const char *flag; // Why this value signals a problem; usually NULL.
@@ -39,7 +39,7 @@ struct cell {
 };
 
 struct table_row {
-    struct cell *cells;
+    struct table_cell *cells;
     size_t filled;
     int depth; // In a tree.
     bool strong;
@@ -73,10 +73,10 @@ void table_add_column(struct table *table, struct column column);
 void table_add_columns(struct table *table, const struct column *columns, size_t count);
 // The result is valid until the next row is added. Cells that are not filled stay empty.
 struct table_row *table_add_row(struct table *table);
-struct cell *table_put_number(struct table *table, double number);
-struct cell *table_put_count(struct table *table, int64_t count);   // Negative: not measured.
-struct cell *table_put_text(struct table *table, const char *text); // Accepts NULL.
-struct cell *table_put_format(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+struct table_cell *table_put_number(struct table *table, double number);
+struct table_cell *table_put_count(struct table *table, int64_t count);   // Negative: not measured.
+struct table_cell *table_put_text(struct table *table, const char *text); // Accepts NULL.
+struct table_cell *table_put_format(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 // Flags the cell that was filled last. Text lists each distinct reason under the table.
 void table_flag(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 void table_note(struct table *table, const char *format, ...) PRINTF_LIKE(2);

@@ -50,7 +50,7 @@ static bool is_shown(const struct table *table, size_t position)
         return true;
     double least = column->unit == UNIT_SHARE ? 0.0005 : 1e-9;
     VECTOR_EACH (row, &table->rows) {
-        const struct cell *cell = &row->cells[position];
+        const struct table_cell *cell = &row->cells[position];
         if (column->unit == UNIT_TEXT ? cell->text && *cell->text : fabs(cell->number) >= least)
             return true;
     }
@@ -60,7 +60,7 @@ static bool is_shown(const struct table *table, size_t position)
 static const char *cell_text(struct layout *layout, const struct table_row *row, size_t position)
 {
     const struct column *column = &layout->table->columns.items[position];
-    const struct cell *cell = &row->cells[position];
+    const struct table_cell *cell = &row->cells[position];
     struct pool *pool = &layout->pool;
     if (has_trait(column, COLUMN_BAR))
         return text_bar(layout->out, pool, cell->number, BAR_WIDTH, false);
@@ -183,7 +183,7 @@ static void write_legend(const struct layout *layout)
 
     VECTOR_EACH (lane, &layout->lanes) {
         VECTOR_EACH (row, &layout->table->rows) {
-            const struct cell *cell = &row->cells[lane->position];
+            const struct table_cell *cell = &row->cells[lane->position];
 
             if (!lane->dropped && cell->flag)
                 index_add_string(&reasons, cell->flag, NULL);

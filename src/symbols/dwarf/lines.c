@@ -39,7 +39,7 @@ static const char *canonical_path(struct pool *pool, const char *path)
     return copy;
 }
 
-static const char *known_path(struct debug_info *debug, struct unit *unit, const char *path)
+static const char *known_path(struct debug_info *debug, struct compile_unit *unit, const char *path)
 {
     if (!path || strcmp(path, "???") == 0)
         return NULL;
@@ -68,14 +68,15 @@ struct source_line unit_read_line(struct debug_info *debug, Dwarf_Die *entry, un
         result.line = value <= INT_MAX ? (int)value : 0;
     if (dwarf_formudata(dwarf_attr_integrate(entry, file, &attribute), &value) != 0)
         return result;
-    struct unit *unit = unit_of(debug, attribute.cu);
+    struct compile_unit *unit = unit_of(debug, attribute.cu);
     Dwarf_Files *files;
     if (dwarf_getsrcfiles(&unit->skeleton, &files, NULL) == 0)
         result.file = known_path(debug, unit, dwarf_filesrc(files, value, NULL, NULL));
     return result;
 }
 
-static struct source_line read_row(struct debug_info *debug, struct unit *unit, Dwarf_Line *row)
+static struct source_line read_row(struct debug_info *debug, struct compile_unit *unit,
+                                   Dwarf_Line *row)
 {
     struct source_line result = {0};
     if (dwarf_lineno(row, &result.line) != 0 || result.line <= 0)
@@ -93,7 +94,7 @@ static uint64_t row_address(Dwarf_Line *row)
 
 struct source_line debug_info_line(struct debug_info *debug, uint64_t address, uint64_t lowest)
 {
-    struct unit *unit = unit_at(debug, address);
+    struct compile_unit *unit = unit_at(debug, address);
     Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->skeleton, address) : NULL;
     if (!row || row_address(row) < lowest)
         return (struct source_line){0};
@@ -102,14 +103,14 @@ struct source_line debug_info_line(struct debug_info *debug, uint64_t address, u
 
 uint64_t debug_info_row_start(struct debug_info *debug, uint64_t address)
 {
-    struct unit *unit = unit_at(debug, address);
+    struct compile_unit *unit = unit_at(debug, address);
     Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->skeleton, address) : NULL;
     return row ? row_address(row) : 0;
 }
 
 struct source_line debug_info_first_line(struct debug_info *debug, uint64_t address)
 {
-    struct unit *unit = unit_at(debug, address);
+    struct compile_unit *unit = unit_at(debug, address);
     Dwarf_Lines *rows;
     size_t low = 0, high;
     if (!unit || dwarf_getsrclines(&unit->skeleton, &rows, &high) != 0)

@@ -58,11 +58,11 @@ static void append_calls(struct debug_info *debug, struct inlined_tree *tree, in
 
 void debug_info_scopes(struct debug_info *debug, uint64_t address, debug_scopes *ret)
 {
-    struct unit *unit = unit_at(debug, address);
+    struct compile_unit *unit = unit_at(debug, address);
     if (!unit)
         return;
     unit_read_outline(unit);
-    const struct range *range = ranges_find(&unit->functions, address);
+    const struct address_range *range = ranges_find(&unit->functions, address);
     if (!range)
         return;
     struct outline_entry *function = &unit->outline.items[range->value];

@@ -11,7 +11,7 @@ void add_entry_ranges(struct ranges *ranges, Dwarf_Die *entry, size_t value)
         ranges_add(ranges, start, end, value);
 }
 
-struct unit *unit_of(struct debug_info *debug, Dwarf_CU *handle)
+struct compile_unit *unit_of(struct debug_info *debug, Dwarf_CU *handle)
 {
     uint8_t type = 0;
     Dwarf_Die top = {0};
@@ -21,16 +21,16 @@ struct unit *unit_of(struct debug_info *debug, Dwarf_CU *handle)
     bool added;
     int32_t number = index_add(&debug->unit_keys, &top.cu, sizeof(Dwarf_CU *), &added);
     if (added) {
-        struct unit *unit = pool_zeroed(&debug->pool, 1, sizeof *unit);
+        struct compile_unit *unit = pool_zeroed(&debug->pool, 1, sizeof *unit);
         unit->skeleton = top;
         VECTOR_PUSH(&debug->units, unit);
     }
     return debug->units.items[number];
 }
 
-struct unit *unit_at(struct debug_info *debug, uint64_t address)
+struct compile_unit *unit_at(struct debug_info *debug, uint64_t address)
 {
-    const struct range *range = ranges_find(&debug->unit_ranges, address);
+    const struct address_range *range = ranges_find(&debug->unit_ranges, address);
     return range ? debug->units.items[range->value] : NULL;
 }
 
@@ -76,7 +76,7 @@ void debug_info_destroy(struct debug_info *debug)
 }
 
 // With split DWARF the entries are in a .dwo file, which this opens.
-static Dwarf_Die top_entry(const struct unit *unit)
+static Dwarf_Die top_entry(const struct compile_unit *unit)
 {
     Dwarf_Die split = {0};
     uint8_t type = 0;
@@ -86,7 +86,7 @@ static Dwarf_Die top_entry(const struct unit *unit)
 
 static int32_t add_to_outline(void *context, Dwarf_Die *entry, int32_t outer)
 {
-    struct unit *unit = context;
+    struct compile_unit *unit = context;
     int32_t position = (int32_t)unit->outline.count;
     switch (dwarf_tag(entry)) {
     case DW_TAG_lexical_block:
@@ -107,7 +107,7 @@ static int32_t add_to_outline(void *context, Dwarf_Die *entry, int32_t outer)
     }
 }
 
-void unit_read_outline(struct unit *unit)
+void unit_read_outline(struct compile_unit *unit)
 {
     if (unit->outlined)
         return;
@@ -124,7 +124,7 @@ static int compare_with_entry(const void *key, const void *item)
 
 bool unit_find_outer(struct debug_info *debug, Dwarf_Die *entry, Dwarf_Die *ret)
 {
-    struct unit *unit = unit_of(debug, entry->cu);
+    struct compile_unit *unit = unit_of(debug, entry->cu);
     unit_read_outline(unit);
     if (unit->outline.count == 0)
         return false;
@@ -138,7 +138,7 @@ bool unit_find_outer(struct debug_info *debug, Dwarf_Die *entry, Dwarf_Die *ret)
 
 const char *debug_info_producer(struct debug_info *debug, uint64_t address)
 {
-    const struct unit *unit = unit_at(debug, address);
+    const struct compile_unit *unit = unit_at(debug, address);
     if (!unit)
         return NULL;
     Dwarf_Die top = top_entry(unit);
@@ -164,7 +164,7 @@ bool debug_info_is_unoptimised(struct debug_info *debug, uint64_t address)
     if (!strstr(producer, "clang"))
         return false;
     // Clang records no flags, but describes calls only when it optimises, and only with full -g.
-    struct unit *unit = unit_at(debug, address);
+    struct compile_unit *unit = unit_at(debug, address);
     unit_read_outline(unit);
     bool is_full = false;
     VECTOR_EACH (function, &unit->outline) {

@@ -13,7 +13,7 @@ struct outline_entry {
     struct inlined_tree *inlined; // NULL until it is needed.
 };
 
-struct unit {
+struct compile_unit {
     Dwarf_Die skeleton; // It has the ranges and the line table.
     bool outlined;
     VECTOR(struct outline_entry) outline; // In the order of the file.
@@ -23,15 +23,15 @@ struct unit {
 struct debug_info {
     struct ranges unit_ranges; // Their values are positions in `units`.
     struct index unit_keys;    // Of Dwarf_CU pointers, beside `units`.
-    VECTOR(struct unit *) units;
+    VECTOR(struct compile_unit *) units;
     struct index path_keys; // Of paths as units spell them, beside `paths`.
     VECTOR(const char *) paths;
     struct pool pool;
 };
 
-struct unit *unit_at(struct debug_info *debug, uint64_t address); // May be NULL.
-struct unit *unit_of(struct debug_info *debug, Dwarf_CU *handle);
-void unit_read_outline(struct unit *unit);
+struct compile_unit *unit_at(struct debug_info *debug, uint64_t address); // May be NULL.
+struct compile_unit *unit_of(struct debug_info *debug, Dwarf_CU *handle);
+void unit_read_outline(struct compile_unit *unit);
 // The function, namespace, class or module directly around `entry`.
 bool unit_find_outer(struct debug_info *debug, Dwarf_Die *entry, Dwarf_Die *ret);
 // Reads a pair of attributes such as DW_AT_call_file and DW_AT_call_line.

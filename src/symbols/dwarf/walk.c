@@ -2,14 +2,15 @@
 
 #include <stddef.h>
 
-struct walk {
+struct entry_walk {
     entry_visitor *visit;
     void *context;
 };
 
 // Gives the address after the children, or NULL if that is unknown. Clang writes no DW_AT_sibling,
 // so asking libdw for an entry's sibling would read all that is in it again, at every level.
-static char *walk_children(const struct walk *walk, Dwarf_Die *parent, int32_t outer, int depth)
+static char *walk_children(const struct entry_walk *walk, Dwarf_Die *parent, int32_t outer,
+                           int depth)
 {
     Dwarf_Die child, next;
     if (depth > DEEPEST_NESTING || dwarf_child(parent, &child) != 0)
@@ -27,5 +28,5 @@ static char *walk_children(const struct walk *walk, Dwarf_Die *parent, int32_t o
 
 void walk_entries(Dwarf_Die *top, entry_visitor *visit, void *context)
 {
-    walk_children(&(struct walk){visit, context}, top, NO_OUTER, 0);
+    walk_children(&(struct entry_walk){visit, context}, top, NO_OUTER, 0);
 }

@@ -6,14 +6,14 @@
 
 #include <string.h>
 
-struct symbol {
+struct extent_symbol {
     const char *name;
     uint32_t object;
 };
 
 struct extents {
     const struct elf_file *file;
-    VECTOR(struct symbol) symbols;
+    VECTOR(struct extent_symbol) symbols;
     struct ranges sized;  // Their values are an alias's rank, then the symbol's number.
     struct ranges labels; // Symbols without a size, as one byte each.
     bool have_locals;
@@ -39,7 +39,7 @@ static void add_symbol(struct extents *extents, const char *name, const GElf_Sym
     size_t value = alias_rank(name, symbol) << 32 | extents->symbols.count;
     bool is_local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
     extents->have_locals |= is_local;
-    VECTOR_PUSH(&extents->symbols, (struct symbol){name, is_local ? object : 0});
+    VECTOR_PUSH(&extents->symbols, (struct extent_symbol){name, is_local ? object : 0});
     ranges_add(symbol->st_size ? &extents->sized : &extents->labels, symbol->st_value,
                symbol->st_value + GREATER(symbol->st_size, 1), value);
 }
@@ -89,14 +89,15 @@ bool extents_have_local_symbols(const struct extents *extents)
     return extents->have_locals;
 }
 
-static const struct symbol *symbol_of(const struct extents *extents, const struct range *range)
+static const struct extent_symbol *symbol_of(const struct extents *extents,
+                                             const struct address_range *range)
 {
     return &extents->symbols.items[(uint32_t)range->value];
 }
 
 const char *extents_symbol_at(const struct extents *extents, uint64_t address)
 {
-    const struct range *range = ranges_find(&extents->sized, address);
+    const struct address_range *range = ranges_find(&extents->sized, address);
     return range && range->start == address ? symbol_of(extents, range)->name : NULL;
 }
 
@@ -147,7 +148,7 @@ const char *extents_slot_symbol(struct extents *extents, uint64_t slot)
         read_slots(extents, machine, ".rela.dyn");
         ranges_sort(&extents->slots);
     }
-    const struct range *found = ranges_find(&extents->slots, slot);
+    const struct address_range *found = ranges_find(&extents->slots, slot);
     return found ? (const char *)found->value : NULL;
 }
 
@@ -175,7 +176,7 @@ static bool find_stub(struct extents *extents, uint64_t address, struct extent *
 struct extent extents_find(struct extents *extents, uint64_t address)
 {
     struct extent extent = {.start = address, .end = address + 1};
-    const struct range *bounds = ranges_find(&extents->sized, address), *named = bounds;
+    const struct address_range *bounds = ranges_find(&extents->sized, address), *named = bounds;
     if (!bounds) {
         if (find_stub(extents, address, &extent))
             return extent;

@@ -37,7 +37,7 @@ static void count_case(uint64_t pc)
     counts.in_vdso += module == own_module_at(getauxval(AT_SYSINFO_EHDR));
     struct rule rule;
     rule_decode(&module->tables, pc - module->bias, &rule);
-    struct place cfa = rule.places[COLUMN_CFA];
+    struct register_rule cfa = rule.places[COLUMN_CFA];
     counts.in_undescribed_stub += rule_kind(&rule) == RULE_STUB;
     counts.by_expression += cfa.kind == PLACE_EXPRESSION;
     if (cfa.kind == PLACE_REGISTER && cfa.number == ARCH_BASE)

@@ -47,7 +47,7 @@ UNIT_TEST(a_string_ends_with_the_arena)
 // Gives the number of looks in the last second of a run in which each finds the same.
 static unsigned looks_a_second(uint64_t cost, struct watch_context found, uint64_t seconds)
 {
-    struct pace pace = {0};
+    struct poll_schedule pace = {0};
     unsigned looks = 0;
     for (uint64_t now = 0; now < seconds * 1000 * MS; now = pace.next_look) {
         pace_after_drain(&pace, now, &found);
@@ -84,7 +84,7 @@ UNIT_TEST(short_sleeps_are_looked_at_closely_until_there_are_plenty)
 
 UNIT_TEST(a_filling_ring_is_drained_sooner)
 {
-    struct pace pace = {.last_drain = 1000ULL * MS};
+    struct poll_schedule pace = {.last_drain = 1000ULL * MS};
     pace_after_drain(&pace, 1040ULL * MS, &(struct watch_context){.fullest_ring = 0.5});
     assert_int_equal(pace.next_drain, 1060ULL * MS);
     pace_after_drain(&pace, 1060ULL * MS, &(struct watch_context){0});

@@ -76,7 +76,7 @@ UNIT_TEST(a_search_among_nested_ranges_agrees_with_a_scan)
     }
     ranges_sort(&ranges);
     for (uint64_t address = 0; address < 3300; address++) {
-        const struct range *best = NULL;
+        const struct address_range *best = NULL;
         VECTOR_EACH (range, &ranges.all)
             if (range->start <= address && address < range->end &&
                 (!best || range->start > best->start ||

@@ -1,11 +1,11 @@
-#include "profile/sql/query.h"
+#include "profile/sql/sql.h"
 
 #include "profile/file/write.h"
 
 #include <math.h>
 #include <string.h>
 
-void query_result_deinit(struct query_result *result)
+void sql_result_deinit(struct sql_result *result)
 {
     vector_deinit(&result->columns);
     vector_deinit(&result->values);
@@ -63,16 +63,14 @@ static struct error *prepare_one(sqlite3 *database, const char *sql, const bool 
     return NULL;
 }
 
-static struct query_value read_value(sqlite3_stmt *query, int column, struct pool *pool)
+static struct sql_value read_value(sqlite3_stmt *query, int column, struct pool *pool)
 {
     int type = sqlite3_column_type(query, column);
-    struct query_value value = {QUERY_NULL, NAN, NULL};
+    struct sql_value value = {SQL_NULL, NAN, NULL};
     if (type == SQLITE_NULL)
         return value;
-    value.type = type == SQLITE_INTEGER ? QUERY_INTEGER
-                 : type == SQLITE_FLOAT ? QUERY_REAL
-                                        : QUERY_TEXT;
-    if (value.type != QUERY_TEXT)
+    value.type = type == SQLITE_INTEGER ? SQL_INTEGER : type == SQLITE_FLOAT ? SQL_REAL : SQL_TEXT;
+    if (value.type != SQL_TEXT)
         value.number = sqlite3_column_double(query, column);
     value.text = pool_string(pool, (const char *)sqlite3_column_text(query, column));
     return value;
@@ -90,8 +88,7 @@ static struct profile rows_needed(const struct profile *profile, const char *sql
     return needed;
 }
 
-struct error *profile_query(const struct profile *profile, const char *sql,
-                            struct query_result *result)
+struct error *sql_run(const struct profile *profile, const char *sql, struct sql_result *result)
 {
     bool refused = false;
     SCOPED(database_close) sqlite3 *database = NULL;

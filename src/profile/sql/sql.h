@@ -4,22 +4,21 @@
 
 #include "profile/profile.h"
 
-enum query_type { QUERY_NULL, QUERY_INTEGER, QUERY_REAL, QUERY_TEXT };
+enum sql_type { SQL_NULL, SQL_INTEGER, SQL_REAL, SQL_TEXT };
 
-struct query_value {
-    enum query_type type;
+struct sql_value {
+    enum sql_type type;
     double number;    // NAN unless it is a number.
     const char *text; // Any value as SQL would print it; NULL for NULL.
 };
 
 // A zeroed result is empty.
-struct query_result {
+struct sql_result {
     struct pool pool;
     VECTOR(const char *) columns;
-    VECTOR(struct query_value) values; // Row by row.
+    VECTOR(struct sql_value) values; // Row by row.
 };
 
-void query_result_deinit(struct query_result *result);
+void sql_result_deinit(struct sql_result *result);
 // `sql` is one statement that only reads. An error is about that statement.
-struct error *profile_query(const struct profile *profile, const char *sql,
-                            struct query_result *result);
+struct error *sql_run(const struct profile *profile, const char *sql, struct sql_result *result);

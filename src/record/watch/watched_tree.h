@@ -20,7 +20,7 @@ struct last_image {
     bool exited;
 };
 
-struct process_tree {
+struct watched_tree {
     struct watch_context *context;
     const struct shared_memory *memory;
     pid_t first_pid;
@@ -34,9 +34,9 @@ struct process_tree {
 typedef VECTOR(struct pollfd) poll_list;
 
 // Adds a descriptor for each process, which becomes readable at its end.
-void process_tree_list_descriptors(const struct process_tree *tree, poll_list *list);
+void watched_tree_list_descriptors(const struct watched_tree *tree, poll_list *list);
 // Takes on new images, drains all, and finishes those that have ended.
-void process_tree_update(struct process_tree *tree);
-void process_tree_each(struct process_tree *tree, void (*visit)(struct watched_image *));
+void watched_tree_update(struct watched_tree *tree);
+void watched_tree_each(struct watched_tree *tree, void (*visit)(struct watched_image *));
 // Finishes every image at the time `end`, and releases the tree.
-void process_tree_finish(struct process_tree *tree, uint64_t end);
+void watched_tree_finish(struct watched_tree *tree, uint64_t end);

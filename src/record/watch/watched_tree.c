@@ -1,4 +1,4 @@
-#include "record/watch/process_tree.h"
+#include "record/watch/watched_tree.h"
 
 #include "base/memory.h"
 #include "record/watch/image.h"
@@ -11,7 +11,7 @@
 // A fork child may still be reading its parent's arena just after the parent has gone.
 enum { GRACE_NS = 1000000000, SHORT_GRACE_NS = 20000000 };
 
-static uint64_t now_in(const struct process_tree *tree)
+static uint64_t now_in(const struct watched_tree *tree)
 {
     return run_clock_now(tree->context->clock);
 }
@@ -21,14 +21,14 @@ static const struct arena_image *header_of(const struct tenant *tenant)
     return (const struct arena_image *)tenant->arena.base;
 }
 
-static struct last_image *last_image_of(struct process_tree *tree, int32_t pid)
+static struct last_image *last_image_of(struct watched_tree *tree, int32_t pid)
 {
     bool added = false;
     int32_t number = index_add(&tree->pids, &pid, sizeof pid, &added);
     return added ? VECTOR_ADD(&tree->last_images) : &tree->last_images.items[number];
 }
 
-static void finish(struct process_tree *tree, struct tenant *tenant, enum image_fate fate,
+static void finish(struct watched_tree *tree, struct tenant *tenant, enum image_fate fate,
                    uint64_t time)
 {
     struct last_image *last = last_image_of(tree, tenant->image->record.pid);
@@ -47,14 +47,14 @@ static bool process_has_ended(const struct tenant *tenant)
     return pid <= 0 || (kill(pid, 0) != 0 && errno == ESRCH);
 }
 
-static uint32_t parent_of(struct process_tree *tree, const struct arena_image *header)
+static uint32_t parent_of(struct watched_tree *tree, const struct arena_image *header)
 {
     struct last_image before = *last_image_of(tree, header->pid);
     bool by_exec = before.number && !before.exited && !untrusted_flag(&header->forked);
     return by_exec ? before.number : last_image_of(tree, header->parent_pid)->number;
 }
 
-static void admit(struct process_tree *tree, struct tenant tenant)
+static void admit(struct watched_tree *tree, struct tenant tenant)
 {
     const struct arena_image *header = header_of(&tenant);
     VECTOR_EACH (other, &tree->tenants)
@@ -75,7 +75,7 @@ static int by_beginning(const void *a, const void *b)
     return ORDER(header_of(a)->began, header_of(b)->began);
 }
 
-static void admit_new_images(struct process_tree *tree)
+static void admit_new_images(struct watched_tree *tree)
 {
     SCOPED(vector_deinit) VECTOR(struct tenant) arrivals = {0};
     for (uint32_t window = 0; window < tree->memory->window_count; window++) {
@@ -93,7 +93,7 @@ static void admit_new_images(struct process_tree *tree)
         admit(tree, *arrival);
 }
 
-static void free_windows(struct process_tree *tree)
+static void free_windows(struct watched_tree *tree)
 {
     bool scarce = tree->tenants.count * 16 > tree->memory->window_count;
     uint64_t now = now_in(tree);
@@ -111,14 +111,14 @@ static void free_windows(struct process_tree *tree)
     tree->tenants.count = kept;
 }
 
-void process_tree_list_descriptors(const struct process_tree *tree, poll_list *list)
+void watched_tree_list_descriptors(const struct watched_tree *tree, poll_list *list)
 {
     VECTOR_EACH (tenant, &tree->tenants)
         if (tenant->process >= 0)
             VECTOR_PUSH(list, (struct pollfd){tenant->process, POLLIN, 0});
 }
 
-void process_tree_update(struct process_tree *tree)
+void watched_tree_update(struct watched_tree *tree)
 {
     admit_new_images(tree);
     VECTOR_EACH (tenant, &tree->tenants) {
@@ -132,14 +132,14 @@ void process_tree_update(struct process_tree *tree)
     free_windows(tree);
 }
 
-void process_tree_each(struct process_tree *tree, void (*visit)(struct watched_image *))
+void watched_tree_each(struct watched_tree *tree, void (*visit)(struct watched_image *))
 {
     VECTOR_EACH (tenant, &tree->tenants)
         if (tenant->image)
             visit(tenant->image);
 }
 
-void process_tree_finish(struct process_tree *tree, uint64_t end)
+void watched_tree_finish(struct watched_tree *tree, uint64_t end)
 {
     admit_new_images(tree);
     bool some_outlive = false;
