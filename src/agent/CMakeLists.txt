@@ -3,7 +3,7 @@
 
 file(GLOB_RECURSE agent_sources CONFIGURE_DEPENDS *.c ../unwind/*.c)
 list(FILTER agent_sources EXCLUDE REGEX "/agent/static/[^/]*$")
-foreach(name observe probes ring)
+foreach(name observe ring snapshots)
   list(APPEND agent_sources ${PROJECT_SOURCE_DIR}/src/protocol/${name}.c)
 endforeach()
 

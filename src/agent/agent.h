@@ -1,4 +1,4 @@
-// The agent's state for this process image, and its memory. Safe in a signal handler unless noted.
+// The agent's state for this process, and its memory. Safe in a signal handler unless noted.
 #pragma once
 
 #include "protocol/arena.h"
@@ -9,7 +9,7 @@
 struct agent {
     struct session *session;
     struct arena arena;
-    struct arena_image *image;
+    struct arena_process *process;
     enum tick_source tick_source;
 };
 

@@ -34,7 +34,7 @@ static void add(enum mark_kind kind, const char *name, size_t length)
         mark->name = agent_ref(memcpy(mark + 1, name, length));
     mark->kind = kind;
     mark->time = agent_now();
-    list_push(&agent.image->marks, mark, &mark->next);
+    list_push(&agent.process->marks, mark, &mark->next);
 }
 
 void marks_add(enum mark_kind kind, const char *name)

@@ -26,7 +26,7 @@ enum filter_parts {
     FILTER_SITES = 2,   // --region
     FILTER_THREADS = 4, // --thread, --rank
     FILTER_STATES = 8,  // --state
-    FILTER_TIME = 16,   // --from, --to, --phase: only samples and probes can answer.
+    FILTER_TIME = 16,   // --from, --to, --phase: only samples and snapshots can answer.
 };
 
 struct filter {

@@ -16,7 +16,7 @@ void model_destroy(struct model *model)
         return;
     VECTOR_EACH (file, &model->files)
         close_descriptor(&file->descriptor);
-    stretches_deinit(model);
+    intervals_deinit(model);
     samples_deinit(&model->samples);
     profile_destroy(model->profile);
     index_deinit(&model->fact_index);
@@ -24,13 +24,13 @@ void model_destroy(struct model *model)
     index_deinit(&model->warning_index);
     index_deinit(&model->strings);
     vector_deinit(&model->marks);
-    KEYED_DEINIT(&model->images);
+    KEYED_DEINIT(&model->processes);
     KEYED_DEINIT(&model->files);
     KEYED_DEINIT(&model->loads);
     KEYED_DEINIT(&model->threads);
     KEYED_DEINIT(&model->teams);
     KEYED_DEINIT(&model->cells);
-    KEYED_DEINIT(&model->openings);
+    KEYED_DEINIT(&model->region_stats);
     KEYED_DEINIT(&model->octaves);
     KEYED_DEINIT(&model->span_parts);
     KEYED_DEINIT(&model->counts);
@@ -40,9 +40,9 @@ void model_destroy(struct model *model)
 
 typedef void gatherer(struct model *model, row_id subject, const struct record *record);
 
-enum record_subject { ABOUT_RUN, ABOUT_IMAGE, ABOUT_THREAD };
+enum record_subject { ABOUT_RUN, ABOUT_PROCESS, ABOUT_THREAD };
 
-// A gatherer is given the thread that a record is about, or else its image, or else NO_ID.
+// A gatherer is given the thread that a record is about, or else its process, or else NO_ID.
 static const struct {
     gatherer *gather;
     enum record_subject needs;
@@ -53,20 +53,20 @@ static const struct {
     [RECORD_EVENT] = {gather_event, ABOUT_RUN},
     [RECORD_CLOCK] = {gather_clock, ABOUT_RUN},
     [RECORD_WARNING] = {gather_warning, ABOUT_RUN},
-    [RECORD_IMAGE] = {gather_image, ABOUT_RUN},
+    [RECORD_PROCESS] = {gather_process, ABOUT_RUN},
     [RECORD_MARK] = {gather_mark, ABOUT_RUN},
     [RECORD_END] = {gather_end, ABOUT_RUN},
-    [RECORD_MODULE] = {gather_module, ABOUT_IMAGE},
-    [RECORD_THREAD] = {gather_thread, ABOUT_IMAGE},
+    [RECORD_MODULE] = {gather_module, ABOUT_PROCESS},
+    [RECORD_THREAD] = {gather_thread, ABOUT_PROCESS},
     [RECORD_TEAM] = {gather_team, ABOUT_THREAD},
     [RECORD_CELL] = {gather_cell, ABOUT_THREAD},
-    [RECORD_OPENING] = {gather_opening, ABOUT_THREAD},
+    [RECORD_REGION_STATS] = {gather_region_stats, ABOUT_THREAD},
     [RECORD_OCTAVE] = {gather_octave, ABOUT_THREAD},
     [RECORD_SPAN_PART] = {gather_span_part, ABOUT_THREAD},
     [RECORD_COUNTS] = {gather_counts, ABOUT_THREAD},
     [RECORD_SAMPLE] = {gather_sample, ABOUT_THREAD},
-    [RECORD_STRETCH] = {gather_stretch, ABOUT_THREAD},
-    [RECORD_INTERVAL] = {gather_interval, ABOUT_THREAD},
+    [RECORD_STATE_INTERVAL] = {gather_interval, ABOUT_THREAD},
+    [RECORD_SCHED_INTERVAL] = {gather_sched_interval, ABOUT_THREAD},
 };
 
 void model_apply(struct model *model, const struct record *record)
@@ -75,7 +75,7 @@ void model_apply(struct model *model, const struct record *record)
         return;
     shedding_update(model);
     enum record_subject needs = gatherers[record->type].needs;
-    row_id subject = KEYED_FIND(&model->images, record->image);
+    row_id subject = KEYED_FIND(&model->processes, record->process);
     if (needs == ABOUT_THREAD)
         subject = KEYED_FIND(&model->threads, subject, record->thread);
     if (subject != INDEX_ABSENT || needs == ABOUT_RUN)

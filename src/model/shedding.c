@@ -21,7 +21,7 @@ static size_t detail_bytes(const struct model *model)
     return samples->stacks.frames.count * (2 * sizeof(struct raw_frame) + INDEX_ENTRY_BYTES) +
            (samples->settled.count + samples->waiting.count) *
                (sizeof(struct sample_sum) + sizeof(struct sample_sum_key) + INDEX_ENTRY_BYTES) +
-           model->stretches.run_count * sizeof(struct probe_run);
+           model->intervals.run_count * sizeof(struct snapshot_run);
 }
 
 static void shed(struct model *model, enum shed_level level, const char *consequence)

@@ -1,9 +1,9 @@
 #include "model/state.h"
 
-row_id model_cell(struct model *model, row_id thread, arena_ref ref)
+row_id model_site_counters(struct model *model, row_id thread, arena_ref ref)
 {
     size_t known = model->cells.count;
-    struct model_cell *cell = KEYED_AT(&model->cells, thread, ref);
+    struct model_site_counters *cell = KEYED_AT(&model->cells, thread, ref);
     row_id id = POSITION_IN(&model->cells, cell);
     if (model->cells.count > known) {
         cell->thread = thread;
@@ -15,10 +15,10 @@ row_id model_cell(struct model *model, row_id thread, arena_ref ref)
     return id;
 }
 
-struct model_team *model_team(struct model *model, row_id image, arena_ref ref)
+struct model_team *model_team(struct model *model, row_id process, arena_ref ref)
 {
     size_t known = model->teams.count;
-    struct model_team *team = KEYED_AT(&model->teams, image, ref);
+    struct model_team *team = KEYED_AT(&model->teams, process, ref);
     if (model->teams.count > known)
         team->opener = NO_ID;
     return team;
@@ -42,7 +42,7 @@ const char *model_string(struct model *model, const char *text)
     return model->strings.keys.items[number].bytes;
 }
 
-bool model_cell_is_used(const struct model_cell *cell)
+bool model_cell_is_used(const struct model_site_counters *cell)
 {
     bool used = cell->account.count > 0;
     for (int state = 0; state < STATE_COUNT; state++)

@@ -1,16 +1,16 @@
 // What the model holds between records. gather/ fills it in, and rows/ makes the profile from it.
 //
-// Times are ticks. Images, threads and cells are known by their positions here, or NO_ID; the
-// positions of images and threads are also their rows in the profile.
+// Times are ticks. Processes, threads and cells are known by their positions here, or NO_ID; the
+// positions of processes and threads are also their rows in the profile.
 #pragma once
 
+#include "model/gather/intervals.h"
 #include "model/gather/samples.h"
-#include "model/gather/stretches.h"
 #include "model/model.h"
 #include "model/shedding.h"
 
-struct model_image {
-    struct image_record info;
+struct model_process {
+    struct process_record info;
     const char *command, *executable;
 };
 
@@ -23,12 +23,12 @@ struct model_file {
 };
 
 struct model_load {
-    row_id image, file;
+    row_id process, file;
     uint64_t bias, first_seen;
 };
 
 struct model_mark {
-    row_id image; // NO_ID for the whole run.
+    row_id process; // NO_ID for the whole run.
     const char *name;
     uint64_t time;
     uint32_t kind;
@@ -43,12 +43,12 @@ struct open_position {
 };
 
 struct model_thread {
-    row_id image;
+    row_id process;
     int32_t tid;
     const char *name, *affinity;
     uint64_t began, ended;
     code_ref start_routine;
-    uint64_t transitions, sampler_ticks, lost_samples, lost_stretches;
+    uint64_t transitions, sampler_ticks, lost_samples, lost_intervals;
     uint8_t trigger;
     bool in_team;
     struct thread_usage usage;
@@ -60,32 +60,32 @@ struct model_thread {
 };
 
 // Until its record comes it is all zero, which is a serial cell.
-struct model_cell {
-    struct arena_cell account;
+struct model_site_counters {
+    struct arena_site_counters account;
     const char *label;
     row_id thread, older; // The thread's next older cell.
     row_id region;
     row_id opened_from;  // Of an opener's cell in a region.
-    row_id opener_stack; // Likewise: the raw stack of the last opening seen.
+    row_id opener_stack; // Likewise: the raw stack of the last fork seen.
     uint64_t held_since; // Of a lock that is still held, as of the thread's `position.since`...
     uint64_t held_as_of; // ...if that is this.
     uint64_t nested;
     bool runtimes_own; // A mutex that an OpenMP runtime takes for itself, which is no site.
 };
 
-struct model_opening {
-    struct arena_opening account;
+struct model_region_stats {
+    struct arena_region_stats account;
     row_id cell, from; // NO_ID until its record comes.
 };
 
 struct model_octave {
     struct arena_octave octave;
-    row_id owner; // A task's cell or an opening.
+    row_id owner; // A task's cell or a region's statistics.
     bool of_task;
 };
 
 struct model_span_part {
-    row_id opening;
+    row_id stats;
     code_ref task;
     uint64_t ticks;
 };
@@ -118,28 +118,28 @@ struct model {
     struct end_record end;
 
     struct index strings;
-    KEYED(struct model_image) images;
+    KEYED(struct model_process) processes;
     KEYED(struct model_file) files;
     KEYED(struct model_load) loads;
     VECTOR(struct model_mark) marks;
     KEYED(struct model_thread) threads;
     KEYED(struct model_team) teams;
-    KEYED(struct model_cell) cells;
-    KEYED(struct model_opening) openings;
+    KEYED(struct model_site_counters) cells;
+    KEYED(struct model_region_stats) region_stats;
     KEYED(struct model_octave) octaves;
     KEYED(struct model_span_part) span_parts;
     KEYED(struct model_counts) counts;
     KEYED(struct model_placement) placements;
 
     struct sample_store samples;
-    struct stretch_store stretches;
+    struct interval_store intervals;
     struct shedding shedding;
 };
 
 // These add what is not there yet.
-row_id model_cell(struct model *model, row_id thread, arena_ref ref);
-struct model_team *model_team(struct model *model, row_id image, arena_ref ref);
-bool model_cell_is_used(const struct model_cell *cell); // It has a count or some time.
+row_id model_site_counters(struct model *model, row_id thread, arena_ref ref);
+struct model_team *model_team(struct model *model, row_id process, arena_ref ref);
+bool model_cell_is_used(const struct model_site_counters *cell); // It has a count or some time.
 // Says each thing once. `process` may be NO_ID.
 void model_warn(struct model *model, row_id process, const char *code, const char *message);
 

@@ -2,11 +2,11 @@
 
 #include "outside/teams.h"
 
-static int32_t add_cell(struct sampled_thread *thread, struct sampled_cell wanted)
+static int32_t add_cell(struct sampled_thread *thread, struct sampled_site_counters wanted)
 {
     size_t known = thread->cells.count;
-    struct sampled_cell *cell = KEYED_AT(&thread->cells, wanted.region, wanted.position,
-                                         wanted.team_size, wanted.site, wanted.call);
+    struct sampled_site_counters *cell = KEYED_AT(&thread->cells, wanted.region, wanted.position,
+                                                  wanted.team_size, wanted.site, wanted.call);
     int32_t at = POSITION_IN(&thread->cells, cell);
     if (thread->cells.count > known) {
         *cell = wanted;
@@ -17,17 +17,17 @@ static int32_t add_cell(struct sampled_thread *thread, struct sampled_cell wante
 
 void accounts_open(struct sampled_thread *thread)
 {
-    add_cell(thread, (struct sampled_cell){.region = NO_REGION, .site = SITE_SERIAL});
+    add_cell(thread, (struct sampled_site_counters){.region = NO_REGION, .site = SITE_SERIAL});
 }
 
 int32_t accounts_region_cell(struct sampled_thread *thread, int32_t region)
 {
     if (region == NO_REGION)
         return SERIAL_CELL;
-    return add_cell(thread, (struct sampled_cell){.region = region,
-                                                  .position = thread->position,
-                                                  .team_size = thread->team_size,
-                                                  .site = SITE_REGION});
+    return add_cell(thread, (struct sampled_site_counters){.region = region,
+                                                           .position = thread->position,
+                                                           .team_size = thread->team_size,
+                                                           .site = SITE_REGION});
 }
 
 int32_t accounts_cell(struct sampled_thread *thread, int32_t region,
@@ -36,20 +36,20 @@ int32_t accounts_cell(struct sampled_thread *thread, int32_t region,
     int32_t around = accounts_region_cell(thread, region);
     if (reading->site == SITE_SERIAL)
         return around;
-    const struct sampled_cell *outer = &thread->cells.items[around];
-    return add_cell(thread, (struct sampled_cell){.region = region,
-                                                  .region_cell = around,
-                                                  .position = outer->position,
-                                                  .team_size = outer->team_size,
-                                                  .site = reading->site,
-                                                  .call = reading->call,
-                                                  .label = reading->label});
+    const struct sampled_site_counters *outer = &thread->cells.items[around];
+    return add_cell(thread, (struct sampled_site_counters){.region = region,
+                                                           .region_cell = around,
+                                                           .position = outer->position,
+                                                           .team_size = outer->team_size,
+                                                           .site = reading->site,
+                                                           .call = reading->call,
+                                                           .label = reading->label});
 }
 
 void accounts_add_time(struct sampled_thread *thread, struct sampled_target target, uint64_t ticks)
 {
-    struct sampled_cell *cell = &thread->cells.items[target.cell];
-    struct sampled_cell *around = &thread->cells.items[cell->region_cell];
+    struct sampled_site_counters *cell = &thread->cells.items[target.cell];
+    struct sampled_site_counters *around = &thread->cells.items[cell->region_cell];
     cell->time[target.state] += ticks;
     around->seen += ticks;
     around->changed = true;
@@ -59,27 +59,30 @@ void accounts_add_presence(struct sampled_thread *thread, int32_t region, uint64
                            uint64_t share)
 {
     int32_t at = accounts_region_cell(thread, region);
-    struct sampled_cell *cell = &thread->cells.items[at];
+    struct sampled_site_counters *cell = &thread->cells.items[at];
     cell->presence += ticks;
     cell->share += share;
     cell->changed = true;
 }
 
-static unsigned size_limit(const struct sampled_image *image, const struct sampled_cell *cell)
+static unsigned size_limit(const struct sampled_process *process,
+                           const struct sampled_site_counters *cell)
 {
-    return cell->region == NO_REGION ? 1 : teams_size_limit(&image->regions.items[cell->region]);
+    return cell->region == NO_REGION ? 1 : teams_size_limit(&process->regions.items[cell->region]);
 }
 
 // How long the thread was in the region, as a member of its team.
-static uint64_t length_of(const struct sampled_image *image, const struct sampled_cell *region_cell)
+static uint64_t length_of(const struct sampled_process *process,
+                          const struct sampled_site_counters *region_cell)
 {
-    return region_cell->position < size_limit(image, region_cell) ? region_cell->presence : 0;
+    return region_cell->position < size_limit(process, region_cell) ? region_cell->presence : 0;
 }
 
 // Chance may have a worker seem to be in a body for longer than the region was open. Then its time
 // is scaled to fit; otherwise the rest is spent waiting.
-static void fit_time(const struct sampled_cell *cell, const struct sampled_cell *around,
-                     uint64_t length, struct arena_cell *account)
+static void fit_time(const struct sampled_site_counters *cell,
+                     const struct sampled_site_counters *around, uint64_t length,
+                     struct arena_site_counters *account)
 {
     double scale = around->seen > length ? (double)length / (double)around->seen : 1;
     for (int state = 0; state < STATE_COUNT; state++)
@@ -89,20 +92,21 @@ static void fit_time(const struct sampled_cell *cell, const struct sampled_cell 
             length - around->seen;
 }
 
-static void send_cell(const struct sampled_image *image, const struct sampled_thread *thread,
-                      const struct sampled_cell *cell, uint64_t length)
+static void send_cell(const struct sampled_process *process, const struct sampled_thread *thread,
+                      const struct sampled_site_counters *cell, uint64_t length)
 {
-    struct record record = thread_record_of(RECORD_CELL, image, thread);
-    struct arena_cell *account = &record.cell.cell;
+    struct record record = thread_record_of(RECORD_CELL, process, thread);
+    struct arena_site_counters *account = &record.cell.cell;
     record.strings[0] = cell->label ? cell->label : "";
     record.cell.ref = ref_at(POSITION_IN(&thread->cells, cell));
-    *account = (struct arena_cell){.code = cell->call,
-                                   .position = cell->position,
-                                   .team_size = LESSER(cell->team_size, size_limit(image, cell)),
-                                   .level = cell->region != NO_REGION,
-                                   .kind = cell->site};
+    *account = (struct arena_site_counters){.code = cell->call,
+                                            .position = cell->position,
+                                            .team_size =
+                                                LESSER(cell->team_size, size_limit(process, cell)),
+                                            .level = cell->region != NO_REGION,
+                                            .kind = cell->site};
     if (cell->site == SITE_REGION) {
-        const struct sampled_region *region = &image->regions.items[cell->region];
+        const struct sampled_region *region = &process->regions.items[cell->region];
         account->outlined = region->body != 0;
         account->code = region->body ? region->body : region->fork;
         account->caller = region->body ? region->fork : 0;
@@ -110,34 +114,35 @@ static void send_cell(const struct sampled_image *image, const struct sampled_th
         account->region = ref_at(cell->region_cell);
     }
     fit_time(cell, &thread->cells.items[cell->region_cell], length, account);
-    stream_emit(image->log->stream, &record);
+    stream_emit(process->log->stream, &record);
 }
 
-static void send_opening(const struct sampled_image *image, const struct sampled_thread *thread,
-                         const struct sampled_cell *cell)
+static void send_region_stats(const struct sampled_process *process,
+                              const struct sampled_thread *thread,
+                              const struct sampled_site_counters *cell)
 {
-    struct record record = thread_record_of(RECORD_OPENING, image, thread);
+    struct record record = thread_record_of(RECORD_REGION_STATS, process, thread);
     arena_ref ref = ref_at(POSITION_IN(&thread->cells, cell));
-    record.opening = (struct opening_record){
+    record.stats = (struct region_stats_record){
         {.elapsed = cell->presence, .share = cell->share, .cell = ref, .from = ref_at(SERIAL_CELL)},
         ref};
-    stream_emit(image->log->stream, &record);
+    stream_emit(process->log->stream, &record);
 }
 
-void accounts_report(const struct sampled_image *image, struct sampled_thread *thread, bool all)
+void accounts_report(const struct sampled_process *process, struct sampled_thread *thread, bool all)
 {
     uint64_t outside = thread->until - thread->began;
     VECTOR_EACH (cell, &thread->cells)
         if (cell->site == SITE_REGION)
-            outside -= LESSER(length_of(image, cell), outside);
+            outside -= LESSER(length_of(process, cell), outside);
     VECTOR_EACH (cell, &thread->cells) {
-        const struct sampled_cell *around = &thread->cells.items[cell->region_cell];
+        const struct sampled_site_counters *around = &thread->cells.items[cell->region_cell];
         if (cell->region == NO_REGION)
-            send_cell(image, thread, cell, outside);
+            send_cell(process, thread, cell, outside);
         else if (all || around->changed)
-            send_cell(image, thread, cell, length_of(image, around));
+            send_cell(process, thread, cell, length_of(process, around));
         if (cell->site == SITE_REGION && cell->share > 0 && (all || cell->changed))
-            send_opening(image, thread, cell);
+            send_region_stats(process, thread, cell);
     }
     VECTOR_EACH (cell, &thread->cells)
         cell->changed = false;

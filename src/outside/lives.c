@@ -3,14 +3,14 @@
 #include "outside/accounts.h"
 #include "outside/samples.h"
 
-bool lives_in_team(const struct sampled_image *image, const struct sampled_thread *thread)
+bool lives_in_team(const struct sampled_process *process, const struct sampled_thread *thread)
 {
-    if (thread->opens || thread_is_worker(image, thread))
+    if (thread->opens || thread_is_worker(process, thread))
         return true;
-    if (image->first_opener != NO_THREAD)
+    if (process->first_opener != NO_THREAD)
         return false;
     // No region has been seen, but there may be a pool, and the first thread usually owns it.
-    return thread->in_runtime || (thread->tid == image->record.pid && image->has_pool);
+    return thread->in_runtime || (thread->tid == process->record.pid && process->has_pool);
 }
 
 static int64_t growth(int64_t first, int64_t now)
@@ -32,9 +32,9 @@ static struct thread_usage usage_of(const struct sampled_thread *thread)
         .migrations = growth(before->migrations, after->migrations)};
 }
 
-static void send_thread(const struct sampled_image *image, const struct sampled_thread *thread)
+static void send_thread(const struct sampled_process *process, const struct sampled_thread *thread)
 {
-    struct record record = thread_record_of(RECORD_THREAD, image, thread);
+    struct record record = thread_record_of(RECORD_THREAD, process, thread);
     record.strings[0] = thread->times.name;
     record.strings[1] = thread->details.affinity;
     record.thread_info = (struct thread_record){.position = {.since = thread->until,
@@ -46,39 +46,41 @@ static void send_thread(const struct sampled_image *image, const struct sampled_
                                                 .ended = thread->until,
                                                 .tid = thread->tid,
                                                 .trigger = thread->trigger,
-                                                .in_team = lives_in_team(image, thread)};
-    stream_emit(image->log->stream, &record);
+                                                .in_team = lives_in_team(process, thread)};
+    stream_emit(process->log->stream, &record);
 }
 
-static void send_interval(const struct sampled_image *image, struct sampled_thread *thread)
+static void send_sched_interval(const struct sampled_process *process,
+                                struct sampled_thread *thread)
 {
     struct thread_usage usage = usage_of(thread);
-    struct interval_record *sent = &thread->reported;
+    struct sched_interval_record *sent = &thread->reported;
     if (usage.time <= sent->to)
         return;
-    struct record record = thread_record_of(RECORD_INTERVAL, image, thread);
-    record.interval = (struct interval_record){sent->to, usage.time, usage.cpu_ns - sent->cpu_ns,
-                                               usage.queued_ns - sent->queued_ns};
-    stream_emit(image->log->stream, &record);
-    *sent = (struct interval_record){thread->began, usage.time, usage.cpu_ns, usage.queued_ns};
+    struct record record = thread_record_of(RECORD_SCHED_INTERVAL, process, thread);
+    record.sched = (struct sched_interval_record){sent->to, usage.time, usage.cpu_ns - sent->cpu_ns,
+                                                  usage.queued_ns - sent->queued_ns};
+    stream_emit(process->log->stream, &record);
+    *sent =
+        (struct sched_interval_record){thread->began, usage.time, usage.cpu_ns, usage.queued_ns};
 }
 
-static void read_details(const struct sampled_image *image, struct sampled_thread *thread)
+static void read_details(const struct sampled_process *process, struct sampled_thread *thread)
 {
     struct task_files files;
-    task_files_init(&files, image->record.pid, thread->tid);
+    task_files_init(&files, process->record.pid, thread->tid);
     task_read_details(&files, &thread->details);
     task_files_deinit(&files);
 }
 
-void lives_meet(const struct sampled_image *image, struct sampled_thread *thread,
+void lives_meet(const struct sampled_process *process, struct sampled_thread *thread,
                 const struct trace_event *event)
 {
     thread->tid = event->tid;
     thread->details = TASK_DETAILS_UNKNOWN;
-    read_details(image, thread);
+    read_details(process, thread);
     // A thread that was there before the run has a past that is no part of it.
-    if (image->attached && !image->had_round) {
+    if (process->attached && !process->had_round) {
         thread->first_times = event->times;
         thread->first_details = thread->details;
     }
@@ -87,53 +89,53 @@ void lives_meet(const struct sampled_image *image, struct sampled_thread *thread
     accounts_open(thread);
 }
 
-void lives_extend(struct sampled_image *image, struct sampled_thread *thread,
+void lives_extend(struct sampled_process *process, struct sampled_thread *thread,
                   const struct trace_event *event, uint64_t from)
 {
 
     thread->trigger = event->trigger;
     if (!thread->announced) {
         thread->began = thread->until = thread->reported.to = from;
-        send_thread(image, thread);
+        send_thread(process, thread);
     }
     if (!thread->announced || thread->ended)
-        VECTOR_PUSH(&image->live, POSITION_IN(&image->threads, thread));
+        VECTOR_PUSH(&process->live, POSITION_IN(&process->threads, thread));
     thread->announced = true;
     thread->ended = false;
-    thread->until = image->until;
+    thread->until = process->until;
 }
 
-static void report(struct sampled_image *image, struct sampled_thread *thread, bool all)
+static void report(struct sampled_process *process, struct sampled_thread *thread, bool all)
 {
-    samples_flush(image, thread);
-    send_interval(image, thread);
-    accounts_report(image, thread, all);
-    send_thread(image, thread);
+    samples_flush(process, thread);
+    send_sched_interval(process, thread);
+    accounts_report(process, thread, all);
+    send_thread(process, thread);
 }
 
-void lives_end_missing(struct sampled_image *image)
+void lives_end_missing(struct sampled_process *process)
 {
     size_t kept = 0;
-    VECTOR_EACH (live, &image->live) {
-        struct sampled_thread *thread = &image->threads.items[*live];
-        if (thread->until == image->until) {
-            image->live.items[kept++] = *live;
+    VECTOR_EACH (live, &process->live) {
+        struct sampled_thread *thread = &process->threads.items[*live];
+        if (thread->until == process->until) {
+            process->live.items[kept++] = *live;
             continue;
         }
         thread->ended = true;
         thread->region = NO_REGION;
-        report(image, thread, false);
+        report(process, thread, false);
         vector_deinit(&thread->blocked_frames);
     }
-    image->live.count = kept;
+    process->live.count = kept;
 }
 
-void lives_report(struct sampled_image *image, bool final)
+void lives_report(struct sampled_process *process, bool final)
 {
-    VECTOR_EACH (thread, &image->threads) {
+    VECTOR_EACH (thread, &process->threads) {
         if (thread->tid && !thread->ended)
-            read_details(image, thread);
+            read_details(process, thread);
         if (thread->announced && (final || !thread->ended))
-            report(image, thread, final);
+            report(process, thread, final);
     }
 }

@@ -17,61 +17,61 @@ enum {
 
 };
 
-static void add_module(struct sampled_image *image, const struct arena_module *module,
+static void add_module(struct sampled_process *process, const struct arena_module *module,
                        const char *path)
 {
-    stream_emit(image->log->stream, &(struct record){.type = RECORD_MODULE,
-                                                     .image = image->number,
-                                                     .strings = {path},
-                                                     .module = *module});
+    stream_emit(process->log->stream, &(struct record){.type = RECORD_MODULE,
+                                                       .process = process->number,
+                                                       .strings = {path},
+                                                       .module = *module});
     // The program's file may be gone from its path, or in another mount namespace.
-    SCOPED(free_pointer) char *link = string_format("/proc/%d/exe", image->record.pid);
-    bool is_program = strcmp(path, image->tracer.trace->identity.executable) == 0;
+    SCOPED(free_pointer) char *link = string_format("/proc/%d/exe", process->record.pid);
+    bool is_program = strcmp(path, process->tracer.trace->identity.executable) == 0;
     SCOPED(close_descriptor) int file = is_program ? open(link, O_RDONLY | O_CLOEXEC) : -1;
-    code_add_module(&image->code, module, path, file);
+    code_add_module(&process->code, module, path, file);
 }
 
-static struct sampled_thread *thread_of(struct sampled_image *image,
+static struct sampled_thread *thread_of(struct sampled_process *process,
                                         const struct trace_event *event)
 {
-    while (image->threads.count < event->thread)
-        *VECTOR_ADD(&image->threads) = (struct sampled_thread){.last = READING_UNKNOWN,
-                                                               .opener = NO_THREAD,
-                                                               .region = NO_REGION,
-                                                               .last_region = NO_REGION};
-    return &image->threads.items[event->thread - 1];
+    while (process->threads.count < event->thread)
+        *VECTOR_ADD(&process->threads) = (struct sampled_thread){.last = READING_UNKNOWN,
+                                                                 .opener = NO_THREAD,
+                                                                 .region = NO_REGION,
+                                                                 .last_region = NO_REGION};
+    return &process->threads.items[event->thread - 1];
 }
 
-static void enqueue(struct sampled_image *image, const struct trace_event *event,
+static void enqueue(struct sampled_process *process, const struct trace_event *event,
                     const code_ref *frames)
 {
     struct sighting sighting = {.event = *event, .reading = READING_UNKNOWN};
     if (event->kind == TRACE_ROUND_END)
-        image->had_round = true;
-    else if (!thread_of(image, event)->tid)
-        lives_meet(image, thread_of(image, event), event);
+        process->had_round = true;
+    else if (!thread_of(process, event)->tid)
+        lives_meet(process, thread_of(process, event), event);
 
     if (event->tail_bytes > 0) {
         sighting.frames =
             memcpy(memory_resize(NULL, event->tail_bytes, 1), frames, event->tail_bytes);
         struct stack_view stack = {frames, event->tail_bytes / sizeof *frames, event->complete,
-                                   event->tid == image->record.pid};
-        sighting.reading = reading_of(&image->code, stack);
-        teams_note_reading(image, thread_of(image, event), &sighting.reading);
+                                   event->tid == process->record.pid};
+        sighting.reading = reading_of(&process->code, stack);
+        teams_note_reading(process, thread_of(process, event), &sighting.reading);
     }
-    VECTOR_PUSH(&image->queue, sighting);
+    VECTOR_PUSH(&process->queue, sighting);
 }
 
-static void look_ahead(struct sampled_image *image)
+static void look_ahead(struct sampled_process *process)
 {
     struct future {
         const struct sighting *sample;
         bool yields, stands_still;
     };
     SCOPED(free_pointer)
-    struct future *futures = memory_zeroed(image->threads.count + 1, sizeof *futures);
-    for (size_t at = image->queue.count; at-- > 0;) {
-        struct sighting *sighting = &image->queue.items[at];
+    struct future *futures = memory_zeroed(process->threads.count + 1, sizeof *futures);
+    for (size_t at = process->queue.count; at-- > 0;) {
+        struct sighting *sighting = &process->queue.items[at];
         struct future *future = &futures[sighting->event.thread];
         sighting->next_sample = future->sample;
         sighting->yields_next = future->yields;
@@ -87,11 +87,11 @@ static void look_ahead(struct sampled_image *image)
     }
 }
 
-static struct stack_reading guess_runnable(const struct sampled_image *image,
+static struct stack_reading guess_runnable(const struct sampled_process *process,
                                            const struct sighting *sighting)
 {
-    const struct sampled_thread *thread = &image->threads.items[sighting->event.thread - 1];
-    uint64_t near_ns = NEAR_PERIODS * tracee_period_ns(image->tracer.trace) + SCHEDULER_LAG_NS;
+    const struct sampled_thread *thread = &process->threads.items[sighting->event.thread - 1];
+    uint64_t near_ns = NEAR_PERIODS * tracee_period_ns(process->tracer.trace) + SCHEDULER_LAG_NS;
     uint64_t cpu_ns = sighting->event.times.cpu_ns;
     const struct sighting *next = sighting->next_sample;
     if (sighting->yields_next || sighting->event.yields)
@@ -106,62 +106,63 @@ static struct stack_reading guess_runnable(const struct sampled_image *image,
     return cpu_ns - thread->last_cpu_ns <= near_ns ? thread->last : READING_UNKNOWN;
 }
 
-static void take_turn(struct sampled_image *image, struct sighting *sighting, looks *round)
+static void take_turn(struct sampled_process *process, struct sighting *sighting,
+                      observations *round)
 {
     const struct trace_event *event = &sighting->event;
     if (event->kind == TRACE_ROUND_END) {
-        round_account(image, round, event->time);
+        round_account(process, round, event->time);
         round->count = 0;
         return;
     }
-    struct sampled_thread *thread = thread_of(image, event);
+    struct sampled_thread *thread = thread_of(process, event);
     if (sighting->frames) {
         thread->last = sighting->reading;
         thread->last_cpu_ns = event->times.cpu_ns;
     } else {
         sighting->reading =
-            event->kind == TRACE_RUNNABLE ? guess_runnable(image, sighting) : thread->last;
+            event->kind == TRACE_RUNNABLE ? guess_runnable(process, sighting) : thread->last;
     }
     if (event->kind == TRACE_SAMPLE)
-        round_sample(image, thread, sighting);
+        round_sample(process, thread, sighting);
     else
-        VECTOR_PUSH(round, (struct look){.thread = thread, .sighting = sighting});
+        VECTOR_PUSH(round, (struct observation){.thread = thread, .sighting = sighting});
 }
 
 // The number of events up to the end of the last round that is old enough.
-static size_t count_due(const struct sampled_image *image)
+static size_t count_due(const struct sampled_process *process)
 {
-    uint64_t now = run_clock_now(&image->log->clock);
-    size_t count = image->queue.count;
+    uint64_t now = run_clock_now(&process->log->clock);
+    size_t count = process->queue.count;
     for (; count > 0; count--) {
-        const struct trace_event *event = &image->queue.items[count - 1].event;
+        const struct trace_event *event = &process->queue.items[count - 1].event;
         if (event->kind == TRACE_ROUND_END &&
-            run_clock_ns(&image->log->clock, event->time, now) > PATIENCE_NS)
+            run_clock_ns(&process->log->clock, event->time, now) > PATIENCE_NS)
             break;
     }
     return count;
 }
 
-void queue_drain(struct sampled_image *image, bool all)
+void queue_drain(struct sampled_process *process, bool all)
 {
     struct trace_event event;
     union trace_tail tail;
-    while (tracer_next_event(&image->tracer, &event, &tail)) {
+    while (tracer_next_event(&process->tracer, &event, &tail)) {
         if (event.kind == TRACE_MODULE)
-            add_module(image, &event.module, tail.path);
+            add_module(process, &event.module, tail.path);
         else
-            enqueue(image, &event, tail.frames);
+            enqueue(process, &event, tail.frames);
     }
-    size_t due = all ? image->queue.count : count_due(image);
+    size_t due = all ? process->queue.count : count_due(process);
     if (due == 0)
         return;
-    look_ahead(image);
-    SCOPED(vector_deinit) looks round = {0};
+    look_ahead(process);
+    SCOPED(vector_deinit) observations round = {0};
     for (size_t at = 0; at < due; at++)
-        take_turn(image, &image->queue.items[at], &round);
+        take_turn(process, &process->queue.items[at], &round);
     for (size_t at = 0; at < due; at++)
-        free(image->queue.items[at].frames);
-    image->queue.count -= due;
-    memmove(image->queue.items, image->queue.items + due,
-            image->queue.count * sizeof *image->queue.items);
+        free(process->queue.items[at].frames);
+    process->queue.count -= due;
+    memmove(process->queue.items, process->queue.items + due,
+            process->queue.count * sizeof *process->queue.items);
 }

@@ -6,13 +6,14 @@
 #include "outside/teams.h"
 
 // The reading of one of its workers that is inside a region, if possible in its body; or NULL.
-static const struct stack_reading *worker_inside(const looks *round, int32_t opener)
+static const struct stack_reading *worker_inside(const observations *round, int32_t opener)
 {
     const struct stack_reading *found = NULL;
-    VECTOR_EACH (look, round)
-        if (look->thread->opener == opener && !look->thread->opens && !look->sighting->is_queued &&
-            look->sighting->reading.where == WHERE_MEMBER && (!found || !found->body))
-            found = &look->sighting->reading;
+    VECTOR_EACH (observation, round)
+        if (observation->thread->opener == opener && !observation->thread->opens &&
+            !observation->sighting->is_queued &&
+            observation->sighting->reading.where == WHERE_MEMBER && (!found || !found->body))
+            found = &observation->sighting->reading;
     return found;
 }
 
@@ -35,52 +36,56 @@ static void doubt_if_queued(struct sighting *sighting, int32_t own_region, int32
 }
 
 // Gives the number of open regions.
-static unsigned place_openers(struct sampled_image *image, const looks *round, uint64_t ticks)
+static unsigned place_openers(struct sampled_process *process, const observations *round,
+                              uint64_t ticks)
 {
     unsigned open = 0;
-    VECTOR_EACH (look, round) {
-        struct sampled_thread *thread = look->thread;
-        const struct stack_reading *reading = &look->sighting->reading;
+    VECTOR_EACH (observation, round) {
+        struct sampled_thread *thread = observation->thread;
+        const struct stack_reading *reading = &observation->sighting->reading;
         if (!thread->opens)
             continue;
-        thread->opener = POSITION_IN(&image->threads, thread);
+        thread->opener = POSITION_IN(&process->threads, thread);
         thread->position = 0;
         thread->team_size = 1;
         const struct stack_reading *inside = worker_inside(round, thread->opener);
         int32_t shown =
-            inside ? teams_region_of_body(image, inside, thread->last_region) : NO_REGION;
+            inside ? teams_region_of_body(process, inside, thread->last_region) : NO_REGION;
         if (shown != NO_REGION)
-            doubt_if_queued(look->sighting, teams_opened_region(image, thread, reading), shown);
+            doubt_if_queued(observation->sighting, teams_opened_region(process, thread, reading),
+                            shown);
         if (reading->where == WHERE_YIELDING ||
             (reading->where == WHERE_UNKNOWN && reading->state == STATE_OTHER))
             follow_workers(thread, inside, shown);
-        thread->region = teams_opened_region(image, thread, reading);
+        thread->region = teams_opened_region(process, thread, reading);
         if (thread->region == NO_REGION)
             continue;
         thread->last_region = thread->region;
 
-        image->regions.items[thread->region].inside += inside ? ticks : 0;
+        process->regions.items[thread->region].inside += inside ? ticks : 0;
         open++;
     }
     return open;
 }
 
-static void join_team(struct sampled_image *image, struct sampled_thread *worker,
+static void join_team(struct sampled_process *process, struct sampled_thread *worker,
                       struct sighting *sighting)
 {
     const struct stack_reading *reading = &sighting->reading;
-    int32_t likely =
-        worker->opener == NO_THREAD ? NO_REGION : image->threads.items[worker->opener].last_region;
-    int32_t shown = teams_region_of_body(image, reading, likely);
+    int32_t likely = worker->opener == NO_THREAD
+                         ? NO_REGION
+                         : process->threads.items[worker->opener].last_region;
+    int32_t shown = teams_region_of_body(process, reading, likely);
     if (shown != NO_REGION)
-        worker->opener = image->regions.items[shown].opener;
-    else if (worker->opener == NO_THREAD && !image->several_openers)
-        worker->opener = image->first_opener;
-    if (worker->opener != NO_THREAD && image->threads.items[worker->opener].until != image->until)
+        worker->opener = process->regions.items[shown].opener;
+    else if (worker->opener == NO_THREAD && !process->several_openers)
+        worker->opener = process->first_opener;
+    if (worker->opener != NO_THREAD &&
+        process->threads.items[worker->opener].until != process->until)
         worker->opener = NO_THREAD;
     if (worker->opener == NO_THREAD)
         return;
-    struct sampled_thread *opener = &image->threads.items[worker->opener];
+    struct sampled_thread *opener = &process->threads.items[worker->opener];
     worker->position = opener->team_size;
     opener->team_size += opener->team_size < UINT16_MAX;
     if (shown != NO_REGION)
@@ -88,94 +93,98 @@ static void join_team(struct sampled_image *image, struct sampled_thread *worker
     int32_t inside = shown == NO_REGION && reading->where == WHERE_MEMBER ? opener->region : shown;
     if (inside == NO_REGION)
         return;
-    struct sampled_region *region = &image->regions.items[inside];
+    struct sampled_region *region = &process->regions.items[inside];
     region->worker_seen |= shown != NO_REGION;
     region->highest_position = GREATER(region->highest_position, worker->position);
 }
 
-static void form_teams(struct sampled_image *image, const looks *round, uint64_t ticks)
+static void form_teams(struct sampled_process *process, const observations *round, uint64_t ticks)
 {
-    VECTOR_EACH (look, round) {
-        if (thread_is_worker(image, look->thread))
-            join_team(image, look->thread, look->sighting);
-        else if (!look->thread->opens)
-            look->thread->opener = NO_THREAD;
+    VECTOR_EACH (observation, round) {
+        if (thread_is_worker(process, observation->thread))
+            join_team(process, observation->thread, observation->sighting);
+        else if (!observation->thread->opens)
+            observation->thread->opener = NO_THREAD;
     }
-    VECTOR_EACH (look, round) {
-        struct sampled_thread *thread = look->thread;
+    VECTOR_EACH (observation, round) {
+        struct sampled_thread *thread = observation->thread;
         if (thread->opener != NO_THREAD)
-            thread->team_size = image->threads.items[thread->opener].team_size;
+            thread->team_size = process->threads.items[thread->opener].team_size;
         if (thread->region != NO_REGION)
-            teams_add_elapsed(&image->regions.items[thread->region], thread->team_size, ticks);
+            teams_add_elapsed(&process->regions.items[thread->region], thread->team_size, ticks);
     }
 }
 
-static void book(struct sampled_image *image, const struct look *look, uint64_t ticks,
-                 unsigned open_regions)
+static void book(struct sampled_process *process, const struct observation *observation,
+                 uint64_t ticks, unsigned open_regions)
 {
-    struct sampled_thread *thread = look->thread;
-    const struct stack_reading *reading = &look->sighting->reading;
+    struct sampled_thread *thread = observation->thread;
+    const struct stack_reading *reading = &observation->sighting->reading;
     bool has_team = thread->opener != NO_THREAD;
-    int32_t region = has_team ? image->threads.items[thread->opener].region : NO_REGION;
+    int32_t region = has_team ? process->threads.items[thread->opener].region : NO_REGION;
     if (region != NO_REGION)
         accounts_add_presence(thread, region, ticks,
                               thread->opens ? ticks / GREATER(open_regions, 1U) : 0);
     // Which region a worker's closing barrier belongs to does not show, so that time is what
     // remains of each.
-    bool is_closing =
-        has_team && !thread->opens && !reading->call && look->target.state == STATE_IMBALANCE;
-    if (!is_closing && look->target.state != STATE_IDLE)
-        accounts_add_time(thread, look->target, ticks);
+    bool is_closing = has_team && !thread->opens && !reading->call &&
+                      observation->target.state == STATE_IMBALANCE;
+    if (!is_closing && observation->target.state != STATE_IDLE)
+        accounts_add_time(thread, observation->target, ticks);
 }
 
 // Without regions, as under a runtime map that names no fork, all are taken for one team.
-static void share_out_blame(const struct sampled_image *image, const looks *round, int32_t opener)
+static void share_out_blame(const struct sampled_process *process, const observations *round,
+                            int32_t opener)
 {
     unsigned working = 0, waiting = 0;
-    VECTOR_EACH (look, round) {
-        enum thread_state state = look->target.state;
-        if (look->thread->opener != opener || !lives_in_team(image, look->thread))
+    VECTOR_EACH (observation, round) {
+        enum thread_state state = observation->target.state;
+        if (observation->thread->opener != opener || !lives_in_team(process, observation->thread))
             continue;
         working += state_is_working(state);
         waiting += state == STATE_IDLE || state == STATE_IMBALANCE || state == STATE_TASK_WAIT;
     }
-    VECTOR_EACH (look, round)
-        if (look->thread->opener == opener && lives_in_team(image, look->thread))
-            look->thread->idle_waiters = (float)waiting / (float)GREATER(working, 1U);
+    VECTOR_EACH (observation, round)
+        if (observation->thread->opener == opener && lives_in_team(process, observation->thread))
+            observation->thread->idle_waiters = (float)waiting / (float)GREATER(working, 1U);
 }
 
-void round_account(struct sampled_image *image, looks *round, uint64_t time)
+void round_account(struct sampled_process *process, observations *round, uint64_t time)
 {
-    uint64_t from = image->until;
-    image->until = time = GREATER(time, from);
-    VECTOR_EACH (look, round)
-        lives_extend(image, look->thread, &look->sighting->event, from);
-    lives_end_missing(image);
-    unsigned open_regions = place_openers(image, round, time - from);
-    form_teams(image, round, time - from);
-    VECTOR_EACH (look, round) {
-        look->target = teams_place(image, look->thread, &look->sighting->reading);
-        book(image, look, time - from, open_regions);
+    uint64_t from = process->until;
+    process->until = time = GREATER(time, from);
+    VECTOR_EACH (observation, round)
+        lives_extend(process, observation->thread, &observation->sighting->event, from);
+    lives_end_missing(process);
+    unsigned open_regions = place_openers(process, round, time - from);
+    form_teams(process, round, time - from);
+    VECTOR_EACH (observation, round) {
+        observation->target =
+            teams_place(process, observation->thread, &observation->sighting->reading);
+        book(process, observation, time - from, open_regions);
     }
-    if (image->first_opener == NO_THREAD)
-        share_out_blame(image, round, NO_THREAD);
-    VECTOR_EACH (look, round)
-        if (look->thread->opens)
-            share_out_blame(image, round, look->thread->opener);
-    VECTOR_EACH (look, round) {
-        float waiters = state_is_working(look->target.state) ? look->thread->idle_waiters : 0;
-        samples_add_look(image, look->thread, look->sighting, look->target, waiters, from);
-        look->thread->times = look->sighting->event.times;
+    if (process->first_opener == NO_THREAD)
+        share_out_blame(process, round, NO_THREAD);
+    VECTOR_EACH (observation, round)
+        if (observation->thread->opens)
+            share_out_blame(process, round, observation->thread->opener);
+    VECTOR_EACH (observation, round) {
+        float waiters =
+            state_is_working(observation->target.state) ? observation->thread->idle_waiters : 0;
+        samples_add_observation(process, observation->thread, observation->sighting,
+                                observation->target, waiters, from);
+        observation->thread->times = observation->sighting->event.times;
     }
 }
 
-void round_sample(struct sampled_image *image, struct sampled_thread *thread,
+void round_sample(struct sampled_process *process, struct sampled_thread *thread,
                   const struct sighting *sighting)
 {
     if (!thread->announced || thread->ended)
         return;
-    image->interrupted |= sighting->event.trigger != TRIGGER_PERF;
-    struct sampled_target target = teams_place(image, thread, &sighting->reading);
-    samples_add_running(image, thread, sighting, target,
+    process->interrupted |= sighting->event.trigger != TRIGGER_PERF;
+    struct sampled_target target = teams_place(process, thread, &sighting->reading);
+    samples_add_running(process, thread, sighting, target,
                         state_is_working(target.state) ? thread->idle_waiters : 0);
 }

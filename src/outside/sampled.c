@@ -1,14 +1,14 @@
 #include "outside/sampled.h"
 
 #include "host/system_file.h"
-#include "outside/image_life.h"
+#include "outside/process_life.h"
 
 #include <sys/stat.h>
 
 struct sampled {
     struct run_log *log;
     const struct record_options *options;
-    VECTOR(struct sampled_image *) images;
+    VECTOR(struct sampled_process *) processes;
     KEYED(struct program_facts) programs; // By device and inode.
     struct index tried;                   // Pairs of a process and a program.
     bool agent_preloaded, any_killed;
@@ -56,23 +56,23 @@ void sampled_destroy(struct sampled *sampled)
     if (!sampled)
         return;
     sampled_finish(sampled);
-    vector_deinit(&sampled->images);
+    vector_deinit(&sampled->processes);
     KEYED_DEINIT(&sampled->programs);
     index_deinit(&sampled->tried);
     free(sampled);
 }
 
-static struct error *add_image(struct sampled *sampled, struct image_plan plan)
+static struct error *add_process(struct sampled *sampled, struct process_plan plan)
 {
-    struct sampled_image *image;
-    TRY(sampled_image_create(sampled->log, sampled->options, plan, &image));
-    VECTOR_PUSH(&sampled->images, image);
+    struct sampled_process *process;
+    TRY(sampled_process_create(sampled->log, sampled->options, plan, &process));
+    VECTOR_PUSH(&sampled->processes, process);
     return NULL;
 }
 
 struct error *sampled_add(struct sampled *sampled, pid_t pid, bool before_exec)
 {
-    return add_image(sampled, (struct image_plan){.pid = pid, .before_exec = before_exec});
+    return add_process(sampled, (struct process_plan){.pid = pid, .before_exec = before_exec});
 }
 
 static bool is_alive(pid_t pid)
@@ -82,9 +82,9 @@ static bool is_alive(pid_t pid)
     return identity.command[0] != '\0';
 }
 
-static void add_or_warn(struct sampled *sampled, struct image_plan plan)
+static void add_or_warn(struct sampled *sampled, struct process_plan plan)
 {
-    struct error *error = add_image(sampled, plan);
+    struct error *error = add_process(sampled, plan);
     if (error && is_alive(plan.pid))
         stream_warn(sampled->log->stream, 0, "not_traced", "%s", error->message);
     error_destroy(error);
@@ -92,8 +92,8 @@ static void add_or_warn(struct sampled *sampled, struct image_plan plan)
 
 static bool is_sampled(const struct sampled *sampled, pid_t pid)
 {
-    VECTOR_EACH (image, &sampled->images)
-        if ((*image)->record.pid == pid)
+    VECTOR_EACH (process, &sampled->processes)
+        if ((*process)->record.pid == pid)
             return true;
     return false;
 }
@@ -117,7 +117,7 @@ static const struct program_facts *facts_of(struct sampled *sampled, pid_t pid, 
 }
 
 // Other static programs, such as the tools that a script runs, are left alone.
-static void consider(struct sampled *sampled, struct image_plan plan, bool matters)
+static void consider(struct sampled *sampled, struct process_plan plan, bool matters)
 {
     const struct program_facts *facts = facts_of(sampled, plan.pid, !plan.parent);
     if (!facts || is_sampled(sampled, plan.pid) || !facts->is_elf || !can_be_sampled(facts) ||
@@ -128,15 +128,15 @@ static void consider(struct sampled *sampled, struct image_plan plan, bool matte
         add_or_warn(sampled, plan);
 }
 
-static void finish_ended_images(struct sampled *sampled)
+static void finish_ended_processes(struct sampled *sampled)
 {
-    for (size_t at = sampled->images.count; at-- > 0;) {
-        struct sampled_image *image = sampled->images.items[at];
-        if (!tracer_has_ended(&image->tracer))
+    for (size_t at = sampled->processes.count; at-- > 0;) {
+        struct sampled_process *process = sampled->processes.items[at];
+        if (!tracer_has_ended(&process->tracer))
             continue;
-        sampled->images.items[at] = sampled->images.items[--sampled->images.count];
-        struct image_plan next = {.pid = image->record.pid, .parent = image->number};
-        enum trace_end end = sampled_image_finish(image);
+        sampled->processes.items[at] = sampled->processes.items[--sampled->processes.count];
+        struct process_plan next = {.pid = process->record.pid, .parent = process->number};
+        enum trace_end end = sampled_process_finish(process);
         sampled->any_killed |= end == TRACE_KILLED;
         if (end == TRACE_REPLACED && sampled->options->pid)
             add_or_warn(sampled, next);
@@ -147,12 +147,12 @@ static void finish_ended_images(struct sampled *sampled)
 
 void sampled_add_agentless(struct sampled *sampled, pid_t root)
 {
-    finish_ended_images(sampled);
+    finish_ended_processes(sampled);
     SCOPED(vector_deinit) VECTOR(pid_t) family = {0};
     VECTOR_PUSH(&family, root);
     for (size_t at = 0; at < family.count; at++) {
         pid_t pid = family.items[at];
-        consider(sampled, (struct image_plan){.pid = pid}, at == 0);
+        consider(sampled, (struct process_plan){.pid = pid}, at == 0);
         char text[4096] = "", *rest = text;
         system_file_read(text, sizeof text, "/proc/%d/task/%d/children", pid, pid);
         for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10)) > 0 && *rest == ' ';)
@@ -162,29 +162,29 @@ void sampled_add_agentless(struct sampled *sampled, pid_t root)
 
 void sampled_report(struct sampled *sampled)
 {
-    finish_ended_images(sampled);
-    VECTOR_EACH (image, &sampled->images)
-        sampled_image_report(*image);
+    finish_ended_processes(sampled);
+    VECTOR_EACH (process, &sampled->processes)
+        sampled_process_report(*process);
 }
 
 struct sampled_census sampled_count(const struct sampled *sampled)
 {
-    struct sampled_census census = {.all = sampled->images.count};
-    VECTOR_EACH (image, &sampled->images)
-        census.stopped += (*image)->tracer.trace->stopped;
+    struct sampled_census census = {.all = sampled->processes.count};
+    VECTOR_EACH (process, &sampled->processes)
+        census.stopped += (*process)->tracer.trace->stopped;
     return census;
 }
 
 bool sampled_is_running(struct sampled *sampled)
 {
-    finish_ended_images(sampled);
-    return sampled->images.count > 0;
+    finish_ended_processes(sampled);
+    return sampled->processes.count > 0;
 }
 
 bool sampled_finish(struct sampled *sampled)
 {
-    VECTOR_EACH (image, &sampled->images)
-        sampled->any_killed |= sampled_image_finish(*image) == TRACE_KILLED;
-    sampled->images.count = 0;
+    VECTOR_EACH (process, &sampled->processes)
+        sampled->any_killed |= sampled_process_finish(*process) == TRACE_KILLED;
+    sampled->processes.count = 0;
     return !sampled->any_killed;
 }

@@ -78,10 +78,10 @@ static struct error *check_sites(const struct profile *profile)
             (is_region_or_serial(profile, site) && region != site))
             return error_format("site %d is in no region", site);
     }
-    VECTOR_EACH (opening, &profile->openings)
-        if (profile->sites.items[opening->site].kind != SITE_REGION ||
-            !is_region_or_serial(profile, opening->outer))
-            return error_format("site %d has instances but is no region", opening->site);
+    VECTOR_EACH (stats, &profile->region_stats)
+        if (profile->sites.items[stats->site].kind != SITE_REGION ||
+            !is_region_or_serial(profile, stats->outer))
+            return error_format("site %d has instances but is no region", stats->site);
     return NULL;
 }
 
@@ -90,13 +90,14 @@ static struct error *check_observations(const struct profile *profile)
     VECTOR_EACH (sample, &profile->samples)
         if (sample->kind == SAMPLE_EVENT && sample->event == NO_ID)
             return error_format("a sample of an event names none");
-    struct probe_row last = {0};
-    VECTOR_EACH (row, &profile->probes) {
+    struct snapshot_row last = {0};
+    VECTOR_EACH (row, &profile->snapshots) {
         if (row->thread < last.thread || row->first + row->count > PROFILE_MOST_STEPS ||
             (row->thread == last.thread && row->first < last.first + last.count))
-            return error_format("the probes of thread %d are out of order", row->thread);
-        if (row->on_cpu + row->preempted > PROBE_WHOLE)
-            return error_format("a probe of thread %d has more than its whole time", row->thread);
+            return error_format("the snapshots of thread %d are out of order", row->thread);
+        if (row->on_cpu + row->preempted > SNAPSHOT_WHOLE)
+            return error_format("a snapshot of thread %d has more than its whole time",
+                                row->thread);
         last = *row;
     }
     return NULL;

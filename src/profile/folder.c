@@ -5,7 +5,7 @@
 #include "profile/merge.h"
 #include "profile/thin.h"
 
-#define ROW_BUDGET_OF_A_JOB ((struct row_budget){.samples = 200000, .probes = 1000000})
+#define ROW_BUDGET_OF_A_JOB ((struct row_budget){.samples = 200000, .snapshots = 1000000})
 
 enum { MOST_RANGES_LISTED = 8 };
 
@@ -15,9 +15,9 @@ static struct error *add_member(const struct job *job, const struct job_member *
     SCOPED(profile_release) struct profile *part = NULL;
     TRY(profile_read_file(member->path, &profile_migrations, parts, &part));
     struct row_budget budget = {ROW_BUDGET_OF_A_JOB.samples / job->members.count,
-                                ROW_BUDGET_OF_A_JOB.probes / job->members.count};
+                                ROW_BUDGET_OF_A_JOB.snapshots / job->members.count};
     if (part->runs.count == 1 && job->members.count > 1 &&
-        (part->samples.count > budget.samples || part->probes.count > budget.probes))
+        (part->samples.count > budget.samples || part->snapshots.count > budget.snapshots))
         profile_thin(part, budget);
     merger_add(merger, part);
     return NULL;

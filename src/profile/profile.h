@@ -41,12 +41,12 @@ struct profile {
     VECTOR(struct site_row) sites;
     VECTOR(struct ledger_row) ledger;
     VECTOR(struct off_cpu_row) off_cpu;
-    VECTOR(struct opening_row) openings;
+    VECTOR(struct region_stats_row) region_stats;
     VECTOR(struct duration_row) durations;
     VECTOR(struct slow_instance_row) slow_instances;
     VECTOR(struct span_part_row) span_parts;
     VECTOR(struct event_count_row) event_counts;
-    VECTOR(struct probe_row) probes;
+    VECTOR(struct snapshot_row) snapshots;
 };
 
 // Parts that only some views need.

@@ -1,4 +1,4 @@
-// Rows that hold the ledger and the probes. Conventions are in profile.h.
+// Rows that hold the ledger and the snapshots. Conventions are in profile.h.
 #pragma once
 
 #include "profile/rows_run.h"
@@ -22,7 +22,7 @@ struct site_row {
 
 // A thread's account for one site, at one position in a team of one size. A thread's `time_s` sums
 // to its lifetime. A region's time is that of all rows whose site has that `region`, with
-// `nested_s` as work and `unborn_s` as creation; it sums to team size times elapsed.
+// `nested_s` as work and `absent_s` as creation; it sums to team size times elapsed.
 struct ledger_row {
     row_id thread, site;
     int32_t position, team_size;
@@ -32,10 +32,10 @@ struct ledger_row {
     int64_t iterations; // Of a loop, for the whole team, in the row of position 0; 0 if unknown.
     double held_s;      // Of a lock.
     double nested_s;    // Inside regions opened from here.
-    double unborn_s;    // Of instances, before the thread began or after it exited.
+    double absent_s;    // Of instances, before the thread began or after it exited.
     double time_s[STATE_COUNT];
-    double
-        departed_s; // The part of `unborn_s` after its exit: not timed, but the region's remainder.
+    // The part of `absent_s` after its exit: not timed, but the region's remainder.
+    double after_exit_s;
 };
 
 // The part of a ledger entry that was spent off a CPU; it sums to the thread's kernel figures.
@@ -46,7 +46,7 @@ struct off_cpu_row {
 };
 
 // The instances of a region that one thread opened with one team size.
-struct opening_row {
+struct region_stats_row {
     row_id site, thread;
     row_id outer; // The region they were opened in, or the serial site.
     int32_t team_size;
@@ -83,16 +83,16 @@ struct event_count_row {
     int64_t count;
 };
 
-// What one thread was doing at consecutive probe instants, in order of thread and probe.
-// The probes at which a thread did not exist, or whose record was lost, are in no row.
-struct probe_row {
+// What one thread was doing at consecutive snapshot instants, in order of thread and snapshot.
+// The snapshots at which a thread did not exist, or whose record was lost, are in no row.
+struct snapshot_row {
     row_id thread;
     int32_t first, count;
     row_id site;
     row_id opener; // The thread that opened its innermost team (if idle, its last); may be NO_ID.
     uint8_t state;
-    // Shares of the time around these probes, of PROBE_WHOLE; the rest was blocked.
+    // Shares of the time around these snapshots, of SNAPSHOT_WHOLE; the rest was blocked.
     uint8_t on_cpu, preempted;
 };
 
-enum { PROBE_WHOLE = 200 };
+enum { SNAPSHOT_WHOLE = 200 };

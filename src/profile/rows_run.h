@@ -11,7 +11,7 @@ enum { NO_ID = -1 };
 enum {
     PROFILE_MOST_RANKS = 1 << 24,
     PROFILE_MOST_CPUS = 1 << 16,
-    PROFILE_MOST_STEPS = 1 << 16, // Probes or time buckets of one run.
+    PROFILE_MOST_STEPS = 1 << 16, // Snapshots or time buckets of one run.
 };
 
 // One `ompscope record`. A merged profile has one for each rank.
@@ -32,7 +32,7 @@ struct run_row {
     double throttled_s;
     double recorder_cpu_s; // While the program ran.
     double bucket_s;       // The width of the samples' time buckets.
-    double probe_s;        // Probe k falls between k and k + 1 times this.
+    double snapshot_s;     // Snapshot k falls between k and k + 1 times this.
 };
 
 enum fact_kind { FACT_MACHINE, FACT_ENVIRONMENT, FACT_RECORDER, FACT_KIND_COUNT };
@@ -100,7 +100,7 @@ struct thread_row {
     double cpu_s, kernel_s, preempted_s;
     int64_t voluntary_switches, forced_switches, migrations; // -1 if unknown.
     const char *affinity; // A CPU list such as "0-3,8", as last seen; "" if unknown.
-    int64_t lost_samples, lost_stretches;
+    int64_t lost_samples, lost_intervals;
     int64_t transitions; // Timed ones.
     double sampler_s;    // CPU time spent taking samples.
     // Its lifetime less what the agent booked, which was made up for: as `other` if positive, by

@@ -1,6 +1,6 @@
 #include "profile/thin.h"
 
-#include "protocol/probes.h"
+#include "protocol/snapshots.h"
 
 #include <math.h>
 
@@ -9,15 +9,16 @@ enum {
     USEFUL_BUCKETS = 32, // Fewer only if the budget is exceeded TOLERATED_EXCESS times.
     FEWEST_BUCKETS = 4,
     TOLERATED_EXCESS = 2,
-    FEWEST_PROBES = 256,
+    FEWEST_SNAPSHOTS = 256,
     BUCKET_BITS = 32,
 };
 
 struct row_budget profile_run_budget(const struct profile *profile)
 {
-    enum { SAMPLES_FOR_A_THREAD = 8000, MOST_SAMPLES = 100000, MOST_PROBES = 300000 };
+    enum { SAMPLES_FOR_A_THREAD = 8000, MOST_SAMPLES = 100000, MOST_SNAPSHOTS = 300000 };
     size_t threads = GREATER(profile->threads.count, 2);
-    return (struct row_budget){LESSER(threads * SAMPLES_FOR_A_THREAD, MOST_SAMPLES), MOST_PROBES};
+    return (struct row_budget){LESSER(threads * SAMPLES_FOR_A_THREAD, MOST_SAMPLES),
+                               MOST_SNAPSHOTS};
 }
 
 static double duration_key(const struct sample_row *sample)
@@ -94,47 +95,47 @@ static void thin_samples(struct profile *profile, size_t budget)
     profile->samples.count = kept;
 }
 
-void profile_add_probes(struct profile *profile, struct probe_row row)
+void profile_add_snapshots(struct profile *profile, struct snapshot_row row)
 {
     if (row.count <= 0)
         return;
-    struct probe_row *last =
-        profile->probes.count ? &profile->probes.items[profile->probes.count - 1] : NULL;
+    struct snapshot_row *last =
+        profile->snapshots.count ? &profile->snapshots.items[profile->snapshots.count - 1] : NULL;
     if (last && last->thread == row.thread && last->first + last->count == row.first &&
         last->site == row.site && last->opener == row.opener && last->state == row.state &&
         last->on_cpu == row.on_cpu && last->preempted == row.preempted)
         last->count += row.count;
     else
-        VECTOR_PUSH(&profile->probes, row);
+        VECTOR_PUSH(&profile->snapshots, row);
 }
 
-// Keeps one probe of each pair, the same for all threads.
-static void halve_probes(struct profile *profile)
+// Keeps one snapshot of each pair, the same for all threads.
+static void halve_snapshots(struct profile *profile)
 {
-    const struct probe_grid pairs = {.origin = 0, .period = 1};
-    size_t count = profile->probes.count;
-    profile->probes.count = 0;
+    const struct snapshot_grid pairs = {.origin = 0, .period = 1};
+    size_t count = profile->snapshots.count;
+    profile->snapshots.count = 0;
     for (size_t at = 0; at < count; at++) {
-        struct probe_row row = profile->probes.items[at];
-        int32_t end = (int32_t)probe_first_from(&pairs, 1, (uint64_t)row.first + row.count);
-        row.first = (int32_t)probe_first_from(&pairs, 1, (uint64_t)row.first);
+        struct snapshot_row row = profile->snapshots.items[at];
+        int32_t end = (int32_t)snapshot_first_from(&pairs, 1, (uint64_t)row.first + row.count);
+        row.first = (int32_t)snapshot_first_from(&pairs, 1, (uint64_t)row.first);
         row.count = end - row.first;
-        profile_add_probes(profile, row);
+        profile_add_snapshots(profile, row);
     }
-    profile->runs.items[0].probe_s *= 2;
+    profile->runs.items[0].snapshot_s *= 2;
 }
 
-static void thin_probes(struct profile *profile, size_t budget)
+static void thin_snapshots(struct profile *profile, size_t budget)
 {
-    int32_t probes = 0;
-    VECTOR_EACH (row, &profile->probes)
-        probes = GREATER(probes, row->first + row->count);
-    for (; profile->probes.count > budget && probes >= 2 * FEWEST_PROBES; probes /= 2)
-        halve_probes(profile);
+    int32_t snapshots = 0;
+    VECTOR_EACH (row, &profile->snapshots)
+        snapshots = GREATER(snapshots, row->first + row->count);
+    for (; profile->snapshots.count > budget && snapshots >= 2 * FEWEST_SNAPSHOTS; snapshots /= 2)
+        halve_snapshots(profile);
 }
 
 void profile_thin(struct profile *profile, struct row_budget budget)
 {
     thin_samples(profile, budget.samples);
-    thin_probes(profile, budget.probes);
+    thin_snapshots(profile, budget.snapshots);
 }

@@ -1,4 +1,4 @@
-// A process image's arena: the records that its agent writes and the recorder reads.
+// A process's arena: the records that its agent writes and the recorder reads.
 // A list grows at its head, by a release store, after the new record is filled in.
 #pragma once
 
@@ -31,12 +31,12 @@ enum agent_trouble { AGENT_TROUBLES(AS_ENUM) TROUBLE_COUNT };
 enum ledger_method { METHOD_INTERPOSED = 1, METHOD_OMPT = 2 };
 
 // At offset 0.
-struct arena_image {
+struct arena_process {
     int32_t pid, parent_pid;
     bool forked;       // Made by fork; it has run no new program.
     uint64_t began;    // Ticks.
-    uint64_t mapped;   // How much of the window the agent mapped.
-    uint64_t base;     // Where it did so, which tells the recorder whether this image still runs.
+    uint64_t mapped;   // How much of the slot the agent mapped.
+    uint64_t base;     // Where it did so, which tells the recorder whether this process still runs.
     arena_ref command; // `command_bytes` of arguments, each ending in a zero byte.
     uint32_t command_bytes;
     arena_ref executable; // A string.
@@ -130,14 +130,14 @@ struct arena_thread {
 
     CACHE_ALIGNED _Atomic uint32_t use; // enum thread_use
     arena_ref next;
-    uint32_t serial; // Distinct for each thread of the image; the first is 1.
+    uint32_t serial; // Distinct for each thread of the process; the first is 1.
     int32_t tid;
     uint64_t began, ended;          // Ticks.
     uint64_t stack_low, stack_high; // 0 if unknown.
     code_ref start_routine;         // 0 for the first thread.
     uint8_t trigger;                // enum trigger
     uint8_t in_team;                // It has opened or joined a team.
-    _Atomic arena_ref cells, openings;
+    _Atomic arena_ref cells, region_stats;
     uint64_t transitions;   // Timed ones.
     uint64_t sampler_ticks; // Spent in the sampler.
 
@@ -149,5 +149,5 @@ struct arena_thread {
     char name[16];
 
     struct arena_ring samples;   // arena_sample
-    struct arena_ring stretches; // arena_stretch
+    struct arena_ring intervals; // arena_state_interval
 };

@@ -1,4 +1,4 @@
-// The ledger's records in a process image's arena. All times are in ticks.
+// The ledger's records in a process's arena. All times are in ticks.
 // Each record has one writer, its thread, unless a field says otherwise.
 #pragma once
 
@@ -10,13 +10,13 @@
 
 // One thread's account for one site, at one position in a team of one size.
 // Over all of a thread's cells, `time` sums to its lifetime up to its last transition.
-struct arena_cell {
+struct arena_site_counters {
     uint64_t count;      // Entries, acquisitions or task bodies. Always exact.
     uint64_t untimed;    // Calls that were counted but not timed; their time is an estimate.
     uint64_t chunks;     // Of a loop or sections, where the runtime hands them out.
     uint64_t iterations; // Of a loop: each instance's whole count, booked by position 0 alone.
     uint64_t held;       // Of a lock: time from acquisition to release.
-    uint64_t unborn;     // Of a region: time from the fork until this thread existed.
+    uint64_t absent;     // Of a region: time from the fork until this thread existed.
     uint64_t time[STATE_COUNT];
 
     // The rest is fixed before the cell is linked, except where noted.
@@ -36,7 +36,7 @@ struct arena_cell {
     bool outlined;
 };
 
-enum { OCTAVE_STEPS = 4, OPENING_SLOWEST = 3 };
+enum { OCTAVE_STEPS = 4, REGION_STATS_SLOWEST = 3 };
 
 // Part of a sparse histogram of durations: buckets `first_bucket` and the three after it.
 struct arena_octave {
@@ -68,7 +68,7 @@ struct arena_span_part {
 
 // The instances of one region that one thread opened from one cell, with one team size.
 // Their elapsed time is in none of `from`'s states: to the region around it, it is work.
-struct arena_opening {
+struct arena_region_stats {
     uint64_t open_since; // The fork of an instance that has not ended, or 0.
     uint64_t count;      // Includes that instance; the fields below do not.
     uint64_t elapsed;
@@ -76,8 +76,8 @@ struct arena_opening {
     uint64_t shortest;
     struct {
         uint64_t begin, elapsed;
-    } slowest[OPENING_SLOWEST]; // Longest first.
-    uint64_t span, span_work;   // Summed over instances; 0 unless the span is followed.
+    } slowest[REGION_STATS_SLOWEST]; // Longest first.
+    uint64_t span, span_work;        // Summed over instances; 0 unless the span is followed.
     _Atomic arena_ref span_parts;
     _Atomic arena_ref durations; // arena_octave list
     arena_ref next;
@@ -99,20 +99,20 @@ struct instance_key {
     uint32_t unused;
 };
 
-enum stretch_switches {
+enum interval_switches {
     SWITCHED_VOLUNTARILY = 1, // It blocked; it may also have queued for a CPU after waking.
     SWITCHED_BY_FORCE = 2,
 };
 
-// A stretch of time in one state. The ledger reports only those that hold a probe instant or in
-// which the thread was off its CPU; short stretches off the CPU go unreported.
-struct arena_stretch {
+// An interval in one state. The ledger reports only those that hold a snapshot instant or in
+// which the thread was off its CPU; short intervals off the CPU go unreported.
+struct arena_state_interval {
     uint64_t from, to;
-    uint64_t off_cpu; // Ticks of this stretch, from the thread's CPU clock.
+    uint64_t off_cpu; // Ticks of this interval, from the thread's CPU clock.
     arena_ref cell;
     arena_ref team; // The innermost team; for an idle thread, its last one.
     uint8_t state;
-    uint8_t switches; // Since the previous stretch off the CPU. None: a hypervisor took the time.
+    uint8_t switches; // Since the previous interval off the CPU. None: a hypervisor took the time.
 };
 
 enum { MOST_HELD_LOCKS = 16 };

@@ -1,4 +1,4 @@
-// References within a process image's arena, which each side maps at a different address.
+// References within a process's arena, which each side maps at a different address.
 #pragma once
 
 #include <stdatomic.h>

@@ -57,8 +57,8 @@ static uint64_t shortest_delay(const struct arena *arena, uint64_t since, uint64
     uint64_t seen = atomic_load_explicit(&shortest, memory_order_relaxed);
     if (now > since && now - since < seen)
         atomic_store_explicit(&shortest, seen = now - since, memory_order_relaxed);
-    // Long stretches tell nothing; even a virtual machine takes less than a thousand transitions.
-    return LESSER(seen, ((const struct arena_image *)arena->base)->event_cost);
+    // Long intervals tell nothing; even a virtual machine takes less than a thousand transitions.
+    return LESSER(seen, ((const struct arena_process *)arena->base)->event_cost);
 }
 
 static uint64_t usual_delay(uint64_t shortest)
@@ -79,7 +79,7 @@ static uint64_t waited_before_interrupt(const struct census *census, uint64_t si
 
 static bool has_kind(const struct arena *arena, arena_ref ref, enum site_kind kind)
 {
-    const struct arena_cell *cell = ARENA_AT(arena, struct arena_cell, ref);
+    const struct arena_site_counters *cell = ARENA_AT(arena, struct arena_site_counters, ref);
     return cell && cell->kind == kind;
 }
 
@@ -137,9 +137,9 @@ static void count_thread(struct census *census, const struct arena_thread *threa
 static void take_census(struct census *census)
 {
     const struct arena *arena = census->arena;
-    const struct arena_image *image = (const struct arena_image *)arena->base;
+    const struct arena_process *process = (const struct arena_process *)arena->base;
     size_t most = arena->size / sizeof(struct arena_thread);
-    const struct arena_thread *thread = ARENA_AT(arena, struct arena_thread, image->threads);
+    const struct arena_thread *thread = ARENA_AT(arena, struct arena_thread, process->threads);
     for (; thread && most > 0; most--, thread = ARENA_AT(arena, struct arena_thread, thread->next))
         if (thread->use == THREAD_LIVE)
             count_thread(census, thread);

@@ -1,19 +1,20 @@
 // Everything that the recorder learns, as plain records. Each goes to the spool and to the model,
 // and `recover` replays a spool into the same model.
 //
-// Times are ticks unless a name says otherwise. Images are numbered from 1 in order of arrival,
-// and a thread is known by its image and serial. An arena_ref means something only within its
-// image and thread, except that teams are shared by an image's threads. A record marked "upsert"
-// replaces the earlier one with the same key. A thread's first record precedes all others about it,
-// but a cell may be referred to before its record comes.
+// Times are ticks unless a name says otherwise. Processes are numbered from 1 in order of arrival
+// (an exec begins a new one, with the same pid), and a thread is known by its process and serial.
+// An arena_ref means something only within its process and thread, except that teams are shared by
+// a process's threads. A record marked "upsert" replaces the earlier one with the same key. A
+// thread's first record precedes all others about it, but a cell may be referred to before its
+// record comes.
 #pragma once
 
 #include "protocol/arena.h"
 
 // Comes first. Strings: command, host and job.
 struct run_record {
-    struct probe_grid probes;  // Its origin is the start of the run.
-    uint64_t ticks_per_second; // Rough; clock records refine it.
+    struct snapshot_grid snapshots; // Its origin is the start of the run.
+    uint64_t ticks_per_second;      // Rough; clock records refine it.
     double started_at, quota_cpus;
     int32_t rank, rank_count, rate_hz, allowed_cpus;
     uint8_t keep_source, follow_span, debuginfod;
@@ -44,15 +45,15 @@ struct clock_record {
     double throttled_s, recorder_cpu_s; // So far.
 };
 
-// For the record's image, or the whole run if that is 0. Strings: code and message.
+// For the record's process, or the whole run if that is 0. Strings: code and message.
 struct warning_record {
     uint8_t unused;
 };
 
 // Upsert. Strings: command (as a shell would take it) and executable.
-struct image_record {
+struct process_record {
     int32_t pid;
-    uint32_t parent;       // The image that forked or was replaced by this one, or 0.
+    uint32_t parent;       // The process that forked or was replaced by this one, or 0.
     uint64_t began, ended; // `ended` is 0 while it runs.
     uint32_t methods, event_cost;
     uint64_t troubles[TROUBLE_COUNT];
@@ -73,29 +74,29 @@ struct thread_usage {
 struct thread_record {
     struct arena_position position; // Time since `position.since` is in no cell yet.
     struct thread_usage usage;
-    uint64_t began, ended; // `ended` is 0 while it runs, and if it ended with its image.
+    uint64_t began, ended; // `ended` is 0 while it runs, and if it ended with its process.
     code_ref start_routine;
-    uint64_t transitions, sampler_ticks, lost_samples, lost_stretches;
+    uint64_t transitions, sampler_ticks, lost_samples, lost_intervals;
     int32_t tid;
     arena_ref ref; // Of its arena_thread, which a later thread may take over.
     uint8_t trigger, in_team;
 };
 
 // Names the thread, as the record's `thread`, that opens this team's instances from now on. It
-// precedes the samples and stretches that refer to the team.
+// precedes the samples and intervals that refer to the team.
 struct team_record {
     arena_ref ref;
 };
 
 // Upsert by `ref`. String: label.
-struct cell_record {
-    struct arena_cell cell;
+struct site_counters_record {
+    struct arena_site_counters cell;
     arena_ref ref;
 };
 
 // Upsert by `ref`.
-struct opening_record {
-    struct arena_opening opening;
+struct region_stats_record {
+    struct arena_region_stats stats;
     arena_ref ref;
 };
 
@@ -103,14 +104,14 @@ struct opening_record {
 struct octave_record {
     struct arena_octave octave;
     arena_ref owner;
-    uint8_t of_task; // The owner is a task's cell rather than an opening.
+    uint8_t of_task; // The owner is a task's cell rather than a region's statistics.
 };
 
-// Upsert by opening and task.
+// Upsert by region statistics and task.
 struct span_part_record {
     code_ref task;
     uint64_t ticks;
-    arena_ref opening;
+    arena_ref stats;
 };
 
 // Upsert by cell.
@@ -120,7 +121,7 @@ struct counts_record {
 };
 
 // A thread's time between two readings of the scheduler. The rest of it was blocked.
-struct interval_record {
+struct sched_interval_record {
     uint64_t from, to;
     uint64_t cpu_ns, queued_ns;
 };
@@ -141,19 +142,19 @@ struct end_record {
     X(EVENT, event, event_record, 1)                                                          \
     X(CLOCK, clock, clock_record, 0)                                                          \
     X(WARNING, warning, warning_record, 2)                                                    \
-    X(IMAGE, image_info, image_record, 2)                                                     \
+    X(PROCESS, process_info, process_record, 2)                                               \
     X(MODULE, module, arena_module, 1) /* String: its path. It precedes the samples in it. */ \
-    X(MARK, mark, arena_mark, 1)       /* String: its name. With image 0: the whole run. */   \
+    X(MARK, mark, arena_mark, 1)       /* String: its name. With process 0: the whole run. */ \
     X(THREAD, thread_info, thread_record, 2)                                                  \
     X(TEAM, team, team_record, 0)                                                             \
-    X(CELL, cell, cell_record, 1)                                                             \
-    X(OPENING, opening, opening_record, 0)                                                    \
+    X(CELL, cell, site_counters_record, 1)                                                    \
+    X(REGION_STATS, stats, region_stats_record, 0)                                            \
     X(OCTAVE, octave, octave_record, 0)                                                       \
     X(SPAN_PART, span_part, span_part_record, 0)                                              \
     X(COUNTS, counts, counts_record, 0)                                                       \
     X(SAMPLE, sample, arena_sample, 0) /* `frames` is the whole stack; ignore `*_frames`. */  \
-    X(STRETCH, stretch, arena_stretch, 0)                                                     \
-    X(INTERVAL, interval, interval_record, 0)                                                 \
+    X(STATE_INTERVAL, interval, arena_state_interval, 0)                                      \
+    X(SCHED_INTERVAL, sched, sched_interval_record, 0)                                        \
     X(END, end, end_record, 0)
 
 #define AS_ENUM(id, ...) RECORD_##id,
@@ -166,7 +167,7 @@ enum { RECORD_MOST_STRINGS = 3 };
 // nonsense. Pointers are borrowed for the length of one call.
 struct record {
     enum record_type type;
-    uint32_t image, thread; // 0 where the record is about none.
+    uint32_t process, thread; // 0 where the record is about none.
     const char *strings[RECORD_MOST_STRINGS];
     const code_ref *frames; // Innermost first.
     uint32_t frame_count;   // At most STACK_MOST_FRAMES.

@@ -1,11 +1,11 @@
 // The head of the memory that the recorder shares with every process of a run.
 //
 // The recorder makes one sparse memory file and names it in the environment. The file starts with
-// this header; each process image claims one of the windows behind it as its arena
+// this header; each process claims one of the slots behind it as its arena
 // (protocol/arena.h).
 #pragma once
 
-#include "protocol/probes.h"
+#include "protocol/snapshots.h"
 #include "protocol/stopwatch.h"
 
 #include <stdatomic.h>
@@ -18,23 +18,23 @@
 #define SESSION_MAGIC 0x6f6d7073636f0003ULL
 
 enum {
-    SESSION_MOST_WINDOWS = 4096,
+    SESSION_MOST_SLOTS = 4096,
     SESSION_MOST_EVENTS = 8,
-    SESSION_HEADER_BYTES = 1 << 16, // Where the first window starts.
+    SESSION_HEADER_BYTES = 1 << 16, // Where the first slot starts.
 };
 
-enum window_use {
-    WINDOW_FREE,    // All zero. The recorder frees a window once its image has ended.
-    WINDOW_CLAIMED, // An agent is filling in the image's header.
-    WINDOW_LIVE,
+enum slot_use {
+    SLOT_FREE,    // All zero. The recorder frees a slot once its process has ended.
+    SLOT_CLAIMED, // An agent is filling in the process's header.
+    SLOT_LIVE,
 };
 
-// Why an image that had the agent ran unrecorded.
+// Why a process that had the agent ran unrecorded.
 enum refusal {
     REFUSED_OTHER_USER,
     REFUSED_NO_FILE,
     REFUSED_PID_NAMESPACE,
-    REFUSED_NO_WINDOW,
+    REFUSED_NO_SLOT,
     REFUSED_NO_ADDRESSES,
     REFUSAL_COUNT
 };
@@ -55,12 +55,12 @@ struct session_event {
 
 struct session {
     uint64_t magic;
-    uint64_t window_bytes; // Below 4 GiB.
-    uint32_t window_count;
+    uint64_t slot_bytes; // Below 4 GiB.
+    uint32_t slot_count;
 
     uint32_t tick_source;      // enum tick_source
     uint64_t ticks_per_second; // Good to a percent; the recorder calibrates over the whole run.
-    struct probe_grid probes;  // Its origin is the start of the run.
+    struct snapshot_grid snapshots; // Its origin is the start of the run.
 
     uint32_t trigger; // The best enum trigger that agents should try.
     uint32_t rate_hz;
@@ -71,6 +71,6 @@ struct session {
 
     struct stopwatch stopwatch;
     _Atomic uint32_t paused; // While set, no samples are taken.
-    _Atomic uint32_t refused_images[REFUSAL_COUNT];
-    _Atomic uint32_t windows[SESSION_MOST_WINDOWS]; // enum window_use
+    _Atomic uint32_t refused_processes[REFUSAL_COUNT];
+    _Atomic uint32_t slots[SESSION_MOST_SLOTS]; // enum slot_use
 };

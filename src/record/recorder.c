@@ -164,7 +164,7 @@ static struct error *explain_no_profile(const struct recorder *recorder)
 static struct error *conclude(struct recorder *recorder, const struct child *child,
                               struct recording *ret)
 {
-    if (recorder->stream.images == 0) {
+    if (recorder->stream.processes == 0) {
         destination_remove_spool(&recorder->destination);
         return explain_no_profile(recorder);
     }

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <sys/utsname.h>
 
-enum { PROBE_PERIOD_NS = 250000 };
+enum { SNAPSHOT_PERIOD_NS = 250000 };
 
 static void send_clocks(struct run_log *log, struct clock_pair now)
 {
@@ -54,9 +54,9 @@ void run_log_begin(struct run_log *log, struct stream *stream, const struct reco
         share_own_stopwatch(log);
     log->first_cpu_ns = clock_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
     struct clock_pair start = run_clock_read(&log->clock);
-    log->probes =
-        (struct probe_grid){start.ticks, (uint64_t)(PROBE_PERIOD_NS * log->clock.ticks_per_ns)};
-    struct run_record run = {.probes = log->probes,
+    log->snapshots = (struct snapshot_grid){
+        start.ticks, (uint64_t)(SNAPSHOT_PERIOD_NS * log->clock.ticks_per_ns)};
+    struct run_record run = {.snapshots = log->snapshots,
                              .ticks_per_second = (uint64_t)(log->clock.ticks_per_ns * 1e9),
                              .started_at = (double)clock_nanoseconds(CLOCK_REALTIME) / 1e9,
                              .quota_cpus = log->cgroup.quota_cpus,

@@ -12,7 +12,7 @@ struct run_log {
     struct stream *stream;
     struct run_clock clock;
     struct stopwatch *own_stopwatch; // For the tracer of an attached process, which has no session.
-    struct probe_grid probes;        // Its origin is the start of the run.
+    struct snapshot_grid snapshots;  // Its origin is the start of the run.
     struct cpus cpus;
     struct cgroup cgroup;
     double first_throttled_s;

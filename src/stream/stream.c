@@ -22,9 +22,9 @@ static void emit_named_text(struct stream *stream, struct record *record, const 
     stream_emit(stream, record);
 }
 
-void stream_warn(struct stream *stream, uint32_t image, const char *code, const char *format, ...)
+void stream_warn(struct stream *stream, uint32_t process, const char *code, const char *format, ...)
 {
-    struct record record = {.type = RECORD_WARNING, .image = image};
+    struct record record = {.type = RECORD_WARNING, .process = process};
     va_list arguments;
     va_start(arguments, format);
     emit_named_text(stream, &record, code, format, arguments);

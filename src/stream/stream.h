@@ -9,12 +9,12 @@ struct stream {
     struct spool_writer *spool; // NULL while a spool is being replayed.
     struct model *model;
     bool spool_failed;
-    uint32_t images; // How many have been numbered.
+    uint32_t processes; // How many have been numbered.
 };
 
 void stream_emit(struct stream *stream, const struct record *record);
-// For the whole run if `image` is 0.
-void stream_warn(struct stream *stream, uint32_t image, const char *code, const char *format, ...)
+// For the whole run if `process` is 0.
+void stream_warn(struct stream *stream, uint32_t process, const char *code, const char *format, ...)
     PRINTF_LIKE(4);
 void stream_fact(struct stream *stream, enum fact_kind kind, const char *name, const char *format,
                  ...) PRINTF_LIKE(4);

@@ -33,7 +33,7 @@ struct unwind_target {
 
 enum { UNWIND_CACHE_SLOTS = 512 };
 
-// Decoded rules, for one process image and one walk at a time. A zeroed cache is empty. Its keys
+// Decoded rules, for one address space and one walk at a time. A zeroed cache is empty. Its keys
 // are code_refs, so a module's number acts as the generation and unloading leaves nothing stale.
 struct unwind_cache {
     uint64_t hits, misses;

@@ -18,11 +18,11 @@ static ALWAYS_INLINE word wait_at_barrier(enum entry_point entry, enum site_kind
     struct gomp_call call = gomp_call(entry, from);
     if (!call.self)
         return CALL_WORDS(call.real, 2);
-    struct paced_call wait = barrier_begin(call.self, barrier_cell(call.self, kind, from));
+    struct throttled_call wait = barrier_begin(call.self, barrier_cell(call.self, kind, from));
     word result = CALL_WORDS(call.real, 2);
     // The thread that is to run a single with copyprivate meets the barrier when it has done so.
     if (entry == ENTRY_GOMP_single_copy_start && !result)
-        ledger_move(call.self, paced_before(wait));
+        ledger_move(call.self, throttled_before(wait));
     else
         barrier_end(call.self, wait);
     return result;
@@ -42,10 +42,11 @@ static word time_call(enum entry_point entry, enum site_kind kind, enum thread_s
     struct gomp_call call = gomp_call(entry, from);
     if (!call.self)
         return CALL_WORDS(call.real, 6);
-    struct paced_call timed = paced_begin(call.self, cell_of_call(call.self, kind, from), state);
+    struct throttled_call timed =
+        throttled_begin(call.self, cell_of_call(call.self, kind, from), state);
     timed.cell->shared.count++;
     word result = CALL_WORDS(call.real, 6);
-    paced_end(call.self, timed, state);
+    throttled_end(call.self, timed, state);
     return result;
 }
 

@@ -30,9 +30,9 @@ static ALWAYS_INLINE any_function *gomp_common_function(enum entry_point entry)
 
 static inline void gomp_note_method(void)
 {
-    if (UNLIKELY(!(atomic_load_explicit(&agent.image->methods, memory_order_relaxed) &
+    if (UNLIKELY(!(atomic_load_explicit(&agent.process->methods, memory_order_relaxed) &
                    METHOD_INTERPOSED)))
-        agent.image->methods |= METHOD_INTERPOSED;
+        agent.process->methods |= METHOD_INTERPOSED;
 }
 
 // Of a loop from `start` up to or down to `end`, which it leaves out.

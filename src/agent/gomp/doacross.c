@@ -11,9 +11,9 @@ static void wait_timed(enum entry_point entry, const void *from, WORDS_14)
     struct agent_thread *self = agent_thread;
     struct site_counters *cell = cell_of_call(self, SITE_ORDERED, from);
     cell->shared.count++;
-    struct paced_call wait = lock_wait_begin(self, cell, 0, LOCK_UNSEEN);
+    struct throttled_call wait = lock_wait_begin(self, cell, 0, LOCK_UNSEEN);
     ((void (*)(word, ...))real_of(entry, from).function)(PASS_14);
-    paced_end(self, wait, STATE_LOCK);
+    throttled_end(self, wait, STATE_LOCK);
 }
 
 static any_function *choose_wait(enum entry_point entry, const void *from, any_function *timed)

@@ -11,29 +11,29 @@ static struct {
 
 __attribute__((noinline)) static int acquire_slowly(enum entry_point entry, enum site_kind kind,
                                                     const void *from, void *lock,
-                                                    enum lock_look look)
+                                                    enum lock_hint hint)
 {
     struct gomp_call call = gomp_call(entry, from);
     if (!call.self)
         return ((lock_function *)call.real)(lock);
-    if (look == LOCK_FREE &&
+    if (hint == LOCK_FREE &&
         lock_take_untimed(call.self, kind, (struct repeated_lock){from, entry, call.real},
                           (word)lock))
         return ((lock_function *)call.real)(lock);
-    struct paced_call wait =
-        lock_wait_begin(call.self, cell_of_call(call.self, kind, from), (word)lock, look);
+    struct throttled_call wait =
+        lock_wait_begin(call.self, cell_of_call(call.self, kind, from), (word)lock, hint);
     int result = ((lock_function *)call.real)(lock);
     lock_acquired(call.self, wait, (word)lock);
     return result;
 }
 
 static ALWAYS_INLINE int acquire(enum entry_point entry, enum site_kind kind, const void *from,
-                                 void *lock, enum lock_look look)
+                                 void *lock, enum lock_hint hint)
 {
     struct agent_thread *self = agent_thread;
-    if (LIKELY(self && look == LOCK_FREE && lock_take_again(self, entry, from, (word)lock)))
+    if (LIKELY(self && hint == LOCK_FREE && lock_take_again(self, entry, from, (word)lock)))
         return ((lock_function *)self->ledger.repeated_lock.take)(lock);
-    return acquire_slowly(entry, kind, from, lock, look);
+    return acquire_slowly(entry, kind, from, lock, hint);
 }
 
 __attribute__((noinline)) static int release_slowly(enum entry_point entry, const void *from,
@@ -63,7 +63,7 @@ static ALWAYS_INLINE int release(enum entry_point entry, const void *from, void 
 HOOK(void, GOMP_critical_start, void)
 {
     acquire(ENTRY_GOMP_critical_start, SITE_CRITICAL, RETURN_ADDRESS, &unnamed_critical,
-            lock_look_at(&unnamed_critical));
+            lock_hint_of(&unnamed_critical));
     atomic_store_explicit(&unnamed_critical.taken, 1, memory_order_relaxed);
 }
 
@@ -76,7 +76,7 @@ HOOK(void, GOMP_critical_end, void)
 HOOK(void, GOMP_critical_name_start, void *lock)
 {
     acquire(ENTRY_GOMP_critical_name_start, SITE_CRITICAL, RETURN_ADDRESS, lock,
-            lock_look_at(lock));
+            lock_hint_of(lock));
 }
 
 HOOK(void, GOMP_critical_name_end, void *lock)
@@ -107,7 +107,7 @@ HOOK(void, GOMP_atomic_start, void)
     if (call.self) {
         struct site_counters *cell = cell_of_call(call.self, SITE_ATOMIC, RETURN_ADDRESS);
         cell->shared.count++;
-        paced_keep(&call.self->ledger.atomic, paced_begin(call.self, cell, STATE_ATOMIC));
+        throttled_keep(&call.self->ledger.atomic, throttled_begin(call.self, cell, STATE_ATOMIC));
     }
     call.real();
 }
@@ -117,7 +117,7 @@ HOOK(void, GOMP_atomic_end, void)
     struct gomp_call call = gomp_call(ENTRY_GOMP_atomic_end, RETURN_ADDRESS);
     call.real();
     if (call.self && call.self->ledger.atomic.cell) {
-        paced_end(call.self, call.self->ledger.atomic, STATE_ATOMIC);
+        throttled_end(call.self, call.self->ledger.atomic, STATE_ATOMIC);
         call.self->ledger.atomic.cell = NULL;
     }
 }
@@ -125,7 +125,7 @@ HOOK(void, GOMP_atomic_end, void)
 static ALWAYS_INLINE int lock_set(enum entry_point entry, enum site_kind kind, bool indirect,
                                   const void *from, void *lock)
 {
-    return acquire(entry, kind, from, lock, indirect ? LOCK_UNSEEN : lock_look_at(lock));
+    return acquire(entry, kind, from, lock, indirect ? LOCK_UNSEEN : lock_hint_of(lock));
 }
 
 static int lock_test(enum entry_point entry, enum site_kind kind, bool indirect, const void *from,

@@ -91,10 +91,10 @@ __attribute__((noinline)) static word next_piece(enum entry_point entry, enum si
     struct site_counters *cell = call.self->ledger.member.workshare;
     if (!cell)
         cell = begin_combined(call.self, kind, from);
-    struct paced_call request = paced_begin(call.self, cell, state);
+    struct throttled_call request = throttled_begin(call.self, cell, state);
     word result = CALL_WORDS(call.real, 2);
     cell->shared.chunks += kind == SITE_LOOP ? (uint8_t)result != 0 : (unsigned)result != 0;
-    paced_end(call.self, request, state);
+    throttled_end(call.self, request, state);
     return result;
 }
 
@@ -105,11 +105,11 @@ static ALWAYS_INLINE word next_chunk(enum entry_point entry, enum thread_state s
     struct agent_thread *self = agent_thread;
     struct site_counters *cell = self ? self->ledger.member.workshare : NULL;
     any_function *real = gomp_common_function(entry);
-    if (!cell || !real || !pace_begin_untimed(self, &cell->pace, state))
+    if (!cell || !real || !throttle_begin_untimed(self, &cell->throttle, state))
         return next_piece(entry, SITE_LOOP, state, from, PASS_2);
     word result = CALL_WORDS(real, 2);
     cell->shared.chunks += (uint8_t)result;
-    pace_end_untimed(self, &cell->pace, (struct charge_target){cell, state});
+    throttle_end_untimed(self, &cell->throttle, (struct charge_target){cell, state});
     return result;
 }
 

@@ -33,13 +33,13 @@ HOOK(int, pthread_mutex_lock, void *mutex)
     struct agent_thread *self = working_thread();
     if (!self)
         return call_real(ENTRY_pthread_mutex_lock, mutex);
-    struct paced_call wait = lock_wait_begin(self, cell_of_call(self, SITE_MUTEX, RETURN_ADDRESS),
-                                             (word)mutex, lock_look_at(mutex));
+    struct throttled_call wait = lock_wait_begin(
+        self, cell_of_call(self, SITE_MUTEX, RETURN_ADDRESS), (word)mutex, lock_hint_of(mutex));
     int result = call_real(ENTRY_pthread_mutex_lock, mutex);
     if (is_taken(result))
         lock_acquired(self, wait, (word)mutex);
     else
-        paced_end(self, wait, STATE_LOCK);
+        throttled_end(self, wait, STATE_LOCK);
     return result;
 }
 

@@ -31,7 +31,7 @@ void cells_reset(struct agent_thread *self)
 {
     struct ledger_memory *memory = &self->ledger.memory;
     atomic_store(&self->shared.cells, 0);
-    atomic_store(&self->shared.openings, 0);
+    atomic_store(&self->shared.region_stats, 0);
     for (struct block *block = memory->first; block && block->used; block = block->next) {
         memset(block->bytes, 0, block->used);
         block->used = 0;
@@ -80,7 +80,7 @@ static code_ref code_of(const struct site *site)
     return modules_code_ref((const char *)site->address - !site->outlined);
 }
 
-static void describe(struct arena_cell *cell, const struct site *site, uint64_t context,
+static void describe(struct arena_site_counters *cell, const struct site *site, uint64_t context,
                      const struct site_counters *region)
 {
     cell->kind = (uint8_t)(context >> CONTEXT_KIND_SHIFT);

@@ -12,7 +12,7 @@ struct site {
     bool outlined;
 };
 
-struct seat {
+struct team_role {
     unsigned level, position, team_size;
 };
 
@@ -98,12 +98,12 @@ cell_of_call(struct agent_thread *self, enum site_kind kind, const void *return_
     return cell_of_site(self, kind, site_of_call(return_address));
 }
 
-static ALWAYS_INLINE struct site_counters *cell_of_region(struct agent_thread *self,
-                                                          const struct site *site, struct seat seat)
+static ALWAYS_INLINE struct site_counters *
+cell_of_region(struct agent_thread *self, const struct site *site, struct team_role role)
 {
     uint64_t context = (uint64_t)SITE_REGION << CONTEXT_KIND_SHIFT |
-                       (uint64_t)(uint16_t)seat.level << 32 |
-                       (uint64_t)(uint16_t)seat.position << 16 | (uint16_t)seat.team_size;
+                       (uint64_t)(uint16_t)role.level << 32 |
+                       (uint64_t)(uint16_t)role.position << 16 | (uint16_t)role.team_size;
     struct site_counters *cell = cells_peek(self, site->address, context);
     return LIKELY(cell) ? cell
                         : cells_find_slowly(self, context, site->address, site->caller, site->label,

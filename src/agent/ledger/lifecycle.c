@@ -1,6 +1,6 @@
 #include "agent/ledger/lifecycle.h"
 
-#include "agent/ledger/openings.h"
+#include "agent/ledger/region_stats.h"
 #include "agent/ledger/teams.h"
 #include "agent/ledger/transition.h"
 #include "agent/sampling/sampler.h"
@@ -18,7 +18,7 @@ static void set_scale(void)
     }
     ledger_scale = (struct ledger_scale){
         .microsecond = GREATER(agent.session->ticks_per_second / 1000000, 1),
-        .long_stretch = agent.session->probes.period,
+        .long_interval = agent.session->snapshots.period,
         .clock_read = clock_read,
     };
 }
@@ -39,7 +39,7 @@ static void measure_transition_cost(struct agent_thread *self)
     best *= 2;
     ledger_scale.hook_residue = best / COST_STEPS;
     self->shared.transitions = 0;
-    agent.image->event_cost = (uint32_t)GREATER(best * (1000 / COST_STEPS), 1);
+    agent.process->event_cost = (uint32_t)GREATER(best * (1000 / COST_STEPS), 1);
 }
 
 static void forget_previous_thread(struct agent_thread *self)
@@ -57,7 +57,7 @@ static void forget_previous_thread(struct agent_thread *self)
 
 bool ledger_thread_begin(struct agent_thread *self, bool pool_thread)
 {
-    bool first = agent.image->event_cost == 0;
+    bool first = agent.process->event_cost == 0;
     if (first)
         set_scale();
     forget_previous_thread(self);

@@ -24,9 +24,9 @@ bool lock_take_untimed(struct agent_thread *self, enum site_kind kind, struct re
 {
     struct arena_position *position = &self->shared.position;
     struct site_counters *cell = cells_peek_site(self, kind, call.from);
-    if (!cell || cell->pace.skip == 0 || position->held_count >= MOST_HELD_LOCKS)
+    if (!cell || cell->throttle.skip == 0 || position->held_count >= MOST_HELD_LOCKS)
         return false;
-    cell->pace.skip--;
+    cell->throttle.skip--;
     cell->shared.count++;
     lock_hold(self, cell, lock, 0);
     self->ledger.repeated_lock = call;
@@ -56,10 +56,11 @@ struct site_counters *lock_release(struct agent_thread *self, uint64_t lock)
     if (since && find_hold(position, lock, at) < 0 && site_is_lock(cell->shared.kind)) {
         uint64_t held = agent_now() - since;
         // Amid untimed calls, this is a hold that a signal found and began to time.
-        if (cell->pace.skip < cell->pace.granted)
-            pace_distrust_if_long(&cell->pace, held);
-        uint64_t each = pace_stand_in((struct charge_target){cell, STATE_LOCK}, held);
-        cell->shared.held += held + LESSER(cell->untimed_holds * each, cell->pace.between_calls);
+        if (cell->throttle.skip < cell->throttle.granted)
+            throttle_disable_if_long(&cell->throttle, held);
+        uint64_t each = throttle_stand_in((struct charge_target){cell, STATE_LOCK}, held);
+        cell->shared.held +=
+            held + LESSER(cell->untimed_holds * each, cell->throttle.between_calls);
         cell->untimed_holds = 0;
     }
     lock_forget(self, (unsigned)at);

@@ -2,27 +2,27 @@
 #pragma once
 
 #include "agent/ledger/cells.h"
-#include "agent/ledger/pace.h"
+#include "agent/ledger/throttle.h"
 
 // What a look at the lock has shown. A wait for one that is taken is always timed.
-enum lock_look { LOCK_UNSEEN, LOCK_FREE, LOCK_TAKEN };
+enum lock_hint { LOCK_UNSEEN, LOCK_FREE, LOCK_TAKEN };
 
-static ALWAYS_INLINE struct paced_call lock_wait_begin(struct agent_thread *self,
-                                                       struct site_counters *cell, uint64_t lock,
-                                                       enum lock_look look)
+static ALWAYS_INLINE struct throttled_call lock_wait_begin(struct agent_thread *self,
+                                                           struct site_counters *cell,
+                                                           uint64_t lock, enum lock_hint hint)
 {
     self->shared.position.awaited_lock = lock;
     self->ledger.longest_free_lock =
-        look == LOCK_TAKEN ? 0 : ledger_scale.clock_read + ledger_scale.microsecond / 4;
-    cell->pace.sees_contention = look != LOCK_UNSEEN;
-    if (UNLIKELY(look == LOCK_TAKEN))
-        pace_interrupt(&cell->pace);
-    return paced_begin(self, cell, STATE_LOCK);
+        hint == LOCK_TAKEN ? 0 : ledger_scale.clock_read + ledger_scale.microsecond / 4;
+    cell->throttle.sees_contention = hint != LOCK_UNSEEN;
+    if (UNLIKELY(hint == LOCK_TAKEN))
+        throttle_interrupt(&cell->throttle);
+    return throttled_begin(self, cell, STATE_LOCK);
 }
 
 // For the locks of libgomp and glibc, which begin with a word that is zero while they are free.
 // With another runtime's this is only a wrong hint.
-static ALWAYS_INLINE enum lock_look lock_look_at(const void *lock)
+static ALWAYS_INLINE enum lock_hint lock_hint_of(const void *lock)
 {
     return atomic_load_explicit((const _Atomic int *)lock, memory_order_relaxed) ? LOCK_TAKEN
                                                                                  : LOCK_FREE;
@@ -47,10 +47,10 @@ static ALWAYS_INLINE void lock_hold(struct agent_thread *self, struct site_count
     position->held_count = at + 1;
 }
 
-static ALWAYS_INLINE void lock_acquired(struct agent_thread *self, struct paced_call wait,
+static ALWAYS_INLINE void lock_acquired(struct agent_thread *self, struct throttled_call wait,
                                         uint64_t lock)
 {
-    uint32_t untimed = paced_end(self, wait, STATE_LOCK);
+    uint32_t untimed = throttled_end(self, wait, STATE_LOCK);
     wait.cell->shared.count++;
     if (wait.before_cell)
         wait.cell->untimed_holds += untimed;
@@ -69,9 +69,9 @@ static ALWAYS_INLINE bool lock_take_again(struct agent_thread *self, int entry, 
     struct site_counters *cell = self->ledger.holders[0];
     if (UNLIKELY(self->ledger.repeated_lock.from != from ||
                  self->ledger.repeated_lock.entry != entry || position->held_count ||
-                 !cell_is_current(cell) || cell->pace.skip == 0))
+                 !cell_is_current(cell) || cell->throttle.skip == 0))
         return false;
-    cell->pace.skip--;
+    cell->throttle.skip--;
     cell->shared.count++;
     position->held[0].lock = lock;
     position->held_count = 1;

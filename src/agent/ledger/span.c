@@ -1,6 +1,6 @@
 #include "agent/ledger/span.h"
 
-#include "agent/ledger/openings.h"
+#include "agent/ledger/region_stats.h"
 #include "agent/ledger/span_dependences.h"
 #include "agent/ledger/span_records.h"
 
@@ -55,7 +55,7 @@ void span_team_begin(struct span_team *team)
     *team = (struct span_team){0};
 }
 
-void span_team_end(struct agent_thread *self, struct span_team *team, struct opening *opening)
+void span_team_end(struct agent_thread *self, struct span_team *team, struct region_stats *stats)
 {
     while (team->kept) {
         struct span_task *pattern = team->kept;
@@ -64,10 +64,10 @@ void span_team_end(struct agent_thread *self, struct span_team *team, struct ope
     }
     struct span_path path = team->barriers[0].longest;
     span_join_follow(&team->barriers[1], &path);
-    opening->shared.span += path.ticks;
-    opening->shared.span_work += team->work;
+    stats->shared.span += path.ticks;
+    stats->shared.span_work += team->work;
     for (int at = 0; at < SPAN_PATH_PARTS && path.parts[at].ticks; at++)
-        opening_add_span_part(self, opening, path.parts[at].construct, path.parts[at].ticks);
+        region_stats_add_span_part(self, stats, path.parts[at].construct, path.parts[at].ticks);
 }
 
 void span_implicit_begin(struct agent_thread *self, struct span_team *team)

@@ -15,7 +15,7 @@ struct span_team {
 };
 
 void span_team_begin(struct span_team *team);
-void span_team_end(struct agent_thread *self, struct span_team *team, struct opening *opening);
+void span_team_end(struct agent_thread *self, struct span_team *team, struct region_stats *stats);
 void span_implicit_begin(struct agent_thread *self, struct span_team *team);
 
 // These act on the thread's `member.span_task`, which must be set, after a ledger transition.

@@ -69,11 +69,11 @@ uint64_t task_run_end_timed(struct agent_thread *self, const struct task_run *ru
     if (!detail || run->is_runtimes_own)
         return earlier_work + work;
     struct charge_target body = {run->cell, STATE_WORK};
-    uint32_t untimed = pace_end_timed(self, &detail->bodies, body, run->home, work);
+    uint32_t untimed = throttle_end_timed(self, &detail->bodies, body, run->home, work);
     if (!leaf || !finished || earlier_work)
-        pace_interrupt(&detail->bodies);
+        throttle_interrupt(&detail->bodies);
     if (untimed)
-        histogram_add(self, &detail->sizes, &run->cell->shared.sizes, pace_stand_in(body, work),
+        histogram_add(self, &detail->sizes, &run->cell->shared.sizes, throttle_stand_in(body, work),
                       untimed);
     if (finished)
         histogram_add(self, &detail->sizes, &run->cell->shared.sizes, earlier_work + work, 1);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "agent/ledger/histogram.h"
-#include "agent/ledger/pace.h"
 #include "agent/ledger/span.h"
+#include "agent/ledger/throttle.h"
 
 struct task_detail {
     struct timing_throttle bodies;
@@ -12,7 +12,7 @@ struct task_detail {
 
 // A call that creates tasks, and may run some.
 struct task_creation {
-    struct paced_call call;
+    struct throttled_call call;
     int outer_creation;
 };
 
@@ -23,8 +23,9 @@ task_creation_begin(struct agent_thread *self, struct site_counters *cell, int c
     // Inside a task, an estimate would blur that task's size.
     if (UNLIKELY(creation != CREATION_PLAIN || self->ledger.member.span_task ||
                  self->ledger.cell->shared.kind == SITE_TASK))
-        pace_interrupt(&cell->pace);
-    struct task_creation begun = {paced_begin(self, cell, STATE_TASKING), self->ledger.creation};
+        throttle_interrupt(&cell->throttle);
+    struct task_creation begun = {throttled_begin(self, cell, STATE_TASKING),
+                                  self->ledger.creation};
     self->ledger.creation = creation;
     return begun;
 }
@@ -32,7 +33,7 @@ task_creation_begin(struct agent_thread *self, struct site_counters *cell, int c
 static ALWAYS_INLINE void task_creation_end(struct agent_thread *self, struct task_creation begun)
 {
     self->ledger.creation = begun.outer_creation;
-    paced_end(self, begun.call, STATE_TASKING);
+    throttled_end(self, begun.call, STATE_TASKING);
 }
 
 // One uninterrupted run of a task's body. An untied task may have several.
@@ -58,7 +59,8 @@ static ALWAYS_INLINE void task_run_begin(struct agent_thread *self, struct task_
     run->cell = cell;
     run->is_runtimes_own = false;
     run->outer_untimed_state = self->shared.position.untimed_state;
-    run->timed = span || !cell->task || !pace_begin_untimed(self, &cell->task->bodies, STATE_WORK);
+    run->timed =
+        span || !cell->task || !throttle_begin_untimed(self, &cell->task->bodies, STATE_WORK);
     if (run->timed)
         task_run_begin_timed(self, run, span);
 }
@@ -72,9 +74,9 @@ static ALWAYS_INLINE uint64_t task_run_end(struct agent_thread *self, const stru
     } else {
         // Any call into the runtime shows that this body was no tiny leaf.
         if (UNLIKELY(self->shared.position.untimed_state != STATE_WORK + 1))
-            pace_interrupt(&run->cell->task->bodies);
-        pace_end_untimed(self, &run->cell->task->bodies,
-                         (struct charge_target){run->cell, STATE_WORK});
+            throttle_interrupt(&run->cell->task->bodies);
+        throttle_end_untimed(self, &run->cell->task->bodies,
+                             (struct charge_target){run->cell, STATE_WORK});
     }
     self->shared.position.untimed_state = run->outer_untimed_state;
     return earlier_work;

@@ -1,6 +1,6 @@
 #include "agent/ledger/teams.h"
 
-#include "agent/ledger/openings.h"
+#include "agent/ledger/region_stats.h"
 #include "agent/ledger/transition.h"
 #include "agent/sampling/sampler.h"
 #include "protocol/observe.h"
@@ -81,7 +81,7 @@ struct posting *team_fork(struct agent_thread *self, const struct fork_order *or
 
     team->set_aside.place = ledger_target(self);
     // The size is a guess until the opener joins; nothing is booked to the cell before then.
-    team->cell = cell_of_region(self, &order->site, (struct seat){level, 0, team->size});
+    team->cell = cell_of_region(self, &order->site, (struct team_role){level, 0, team->size});
     ledger_move_at(self, (struct charge_target){team->cell, STATE_CREATION}, now);
     team->set_aside.member = ledger->member;
     team->set_aside.instance = position->instance;
@@ -96,7 +96,7 @@ struct posting *team_fork(struct agent_thread *self, const struct fork_order *or
     post_order(&team->order, order, level);
     if (atomic_load_explicit(&team->shared.outer, memory_order_relaxed) != position->instance.team)
         atomic_store_explicit(&team->shared.outer, position->instance.team, memory_order_relaxed);
-    team->opening = NULL;
+    team->stats = NULL;
     if (UNLIKELY(agent.session->follow_span))
         span_team_begin(&team->span);
     ledger->opened = team;
@@ -123,13 +123,13 @@ static struct site_counters *join_as_opener(struct agent_thread *self, struct te
     if (size != team->size) {
         team->size = size;
         team->cell =
-            cell_of_region(self, &team->order.site, (struct seat){team->order.level, 0, size});
+            cell_of_region(self, &team->order.site, (struct team_role){team->order.level, 0, size});
         ledger_relabel(self, (struct charge_target){team->cell, STATE_CREATION});
     }
-    team->opening = opening_find(self, team->cell, team->set_aside.place.cell);
-    if (team->opening) {
-        team->opening->shared.open_since = team->begin;
-        if (UNLIKELY(team->opening->shared.count++ == 0))
+    team->stats = region_stats_find(self, team->cell, team->set_aside.place.cell);
+    if (team->stats) {
+        team->stats->shared.open_since = team->begin;
+        if (UNLIKELY(team->stats->shared.count++ == 0))
             report_opener(self, team, SAMPLE_OPENER);
     }
     team->postings[team->turn ^ 1].begin = 0; // Claims the line.
@@ -137,8 +137,8 @@ static struct site_counters *join_as_opener(struct agent_thread *self, struct te
     return team->cell;
 }
 
-// Fills in the two stretches that lead a worker from its last region up to `until`.
-static void describe_rest(struct agent_thread *self, struct late_stretch stretches[static 2],
+// Fills in the two intervals that lead a worker from its last region up to `until`.
+static void describe_rest(struct agent_thread *self, struct late_interval intervals[static 2],
                           uint64_t until, const struct posting *posting)
 {
     const struct arena_position *position = &self->shared.position;
@@ -151,42 +151,42 @@ static void describe_rest(struct agent_thread *self, struct late_stretch stretch
     // Without word from the opener, the runtime has let the worker go just ahead of it.
     idle_since = idle_since ? LESSER(idle_since, until) : until;
     arena_ref team = position->instance.team;
-    stretches[0] = (struct late_stretch){ledger_target(self), idle_since, team};
-    stretches[1] = (struct late_stretch){{self->ledger.serial, STATE_IDLE}, until, team};
+    intervals[0] = (struct late_interval){ledger_target(self), idle_since, team};
+    intervals[1] = (struct late_interval){{self->ledger.serial, STATE_IDLE}, until, team};
 }
 
-static void catch_up(struct agent_thread *self, struct late_stretch *stretches, int count)
+static void catch_up(struct agent_thread *self, struct late_interval *intervals, int count)
 {
-    if (UNLIKELY(ledger_is_noteworthy(self, stretches[count - 1].until))) {
-        ledger_book_late(self, stretches, count);
+    if (UNLIKELY(ledger_is_noteworthy(self, intervals[count - 1].until))) {
+        ledger_book_late(self, intervals, count);
         return;
     }
     for (int at = 0; at < count; at++) {
-        ledger_relabel(self, stretches[at].place);
-        ledger_book(self, GREATER(stretches[at].until, self->shared.position.since));
+        ledger_relabel(self, intervals[at].place);
+        ledger_book(self, GREATER(intervals[at].until, self->shared.position.since));
     }
 }
 
 static struct site_counters *join_as_worker(struct agent_thread *self,
-                                            const struct posting *posting, struct seat seat)
+                                            const struct posting *posting, struct team_role role)
 {
     struct team *team = posting->team;
     uint64_t begin = posting->begin;
-    struct late_stretch stretches[3];
-    describe_rest(self, stretches, begin, posting);
+    struct late_interval intervals[3];
+    describe_rest(self, intervals, begin, posting);
     self->ledger.likely_posting = &team->postings[posting == team->postings];
     self->ledger.member.region = self->ledger.serial;
     book_events(self);
 
-    struct agent_thread *_Atomic *slot = member_slot(team, seat.position);
+    struct agent_thread *_Atomic *slot = member_slot(team, role.position);
     if (slot && atomic_load_explicit(slot, memory_order_relaxed) != self)
         atomic_store_explicit(slot, self, memory_order_relaxed);
-    struct site_counters *cell = cell_of_region(self, &team->order.site, seat);
+    struct site_counters *cell = cell_of_region(self, &team->order.site, role);
     if (UNLIKELY(self->shared.began > begin))
-        cell->shared.unborn += self->shared.began - begin;
+        cell->shared.absent += self->shared.began - begin;
 
-    stretches[2] = (struct late_stretch){{cell, STATE_CREATION}, agent_now(), team->ref};
-    catch_up(self, stretches, COUNT_OF(stretches));
+    intervals[2] = (struct late_interval){{cell, STATE_CREATION}, agent_now(), team->ref};
+    catch_up(self, intervals, COUNT_OF(intervals));
     self->shared.transitions++;
     struct arena_position *position = &self->shared.position;
     position->instance = (struct instance_key){.begin = begin, .team = team->ref};
@@ -203,7 +203,7 @@ void team_join(struct agent_thread *self, const struct posting *posting, unsigne
     struct site_counters *cell =
         self->ledger.opened == team
             ? join_as_opener(self, team, size)
-            : join_as_worker(self, posting, (struct seat){team->order.level, position, size});
+            : join_as_worker(self, posting, (struct team_role){team->order.level, position, size});
     cell->shared.count++;
     membership_begin(&self->ledger.member, team, cell);
     self->ledger.repeated_lock.from = NULL;
@@ -275,19 +275,19 @@ void team_close(struct agent_thread *self, struct team *team)
 
     uint64_t share = team->order.level == 1 ? shared_clock_read(now, -1) - team->shared_clock : 0;
     release_workers(team, now);
-    if (!team->opening)
+    if (!team->stats)
         return;
-    team->opening->shared.share += share;
-    opening_add_instance(self, team->opening, team->begin, now);
+    team->stats->shared.share += share;
+    region_stats_add_instance(self, team->stats, team->begin, now);
     if (UNLIKELY(agent.session->follow_span))
-        span_team_end(self, &team->span, team->opening);
+        span_team_end(self, &team->span, team->stats);
 }
 
 void team_settle(struct agent_thread *self, uint64_t now)
 {
-    struct late_stretch stretches[2];
-    describe_rest(self, stretches, now, NULL);
-    ledger_book_late(self, stretches, COUNT_OF(stretches));
+    struct late_interval intervals[2];
+    describe_rest(self, intervals, now, NULL);
+    ledger_book_late(self, intervals, COUNT_OF(intervals));
     self->shared.position.parked = false;
     membership_begin(&self->ledger.member, NULL, self->ledger.serial);
     self->ledger.repeated_lock.from = NULL;

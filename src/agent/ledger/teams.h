@@ -49,7 +49,7 @@ struct team {
     unsigned turn;
     uint64_t begin, end;
     struct site_counters *cell;
-    struct opening *opening;
+    struct region_stats *stats;
     uint64_t shared_clock;
     struct team *inner, *outer;
     struct {

@@ -4,30 +4,31 @@
 
 #include "protocol/arena.h"
 
-// Decides which of a site's calls are timed; see ledger/pace.h.
+// Decides which of a site's calls are timed; see ledger/throttle.h.
 struct timing_throttle {
-    uint32_t skip;        // Calls to leave untimed before the next timed one.
-    uint32_t granted;     // What `skip` started from.
-    uint32_t streak;      // Timed calls in a row that came densely.
-    bool sees_contention; // Its calls only go untimed when their lock looks free.
-    uint8_t distrust;     // Raises the streak that is needed to stop timing.
-    uint8_t excuses;      // Long gaps among untimed calls that may pass without raising it.
+    uint32_t skip;         // Calls to leave untimed before the next timed one.
+    uint32_t granted;      // What `skip` started from.
+    uint32_t streak;       // Timed calls in a row that came densely.
+    bool sees_contention;  // Its calls only go untimed when their lock looks free.
+    uint8_t backoff;       // Raises the streak that is needed to stop timing.
+    uint8_t gap_allowance; // Long gaps among untimed calls that may pass without raising it.
     uint64_t last_timed;
     uint64_t between_calls; // Of the latest run of untimed calls, the time outside them.
 };
 
+// One thread's counters for one site. Variables and comments call them a cell.
 struct site_counters {
-    struct timing_throttle pace;
-    struct arena_cell shared;
+    struct timing_throttle throttle;
+    struct arena_site_counters shared;
     arena_ref ref;
     uint32_t generation; // Of the modules, when `address` was last known to mean `shared.code`.
     const void *address;
     uint64_t context;
     struct site_counters *next_in_bucket;
     // No union: when the arena is full, a region's cell stands in for the sites inside it.
-    struct opening *openings; // Of a region.
-    struct task_detail *task; // Of a task construct.
-    uint64_t untimed_holds;   // Of a lock: those whose estimate is not booked yet.
+    struct region_stats *region_stats; // Of a region.
+    struct task_detail *task;          // Of a task construct.
+    uint64_t untimed_holds;            // Of a lock: those whose estimate is not booked yet.
 };
 
 // Where time is booked.
@@ -73,7 +74,7 @@ struct ompt_notes {
 };
 
 // A wait for a lock, or an atomic section, that begins in one call and ends in another.
-struct paced_call {
+struct throttled_call {
     struct site_counters *cell;        // NULL if none is open.
     struct site_counters *before_cell; // NULL if the call is not timed.
     enum thread_state before_state;
@@ -91,7 +92,7 @@ struct repeated_lock {
 
 struct thread_ledger {
     struct site_counters *cell;
-    uint64_t next_probe;
+    uint64_t next_snapshot;
     uint64_t own_work;           // Of the running task, without the tasks inside it.
     uint64_t not_work;           // Since the CPU clock was last read.
     volatile uint64_t caught_at; // When a sample first fell into the current untimed call.
@@ -101,7 +102,7 @@ struct thread_ledger {
     struct site_counters *serial;
     struct team *opened; // The innermost team that this thread opened and has not closed.
     const struct posting *likely_posting; // Of a worker: the next one of its last team.
-    struct paced_call acquiring, atomic;
+    struct throttled_call acquiring, atomic;
     struct site_counters *holders[MOST_HELD_LOCKS]; // The cells of `position.held`.
     struct repeated_lock repeated_lock;
     enum { CREATION_PLAIN, CREATION_MAY_WAIT_FIRST, CREATION_WAITS_LAST } creation;

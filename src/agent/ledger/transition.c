@@ -68,55 +68,55 @@ static struct absence measure_absence(struct agent_thread *self, uint64_t now)
         self->ledger.disturbed_at = now;
         return absence;
     }
-    // The short waits since the last reading explain a sleep better than this stretch does.
+    // The short waits since the last reading explain a sleep better than this interval does.
     absence.ticks -= LESSER(absence.ticks, self->ledger.not_work);
     if (absence.ticks > 0)
         self->ledger.slept_at = now;
     return absence;
 }
 
-static void find_next_probe(struct thread_ledger *ledger, uint64_t now)
+static void find_next_snapshot(struct thread_ledger *ledger, uint64_t now)
 {
-    const struct probe_grid *grid = &agent.session->probes;
-    unsigned level = probe_level(grid, now);
-    ledger->next_probe = probe_time(grid, level, probe_first_from(grid, level, now));
+    const struct snapshot_grid *grid = &agent.session->snapshots;
+    unsigned level = snapshot_level(grid, now);
+    ledger->next_snapshot = snapshot_time(grid, level, snapshot_first_from(grid, level, now));
 }
 
-static void book_and_report(struct agent_thread *self, const struct late_stretch *late,
+static void book_and_report(struct agent_thread *self, const struct late_interval *late,
                             struct absence absence)
 {
     ledger_relabel(self, late->place);
-    bool probed = late->until > self->ledger.next_probe;
-    if (probed || absence.ticks > 0) {
-        struct arena_stretch stretch = {.from = self->shared.position.since,
-                                        .to = late->until,
-                                        .off_cpu = absence.ticks,
-                                        .cell = late->place.cell->ref,
-                                        .team = late->team,
-                                        .state = late->place.state,
-                                        .switches = absence.ticks ? absence.switches : 0};
-        ring_write(&agent.arena, &self->shared.stretches, &stretch, sizeof stretch, NULL, 0);
+    bool in_snapshots = late->until > self->ledger.next_snapshot;
+    if (in_snapshots || absence.ticks > 0) {
+        struct arena_state_interval interval = {.from = self->shared.position.since,
+                                                .to = late->until,
+                                                .off_cpu = absence.ticks,
+                                                .cell = late->place.cell->ref,
+                                                .team = late->team,
+                                                .state = late->place.state,
+                                                .switches = absence.ticks ? absence.switches : 0};
+        ring_write(&agent.arena, &self->shared.intervals, &interval, sizeof interval, NULL, 0);
     }
-    if (probed)
-        find_next_probe(&self->ledger, late->until);
+    if (in_snapshots)
+        find_next_snapshot(&self->ledger, late->until);
     ledger_book(self, late->until);
 }
 
-uint64_t ledger_book_late(struct agent_thread *self, struct late_stretch *stretches, int count)
+uint64_t ledger_book_late(struct agent_thread *self, struct late_interval *intervals, int count)
 {
     // Times read on other CPUs may be slightly out of order.
     uint64_t since = self->shared.position.since, now = since;
     for (int at = 0; at < count; at++)
-        now = stretches[at].until = GREATER(stretches[at].until, now);
+        now = intervals[at].until = GREATER(intervals[at].until, now);
 
-    bool is_long = now - since >= ledger_scale.long_stretch;
+    bool is_long = now - since >= ledger_scale.long_interval;
     struct absence absence = is_long ? measure_absence(self, now) : (struct absence){0};
     // A waiting thread spins first and sleeps afterwards, so its absence is placed last.
     uint64_t left_at = now - LESSER(absence.ticks, now - since);
     for (int at = 0; at < count; at++) {
         uint64_t from = GREATER(self->shared.position.since, left_at);
-        absence.ticks = stretches[at].until > from ? stretches[at].until - from : 0;
-        book_and_report(self, &stretches[at], absence);
+        absence.ticks = intervals[at].until > from ? intervals[at].until - from : 0;
+        book_and_report(self, &intervals[at], absence);
     }
     if (is_long)
         self->ledger.not_work = 0;
@@ -125,13 +125,14 @@ uint64_t ledger_book_late(struct agent_thread *self, struct late_stretch *stretc
 
 void ledger_book_noteworthy(struct agent_thread *self, uint64_t until)
 {
-    struct late_stretch stretch = {ledger_target(self), until, self->shared.position.instance.team};
-    ledger_book_late(self, &stretch, 1);
+    struct late_interval interval = {ledger_target(self), until,
+                                     self->shared.position.instance.team};
+    ledger_book_late(self, &interval, 1);
 }
 
 void ledger_start_clocks(struct agent_thread *self)
 {
     read_clocks(self, agent_now());
     switches_since_last_asked(&self->ledger);
-    find_next_probe(&self->ledger, self->shared.position.since);
+    find_next_snapshot(&self->ledger, self->shared.position.since);
 }

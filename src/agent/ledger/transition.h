@@ -3,12 +3,12 @@
 
 #include "agent/thread.h"
 
-// Durations in ticks, fixed when the image's first thread begins.
+// Durations in ticks, fixed when the process's first thread begins.
 extern INTERNAL struct ledger_scale {
     uint64_t microsecond;
-    uint64_t long_stretch; // After one this long, the thread's CPU clock is read.
+    uint64_t long_interval; // After one this long, the thread's CPU clock is read.
     uint64_t clock_read;
-    uint64_t hook_residue; // What the hooks at its two ends add to a stretch of work.
+    uint64_t hook_residue; // What the hooks at its two ends add to an interval of work.
 } ledger_scale;
 
 static inline struct charge_target ledger_target(const struct agent_thread *self)
@@ -41,24 +41,24 @@ static inline void ledger_book(struct agent_thread *self, uint64_t until)
     self->ledger.own_work += ticks - residue;
 }
 
-// A stretch that is booked after the fact.
-struct late_stretch {
+// An interval that is booked after the fact.
+struct late_interval {
     struct charge_target place;
     uint64_t until;
     arena_ref team;
 };
 
-// Books stretches that follow one another from the last transition to the present.
+// Books intervals that follow one another from the last transition to the present.
 // Returns how much of them the thread is known to have been preempted.
-uint64_t ledger_book_late(struct agent_thread *self, struct late_stretch *stretches, int count);
+uint64_t ledger_book_late(struct agent_thread *self, struct late_interval *intervals, int count);
 void ledger_book_noteworthy(struct agent_thread *self, uint64_t until);
 void ledger_start_clocks(struct agent_thread *self);
 
-// Whether the time up to `now` holds a probe instant, or is long enough to have left the CPU.
+// Whether the time up to `now` holds a snapshot instant, or is long enough to have left the CPU.
 static inline bool ledger_is_noteworthy(const struct agent_thread *self, uint64_t now)
 {
-    return now > self->ledger.next_probe ||
-           now - self->shared.position.since >= ledger_scale.long_stretch;
+    return now > self->ledger.next_snapshot ||
+           now - self->shared.position.since >= ledger_scale.long_interval;
 }
 
 static inline void ledger_move_at(struct agent_thread *self, struct charge_target to, uint64_t now)

@@ -1,8 +1,8 @@
 // Loops, sections and the barriers inside a region.
 #pragma once
 
-#include "agent/ledger/pace.h"
 #include "agent/ledger/span.h"
+#include "agent/ledger/throttle.h"
 
 // From the last transition on, the thread's time is booked to the loop or sections.
 static ALWAYS_INLINE void workshare_adopt(struct agent_thread *self, struct site_counters *cell)
@@ -47,26 +47,26 @@ static ALWAYS_INLINE struct charge_target workshare_leave(struct agent_thread *s
 }
 
 // A cancelled loop ends here too. Only a barrier that closes nothing can go untimed.
-static ALWAYS_INLINE struct paced_call barrier_begin(struct agent_thread *self,
-                                                     struct site_counters *cell)
+static ALWAYS_INLINE struct throttled_call barrier_begin(struct agent_thread *self,
+                                                         struct site_counters *cell)
 {
     struct membership *member = &self->ledger.member;
     if (cell->shared.kind == SITE_BARRIER && !member->workshare && !member->span_task)
-        return paced_begin(self, cell, STATE_IMBALANCE);
+        return throttled_begin(self, cell, STATE_IMBALANCE);
     struct charge_target after = workshare_leave(self);
     ledger_move(self, (struct charge_target){cell, STATE_IMBALANCE});
     if (UNLIKELY(member->span_task))
         span_barrier_arrive(self);
-    return (struct paced_call){NULL, after.cell, after.state};
+    return (struct throttled_call){NULL, after.cell, after.state};
 }
 
-static ALWAYS_INLINE void barrier_end(struct agent_thread *self, struct paced_call wait)
+static ALWAYS_INLINE void barrier_end(struct agent_thread *self, struct throttled_call wait)
 {
     if (wait.cell) {
-        paced_end(self, wait, STATE_IMBALANCE);
+        throttled_end(self, wait, STATE_IMBALANCE);
         return;
     }
     if (UNLIKELY(self->ledger.member.span_task))
         span_barrier_leave(self);
-    ledger_move(self, paced_before(wait));
+    ledger_move(self, throttled_before(wait));
 }

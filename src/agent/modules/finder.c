@@ -134,7 +134,7 @@ static void choose_finder(void)
 void finder_refresh(void)
 {
     // In a fork child, the loader's lock may be held by a thread that no longer exists.
-    bool forked = agent.image && agent.image->forked;
+    bool forked = agent.process && agent.process->forked;
     if (!finder_chosen)
         choose_finder();
     else if (!find_object && !forked)

@@ -60,7 +60,7 @@ static arena_ref path_of(const struct loaded_file *file)
     if (!path || read_mapped_path(file, path))
         return agent_ref(path);
     if (!file->name[0])
-        return agent.image->executable;
+        return agent.process->executable;
     long length = file->name[0] == '/' ? 0 : KERNEL(getcwd, path, (size_t)PATH_MAX);
     text_put(length > 0 ? text_put(path + length - 1, "/") : path, file->name);
     return agent_ref(path);
@@ -86,7 +86,7 @@ static struct registered_module *describe(const struct loaded_file *file, struct
     entry->shared.build_id_bytes = (uint8_t)id.size;
     if (id.size)
         memcpy(entry->shared.build_id, id.bytes, id.size);
-    list_push(&agent.image->modules, entry, &entry->shared.next);
+    list_push(&agent.process->modules, entry, &entry->shared.next);
     return entry;
 }
 

@@ -13,7 +13,7 @@ struct ompt_frame {
     union {
         struct {
             struct charge_target after;
-            struct paced_call barrier;
+            struct throttled_call barrier;
             // For the span, the first of those that a taskwait names.
             int dependence_count;
             struct ompt_dependence dependences[6];

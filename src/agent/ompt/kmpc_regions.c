@@ -125,11 +125,11 @@ static ALWAYS_INLINE word dispatch_next(enum entry_point entry, const void *from
     struct site_counters *cell = self ? self->ledger.member.workshare : NULL;
     if (!cell)
         return CALL_WORDS(real, 6);
-    struct paced_call request = paced_begin(self, cell, STATE_SCHEDULING);
+    struct throttled_call request = throttled_begin(self, cell, STATE_SCHEDULING);
     self->ledger.ompt.dispatching = true;
     word result = CALL_WORDS(real, 6);
     self->ledger.ompt.dispatching = false;
-    paced_end(self, request, STATE_SCHEDULING);
+    throttled_end(self, request, STATE_SCHEDULING);
     if ((int)result)
         cell->shared.chunks++;
     else

@@ -49,14 +49,14 @@ void on_mutex_acquire(int kind, unsigned hint IGNORED, unsigned implementation I
     // The last one was a test after all, so the time since then was the program's own.
     if (UNLIKELY(ledger->acquiring.cell) && ledger->acquiring.before_cell &&
         ledger->cell == ledger->acquiring.cell)
-        ledger_relabel(self, paced_before(ledger->acquiring));
+        ledger_relabel(self, throttled_before(ledger->acquiring));
     struct site_counters *cell = cell_of_lock(self, kind, lock, code);
     if (UNLIKELY(kind == OMPT_MUTEX_ATOMIC)) {
         cell->shared.count++;
-        paced_keep(&ledger->atomic, paced_begin(self, cell, STATE_ATOMIC));
+        throttled_keep(&ledger->atomic, throttled_begin(self, cell, STATE_ATOMIC));
     } else {
-        enum lock_look look = kind == OMPT_MUTEX_ORDERED ? LOCK_TAKEN : LOCK_UNSEEN;
-        paced_keep(&ledger->acquiring, lock_wait_begin(self, cell, lock, look));
+        enum lock_hint lock_hint = kind == OMPT_MUTEX_ORDERED ? LOCK_TAKEN : LOCK_UNSEEN;
+        throttled_keep(&ledger->acquiring, lock_wait_begin(self, cell, lock, lock_hint));
     }
 }
 
@@ -65,7 +65,7 @@ void on_mutex_acquired(int kind, uint64_t lock, const void *code)
     struct agent_thread *self = thread_self();
     if (!self || kind == OMPT_MUTEX_ATOMIC)
         return;
-    struct paced_call *wait = &self->ledger.acquiring;
+    struct throttled_call *wait = &self->ledger.acquiring;
     if (LIKELY(wait->cell))
         lock_acquired(self, *wait, lock);
     else
@@ -83,7 +83,7 @@ void on_mutex_released(int kind, uint64_t lock, const void *code IGNORED)
         if (!lock_release_untimed(self, lock))
             lock_release(self, lock);
     } else if (self->ledger.atomic.cell) {
-        paced_end(self, self->ledger.atomic, STATE_ATOMIC);
+        throttled_end(self, self->ledger.atomic, STATE_ATOMIC);
         self->ledger.atomic.cell = NULL;
     }
 }

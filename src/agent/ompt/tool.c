@@ -80,7 +80,7 @@ static int initialize(ompt_lookup *lookup, int initial_device IGNORED, ompt_data
     if (refused)
         agent_count_trouble(TROUBLE_OMPT_INCOMPLETE);
     ompt_is_active = true;
-    agent.image->methods |= METHOD_OMPT;
+    agent.process->methods |= METHOD_OMPT;
     return 1;
 }
 

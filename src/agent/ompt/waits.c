@@ -39,7 +39,7 @@ static void begin_wait(struct agent_thread *self, int kind, const void *code)
     if (kind == OMPT_SYNC_TASKWAIT || kind == OMPT_SYNC_TASKGROUP)
         frame->after = ledger_enter(self, cell, STATE_TASK_WAIT);
     else
-        paced_keep(&frame->barrier, barrier_begin(self, cell));
+        throttled_keep(&frame->barrier, barrier_begin(self, cell));
 }
 
 static void end_wait(struct agent_thread *self, int kind)

@@ -1,8 +1,8 @@
 #include "agent/process/descriptors.h"
 
-#include "agent/process/image.h"
 #include "agent/process/kernel.h"
 #include "agent/process/libc.h"
+#include "agent/process/session.h"
 
 #include <sys/resource.h>
 
@@ -15,37 +15,37 @@ static void nap(void)
     KERNEL(nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
 }
 
-static struct descriptor_loan borrow(int most_naps)
+static struct descriptor_guard borrow(int most_naps)
 {
     // A handler that closed a file on this thread would wait for ever.
-    struct descriptor_loan loan = {.signal_mask = kernel_mask(SIG_BLOCK, UINT64_MAX)};
+    struct descriptor_guard guard = {.signal_mask = kernel_mask(SIG_BLOCK, UINT64_MAX)};
     borrowers++;
-    for (int naps = 0; !(loan.granted = changers == 0) && naps < most_naps; naps++)
+    for (int naps = 0; !(guard.granted = changers == 0) && naps < most_naps; naps++)
         nap();
-    return loan;
+    return guard;
 }
 
-struct descriptor_loan descriptors_borrow(void)
+struct descriptor_guard descriptors_acquire(void)
 {
     return borrow(MOST_NAPS);
 }
 
-struct descriptor_loan descriptors_borrow_if_free(void)
+struct descriptor_guard descriptors_acquire_if_free(void)
 {
     return borrow(0);
 }
 
-void descriptors_return(struct descriptor_loan *loan)
+void descriptors_release(struct descriptor_guard *guard)
 {
     borrowers--;
-    kernel_mask(SIG_SETMASK, loan->signal_mask);
+    kernel_mask(SIG_SETMASK, guard->signal_mask);
 }
 
 size_t descriptors_read_file(const char *path, char *text, size_t size)
 {
-    BORROW_DESCRIPTORS(loan);
+    GUARD_DESCRIPTORS(guard);
     long length = 0;
-    int file = loan.granted ? kernel_open(path, O_RDONLY) : -1;
+    int file = guard.granted ? kernel_open(path, O_RDONLY) : -1;
     if (file >= 0) {
         length = KERNEL(read, file, text, size - 1);
         KERNEL(close, file);
@@ -58,10 +58,10 @@ size_t descriptors_read_file(const char *path, char *text, size_t size)
 // A vfork child sees these counters, but has descriptors of its own.
 static bool are_borrowed(void)
 {
-    return borrowers > 0 && image_is_this_process();
+    return borrowers > 0 && session_has_this_process();
 }
 
-void descriptors_await_return(void)
+void descriptors_await_release(void)
 {
     while (are_borrowed())
         nap();
@@ -76,7 +76,7 @@ static void begin_change(void)
 {
     for (changers++; are_borrowed(); changers++) {
         changers--;
-        descriptors_await_return();
+        descriptors_await_release();
     }
 }
 
@@ -89,7 +89,7 @@ static int end_change(int result)
 // It may block for long or be cancelled, so borrowers do not wait for it in turn.
 EXPORTED int WRAPPER(close)(int file)
 {
-    descriptors_await_return();
+    descriptors_await_release();
     return REAL(close)(file);
 }
 

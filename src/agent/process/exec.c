@@ -16,7 +16,7 @@ static void before_exec(void)
 {
     if (agent_runs_here()) {
         threads_note_last_usage();
-        agent.image->exec_began = agent_now();
+        agent.process->exec_began = agent_now();
     }
     masks_give_way();
     actions_before_exec();
@@ -25,7 +25,7 @@ static void before_exec(void)
 static int after_failed_exec(int result)
 {
     if (agent_runs_here())
-        agent.image->exec_began = 0;
+        agent.process->exec_began = 0;
     actions_after_failed_exec();
     masks_take_back();
     return result;

@@ -1,8 +1,8 @@
 #include "agent/process/fork.h"
 
 #include "agent/process/descriptors.h"
-#include "agent/process/image.h"
 #include "agent/process/kernel.h"
+#include "agent/process/session.h"
 #include "agent/process/startup.h"
 #include "agent/signals/masks.h"
 #include "agent/threads/records.h"
@@ -22,8 +22,8 @@ static void before_fork(void)
     forking.under_way = true;
     forking.was_blocked = kernel_mask(SIG_BLOCK, SAMPLE_SIGNAL_BIT) & SAMPLE_SIGNAL_BIT;
     forking.record = thread_set_aside();
-    forking.copy = forking.record ? image_copy() : (struct arena){0};
-    descriptors_await_return();
+    forking.copy = forking.record ? session_copy_arena() : (struct arena){0};
+    descriptors_await_release();
 }
 
 static void finish(void)
@@ -45,7 +45,7 @@ static void leave_parent(bool recorded)
     int saved_errno = errno;
     finish();
     descriptors_reset_after_fork();
-    image_leave_parent(forking.copy);
+    session_leave_parent(forking.copy);
     thread_begin_after_fork(forking.record, agent_restart_after_fork(recorded));
     errno = saved_errno;
 }

@@ -4,9 +4,9 @@
 #include "agent/modules/notes.h"
 #include "agent/modules/registry.h"
 #include "agent/process/fork.h"
-#include "agent/process/image.h"
 #include "agent/process/kernel.h"
 #include "agent/process/libc.h"
+#include "agent/process/session.h"
 #include "agent/signals/actions.h"
 #include "agent/threads/records.h"
 #include "protocol/agent_note.h"
@@ -26,10 +26,10 @@ static bool program_has_another_agent(void)
 static bool start(void)
 {
     libc_find_all();
-    if (!image_find_session())
+    if (!session_find())
         return false;
     finder_refresh();
-    if (program_has_another_agent() || !threads_prepare() || !fork_watch() || !image_open(false))
+    if (program_has_another_agent() || !threads_prepare() || !fork_watch() || !session_join(false))
         return false;
     actions_install_handler();
     return true;
@@ -59,16 +59,16 @@ bool agent_runs_here(void)
 {
     if (stage != RUNNING)
         return false;
-    if (image_is_this_process())
+    if (session_has_this_process())
         return true;
-    if (image_is_inherited())
+    if (session_is_inherited())
         leave_unseen_child();
     return false;
 }
 
 bool agent_restart_after_fork(bool wanted)
 {
-    if (!wanted || stage != RUNNING || !image_open(true)) {
+    if (!wanted || stage != RUNNING || !session_join(true)) {
         stage = ASIDE;
         return false;
     }
@@ -88,7 +88,7 @@ __attribute__((destructor)) static void on_exit_call(void)
     if (!agent_runs_here())
         return;
     threads_note_last_usage();
-    agent.image->exited = agent_now();
+    agent.process->exited = agent_now();
 }
 
 EXPORTED void WRAPPER(_exit)(int status)

@@ -1,4 +1,4 @@
-// Starts the agent, once in each process image, from whichever caller comes first: a library's
+// Starts the agent, once in each process, from whichever caller comes first: a library's
 // constructor may call a wrapper before the agent's own constructor has run.
 #pragma once
 

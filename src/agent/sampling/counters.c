@@ -41,9 +41,9 @@ void counters_open(struct counters *counters)
     for (unsigned at = 0; at < LESSER(agent.session->event_count, SESSION_MOST_EVENTS); at++) {
         if (agent.session->events[at].period != 0)
             continue;
-        BORROW_DESCRIPTORS(loan);
+        GUARD_DESCRIPTORS(guard);
         struct counter *counter = &counters->each[at];
-        counter->file = loan.granted ? open_counter(&agent.session->events[at]) : -1;
+        counter->file = guard.granted ? open_counter(&agent.session->events[at]) : -1;
         if (!(counter->id = id_of(counter->file)))
             agent_count_trouble(TROUBLE_NO_EVENT);
     }
@@ -54,8 +54,8 @@ void counters_close(struct counters *counters)
     for (struct counter *at = counters->each; at < counters->each + SESSION_MOST_EVENTS; at++) {
         if (!at->id)
             continue;
-        BORROW_DESCRIPTORS(loan);
-        if (loan.granted && id_of(at->file) == at->id)
+        GUARD_DESCRIPTORS(guard);
+        if (guard.granted && id_of(at->file) == at->id)
             KERNEL(close, at->file);
     }
 }
@@ -67,8 +67,8 @@ static bool read_count(const struct counter *counter, uint64_t *count)
     struct {
         uint64_t count, enabled, running;
     } reading;
-    BORROW_DESCRIPTORS(loan);
-    if (!loan.granted || id_of(counter->file) != counter->id ||
+    GUARD_DESCRIPTORS(guard);
+    if (!guard.granted || id_of(counter->file) != counter->id ||
         KERNEL(read, counter->file, &reading, sizeof reading) != sizeof reading)
         return false;
     uint64_t missed = (reading.enabled - reading.running) / (reading.running / WHOLE + 1);

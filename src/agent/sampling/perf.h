@@ -1,4 +1,4 @@
-// Perf events on the calling thread. Call these under a loan of descriptors.
+// Perf events on the calling thread. Call these under a descriptor guard.
 #pragma once
 
 #include "protocol/session.h"

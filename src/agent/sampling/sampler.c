@@ -1,8 +1,8 @@
 #include "agent/sampling/sampler.h"
 
 #include "agent/modules/finder.h"
-#include "agent/process/image.h"
 #include "agent/process/kernel.h"
+#include "agent/process/session.h"
 #include "agent/sampling/state.h"
 #include "agent/thread.h"
 #include "agent/threads/stack_bounds.h"
@@ -110,12 +110,12 @@ uint64_t sampler_switch_mark(const struct agent_thread *self)
 {
     const volatile struct perf_event_mmap_page *page =
         self->sampler ? self->sampler->triggers.task_clock : NULL;
-    if (!page || image_is_inherited())
+    if (!page || session_is_inherited())
         return 0;
     return (uint64_t)self->sampler->triggers.task_clock_changes << 32 | page->lock;
 }
 
-void sampler_book_events(struct agent_thread *self, struct arena_cell *cell)
+void sampler_book_events(struct agent_thread *self, struct arena_site_counters *cell)
 {
     if (!self->sampler)
         return;

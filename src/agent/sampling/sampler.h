@@ -26,4 +26,4 @@ void sampler_report_opener(struct agent_thread *self, const struct arena_sample 
 // Changes whenever the thread has been off its CPU; 0 if that is unknown. Makes no system call.
 uint64_t sampler_switch_mark(const struct agent_thread *self);
 // Adds the events counted since the last call to a region or serial cell.
-void sampler_book_events(struct agent_thread *self, struct arena_cell *cell);
+void sampler_book_events(struct agent_thread *self, struct arena_site_counters *cell);

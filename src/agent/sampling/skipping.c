@@ -7,8 +7,8 @@ enum {
     // Skipping ends when more than one tick in so many is in the kernel. Nor does one skip cover
     // more than that part of the thread's time so far, which bounds what can stay unplaced.
     RARE = 48,
-    CALM_ENOUGH = 2 * RARE,
-    MOST_CALM = 4 * RARE,
+    SCORE_TO_SKIP = 2 * RARE,
+    MOST_USER_SCORE = 4 * RARE,
     MOST_STRAY_TICKS = 2, // More in one skip are a phase of their own.
     LEAST_SKIP = 3,
     MOST_SKIP = 16,
@@ -17,7 +17,7 @@ enum {
 static unsigned choose_skip(const struct skipper *skipper)
 {
     uint64_t most = LESSER(skipper->ticks_seen / RARE, MOST_SKIP);
-    if (skipper->calm < CALM_ENOUGH || most < LEAST_SKIP)
+    if (skipper->user_score < SCORE_TO_SKIP || most < LEAST_SKIP)
         return 0;
     // The random part keeps a periodic program from hiding.
     return (unsigned)(most - hash_mix(skipper->ticks_seen) % (most / 2 + 1));
@@ -39,8 +39,8 @@ static uint64_t end_skip(struct skipper *skipper, uint64_t user_ticks, uint64_t 
 uint64_t skipper_on_signal(struct skipper *skipper, uint64_t user_ticks, uint64_t kernel_ticks,
                            uint64_t kernel_weight)
 {
-    int64_t calm = skipper->calm + (int64_t)user_ticks - RARE * (int64_t)kernel_ticks;
-    skipper->calm = LESSER(GREATER(calm, 0), MOST_CALM);
+    int64_t user_score = skipper->user_score + (int64_t)user_ticks - RARE * (int64_t)kernel_ticks;
+    skipper->user_score = LESSER(GREATER(user_score, 0), MOST_USER_SCORE);
     skipper->ticks_seen += user_ticks + kernel_ticks;
     if (skipper->skip > 0)
         return end_skip(skipper, user_ticks, kernel_ticks, kernel_weight);

@@ -12,7 +12,8 @@
 struct skipper {
     unsigned skip;   // Ticks that are to pass without a signal from now.
     bool after_skip; // The next signal is the second of two.
-    int64_t calm; // Rises with each tick in user mode, and falls faster with those in the kernel.
+    int64_t
+        user_score; // Rises with each tick in user mode, and falls faster with those in the kernel.
     uint64_t ticks_seen;
     uint64_t unplaced; // Kernel time from stray ticks among the skipped ones.
     uint64_t onset;    // That of a longer phase. It stays unsampled unless the phase goes on.

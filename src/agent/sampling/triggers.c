@@ -76,8 +76,8 @@ static int open_task_clock(uint64_t period_ns)
 // The task clock's descriptor stays open meanwhile, so that no event gets the same number.
 static void start_perf(struct triggers *triggers, uint64_t period_ns)
 {
-    BORROW_DESCRIPTORS(loan);
-    if (!loan.granted)
+    GUARD_DESCRIPTORS(guard);
+    if (!guard.granted)
         return;
     int file = agent.session->trigger == TRIGGER_PERF ? open_task_clock(period_ns) : -1;
     triggers->task_clock = perf_raise_signals(file, page_bytes());
@@ -107,8 +107,8 @@ bool triggers_change_period(struct triggers *triggers, uint64_t period_ns)
     // A program that has since entered a sandbox may be killed for the call.
     if (KERNEL(prctl, PR_GET_SECCOMP) != triggers->seccomp_mode)
         return false;
-    SCOPED(descriptors_return) struct descriptor_loan loan = descriptors_borrow_if_free();
-    if (!loan.granted || !triggers->task_clock)
+    SCOPED(descriptors_release) struct descriptor_guard guard = descriptors_acquire_if_free();
+    if (!guard.granted || !triggers->task_clock)
         return false;
     int file = open_task_clock(period_ns);
     void *page = perf_raise_signals(file, page_bytes());

@@ -7,7 +7,7 @@ enum {
     // time far better than ticks measure the kernel's, so the kernel's samples take most of it.
     USER_HORIZON = 32,
     KERNEL_HORIZON = 4,
-    MOST_PERIODS_OWED = 8,
+    MOST_PERIODS_UNWEIGHED = 8,
     GAP_TICKS = 3, // So many in user mode without a signal mean that it was blocked.
     MOST_MISSED_TICKS = 8,
     AMPLE_SAMPLES = 100,
@@ -19,7 +19,7 @@ void weigher_start(struct weigher *weigher, struct cpu_times now)
 {
     weigher->ticked = weigher->task_clock_fired = false;
     weigher->seen = now;
-    weigher->owed = weigher->to_correct = 0;
+    weigher->unweighed = weigher->to_correct = 0;
     weigher->skipper = (struct skipper){0};
 }
 
@@ -46,7 +46,7 @@ static uint64_t book(struct weigher *weigher, uint64_t time, int64_t horizon)
     int64_t whole = GREATER(horizon * longest_period(weigher) / WHOLE, 1);
     int64_t correction = within(weigher->to_correct * (recent / WHOLE) / whole, recent * 3 / 4);
     weigher->to_correct -= correction;
-    weigher->owed -= (int64_t)time + correction;
+    weigher->unweighed -= (int64_t)time + correction;
     return time + (uint64_t)correction;
 }
 
@@ -69,10 +69,11 @@ static struct tick_weights beside_task_clock(struct weigher *weigher, struct tic
     found.user = weigher->task_clock_fired ? 0 : LESSER(found.user, weigher->tick);
     found.user = book(weigher, found.user, USER_HORIZON);
     found.kernel = book(weigher, found.kernel, KERNEL_HORIZON);
-    weigher->owed = within(weigher->owed, MOST_PERIODS_OWED * longest_period(weigher));
+    weigher->unweighed =
+        within(weigher->unweighed, MOST_PERIODS_UNWEIGHED * longest_period(weigher));
     // A tick stands in the middle of its time, so half of it is still to come.
     weigher->to_correct =
-        weigher->owed + (int64_t)LESSER(found.user + found.kernel, weigher->tick) / 2;
+        weigher->unweighed + (int64_t)LESSER(found.user + found.kernel, weigher->tick) / 2;
     return found;
 }
 
@@ -96,15 +97,15 @@ struct tick_weights weigher_on_tick(struct weigher *weigher, struct cpu_times no
         return (struct tick_weights){0};
     uint64_t ran = advance(&weigher->seen.exact, now.exact);
     // Over skipped ticks, the task clock's signals show whether any could arrive.
-    uint64_t vouched = LESSER(weigher->skipper.skip * weigher->tick,
+    uint64_t skipped = LESSER(weigher->skipper.skip * weigher->tick,
                               (weigher->samples_since_tick + 1) * weigher->period);
     weigher->samples_since_tick = 0;
-    if (user > vouched + GAP_TICKS * weigher->tick) {
-        weigher->owed = weigher->to_correct = 0;
+    if (user > skipped + GAP_TICKS * weigher->tick) {
+        weigher->unweighed = weigher->to_correct = 0;
         weigher->skipper.skip = 0;
         return (struct tick_weights){0};
     }
-    weigher->owed += (int64_t)ran;
+    weigher->unweighed += (int64_t)ran;
 
     // A thread that shares its CPU or sleeps often can run between ticks. The first tick counts in
     // full, to make up for the time after the last.

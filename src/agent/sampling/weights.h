@@ -28,8 +28,8 @@ struct weigher {
     bool ticked, task_clock_fired;
     unsigned samples_since_tick, samples_at_period, slowings;
     struct cpu_times seen;
-    int64_t owed;       // Time up to the last tick, less all weights so far.
-    int64_t to_correct; // What is left of `owed` as that tick found it.
+    int64_t unweighed;  // Time up to the last tick, less all weights so far.
+    int64_t to_correct; // What is left of `unweighed` as that tick found it.
     uint64_t user_since_sample, user_since_due;
     struct skipper skipper;
 };

@@ -1,8 +1,8 @@
 #include "agent/signals/actions.h"
 
 #include "agent/modules/notes.h"
-#include "agent/process/image.h"
 #include "agent/process/libc.h"
+#include "agent/process/session.h"
 #include "agent/sampling/sampler.h"
 #include "agent/sampling/triggers.h"
 #include "agent/signals/masks.h"
@@ -88,13 +88,13 @@ void actions_install_handler(void)
 
 void actions_before_exec(void)
 {
-    if (installed && image_is_this_process() && program_action->sa_handler == SIG_IGN)
+    if (installed && session_has_this_process() && program_action->sa_handler == SIG_IGN)
         __sigaction(SAMPLE_SIGNAL, program_action, NULL);
 }
 
 void actions_after_failed_exec(void)
 {
-    if (installed && image_is_this_process() && program_action->sa_handler == SIG_IGN)
+    if (installed && session_has_this_process() && program_action->sa_handler == SIG_IGN)
         set_program_action(program_action);
 }
 
@@ -119,7 +119,7 @@ static bool is_gos_handler(const struct sigaction *action)
 static int change_sample_action(const struct sigaction *wanted, struct sigaction *previous)
 {
     struct sigaction old = *program_action;
-    if (!image_is_this_process()) {
+    if (!session_has_this_process()) {
         struct sigaction real = {0};
         __sigaction(SAMPLE_SIGNAL, wanted, &real);
         old = real.sa_sigaction == on_signal ? old : real;
@@ -140,7 +140,7 @@ static int change_other_action(int number, const struct sigaction *wanted,
     uint64_t bit = SIGNAL_BIT(number);
     bool was_extended = masks_extended & bit;
     bool extend = wanted && wanted->sa_flags & SA_ONSTACK &&
-                  !sigismember(&wanted->sa_mask, SAMPLE_SIGNAL) && image_is_this_process();
+                  !sigismember(&wanted->sa_mask, SAMPLE_SIGNAL) && session_has_this_process();
     struct sigaction extended;
     if (extend) {
         extended = *wanted;
@@ -150,7 +150,7 @@ static int change_other_action(int number, const struct sigaction *wanted,
         return -1;
     if (previous && was_extended)
         sigdelset(&previous->sa_mask, SAMPLE_SIGNAL);
-    if (wanted && extend != was_extended && image_is_this_process())
+    if (wanted && extend != was_extended && session_has_this_process())
         masks_extended ^= bit;
     return 0;
 }

@@ -1,7 +1,7 @@
 #include "agent/signals/masks.h"
 
-#include "agent/process/image.h"
 #include "agent/process/libc.h"
+#include "agent/process/session.h"
 #include "agent/sampling/sampler.h"
 #include "agent/signals/actions.h"
 #include "agent/thread.h"
@@ -54,7 +54,7 @@ void masks_resume_pretence(uint64_t pretence)
 // A vfork child is not sampled, so it gets the program's mask at its first call and keeps it.
 static bool is_managed(void)
 {
-    if (!thread.managed || image_is_this_process())
+    if (!thread.managed || session_has_this_process())
         return thread.managed;
     pid_t pid = (pid_t)KERNEL(getpid);
     if (thread.vfork_pid != pid && is_pretending())

@@ -1,7 +1,7 @@
 #include "agent/signals/signal_stack.h"
 
-#include "agent/process/image.h"
 #include "agent/process/libc.h"
+#include "agent/process/session.h"
 #include "agent/signals/masks.h"
 #include "protocol/thread_limit.h"
 
@@ -79,7 +79,7 @@ EXPORTED int WRAPPER(sigaltstack)(const stack_t *wanted, stack_t *previous)
         *previous = thread.programs;
         previous->ss_flags |= on_stack;
     }
-    if (result == 0 && wanted && image_is_this_process())
+    if (result == 0 && wanted && session_has_this_process())
         choose_stack();
     kernel_mask(SIG_SETMASK, mask);
     return result;

@@ -15,7 +15,7 @@ static int take_signal(const sigset_t *set, siginfo_t *info, const struct timesp
     int number;
     do
         number = REAL(sigtimedwait)(set, info, timeout);
-    while (number == SAMPLE_SIGNAL && agent.image && triggers_sent(info));
+    while (number == SAMPLE_SIGNAL && agent.process && triggers_sent(info));
     if (number == SAMPLE_SIGNAL)
         masks_take_back();
     return number;
@@ -54,7 +54,7 @@ struct wait {
 static const sigset_t *begin_wait(struct wait *wait, const sigset_t *mask)
 {
     wait->changed = false;
-    if (!mask || !agent.image)
+    if (!mask || !agent.process)
         return mask;
     wait->mask = *mask;
     if (actions_program_handles_signal()) {

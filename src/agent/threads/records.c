@@ -16,7 +16,7 @@
 #include <pthread.h>
 #include <string.h>
 
-enum { SAMPLE_RING_BYTES = 256 << 10, STRETCH_RING_BYTES = 128 << 10 };
+enum { SAMPLE_RING_BYTES = 256 << 10, INTERVAL_RING_BYTES = 128 << 10 };
 
 __thread struct agent_thread *agent_thread;
 
@@ -26,7 +26,7 @@ static pthread_key_t ending_key;
 
 static struct thread_slot *reuse_slot(void)
 {
-    struct arena_thread *thread = agent_record(agent.image->threads);
+    struct arena_thread *thread = agent_record(agent.process->threads);
     for (; thread; thread = agent_record(thread->next)) {
         uint32_t expected = THREAD_FREE;
         if (thread->use == THREAD_FREE &&
@@ -39,16 +39,16 @@ static struct thread_slot *reuse_slot(void)
 static struct thread_slot *add_slot(void)
 {
     struct thread_slot *slot =
-        agent_allocate(sizeof *slot + SAMPLE_RING_BYTES + STRETCH_RING_BYTES);
+        agent_allocate(sizeof *slot + SAMPLE_RING_BYTES + INTERVAL_RING_BYTES);
     if (!slot)
         return NULL;
     struct arena_thread *thread = &slot->thread.shared;
     thread->use = THREAD_STARTING;
     thread->samples.buffer = agent_ref(slot + 1);
     thread->samples.bytes = SAMPLE_RING_BYTES;
-    thread->stretches.buffer = thread->samples.buffer + SAMPLE_RING_BYTES;
-    thread->stretches.bytes = STRETCH_RING_BYTES;
-    list_push(&agent.image->threads, thread, &thread->next);
+    thread->intervals.buffer = thread->samples.buffer + SAMPLE_RING_BYTES;
+    thread->intervals.bytes = INTERVAL_RING_BYTES;
+    list_push(&agent.process->threads, thread, &thread->next);
     return slot;
 }
 
@@ -59,7 +59,7 @@ static void clear(struct arena_thread *thread)
         .use = THREAD_STARTING,
         .next = thread->next,
         .samples = {.buffer = thread->samples.buffer, .bytes = SAMPLE_RING_BYTES},
-        .stretches = {.buffer = thread->stretches.buffer, .bytes = STRETCH_RING_BYTES},
+        .intervals = {.buffer = thread->intervals.buffer, .bytes = INTERVAL_RING_BYTES},
     };
     memcpy(thread, &fresh, sizeof fresh);
 }
@@ -72,7 +72,7 @@ struct thread_slot *thread_reserve(const struct thread_origin *origin)
     else if (!(slot = add_slot()))
         return NULL;
     slot->origin = *origin;
-    slot->thread.shared.serial = ++agent.image->thread_serials;
+    slot->thread.shared.serial = ++agent.process->thread_serials;
     slot->thread.shared.start_routine = origin->routine ? modules_code_ref(origin->routine) : 0;
     return slot;
 }
@@ -153,7 +153,7 @@ void thread_begin_after_fork(struct agent_thread *inherited, bool agent_runs)
         // A child that goes unrecorded may share its parent's descriptors.
         sampler_drop_inherited(inherited, agent_runs);
         // Its references would now lead into the child's arena.
-        inherited->shared.stretches.bytes = 0;
+        inherited->shared.intervals.bytes = 0;
     }
     struct thread_slot *slot = agent_runs ? thread_reserve(&(struct thread_origin){0}) : NULL;
     if (slot)
@@ -194,7 +194,7 @@ void threads_note_last_usage(void)
     actions_check_handler();
     if (agent_thread && agent.session->event_count > 0)
         sampler_book_events(agent_thread, &agent_thread->ledger.member.region->shared);
-    struct arena_thread *thread = agent_record(agent.image->threads);
+    struct arena_thread *thread = agent_record(agent.process->threads);
     for (; thread; thread = agent_record(thread->next))
         if (thread->use == THREAD_LIVE)
             usage_read(thread, &thread->last_usage);

@@ -31,5 +31,5 @@ void thread_take_back(struct agent_thread *record);
 // In a fork child, with the copy of the record that this thread had in the parent, or NULL.
 void thread_begin_after_fork(struct agent_thread *inherited, bool agent_runs);
 
-// For every live thread, when the image is about to end.
+// For every live thread, when the process is about to end.
 void threads_note_last_usage(void);

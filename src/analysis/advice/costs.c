@@ -9,7 +9,7 @@
 
 static const double LEAST_COVERAGE = 0.85;
 // The most serial time that calling the runtime adds to one instance of a region.
-static const double OPENING_S = 1e-6;
+static const double FORK_COST_S = 1e-6;
 
 double own_time_in(const struct account *account, enum thread_state state)
 {
@@ -18,7 +18,7 @@ double own_time_in(const struct account *account, enum thread_state state)
 
 double cost_spent_s(const struct region_cost *cost)
 {
-    return cost->region->elapsed_s * cost->weight + cost->opening_s;
+    return cost->region->elapsed_s * cost->weight + cost->fork_cost_s;
 }
 
 double cost_work_at(const struct region_cost *cost, size_t position)
@@ -179,21 +179,21 @@ static struct amount read_samples(const struct costs *costs, struct summary *sum
 }
 
 // Between instances that follow each other closely, the time is the runtime's way in and out.
-static void charge_openings(struct costs *costs, struct amount serial_code)
+static void charge_fork_costs(struct costs *costs, struct amount serial_code)
 {
     double unseen_s = unsampled_work(costs->serial_s - costs->serial_blocked_s, serial_code);
     VECTOR_EACH (cost, &costs->rows) {
         if (cost->region->level != 1 || !(cost->region->instances > 0 && cost->weight > 0))
             continue;
-        cost->opening_s = fmin(unseen_s, OPENING_S * cost->region->instances * cost->weight);
-        unseen_s -= cost->opening_s;
-        costs->serial_s -= cost->opening_s;
-        costs->opening_s += cost->opening_s;
+        cost->fork_cost_s = fmin(unseen_s, FORK_COST_S * cost->region->instances * cost->weight);
+        unseen_s -= cost->fork_cost_s;
+        costs->serial_s -= cost->fork_cost_s;
+        costs->fork_cost_s += cost->fork_cost_s;
     }
 }
 
 // Starting, binding and ending a team keep its opener asleep until the threads get a CPU.
-static void excuse_thread_upkeep(struct costs *costs, struct summary *summary)
+static void exempt_thread_upkeep(struct costs *costs, struct summary *summary)
 {
     struct ledger *ledger = &summary->ledger;
     double weight = costs->regions->rank_weight, unseen_s = costs->serial_blocked_s;
@@ -203,10 +203,10 @@ static void excuse_thread_upkeep(struct costs *costs, struct summary *summary)
             sample_is_in_own_code(ledger, sample))
             unseen_s -= sample->weight * ledger->sample_shares[id] * weight;
     }
-    double excused_s = fmin(fmax(unseen_s, 0), summary->threads.total.preempted_s * weight);
-    costs->serial_s -= excused_s;
-    costs->serial_blocked_s -= excused_s;
-    costs->machine_s += excused_s;
+    double exempt_s = fmin(fmax(unseen_s, 0), summary->threads.total.preempted_s * weight);
+    costs->serial_s -= exempt_s;
+    costs->serial_blocked_s -= exempt_s;
+    costs->machine_s += exempt_s;
 }
 
 static double cpus_of_a_rank(const struct summary *summary)
@@ -252,8 +252,8 @@ void costs_init(struct costs *costs, struct summary *summary)
     costs->serial_s = fmin(costs->serial_s, own_serial_s);
     costs->serial_blocked_s = fmin(costs->serial_blocked_s, costs->serial_s);
     costs->machine_s = fmin(costs->machine_s, own_serial_s - costs->serial_s);
-    excuse_thread_upkeep(costs, summary);
-    charge_openings(costs, read_samples(costs, summary, extras));
+    exempt_thread_upkeep(costs, summary);
+    charge_fork_costs(costs, read_samples(costs, summary, extras));
     VECTOR_EACH (cost, &costs->rows) {
         split_region(cost, &extras[cost - costs->rows.items]);
         costs->machine_s += cost->machine_s * cost->weight;

@@ -33,7 +33,7 @@ struct region_cost {
     double shared_s; // The work and MPI time of a mean thread.
     double lost_s[COST_KIND_COUNT];
     double profiler_s, machine_s;
-    double opening_s;   // Of the run: outside the region, in the calls that open it.
+    double fork_cost_s; // Of the run: outside the region, in the calls that open it.
     double recoverable; // The share of the losses that the CPUs could turn into speed.
 };
 
@@ -45,7 +45,7 @@ struct costs {
     double cpus;
     double serial_s, serial_blocked_s, serial_mpi_s; // Outside regions; the first has the second.
     double helpers_s; // Outside regions too, in processes without OpenMP.
-    double opening_s, profiler_s, machine_s;
+    double fork_cost_s, profiler_s, machine_s;
 };
 
 // The result borrows from the summary.

@@ -98,13 +98,13 @@ static const char *cause_of(struct pool *pool, const struct thread_times *least,
 {
     double preempted_s = least->preempted_s - most->preempted_s;
     double blocked_s = least->blocked_s - most->blocked_s;
-    double unborn_s = most->lifetime_s - least->lifetime_s;
-    if (preempted_s >= blocked_s && preempted_s >= unborn_s)
+    double absent_s = most->lifetime_s - least->lifetime_s;
+    if (preempted_s >= blocked_s && preempted_s >= absent_s)
         return pool_format(pool, "waited %s longer for a CPU, which is the machine's doing",
                            SECONDS_TEXT(preempted_s));
-    if (blocked_s >= unborn_s)
+    if (blocked_s >= absent_s)
         return pool_format(pool, "was blocked for %s longer", SECONDS_TEXT(blocked_s));
-    return pool_format(pool, "lived for %s less", SECONDS_TEXT(unborn_s));
+    return pool_format(pool, "lived for %s less", SECONDS_TEXT(absent_s));
 }
 
 static const char *verdict_of(enum difference difference, struct pool *pool,

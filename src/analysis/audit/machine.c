@@ -68,9 +68,9 @@ static bool blame_binding(const struct suspect *s)
 static bool has_nested_teams(const struct suspect *s)
 {
     const struct profile *profile = s->auditor->profile;
-    VECTOR_EACH (opening, &profile->openings) {
-        const struct site_row *site = &profile->sites.items[opening->site];
-        if (site->process == s->run->lead_process && site->level > 1 && opening->team_size > 1)
+    VECTOR_EACH (stats, &profile->region_stats) {
+        const struct site_row *site = &profile->sites.items[stats->site];
+        if (site->process == s->run->lead_process && site->level > 1 && stats->team_size > 1)
             return true;
     }
     return false;

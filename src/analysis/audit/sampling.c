@@ -97,14 +97,14 @@ static void check_losses(struct auditor *auditor)
                      "low; self times hold. `ompscope callers --callees '[partial stack]'` shows "
                      "where they break off.",
                      SHARE_TEXT(audit->incomplete_stacks / audit->samples));
-    double lost_stretches = 0;
+    double lost_intervals = 0;
     VECTOR_EACH (thread, &auditor->basis.threads->rows)
-        lost_stretches += (double)thread->row->lost_stretches;
-    if (lost_stretches > 0)
+        lost_intervals += (double)thread->row->lost_intervals;
+    if (lost_intervals > 0)
         auditor_notice(auditor, "lost_stretches",
                        "%s records of what threads did when were lost. Totals hold; the histograms "
                        "and the split of off-CPU time by region are rougher.",
-                       COUNT_TEXT(lost_stretches));
+                       COUNT_TEXT(lost_intervals));
 }
 
 static void check_trigger(struct auditor *auditor)

@@ -4,9 +4,9 @@
 
 // Samples may be stretched this far beyond their margin. If more waiting than that is left over,
 // they did not see its cause, and scaling would put it on code that happened to be seen.
-static const double MOST_STRETCH = 1.25;
+static const double MOST_SCALE_UP = 1.25;
 
-enum { MOST_PROBES = 1 << 22 };
+enum { MOST_SNAPSHOTS = 1 << 22 };
 
 // Each of these is fitted to its own waiting, so that none is given what samples missed of another.
 enum blame_culprit {
@@ -23,10 +23,10 @@ enum blame_culprit {
 
 enum activity { WORKS_SERIALLY, WORKS_IN_REGION, IDLES, WAITS_FOR_TEAM, ACTIVITY_COUNT };
 
-// How the number of threads in each activity changes at one probe.
+// How the number of threads in each activity changes at one snapshot.
 struct step {
     int32_t change[ACTIVITY_COUNT];
-    int32_t preempted; // In any activity, of PROBE_WHOLE for each thread.
+    int32_t preempted; // In any activity, of SNAPSHOT_WHOLE for each thread.
 };
 
 struct blame_account {
@@ -84,12 +84,12 @@ static void read_ledger(struct blame_account *accounts, const struct profile *pr
     }
 }
 
-static enum activity activity_of(const struct profile *profile, const struct probe_row *probe)
+static enum activity activity_of(const struct profile *profile, const struct snapshot_row *snapshot)
 {
-    switch (probe->state) {
+    switch (snapshot->state) {
     case STATE_WORK:
     case STATE_MPI:
-        return in_region(profile, probe->site) ? WORKS_IN_REGION : WORKS_SERIALLY;
+        return in_region(profile, snapshot->site) ? WORKS_IN_REGION : WORKS_SERIALLY;
     case STATE_IDLE:
         return IDLES;
     case STATE_IMBALANCE:
@@ -100,47 +100,47 @@ static enum activity activity_of(const struct profile *profile, const struct pro
     }
 }
 
-static void read_probes(struct blame_account *accounts, const struct profile *profile)
+static void read_snapshots(struct blame_account *accounts, const struct profile *profile)
 {
-    VECTOR_EACH (probe, &profile->probes) {
-        enum activity activity = activity_of(profile, probe);
-        int64_t end = (int64_t)probe->first + probe->count;
-        if (!profile->threads.items[probe->thread].in_team || probe->first < 0 ||
-            probe->count <= 0 || end >= MOST_PROBES)
+    VECTOR_EACH (snapshot, &profile->snapshots) {
+        enum activity activity = activity_of(profile, snapshot);
+        int64_t end = (int64_t)snapshot->first + snapshot->count;
+        if (!profile->threads.items[snapshot->thread].in_team || snapshot->first < 0 ||
+            snapshot->count <= 0 || end >= MOST_SNAPSHOTS)
             continue;
-        struct blame_account *account = account_of(accounts, profile, probe->thread);
+        struct blame_account *account = account_of(accounts, profile, snapshot->thread);
         while (account->steps.count <= (size_t)end)
             VECTOR_PUSH(&account->steps, (struct step){0});
-        account->steps.items[probe->first].preempted += probe->preempted;
-        account->steps.items[end].preempted -= probe->preempted;
+        account->steps.items[snapshot->first].preempted += snapshot->preempted;
+        account->steps.items[end].preempted -= snapshot->preempted;
         if (activity == ACTIVITY_COUNT)
             continue;
-        account->steps.items[probe->first].change[activity]++;
+        account->steps.items[snapshot->first].change[activity]++;
         account->steps.items[end].change[activity]--;
     }
 }
 
-static void share_out(struct blame_account *account, double waiting_s, const double *probes,
+static void share_out(struct blame_account *account, double waiting_s, const double *snapshots,
                       enum blame_culprit unless_seen)
 {
     double seen = 0;
     for (enum blame_culprit culprit = 0; culprit < CULPRIT_COUNT; culprit++)
-        seen += probes[culprit];
+        seen += snapshots[culprit];
     for (enum blame_culprit culprit = 0; culprit < CULPRIT_COUNT; culprit++)
         account->culprits[culprit].waiting_s +=
-            waiting_s * (seen > 0 ? probes[culprit] / seen : culprit == unless_seen);
+            waiting_s * (seen > 0 ? snapshots[culprit] / seen : culprit == unless_seen);
 }
 
 // While nobody works, a team is held up by any member that has no CPU.
-static void count_waiters(double *probes, enum blame_culprit culprit, int64_t waiters,
+static void count_waiters(double *snapshots, enum blame_culprit culprit, int64_t waiters,
                           int64_t preempted)
 {
-    double share = culprit == CULPRIT_NOBODY ? fmin((double)preempted / PROBE_WHOLE, 1) : 0;
-    probes[CULPRIT_PREEMPTED] += share * (double)waiters;
-    probes[culprit] += (1 - share) * (double)waiters;
+    double share = culprit == CULPRIT_NOBODY ? fmin((double)preempted / SNAPSHOT_WHOLE, 1) : 0;
+    snapshots[CULPRIT_PREEMPTED] += share * (double)waiters;
+    snapshots[culprit] += (1 - share) * (double)waiters;
 }
 
-// The probes say who was working while threads waited.
+// The snapshots say who was working while threads waited.
 static void share_out_waiting(struct blame_account *account)
 {
     int64_t threads[ACTIVITY_COUNT] = {0}, preempted = 0;
@@ -171,7 +171,7 @@ static void choose_scales(struct estimates *estimates, struct blame_account *acc
     for (enum blame_culprit culprit = 0; culprit < CULPRIT_COUNT; culprit++) {
         struct amount sampled = account->culprits[culprit].sampled;
         double waiting_s = account->culprits[culprit].waiting_s;
-        double most_s = MOST_STRETCH * sampled.value + MARGIN_SIGMAS * sqrt(sampled.variance);
+        double most_s = MOST_SCALE_UP * sampled.value + MARGIN_SIGMAS * sqrt(sampled.variance);
         double explained_s = fmin(waiting_s, most_s);
         account->culprits[culprit].scale = sampled.value > 0 ? explained_s / sampled.value : 0;
         VECTOR_PUSH(&estimates->remainders,
@@ -195,7 +195,7 @@ void blame_fit_to_ledger(struct estimates *estimates, const struct profile *prof
     struct blame_account *accounts = memory_zeroed(profile->processes.count, sizeof *accounts);
     read_ledger(accounts, profile, kind);
     if (kind == MEASURE_IDLE_BLAME)
-        read_probes(accounts, profile);
+        read_snapshots(accounts, profile);
     VECTOR_EACH (sample, &profile->samples) {
         double value = estimates->values[sample - profile->samples.items];
         struct blame_account *account = account_of(accounts, profile, sample->thread);

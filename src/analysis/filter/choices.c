@@ -137,11 +137,11 @@ void choose_nested_sites(struct filter *filter)
     const struct profile *profile = filter->profile;
     for (bool grew = true; grew;) {
         grew = false;
-        VECTOR_EACH (opening, &profile->openings) {
-            if (opening->outer != NO_ID && filter->sites[opening->outer] &&
-                !filter->sites[opening->site] &&
-                profile->sites.items[opening->outer].kind != SITE_SERIAL)
-                grew = filter->sites[opening->site] = true;
+        VECTOR_EACH (stats, &profile->region_stats) {
+            if (stats->outer != NO_ID && filter->sites[stats->outer] &&
+                !filter->sites[stats->site] &&
+                profile->sites.items[stats->outer].kind != SITE_SERIAL)
+                grew = filter->sites[stats->site] = true;
         }
     }
     for (size_t id = 0; id < profile->sites.count; id++)

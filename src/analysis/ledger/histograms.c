@@ -4,13 +4,13 @@
 
 const char *const band_names[BAND_COUNT] = {"idle", "poor", "ok", "ideal", "over"};
 
-// A run at one probe, or the change from the probe before.
+// A run at one snapshot, or the change from the snapshot before.
 struct moment {
     int32_t alive, kept;     // Threads.
-    int32_t on_cpu, running; // Working threads, in shares of PROBE_WHOLE.
+    int32_t on_cpu, running; // Working threads, in shares of SNAPSHOT_WHOLE.
 };
 
-struct probe_range {
+struct snapshot_range {
     row_id head; // Of the chain of its rows.
     int32_t first, end;
 };
@@ -38,7 +38,7 @@ enum band band_of(struct bands bands, size_t threads)
 }
 
 static void note_change(struct moment *moment, const struct ledger *ledger,
-                        const struct probe_row *row, int sign)
+                        const struct snapshot_row *row, int sign)
 {
     moment->alive += sign;
     if (row->site != NO_ID && !ledger->filter->sites[row->site])
@@ -53,39 +53,39 @@ static void note_change(struct moment *moment, const struct ledger *ledger,
 // The threads' shares give an expected number, which is split between the whole ones around it.
 static void add_moment(struct histogram *histogram, int32_t shares, double time_s)
 {
-    size_t below = shares / PROBE_WHOLE;
-    int32_t rest = shares % PROBE_WHOLE;
+    size_t below = shares / SNAPSHOT_WHOLE;
+    int32_t rest = shares % SNAPSHOT_WHOLE;
     while (histogram->time_s.count <= below + (rest > 0))
         (void)VECTOR_ADD(&histogram->time_s);
-    histogram->time_s.items[below] += time_s * (PROBE_WHOLE - rest) / PROBE_WHOLE;
+    histogram->time_s.items[below] += time_s * (SNAPSHOT_WHOLE - rest) / SNAPSHOT_WHOLE;
     if (rest)
-        histogram->time_s.items[below + 1] += time_s * rest / PROBE_WHOLE;
+        histogram->time_s.items[below + 1] += time_s * rest / SNAPSHOT_WHOLE;
 }
 
 static void add_run(struct histograms *histograms, const struct ledger *ledger,
-                    const struct rank_timing *rank, struct probe_range range, const row_id *next)
+                    const struct rank_timing *rank, struct snapshot_range range, const row_id *next)
 {
     const struct profile *profile = ledger->profile;
     size_t count = (size_t)(range.end - range.first);
     SCOPED(free_pointer) struct moment *moments = memory_zeroed(count + 1, sizeof *moments);
     for (row_id id = range.head; id != NO_ID; id = next[id]) {
-        const struct probe_row *row = &profile->probes.items[id];
+        const struct snapshot_row *row = &profile->snapshots.items[id];
         note_change(&moments[row->first - range.first], ledger, row, 1);
         note_change(&moments[row->first - range.first + row->count], ledger, row, -1);
     }
-    size_t probes = moments->alive > 0;
+    size_t snapshots = moments->alive > 0;
     for (struct moment *now = moments + 1; now < moments + count; now++) {
         *now = (struct moment){now->alive + now[-1].alive, now->kept + now[-1].kept,
                                now->on_cpu + now[-1].on_cpu, now->running + now[-1].running};
-        probes += now->alive > 0;
+        snapshots += now->alive > 0;
     }
     const struct run_span *run = &ledger->process_tree.runs[rank->run];
-    double each_s = (run->ended_s - run->began_s) / (double)probes / ledger->rank_count;
-    double probe_s = profile->runs.items[rank->run].probe_s;
+    double each_s = (run->ended_s - run->began_s) / (double)snapshots / ledger->rank_count;
+    double snapshot_s = profile->runs.items[rank->run].snapshot_s;
     bool by_time = ledger->filter->parts & FILTER_TIME;
     for (size_t i = 0; i < count; i++) {
-        double from_s = (double)(range.first + i) * probe_s;
-        double share = by_time ? filter_time_share(ledger->filter, from_s, from_s + probe_s) : 1;
+        double from_s = (double)(range.first + i) * snapshot_s;
+        double share = by_time ? filter_time_share(ledger->filter, from_s, from_s + snapshot_s) : 1;
         if (!moments[i].kept || share == 0)
             continue;
         add_moment(&histograms->cpu_usage, moments[i].on_cpu, each_s * share);
@@ -98,20 +98,20 @@ static void add_runs(struct histograms *histograms, const struct ledger *ledger,
                      const struct timing *timing)
 {
     const struct profile *profile = ledger->profile;
-    SCOPED(free_pointer) row_id *next = memory_zeroed(profile->probes.count, sizeof *next);
+    SCOPED(free_pointer) row_id *next = memory_zeroed(profile->snapshots.count, sizeof *next);
     SCOPED(free_pointer)
-    struct probe_range *ranges = memory_zeroed(profile->runs.count, sizeof *ranges);
+    struct snapshot_range *ranges = memory_zeroed(profile->runs.count, sizeof *ranges);
     for (size_t run = 0; run < profile->runs.count; run++)
-        ranges[run] = (struct probe_range){.head = NO_ID, .first = INT32_MAX};
-    VECTOR_EACH (row, &profile->probes) {
+        ranges[run] = (struct snapshot_range){.head = NO_ID, .first = INT32_MAX};
+    VECTOR_EACH (row, &profile->snapshots) {
         if (!ledger_takes_part(ledger, row->thread) || row->count <= 0)
             continue;
         row_id process = profile->threads.items[row->thread].process;
-        struct probe_range *range = &ranges[profile->processes.items[process].run];
-        row_id id = (row_id)(row - profile->probes.items);
+        struct snapshot_range *range = &ranges[profile->processes.items[process].run];
+        row_id id = (row_id)(row - profile->snapshots.items);
         next[id] = range->head;
-        *range = (struct probe_range){id, LESSER(range->first, row->first),
-                                      GREATER(range->end, row->first + row->count)};
+        *range = (struct snapshot_range){id, LESSER(range->first, row->first),
+                                         GREATER(range->end, row->first + row->count)};
     }
     VECTOR_EACH (rank, &timing->ranks)
         if (ranges[rank->run].head != NO_ID && ledger->measured[rank->process])
@@ -142,7 +142,7 @@ void histograms_init(struct histograms *histograms, const struct ledger *ledger,
         VECTOR_EACH (rank, &timing->ranks)
             histograms->bands.target = fmax(histograms->bands.target,
                                             usable_cpus(&ledger->profile->runs.items[rank->run]));
-    // Probes have no stacks.
+    // Snapshots have no stacks.
     if (!(ledger->filter->parts & FILTER_STACKS))
         add_runs(histograms, ledger, timing);
     size_t length = histograms->concurrency.time_s.count;

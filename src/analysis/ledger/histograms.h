@@ -1,4 +1,4 @@
-// Elapsed time by the number of threads that were working, from the probes.
+// Elapsed time by the number of threads that were working, from the snapshots.
 #pragma once
 
 #include "analysis/ledger/timing.h"
@@ -19,7 +19,7 @@ struct histogram {
     double mean;
 };
 
-// Both have the same length, which is 0 if the profile has no probes.
+// Both have the same length, which is 0 if the profile has no snapshots.
 struct histograms {
     struct histogram cpu_usage;   // Threads in `work` and on a CPU.
     struct histogram concurrency; // Threads in `work`, on a CPU or preempted.

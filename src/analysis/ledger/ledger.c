@@ -11,7 +11,7 @@ struct evidence {
 // What the other tables know about a thread's time in one state at one site.
 struct facet {
     double time_s, preempted_s, blocked_s;
-    double probes, machine_wait_probes;
+    double snapshots, machine_wait_snapshots;
     struct evidence evidence;
 };
 
@@ -66,24 +66,24 @@ static void add_evidence(const struct ledger *ledger, struct facets *facets, str
     }
 }
 
-static void gather_probes(const struct ledger *ledger, struct facets *facets, bool as_evidence)
+static void gather_snapshots(const struct ledger *ledger, struct facets *facets, bool as_evidence)
 {
     const struct profile *profile = ledger->profile;
-    SCOPED(free_pointer) double *machine_waits = machine_wait_by_probe_row(profile);
-    VECTOR_EACH (row, &profile->probes) {
+    SCOPED(free_pointer) double *machine_waits = machine_wait_by_snapshot_row(profile);
+    VECTOR_EACH (row, &profile->snapshots) {
         if (row->site == NO_ID || (!as_evidence && thread_states[row->state].group != GROUP_WAIT))
             continue;
         struct facet_key key = {row->thread, row->site, row->state};
         struct facet *facet = facet_add(facets, key);
-        facet->probes += row->count;
-        facet->machine_wait_probes += machine_waits[row - profile->probes.items];
+        facet->snapshots += row->count;
+        facet->machine_wait_snapshots += machine_waits[row - profile->snapshots.items];
         if (!as_evidence)
             continue;
         row_id run = profile->processes.items[profile->threads.items[row->thread].process].run;
-        double probe_s = profile->runs.items[run].probe_s;
+        double snapshot_s = profile->runs.items[run].snapshot_s;
         add_evidence(ledger, facets, key, row->count,
-                     filter_time_share(ledger->filter, row->first * probe_s,
-                                       (row->first + row->count) * probe_s));
+                     filter_time_share(ledger->filter, row->first * snapshot_s,
+                                       (row->first + row->count) * snapshot_s));
     }
 }
 
@@ -108,8 +108,8 @@ static void gather(const struct ledger *ledger, struct facets *facets)
         facet->preempted_s += row->preempted_s;
         facet->blocked_s += row->blocked_s;
     }
-    bool by_samples = (ledger->filter->parts & FILTER_STACKS) || !profile->probes.count;
-    gather_probes(ledger, facets, ledger->estimated && !by_samples);
+    bool by_samples = (ledger->filter->parts & FILTER_STACKS) || !profile->snapshots.count;
+    gather_snapshots(ledger, facets, ledger->estimated && !by_samples);
     if (ledger->estimated && by_samples)
         gather_samples(ledger, facets);
     VECTOR_EACH (row, &profile->ledger) {
@@ -136,8 +136,8 @@ static void book_state(struct booking *booking, int state, double time_s, const 
     double part = time_s / GREATER(facet->time_s, off_cpu_s);
     account->preempted_s[state] = part * facet->preempted_s;
     account->blocked_s[state] = part * facet->blocked_s;
-    if (facet->probes > 0)
-        account->machine_wait_s[state] = time_s * facet->machine_wait_probes / facet->probes;
+    if (facet->snapshots > 0)
+        account->machine_wait_s[state] = time_s * facet->machine_wait_snapshots / facet->snapshots;
 }
 
 static void book(struct ledger *ledger, const struct facets *facets, const struct ledger_row *row,
@@ -159,7 +159,7 @@ static void book(struct ledger *ledger, const struct facets *facets, const struc
     }
     booking->share = share_kept(whole, region_share);
     booking->nested_s = states[STATE_WORK] ? row->nested_s * region_share : 0;
-    booking->unborn_s = states[STATE_CREATION] ? row->unborn_s * region_share : 0;
+    booking->absent_s = states[STATE_CREATION] ? row->absent_s * region_share : 0;
     booking->agent_cost_s = agent_cost_s * booking->share;
 }
 
@@ -213,8 +213,8 @@ static void survey(struct ledger *ledger)
     ledger->outer_regions = pool_zeroed(pool, profile->sites.count, sizeof(row_id));
     for (size_t site = 0; site < profile->sites.count; site++)
         ledger->outer_regions[site] = NO_ID;
-    VECTOR_EACH (opening, &profile->openings)
-        ledger->outer_regions[opening->site] = opening->outer;
+    VECTOR_EACH (stats, &profile->region_stats)
+        ledger->outer_regions[stats->site] = stats->outer;
 
     ledger->measured = pool_zeroed(pool, profile->processes.count, sizeof(bool));
     VECTOR_EACH (row, &profile->ledger) {

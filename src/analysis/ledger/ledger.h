@@ -1,7 +1,7 @@
 // The part of the profile's ledger that passes the filters. Every ledger analysis starts here.
 //
 // The ledger knows neither time nor stacks. Under --from, --to, --focus or --ignore each entry is
-// scaled by the share of its probes or samples that pass, and all figures become estimates.
+// scaled by the share of its snapshots or samples that pass, and all figures become estimates.
 #pragma once
 
 #include "analysis/code/call_tree.h"
@@ -13,7 +13,7 @@ struct booking {
     const struct ledger_row *row;
     row_id region; // Or the serial site.
     double share;  // By which to scale the row's counts and hold time.
-    double nested_s, unborn_s;
+    double nested_s, absent_s;
     double agent_cost_s; // The profiler's own part of the account, shared out by calls.
     struct account account;
 };

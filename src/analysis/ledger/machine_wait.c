@@ -2,24 +2,24 @@
 
 #include <math.h>
 
-// A team at one probe, or the change from the probe before.
+// A team at one snapshot, or the change from the snapshot before.
 struct team_moment {
     int32_t busy;
-    int32_t busy_preempted, waiting_preempted; // Sums of shares of PROBE_WHOLE.
-    double machine_wait_before;                // Summed over all earlier probes.
+    int32_t busy_preempted, waiting_preempted; // Sums of shares of SNAPSHOT_WHOLE.
+    double machine_wait_before;                // Summed over all earlier snapshots.
 };
 
-static bool awaits_team(const struct probe_row *row)
+static bool awaits_team(const struct snapshot_row *row)
 {
     return thread_states[row->state].group == GROUP_WAIT && row->state != STATE_MPI;
 }
 
-static row_id team_of(const struct probe_row *row)
+static row_id team_of(const struct snapshot_row *row)
 {
     return row->opener == NO_ID ? row->thread : row->opener;
 }
 
-static void note_change(struct team_moment *moment, const struct probe_row *row, int sign)
+static void note_change(struct team_moment *moment, const struct snapshot_row *row, int sign)
 {
     if (awaits_team(row)) {
         moment->waiting_preempted += sign * row->preempted;
@@ -38,12 +38,13 @@ static void accumulate(struct team_moment *moments, size_t count)
         now.waiting_preempted += moments[i].waiting_preempted;
         moments[i].machine_wait_before = now.machine_wait_before;
         double preempted = now.busy ? (double)now.busy_preempted / now.busy : now.waiting_preempted;
-        now.machine_wait_before += LESSER(preempted / PROBE_WHOLE, 1);
+        now.machine_wait_before += LESSER(preempted / SNAPSHOT_WHOLE, 1);
     }
 }
 
 // `next` chains the team's rows, starting from `head`.
-static void weigh_team(const struct probe_row *rows, const row_id *next, row_id head, double *ret)
+static void weigh_team(const struct snapshot_row *rows, const row_id *next, row_id head,
+                       double *ret)
 {
     int32_t first = INT32_MAX, end = 0;
     bool preempted = false;
@@ -68,15 +69,15 @@ static void weigh_team(const struct probe_row *rows, const row_id *next, row_id 
     }
 }
 
-double *machine_wait_by_probe_row(const struct profile *profile)
+double *machine_wait_by_snapshot_row(const struct profile *profile)
 {
-    const struct probe_row *rows = profile->probes.items;
-    double *waits = memory_zeroed(profile->probes.count, sizeof *waits);
-    SCOPED(free_pointer) row_id *next = memory_zeroed(profile->probes.count, sizeof *next);
+    const struct snapshot_row *rows = profile->snapshots.items;
+    double *waits = memory_zeroed(profile->snapshots.count, sizeof *waits);
+    SCOPED(free_pointer) row_id *next = memory_zeroed(profile->snapshots.count, sizeof *next);
     SCOPED(free_pointer) row_id *heads = memory_zeroed(profile->threads.count, sizeof *heads);
     for (size_t team = 0; team < profile->threads.count; team++)
         heads[team] = NO_ID;
-    for (size_t id = 0; id < profile->probes.count; id++) {
+    for (size_t id = 0; id < profile->snapshots.count; id++) {
         next[id] = heads[team_of(&rows[id])];
         heads[team_of(&rows[id])] = (row_id)id;
     }

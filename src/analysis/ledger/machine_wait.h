@@ -1,4 +1,4 @@
-// How much of each wait passed while the awaited threads were preempted, from the probes.
+// How much of each wait passed while the awaited threads were preempted, from the snapshots.
 //
 // A waiting thread awaits the members of its team that are not waiting themselves, in equal parts.
 // If all are waiting, the team is held up by any member that is preempted.
@@ -6,5 +6,5 @@
 
 #include "profile/profile.h"
 
-// For each probe row, how many of its probes were machine wait. The caller frees the result.
-double *machine_wait_by_probe_row(const struct profile *profile);
+// For each snapshot row, how many of its snapshots were machine wait. The caller frees the result.
+double *machine_wait_by_snapshot_row(const struct profile *profile);

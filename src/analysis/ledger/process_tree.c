@@ -68,8 +68,8 @@ int *most_threads_by_process(const struct profile *profile, const bool *chosen,
 static void find_main_processes(struct process_tree *tree, const struct filter *filter)
 {
     const struct profile *profile = filter->profile;
-    VECTOR_EACH (opening, &profile->openings)
-        tree->processes[profile->sites.items[opening->site].process].is_main = true;
+    VECTOR_EACH (stats, &profile->region_stats)
+        tree->processes[profile->sites.items[stats->site].process].is_main = true;
     for (size_t id = 0; id < profile->runs.count; id++)
         tree->runs[id].began_s = tree->runs[id].ended_s = NAN;
     for (row_id id = 0; (size_t)id < profile->processes.count; id++) {
@@ -216,23 +216,23 @@ static void divide_wall_time(struct process_tree *tree, const struct filter *fil
     }
 }
 
-// The outermost region that a thread was in at some probes; NO_ID in serial code and nested
+// The outermost region that a thread was in at some snapshots; NO_ID in serial code and nested
 // regions.
-static row_id outermost_region_at(const struct profile *profile, const struct probe_row *row)
+static row_id outermost_region_at(const struct profile *profile, const struct snapshot_row *row)
 {
     bool inside = row->site != NO_ID && row->state != STATE_IDLE &&
                   profile->sites.items[row->site].level == 1;
     return inside ? profile->sites.items[row->site].region : NO_ID;
 }
 
-// Returns, for each probe of the run and one more, the sum of 1/k over the probes before it at
-// which k processes were inside regions. The caller frees the result.
+// Returns, for each snapshot of the run and one more, the sum of 1/k over the snapshots before it
+// at which k processes were inside regions. The caller frees the result.
 static double *count_side_by_side(struct process_tree *tree, const struct filter *filter, row_id id)
 {
     const struct profile *profile = filter->profile;
     struct run_span *run = &tree->runs[id];
     SCOPED(edges_deinit) struct edges edges = {0};
-    VECTOR_EACH (row, &profile->probes) {
+    VECTOR_EACH (row, &profile->snapshots) {
         row_id process = profile->threads.items[row->thread].process;
         if (profile->processes.items[process].run == id && row->site != NO_ID &&
             row->state != STATE_IDLE && profile->sites.items[row->site].level > 0)
@@ -240,13 +240,13 @@ static double *count_side_by_side(struct process_tree *tree, const struct filter
     }
     VECTOR_SORT(&edges.rows, earlier_first);
     SCOPED(free_pointer) int *inside = memory_zeroed(profile->processes.count, sizeof *inside);
-    size_t probes = edges.rows.count ? (size_t)edges.rows.items[edges.rows.count - 1].at : 0;
-    double *sums = memory_zeroed(probes + 1, sizeof *sums);
-    double probe_s = profile->runs.items[id].probe_s;
+    size_t snapshots = edges.rows.count ? (size_t)edges.rows.items[edges.rows.count - 1].at : 0;
+    double *sums = memory_zeroed(snapshots + 1, sizeof *sums);
+    double snapshot_s = profile->runs.items[id].snapshot_s;
     int processes = 0, threads = 0;
     size_t next = 0;
-    for (size_t probe = 0; probe < probes; probe++) {
-        for (; edges.rows.items[next].at <= (double)probe; next++) {
+    for (size_t snapshot = 0; snapshot < snapshots; snapshot++) {
+        for (; edges.rows.items[next].at <= (double)snapshot; next++) {
             const struct edge *edge = &edges.rows.items[next];
             int change = (inside[edge->process] + edge->change > 0) - (inside[edge->process] > 0);
             inside[edge->process] += edge->change;
@@ -257,14 +257,15 @@ static double *count_side_by_side(struct process_tree *tree, const struct filter
             run->side_by_side = GREATER(run->side_by_side, processes);
             run->side_by_side_threads = GREATER(run->side_by_side_threads, threads);
         }
-        double from_s = (double)probe * probe_s;
-        sums[probe + 1] = sums[probe] + filter_time_share(filter, from_s, from_s + probe_s) /
-                                            GREATER(processes, 1);
+        double from_s = (double)snapshot * snapshot_s;
+        sums[snapshot + 1] =
+            sums[snapshot] +
+            filter_time_share(filter, from_s, from_s + snapshot_s) / GREATER(processes, 1);
     }
     return sums;
 }
 
-// Only the probes say when the regions of different processes were open together.
+// Only the snapshots say when the regions of different processes were open together.
 static void weigh_regions(struct process_tree *tree, const struct filter *filter, row_id run)
 {
     const struct profile *profile = filter->profile;
@@ -272,24 +273,26 @@ static void weigh_regions(struct process_tree *tree, const struct filter *filter
     if (tree->runs[run].side_by_side < 2)
         return;
     struct weighed {
-        double probes, weight;
+        double snapshots, weight;
     };
     SCOPED(free_pointer) struct weighed *sites = memory_zeroed(profile->sites.count, sizeof *sites);
-    double probe_s = profile->runs.items[run].probe_s;
-    VECTOR_EACH (row, &profile->probes) {
+    double snapshot_s = profile->runs.items[run].snapshot_s;
+    VECTOR_EACH (row, &profile->snapshots) {
         row_id region = outermost_region_at(profile, row);
         if (region == NO_ID || row->count <= 0 ||
             profile->processes.items[profile->threads.items[row->thread].process].run != run)
             continue;
         int32_t end = row->first + row->count;
-        sites[region].probes += time_kept(filter, row->first * probe_s, end * probe_s) / probe_s;
+        sites[region].snapshots +=
+            time_kept(filter, row->first * snapshot_s, end * snapshot_s) / snapshot_s;
         sites[region].weight += sums[end] - sums[row->first];
     }
     VECTOR_EACH (site, &profile->sites) {
         size_t id = site - profile->sites.items;
         if (profile->processes.items[site->process].run == run)
-            tree->region_weights[id] = sites[id].probes > 0 ? sites[id].weight / sites[id].probes
-                                                            : tree->processes[site->process].weight;
+            tree->region_weights[id] = sites[id].snapshots > 0
+                                           ? sites[id].weight / sites[id].snapshots
+                                           : tree->processes[site->process].weight;
     }
 }
 

@@ -45,7 +45,7 @@ struct account booking_in_region(const struct booking *booking)
 {
     struct account account = booking->account;
     account.time_s[STATE_WORK] += booking->nested_s;
-    account.time_s[STATE_CREATION] += booking->unborn_s;
+    account.time_s[STATE_CREATION] += booking->absent_s;
     return account;
 }
 
@@ -99,26 +99,26 @@ static void add_if_measured(double *sum, double part)
         *sum = isnan(*sum) ? part : *sum + part;
 }
 
-static void add_opening(struct regions *regions, const struct ledger *ledger, struct teams *teams,
-                        const struct opening_row *opening)
+static void add_region_stats(struct regions *regions, const struct ledger *ledger,
+                             struct teams *teams, const struct region_stats_row *stats)
 {
-    struct region *region = regions_find(regions, ledger, opening->site);
+    struct region *region = regions_find(regions, ledger, stats->site);
     if (!region)
         return;
-    struct team_instances *team = team_for(teams, opening->site, opening->team_size);
-    team->elapsed_s += opening->elapsed_s;
-    team->share_s += opening->share_s;
+    struct team_instances *team = team_for(teams, stats->site, stats->team_size);
+    team->elapsed_s += stats->elapsed_s;
+    team->share_s += stats->share_s;
 
-    double weight = ledger->region_shares[opening->site] * regions->rank_weight;
-    region->instances += scaled_count(opening->instances, weight);
-    region->estimated |= opening->instances < 0;
-    region->elapsed_s += opening->elapsed_s * weight;
-    region->team_size = GREATER(region->team_size, opening->team_size);
-    region->smallest_team = LESSER(region->smallest_team, opening->team_size);
-    region->shortest_s = fmin(region->shortest_s, opening->shortest_s);
-    region->longest_s = fmax(region->longest_s, opening->longest_s);
-    add_if_measured(&region->span_s, opening->span_s * weight);
-    add_if_measured(&region->span_work_s, opening->span_work_s * weight);
+    double weight = ledger->region_shares[stats->site] * regions->rank_weight;
+    region->instances += scaled_count(stats->instances, weight);
+    region->estimated |= stats->instances < 0;
+    region->elapsed_s += stats->elapsed_s * weight;
+    region->team_size = GREATER(region->team_size, stats->team_size);
+    region->smallest_team = LESSER(region->smallest_team, stats->team_size);
+    region->shortest_s = fmin(region->shortest_s, stats->shortest_s);
+    region->longest_s = fmax(region->longest_s, stats->longest_s);
+    add_if_measured(&region->span_s, stats->span_s * weight);
+    add_if_measured(&region->span_work_s, stats->span_work_s * weight);
 }
 
 static void add_account(const struct regions *regions, struct region *region,
@@ -148,7 +148,7 @@ static void add_bookings(struct regions *regions, const struct ledger *ledger, s
             continue;
         row_id region = ledger->profile->sites.items[row->site].region;
         struct team_instances *team = team_for(teams, region, row->team_size);
-        team->booked_s += row->nested_s + row->unborn_s;
+        team->booked_s += row->nested_s + row->absent_s;
         for (int state = 0; state < STATE_COUNT; state++)
             team->booked_s += row->time_s[state];
     }
@@ -270,8 +270,8 @@ void regions_init(struct regions *regions, struct ledger *ledger, enum region_sc
     add_rows(regions, ledger);
 
     SCOPED(teams_deinit) struct teams teams = {0};
-    VECTOR_EACH (opening, &profile->openings)
-        add_opening(regions, ledger, &teams, opening);
+    VECTOR_EACH (stats, &profile->region_stats)
+        add_region_stats(regions, ledger, &teams, stats);
     add_bookings(regions, ledger, &teams);
     bool *lacks_threads = pool_zeroed(&ledger->pool, profile->processes.count, sizeof(bool));
     for (size_t id = 0; id < profile->threads.count; id++)

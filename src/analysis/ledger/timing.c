@@ -45,7 +45,7 @@ static void sum_bookings(struct timing *timing, struct account *in_regions,
         sum->most_mpi_s = fmax(sum->most_mpi_s, mpi_s[thread]);
         if (profile->sites.items[booking->region].kind != SITE_SERIAL) {
             account_add(in_regions, &booking->account, 1);
-            in_regions->time_s[STATE_CREATION] += booking->unborn_s;
+            in_regions->time_s[STATE_CREATION] += booking->absent_s;
             continue;
         }
         sum->serial_site = booking->region;
@@ -66,15 +66,15 @@ static struct process_sums *sum_processes(struct timing *timing, struct account 
         sums[process] = (struct process_sums){.threads = threads[process], .serial_site = NO_ID};
     sum_bookings(timing, in_regions, ledger, sums);
     bool by_stacks = ledger->filter->parts & FILTER_STACKS;
-    VECTOR_EACH (opening, &profile->openings) {
-        const struct site_row *site = &profile->sites.items[opening->site];
-        double share = ledger->region_shares[opening->site];
-        double kept = regions_find(regions, ledger, opening->site) ? share : 0;
+    VECTOR_EACH (stats, &profile->region_stats) {
+        const struct site_row *site = &profile->sites.items[stats->site];
+        double share = ledger->region_shares[stats->site];
+        double kept = regions_find(regions, ledger, stats->site) ? share : 0;
         double left_out_s =
-            site->level == 1 ? opening->share_s * ((by_stacks ? 1 : share) - kept) : 0;
+            site->level == 1 ? stats->share_s * ((by_stacks ? 1 : share) - kept) : 0;
         sums[site->process].left_out.own_s += left_out_s;
         sums[site->process].left_out.parallel_s +=
-            left_out_s * ledger->process_tree.region_weights[opening->site];
+            left_out_s * ledger->process_tree.region_weights[stats->site];
     }
     return sums;
 }

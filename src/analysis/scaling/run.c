@@ -144,7 +144,7 @@ struct error *scaling_runs_add(struct scaling_runs *runs, const struct profile *
     describe_machine(run, &summary);
     run->times = (struct scaling_times){costs.elapsed_s,
                                         {[CAUSE_SERIAL] = costs.serial_s + costs.helpers_s,
-                                         [CAUSE_OVERHEAD] = costs.opening_s,
+                                         [CAUSE_OVERHEAD] = costs.fork_cost_s,
                                          [CAUSE_MPI] = costs.serial_mpi_s}};
     add_regions(run, &summary.ledger, &costs);
     settle(&run->times);

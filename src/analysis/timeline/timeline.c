@@ -43,19 +43,19 @@ static void add_booking(struct timeline *timeline, struct index *known, const st
     add_part(timeline, known, row, STATE_WORK,
              (struct timeline_part){.borrowed = 1, .time_s = booking->nested_s});
     add_part(timeline, known, row, STATE_CREATION,
-             (struct timeline_part){.borrowed = 1, .time_s = booking->unborn_s});
+             (struct timeline_part){.borrowed = 1, .time_s = booking->absent_s});
 }
 
-static void add_stretches(struct timeline *timeline, struct index *known,
+static void add_intervals(struct timeline *timeline, struct index *known,
                           const struct filter *filter)
 {
-    VECTOR_EACH (row, &filter->profile->probes) {
+    VECTOR_EACH (row, &filter->profile->snapshots) {
         if (timeline->thread_positions[row->thread] == NO_ID ||
             !filter_keeps(filter, row->thread, row->site, row->state))
             continue;
         int32_t facet = facet_for(timeline, known, row->thread, row->site, row->state);
-        VECTOR_PUSH(&timeline->stretches, (struct timeline_stretch){facet, row->first, row->count,
-                                                                    row->on_cpu, row->preempted});
+        VECTOR_PUSH(&timeline->intervals, (struct timeline_interval){facet, row->first, row->count,
+                                                                     row->on_cpu, row->preempted});
     }
 }
 
@@ -79,21 +79,21 @@ static void add_sites(struct timeline *timeline, struct summary *summary)
     }
 }
 
-static void add_openings(struct timeline *timeline, const struct summary *summary)
+static void add_region_stats(struct timeline *timeline, const struct summary *summary)
 {
     const struct ledger *ledger = &summary->ledger;
     const struct profile *profile = ledger->profile;
-    VECTOR_EACH (opening, &profile->openings) {
-        struct timeline_site *site = &timeline->sites.items[opening->site];
-        const struct site_row *row = &profile->sites.items[opening->site];
+    VECTOR_EACH (stats, &profile->region_stats) {
+        struct timeline_site *site = &timeline->sites.items[stats->site];
+        const struct site_row *row = &profile->sites.items[stats->site];
         if (site->region == NO_ID)
             continue;
-        double weight = ledger->region_shares[opening->site] * summary->regions.rank_weight;
-        site->elapsed_s += opening->elapsed_s * weight;
-        site->instances += scaled_count(opening->instances, weight);
+        double weight = ledger->region_shares[stats->site] * summary->regions.rank_weight;
+        site->elapsed_s += stats->elapsed_s * weight;
+        site->instances += scaled_count(stats->instances, weight);
         if (row->level == 1)
             site->parallel_s +=
-                opening->share_s * weight * ledger->process_tree.region_weights[opening->site];
+                stats->share_s * weight * ledger->process_tree.region_weights[stats->site];
     }
 }
 
@@ -112,15 +112,15 @@ void timeline_init(struct timeline *timeline, struct summary *summary)
     VECTOR_EACH (booking, &ledger->bookings)
         if (timeline->thread_positions[booking->row->thread] != NO_ID)
             add_booking(timeline, &known, ledger, booking);
-    add_stretches(timeline, &known, ledger->filter);
+    add_intervals(timeline, &known, ledger->filter);
     add_sites(timeline, summary);
-    add_openings(timeline, summary);
+    add_region_stats(timeline, summary);
 }
 
 void timeline_deinit(struct timeline *timeline)
 {
     vector_deinit(&timeline->facets);
     vector_deinit(&timeline->parts);
-    vector_deinit(&timeline->stretches);
+    vector_deinit(&timeline->intervals);
     vector_deinit(&timeline->sites);
 }

@@ -1,6 +1,6 @@
-// The ledger laid out in time: its entries as parts that add up, and the probes that place them.
+// The ledger laid out in time: its entries as parts that add up, and the snapshots that place them.
 //
-// Any stretch of the run gets, of each part, the share of its facet's probes that lie there, or of
+// Any range of time gets, of each part, the share of its facet's snapshots that lie there, or of
 // its region's if the facet has none. That is how the ledger itself answers --from and --to.
 #pragma once
 
@@ -22,10 +22,10 @@ struct timeline_part {
     double count, held_s; // The entry's, shared out by time.
 };
 
-// Consecutive probes of one facet, in order of thread and time.
-struct timeline_stretch {
+// Consecutive snapshots of one facet, in order of thread and time.
+struct timeline_interval {
     int32_t facet, first, count;
-    int32_t on_cpu, preempted; // Of PROBE_WHOLE.
+    int32_t on_cpu, preempted; // Of SNAPSHOT_WHOLE.
 };
 
 struct timeline_site {
@@ -41,7 +41,7 @@ struct timeline_site {
 struct timeline {
     VECTOR(struct timeline_facet) facets;
     VECTOR(struct timeline_part) parts;
-    VECTOR(struct timeline_stretch) stretches;
+    VECTOR(struct timeline_interval) intervals;
     VECTOR(struct timeline_site) sites; // By row id.
     int32_t *thread_positions;          // By row id; NO_ID if the filters left the thread out.
 };

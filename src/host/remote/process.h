@@ -9,7 +9,7 @@
 typedef uint32_t remote_numbering(void *context, const struct arena_module *module,
                                   const char *path);
 
-// One process image: make another after an exec. Costs nothing until its first use.
+// Serves one process until it execs: make another then. Costs nothing until its first use.
 struct remote_process;
 struct remote_process *remote_process_create(pid_t pid, remote_numbering *numbering, void *context);
 void remote_process_destroy(struct remote_process *process); // Accepts NULL.

@@ -3,10 +3,10 @@
 
 #include "model/state.h"
 
-void gather_thread(struct model *model, row_id image, const struct record *record);
+void gather_thread(struct model *model, row_id process, const struct record *record);
 void gather_team(struct model *model, row_id thread, const struct record *record);
 void gather_cell(struct model *model, row_id thread, const struct record *record);
-void gather_opening(struct model *model, row_id thread, const struct record *record);
+void gather_region_stats(struct model *model, row_id thread, const struct record *record);
 void gather_octave(struct model *model, row_id thread, const struct record *record);
 void gather_span_part(struct model *model, row_id thread, const struct record *record);
 void gather_counts(struct model *model, row_id thread, const struct record *record);

@@ -20,11 +20,11 @@ static int32_t within(int32_t value, int32_t least, int32_t most)
     return value >= least && value <= most ? value : least;
 }
 
-void gather_run(struct model *model, UNUSED row_id image, const struct record *record)
+void gather_run(struct model *model, UNUSED row_id process, const struct record *record)
 {
     struct run_record *run = &model->run;
     *run = record->run;
-    run->probes.period = GREATER(run->probes.period, 1);
+    run->snapshots.period = GREATER(run->snapshots.period, 1);
     run->ticks_per_second = GREATER(run->ticks_per_second, FEWEST_TICKS_PER_SECOND);
     model->started = true;
     struct pool *pool = &model->profile->pool;
@@ -43,7 +43,7 @@ void gather_run(struct model *model, UNUSED row_id image, const struct record *r
     };
 }
 
-void gather_fact(struct model *model, UNUSED row_id image, const struct record *record)
+void gather_fact(struct model *model, UNUSED row_id process, const struct record *record)
 {
     int32_t kind = record->fact.kind;
     if (kind < 0 || kind >= FACT_KIND_COUNT)
@@ -58,7 +58,7 @@ void gather_fact(struct model *model, UNUSED row_id image, const struct record *
         fact->value = pool_string(&profile->pool, record->strings[1]);
 }
 
-void gather_cpu(struct model *model, UNUSED row_id image, const struct record *record)
+void gather_cpu(struct model *model, UNUSED row_id process, const struct record *record)
 {
     const struct cpu_record *cpu = &record->cpu;
     if (cpu->cpu < 0 || cpu->cpu >= PROFILE_MOST_CPUS)
@@ -74,7 +74,7 @@ void gather_cpu(struct model *model, UNUSED row_id image, const struct record *r
     };
 }
 
-void gather_event(struct model *model, UNUSED row_id image, const struct record *record)
+void gather_event(struct model *model, UNUSED row_id process, const struct record *record)
 {
     struct profile *profile = model->profile;
     if (profile->events.count < SESSION_MOST_EVENTS)
@@ -85,7 +85,7 @@ void gather_event(struct model *model, UNUSED row_id image, const struct record 
         };
 }
 
-void gather_clock(struct model *model, UNUSED row_id image, const struct record *record)
+void gather_clock(struct model *model, UNUSED row_id process, const struct record *record)
 {
     if (record->clock.ticks < model->last_clock.ticks)
         return;
@@ -96,37 +96,37 @@ void gather_clock(struct model *model, UNUSED row_id image, const struct record 
     model->profile->runs.items[0].throttled_s = measured(record->clock.throttled_s);
     model->profile->runs.items[0].recorder_cpu_s = measured(record->clock.recorder_cpu_s);
     samples_advance(model, record->clock.ticks);
-    stretches_advance(model, record->clock.ticks);
+    intervals_advance(model, record->clock.ticks);
 }
 
-void gather_warning(struct model *model, row_id image, const struct record *record)
+void gather_warning(struct model *model, row_id process, const struct record *record)
 {
-    model_warn(model, image, record->strings[0], record->strings[1]);
+    model_warn(model, process, record->strings[0], record->strings[1]);
 }
 
-void gather_image(struct model *model, UNUSED row_id image, const struct record *record)
+void gather_process(struct model *model, UNUSED row_id process, const struct record *record)
 {
-    if (record->image)
-        *KEYED_AT(&model->images, record->image) = (struct model_image){
-            .info = record->image_info,
+    if (record->process)
+        *KEYED_AT(&model->processes, record->process) = (struct model_process){
+            .info = record->process_info,
             .command = model_string(model, record->strings[0]),
             .executable = model_string(model, record->strings[1]),
         };
 }
 
-void gather_mark(struct model *model, row_id image, const struct record *record)
+void gather_mark(struct model *model, row_id process, const struct record *record)
 {
-    if (image == NO_ID && record->image)
+    if (process == NO_ID && record->process)
         return;
     *VECTOR_ADD(&model->marks) = (struct model_mark){
-        .image = image,
+        .process = process,
         .name = model_string(model, record->strings[0]),
         .time = record->mark.time,
         .kind = record->mark.kind,
     };
 }
 
-void gather_end(struct model *model, UNUSED row_id image, const struct record *record)
+void gather_end(struct model *model, UNUSED row_id process, const struct record *record)
 {
     model->ended = true;
     model->end = record->end;
@@ -156,12 +156,12 @@ static row_id add_file(struct model *model, const struct arena_module *module, c
     return POSITION_IN(&model->files, file);
 }
 
-void gather_module(struct model *model, row_id image, const struct record *record)
+void gather_module(struct model *model, row_id process, const struct record *record)
 {
     const struct arena_module *module = &record->module;
     if (module->number == CODE_NO_MODULE)
         return;
     row_id file = add_file(model, module, record->strings[0]);
-    *KEYED_AT(&model->loads, image, module->number) =
-        (struct model_load){image, file, module->bias, module->first_seen};
+    *KEYED_AT(&model->loads, process, module->number) =
+        (struct model_load){process, file, module->bias, module->first_seen};
 }

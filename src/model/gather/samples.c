@@ -59,7 +59,7 @@ static void tally_sample(struct model *model, row_id thread, row_id cell, row_id
     struct sample_sum tally = {
         .key =
             {
-                .bucket = ticks_between(model->run.probes.origin, sample->time) /
+                .bucket = ticks_between(model->run.snapshots.origin, sample->time) /
                           samples_bucket_ticks(model),
                 .thread = thread,
                 .stack = stack,
@@ -79,7 +79,7 @@ static void tally_sample(struct model *model, row_id thread, row_id cell, row_id
         .lock_blame = is_event ? 0 : weight * waiters(sample->lock_waiters),
     };
     if (tally.lock_blame > 0 && sample->held_cell)
-        tally.key.held_cell = model_cell(model, thread, sample->held_cell);
+        tally.key.held_cell = model_site_counters(model, thread, sample->held_cell);
     await(&tally.key, sample->instance);
     add_tally(&model->samples, &tally);
 }
@@ -98,16 +98,16 @@ void gather_sample(struct model *model, row_id thread, const struct record *reco
     const struct arena_sample *sample = &record->sample;
     if (sample->kind > SAMPLE_OPENER || model->shedding.level >= SHED_SAMPLES)
         return;
-    row_id image = model->threads.items[thread].image;
+    row_id process = model->threads.items[thread].process;
     // An opener's stack is shared by all samples of its region, so it is worth its memory.
     bool shed_callers = model->shedding.level >= SHED_CALLERS && sample->kind < SAMPLE_INSTANCE;
-    row_id stack = raw_stacks_add(&model->samples.stacks, image, record, shed_callers);
-    row_id cell = model_cell(model, thread, sample->cell);
-    struct model_team *team = model_team(model, image, sample->instance.team);
+    row_id stack = raw_stacks_add(&model->samples.stacks, process, record, shed_callers);
+    row_id cell = model_site_counters(model, thread, sample->cell);
+    struct model_team *team = model_team(model, process, sample->instance.team);
     team->newest_begin = GREATER(team->newest_begin, sample->instance.begin);
 
     if (sample->kind == SAMPLE_INSTANCE)
-        *KEYED_AT(&model->samples.ended, image, sample->instance.team, sample->instance.begin) =
+        *KEYED_AT(&model->samples.ended, process, sample->instance.team, sample->instance.begin) =
             (struct ended_instance){sample->outer, cell, stack,
                                     sample->weight ? (int32_t)duration_bucket(sample->weight) : -1};
     if (sample->kind >= SAMPLE_INSTANCE)
@@ -118,12 +118,12 @@ void gather_sample(struct model *model, row_id thread, const struct record *reco
         place_sample(model, thread, sample);
 }
 
-static const struct ended_instance *find_awaited(const struct sample_store *store, row_id image,
+static const struct ended_instance *find_awaited(const struct sample_store *store, row_id process,
                                                  const struct sample_sum_key *key)
 {
     const ended_instances *generations[] = {&store->ended, &store->ended_earlier};
     for (size_t at = 0; at < COUNT_OF(generations); at++) {
-        int32_t found = KEYED_FIND(generations[at], image, key->awaited_team, key->awaited_begin);
+        int32_t found = KEYED_FIND(generations[at], process, key->awaited_team, key->awaited_begin);
         if (found != INDEX_ABSENT)
             return &generations[at]->items[found];
     }
@@ -135,7 +135,7 @@ static void step_outward(struct model *model, struct sample_sum_key *key,
 {
     if (key->duration < 0)
         key->duration = instance->duration;
-    // The opener's own stack already goes through the opening.
+    // The opener's own stack already goes through the fork.
     if (model->cells.items[instance->cell].thread != model->cells.items[key->outer_cell].thread) {
         struct stack_chain *chain = KEYED_AT(&model->samples.chains, instance->stack, key->chain);
         *chain = (struct stack_chain){instance->stack, key->chain};
@@ -147,14 +147,14 @@ static void step_outward(struct model *model, struct sample_sum_key *key,
 
 static void follow_instances(struct model *model, struct sample_sum_key *key, bool last_chance)
 {
-    row_id image = model->threads.items[key->thread].image;
+    row_id process = model->threads.items[key->thread].process;
     const struct ended_instance *instance;
     for (int level = 0; level < MOST_LEVELS && key->awaited_team &&
-                        (instance = find_awaited(&model->samples, image, key));
+                        (instance = find_awaited(&model->samples, process, key));
          level++)
         step_outward(model, key, instance);
     if (last_chance ||
-        key->awaited_begin < model_team(model, image, key->awaited_team)->stale_before)
+        key->awaited_begin < model_team(model, process, key->awaited_team)->stale_before)
         await(key, (struct instance_key){0});
 }
 
@@ -191,7 +191,7 @@ static void halve_buckets(struct sample_store *store, tallies *table)
 static void keep_within_budget(struct model *model, uint64_t now)
 {
     struct sample_store *store = &model->samples;
-    uint64_t elapsed = ticks_between(model->run.probes.origin, now);
+    uint64_t elapsed = ticks_between(model->run.snapshots.origin, now);
     size_t budget = model->shedding.level >= SHED_CALLERS ? 0 : TALLY_BUDGET;
     while (store->settled.count + store->waiting.count > budget &&
            elapsed / samples_bucket_ticks(model) >= 2 * FEWEST_BUCKETS) {

@@ -40,18 +40,18 @@ static void leave_out_callers(struct code_path *path)
 }
 
 // Makes `last` the path, or as much of it as is known unless `adding`. True if that is all of it.
-static bool follow(struct raw_stacks *stacks, row_id image, const struct code_path *path,
+static bool follow(struct raw_stacks *stacks, row_id process, const struct code_path *path,
                    bool adding)
 {
     size_t depth = 0;
     for (; depth < LESSER(path->depth, stacks->last_depth); depth++) {
         const struct raw_frame *frame = &stacks->frames.items[stacks->last[depth]];
-        if (frame->code != path->codes[depth] || frame->image != image)
+        if (frame->code != path->codes[depth] || frame->process != process)
             break;
     }
     for (; depth < path->depth; depth++) {
         struct raw_frame frame = {path->codes[depth], depth ? stacks->last[depth - 1] : NO_ID,
-                                  image};
+                                  process};
         row_id id = index_find(&stacks->frames.index, &frame, sizeof frame);
         if (id == INDEX_ABSENT && !adding)
             break;
@@ -65,7 +65,7 @@ static bool follow(struct raw_stacks *stacks, row_id image, const struct code_pa
     return depth == path->depth;
 }
 
-row_id raw_stacks_add(struct raw_stacks *stacks, row_id image, const struct record *record,
+row_id raw_stacks_add(struct raw_stacks *stacks, row_id process, const struct record *record,
                       bool shed_callers)
 {
     struct code_path path;
@@ -76,9 +76,9 @@ row_id raw_stacks_add(struct raw_stacks *stacks, row_id image, const struct reco
         path.codes[path.depth++] = record->frames[at - 1];
 
     bool affordable = stacks->frames.count < FRAME_BUDGET || path.depth <= FOLDED_ABOVE_DEPTH;
-    if (!follow(stacks, image, &path, affordable && !shed_callers)) {
+    if (!follow(stacks, process, &path, affordable && !shed_callers)) {
         (shed_callers ? leave_out_callers : fold_recursion)(&path);
-        follow(stacks, image, &path, true);
+        follow(stacks, process, &path, true);
     }
     return stacks->last[path.depth - 1];
 }

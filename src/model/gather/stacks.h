@@ -13,7 +13,7 @@ enum { RAW_STACK_MOST_FRAMES = STACK_MOST_FRAMES + 1 };
 struct raw_frame {
     code_ref code;
     row_id caller; // An earlier frame, or NO_ID.
-    row_id image;
+    row_id process;
 };
 
 struct raw_stacks {
@@ -25,5 +25,5 @@ struct raw_stacks {
 
 // Gives the innermost frame of a sample record's stack. With `shed_callers`, a stack that is new
 // keeps only that frame.
-row_id raw_stacks_add(struct raw_stacks *stacks, row_id image, const struct record *record,
+row_id raw_stacks_add(struct raw_stacks *stacks, row_id process, const struct record *record,
                       bool shed_callers);

@@ -45,7 +45,7 @@ enum naming_marker { MARKER_PARTIAL_STACK, MARKER_FRAMES_LEFT_OUT, MARKER_UNKNOW
 row_id naming_location(struct naming *naming, struct naming_address code);
 row_id naming_marker(struct naming *naming, enum naming_marker marker);
 
-// What an arena_cell knows of its construct. Absent addresses are NAMING_NOWHERE.
+// What an arena_site_counters knows of its construct. Absent addresses are NAMING_NOWHERE.
 struct site_clues {
     enum site_kind kind;
     bool outlined;

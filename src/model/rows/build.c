@@ -25,10 +25,10 @@ row_id *build_no_ids(size_t count)
     return ids;
 }
 
-struct naming_address build_address(const struct build *build, row_id image, code_ref code)
+struct naming_address build_address(const struct build *build, row_id process, code_ref code)
 {
     const struct model *model = build->model;
-    int32_t load = KEYED_FIND(&model->loads, image, code_ref_module(code));
+    int32_t load = KEYED_FIND(&model->loads, process, code_ref_module(code));
     row_id module =
         load == INDEX_ABSENT ? NO_ID : build->file_modules.items[model->loads.items[load].file];
     return (struct naming_address){module, code_ref_address(code)};
@@ -59,7 +59,7 @@ struct error *model_finish(struct model *model, struct profile **ret)
 {
     if (!model->started)
         return error_format("nothing was recorded: the recording ends before the run began");
-    uint64_t origin = model->run.probes.origin;
+    uint64_t origin = model->run.snapshots.origin;
     struct naming_options options = {.no_source = !model->run.keep_source,
                                      .debuginfod = model->run.debuginfod};
     SCOPED(build_deinit)
@@ -77,7 +77,7 @@ struct error *model_finish(struct model *model, struct profile **ret)
     build_threads(&build);
     build_instances(&build);
     build_ledger(&build);
-    build_departures(&build);
+    build_exited_workers(&build);
     build_timelines(&build);
     build_samples(&build);
     build_lead_process(&build);

@@ -11,7 +11,7 @@ struct build {
     double tick_s;
     uint64_t origin, end;
     VECTOR(row_id) file_modules; // The module row of each of the model's files.
-    VECTOR(row_id) serial_sites; // Of each image.
+    VECTOR(row_id) serial_sites; // Of each process.
     row_id *cell_sites;          // Of each cell.
     struct index task_index;     // By region site and code.
     VECTOR(row_id) task_sites;
@@ -36,7 +36,7 @@ static inline double build_instant(const struct build *build, uint64_t time)
 // Whether the site's states were read from samples, which count nothing.
 static inline bool build_is_sampled(const struct build *build, row_id site)
 {
-    return build->model->images.items[build->profile->sites.items[site].process].info.sampled;
+    return build->model->processes.items[build->profile->sites.items[site].process].info.sampled;
 }
 
 // The state that the profile shows for a state of this cell.
@@ -47,7 +47,7 @@ static inline enum thread_state build_state(const struct build *build, row_id ce
 }
 
 row_id *build_no_ids(size_t count) ALLOCATES;
-struct naming_address build_address(const struct build *build, row_id image, code_ref code);
+struct naming_address build_address(const struct build *build, row_id process, code_ref code);
 
 // In this order.
 void build_processes(struct build *build);
@@ -57,7 +57,7 @@ void build_sites(struct build *build);
 void build_threads(struct build *build);
 void build_instances(struct build *build);
 void build_ledger(struct build *build);
-void build_departures(struct build *build);
+void build_exited_workers(struct build *build);
 void build_timelines(struct build *build);
 void build_samples(struct build *build);
 void build_lead_process(struct build *build);

@@ -10,30 +10,31 @@
 // How long threads may go on after the end of the run was noted.
 #define LONGEST_OVERRUN_S 0.5
 
-void closing_last_stretches(const struct model_thread *thread, struct stretch ret[LAST_STRETCHES])
+void closing_last_intervals(const struct model_thread *thread,
+                            struct state_interval ret[LAST_INTERVALS])
 {
     const struct open_position *position = &thread->position;
     uint64_t released = thread->ended;
     if (position->idle_since)
         released = LESSER(GREATER(position->idle_since, position->since), thread->ended);
-    ret[0] = (struct stretch){.from = position->since,
-                              .to = released,
-                              .cell = position->cell,
-                              .opener = position->opener,
-                              .state = position->state};
-    ret[1] = (struct stretch){.from = released,
-                              .to = thread->ended,
-                              .cell = position->serial_cell,
-                              .opener = position->opener,
-                              .state = STATE_IDLE};
+    ret[0] = (struct state_interval){.from = position->since,
+                                     .to = released,
+                                     .cell = position->cell,
+                                     .opener = position->opener,
+                                     .state = position->state};
+    ret[1] = (struct state_interval){.from = released,
+                                     .to = thread->ended,
+                                     .cell = position->serial_cell,
+                                     .opener = position->opener,
+                                     .state = STATE_IDLE};
 }
 
 static void bound_life(const struct build *build, struct model_thread *thread)
 {
-    const struct image_record *image = &build->model->images.items[thread->image].info;
-    thread->began = LESSER(GREATER(thread->began, image->began), image->ended);
-    thread->ended =
-        thread->ended ? LESSER(GREATER(thread->ended, thread->began), image->ended) : image->ended;
+    const struct process_record *process = &build->model->processes.items[thread->process].info;
+    thread->began = LESSER(GREATER(thread->began, process->began), process->ended);
+    thread->ended = thread->ended ? LESSER(GREATER(thread->ended, thread->began), process->ended)
+                                  : process->ended;
 }
 
 // Scales every entry, holds their sum to `most`, and gives that sum.
@@ -73,7 +74,7 @@ static void end_held_locks(struct model *model, const struct model_thread *threa
 {
     uint64_t lifetime = thread->ended - thread->began;
     for (row_id id = thread->newest_cell; id != NO_ID; id = model->cells.items[id].older) {
-        struct model_cell *cell = &model->cells.items[id];
+        struct model_site_counters *cell = &model->cells.items[id];
         if (cell->held_since && cell->held_as_of == thread->position.since)
             cell->account.held += LESSER(ticks_between(cell->held_since, thread->ended), lifetime);
     }
@@ -98,9 +99,9 @@ static void close_ledger(struct build *build, struct model_thread *thread)
         scale < 1 ? unbooked : LESSER(ticks_between(position->since, thread->ended), unbooked);
     position->since = thread->ended - open;
 
-    struct stretch last[LAST_STRETCHES];
-    closing_last_stretches(thread, last);
-    for (int at = 0; at < LAST_STRETCHES; at++)
+    struct state_interval last[LAST_INTERVALS];
+    closing_last_intervals(thread, last);
+    for (int at = 0; at < LAST_INTERVALS; at++)
         model->cells.items[last[at].cell].account.time[last[at].state] +=
             last[at].to - last[at].from;
     model->cells.items[position->serial_cell].account.time[STATE_OTHER] += unbooked - open;
@@ -108,7 +109,7 @@ static void close_ledger(struct build *build, struct model_thread *thread)
     double error = fabs(thread->unbooked);
     if (error > TOLERATED_SHARE * (double)lifetime && error * build->tick_s > TOLERATED_S)
         model_warn(
-            model, thread->image, "ledger_damaged",
+            model, thread->process, "ledger_damaged",
             "a thread's states did not add up to its lifetime, so its figures are estimates; "
             "it may have run on past the end, or the program overwrote the profiler's memory");
 }

@@ -3,8 +3,9 @@
 
 #include "model/state.h"
 
-enum { LAST_STRETCHES = 2 };
+enum { LAST_INTERVALS = 2 };
 
-// For a thread whose ledger has been closed: the stretch that it was in, then any idle time after
+// For a thread whose ledger has been closed: the interval that it was in, then any idle time after
 // its release. Either may be empty. Their time off the CPU is left 0.
-void closing_last_stretches(const struct model_thread *thread, struct stretch ret[LAST_STRETCHES]);
+void closing_last_intervals(const struct model_thread *thread,
+                            struct state_interval ret[LAST_INTERVALS]);

@@ -1,4 +1,4 @@
-// Rows about the instances of regions and the bodies of tasks: openings, durations and spans.
+// Rows about the instances of regions and the bodies of tasks: statistics, durations and spans.
 #include "model/rows/build.h"
 
 #include <math.h>
@@ -8,29 +8,29 @@ enum { LAST_DURATION_BUCKET = 250 };
 
 struct instance_rows {
     struct build *build;
-    struct index openings, durations, span_parts;
+    struct index region_stats, durations, span_parts;
 };
 
-// NO_ID unless the opening is of a known region.
-static row_id region_of(const struct build *build, const struct model_opening *opening)
+// NO_ID unless the statistics are of a known region.
+static row_id region_of(const struct build *build, const struct model_region_stats *stats)
 {
-    if (opening->cell == NO_ID)
+    if (stats->cell == NO_ID)
         return NO_ID;
-    row_id site = build->cell_sites[opening->cell];
+    row_id site = build->cell_sites[stats->cell];
     return build->profile->sites.items[site].kind == SITE_REGION ? site : NO_ID;
 }
 
 static const struct model_thread *opener_of(const struct model *model,
-                                            const struct model_opening *opening)
+                                            const struct model_region_stats *stats)
 {
-    return &model->threads.items[model->cells.items[opening->cell].thread];
+    return &model->threads.items[model->cells.items[stats->cell].thread];
 }
 
 // How long an instance that never ended lasted; 0 if there is none.
-static uint64_t open_ticks(const struct model *model, const struct model_opening *opening)
+static uint64_t open_ticks(const struct model *model, const struct model_region_stats *stats)
 {
-    const struct model_thread *opener = opener_of(model, opening);
-    uint64_t since = opening->account.open_since;
+    const struct model_thread *opener = opener_of(model, stats);
+    uint64_t since = stats->account.open_since;
     return since ? ticks_between(GREATER(since, opener->began), opener->ended) : 0;
 }
 
@@ -57,7 +57,7 @@ static void add_slow_instance(const struct build *build, row_id site, uint64_t b
             site, build_instant(build, begin), build_seconds(build, ticks)};
 }
 
-static void include_duration(struct opening_row *row, double seconds)
+static void include_duration(struct region_stats_row *row, double seconds)
 {
     if (seconds <= 0)
         return;
@@ -65,15 +65,16 @@ static void include_duration(struct opening_row *row, double seconds)
     row->longest_s = fmax(row->longest_s, seconds);
 }
 
-static struct opening_row *row_of(struct instance_rows *rows, const struct model_opening *opening)
+static struct region_stats_row *row_of(struct instance_rows *rows,
+                                       const struct model_region_stats *stats)
 {
     const struct build *build = rows->build;
-    const struct model_cell *cell = &build->model->cells.items[opening->cell];
-    row_id site = build->cell_sites[opening->cell];
-    row_id outer = build->profile->sites.items[build->cell_sites[opening->from]].region;
+    const struct model_site_counters *cell = &build->model->cells.items[stats->cell];
+    row_id site = build->cell_sites[stats->cell];
+    row_id outer = build->profile->sites.items[build->cell_sites[stats->from]].region;
     int32_t team_size = GREATER(cell->account.team_size, 1);
-    struct opening_row *row = UPSERT(&rows->openings, &build->profile->openings,
-                                     KEY(site, cell->thread, outer, team_size));
+    struct region_stats_row *row = UPSERT(&rows->region_stats, &build->profile->region_stats,
+                                          KEY(site, cell->thread, outer, team_size));
     row->site = site;
     row->thread = cell->thread;
     row->outer = outer;
@@ -81,17 +82,17 @@ static struct opening_row *row_of(struct instance_rows *rows, const struct model
     return row;
 }
 
-static void add_opening(struct instance_rows *rows, const struct model_opening *opening)
+static void add_region_stats(struct instance_rows *rows, const struct model_region_stats *stats)
 {
     const struct build *build = rows->build;
-    const struct arena_opening *account = &opening->account;
-    const struct model_thread *opener = opener_of(build->model, opening);
+    const struct arena_region_stats *account = &stats->account;
+    const struct model_thread *opener = opener_of(build->model, stats);
     uint64_t lifetime = opener->ended - opener->began;
-    uint64_t open = open_ticks(build->model, opening);
+    uint64_t open = open_ticks(build->model, stats);
     uint64_t ended = LESSER(account->elapsed, lifetime - open);
-    build->model->cells.items[opening->from].nested += ended + open;
+    build->model->cells.items[stats->from].nested += ended + open;
 
-    struct opening_row *row = row_of(rows, opening);
+    struct region_stats_row *row = row_of(rows, stats);
 
     row->elapsed_s += build_seconds(build, ended + open);
     row->share_s += build_seconds(build, LESSER(account->share, ended));
@@ -109,7 +110,7 @@ static void add_opening(struct instance_rows *rows, const struct model_opening *
         include_duration(row, build_seconds(build, account->shortest));
     include_duration(row, build_seconds(build, LESSER(account->slowest[0].elapsed, ended)));
     include_duration(row, build_seconds(build, open));
-    for (int at = 0; at < OPENING_SLOWEST; at++)
+    for (int at = 0; at < REGION_STATS_SLOWEST; at++)
         add_slow_instance(build, row->site, account->slowest[at].begin,
                           LESSER(account->slowest[at].elapsed, ended));
     add_slow_instance(build, row->site, account->open_since, open);
@@ -117,14 +118,14 @@ static void add_opening(struct instance_rows *rows, const struct model_opening *
 }
 
 struct open_instance {
-    row_id image, row;
+    row_id process, row;
     uint64_t ticks;
 };
 
 static int compare_open_instances(const void *left, const void *right)
 {
     const struct open_instance *a = left, *b = right;
-    return a->image != b->image ? ORDER(a->image, b->image) : ORDER(a->ticks, b->ticks);
+    return a->process != b->process ? ORDER(a->process, b->process) : ORDER(a->ticks, b->ticks);
 }
 
 // Top-level instances that were open at the end overlap from their forks on, and share that time.
@@ -132,24 +133,24 @@ static void share_open_instances(struct instance_rows *rows)
 {
     const struct build *build = rows->build;
     SCOPED(vector_deinit) VECTOR(struct open_instance) open = {0};
-    VECTOR_EACH (opening, &build->model->openings) {
-        row_id site = region_of(build, opening);
+    VECTOR_EACH (stats, &build->model->region_stats) {
+        row_id site = region_of(build, stats);
         if (site == NO_ID || build->profile->sites.items[site].level != 1 ||
-            !open_ticks(build->model, opening))
+            !open_ticks(build->model, stats))
             continue;
-        const struct opening_row *row = row_of(rows, opening);
+        const struct region_stats_row *row = row_of(rows, stats);
         *VECTOR_ADD(&open) = (struct open_instance){build->profile->sites.items[site].process,
-                                                    POSITION_IN(&build->profile->openings, row),
-                                                    open_ticks(build->model, opening)};
+                                                    POSITION_IN(&build->profile->region_stats, row),
+                                                    open_ticks(build->model, stats)};
     }
     VECTOR_SORT(&open, compare_open_instances);
     for (size_t at = 0, end = 0; at < open.count;) {
-        while (end < open.count && open.items[end].image == open.items[at].image)
+        while (end < open.count && open.items[end].process == open.items[at].process)
             end++;
         double share_s = 0;
         for (uint64_t shared = 0; at < end; shared = open.items[at++].ticks) {
             share_s += build_seconds(build, open.items[at].ticks - shared) / (double)(end - at);
-            build->profile->openings.items[open.items[at].row].share_s += share_s;
+            build->profile->region_stats.items[open.items[at].row].share_s += share_s;
         }
     }
 }
@@ -158,7 +159,7 @@ static void add_octave(struct instance_rows *rows, const struct model_octave *pa
 {
     const struct build *build = rows->build;
     row_id site = part->of_task ? build->cell_sites[part->owner]
-                                : region_of(build, &build->model->openings.items[part->owner]);
+                                : region_of(build, &build->model->region_stats.items[part->owner]);
     if (site == NO_ID || (part->of_task && build->profile->sites.items[site].kind != SITE_TASK))
         return;
     for (unsigned step = 0; step < OCTAVE_STEPS; step++)
@@ -169,7 +170,7 @@ static void add_octave(struct instance_rows *rows, const struct model_octave *pa
 static void add_span_part(struct instance_rows *rows, const struct model_span_part *part)
 {
     const struct build *build = rows->build;
-    row_id region = region_of(build, &build->model->openings.items[part->opening]);
+    row_id region = region_of(build, &build->model->region_stats.items[part->stats]);
     if (region == NO_ID || part->ticks == 0)
         return;
     int32_t task = index_find(&build->task_index, KEY(region, part->task));
@@ -198,7 +199,7 @@ static void keep_slowest(struct profile *profile)
     struct slow_instance_row *rows = profile->slow_instances.items;
     size_t kept = 0;
     VECTOR_EACH (row, &profile->slow_instances)
-        if (kept < OPENING_SLOWEST || rows[kept - OPENING_SLOWEST].site != row->site)
+        if (kept < REGION_STATS_SLOWEST || rows[kept - REGION_STATS_SLOWEST].site != row->site)
             rows[kept++] = *row;
     profile->slow_instances.count = kept;
 }
@@ -206,9 +207,9 @@ static void keep_slowest(struct profile *profile)
 void build_instances(struct build *build)
 {
     struct instance_rows rows = {.build = build};
-    VECTOR_EACH (opening, &build->model->openings)
-        if (region_of(build, opening) != NO_ID)
-            add_opening(&rows, opening);
+    VECTOR_EACH (stats, &build->model->region_stats)
+        if (region_of(build, stats) != NO_ID)
+            add_region_stats(&rows, stats);
     share_open_instances(&rows);
     VECTOR_EACH (part, &build->model->octaves)
         add_octave(&rows, part);
@@ -216,7 +217,7 @@ void build_instances(struct build *build)
         add_span_part(&rows, part);
     VECTOR_SORT(&build->profile->durations, compare_durations);
     keep_slowest(build->profile);
-    index_deinit(&rows.openings);
+    index_deinit(&rows.region_stats);
     index_deinit(&rows.durations);
     index_deinit(&rows.span_parts);
 }

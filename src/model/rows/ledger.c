@@ -3,9 +3,10 @@
 
 #include <math.h>
 
-static void add_cell(struct build *build, struct index *index, const struct model_cell *cell)
+static void add_cell(struct build *build, struct index *index,
+                     const struct model_site_counters *cell)
 {
-    const struct arena_cell *account = &cell->account;
+    const struct arena_site_counters *account = &cell->account;
     struct profile *profile = build->profile;
     row_id id = POSITION_IN(&build->model->cells, cell), site = build->cell_sites[id];
     bool serial = profile->sites.items[site].level == 0;
@@ -29,7 +30,7 @@ static void add_cell(struct build *build, struct index *index, const struct mode
     model_add_count(&row->iterations, account->iterations);
     row->held_s += build_seconds(build, account->held);
     row->nested_s += build_seconds(build, cell->nested);
-    row->unborn_s += build_seconds(build, account->unborn);
+    row->absent_s += build_seconds(build, account->absent);
     for (int state = 0; state < STATE_COUNT; state++)
         row->time_s[build_state(build, id, state)] += build_seconds(build, account->time[state]);
 }

@@ -5,7 +5,12 @@
 
 // The evidence for where time went, from best to worst. Each takes what the earlier ones left.
 enum off_cpu_clue { OFF_REPORTED, OFF_WAITING, OFF_ANYWHERE, OFF_CLUES };
-enum preempted_clue { PREEMPTED_FORCED, PREEMPTED_PROBED, PREEMPTED_ANYWHERE, PREEMPTED_CLUES };
+enum preempted_clue {
+    PREEMPTED_FORCED,
+    PREEMPTED_IN_SNAPSHOTS,
+    PREEMPTED_ANYWHERE,
+    PREEMPTED_CLUES
+};
 
 struct off_cpu_share {
     double claims[GREATER((int)OFF_CLUES, (int)PREEMPTED_CLUES)];
@@ -48,8 +53,8 @@ static struct off_cpu_entry describe_entry(const struct timeline_builder *timeli
                                            enum thread_state state)
 {
     const struct model *model = timeline->build->model;
-    struct off_cpu_sum reported = stretches_off_cpu(model, cell, state);
-    int32_t probed = KEYED_FIND(&timeline->queued, cell, state);
+    struct off_cpu_sum reported = intervals_off_cpu(model, cell, state);
+    int32_t in_snapshots = KEYED_FIND(&timeline->queued, cell, state);
     return (struct off_cpu_entry){
         .cell = cell,
         .state = state,
@@ -59,8 +64,10 @@ static struct off_cpu_entry describe_entry(const struct timeline_builder *timeli
                                [OFF_ANYWHERE] = INFINITY},
                     .most = (double)model->cells.items[cell].account.time[state]},
         .preempted = {.claims = {[PREEMPTED_FORCED] = reported.forced,
-                                 [PREEMPTED_PROBED] =
-                                     probed == INDEX_ABSENT ? 0 : timeline->queued.items[probed],
+                                 [PREEMPTED_IN_SNAPSHOTS] =
+                                     in_snapshots == INDEX_ABSENT
+                                         ? 0
+                                         : timeline->queued.items[in_snapshots],
                                  [PREEMPTED_ANYWHERE] = INFINITY}},
     };
 }

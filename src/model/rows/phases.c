@@ -6,8 +6,8 @@
 static int compare_marks(const void *left, const void *right)
 {
     const struct model_mark *a = left, *b = right;
-    if (a->image != b->image)
-        return ORDER(a->image, b->image);
+    if (a->process != b->process)
+        return ORDER(a->process, b->process);
     return a->time != b->time ? ORDER(a->time, b->time) : ORDER(a->kind, b->kind);
 }
 
@@ -31,14 +31,14 @@ static ptrdiff_t find_open(const struct profile *profile, const open_phases *ope
 static void apply_mark(struct build *build, open_phases *open, const struct model_mark *mark)
 {
     struct profile *profile = build->profile;
-    row_id process = mark->image == NO_ID ? profile->runs.items[0].lead_process : mark->image;
+    row_id process = mark->process == NO_ID ? profile->runs.items[0].lead_process : mark->process;
     if (process == NO_ID || mark->kind > MARK_RESUME)
         return;
     double time_s = build_instant(build, mark->time);
     ptrdiff_t at = mark->kind == MARK_PHASE_BEGIN ? -1 : find_open(profile, open, mark);
     if (mark->kind == MARK_PHASE_BEGIN || (mark->kind == MARK_PAUSE && at < 0)) {
-        double last_s = mark->image == NO_ID ? build_instant(build, build->end)
-                                             : profile->processes.items[process].ended_s;
+        double last_s = mark->process == NO_ID ? build_instant(build, build->end)
+                                               : profile->processes.items[process].ended_s;
         VECTOR_PUSH(open, (row_id)profile->phases.count);
         *VECTOR_ADD(&profile->phases) = (struct phase_row){
             .process = process,
@@ -59,7 +59,7 @@ void build_phases(struct build *build)
     SCOPED(vector_deinit) open_phases open = {0};
     VECTOR_SORT(&build->model->marks, compare_marks);
     VECTOR_EACH (mark, &build->model->marks) {
-        if (mark != build->model->marks.items && mark[-1].image != mark->image)
+        if (mark != build->model->marks.items && mark[-1].process != mark->process)
             open.count = 0;
         apply_mark(build, &open, mark);
     }

@@ -1,4 +1,4 @@
-// Rows for process images and the modules that they loaded.
+// Rows for processes and the modules that they loaded.
 #include "base/units.h"
 #include "model/rows/build.h"
 #include "protocol/session.h"
@@ -7,7 +7,7 @@
 #include <ctype.h>
 #include <string.h>
 
-static enum process_method method_of(const struct image_record *info)
+static enum process_method method_of(const struct process_record *info)
 {
     if (info->sampled)
         return PROCESS_SAMPLED;
@@ -21,11 +21,11 @@ static bool reached_thread_limit(const struct model *model, row_id process)
 {
     uint64_t refused_at = UINT64_MAX;
     VECTOR_EACH (thread, &model->threads)
-        if (thread->image == process && thread->trigger == TRIGGER_NONE)
+        if (thread->process == process && thread->trigger == TRIGGER_NONE)
             refused_at = LESSER(refused_at, thread->began);
     int alive = 0;
     VECTOR_EACH (thread, &model->threads)
-        alive += thread->image == process && thread->began <= refused_at &&
+        alive += thread->process == process && thread->began <= refused_at &&
                  (!thread->ended || thread->ended >= refused_at);
     // Threads that were just starting or ending counted for the agent too.
     return alive > MOST_SAMPLED_THREADS * 9 / 10;
@@ -47,7 +47,7 @@ static void warn_of_troubles(struct model *model, row_id process)
         const char *id, *meaning;
     } troubles[TROUBLE_COUNT] = {AGENT_TROUBLES(AS_ROW)};
     for (int trouble = 0; trouble < TROUBLE_COUNT; trouble++) {
-        if (!model->images.items[process].info.troubles[trouble])
+        if (!model->processes.items[process].info.troubles[trouble])
             continue;
         if (trouble == TROUBLE_NO_TRIGGER && reached_thread_limit(model, process)) {
             warn_of_thread_limit(model, process);
@@ -60,19 +60,19 @@ static void warn_of_troubles(struct model *model, row_id process)
     }
 }
 
-static void add_process(struct build *build, struct model_image *image)
+static void add_process(struct build *build, struct model_process *process)
 {
-    struct image_record *info = &image->info;
+    struct process_record *info = &process->info;
     info->began = build_within(build, info->began);
     info->ended = info->ended ? GREATER(build_within(build, info->ended), info->began) : build->end;
-    row_id id = POSITION_IN(&build->model->images, image);
-    row_id parent = KEYED_FIND(&build->model->images, info->parent);
+    row_id id = POSITION_IN(&build->model->processes, process);
+    row_id parent = KEYED_FIND(&build->model->processes, info->parent);
     struct pool *pool = &build->profile->pool;
     *VECTOR_ADD(&build->profile->processes) = (struct process_row){
         .parent = parent < id ? parent : NO_ID,
         .pid = info->pid,
-        .command = pool_string(pool, image->command),
-        .executable = pool_string(pool, image->executable),
+        .command = pool_string(pool, process->command),
+        .executable = pool_string(pool, process->executable),
         .runtime = "",
         .method = method_of(info),
         .began_s = build_instant(build, info->began),
@@ -87,21 +87,21 @@ static void add_load(struct build *build, const struct model_load *load)
 {
     row_id module = build->file_modules.items[load->file];
     *VECTOR_ADD(&build->profile->loads) = (struct load_row){
-        .process = load->image,
+        .process = load->process,
         .module = module,
         .bias = (int64_t)load->bias,
         .first_seen_s = build_instant(build, load->first_seen),
     };
     const char *runtime = naming_module_runtime(build->naming, module);
-    const char **known = &build->profile->processes.items[load->image].runtime;
+    const char **known = &build->profile->processes.items[load->process].runtime;
     if (runtime && !strstr(*known, runtime))
         *known = pool_format(&build->profile->pool, "%s%s%s", *known, **known ? "+" : "", runtime);
 }
 
 void build_processes(struct build *build)
 {
-    VECTOR_EACH (image, &build->model->images)
-        add_process(build, image);
+    VECTOR_EACH (process, &build->model->processes)
+        add_process(build, process);
     VECTOR_EACH (file, &build->model->files)
         VECTOR_PUSH(&build->file_modules,
                     naming_add_module(build->naming, file->path, file->build_id,
@@ -118,8 +118,8 @@ void build_lead_process(struct build *build)
     };
     SCOPED(free_pointer)
     struct claim *claims = memory_zeroed(profile->processes.count, sizeof *claims);
-    VECTOR_EACH (opening, &profile->openings)
-        claims[profile->sites.items[opening->site].process].parallel_s += opening->share_s;
+    VECTOR_EACH (stats, &profile->region_stats)
+        claims[profile->sites.items[stats->site].process].parallel_s += stats->share_s;
     VECTOR_EACH (thread, &profile->threads)
         claims[thread->process].cpu_s += thread->cpu_s;
     row_id lead = NO_ID;

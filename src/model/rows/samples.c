@@ -28,7 +28,7 @@ static row_id name_frame(const struct build *build, const struct raw_frame *fram
         return naming_marker(build->naming, MARKER_PARTIAL_STACK);
     if (frame->code == CODE_REF_GAP)
         return naming_marker(build->naming, MARKER_FRAMES_LEFT_OUT);
-    return naming_location(build->naming, build_address(build, frame->image, frame->code));
+    return naming_location(build->naming, build_address(build, frame->process, frame->code));
 }
 
 static void read_path(struct stitcher *stitcher, row_id stack, struct location_path *path)
@@ -104,12 +104,12 @@ static row_id graft(struct stitcher *stitcher, row_id trunk, row_id stack, bool 
     return *grafted = trunk;
 }
 
-// For a thread in an instance whose own opening was never reported: the stacks that opened other
+// For a thread in an instance whose own fork was never reported: the stacks that opened other
 // instances of the regions around it.
 static row_id usual_trunk(struct stitcher *stitcher, row_id cell)
 {
     const struct build *build = stitcher->build;
-    const struct model_cell *cells = build->model->cells.items;
+    const struct model_site_counters *cells = build->model->cells.items;
     row_id openers[MOST_LEVELS];
     int count = 0;
     for (int step = 0; cell != NO_ID && step < MOST_LEVELS; step++) {

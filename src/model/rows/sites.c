@@ -10,13 +10,13 @@ struct site_table {
     KEYED(row_id) by_source;
 };
 
-static const struct model_cell *region_cell(const struct model *model,
-                                            const struct model_cell *cell)
+static const struct model_site_counters *region_cell(const struct model *model,
+                                                     const struct model_site_counters *cell)
 {
     if (cell->region == NO_ID || cell->account.kind == SITE_REGION ||
         cell->account.kind == SITE_SERIAL)
         return NULL;
-    const struct model_cell *region = &model->cells.items[cell->region];
+    const struct model_site_counters *region = &model->cells.items[cell->region];
     return region->account.kind == SITE_REGION ? region : NULL;
 }
 
@@ -95,39 +95,40 @@ static row_id add_site(struct site_table *table, struct site_row row,
     return *site;
 }
 
-static struct site_clues clues_of(const struct build *build, row_id image,
-                                  const struct model_cell *cell)
+static struct site_clues clues_of(const struct build *build, row_id process,
+                                  const struct model_site_counters *cell)
 {
-    const struct model_cell *region = region_cell(build->model, cell);
+    const struct model_site_counters *region = region_cell(build->model, cell);
     return (struct site_clues){
         .kind = cell->account.kind,
         .outlined = cell->account.outlined,
-        .code = build_address(build, image, cell->account.code),
-        .caller = build_address(build, image, cell->account.caller),
+        .code = build_address(build, process, cell->account.code),
+        .caller = build_address(build, process, cell->account.caller),
         .region = region && region->account.outlined
-                      ? build_address(build, image, region->account.code)
+                      ? build_address(build, process, region->account.code)
                       : NAMING_NOWHERE,
         .label = cell->label[0] ? cell->label : NULL,
     };
 }
 
 // `around` is NO_ID for a region.
-static row_id site_of(struct site_table *table, const struct model_cell *cell, row_id around)
+static row_id site_of(struct site_table *table, const struct model_site_counters *cell,
+                      row_id around)
 {
     struct build *build = table->build;
-    const struct arena_cell *account = &cell->account;
-    row_id image = build->model->threads.items[cell->thread].image;
-    struct site_clues clues = clues_of(build, image, cell);
+    const struct arena_site_counters *account = &cell->account;
+    row_id process = build->model->threads.items[cell->thread].process;
+    struct site_clues clues = clues_of(build, process, cell);
     int32_t level =
         around == NO_ID ? GREATER(account->level, 1) : build->profile->sites.items[around].level;
     // The model's strings are unique, so a label's address stands for it.
     const char *label = account->outlined ? NULL : clues.label;
     size_t known = table->by_code.count;
-    row_id *site = KEYED_AT(&table->by_code, image, level, around, account->kind, clues.code.module,
-                            clues.code.address, (uintptr_t)label);
+    row_id *site = KEYED_AT(&table->by_code, process, level, around, account->kind,
+                            clues.code.module, clues.code.address, (uintptr_t)label);
     if (table->by_code.count > known)
         *site = add_site(table,
-                         (struct site_row){.process = image,
+                         (struct site_row){.process = process,
                                            .kind = account->kind,
                                            .region = around,
                                            .level = level,
@@ -162,29 +163,29 @@ static void add_serial_sites(struct build *build)
 // it.
 enum pass { PASS_REGIONS, PASS_OUTLINED, PASS_REST, PASS_COUNT };
 
-static enum pass pass_of(const struct arena_cell *account)
+static enum pass pass_of(const struct arena_site_counters *account)
 {
     if (account->kind == SITE_REGION)
         return PASS_REGIONS;
     return account->outlined ? PASS_OUTLINED : PASS_REST;
 }
 
-static bool is_runtimes_own(const struct build *build, const struct model_cell *cell)
+static bool is_runtimes_own(const struct build *build, const struct model_site_counters *cell)
 {
     if (cell->account.kind != SITE_MUTEX)
         return false;
-    row_id image = build->model->threads.items[cell->thread].image;
-    row_id module = build_address(build, image, cell->account.code).module;
+    row_id process = build->model->threads.items[cell->thread].process;
+    row_id module = build_address(build, process, cell->account.code).module;
     return module != NO_ID && build->profile->modules.items[module].kind == MODULE_RUNTIME;
 }
 
-static void place_cell(struct site_table *table, struct model_cell *cell)
+static void place_cell(struct site_table *table, struct model_site_counters *cell)
 {
     struct build *build = table->build;
     const struct model *model = build->model;
-    const struct model_cell *region = region_cell(model, cell);
+    const struct model_site_counters *region = region_cell(model, cell);
     row_id site = region ? build->cell_sites[POSITION_IN(&model->cells, region)]
-                         : build->serial_sites.items[model->threads.items[cell->thread].image];
+                         : build->serial_sites.items[model->threads.items[cell->thread].process];
     cell->runtimes_own = is_runtimes_own(build, cell);
     if (cell->runtimes_own)
         cell->account.count = cell->account.untimed = cell->account.held = 0;

@@ -9,13 +9,14 @@ struct kernel_figures {
 };
 
 // A thread that dies with its process cannot be asked again, so it is taken to have gone on as it
-// did in its last window.
+// did in its last scheduler interval.
 static struct kernel_figures figures_at_end(const struct model_thread *thread)
 {
     const struct thread_usage *usage = &thread->usage;
-    struct interval_record recent = {thread->began, usage->time, usage->cpu_ns, usage->queued_ns};
-    if (thread->timeline.windows.count > 0)
-        recent = thread->timeline.windows.items[thread->timeline.windows.count - 1];
+    struct sched_interval_record recent = {thread->began, usage->time, usage->cpu_ns,
+                                           usage->queued_ns};
+    if (thread->timeline.sched_intervals.count > 0)
+        recent = thread->timeline.sched_intervals.items[thread->timeline.sched_intervals.count - 1];
     uint64_t length = ticks_between(recent.from, recent.to);
     double more = length ? (double)ticks_between(usage->time, thread->ended) / (double)length : 0;
     return (struct kernel_figures){
@@ -30,7 +31,7 @@ static struct kernel_figures figures_of(struct build *build, const struct model_
         return figures_at_end(thread);
     if ((double)(thread->ended - thread->began) >
         NEGLIGIBLE_SHARE * (double)(build->end - build->origin))
-        model_warn(build->model, thread->image, "no_kernel_figures",
+        model_warn(build->model, thread->process, "no_kernel_figures",
                    "the kernel's clocks could not be read for some threads; their CPU time is "
                    "taken from their samples, and the rest counts as blocked");
     return (struct kernel_figures){.cpu_s = thread->sampled_ns * 1e-9};
@@ -41,8 +42,8 @@ static row_id start_function(const struct build *build, const struct model_threa
     if (!thread->start_routine)
         return NO_ID;
     const struct profile *profile = build->profile;
-    row_id location =
-        naming_location(build->naming, build_address(build, thread->image, thread->start_routine));
+    row_id location = naming_location(build->naming,
+                                      build_address(build, thread->process, thread->start_routine));
     const struct frame_row *frame =
         &profile->frames.items[profile->locations.items[location].frame];
     while (frame->inlined_into != NO_ID)
@@ -58,7 +59,7 @@ static void add_thread(struct build *build, const struct model_thread *thread)
     struct pool *pool = &build->profile->pool;
     VECTOR_PUSH(&build->profile->threads,
                 (struct thread_row){
-                    .process = thread->image,
+                    .process = thread->process,
                     .tid = thread->tid,
                     .name = pool_string(pool, thread->name),
                     .start_function = start_function(build, thread),
@@ -74,7 +75,7 @@ static void add_thread(struct build *build, const struct model_thread *thread)
                     .migrations = GREATER(thread->usage.migrations, -1),
                     .affinity = pool_string(pool, thread->affinity),
                     .lost_samples = model_count(thread->lost_samples),
-                    .lost_stretches = model_count(thread->lost_stretches),
+                    .lost_intervals = model_count(thread->lost_intervals),
                     .transitions = model_count(thread->transitions),
                     .sampler_s = build_seconds(build, thread->sampler_ticks),
                     .unbooked_s = thread->unbooked * build->tick_s,

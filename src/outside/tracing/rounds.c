@@ -167,7 +167,7 @@ static void find_new_threads(struct rounds *rounds)
     }
 }
 
-static void look_at(struct rounds *rounds, struct tracee *tracee, uint64_t time)
+static void observe_tracee(struct rounds *rounds, struct tracee *tracee, uint64_t time)
 {
     struct task_times before = tracee->times;
     if (!task_read_times(&tracee->files, &tracee->times))
@@ -209,10 +209,11 @@ static uint64_t make_round(struct rounds *rounds)
     uint64_t time = run_clock_now(&rounds->trace->clock);
     find_new_threads(rounds);
     VECTOR_EACH (tracee, &rounds->tracees)
-        look_at(rounds, tracee, time);
+        observe_tracee(rounds, tracee, time);
     send_event(rounds, &(struct trace_event){.kind = TRACE_ROUND_END, .time = time}, NULL);
     uint64_t cost_ns = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began_cpu_ns;
-    // The next look stands for the whole rest, which therefore must not follow this round's code.
+    // The next observation stands for the whole rest, which therefore must not follow this round's
+    // code.
     cost_ns = rounds->cost_ns = (31 * rounds->cost_ns + cost_ns) / 32;
     uint64_t rest_ns = GREATER(tracee_period_ns(rounds->trace), cost_ns * LEAST_REST_PER_WORK);
     rest_ns = LESSER(rest_ns, GREATER((uint64_t)LONGEST_REST_NS, cost_ns));

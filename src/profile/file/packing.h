@@ -18,5 +18,5 @@ bool packing_decode(const struct stored_table *table, const unsigned char *bytes
 static inline bool packing_is_used(const struct stored_table *table)
 {
     return table == stored_tables[STORED_stacks] || table == stored_tables[STORED_samples] ||
-           table == stored_tables[STORED_probes];
+           table == stored_tables[STORED_snapshots];
 }

@@ -22,6 +22,9 @@
     NAMED(#field, field, least, most, STORED_NOTHING, meaning)
 // An integer that is not negative, a real number or a text.
 #define PLAIN(field, meaning) RANGE(field, 0, MOST_OF(field), meaning)
+// The same, for a column whose stored name is not the field's.
+#define PLAIN_AS(name, field, meaning) \
+    NAMED(name, field, 0, MOST_OF(field), STORED_NOTHING, meaning)
 #define SIGNED(field, meaning) RANGE(field, -MOST_OF(field) - 1, MOST_OF(field), meaning)
 #define ONE_OF(field, count, list) \
     RANGE(field, 0, (count)-1, "a number of the list '" list "' in raw_names")
@@ -29,10 +32,10 @@
 #define OPTIONAL(field, table, meaning) \
     NAMED(#field, field, NO_ID, INT32_MAX, STORED_##table, meaning)
 
-#define DESCRIBE_SHARED(table, identity, about, ...)                     \
+#define DESCRIBE_AS(stored_name, table, identity, about, ...)            \
     static const struct stored_column table##_columns[] = {__VA_ARGS__}; \
     const struct stored_table stored_##table = {                         \
-        .name = #table,                                                  \
+        .name = stored_name,                                             \
         .meaning = about,                                                \
         .vector_offset = offsetof(struct profile, table),                \
         .row_size = sizeof(ROW),                                         \
@@ -40,4 +43,6 @@
         .column_count = COUNT_OF(table##_columns),                       \
         .identity_count = identity,                                      \
     }
+#define DESCRIBE_SHARED(table, identity, about, ...) \
+    DESCRIBE_AS(#table, table, identity, about, __VA_ARGS__)
 #define DESCRIBE(table, about, ...) DESCRIBE_SHARED(table, 0, about, __VA_ARGS__)

@@ -8,8 +8,8 @@
 #define PROFILE_TABLES(X)                                                                         \
     X(events) X(modules) X(files) X(functions) X(frames) X(locations) X(stacks) X(instructions)   \
     X(runs) X(facts) X(cpus) X(warnings) X(processes) X(loads) X(threads) X(placements) X(phases) \
-    X(sites) X(ledger) X(off_cpu) X(openings) X(durations) X(slow_instances) X(span_parts)        \
-    X(event_counts) X(samples) X(probes)
+    X(sites) X(ledger) X(off_cpu) X(region_stats) X(durations) X(slow_instances) X(span_parts)        \
+    X(event_counts) X(samples) X(snapshots)
 // clang-format on
 
 #define AS_ENUM(name) STORED_##name,

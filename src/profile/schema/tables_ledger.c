@@ -32,9 +32,11 @@ DESCRIBE(ledger, "A thread's account for a site. Its states, over all sites, sum
     PLAIN(iterations, "of a loop, for the whole team, in the row of position 0; 0 if unknown"),
     PLAIN(held_s, "of a lock; overlaps the states"),
     PLAIN(nested_s, "inside regions opened from here; in none of this row's states"),
-    PLAIN(unborn_s, "of instances, before it began or after it exited; in none of its states"),
+    PLAIN_AS("unborn_s", absent_s,
+        "of instances, before it began or after it exited; in none of its states"),
     THREAD_STATES(AS_COLUMN)
-    PLAIN(departed_s, "the part of unborn_s after its exit: not timed, but the region's remainder"));
+    PLAIN_AS("departed_s", after_exit_s,
+        "the part of unborn_s after its exit: not timed, but the region's remainder"));
 #undef ROW
 
 #define ROW struct off_cpu_row
@@ -46,8 +48,9 @@ DESCRIBE(off_cpu, "The part of a ledger entry spent off a CPU. Sums to the threa
     PLAIN(blocked_s, "asleep"));
 #undef ROW
 
-#define ROW struct opening_row
-DESCRIBE(openings, "The instances of a region that one thread opened with one team size.",
+#define ROW struct region_stats_row
+DESCRIBE_AS("openings", region_stats, 0,
+    "The instances of a region that one thread opened with one team size.",
     REFERENCE(site, sites, "the region"),
     REFERENCE(thread, threads, ""),
     REFERENCE(outer, sites, "the region they were opened in, or the serial site"),
@@ -92,14 +95,14 @@ DESCRIBE(event_counts, "Totals of counted events.",
     PLAIN(count, ""));
 #undef ROW
 
-#define ROW struct probe_row
-DESCRIBE(probes, "What a thread was doing at consecutive probe instants.",
+#define ROW struct snapshot_row
+DESCRIBE_AS("probes", snapshots, 0, "What a thread was doing at consecutive probe instants.",
     REFERENCE(thread, threads, ""),
     RANGE(first, 0, PROFILE_MOST_STEPS - 1, "the number of the first probe"),
     RANGE(count, 1, PROFILE_MOST_STEPS, ""),
     REFERENCE(site, sites, ""),
     OPTIONAL(opener, threads, "of its innermost team; if idle, of its last"),
     ONE_OF(state, STATE_COUNT, "state"),
-    RANGE(on_cpu, 0, PROBE_WHOLE, "the share of the time around these probes, in 200ths"),
-    RANGE(preempted, 0, PROBE_WHOLE, "likewise; the rest was blocked"));
+    RANGE(on_cpu, 0, SNAPSHOT_WHOLE, "the share of the time around these probes, in 200ths"),
+    RANGE(preempted, 0, SNAPSHOT_WHOLE, "likewise; the rest was blocked"));
 // clang-format on

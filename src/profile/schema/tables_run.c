@@ -21,7 +21,7 @@ DESCRIBE(runs, "One `ompscope record`; a merged profile has one for each rank.",
     PLAIN(throttled_s, "time for which that limit stopped the cgroup"),
     PLAIN(recorder_cpu_s, "the recorder's own CPU time while the program ran"),
     PLAIN(bucket_s, "the width of the samples' time buckets"),
-    PLAIN(probe_s, "probe k falls between k and k + 1 times this"));
+    PLAIN_AS("probe_s", snapshot_s, "probe k falls between k and k + 1 times this"));
 #undef ROW
 
 #define ROW struct fact_row
@@ -92,7 +92,7 @@ DESCRIBE(threads, "A thread is on a CPU, preempted, or for the rest of its lifet
     SIGNED(migrations, "-1 if unknown"),
     PLAIN(affinity, "a CPU list such as 0-3,8, as last seen; empty if unknown"),
     PLAIN(lost_samples, "taken, but dropped for lack of room"),
-    PLAIN(lost_stretches, "records behind probes and off-CPU time, likewise"),
+    PLAIN_AS("lost_stretches", lost_intervals, "records behind probes and off-CPU time, likewise"),
     PLAIN(transitions, "timed changes of state"),
     PLAIN(sampler_s, "CPU time spent taking samples"),
     PLAIN(unbooked_s, "lifetime less what the agent booked; the ledger's rows make up for it"));

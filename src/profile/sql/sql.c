@@ -84,7 +84,7 @@ static struct profile rows_needed(const struct profile *profile, const char *sql
     if (!strcasestr(sql, "samples") && !strcasestr(sql, "frames") && !strcasestr(sql, "stacks"))
         needed.samples.count = needed.stacks.count = 0;
     if (!strcasestr(sql, "probes") && !strcasestr(sql, "timeline"))
-        needed.probes.count = 0;
+        needed.snapshots.count = 0;
     return needed;
 }
 

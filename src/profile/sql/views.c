@@ -113,7 +113,7 @@ static const struct sql_view unpacked_views[] = {
 };
 // clang-format on
 
-_Static_assert(PROBE_WHOLE == 200, "the timeline divides by it");
+_Static_assert(SNAPSHOT_WHOLE == 200, "the timeline divides by it");
 
 static struct error *create_each(sqlite3 *database, const struct sql_view *views, size_t count)
 {

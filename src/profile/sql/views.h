@@ -3,5 +3,5 @@
 
 #include "profile/file/database.h"
 
-// Those over stacks, samples and probes need their tables `unpacked`.
+// Those over stacks, samples and snapshots need their tables `unpacked`.
 struct error *sql_create_views(sqlite3 *database, bool unpacked);

@@ -53,7 +53,7 @@ static void insert_agent(struct environment *environment, const char *agent)
 
 // AddressSanitizer stops a program in which another library comes first, lest that one replace
 // malloc. The agent does not. Preloading the sanitizer instead would force it on every child.
-static void excuse_from_link_order(struct environment *environment)
+static void exempt_from_link_order(struct environment *environment)
 {
     const char *old = environment_get(environment, "ASAN_OPTIONS");
     environment_set(environment, "ASAN_OPTIONS",
@@ -81,6 +81,6 @@ struct error *preload_agent(struct environment *environment, const struct progra
     insert_agent(environment, agent);
     bool may_be_a_wrapper = !facts->uses_openmp;
     if (facts->sanitizer[0] || may_be_a_wrapper)
-        excuse_from_link_order(environment);
+        exempt_from_link_order(environment);
     return NULL;
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 struct counters_pass {
-    struct watched_image *image;
+    struct watched_process *process;
     struct watched_thread *thread;
     const struct arena *arena;
 };
@@ -23,14 +23,14 @@ static bool copy_if_changed(const struct counters_pass *reading, void *into, con
 static void send(const struct counters_pass *reading, struct record *record)
 {
     record_normalize(record);
-    stream_emit(reading->image->context->stream, record);
+    stream_emit(reading->process->context->stream, record);
 }
 
 static void report_octaves(const struct counters_pass *reading, arena_ref head, arena_ref owner,
                            bool of_task)
 {
     ARENA_EACH (const struct arena_octave, octave, reading->arena, head, 0) {
-        struct record record = record_about(RECORD_OCTAVE, reading->image, reading->thread);
+        struct record record = record_about(RECORD_OCTAVE, reading->process, reading->thread);
         record.octave.owner = owner;
         record.octave.of_task = of_task;
         if (copy_if_changed(reading, &record.octave.octave, octave, sizeof *octave))
@@ -44,15 +44,15 @@ static void report_counts(const struct counters_pass *reading, arena_ref ref, ar
     const void *counts = arena_bytes(reading->arena, ref, size, _Alignof(uint64_t));
     if (!counts)
         return;
-    struct record record = record_about(RECORD_COUNTS, reading->image, reading->thread);
+    struct record record = record_about(RECORD_COUNTS, reading->process, reading->thread);
     record.counts.cell = cell;
     if (copy_if_changed(reading, record.counts.counts, counts, size))
         send(reading, &record);
 }
 
-static void report_cell(const struct counters_pass *reading, const struct arena_cell *cell)
+static void report_cell(const struct counters_pass *reading, const struct arena_site_counters *cell)
 {
-    struct record record = record_about(RECORD_CELL, reading->image, reading->thread);
+    struct record record = record_about(RECORD_CELL, reading->process, reading->thread);
     record.cell.ref = arena_ref_of(reading->arena, cell);
     if (copy_if_changed(reading, &record.cell.cell, cell, sizeof *cell)) {
         SCOPED(free_pointer) char *label = arena_string(reading->arena, cell->label);
@@ -63,28 +63,30 @@ static void report_cell(const struct counters_pass *reading, const struct arena_
     report_counts(reading, cell->events, record.cell.ref);
 }
 
-static void report_opening(const struct counters_pass *reading, const struct arena_opening *opening)
+static void report_region_stats(const struct counters_pass *reading,
+                                const struct arena_region_stats *stats)
 {
-    struct record record = record_about(RECORD_OPENING, reading->image, reading->thread);
-    arena_ref ref = record.opening.ref = arena_ref_of(reading->arena, opening);
-    if (copy_if_changed(reading, &record.opening.opening, opening, sizeof *opening))
+    struct record record = record_about(RECORD_REGION_STATS, reading->process, reading->thread);
+    arena_ref ref = record.stats.ref = arena_ref_of(reading->arena, stats);
+    if (copy_if_changed(reading, &record.stats.stats, stats, sizeof *stats))
         send(reading, &record);
-    report_octaves(reading, opening->durations, ref, false);
-    ARENA_EACH (const struct arena_span_part, shared, reading->arena, opening->span_parts, 0) {
+    report_octaves(reading, stats->durations, ref, false);
+    ARENA_EACH (const struct arena_span_part, shared, reading->arena, stats->span_parts, 0) {
         struct arena_span_part part;
         if (!copy_if_changed(reading, &part, shared, sizeof part))
             continue;
-        record = record_about(RECORD_SPAN_PART, reading->image, reading->thread);
+        record = record_about(RECORD_SPAN_PART, reading->process, reading->thread);
         record.span_part = (struct span_part_record){part.task, part.ticks, ref};
         send(reading, &record);
     }
 }
 
-void counters_report(struct watched_image *image, struct watched_thread *thread)
+void counters_report(struct watched_process *process, struct watched_thread *thread)
 {
-    const struct counters_pass reading = {image, thread, &image->arena};
-    ARENA_EACH (const struct arena_cell, cell, reading.arena, thread->shared->cells, 0)
+    const struct counters_pass reading = {process, thread, &process->arena};
+    ARENA_EACH (const struct arena_site_counters, cell, reading.arena, thread->shared->cells, 0)
         report_cell(&reading, cell);
-    ARENA_EACH (const struct arena_opening, opening, reading.arena, thread->shared->openings, 0)
-        report_opening(&reading, opening);
+    ARENA_EACH (const struct arena_region_stats, stats, reading.arena, thread->shared->region_stats,
+                0)
+        report_region_stats(&reading, stats);
 }

@@ -3,4 +3,4 @@
 
 #include "record/watch/watched.h"
 
-void counters_report(struct watched_image *image, struct watched_thread *thread);
+void counters_report(struct watched_process *process, struct watched_thread *thread);

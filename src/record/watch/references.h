@@ -4,7 +4,7 @@
 #include "host/remote/blocked.h"
 #include "record/watch/watched.h"
 
-void references_report_modules(struct watched_image *image);
-void references_report_team(struct watched_image *image, arena_ref team);
-// Its context is a watched_image.
+void references_report_modules(struct watched_process *process);
+void references_report_team(struct watched_process *process, arena_ref team);
+// Its context is a watched_process.
 remote_numbering references_number_module;

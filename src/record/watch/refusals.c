@@ -5,7 +5,7 @@
 void refusals_warn(struct stream *stream, const struct shared_memory *memory, uint32_t unmapped)
 {
     SCOPED(free_pointer)
-    char *no_window = string_format("at most %u are followed at once", memory->window_count);
+    char *no_slot = string_format("at most %u are followed at once", memory->slot_count);
     const char *const reasons[REFUSAL_COUNT] = {
         [REFUSED_OTHER_USER] = "after a change of user, group or privileges, the recorder's memory "
                                "may not be opened. Run ompscope as the user that does the work",
@@ -13,11 +13,11 @@ void refusals_warn(struct stream *stream, const struct shared_memory *memory, ui
                             "descriptor or of the recorder's /proc",
         [REFUSED_PID_NAMESPACE] = "the recorder cannot follow into another pid namespace. Run "
                                   "ompscope inside it",
-        [REFUSED_NO_WINDOW] = no_window,
+        [REFUSED_NO_SLOT] = no_slot,
         [REFUSED_NO_ADDRESSES] = "`ulimit -v` left no room for the agent's memory",
     };
     for (int cause = 0; cause < REFUSAL_COUNT; cause++) {
-        uint32_t count = memory->session->refused_images[cause];
+        uint32_t count = memory->session->refused_processes[cause];
         count += cause == REFUSED_NO_ADDRESSES ? unmapped : 0;
         if (count > 0)
             stream_warn(stream, 0, "processes_missing", "%u %s ran unprofiled: %s", count,

@@ -19,7 +19,7 @@ static double fill_of(const struct arena_ring *ring)
 
 double rings_fill(const struct watched_thread *thread)
 {
-    return fmax(fill_of(&thread->shared->samples), fill_of(&thread->shared->stretches));
+    return fmax(fill_of(&thread->shared->samples), fill_of(&thread->shared->intervals));
 }
 
 // Completes the new frames at the start of `frames` from the previous stack, and gives the depth.
@@ -39,17 +39,17 @@ static uint32_t join_stacks(struct watched_thread *thread, struct arena_sample *
     return (uint32_t)depth;
 }
 
-static void drain_samples(struct watched_image *image, struct watched_thread *thread)
+static void drain_samples(struct watched_process *process, struct watched_thread *thread)
 {
     struct arena_ring *ring = &thread->shared->samples;
     code_ref frames[STACK_MOST_FRAMES];
-    struct record record = record_about(RECORD_SAMPLE, image, thread);
+    struct record record = record_about(RECORD_SAMPLE, process, thread);
     struct arena_sample *sample = &record.sample;
     record.frames = frames;
     for (size_t left = unread_bytes(ring) / sizeof *sample;
-         left > 0 && ring_read(&image->arena, ring, sample, sizeof *sample); left--) {
+         left > 0 && ring_read(&process->arena, ring, sample, sizeof *sample); left--) {
         if (sample->new_frames > STACK_MOST_FRAMES ||
-            !ring_read(&image->arena, ring, frames, sample->new_frames * sizeof *frames)) {
+            !ring_read(&process->arena, ring, frames, sample->new_frames * sizeof *frames)) {
             // Where the next record starts cannot be known.
             ring->read = ring->written;
             ring->dropped++;
@@ -60,29 +60,29 @@ static void drain_samples(struct watched_image *image, struct watched_thread *th
         if (sample->kind == SAMPLE_USER || sample->kind == SAMPLE_KERNEL)
             thread->sampled_ns += sample->weight;
         record.frame_count = join_stacks(thread, sample, frames);
-        references_report_modules(image);
-        references_report_team(image, sample->instance.team);
-        stream_emit(image->context->stream, &record);
+        references_report_modules(process);
+        references_report_team(process, sample->instance.team);
+        stream_emit(process->context->stream, &record);
     }
 }
 
-static void drain_stretches(struct watched_image *image, struct watched_thread *thread)
+static void drain_intervals(struct watched_process *process, struct watched_thread *thread)
 {
-    struct arena_ring *ring = &thread->shared->stretches;
-    struct record record = record_about(RECORD_STRETCH, image, thread);
-    struct arena_stretch *stretch = &record.stretch;
+    struct arena_ring *ring = &thread->shared->intervals;
+    struct record record = record_about(RECORD_STATE_INTERVAL, process, thread);
+    struct arena_state_interval *interval = &record.interval;
     arena_ref last_team = 0;
-    for (size_t left = unread_bytes(ring) / sizeof *stretch;
-         left > 0 && ring_read(&image->arena, ring, stretch, sizeof *stretch); left--) {
-        if (stretch->team != last_team)
-            references_report_team(image, stretch->team);
-        last_team = stretch->team;
-        stream_emit(image->context->stream, &record);
+    for (size_t left = unread_bytes(ring) / sizeof *interval;
+         left > 0 && ring_read(&process->arena, ring, interval, sizeof *interval); left--) {
+        if (interval->team != last_team)
+            references_report_team(process, interval->team);
+        last_team = interval->team;
+        stream_emit(process->context->stream, &record);
     }
 }
 
-void rings_drain(struct watched_image *image, struct watched_thread *thread)
+void rings_drain(struct watched_process *process, struct watched_thread *thread)
 {
-    drain_samples(image, thread);
-    drain_stretches(image, thread);
+    drain_samples(process, thread);
+    drain_intervals(process, thread);
 }

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-enum { WINDOW_STEP = 1 << 16, SMALL_WINDOW = 16 << 20, LIMIT_SHARE = 16 };
+enum { SLOT_STEP = 1 << 16, SMALL_SLOT = 16 << 20, LIMIT_SHARE = 16 };
 
 static uint64_t limit_of(int resource)
 {
@@ -17,22 +17,22 @@ static uint64_t limit_of(int resource)
     return limit.rlim_cur;
 }
 
-// The file's size counts against `ulimit -f` and a window against `ulimit -v`, though both are
+// The file's size counts against `ulimit -f` and a slot against `ulimit -v`, though both are
 // nearly all holes.
-static void size_windows(struct shared_memory *memory)
+static void size_slots(struct shared_memory *memory)
 {
     uint64_t file_limit = limit_of(RLIMIT_FSIZE);
     uint64_t room = file_limit - LESSER(file_limit, SESSION_HEADER_BYTES);
-    uint64_t bytes = GREATER(room / LIMIT_SHARE, LESSER(room, SMALL_WINDOW));
+    uint64_t bytes = GREATER(room / LIMIT_SHARE, LESSER(room, SMALL_SLOT));
     bytes = LESSER(bytes, limit_of(RLIMIT_AS) / LIMIT_SHARE);
-    memory->window_bytes = LESSER(bytes, UINT32_MAX) / WINDOW_STEP * WINDOW_STEP;
-    if (memory->window_bytes > 0)
-        memory->window_count = LESSER(room / memory->window_bytes, SESSION_MOST_WINDOWS);
+    memory->slot_bytes = LESSER(bytes, UINT32_MAX) / SLOT_STEP * SLOT_STEP;
+    if (memory->slot_bytes > 0)
+        memory->slot_count = LESSER(room / memory->slot_bytes, SESSION_MOST_SLOTS);
 }
 
-static off_t window_start(const struct shared_memory *memory, uint32_t window)
+static off_t slot_start(const struct shared_memory *memory, uint32_t slot)
 {
-    return (off_t)(SESSION_HEADER_BYTES + window * memory->window_bytes);
+    return (off_t)(SESSION_HEADER_BYTES + slot * memory->slot_bytes);
 }
 
 static void *map(const struct shared_memory *memory, off_t offset, size_t size)
@@ -45,20 +45,20 @@ static void *map(const struct shared_memory *memory, off_t offset, size_t size)
 struct error *shared_memory_create(struct shared_memory *ret)
 {
     *ret = (struct shared_memory){.descriptor = -1};
-    size_windows(ret);
-    if (ret->window_count == 0)
+    size_slots(ret);
+    if (ret->slot_count == 0)
         return error_format("`ulimit -f` leaves no room for the memory that ompscope shares with "
                             "the program; raise it");
     ret->descriptor = memfd_create("ompscope", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (ret->descriptor < 0 || ftruncate(ret->descriptor, window_start(ret, ret->window_count)) ||
+    if (ret->descriptor < 0 || ftruncate(ret->descriptor, slot_start(ret, ret->slot_count)) ||
         fcntl(ret->descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL))
         return error_from_errno(errno, "cannot make the memory to share with the program");
     ret->session = map(ret, 0, SESSION_HEADER_BYTES);
     if (!ret->session)
         return error_from_errno(errno, "cannot map the memory to share with the program");
     ret->session->magic = SESSION_MAGIC;
-    ret->session->window_bytes = ret->window_bytes;
-    ret->session->window_count = ret->window_count;
+    ret->session->slot_bytes = ret->slot_bytes;
+    ret->session->slot_count = ret->slot_count;
     return NULL;
 }
 
@@ -79,13 +79,13 @@ bool shared_memory_has_users(const struct shared_memory *memory)
     return flock(memory->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
-struct arena shared_memory_map(const struct shared_memory *memory, uint32_t window)
+struct arena shared_memory_map(const struct shared_memory *memory, uint32_t slot)
 {
-    off_t start = window_start(memory, window);
+    off_t start = slot_start(memory, slot);
     uint64_t size = 0;
     if (pread(memory->descriptor, &size, sizeof size,
-              start + (off_t)offsetof(struct arena_image, mapped)) != sizeof size ||
-        size < sizeof(struct arena_image) || size > memory->window_bytes)
+              start + (off_t)offsetof(struct arena_process, mapped)) != sizeof size ||
+        size < sizeof(struct arena_process) || size > memory->slot_bytes)
         return (struct arena){0};
     return (struct arena){map(memory, start, size), size};
 }
@@ -97,9 +97,9 @@ void shared_memory_unmap(struct arena *arena)
     *arena = (struct arena){0};
 }
 
-void shared_memory_free(const struct shared_memory *memory, uint32_t window)
+void shared_memory_free(const struct shared_memory *memory, uint32_t slot)
 {
     if (fallocate(memory->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                  window_start(memory, window), (off_t)memory->window_bytes) == 0)
-        atomic_store(&memory->session->windows[window], WINDOW_FREE);
+                  slot_start(memory, slot), (off_t)memory->slot_bytes) == 0)
+        atomic_store(&memory->session->slots[slot], SLOT_FREE);
 }

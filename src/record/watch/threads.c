@@ -11,14 +11,15 @@
 #include <string.h>
 
 // Loops over the records that hold a thread.
-#define EACH_THREAD(thread, image)         \
-    VECTOR_EACH (slot_, &(image)->threads) \
+#define EACH_THREAD(thread, process)         \
+    VECTOR_EACH (slot_, &(process)->threads) \
         for (struct watched_thread *thread = *slot_; thread && thread->serial; thread = NULL)
 
-static void send_thread(struct watched_image *image, struct watched_thread *thread, uint64_t ended)
+static void send_thread(struct watched_process *process, struct watched_thread *thread,
+                        uint64_t ended)
 {
     const struct arena_thread *shared = thread->shared;
-    struct record record = record_about(RECORD_THREAD, image, thread);
+    struct record record = record_about(RECORD_THREAD, process, thread);
     record.thread_info = (struct thread_record){.usage = thread->usage,
                                                 .began = thread->began,
                                                 .ended = ended,
@@ -26,9 +27,9 @@ static void send_thread(struct watched_image *image, struct watched_thread *thre
                                                 .transitions = shared->transitions,
                                                 .sampler_ticks = shared->sampler_ticks,
                                                 .lost_samples = shared->samples.dropped,
-                                                .lost_stretches = shared->stretches.dropped,
+                                                .lost_intervals = shared->intervals.dropped,
                                                 .tid = thread->files.tid,
-                                                .ref = arena_ref_of(&image->arena, shared),
+                                                .ref = arena_ref_of(&process->arena, shared),
                                                 .trigger = shared->trigger,
                                                 .in_team = untrusted_flag(&shared->in_team)};
     memcpy(&record.thread_info.position, &shared->position, sizeof shared->position);
@@ -38,17 +39,17 @@ static void send_thread(struct watched_image *image, struct watched_thread *thre
     bool agent_knows_best = !thread->times.name[0] || (ended && last_name[0]);
     record.strings[0] = agent_knows_best ? last_name : thread->times.name;
     record.strings[1] = thread->details.affinity;
-    stream_emit(image->context->stream, &record);
+    stream_emit(process->context->stream, &record);
 }
 
-static void begin_thread(struct watched_image *image, struct watched_thread *thread)
+static void begin_thread(struct watched_process *process, struct watched_thread *thread)
 {
     const struct arena_thread *shared = thread->shared;
     thread->serial = GREATER(shared->serial, 1);
     thread->began = shared->began;
     if (untrusted_flag(&shared->first_usage.known))
         memcpy(&thread->first_usage, &shared->first_usage, sizeof shared->first_usage);
-    task_files_init(&thread->files, image->record.pid, shared->tid);
+    task_files_init(&thread->files, process->record.pid, shared->tid);
     thread->details = TASK_DETAILS_UNKNOWN;
     thread->usage = (struct thread_usage){thread->began, 0, 0, 0, -1, -1, -1};
     thread->reported_usage = thread->usage;
@@ -56,27 +57,27 @@ static void begin_thread(struct watched_image *image, struct watched_thread *thr
     thread->blocked.reviewed_switches = -1;
     if (!thread->has_ended)
         usage_read_details(thread);
-    image->newest_serial = GREATER(image->newest_serial, thread->serial);
-    send_thread(image, thread, 0);
+    process->newest_serial = GREATER(process->newest_serial, thread->serial);
+    send_thread(process, thread, 0);
 }
 
-static void report_thread(struct watched_image *image, struct watched_thread *thread,
+static void report_thread(struct watched_process *process, struct watched_thread *thread,
                           uint64_t ended)
 {
-    usage_report_interval(image, thread);
-    counters_report(image, thread);
-    references_report_team(image, thread->shared->position.instance.team);
-    send_thread(image, thread, ended);
+    usage_report_sched_interval(process, thread);
+    counters_report(process, thread);
+    references_report_team(process, thread->shared->position.instance.team);
+    send_thread(process, thread, ended);
 }
 
-static void end_thread(struct watched_image *image, struct watched_thread *thread)
+static void end_thread(struct watched_process *process, struct watched_thread *thread)
 {
     uint64_t ended = thread->has_ended ? thread->shared->ended : 0;
-    usage_close(image, thread, ended ? ended : image->record.ended,
-                thread->has_ended || image->end_announced);
-    blocked_time_end_block(image, thread);
-    report_thread(image, thread, ended);
-    image->last_thread_end = GREATER(image->last_thread_end, ended);
+    usage_close(process, thread, ended ? ended : process->record.ended,
+                thread->has_ended || process->end_announced);
+    blocked_time_end_block(process, thread);
+    report_thread(process, thread, ended);
+    process->last_thread_end = GREATER(process->last_thread_end, ended);
     task_files_deinit(&thread->files);
     changes_deinit(&thread->changes);
     vector_deinit(&thread->last_stack);
@@ -84,100 +85,100 @@ static void end_thread(struct watched_image *image, struct watched_thread *threa
     *thread = (struct watched_thread){.shared = thread->shared};
 }
 
-static void find_new_records(struct watched_image *image)
+static void find_new_records(struct watched_process *process)
 {
-    arena_ref head = image->shared->threads;
+    arena_ref head = process->shared->threads;
     SCOPED(vector_deinit) VECTOR(struct arena_thread *) fresh = {0};
-    ARENA_EACH (struct arena_thread, shared, &image->arena, head, image->threads_seen) {
+    ARENA_EACH (struct arena_thread, shared, &process->arena, head, process->threads_seen) {
         // An overwritten list may lead back to records that are known.
-        if (changes_note(&image->changes, arena_ref_of(&image->arena, shared), NULL, 0))
+        if (changes_note(&process->changes, arena_ref_of(&process->arena, shared), NULL, 0))
             VECTOR_PUSH(&fresh, shared);
     }
-    image->threads_seen = head;
+    process->threads_seen = head;
     while (fresh.count > 0) {
         struct watched_thread *thread = memory_zeroed(1, sizeof *thread);
         thread->shared = fresh.items[--fresh.count];
-        VECTOR_PUSH(&image->threads, thread);
+        VECTOR_PUSH(&process->threads, thread);
     }
 }
 
 // All threads together, since a worker's samples and its opener's refer to each other.
-static void drain_rings(struct watched_image *image)
+static void drain_rings(struct watched_process *process)
 {
-    references_report_modules(image);
-    EACH_THREAD (thread, image)
-        rings_drain(image, thread);
+    references_report_modules(process);
+    EACH_THREAD (thread, process)
+        rings_drain(process, thread);
 }
 
-void threads_drain(struct watched_image *image)
+void threads_drain(struct watched_process *process)
 {
-    find_new_records(image);
-    VECTOR_EACH (slot, &image->threads) {
+    find_new_records(process);
+    VECTOR_EACH (slot, &process->threads) {
         uint32_t use = (*slot)->shared->use;
         (*slot)->has_ended = use == THREAD_ENDED;
         if (!(*slot)->serial && (use == THREAD_LIVE || use == THREAD_ENDED))
-            begin_thread(image, *slot);
+            begin_thread(process, *slot);
     }
     // The recorder wakes with cold caches, so records are far cheaper in large batches.
     bool due = false;
-    EACH_THREAD (thread, image) {
+    EACH_THREAD (thread, process) {
         double fill = rings_fill(thread);
-        image->context->fullest_ring = GREATER(image->context->fullest_ring, fill);
+        process->context->fullest_ring = GREATER(process->context->fullest_ring, fill);
         due |= thread->has_ended || fill > 1.0 / 8;
     }
     if (due)
-        drain_rings(image);
-    EACH_THREAD (thread, image) {
+        drain_rings(process);
+    EACH_THREAD (thread, process) {
         if (!thread->has_ended)
             continue;
-        end_thread(image, thread);
+        end_thread(process, thread);
         thread->shared->use = THREAD_FREE;
-        image->context->threads_ended++;
+        process->context->threads_ended++;
     }
 }
 
-void threads_look(struct watched_image *image)
+void threads_poll(struct watched_process *process)
 {
-    EACH_THREAD (thread, image) {
-        if (thread->shared->use != THREAD_LIVE || !usage_read(image, thread))
+    EACH_THREAD (thread, process) {
+        if (thread->shared->use != THREAD_LIVE || !usage_read(process, thread))
             continue;
-        image->context->spare_cpus -= !thread->times.blocked;
-        blocked_time_look(image, thread);
+        process->context->spare_cpus -= !thread->times.blocked;
+        blocked_time_poll(process, thread);
     }
 }
 
-void threads_report(struct watched_image *image)
+void threads_report(struct watched_process *process)
 {
-    drain_rings(image);
-    EACH_THREAD (thread, image) {
+    drain_rings(process);
+    EACH_THREAD (thread, process) {
         usage_read_details(thread);
-        blocked_time_review(image, thread);
-        report_thread(image, thread, 0);
+        blocked_time_review(process, thread);
+        report_thread(process, thread, 0);
     }
 }
 
-uint64_t threads_last_sign_of_life(const struct watched_image *image)
+uint64_t threads_last_sign_of_life(const struct watched_process *process)
 {
-    uint64_t last = image->last_thread_end;
-    EACH_THREAD (thread, image)
+    uint64_t last = process->last_thread_end;
+    EACH_THREAD (thread, process)
         last = GREATER(last, GREATER(thread->began, thread->shared->position.since));
     return last;
 }
 
-uint64_t threads_quick_exit_time(const struct watched_image *image)
+uint64_t threads_quick_exit_time(const struct watched_process *process)
 {
     uint64_t time = 0;
-    EACH_THREAD (thread, image)
+    EACH_THREAD (thread, process)
         time = GREATER(time, thread->shared->ended);
     return time;
 }
 
-void threads_close(struct watched_image *image)
+void threads_close(struct watched_process *process)
 {
-    drain_rings(image);
-    EACH_THREAD (thread, image)
-        end_thread(image, thread);
-    VECTOR_EACH (slot, &image->threads)
+    drain_rings(process);
+    EACH_THREAD (thread, process)
+        end_thread(process, thread);
+    VECTOR_EACH (slot, &process->threads)
         free(*slot);
-    vector_deinit(&image->threads);
+    vector_deinit(&process->threads);
 }

@@ -19,10 +19,10 @@ static void advance(struct watched_thread *thread, uint64_t time, const struct a
     usage->kernel_ns = LESSER(growth(first->kernel_ns, total->kernel_ns), usage->cpu_ns);
 }
 
-bool usage_read(struct watched_image *image, struct watched_thread *thread)
+bool usage_read(struct watched_process *process, struct watched_thread *thread)
 {
     struct task_times *times = &thread->times;
-    uint64_t now = run_clock_now(image->context->clock);
+    uint64_t now = run_clock_now(process->context->clock);
     if (!task_read_times(&thread->files, times))
         return false;
     advance(thread, now,
@@ -55,11 +55,12 @@ void usage_read_details(struct watched_thread *thread)
 }
 
 // A thread that was killed is taken to have gone on as it was last seen.
-static void extrapolate(struct watched_image *image, struct watched_thread *thread, uint64_t end)
+static void extrapolate(struct watched_process *process, struct watched_thread *thread,
+                        uint64_t end)
 {
     struct thread_usage *usage = &thread->usage;
     uint64_t rest =
-        thread->times.blocked ? 0 : run_clock_ns(image->context->clock, usage->time, end);
+        thread->times.blocked ? 0 : run_clock_ns(process->context->clock, usage->time, end);
     uint64_t cpu = (uint64_t)((double)rest * thread->cpu_share);
     usage->time = end;
     usage->cpu_ns += cpu;
@@ -67,29 +68,30 @@ static void extrapolate(struct watched_image *image, struct watched_thread *thre
 }
 
 // Of a thread that was killed before any reading, only its samples tell how much it ran.
-static void estimate_from_samples(struct watched_image *image, struct watched_thread *thread,
+static void estimate_from_samples(struct watched_process *process, struct watched_thread *thread,
                                   uint64_t end)
 {
-    uint64_t lifetime = run_clock_ns(image->context->clock, thread->began, end);
+    uint64_t lifetime = run_clock_ns(process->context->clock, thread->began, end);
     thread->usage.time = end;
     thread->usage.cpu_ns = LESSER(thread->sampled_ns, lifetime);
 }
 
-static bool has_only_samples(const struct watched_image *image, const struct watched_thread *thread)
+static bool has_only_samples(const struct watched_process *process,
+                             const struct watched_thread *thread)
 {
     bool was_read = thread->usage.time != thread->began;
-    return !was_read && thread->shared->trigger != TRIGGER_NONE && !image->context->paused;
+    return !was_read && thread->shared->trigger != TRIGGER_NONE && !process->context->paused;
 }
 
-void usage_close(struct watched_image *image, struct watched_thread *thread, uint64_t end,
+void usage_close(struct watched_process *process, struct watched_thread *thread, uint64_t end,
                  bool orderly)
 {
     const struct arena_usage *last = &thread->shared->last_usage;
     if (!orderly || !untrusted_flag(&last->known)) {
-        if (has_only_samples(image, thread))
-            estimate_from_samples(image, thread, end);
+        if (has_only_samples(process, thread))
+            estimate_from_samples(process, thread, end);
         else
-            extrapolate(image, thread, end);
+            extrapolate(process, thread, end);
         return;
     }
     // A reading of the recorder's may be from after the end.
@@ -98,15 +100,15 @@ void usage_close(struct watched_image *image, struct watched_thread *thread, uin
     count_switches(thread, (int64_t)last->voluntary_switches, (int64_t)last->forced_switches);
 }
 
-void usage_report_interval(struct watched_image *image, struct watched_thread *thread)
+void usage_report_sched_interval(struct watched_process *process, struct watched_thread *thread)
 {
     const struct thread_usage *from = &thread->reported_usage, *to = &thread->usage;
     if (to->time <= from->time)
         return;
-    struct record record = record_about(RECORD_INTERVAL, image, thread);
-    record.interval =
-        (struct interval_record){from->time, to->time, growth(from->cpu_ns, to->cpu_ns),
-                                 growth(from->queued_ns, to->queued_ns)};
-    stream_emit(image->context->stream, &record);
+    struct record record = record_about(RECORD_SCHED_INTERVAL, process, thread);
+    record.sched =
+        (struct sched_interval_record){from->time, to->time, growth(from->cpu_ns, to->cpu_ns),
+                                       growth(from->queued_ns, to->queued_ns)};
+    stream_emit(process->context->stream, &record);
     thread->reported_usage = *to;
 }

@@ -1,9 +1,9 @@
 #include "record/watch/watch.h"
 
-#include "record/watch/image.h"
-#include "record/watch/pace.h"
+#include "record/watch/poll_schedule.h"
 #include "record/watch/suspension.h"
 #include "record/watch/threads.h"
+#include "record/watch/watched_process.h"
 #include "record/watch/watched_tree.h"
 
 #include <string.h>
@@ -14,7 +14,7 @@ struct watch {
     struct watch_context context;
     struct watched_tree tree;
     struct sampled *sampled; // The processes that have no agent.
-    struct poll_schedule pace;
+    struct poll_schedule schedule;
     struct suspension suspension;
     uint64_t resume_at, pause_at; // For --delay and --duration; UINT64_MAX if not to come.
     uint64_t idle_cpu_ns;         // The recorder's CPU time when it last went to sleep.
@@ -26,7 +26,7 @@ void watch_configure(struct session *session, struct run_log *log,
     run_clock_share(&log->clock, &session->stopwatch);
     session->tick_source = log->clock.source;
     session->ticks_per_second = (uint64_t)(log->clock.ticks_per_ns * 1e9);
-    session->probes = log->probes;
+    session->snapshots = log->snapshots;
     session->trigger = options->timer_only ? TRIGGER_TIMER : TRIGGER_PERF;
     session->rate_hz = (uint32_t)options->rate_hz;
     session->rate_falls = options->rate_falls;
@@ -48,8 +48,8 @@ static void switch_if_due(struct watch *watch, uint64_t *due, enum mark_kind kin
     if (run_log_elapsed_ns(watch->log) < *due)
         return;
     *due = UINT64_MAX;
-    // Blocked time up to here belongs to the stretch that is ending.
-    watched_tree_each(&watch->tree, threads_look);
+    // Blocked time up to here belongs to the interval that is ending.
+    watched_tree_each(&watch->tree, threads_poll);
     watch->context.paused = kind == MARK_PAUSE;
     watch->session->paused = watch->context.paused;
     mark(watch, kind, run_clock_now(&watch->log->clock));
@@ -66,10 +66,10 @@ static bool program_is_stopped(void *context)
     bool any = sampled.stopped > 0;
     // A script may have many processes, and one that runs OpenMP nearly always settles the matter.
     for (int with_openmp = 1; with_openmp >= 0; with_openmp--) {
-        VECTOR_EACH (tenant, &watch->tree.tenants) {
-            if (!tenant->image || (tenant->image->shared->methods != 0) != with_openmp)
+        VECTOR_EACH (owner, &watch->tree.owners) {
+            if (!owner->process || (owner->process->shared->methods != 0) != with_openmp)
                 continue;
-            char state = task_state(tenant->image->record.pid);
+            char state = task_state(owner->process->record.pid);
             if (state == 'R' || (with_openmp && state && state != 'T'))
                 return false;
             any |= state == 'T';
@@ -83,8 +83,8 @@ static void sleep_until_needed(struct watch *watch, const struct child *child)
     SCOPED(vector_deinit) poll_list list = {0};
     VECTOR_PUSH(&list, (struct pollfd){child->signals, POLLIN, 0});
     watched_tree_list_descriptors(&watch->tree, &list);
-    uint64_t until =
-        LESSER(pace_next_waking(&watch->pace), LESSER(watch->resume_at, watch->pause_at));
+    uint64_t until = LESSER(poll_schedule_next_waking(&watch->schedule),
+                            LESSER(watch->resume_at, watch->pause_at));
     watch->idle_cpu_ns = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     suspension_sleep(&watch->suspension, list.items, list.count, until);
 }
@@ -99,23 +99,23 @@ static void do_what_is_due(struct watch *watch)
     // The search is dear, and matters most while a wrapper has yet to start the real program.
     if (!context->openmp_running)
         sampled_add_agentless(watch->sampled, watch->tree.first_pid);
-    pace_after_drain(&watch->pace, now, context);
+    poll_schedule_after_drain(&watch->schedule, now, context);
     switch_if_due(watch, &watch->resume_at, MARK_RESUME);
     switch_if_due(watch, &watch->pause_at, MARK_PAUSE);
-    if (now < watch->pace.next_look)
+    if (now < watch->schedule.next_poll)
         return;
     context->spare_cpus = (int)watch->log->cpus.allowed_count;
-    watched_tree_each(&watch->tree, threads_look);
+    watched_tree_each(&watch->tree, threads_poll);
     uint64_t cost = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - watch->idle_cpu_ns;
-    pace_after_look(&watch->pace, now, cost, context);
-    if (now < watch->pace.next_report)
+    poll_schedule_after_poll(&watch->schedule, now, cost, context);
+    if (now < watch->schedule.next_report)
         return;
-    watched_tree_each(&watch->tree, image_report);
+    watched_tree_each(&watch->tree, watched_process_report);
     if (context->openmp_running)
         sampled_add_agentless(watch->sampled, watch->tree.first_pid);
     sampled_report(watch->sampled);
     run_log_checkpoint(watch->log);
-    pace_after_report(&watch->pace, now);
+    poll_schedule_after_report(&watch->schedule, now);
 }
 
 uint64_t watch_program(struct run_log *log, const struct shared_memory *memory, struct child *child,
@@ -135,7 +135,7 @@ uint64_t watch_program(struct run_log *log, const struct shared_memory *memory, 
         .pause_at = UINT64_MAX};
     if (options->delay_s > 0) {
         watch.resume_at = (uint64_t)(options->delay_s * 1e9);
-        mark(&watch, MARK_PAUSE, log->probes.origin);
+        mark(&watch, MARK_PAUSE, log->snapshots.origin);
     }
     if (options->duration_s > 0)
         watch.pause_at = (uint64_t)((options->delay_s + options->duration_s) * 1e9);

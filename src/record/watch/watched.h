@@ -1,4 +1,4 @@
-// What the recorder keeps for each process image and thread while it runs.
+// What the recorder keeps for each process and thread while it runs.
 #pragma once
 
 #include "host/clock.h"
@@ -6,7 +6,7 @@
 #include "record/watch/changes.h"
 #include "stream/stream.h"
 
-// What the images have in common, and what one pass over them all found.
+// What the processes have in common, and what one pass over them all found.
 struct watch_context {
     struct stream *stream;
     struct run_clock *clock;
@@ -16,7 +16,7 @@ struct watch_context {
     bool work_blocked;      // A working thread had blocked anew.
     bool work_asleep;       // A working thread was blocked, anew or still.
     int spare_cpus;         // The CPUs allowed, less the threads that could run.
-    bool openmp_running;    // Some image has a ledger.
+    bool openmp_running;    // Some process has a ledger.
 };
 
 // Shares a thread's blocked time among the stacks at which it was seen blocked.
@@ -25,11 +25,11 @@ struct blocked_account {
     struct arena_sample sample; // The last sighting.
     VECTOR(code_ref) frames;
     uint64_t slices;    // The thread's count then.
-    uint64_t looked_at; // When the thread was last looked at, whatever was found.
-    int looks_in_block, looks_since_block;
+    uint64_t polled_at; // When the thread was last looked at, whatever was found.
+    int polls_in_block, polls_since_block;
     int misses;                // A score of how often blocks have lately passed unseen.
     bool stands_in;            // That sighting counts for such blocks too.
-    int looks_left;            // Until the end of that sighting's block is settled.
+    int polls_left;            // Until the end of that sighting's block is settled.
     int64_t block_end_ns;      // The least unexplained time seen since that block ended.
     int64_t reviewed_ns;       // Unexplained time at the last review,
     int64_t reviewed_switches; // and the voluntary switches then; -1 if it has been blocked since.
@@ -54,12 +54,12 @@ struct watched_thread {
     struct blocked_account blocked;
 };
 
-struct watched_image {
+struct watched_process {
     struct watch_context *context;
     uint32_t number;
     struct arena arena;
-    struct arena_image *shared;
-    struct image_record record;
+    struct arena_process *shared;
+    struct process_record record;
     char *command, *executable;
     bool typed; // It runs the command that the user gave to the recorder.
 
@@ -69,15 +69,16 @@ struct watched_image {
     uint64_t last_thread_end;
     bool end_announced; // The agent saw the end coming, and read each thread's clocks.
     struct sent_digests
-        changes; // Of the image's own record, its thread list, and its teams' openers.
+        changes; // Of the process's own record, its thread list, and its teams' openers.
 
     struct remote_process *remote;
     uint32_t own_modules; // Those that only the recorder has come across.
     bool stacks_forbidden;
 };
 
-static inline struct record record_about(enum record_type type, const struct watched_image *image,
+static inline struct record record_about(enum record_type type,
+                                         const struct watched_process *process,
                                          const struct watched_thread *thread)
 {
-    return (struct record){.type = type, .image = image->number, .thread = thread->serial};
+    return (struct record){.type = type, .process = process->number, .thread = thread->serial};
 }

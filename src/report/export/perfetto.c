@@ -128,73 +128,75 @@ static void write_phases(struct perfetto_trace *trace)
 }
 
 static struct perfetto_slice slice_of(const struct perfetto_trace *trace,
-                                      const struct probe_row *first, const struct probe_row *last)
+                                      const struct snapshot_row *first,
+                                      const struct snapshot_row *last)
 {
     const struct thread_row *thread = &trace->profile->threads.items[first->thread];
-    double probe_s = run_of(trace, thread->process)->probe_s;
+    double snapshot_s = run_of(trace, thread->process)->snapshot_s;
     return (struct perfetto_slice){
         .name = thread_states[first->state].name,
         .category = "state",
         .process = thread->process,
         .tid = thread->tid,
-        .from_s = fmax(first->first * probe_s, thread->began_s),
-        .to_s = fmin(((double)last->first + last->count) * probe_s, thread->ended_s)};
+        .from_s = fmax(first->first * snapshot_s, thread->began_s),
+        .to_s = fmin(((double)last->first + last->count) * snapshot_s, thread->ended_s)};
 }
 
-static void write_state(struct perfetto_trace *trace, const struct probe_row *probe)
+static void write_state(struct perfetto_trace *trace, const struct snapshot_row *snapshot)
 {
-    json_t *details = json_pack("{sf sf}", "on_cpu", (double)probe->on_cpu / PROBE_WHOLE,
-                                "preempted", (double)probe->preempted / PROBE_WHOLE);
+    json_t *details = json_pack("{sf sf}", "on_cpu", (double)snapshot->on_cpu / SNAPSHOT_WHOLE,
+                                "preempted", (double)snapshot->preempted / SNAPSHOT_WHOLE);
     const struct site_row *site =
-        probe->site == NO_ID ? NULL : &trace->profile->sites.items[probe->site];
-    if (site && site->region != probe->site) {
+        snapshot->site == NO_ID ? NULL : &trace->profile->sites.items[snapshot->site];
+    if (site && site->region != snapshot->site) {
         SCOPED(pool_deinit) struct pool pool = {0};
         const char *construct =
             pool_format(&pool, "%s %s", site_kind_names[site->kind],
-                        source_location_of_site(trace->profile, &pool, probe->site).where);
+                        source_location_of_site(trace->profile, &pool, snapshot->site).where);
         json_object_set_new(details, "construct", json_from_text(construct));
     }
-    write_slice(trace, slice_of(trace, probe, probe), details);
+    write_slice(trace, slice_of(trace, snapshot, snapshot), details);
 }
 
-static bool is_kept(const struct perfetto_trace *trace, const struct probe_row *probe)
+static bool is_kept(const struct perfetto_trace *trace, const struct snapshot_row *snapshot)
 {
-    return filter_keeps(trace->filter, probe->thread, probe->site, probe->state);
+    return filter_keeps(trace->filter, snapshot->thread, snapshot->site, snapshot->state);
 }
 
-static row_id region_of(const struct perfetto_trace *trace, const struct probe_row *probe)
+static row_id region_of(const struct perfetto_trace *trace, const struct snapshot_row *snapshot)
 {
-    return probe->site == NO_ID ? NO_ID : trace->profile->sites.items[probe->site].region;
+    return snapshot->site == NO_ID ? NO_ID : trace->profile->sites.items[snapshot->site].region;
 }
 
-static bool continues_region(const struct perfetto_trace *trace, const struct probe_row *probe)
+static bool continues_region(const struct perfetto_trace *trace,
+                             const struct snapshot_row *snapshot)
 {
-    const struct probe_row *before = probe - 1;
-    return is_kept(trace, probe) && probe->thread == before->thread &&
-           probe->first == (int64_t)before->first + before->count &&
-           region_of(trace, probe) == region_of(trace, before);
+    const struct snapshot_row *before = snapshot - 1;
+    return is_kept(trace, snapshot) && snapshot->thread == before->thread &&
+           snapshot->first == (int64_t)before->first + before->count &&
+           region_of(trace, snapshot) == region_of(trace, before);
 }
 
 // Each stay in a region is a slice, with a slice for each state below it.
-static void write_probes(struct perfetto_trace *trace)
+static void write_snapshots(struct perfetto_trace *trace)
 {
-    const struct probe_row *probes = trace->profile->probes.items;
-    size_t count = trace->profile->probes.count;
+    const struct snapshot_row *snapshots = trace->profile->snapshots.items;
+    size_t count = trace->profile->snapshots.count;
     for (size_t first = 0, end; first < count; first = end) {
         end = first + 1;
-        if (!is_kept(trace, &probes[first]))
+        if (!is_kept(trace, &snapshots[first]))
             continue;
-        while (end < count && continues_region(trace, &probes[end]))
+        while (end < count && continues_region(trace, &snapshots[end]))
             end++;
         SCOPED(pool_deinit) struct pool pool = {0};
-        row_id region = region_of(trace, &probes[first]);
-        struct perfetto_slice stay = slice_of(trace, &probes[first], &probes[end - 1]);
+        row_id region = region_of(trace, &snapshots[first]);
+        struct perfetto_slice stay = slice_of(trace, &snapshots[first], &snapshots[end - 1]);
         stay.name = region == NO_ID ? "[unknown]"
                                     : source_location_of_site(trace->profile, &pool, region).name;
         stay.category = "region";
         write_slice(trace, stay, NULL);
         for (size_t at = first; at < end; at++)
-            write_state(trace, &probes[at]);
+            write_state(trace, &snapshots[at]);
     }
 }
 
@@ -241,7 +243,7 @@ void export_perfetto(FILE *file, const struct weights *weights, const struct fil
     write_processes(&trace);
     write_threads(&trace);
     write_phases(&trace);
-    write_probes(&trace);
+    write_snapshots(&trace);
     write_samples(&trace, weights, grouping);
     fputs("\n]}\n", file);
     pool_deinit(&trace.pool);

@@ -97,7 +97,7 @@ static json_t *thread_json(struct summary *summary, const struct thread_times *t
         "run", id, "process", row->process, "measured", ledger->measured[row->process], "counted",
         ledger->counted[thread->id], "takes_part", ledger_takes_part(ledger, thread->id), "main",
         ledger_is_main(ledger, row->process), "began_s", json_from_number(row->began_s), "ended_s",
-        json_from_number(row->ended_s), "probe_s", json_from_number(run->probe_s), "bucket_s",
+        json_from_number(row->ended_s), "snapshot_s", json_from_number(run->snapshot_s), "bucket_s",
         json_from_number(run->bucket_s));
 }
 
@@ -130,7 +130,7 @@ static json_t *ranks_json(const struct summary *summary)
 static void add_columns(struct payload *payload, json_t *json, const struct timeline *timeline)
 {
     json_t *facets = json_object(), *parts = json_object();
-    json_t *stretches = json_object(), *sites = json_object();
+    json_t *intervals = json_object(), *sites = json_object();
     PAYLOAD_COLUMN(payload, facets, &timeline->facets, thread);
     PAYLOAD_COLUMN(payload, facets, &timeline->facets, site);
     PAYLOAD_COLUMN(payload, facets, &timeline->facets, state);
@@ -145,11 +145,11 @@ static void add_columns(struct payload *payload, json_t *json, const struct time
     PAYLOAD_COLUMN(payload, parts, &timeline->parts, gain_s);
     PAYLOAD_COLUMN(payload, parts, &timeline->parts, count);
     PAYLOAD_COLUMN(payload, parts, &timeline->parts, held_s);
-    PAYLOAD_COLUMN(payload, stretches, &timeline->stretches, facet);
-    PAYLOAD_COLUMN(payload, stretches, &timeline->stretches, first);
-    PAYLOAD_COLUMN(payload, stretches, &timeline->stretches, count);
-    PAYLOAD_COLUMN(payload, stretches, &timeline->stretches, on_cpu);
-    PAYLOAD_COLUMN(payload, stretches, &timeline->stretches, preempted);
+    PAYLOAD_COLUMN(payload, intervals, &timeline->intervals, facet);
+    PAYLOAD_COLUMN(payload, intervals, &timeline->intervals, first);
+    PAYLOAD_COLUMN(payload, intervals, &timeline->intervals, count);
+    PAYLOAD_COLUMN(payload, intervals, &timeline->intervals, on_cpu);
+    PAYLOAD_COLUMN(payload, intervals, &timeline->intervals, preempted);
     PAYLOAD_COLUMN(payload, sites, &timeline->sites, region);
     PAYLOAD_COLUMN(payload, sites, &timeline->sites, place);
     PAYLOAD_COLUMN(payload, sites, &timeline->sites, scope);
@@ -159,7 +159,7 @@ static void add_columns(struct payload *payload, json_t *json, const struct time
     PAYLOAD_COLUMN(payload, sites, &timeline->sites, instances);
     PAYLOAD_COLUMN(payload, sites, &timeline->sites, parallel_s);
     json_object_update_new(json, json_pack("{so so so so}", "facets", facets, "parts", parts,
-                                           "stretches", stretches, "sites", sites));
+                                           "intervals", intervals, "sites", sites));
 }
 
 json_t *page_timeline(struct payload *payload, struct summary *summary,

@@ -111,5 +111,5 @@ json_t *page_vocabulary(void)
             signals, time_signals[i].key,
             json_pack("{sf ss}", "share", time_signals[i].share, "reason", time_signals[i].reason));
     return json_pack("{so so so sf si}", "states", states, "grid", grid_columns(), "signals",
-                     signals, "leastSignal", SIGNAL_LEAST_SHARE, "probeWhole", PROBE_WHOLE);
+                     signals, "leastSignal", SIGNAL_LEAST_SHARE, "snapshotWhole", SNAPSHOT_WHOLE);
 }

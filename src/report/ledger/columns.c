@@ -87,7 +87,7 @@ void off_cpu_add_columns(struct table *table, int traits, int expendable)
          .traits = COLUMN_IF_ANY, .expendable = 2},
         {"machine_wait_s", "machine wait", UNIT_SECONDS,
          .description =
-             "waiting while the awaited threads were preempted; an estimate from the probes",
+             "waiting while the awaited threads were preempted; an estimate from the snapshots",
          .traits = COLUMN_IF_ANY},
     };
     for (size_t i = 0; i < COUNT_OF(columns); i++) {

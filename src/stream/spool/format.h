@@ -25,7 +25,7 @@ struct spool_block {
 // Followed by the body, the frames, and the strings with their zero bytes.
 struct spool_record {
     uint16_t type, frame_count;
-    uint32_t image, thread;
+    uint32_t process, thread;
 };
 
 // Differs between builds whose records differ.

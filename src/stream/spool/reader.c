@@ -40,7 +40,7 @@ static bool take_record(struct block_cursor *cursor, code_ref *frames, struct re
         head.frame_count > STACK_MOST_FRAMES)
         return false;
     *record = (struct record){.type = head.type,
-                              .image = head.image,
+                              .process = head.process,
                               .thread = head.thread,
                               .frames = frames,
                               .frame_count = head.frame_count};

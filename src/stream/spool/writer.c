@@ -77,7 +77,7 @@ static void put(struct spool_writer *writer, const void *bytes, size_t size)
 void spool_append(struct spool_writer *writer, const struct record *record)
 {
     const struct record_shape *shape = &record_shapes[record->type];
-    struct spool_record head = {record->type, record->frame_count, record->image, record->thread};
+    struct spool_record head = {record->type, record->frame_count, record->process, record->thread};
     put(writer, &head, sizeof head);
     put(writer, record_body(record), shape->body_bytes);
     put(writer, record->frames, record->frame_count * sizeof(code_ref));

@@ -78,9 +78,9 @@ static void add_step(struct play *play, const struct script *script, int positio
     struct ledger_row row = {id, site, position, .team_size = team_size_at(script, at)};
     row.time_s[state] = PLAY_STEP_S;
     VECTOR_PUSH(&profile->ledger, row);
-    VECTOR_PUSH(&profile->probes,
-                (struct probe_row){id, at, 1, site, script->first_thread, state,
-                                   on_cpu * PROBE_WHOLE, preempted * PROBE_WHOLE});
+    VECTOR_PUSH(&profile->snapshots,
+                (struct snapshot_row){id, at, 1, site, script->first_thread, state,
+                                      on_cpu * SNAPSHOT_WHOLE, preempted * SNAPSHOT_WHOLE});
     profile->threads.items[id].cpu_s += on_cpu * PLAY_STEP_S;
     profile->threads.items[id].preempted_s += preempted * PLAY_STEP_S;
     if (!on_cpu)
@@ -127,10 +127,11 @@ static void add_instances(struct play *play, const struct script *script)
             continue;
         double elapsed_s = (double)(end - place) * PLAY_STEP_S;
         row_id site = play_site(play, *place);
-        VECTOR_PUSH(&play->profile->openings,
-                    (struct opening_row){site, script->first_thread, play_site(play, '.'),
-                                         team_size_at(script, (int)(place - script->places)), 1,
-                                         elapsed_s, elapsed_s, elapsed_s, elapsed_s, NAN, NAN});
+        VECTOR_PUSH(&play->profile->region_stats,
+                    (struct region_stats_row){site, script->first_thread, play_site(play, '.'),
+                                              team_size_at(script, (int)(place - script->places)),
+                                              1, elapsed_s, elapsed_s, elapsed_s, elapsed_s, NAN,
+                                              NAN});
         VECTOR_PUSH(&play->profile->durations,
                     (struct duration_row){site, elapsed_s - 0.01, elapsed_s + 0.01, 1, elapsed_s});
     }
@@ -150,7 +151,7 @@ static void add_run(struct profile *profile, int cpus, double elapsed_s)
                                                  .allowed_cpus = cpus,
                                                  .quota_cpus = NAN,
                                                  .bucket_s = PLAY_STEP_S,
-                                                 .probe_s = PLAY_STEP_S});
+                                                 .snapshot_s = PLAY_STEP_S});
     VECTOR_PUSH(&profile->processes,
                 (struct process_row){run, NO_ID, 100, "app", "/app", "libgomp", PROCESS_INTERPOSED,
                                      0, elapsed_s, true, 0});

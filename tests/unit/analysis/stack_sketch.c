@@ -24,7 +24,7 @@ void sketch_init(struct sketch *sketch, int threads)
     *sketch = (struct sketch){.profile = profile};
     VECTOR_PUSH(&profile->runs,
                 (struct run_row){
-                    .command = "app", .rank = -1, .elapsed_s = 10, .bucket_s = 1, .probe_s = 1});
+                    .command = "app", .rank = -1, .elapsed_s = 10, .bucket_s = 1, .snapshot_s = 1});
     VECTOR_PUSH(&profile->processes, (struct process_row){.method = PROCESS_INTERPOSED});
     for (int at = 0; at < threads; at++)
         VECTOR_PUSH(

@@ -26,7 +26,7 @@ void team_init(struct team *team, int threads, double serial_s, double region_s,
                                               .rate_hz = 100,
                                               .quota_cpus = NAN,
                                               .bucket_s = elapsed_s / 10,
-                                              .probe_s = 1};
+                                              .snapshot_s = 1};
     profile->processes.items[0] = (struct process_row){.parent = NO_ID,
                                                        .command = "app",
                                                        .executable = "app",
@@ -42,14 +42,14 @@ void team_init(struct team *team, int threads, double serial_s, double region_s,
     VECTOR_EACH (site, &profile->sites)
         site->label = "";
     profile->sites.items[SKETCH_REGION_SITE].line = TEAM_REGION_LINE;
-    VECTOR_PUSH(&profile->openings, (struct opening_row){.site = SKETCH_REGION_SITE,
-                                                         .outer = SKETCH_SERIAL_SITE,
-                                                         .team_size = threads,
-                                                         .instances = instances,
-                                                         .elapsed_s = region_s,
-                                                         .share_s = region_s,
-                                                         .span_s = NAN,
-                                                         .span_work_s = NAN});
+    VECTOR_PUSH(&profile->region_stats, (struct region_stats_row){.site = SKETCH_REGION_SITE,
+                                                                  .outer = SKETCH_SERIAL_SITE,
+                                                                  .team_size = threads,
+                                                                  .instances = instances,
+                                                                  .elapsed_s = region_s,
+                                                                  .share_s = region_s,
+                                                                  .span_s = NAN,
+                                                                  .span_work_s = NAN});
     team_set_machine(team, threads, threads);
     for (int thread = 0; thread < threads; thread++)
         team_book(team, thread, SKETCH_SERIAL_SITE, thread ? STATE_IDLE : STATE_WORK, serial_s)
@@ -107,8 +107,8 @@ struct ledger_row *team_book(struct team *team, int thread, row_id site, enum th
         *found = (struct ledger_row){.thread = thread,
                                      .site = site,
                                      .position = thread,
-                                     .team_size = profile->openings.items[0].team_size,
-                                     .count = profile->openings.items[0].instances};
+                                     .team_size = profile->region_stats.items[0].team_size,
+                                     .count = profile->region_stats.items[0].instances};
     }
     found->time_s[state] += seconds;
     return found;
@@ -131,9 +131,9 @@ void team_preempt(struct team *team, int thread, row_id site, enum thread_state 
 
 void team_finish(struct team *team)
 {
-    const struct opening_row *opening = team->profile->openings.items;
-    for (int thread = 0; thread < opening->team_size; thread++) {
-        double rest_s = opening->elapsed_s;
+    const struct region_stats_row *stats = team->profile->region_stats.items;
+    for (int thread = 0; thread < stats->team_size; thread++) {
+        double rest_s = stats->elapsed_s;
         VECTOR_EACH (row, &team->profile->ledger)
             for (int state = 0; state < STATE_COUNT; state++)
                 if (row->thread == thread &&

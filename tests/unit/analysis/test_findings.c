@@ -307,7 +307,7 @@ UNIT_TEST(too_many_threads_that_keep_the_cpus_busy_are_no_finding)
 static void split_into_ranks(struct team *team, double preempted_s)
 {
     struct profile *profile = team->profile;
-    profile->ledger.count = profile->openings.items[0].team_size = 0;
+    profile->ledger.count = profile->region_stats.items[0].team_size = 0;
     VECTOR_PUSH(&profile->runs, profile->runs.items[0]);
     VECTOR_PUSH(&profile->processes, profile->processes.items[0]);
     for (int rank = 0; rank < 2; rank++) {

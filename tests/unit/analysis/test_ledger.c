@@ -60,7 +60,7 @@ UNIT_TEST(overlapping_instances_weigh_by_their_share)
 {
     PLAY(play);
     play_run(&play, 2, "aaaa", "WWWW", "WWBB", NULL);
-    play.profile->openings.items->share_s /= 2;
+    play.profile->region_stats.items->share_s /= 2;
     const struct summary *summary = play_analyse(&play, UNFILTERED);
     assert_near(summary->regions.rows.items->gain_s, 0.1);
     assert_near(summary->timing.mean.potential_gain_s, 0.05);
@@ -73,10 +73,10 @@ UNIT_TEST(a_nested_region_is_work_and_adds_no_gain)
     play_run(&play, 2, "abb", "WWW", "WWB", NULL);
     row_id outer = play_site(&play, 'a'), inner = play_site(&play, 'b');
     play.profile->sites.items[inner].level = 2;
-    struct opening_row *openings = play.profile->openings.items;
-    openings[0].elapsed_s = openings[0].share_s = 0.3;
-    openings[1].outer = outer;
-    openings[1].share_s = 0;
+    struct region_stats_row *region_stats = play.profile->region_stats.items;
+    region_stats[0].elapsed_s = region_stats[0].share_s = 0.3;
+    region_stats[1].outer = outer;
+    region_stats[1].share_s = 0;
     VECTOR_EACH (row, &play.profile->ledger)
         row->nested_s = row->site == outer ? 0.2 : 0;
     const struct summary *summary = play_analyse(&play, UNFILTERED);
@@ -115,8 +115,8 @@ UNIT_TEST(shares_of_a_cpu_add_up_before_they_are_rounded)
 {
     PLAY(play);
     play_run(&play, 1, "a", "W", "W", "W", NULL);
-    VECTOR_EACH (probe, &play.profile->probes)
-        probe->on_cpu = probe->preempted = PROBE_WHOLE / 2;
+    VECTOR_EACH (snapshot, &play.profile->snapshots)
+        snapshot->on_cpu = snapshot->preempted = SNAPSHOT_WHOLE / 2;
     const struct histograms *both = &play_analyse(&play, UNFILTERED)->histograms;
     assert_near(both->cpu_usage.time_s.items[1], 0.05);
     assert_near(both->cpu_usage.time_s.items[2], 0.05);
@@ -144,7 +144,7 @@ UNIT_TEST(only_waiting_for_a_preempted_thread_is_machine_wait)
     assert_near(account_totals_of(&threads[1].account).spin_s, 0.5);
 }
 
-UNIT_TEST(a_stretch_of_time_is_estimated_from_the_probes)
+UNIT_TEST(a_stretch_of_time_is_estimated_from_the_snapshots)
 {
     PLAY(play);
     play_run(&play, 2, "..aaaa..bb", "WWWWWWWWWW", "IIWWBBIIWW", NULL);
@@ -330,7 +330,7 @@ int main(void)
         cmocka_unit_test(shares_of_a_cpu_add_up_before_they_are_rounded),
         cmocka_unit_test(bands_end_at_their_limits),
         cmocka_unit_test(only_waiting_for_a_preempted_thread_is_machine_wait),
-        cmocka_unit_test(a_stretch_of_time_is_estimated_from_the_probes),
+        cmocka_unit_test(a_stretch_of_time_is_estimated_from_the_snapshots),
         cmocka_unit_test(ranks_give_means_extremes_and_the_slowest),
         cmocka_unit_test(duration_classes_divide_the_span_and_can_be_set),
         cmocka_unit_test(counted_events_give_instructions_per_cycle),

@@ -41,11 +41,11 @@ UNIT_TEST(blocked_time_without_stacks_is_not_measured)
     assert_false(sketch.weights.measured);
 }
 
-static void add_probes(struct sketch *sketch, row_id thread, int first, int count, row_id site,
-                       enum thread_state state)
+static void add_snapshots(struct sketch *sketch, row_id thread, int first, int count, row_id site,
+                          enum thread_state state)
 {
-    VECTOR_PUSH(&sketch->profile->probes,
-                (struct probe_row){thread, first, count, site, 0, state, 0, 0});
+    VECTOR_PUSH(&sketch->profile->snapshots,
+                (struct snapshot_row){thread, first, count, site, 0, state, 0, 0});
 }
 
 UNIT_TEST(idle_blame_fits_the_ledger)
@@ -55,11 +55,11 @@ UNIT_TEST(idle_blame_fits_the_ledger)
     VECTOR_PUSH(
         &sketch.profile->ledger,
         (struct ledger_row){.thread = 1, .time_s = {[STATE_IDLE] = 5, [STATE_IMBALANCE] = 5}});
-    add_probes(&sketch, 0, 0, 4, SKETCH_SERIAL_SITE, STATE_WORK);
-    add_probes(&sketch, 0, 4, 1, SKETCH_REGION_SITE, STATE_CREATION);
-    add_probes(&sketch, 0, 5, 5, SKETCH_REGION_SITE, STATE_WORK);
-    add_probes(&sketch, 1, 0, 5, SKETCH_SERIAL_SITE, STATE_IDLE);
-    add_probes(&sketch, 1, 5, 5, SKETCH_REGION_SITE, STATE_IMBALANCE);
+    add_snapshots(&sketch, 0, 0, 4, SKETCH_SERIAL_SITE, STATE_WORK);
+    add_snapshots(&sketch, 0, 4, 1, SKETCH_REGION_SITE, STATE_CREATION);
+    add_snapshots(&sketch, 0, 5, 5, SKETCH_REGION_SITE, STATE_WORK);
+    add_snapshots(&sketch, 1, 0, 5, SKETCH_SERIAL_SITE, STATE_IDLE);
+    add_snapshots(&sketch, 1, 5, 5, SKETCH_REGION_SITE, STATE_IMBALANCE);
     struct sample_row *alone = sketch_sample(&sketch, "main alone", 3.8);
     alone->idle_blame_s = 3.8;
     alone->kind = SAMPLE_KERNEL;
@@ -116,10 +116,10 @@ UNIT_TEST(waiting_for_a_thread_without_a_cpu_is_not_the_runtimes_fault)
     sketch_init(&sketch, 2);
     VECTOR_PUSH(&sketch.profile->ledger,
                 (struct ledger_row){.thread = 1, .time_s[STATE_IMBALANCE] = 4});
-    add_probes(&sketch, 1, 0, 4, SKETCH_REGION_SITE, STATE_IMBALANCE);
-    add_probes(&sketch, 0, 0, 1, SKETCH_REGION_SITE, STATE_CREATION);
-    add_probes(&sketch, 0, 1, 3, SKETCH_REGION_SITE, STATE_CREATION);
-    sketch.profile->probes.items[2].preempted = PROBE_WHOLE;
+    add_snapshots(&sketch, 1, 0, 4, SKETCH_REGION_SITE, STATE_IMBALANCE);
+    add_snapshots(&sketch, 0, 0, 1, SKETCH_REGION_SITE, STATE_CREATION);
+    add_snapshots(&sketch, 0, 1, 3, SKETCH_REGION_SITE, STATE_CREATION);
+    sketch.profile->snapshots.items[2].preempted = SNAPSHOT_WHOLE;
     sketch_weigh(&sketch, MEASURE_IDLE_BLAME, (struct filter_options){0});
     assert_close(self_of(&sketch, "[preempted]"), 3);
     assert_close(self_of(&sketch, "[runtime]"), 1);

@@ -160,19 +160,19 @@ static void nest_sites(struct generator *generator)
             sites[sites[id].region].kind == SITE_SERIAL ? 0 : 1 + one_in(generator, 4);
     }
     size_t kept = 0;
-    VECTOR_EACH (opening, &profile->openings) {
-        opening->site = sites[opening->site].region;
-        opening->outer = sites[opening->outer].region;
-        if (sites[opening->site].kind == SITE_REGION)
-            profile->openings.items[kept++] = *opening;
+    VECTOR_EACH (stats, &profile->region_stats) {
+        stats->site = sites[stats->site].region;
+        stats->outer = sites[stats->outer].region;
+        if (sites[stats->site].kind == SITE_REGION)
+            profile->region_stats.items[kept++] = *stats;
     }
-    profile->openings.count = kept;
+    profile->region_stats.count = kept;
 }
 
 static int compare_threads(const void *left, const void *right)
 {
-    return ORDER(((const struct probe_row *)left)->thread,
-                 ((const struct probe_row *)right)->thread);
+    return ORDER(((const struct snapshot_row *)left)->thread,
+                 ((const struct snapshot_row *)right)->thread);
 }
 
 static void order_observations(struct generator *generator)
@@ -181,14 +181,14 @@ static void order_observations(struct generator *generator)
     VECTOR_EACH (sample, &profile->samples)
         if (sample->kind == SAMPLE_EVENT && sample->event == NO_ID)
             sample->kind = SAMPLE_USER;
-    VECTOR_SORT(&profile->probes, compare_threads);
-    struct probe_row last = {0};
-    VECTOR_EACH (probe, &profile->probes) {
-        probe->first =
-            (probe->thread == last.thread ? last.first + last.count : 0) + one_in(generator, 4);
-        probe->count = LESSER(probe->count, 100);
-        probe->preempted = LESSER(probe->preempted, PROBE_WHOLE - probe->on_cpu);
-        last = *probe;
+    VECTOR_SORT(&profile->snapshots, compare_threads);
+    struct snapshot_row last = {0};
+    VECTOR_EACH (snapshot, &profile->snapshots) {
+        snapshot->first =
+            (snapshot->thread == last.thread ? last.first + last.count : 0) + one_in(generator, 4);
+        snapshot->count = LESSER(snapshot->count, 100);
+        snapshot->preempted = LESSER(snapshot->preempted, SNAPSHOT_WHOLE - snapshot->on_cpu);
+        last = *snapshot;
     }
 }
 

@@ -42,9 +42,9 @@ struct model *script_begin(void)
     struct model *model = model_create();
     // The rough rate is a percent off, as it may be.
     PLAY(model, RUN, 0,
-         .run = {.probes = {SCRIPT_ORIGIN, MS(1)}, .ticks_per_second = 1010000, .rank = -1});
+         .run = {.snapshots = {SCRIPT_ORIGIN, MS(1)}, .ticks_per_second = 1010000, .rank = -1});
     script_clock(model, 0);
-    PLAY(model, IMAGE, 0, .image_info = {.began = AT_MS(0), .methods = METHOD_INTERPOSED});
+    PLAY(model, PROCESS, 0, .process_info = {.began = AT_MS(0), .methods = METHOD_INTERPOSED});
     PLAY(model, MODULE, 0, .module.number = 1, .strings = {"/nonexistent/program"});
     PLAY(model, MODULE, 0, .module.number = 2, .strings = {runtime_path()});
     return model;
@@ -62,7 +62,7 @@ static double ledger_entry(const struct profile *profile, const struct off_cpu_r
 static void check_sums(const struct profile *profile, row_id id)
 {
     const struct thread_row *thread = &profile->threads.items[id];
-    double states_s = 0, preempted_s = 0, blocked_s = 0, probes = 0;
+    double states_s = 0, preempted_s = 0, blocked_s = 0, snapshots = 0;
     VECTOR_EACH (row, &profile->ledger)
         for (int state = 0; state < STATE_COUNT && row->thread == id; state++)
             states_s += row->time_s[state];
@@ -74,13 +74,13 @@ static void check_sums(const struct profile *profile, row_id id)
         preempted_s += row->preempted_s;
         blocked_s += row->blocked_s;
     }
-    VECTOR_EACH (row, &profile->probes)
-        probes += row->thread == id ? row->count : 0;
+    VECTOR_EACH (row, &profile->snapshots)
+        snapshots += row->thread == id ? row->count : 0;
     double lifetime_s = thread->ended_s - thread->began_s;
     assert_seconds(states_s, lifetime_s);
     assert_seconds(preempted_s, thread->preempted_s);
     assert_seconds(blocked_s, lifetime_s - thread->cpu_s - thread->preempted_s);
-    assert_true(probes <= lifetime_s / profile->runs.items[0].probe_s + 2);
+    assert_true(snapshots <= lifetime_s / profile->runs.items[0].snapshot_s + 2);
 }
 
 struct profile *script_end(struct model *model, uint64_t ms)

@@ -14,14 +14,14 @@ enum { SCRIPT_ORIGIN = 1000000, SERIAL_CELL = 8 };
 #define AT_MS(ms) (SCRIPT_ORIGIN + MS(ms))
 #define MS(ms) ((uint64_t)(ms)*1000)
 
-// A record about a thread of image 1.
-#define PLAY(model, kind, serial, ...) \
-    script_play(                       \
-        model, &(struct record){.type = RECORD_##kind, .image = 1, .thread = serial, __VA_ARGS__})
+// A record about a thread of process 1.
+#define PLAY(model, kind, serial, ...)   \
+    script_play(model, &(struct record){ \
+                           .type = RECORD_##kind, .process = 1, .thread = serial, __VA_ARGS__})
 
 #define assert_seconds(actual, expected) script_assert_near(actual, expected, __FILE__, __LINE__)
 
-// The run has image 1, with both modules.
+// The run has process 1, with both modules.
 struct model *script_begin(void);
 void script_play(struct model *model, struct record *record);
 void script_clock(struct model *model, uint64_t ms);

@@ -6,21 +6,22 @@
 
 enum { REGION_CELL = 16, LOCK_CELL = 24, TEAM = 64, MS_NS = 1000000 };
 
-static void play_cell(struct model *model, uint32_t thread, arena_ref ref, struct arena_cell cell)
+static void play_cell(struct model *model, uint32_t thread, arena_ref ref,
+                      struct arena_site_counters cell)
 {
     PLAY(model, CELL, thread, .cell = {cell, ref});
 }
 
-static struct arena_cell region_cell(uint16_t position, uint64_t work_ms)
+static struct arena_site_counters region_cell(uint16_t position, uint64_t work_ms)
 {
-    return (struct arena_cell){.count = 1,
-                               .kind = SITE_REGION,
-                               .level = 1,
-                               .outlined = true,
-                               .code = USER(0x100),
-                               .position = position,
-                               .team_size = 2,
-                               .time[STATE_WORK] = MS(work_ms)};
+    return (struct arena_site_counters){.count = 1,
+                                        .kind = SITE_REGION,
+                                        .level = 1,
+                                        .outlined = true,
+                                        .code = USER(0x100),
+                                        .position = position,
+                                        .team_size = 2,
+                                        .time[STATE_WORK] = MS(work_ms)};
 }
 
 static double total(const struct profile *profile, row_id thread, enum thread_state state)
@@ -39,14 +40,14 @@ static struct off_cpu_row off_cpu_in(const struct profile *profile, enum thread_
     return (struct off_cpu_row){0};
 }
 
-static struct probe_row probe_at(const struct profile *profile, int ms)
+static struct snapshot_row snapshot_at(const struct profile *profile, int ms)
 {
-    int32_t probe = (int32_t)(ms / 1e3 / profile->runs.items[0].probe_s);
-    VECTOR_EACH (row, &profile->probes)
-        if (row->first <= probe && probe < row->first + row->count)
+    int32_t snapshot = (int32_t)(ms / 1e3 / profile->runs.items[0].snapshot_s);
+    VECTOR_EACH (row, &profile->snapshots)
+        if (row->first <= snapshot && snapshot < row->first + row->count)
             return *row;
-    fail_msg("no row has probe %d", probe);
-    return (struct probe_row){0};
+    fail_msg("no row has snapshot %d", snapshot);
+    return (struct snapshot_row){0};
 }
 
 UNIT_TEST(a_parked_worker_waits_until_its_release_and_is_idle_after)
@@ -68,9 +69,9 @@ UNIT_TEST(a_parked_worker_waits_until_its_release_and_is_idle_after)
     assert_seconds(total(profile, 0, STATE_WORK), 0.2);
     assert_seconds(total(profile, 0, STATE_IMBALANCE), 0.15);
     assert_seconds(total(profile, 0, STATE_IDLE), 0.55);
-    assert_int_equal(probe_at(profile, 449).state, STATE_IMBALANCE);
-    assert_int_equal(probe_at(profile, 450).state, STATE_IDLE);
-    assert_int_equal(profile->sites.items[probe_at(profile, 450).site].kind, SITE_SERIAL);
+    assert_int_equal(snapshot_at(profile, 449).state, STATE_IMBALANCE);
+    assert_int_equal(snapshot_at(profile, 450).state, STATE_IDLE);
+    assert_int_equal(profile->sites.items[snapshot_at(profile, 450).site].kind, SITE_SERIAL);
 }
 
 static void play_open_instance(struct model *model, uint32_t thread, uint64_t fork_ms)
@@ -83,12 +84,13 @@ static void play_open_instance(struct model *model, uint32_t thread, uint64_t fo
                                       .serial_cell = SERIAL_CELL,
                                       .held_count = 1,
                                       .held = {{.since = AT_MS(fork_ms), .cell = LOCK_CELL}}}});
-    play_cell(model, thread, SERIAL_CELL, (struct arena_cell){.time[STATE_WORK] = MS(fork_ms)});
+    play_cell(model, thread, SERIAL_CELL,
+              (struct arena_site_counters){.time[STATE_WORK] = MS(fork_ms)});
     play_cell(model, thread, REGION_CELL, region_cell(0, 0));
     play_cell(model, thread, LOCK_CELL,
-              (struct arena_cell){.count = 1, .kind = SITE_LOCK, .region = REGION_CELL});
-    PLAY(model, OPENING, thread,
-         .opening = {
+              (struct arena_site_counters){.count = 1, .kind = SITE_LOCK, .region = REGION_CELL});
+    PLAY(model, REGION_STATS, thread,
+         .stats = {
              {.open_since = AT_MS(fork_ms), .count = 1, .cell = REGION_CELL, .from = SERIAL_CELL},
              32});
 }
@@ -98,13 +100,13 @@ UNIT_TEST(open_instances_and_held_locks_end_with_the_run)
     struct model *model = script_begin();
     play_open_instance(model, 1, 200);
     play_open_instance(model, 2, 600);
-    play_cell(model, 1, 40, (struct arena_cell){.kind = SITE_REGION, .code = USER(0x900)});
+    play_cell(model, 1, 40, (struct arena_site_counters){.kind = SITE_REGION, .code = USER(0x900)});
     SCOPED(profile_release) struct profile *profile = script_end(model, 1000);
     assert_false(profile->runs.items[0].complete);
     assert_int_equal(profile->sites.count, 3);
-    assert_seconds(profile->openings.items[0].elapsed_s, 0.8);
-    assert_seconds(profile->openings.items[0].share_s, 0.6);
-    assert_seconds(profile->openings.items[1].share_s, 0.2);
+    assert_seconds(profile->region_stats.items[0].elapsed_s, 0.8);
+    assert_seconds(profile->region_stats.items[0].share_s, 0.6);
+    assert_seconds(profile->region_stats.items[1].share_s, 0.2);
     assert_int_equal(profile->durations.count, 2);
     assert_seconds(profile->slow_instances.items[0].began_s, 0.2);
     double held_s = 0, nested_s = 0;
@@ -116,18 +118,18 @@ UNIT_TEST(open_instances_and_held_locks_end_with_the_run)
     assert_seconds(nested_s, 1.2);
 }
 
-static void play_stretch(struct model *model, enum thread_state state, uint64_t from_ms,
-                         uint64_t to_ms, uint64_t off_ms, uint8_t switches)
+static void play_interval(struct model *model, enum thread_state state, uint64_t from_ms,
+                          uint64_t to_ms, uint64_t off_ms, uint8_t switches)
 {
-    PLAY(model, STRETCH, 1,
-         .stretch = {AT_MS(from_ms), AT_MS(to_ms), MS(off_ms), SERIAL_CELL, 0, state, switches});
+    PLAY(model, STATE_INTERVAL, 1,
+         .interval = {AT_MS(from_ms), AT_MS(to_ms), MS(off_ms), SERIAL_CELL, 0, state, switches});
 }
 
-static void play_interval(struct model *model, uint64_t from_ms, uint64_t to_ms, uint64_t cpu_ms,
-                          uint64_t queued_ms)
+static void play_sched_interval(struct model *model, uint64_t from_ms, uint64_t to_ms,
+                                uint64_t cpu_ms, uint64_t queued_ms)
 {
-    PLAY(model, INTERVAL, 1,
-         .interval = {AT_MS(from_ms), AT_MS(to_ms), cpu_ms * MS_NS, queued_ms * MS_NS});
+    PLAY(model, SCHED_INTERVAL, 1,
+         .sched = {AT_MS(from_ms), AT_MS(to_ms), cpu_ms * MS_NS, queued_ms * MS_NS});
 }
 
 UNIT_TEST(queueing_after_a_sleep_is_put_where_the_scheduler_saw_it)
@@ -143,23 +145,23 @@ UNIT_TEST(queueing_after_a_sleep_is_put_where_the_scheduler_saw_it)
                           .state = STATE_OTHER}});
     play_cell(
         model, 1, SERIAL_CELL,
-        (struct arena_cell){
+        (struct arena_site_counters){
             .time = {[STATE_WORK] = MS(1000), [STATE_LOCK] = MS(1000), [STATE_MPI] = MS(1000)}});
-    play_stretch(model, STATE_WORK, 0, 1000, 750, SWITCHED_BY_FORCE);
-    play_interval(model, 0, 1000, 250, 750);
-    play_stretch(model, STATE_LOCK, 1000, 2000, 1000, SWITCHED_VOLUNTARILY);
-    play_interval(model, 1000, 2000, 0, 400);
-    play_stretch(model, STATE_MPI, 2000, 3000, 1000, SWITCHED_VOLUNTARILY);
-    play_interval(model, 2000, 3000, 0, 0);
+    play_interval(model, STATE_WORK, 0, 1000, 750, SWITCHED_BY_FORCE);
+    play_sched_interval(model, 0, 1000, 250, 750);
+    play_interval(model, STATE_LOCK, 1000, 2000, 1000, SWITCHED_VOLUNTARILY);
+    play_sched_interval(model, 1000, 2000, 0, 400);
+    play_interval(model, STATE_MPI, 2000, 3000, 1000, SWITCHED_VOLUNTARILY);
+    play_sched_interval(model, 2000, 3000, 0, 0);
     SCOPED(profile_release) struct profile *profile = script_end(model, 4000);
     assert_seconds(off_cpu_in(profile, STATE_WORK).preempted_s, 0.75);
     assert_seconds(off_cpu_in(profile, STATE_LOCK).preempted_s, 0.4);
     assert_seconds(off_cpu_in(profile, STATE_MPI).blocked_s, 1);
     assert_seconds(off_cpu_in(profile, STATE_OTHER).blocked_s, 0);
-    assert_int_equal(probe_at(profile, 500).on_cpu, PROBE_WHOLE / 4);
-    assert_int_equal(probe_at(profile, 500).preempted, PROBE_WHOLE * 3 / 4);
-    assert_int_equal(probe_at(profile, 1500).preempted, PROBE_WHOLE * 2 / 5);
-    assert_int_equal(probe_at(profile, 3500).on_cpu, PROBE_WHOLE);
+    assert_int_equal(snapshot_at(profile, 500).on_cpu, SNAPSHOT_WHOLE / 4);
+    assert_int_equal(snapshot_at(profile, 500).preempted, SNAPSHOT_WHOLE * 3 / 4);
+    assert_int_equal(snapshot_at(profile, 1500).preempted, SNAPSHOT_WHOLE * 2 / 5);
+    assert_int_equal(snapshot_at(profile, 3500).on_cpu, SNAPSHOT_WHOLE);
 }
 
 UNIT_TEST(what_a_ledger_lacks_or_has_too_much_is_made_up_for_and_told)
@@ -169,7 +171,7 @@ UNIT_TEST(what_a_ledger_lacks_or_has_too_much_is_made_up_for_and_told)
         PLAY(model, THREAD, thread,
              .thread_info = {.began = AT_MS(0), .position.since = AT_MS(1000)});
         play_cell(model, thread, SERIAL_CELL,
-                  (struct arena_cell){.time[STATE_WORK] = MS(thread == 1 ? 980 : 1020)});
+                  (struct arena_site_counters){.time[STATE_WORK] = MS(thread == 1 ? 980 : 1020)});
     }
     SCOPED(profile_release) struct profile *profile = script_end(model, 1000);
     assert_seconds(profile->threads.items[0].unbooked_s, 0.02);
@@ -185,48 +187,48 @@ UNIT_TEST(a_runtimes_own_mutex_is_overhead_and_no_site)
          .thread_info = {.began = AT_MS(0),
                          .position = {.since = AT_MS(0), .cell = LOCK_CELL, .state = STATE_LOCK}});
     play_cell(model, 1, LOCK_CELL,
-              (struct arena_cell){.count = 1, .kind = SITE_MUTEX, .code = RUNTIME(1)});
+              (struct arena_site_counters){.count = 1, .kind = SITE_MUTEX, .code = RUNTIME(1)});
     SCOPED(profile_release) struct profile *profile = script_end(model, 1000);
     assert_int_equal(profile->sites.count, 1);
     assert_seconds(total(profile, 0, STATE_OTHER), 1);
-    assert_int_equal(probe_at(profile, 500).state, STATE_OTHER);
+    assert_int_equal(snapshot_at(profile, 500).state, STATE_OTHER);
 }
 
-UNIT_TEST(windows_tell_when_one_long_stretch_slept)
+UNIT_TEST(sched_intervals_tell_when_one_long_interval_slept)
 {
     struct model *model = script_begin();
     PLAY(model, THREAD, 1,
          .thread_info = {.began = AT_MS(0),
                          .usage = {.time = AT_MS(2000), .cpu_ns = 1000L * MS_NS}});
     for (uint64_t ms = 0; ms < 2000; ms += 100)
-        play_interval(model, ms, ms + 100, ms < 1000 ? 100 : 0, 0);
+        play_sched_interval(model, ms, ms + 100, ms < 1000 ? 100 : 0, 0);
     SCOPED(profile_release) struct profile *profile = script_end(model, 2000);
     assert_seconds(total(profile, 0, STATE_WORK), 2);
-    assert_int_equal(probe_at(profile, 500).on_cpu, PROBE_WHOLE);
-    assert_int_equal(probe_at(profile, 1500).on_cpu, 0);
-    assert_int_equal(probe_at(profile, 1500).preempted, 0);
+    assert_int_equal(snapshot_at(profile, 500).on_cpu, SNAPSHOT_WHOLE);
+    assert_int_equal(snapshot_at(profile, 1500).on_cpu, 0);
+    assert_int_equal(snapshot_at(profile, 1500).preempted, 0);
 }
 
-UNIT_TEST(a_long_run_keeps_few_probes_and_their_shares)
+UNIT_TEST(a_long_run_keeps_few_snapshots_and_their_shares)
 {
     enum { LENGTH_MS = 600000 };
     struct model *model = script_begin();
     PLAY(model, THREAD, 1, .thread_info = {.began = AT_MS(0), .position.since = AT_MS(LENGTH_MS)});
     for (uint64_t ms = 0; ms < LENGTH_MS; ms += 4) {
-        play_stretch(model, STATE_WORK, ms, ms + 3, 0, 0);
-        play_stretch(model, STATE_LOCK, ms + 3, ms + 4, 0, 0);
+        play_interval(model, STATE_WORK, ms, ms + 3, 0, 0);
+        play_interval(model, STATE_LOCK, ms + 3, ms + 4, 0, 0);
         if (ms % 1000 == 0)
             script_clock(model, ms);
     }
     SCOPED(profile_release) struct profile *profile = script_end(model, LENGTH_MS);
-    double probes = 0, working = 0;
-    VECTOR_EACH (row, &profile->probes) {
-        probes += row->count;
+    double snapshots = 0, working = 0;
+    VECTOR_EACH (row, &profile->snapshots) {
+        snapshots += row->count;
         working += row->state == STATE_WORK ? row->count : 0;
     }
-    assert_in_range(probes, PROBES_MOST / 2, PROBES_MOST);
-    assert_true(fabs(probes - 600 / profile->runs.items[0].probe_s) <= 1);
-    assert_true(fabs(working / probes - 0.75) < 0.02);
+    assert_in_range(snapshots, SNAPSHOTS_MOST / 2, SNAPSHOTS_MOST);
+    assert_true(fabs(snapshots - 600 / profile->runs.items[0].snapshot_s) <= 1);
+    assert_true(fabs(working / snapshots - 0.75) < 0.02);
 }
 
 UNIT_TEST(phases_nest_and_end_with_their_process)
@@ -276,7 +278,7 @@ UNIT_TEST(the_sums_hold_whatever_the_records_say)
             code_ref frames[] = {USER(random_below(&seed, 4)), random_below(&seed, UINT64_MAX),
                                  CODE_REF_GAP};
             struct record record = {.type = random_below(&seed, RECORD_TYPE_COUNT),
-                                    .image = random_below(&seed, 3),
+                                    .process = random_below(&seed, 3),
                                     .thread = random_below(&seed, 3),
                                     .frames = frames,
                                     .frame_count = random_below(&seed, 4)};
@@ -300,8 +302,8 @@ int main(void)
         cmocka_unit_test(queueing_after_a_sleep_is_put_where_the_scheduler_saw_it),
         cmocka_unit_test(what_a_ledger_lacks_or_has_too_much_is_made_up_for_and_told),
         cmocka_unit_test(a_runtimes_own_mutex_is_overhead_and_no_site),
-        cmocka_unit_test(windows_tell_when_one_long_stretch_slept),
-        cmocka_unit_test(a_long_run_keeps_few_probes_and_their_shares),
+        cmocka_unit_test(sched_intervals_tell_when_one_long_interval_slept),
+        cmocka_unit_test(a_long_run_keeps_few_snapshots_and_their_shares),
         cmocka_unit_test(phases_nest_and_end_with_their_process),
         cmocka_unit_test(the_sums_hold_whatever_the_records_say),
     };

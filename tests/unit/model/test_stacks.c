@@ -30,7 +30,7 @@ static struct model *begin_teams(void)
                            .team_size = 2},
                           level == 1 ? OUTER_CELL : INNER_CELL});
     }
-    PLAY(model, OPENING, 2, .opening = {{.cell = INNER_CELL, .from = OUTER_CELL}, 32});
+    PLAY(model, REGION_STATS, 2, .stats = {{.cell = INNER_CELL, .from = OUTER_CELL}, 32});
     return model;
 }
 

@@ -10,7 +10,7 @@
 // The run is STEPS rounds of serial code and then every region, each as long as the others.
 enum {
     STEPS = 100,
-    PROBES = 6000,
+    SNAPSHOTS = 6000,
     BUCKETS = 1000,
     RATE_HZ = 200,
     LINES_IN_A_FUNCTION = 8,
@@ -52,7 +52,7 @@ static void add_run(const struct maker *maker)
                          .allowed_cpus = shape->threads,
                          .quota_cpus = NAN,
                          .bucket_s = ELAPSED_S / BUCKETS,
-                         .probe_s = ELAPSED_S / PROBES};
+                         .snapshot_s = ELAPSED_S / SNAPSHOTS};
     *VECTOR_ADD(&profile->facts) = (struct fact_row){0, FACT_ENVIRONMENT, "OMP_PROC_BIND", "true"};
     *VECTOR_ADD(&profile->processes) = (struct process_row){.parent = NO_ID,
                                                             .pid = 1000,
@@ -140,7 +140,7 @@ static void add_region(const struct maker *maker, row_id site)
                                                      .line = body->line,
                                                      .location = site * LINES_IN_A_FUNCTION,
                                                      .label = ""};
-    *VECTOR_ADD(&profile->openings) = (struct opening_row){
+    *VECTOR_ADD(&profile->region_stats) = (struct region_stats_row){
         site,       0,          0,   team, STEPS, maker->region_s, maker->region_s,
         instance_s, instance_s, NAN, NAN};
     *VECTOR_ADD(&profile->durations) =
@@ -173,17 +173,17 @@ static void add_ledger(const struct maker *maker)
         add_region(maker, site);
 }
 
-static void add_probes(const struct maker *maker, row_id thread)
+static void add_snapshots(const struct maker *maker, row_id thread)
 {
-    for (int32_t probe = 0; probe < PROBES; probe++) {
-        double progress = fmod((probe + fraction(probe, 0)) * STEPS / PROBES, 1);
+    for (int32_t snapshot = 0; snapshot < SNAPSHOTS; snapshot++) {
+        double progress = fmod((snapshot + fraction(snapshot, 0)) * STEPS / SNAPSHOTS, 1);
         double parallel = (progress - SERIAL_SHARE) / (1 - SERIAL_SHARE) * maker->shape.regions;
         row_id site = parallel < 0 ? 0 : 1 + (row_id)parallel;
         bool working = site ? fmod(parallel, 1) < work_share(maker, thread, site) : thread == 0;
         uint8_t waiting = site ? STATE_IMBALANCE : STATE_IDLE;
-        profile_add_probes(maker->profile,
-                           (struct probe_row){thread, probe, 1, site, 0,
-                                              working ? STATE_WORK : waiting, PROBE_WHOLE, 0});
+        profile_add_snapshots(maker->profile, (struct snapshot_row){thread, snapshot, 1, site, 0,
+                                                                    working ? STATE_WORK : waiting,
+                                                                    SNAPSHOT_WHOLE, 0});
     }
 }
 
@@ -228,7 +228,7 @@ struct profile *synthetic_profile(struct synthetic_shape shape)
     add_code(&maker);
     add_ledger(&maker);
     for (row_id thread = 0; thread < shape.threads; thread++)
-        add_probes(&maker, thread);
+        add_snapshots(&maker, thread);
     VECTOR_EACH (account, &maker.profile->ledger)
         add_samples(&maker, account);
     profile_thin(maker.profile, profile_run_budget(maker.profile));

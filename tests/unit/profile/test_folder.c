@@ -155,11 +155,11 @@ UNIT_TEST(a_folder_without_profiles_says_so)
     expect_failure(profile_read(".", PROFILE_ALL, &profile), "has no profile");
 }
 
-static double probed_work_s(const struct profile *profile)
+static double snapshot_work_s(const struct profile *profile)
 {
     double sum = 0;
-    VECTOR_EACH (row, &profile->probes)
-        sum += row->state == STATE_WORK ? row->count * profile->runs.items[0].probe_s : 0;
+    VECTOR_EACH (row, &profile->snapshots)
+        sum += row->state == STATE_WORK ? row->count * profile->runs.items[0].snapshot_s : 0;
     return sum;
 }
 
@@ -172,16 +172,16 @@ UNIT_TEST(coarser_timelines_keep_the_totals)
         row.bucket = (int32_t)(at / distinct);
         VECTOR_PUSH(&profile->samples, row);
     }
-    double samples = signature(profile, 0), work_s = probed_work_s(profile);
+    double samples = signature(profile, 0), work_s = snapshot_work_s(profile);
     double bucket_s = profile->runs.items[0].bucket_s;
-    struct row_budget budget = {70 * distinct, profile->probes.count * 2 / 3};
+    struct row_budget budget = {70 * distinct, profile->snapshots.count * 2 / 3};
     profile_thin(profile, budget);
     expect_success(profile_check(profile));
     assert_in_range(profile->samples.count, budget.samples / 2, budget.samples);
-    assert_in_range(profile->probes.count, budget.probes / 2, budget.probes);
+    assert_in_range(profile->snapshots.count, budget.snapshots / 2, budget.snapshots);
     assert_float_equal(profile->runs.items[0].bucket_s, 8 * bucket_s, 1e-6);
     assert_float_equal(signature(profile, 0) / samples, 1, 1e-6);
-    assert_float_equal(probed_work_s(profile) / work_s, 1, 0.05);
+    assert_float_equal(snapshot_work_s(profile) / work_s, 1, 0.05);
 }
 
 int main(void)

@@ -5,7 +5,7 @@
 enum { DELAY = 1000 };
 
 static struct scene {
-    struct arena_image image;
+    struct arena_process process;
     struct arena_team team;
     struct arena_thread worker, waiter;
 } scene;
@@ -14,8 +14,8 @@ static struct scene {
 
 static float waiters_seen(uint64_t working_since, uint64_t waiting_since, uint64_t now)
 {
-    scene.image.threads = REF(worker);
-    scene.image.event_cost = 10 * DELAY;
+    scene.process.threads = REF(worker);
+    scene.process.event_cost = 10 * DELAY;
     scene.team.opener = REF(worker);
     scene.worker.next = REF(waiter);
     scene.worker.use = scene.waiter.use = THREAD_LIVE;

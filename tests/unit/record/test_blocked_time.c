@@ -27,10 +27,10 @@ void stream_emit(struct stream *stream, const struct record *record)
     tally->blocked_ns[second] += record->sample.weight;
 }
 
-void stream_warn(struct stream *stream, uint32_t image, const char *code, const char *format, ...)
+void stream_warn(struct stream *stream, uint32_t process, const char *code, const char *format, ...)
 {
     (void)stream, (void)format;
-    fail_msg("warning %s about image %u", code, image);
+    fail_msg("warning %s about image %u", code, process);
 }
 
 static void read_thread(const struct rhythm *rhythm, uint64_t now, struct watched_thread *thread)
@@ -54,16 +54,16 @@ static double error_of(struct rhythm rhythm, uint64_t cycles, uint64_t period)
     struct tally tally = {.rhythm = rhythm};
     struct run_clock clock = {.ticks_per_ns = 1};
     struct watch_context context = {.stream = &tally.stream, .clock = &clock};
-    struct watched_image image = {.context = &context, .stacks_forbidden = true};
+    struct watched_process process = {.context = &context, .stacks_forbidden = true};
     struct arena_thread shared = {0};
     struct watched_thread thread = {.shared = &shared, .serial = 1};
     uint64_t end = cycles * cycle_of(&rhythm) - 1;
     for (uint64_t now = 1; now < end; now += period / 2 + hash_mix(now) % period) {
         read_thread(&rhythm, now, &thread);
-        blocked_time_look(&image, &thread);
+        blocked_time_poll(&process, &thread);
     }
     read_thread(&rhythm, end, &thread);
-    blocked_time_end_block(&image, &thread);
+    blocked_time_end_block(&process, &thread);
     double worst = 0;
     for (int at = 0; at < 2; at++) {
         double ratio = (double)tally.blocked_ns[at] / (double)(cycles * rhythm.sleeps[at]);

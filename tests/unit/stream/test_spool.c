@@ -15,7 +15,7 @@ static void make_record(uint64_t number, code_ref *frames, struct record *record
     static const char *const texts[] = {"", "relax", "caf\xe9 \n\"x\""};
     uint64_t seed = hash_mix(number);
     *record = (struct record){.type = random_below(&seed, RECORD_TYPE_COUNT),
-                              .image = (uint32_t)number,
+                              .process = (uint32_t)number,
                               .thread = (uint32_t)random_below(&seed, UINT32_MAX),
                               .frames = frames,
                               .frame_count = random_below(&seed, 9) * (STACK_MOST_FRAMES / 8)};
@@ -36,7 +36,7 @@ static void expect_next(void *context, const struct record *record)
     struct record wanted;
     make_record((*seen)++, frames, &wanted);
     assert_int_equal(record->type, wanted.type);
-    assert_int_equal(record->image, wanted.image);
+    assert_int_equal(record->process, wanted.process);
     assert_int_equal(record->thread, wanted.thread);
     assert_int_equal(record->frame_count, wanted.frame_count);
     assert_int_equal(memcmp(record->frames, frames, wanted.frame_count * sizeof *frames), 0);

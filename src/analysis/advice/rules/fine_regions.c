@@ -24,7 +24,8 @@ static const char *remedy_for_region(struct advisor *advisor, const struct regio
 
 static void advise_on_region(struct advisor *advisor, const struct region_cost *cost)
 {
-    double lost_s = cost->lost_s[COST_FORKING], gain_s = gain_from(cost, lost_s) + cost->opening_s;
+    double lost_s = cost->lost_s[COST_FORKING],
+           gain_s = gain_from(cost, lost_s) + cost->fork_cost_s;
     if (!(cost->shared_s < COARSE_PHASE_S * cost->phases) || cost->threads < 2 ||
         !advisor_would_show(advisor, gain_s))
         return;

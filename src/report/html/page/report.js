@@ -3,7 +3,7 @@ import { readPayload } from "page/payload.js";
 
 /** @type {Index} */
 export const index = await readPayload("index");
-export const { states, probeWhole } = index.vocabulary;
+export const { states, snapshotWhole } = index.vocabulary;
 
 /** @param {string} name */
 export const stateNamed = (name) => states.findIndex((state) => state.name === name);

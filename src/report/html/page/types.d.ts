@@ -47,7 +47,7 @@ interface Region {
 interface Thread {
   label: string; name: string; number: number; tid: number; rank: number; process: number;
   measured: boolean; counted: boolean; takes_part: boolean; main: boolean; run: number;
-  began_s: number; ended_s: number; probe_s: number; bucket_s: number;
+  began_s: number; ended_s: number; snapshot_s: number; bucket_s: number;
 }
 type Ints<Keys extends string> = Record<Keys, Int32Array>;
 type Reals<Keys extends string> = Record<Keys, Float32Array>;
@@ -60,7 +60,7 @@ interface Timeline {
   parts: Ints<"facet" | "position" | "borrowed"> &
     Reals<"time_s" | "preempted_s" | "blocked_s" | "machine_wait_s" | "useful_s"> &
     Reals<"gain_s" | "count" | "held_s">;
-  stretches: Ints<"facet" | "first" | "count" | "on_cpu" | "preempted">;
+  intervals: Ints<"facet" | "first" | "count" | "on_cpu" | "preempted">;
   sites: Ints<"region" | "place" | "scope" | "outer" | "run"> &
     Reals<"elapsed_s" | "instances" | "parallel_s">;
 }
@@ -129,7 +129,7 @@ interface Index {
     states: { name: string; group: string; frame: string; meaning: string }[];
     grid: Table;
     signals: Record<string, { share: number; reason: string }>;
-    leastSignal: number; probeWhole: number;
+    leastSignal: number; snapshotWhole: number;
   };
 }
 

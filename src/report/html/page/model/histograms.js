@@ -1,6 +1,6 @@
 // Elapsed time by the number of threads at work, as in analysis/ledger/histograms.h.
 import { entry, overlap } from "page/numbers.js";
-import { probeWhole, WORK } from "page/report.js";
+import { snapshotWhole, WORK } from "page/report.js";
 
 export const BANDS = ["idle", "poor", "ok", "ideal", "over"];
 
@@ -10,20 +10,20 @@ export function bandOf({ target, poor, ok }, threads) {
   return threads ? 1 + [poor, ok, 1].filter((limit) => share > limit).length : 0;
 }
 
-/** Each rank's threads at work, probe by probe. @param {Timeline} timeline */
-function momentsOf({ stretches, facets, threads }) {
+/** Each rank's threads at work, snapshot by snapshot. @param {Timeline} timeline */
+function momentsOf({ intervals, facets, threads }) {
   /** @type {Map<number, {step: number, moments: Map<number, number[]>}>} */
   const runs = new Map();
-  stretches.facet.forEach((facet, i) => {
-    const { takes_part, run, probe_s } = threads[facets.thread[facet]];
+  intervals.facet.forEach((facet, i) => {
+    const { takes_part, run, snapshot_s } = threads[facets.thread[facet]];
     if (!takes_part) return;
-    const { moments } = entry(runs, run, () => ({ step: probe_s, moments: new Map() }));
-    const first = stretches.first[i];
-    for (let probe = first; probe < first + stretches.count[i]; probe++) {
-      const moment = entry(moments, probe, () => [0, 0]);
+    const { moments } = entry(runs, run, () => ({ step: snapshot_s, moments: new Map() }));
+    const first = intervals.first[i];
+    for (let snapshot = first; snapshot < first + intervals.count[i]; snapshot++) {
+      const moment = entry(moments, snapshot, () => [0, 0]);
       if (facets.state[facet] !== WORK) continue;
-      moment[0] += stretches.on_cpu[i];
-      moment[1] += stretches.on_cpu[i] + stretches.preempted[i];
+      moment[0] += intervals.on_cpu[i];
+      moment[1] += intervals.on_cpu[i] + intervals.preempted[i];
     }
   });
   return runs;
@@ -46,11 +46,11 @@ export function histogramsOf({ run, range }) {
   for (const rank of ranks) {
     const { step, moments } = runs.get(rank.run) ?? { step: 0, moments: new Map() };
     const each = (rank.ended_s - rank.began_s) / moments.size / ranks.length;
-    for (const [probe, [onCpu, running]] of moments) {
-      const time = (each * overlap(range, probe * step, (probe + 1) * step)) / step;
+    for (const [snapshot, [onCpu, running]] of moments) {
+      const time = (each * overlap(range, snapshot * step, (snapshot + 1) * step)) / step;
       if (!time) continue;
-      add(cpu_usage, onCpu / probeWhole, time);
-      add(concurrency, running / probeWhole, time);
+      add(cpu_usage, onCpu / snapshotWhole, time);
+      add(concurrency, running / snapshotWhole, time);
     }
   }
   return { cpu_usage, concurrency };

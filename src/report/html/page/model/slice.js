@@ -8,14 +8,14 @@ export const extentOf = (timeline) => ({ from: timeline.from_s, to: timeline.to_
 /** The time to which the figures in the file are already cut. @param {Timeline} timeline */
 const windowOf = (timeline) => (timeline.clipped ? extentOf(timeline) : { from: 0, to: Infinity });
 
-/** Probes in a span, by facet and by region. @param {Timeline} timeline @param {Span} span */
-function probesIn({ facets, stretches, sites, threads }, span) {
+/** Snapshots in a span, by facet and by region. @param {Timeline} timeline @param {Span} span */
+function snapshotsIn({ facets, intervals, sites, threads }, span) {
   const byFacet = new Float64Array(facets.thread.length);
   const byScope = new Float64Array(sites.scope.length);
-  stretches.facet.forEach((facet, i) => {
-    const step = threads[facets.thread[facet]].probe_s;
-    const from = stretches.first[i] * step;
-    byFacet[facet] += overlap(span, from, from + stretches.count[i] * step) / step;
+  intervals.facet.forEach((facet, i) => {
+    const step = threads[facets.thread[facet]].snapshot_s;
+    const from = intervals.first[i] * step;
+    byFacet[facet] += overlap(span, from, from + intervals.count[i] * step) / step;
   });
   facets.site.forEach((site, facet) => {
     for (let scope = site < 0 ? -1 : sites.scope[site]; scope >= 0; scope = sites.outer[scope])
@@ -34,17 +34,17 @@ export function sliceOf(run, from, to) {
     from: Math.max(from ?? 0, timeline.from_s),
     to: Math.min(to ?? Infinity, windowOf(timeline).to),
   };
-  const valid = range.from < Math.min(range.to, timeline.to_s) && timeline.stretches.facet.length;
+  const valid = range.from < Math.min(range.to, timeline.to_s) && timeline.intervals.facet.length;
   if (to === undefined || !valid) return { run, range: null, partShares, siteShares };
 
-  const seen = probesIn(timeline, windowOf(timeline));
-  const kept = probesIn(timeline, range);
+  const seen = snapshotsIn(timeline, windowOf(timeline));
+  const kept = snapshotsIn(timeline, range);
   sites.scope.forEach((scope, site) => {
     siteShares[site] = kept.byScope[scope] / seen.byScope[scope] || 0;
   });
   parts.facet.forEach((facet, part) => {
-    const probed = seen.byFacet[facet] > 0 && !parts.borrowed[part];
-    partShares[part] = probed
+    const in_snapshots = seen.byFacet[facet] > 0 && !parts.borrowed[part];
+    partShares[part] = in_snapshots
       ? kept.byFacet[facet] / seen.byFacet[facet]
       : siteShares[facets.site[facet]];
   });

@@ -119,7 +119,7 @@ function instances(slice, region) {
 function slowest({ run }, table) {
   const columns = readableColumns(table).filter(({ key }) => key !== "owner");
   const onTimeline = (/** @type {Values} */ { began_s, elapsed_s }) => {
-    const room = Math.max(elapsed_s, 20 * run.timeline.threads[0].probe_s);
+    const room = Math.max(elapsed_s, 20 * run.timeline.threads[0].snapshot_s);
     return linkTo("timeline", { zoom: `${began_s - room},${began_s + elapsed_s + room}` });
   };
   return modelTable("slowest", table, { columns, cells: ({ values }) =>

@@ -1,7 +1,7 @@
 // A row for each thread, coloured by state, under the phases and regions.
 import { card, empty, fill, h, note, percent } from "page/dom.js";
 import { instant, seconds, share, ticks } from "page/format.js";
-import { eachColumn, shadesOf, stretchesByThread } from "page/model/columns.js";
+import { eachColumn, shadesOf, intervalsByThread } from "page/model/columns.js";
 import { teamTime } from "page/model/figures.js";
 import { extentOf } from "page/model/slice.js";
 import { clamp, overlap } from "page/numbers.js";
@@ -19,7 +19,7 @@ import { showTip, tipText } from "page/widgets/tip.js";
 
 const REGION_LANES_MOST = 6;
 const PHASE_DEPTH_MOST = 4;
-const PROBES_ACROSS_LEAST = 10;
+const SNAPSHOTS_ACROSS_LEAST = 10;
 const THREADS_HEIGHT = 560;
 const LABEL_HEIGHT = 16;
 
@@ -90,8 +90,8 @@ function threadLabels({ threads }, rows, pitch) {
 function pointTip({ timeline, regions }, { thread, own }, span) {
   const shares = shadesOf(timeline, own, span, 1);
   const places = new Set();
-  eachColumn(timeline, own, span, 1, (_, __, stretch) => {
-    const site = timeline.facets.site[timeline.stretches.facet[stretch]];
+  eachColumn(timeline, own, span, 1, (_, __, interval) => {
+    const site = timeline.facets.site[timeline.intervals.facet[interval]];
     if (site >= 0) places.add(regions.details[timeline.sites.region[site]]?.title ?? "[serial]");
   });
   return tipText(`Thread ${timeline.threads[thread].label} at ${seconds(span.from)}`,
@@ -147,7 +147,7 @@ function picture({ run, range }, rows) {
 
   /** @param {number} from @param {number} length */
   function fit(from, length) {
-    const least = PROBES_ACROSS_LEAST * timeline.threads[openers[0].thread].probe_s;
+    const least = SNAPSHOTS_ACROSS_LEAST * timeline.threads[openers[0].thread].snapshot_s;
     length = clamp(length, least, whole.to - whole.from);
     from = clamp(from, whole.from, whole.to - length);
     span = { from, to: from + length };
@@ -209,19 +209,19 @@ function picture({ run, range }, rows) {
 /** @param {Slice} slice */
 export function timelineView(slice) {
   const { run, range } = slice;
-  const rows = stretchesByThread(run.timeline);
+  const rows = intervalsByThread(run.timeline);
   if (!rows.length || !(run.timeline.to_s > run.timeline.from_s))
     return card(null, null, empty("No timeline",
-      "The run was too short for a probe, or its threads’ states could not be followed."));
+      "The run was too short for a snapshot, or its threads’ states could not be followed."));
   const { buttons, element } = picture(slice, rows);
   const time = teamTime(slice);
-  const seen = new Set(run.timeline.stretches.facet.map((facet) => run.timeline.facets.state[facet]));
+  const seen = new Set(run.timeline.intervals.facet.map((facet) => run.timeline.facets.state[facet]));
   const keys = [...statePieces(time).filter((_, state) => seen.has(state)), ...CONDITIONS];
-  const step = run.timeline.threads[rows[0].thread].probe_s;
+  const step = run.timeline.threads[rows[0].thread].snapshot_s;
   return [
     card(null, null, toolbar(buttons, legend(keys.map((key) => ({ ...key, value: 1 })))), element,
       note("Drag to choose a range for the other views. Ctrl and the wheel zoom; Shift and a drag pan. " +
-        `Each thread’s state is probed about every ${seconds(step)}.`,
+        `Each thread’s state is in_snapshots about every ${seconds(step)}.`,
       rows.some(({ thread }) => !run.timeline.threads[thread].counted) &&
         " Threads in italics join no OpenMP team.",
       run.timeline.ranks.length > 1 && " The phases and regions are the first rank’s.")),

@@ -72,8 +72,8 @@ export function paintLanes(timeline, openers, span, width, lanes) {
   for (const { canvas, has } of lanes) {
     const cover = new Float32Array(width);
     for (const { own } of openers)
-      eachColumn(timeline, own, span, width, (x, part, stretch) => {
-        if (has(outermostRegion(timeline, stretch))) cover[x] = Math.min(cover[x] + part, 1);
+      eachColumn(timeline, own, span, width, (x, part, interval) => {
+        if (has(outermostRegion(timeline, interval))) cover[x] = Math.min(cover[x] + part, 1);
       });
     withPixels(canvas, width, 1, (pixels) => {
       const bytes = new Uint8Array(pixels.fill(colour).buffer);

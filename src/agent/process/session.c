@@ -1,4 +1,4 @@
-#include "agent/process/image.h"
+#include "agent/process/session.h"
 
 #include "agent/agent.h"
 #include "agent/process/descriptors.h"
@@ -45,13 +45,13 @@ static bool make_writable(size_t size)
 void *agent_allocate(size_t size)
 {
     size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    uint64_t used = agent.image->used;
+    uint64_t used = agent.process->used;
     do {
         if (used + size > agent.arena.size || !make_writable(used + size)) {
             agent_count_trouble(TROUBLE_ARENA_FULL);
             return NULL;
         }
-    } while (!atomic_compare_exchange_weak(&agent.image->used, &used, used + size));
+    } while (!atomic_compare_exchange_weak(&agent.process->used, &used, used + size));
     return agent.arena.base + used;
 }
 
@@ -64,16 +64,16 @@ arena_ref agent_copy_string(const char *text)
 
 void agent_count_trouble(enum agent_trouble trouble)
 {
-    if (agent.image)
-        agent.image->troubles[trouble]++;
+    if (agent.process)
+        agent.process->troubles[trouble]++;
 }
 
-bool image_is_this_process(void)
+bool session_has_this_process(void)
 {
     return KERNEL(getpid) == own_pid;
 }
 
-bool image_is_inherited(void)
+bool session_is_inherited(void)
 {
     return is_original && !*is_original;
 }
@@ -88,7 +88,7 @@ static void mark_as_original(void)
 }
 
 // Not with getenv: bash defines its own, which does not work this early.
-bool image_find_session(void)
+bool session_find(void)
 {
     own_pid = KERNEL(getpid);
     for (char **entry = environ; *entry; entry++) {
@@ -122,115 +122,115 @@ static bool has_recorders_pids(void)
     return text_take_number(&(const char *){target}) == (uint64_t)own_pid;
 }
 
-static _Atomic uint32_t *claim_window(void)
+static _Atomic uint32_t *claim_slot(void)
 {
     struct session *session = agent.session;
-    for (uint32_t at = 0; at < LESSER(session->window_count, SESSION_MOST_WINDOWS); at++) {
-        uint32_t expected = WINDOW_FREE;
-        if (atomic_compare_exchange_strong(&session->windows[at], &expected, WINDOW_CLAIMED))
-            return &session->windows[at];
+    for (uint32_t at = 0; at < LESSER(session->slot_count, SESSION_MOST_SLOTS); at++) {
+        uint32_t expected = SLOT_FREE;
+        if (atomic_compare_exchange_strong(&session->slots[at], &expected, SLOT_CLAIMED))
+            return &session->slots[at];
     }
     return NULL;
 }
 
-static bool map_window(int file, uint64_t number)
+static bool map_slot(int file, uint64_t number)
 {
     struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
     KERNEL(getrlimit, RLIMIT_AS, &limit);
-    uint64_t window_bytes = agent.session->window_bytes;
-    size_t size = window_bytes;
+    uint64_t slot_bytes = agent.session->slot_bytes;
+    size_t size = slot_bytes;
     while (size > limit.rlim_cur / ADDRESS_LIMIT_SHARE && size > GROWTH_BYTES)
         size /= 2;
     char *base = kernel_map(NULL, size, PROT_NONE, MAP_SHARED | MAP_NORESERVE, file,
-                            SESSION_HEADER_BYTES + number * window_bytes);
+                            SESSION_HEADER_BYTES + number * slot_bytes);
     if (!base)
         return false;
     KERNEL(madvise, base, size, MADV_DONTDUMP);
     agent.arena = (struct arena){base, size};
     writable_bytes = 0;
-    return make_writable(sizeof(struct arena_image));
+    return make_writable(sizeof(struct arena_process));
 }
 
 // After an exec there may be no session to tell.
 static _Atomic uint32_t *refuse(enum refusal cause)
 {
     if (agent.session)
-        agent.session->refused_images[cause]++;
+        agent.session->refused_processes[cause]++;
     return NULL;
 }
 
-static _Atomic uint32_t *take_window(int file)
+static _Atomic uint32_t *take_slot(int file)
 {
     if (!map_session(file))
         return refuse(REFUSED_NO_FILE);
     if (!has_recorders_pids())
         return refuse(REFUSED_PID_NAMESPACE);
-    _Atomic uint32_t *window = claim_window();
-    if (!window)
-        return refuse(REFUSED_NO_WINDOW);
-    if (!map_window(file, (uint64_t)(window - agent.session->windows))) {
-        *window = WINDOW_FREE;
+    _Atomic uint32_t *slot = claim_slot();
+    if (!slot)
+        return refuse(REFUSED_NO_SLOT);
+    if (!map_slot(file, (uint64_t)(slot - agent.session->slots))) {
+        *slot = SLOT_FREE;
         return refuse(REFUSED_NO_ADDRESSES);
     }
     // The lock stays with the mapping, so the recorder can tell that a newborn fork child is left.
     KERNEL(flock, file, LOCK_SH | LOCK_NB);
-    return window;
+    return slot;
 }
 
-static _Atomic uint32_t *open_window(void)
+static _Atomic uint32_t *open_slot(void)
 {
-    BORROW_DESCRIPTORS(loan);
-    int file = loan.granted ? kernel_open(session_path, O_RDWR) : -EBUSY;
+    GUARD_DESCRIPTORS(guard);
+    int file = guard.granted ? kernel_open(session_path, O_RDWR) : -EBUSY;
     if (file < 0)
         return refuse(file == -EACCES ? REFUSED_OTHER_USER : REFUSED_NO_FILE);
-    _Atomic uint32_t *window = take_window(file);
+    _Atomic uint32_t *slot = take_slot(file);
     KERNEL(close, file);
-    return window;
+    return slot;
 }
 
-static void describe_program(struct arena_image *image)
+static void describe_program(struct arena_process *process)
 {
     char *command = agent_allocate(COMMAND_MOST_BYTES), *executable = agent_allocate(PATH_MAX);
     if (!command || !executable)
         return;
     size_t length = descriptors_read_file("/proc/self/cmdline", command, COMMAND_MOST_BYTES);
     bool cut_short = length > 0 && command[length - 1] != 0;
-    image->command = agent_ref(command);
-    image->command_bytes = (uint32_t)length + cut_short;
+    process->command = agent_ref(command);
+    process->command_bytes = (uint32_t)length + cut_short;
     kernel_read_link("/proc/self/exe", executable, PATH_MAX);
-    image->executable = agent_ref(executable);
+    process->executable = agent_ref(executable);
 }
 
-bool image_open(bool forked)
+bool session_join(bool forked)
 {
-    _Atomic uint32_t *window = open_window();
-    if (!window)
+    _Atomic uint32_t *slot = open_slot();
+    if (!slot)
         return false;
     agent.tick_source = agent.session->tick_source;
-    struct arena_image *image = agent.image = (struct arena_image *)agent.arena.base;
-    image->used = (sizeof *image + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    image->pid = (int32_t)own_pid;
-    image->parent_pid = (int32_t)KERNEL(getppid);
-    image->forked = forked;
-    image->began = agent_now();
-    image->mapped = agent.arena.size;
-    image->base = (uintptr_t)agent.arena.base;
-    describe_program(image);
+    struct arena_process *process = agent.process = (struct arena_process *)agent.arena.base;
+    process->used = (sizeof *process + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    process->pid = (int32_t)own_pid;
+    process->parent_pid = (int32_t)KERNEL(getppid);
+    process->forked = forked;
+    process->began = agent_now();
+    process->mapped = agent.arena.size;
+    process->base = (uintptr_t)agent.arena.base;
+    describe_program(process);
     mark_as_original();
-    *window = WINDOW_LIVE;
+    *slot = SLOT_LIVE;
     return true;
 }
 
 // Later threads lie higher in the arena and earlier in the list, unless two were added at once.
-struct arena image_copy(void)
+struct arena session_copy_arena(void)
 {
-    size_t end = agent.image->used, size = writable_size_for(end);
+    size_t end = agent.process->used, size = writable_size_for(end);
     char *copy = kernel_map_private(NULL, size);
     if (!copy)
         return (struct arena){0};
-    const struct arena_thread *thread = agent_record(agent.image->threads);
+    const struct arena_thread *thread = agent_record(agent.process->threads);
     for (; thread; thread = agent_record(thread->next)) {
-        size_t after_rings = (size_t)thread->stretches.buffer + thread->stretches.bytes;
+        size_t after_rings = (size_t)thread->intervals.buffer + thread->intervals.bytes;
         if (after_rings > end)
             continue;
         memcpy(copy + after_rings, agent.arena.base + after_rings, end - after_rings);
@@ -240,10 +240,10 @@ struct arena image_copy(void)
     return (struct arena){copy, size};
 }
 
-void image_leave_parent(struct arena copy)
+void session_leave_parent(struct arena copy)
 {
     own_pid = KERNEL(getpid);
-    if (!agent.image)
+    if (!agent.process)
         return;
     char *base = agent.arena.base;
     size_t kept = copy.base ? copy.size : writable_bytes;
@@ -251,5 +251,5 @@ void image_leave_parent(struct arena copy)
     if (!copy.base || KERNEL(mremap, copy.base, kept, kept, flags, base) < 0)
         kernel_map_private(base, kept);
     KERNEL(munmap, base + kept, agent.arena.size - kept);
-    agent.image->used = agent.arena.size = kept;
+    agent.process->used = agent.arena.size = kept;
 }

@@ -1,4 +1,4 @@
-// What the recorder keeps about a process image that it samples from outside.
+// What the recorder keeps about a process that it samples from outside.
 //
 // Threads are not seen at one instant: a blocked one is seen in a round, a running one whenever its
 // own trigger fires. Each estimate therefore rests on one thread's stacks alone. A region lasts as
@@ -23,7 +23,7 @@ struct sampled_region {
     uint64_t instance_begin; // Names its opener's newest stack.
 };
 
-struct sampled_cell {
+struct sampled_site_counters {
     int32_t region;      // NO_REGION outside any.
     int32_t region_cell; // Its own position if it is a region's; SERIAL_CELL outside any.
     uint16_t position, team_size;
@@ -50,7 +50,7 @@ struct sampled_thread {
     uint8_t trigger;
     struct task_times first_times, times;
     struct task_details first_details, details;
-    struct interval_record reported; // The sum of the intervals that have been sent.
+    struct sched_interval_record reported; // The sum of the intervals that have been sent.
 
     // From all of its stacks so far, including those that still await their round.
     bool opens, in_pool, in_runtime, in_top_level;
@@ -66,9 +66,9 @@ struct sampled_thread {
     uint16_t position, team_size;
     float idle_waiters;
 
-    KEYED(struct sampled_cell) cells;
-    struct arena_stretch stretch; // Still growing, unless it is empty.
-    struct arena_sample blocked;  // Likewise.
+    KEYED(struct sampled_site_counters) cells;
+    struct arena_state_interval interval; // Still growing, unless it is empty.
+    struct arena_sample blocked;          // Likewise.
 };
 
 // An event that awaits its turn, since a runnable thread's state is that of its next sample.
@@ -81,11 +81,11 @@ struct sighting {
     const struct sighting *next_sample; // Of the same thread; NULL if none has come.
 };
 
-struct sampled_image {
+struct sampled_process {
     struct run_log *log;
     const struct record_options *options;
     uint32_t number;
-    struct image_record record;
+    struct process_record record;
     struct tracer tracer;
     struct code_reader code;
 
@@ -105,22 +105,23 @@ struct sampled_image {
     bool has_pool, nests, interrupted;
 };
 
-static inline bool thread_is_worker(const struct sampled_image *image,
+static inline bool thread_is_worker(const struct sampled_process *process,
                                     const struct sampled_thread *thread)
 {
     // libgomp starts threads of their own for nested teams.
-    return thread->in_pool && !thread->opens && (thread->in_top_level || !image->nests);
+    return thread->in_pool && !thread->opens && (thread->in_top_level || !process->nests);
 }
 
 static inline struct record thread_record_of(enum record_type type,
-                                             const struct sampled_image *image,
+                                             const struct sampled_process *process,
                                              const struct sampled_thread *thread)
 {
-    return (struct record){
-        .type = type, .image = image->number, .thread = POSITION_IN(&image->threads, thread) + 1};
+    return (struct record){.type = type,
+                           .process = process->number,
+                           .thread = POSITION_IN(&process->threads, thread) + 1};
 }
 
-// Cells, openings and teams are referred to by their positions, and 0 is none.
+// Cells, region statistics and teams are referred to by their positions, and 0 is none.
 static inline arena_ref ref_at(int32_t position)
 {
     return (arena_ref)(position + 1);

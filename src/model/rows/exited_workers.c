@@ -10,7 +10,7 @@ struct team_account {
     double departures;
 };
 
-static bool has_departed(const struct profile *profile, const struct ledger_row *row)
+static bool has_exited(const struct profile *profile, const struct ledger_row *row)
 {
     const struct thread_row *thread = &profile->threads.items[row->thread];
     const struct process_row *process = &profile->processes.items[thread->process];
@@ -20,27 +20,27 @@ static bool has_departed(const struct profile *profile, const struct ledger_row 
            thread->ended_s < process->ended_s;
 }
 
-void build_departures(struct build *build)
+void build_exited_workers(struct build *build)
 {
     struct profile *profile = build->profile;
     KEYED(struct team_account) teams = {0};
-    VECTOR_EACH (opening, &profile->openings)
-        KEYED_AT(&teams, opening->site, opening->team_size)->unbooked_s +=
-            opening->team_size * opening->elapsed_s;
+    VECTOR_EACH (stats, &profile->region_stats)
+        KEYED_AT(&teams, stats->site, stats->team_size)->unbooked_s +=
+            stats->team_size * stats->elapsed_s;
     VECTOR_EACH (row, &profile->ledger) {
         struct team_account *team =
             KEYED_AT(&teams, profile->sites.items[row->site].region, row->team_size);
-        team->unbooked_s -= row->nested_s + row->unborn_s;
+        team->unbooked_s -= row->nested_s + row->absent_s;
         for (int state = 0; state < STATE_COUNT; state++)
             team->unbooked_s -= row->time_s[state];
-        team->departures += has_departed(profile, row);
+        team->departures += has_exited(profile, row);
     }
     VECTOR_EACH (row, &profile->ledger) {
-        if (!has_departed(profile, row))
+        if (!has_exited(profile, row))
             continue;
         const struct team_account *team = KEYED_AT(&teams, row->site, row->team_size);
-        row->departed_s = fmax(team->unbooked_s, 0) / team->departures;
-        row->unborn_s += row->departed_s;
+        row->after_exit_s = fmax(team->unbooked_s, 0) / team->departures;
+        row->absent_s += row->after_exit_s;
     }
     KEYED_DEINIT(&teams);
 }
