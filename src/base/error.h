@@ -1,5 +1,8 @@
-// Errors that carry a message. A fallible function returns one, or NULL on success.
-// Allocates: never use from the agent or the unwinder.
+// Errors that carry a message. A function that can fail returns a `struct error *`, which is NULL
+// on success, and puts its result in a last parameter. Whoever receives an error owns it, and
+// either returns it (see TRY) or destroys it. Only cli/ prints errors.
+//
+// Errors allocate, so the agent and the unwinder must not use them.
 #pragma once
 
 #include "base/macros.h"

@@ -1,5 +1,7 @@
-// Numbers distinct keys 0, 1, 2 and so on in order of arrival, so that a vector beside it can hold
-// their values. Keys are compared bytewise: zero a struct's padding. A zeroed index is empty.
+// A hash table that numbers distinct keys 0, 1, 2 and so on in order of arrival, so that a vector
+// beside it can hold their values (keyed.h joins the two). The index owns a copy of each key, and
+// never removes one. Keys are compared bytewise, so zero a struct's padding. A zeroed index is
+// empty.
 #pragma once
 
 #include "base/pool.h"

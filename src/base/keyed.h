@@ -1,4 +1,6 @@
-// Vectors whose items are found by a few integers, through an index beside them.
+// Maps from a few integers to items. A KEYED(type) is a vector with an index beside it: item N
+// belongs to key N, so the VECTOR macros visit the items in order of arrival. Add items only
+// through KEYED_AT or UPSERT, which keep the two in step. A zeroed map is empty.
 #pragma once
 
 #include "base/index.h"

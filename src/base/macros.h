@@ -5,7 +5,8 @@
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define CACHE_ALIGNED __attribute__((aligned(64)))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
-// Not exported. On a declaration, it spares each use a look at the global offset table.
+// Marks a symbol as not exported. On a declaration, it lets each use bypass the global offset
+// table.
 #define INTERNAL __attribute__((visibility("hidden")))
 #define PREVENT_TAIL_CALL() __asm__ volatile("")
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)

@@ -1,5 +1,5 @@
-// Memory that is released all at once: strings and arrays that live as long as their owner.
-// A zeroed pool is empty.
+// A bump allocator for strings and arrays that live as long as their owner. An allocation never
+// moves and is never freed on its own; `pool_deinit` releases all of them. A zeroed pool is empty.
 #pragma once
 
 #include "base/memory.h"

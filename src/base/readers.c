@@ -10,7 +10,7 @@
 // which applies to every user and group in the list.
 static const char ACL_ATTRIBUTE[] = "system.posix_acl_access";
 
-static struct readers admitted_by(const char *path)
+static struct readers readers_by_mode(const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0)
@@ -32,7 +32,7 @@ struct readers readers_of_file(const char *path)
         return (struct readers){.widest = READERS_OWNER};
     struct readers readers = {0};
     for (; *real; *strrchr(real, '/') = '\0')
-        readers = readers_in_both(readers, admitted_by(real));
+        readers = readers_in_both(readers, readers_by_mode(real));
     return readers;
 }
 

@@ -1,4 +1,6 @@
-// Who may read something besides its owner, so that a file made from it is open to nobody else.
+// Keeps a derived file as private as its sources. A `struct readers` describes who may read a file
+// besides its owner; a profile or an export gets the readers that all of its sources have in
+// common.
 #pragma once
 
 #include <stdbool.h>
@@ -12,9 +14,9 @@ struct readers {
     gid_t group; // For READERS_GROUP.
 };
 
-// Those whom the file's mode admits, and also the mode of every folder above it.
+// The users who may read the file and also search every folder above it.
 struct readers readers_of_file(const char *path);
-// Those who are among both.
+// The users who are in both sets.
 struct readers readers_in_both(struct readers first, struct readers second);
 // `mode` without the permissions that would admit anyone else to this open file.
 mode_t readers_limit_mode(struct readers readers, int descriptor, mode_t mode);

@@ -1,4 +1,6 @@
-// Growable arrays. A zeroed vector is empty; growing one moves its items.
+// Growable arrays of any type. A vector owns its array of items, but nothing that the items point
+// to. Growing it may move the items, so keep a position, not a pointer, across an append. A zeroed
+// vector is empty.
 #pragma once
 
 #include <stddef.h>

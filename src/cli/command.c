@@ -26,14 +26,3 @@ const struct command *command_after(const struct command *previous)
             next = *command;
     return next;
 }
-
-size_t command_groups(const struct command *command,
-                      struct option_group ret[COMMAND_GROUPS_MOST + 1])
-{
-    size_t count = 0;
-    if (command->options)
-        ret[count++] = (struct option_group){"Options", command->options};
-    for (size_t i = 0; i < COMMAND_GROUPS_MOST && command->groups[i]; i++)
-        ret[count++] = *command->groups[i];
-    return count;
-}

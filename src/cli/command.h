@@ -67,7 +67,3 @@ extern const struct command *const commands[];
 
 // Steps through the commands by topic and name, from NULL until it gives NULL.
 const struct command *command_after(const struct command *previous);
-
-// Gives a command's own options and then its groups, and returns how many that makes.
-size_t command_groups(const struct command *command,
-                      struct option_group ret[COMMAND_GROUPS_MOST + 1]);

@@ -1,5 +1,7 @@
 #include "cli/help.h"
 
+#include "cli/options.h"
+
 #include "report/text.h"
 
 #include <string.h>

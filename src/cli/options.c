@@ -20,6 +20,17 @@ struct parser {
     const char *letters;
 };
 
+size_t command_groups(const struct command *command,
+                      struct option_group ret[COMMAND_GROUPS_MOST + 1])
+{
+    size_t count = 0;
+    if (command->options)
+        ret[count++] = (struct option_group){"Options", command->options};
+    for (size_t i = 0; i < COMMAND_GROUPS_MOST && command->groups[i]; i++)
+        ret[count++] = *command->groups[i];
+    return count;
+}
+
 static void parser_deinit(struct parser *parser)
 {
     vector_deinit(&parser->specs);

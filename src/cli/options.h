@@ -4,6 +4,10 @@
 
 #include "cli/command.h"
 
+// Gives a command's own options and then its groups, and returns how many that makes.
+size_t command_groups(const struct command *command,
+                      struct option_group ret[COMMAND_GROUPS_MOST + 1]);
+
 // `arguments[0]` is the command's name. Every command takes --help, which skips the other checks.
 struct error *options_parse(struct invocation *call, int count, char **arguments);
 

@@ -11,7 +11,7 @@ enum tick_source clock_choose_source(char name[static 32])
     return strcmp(name, ARCH_COUNTER_CLOCKSOURCE) == 0 ? TICKS_COUNTER : TICKS_MONOTONIC;
 }
 
-// The tightest of a few tries, since any one may be interrupted.
+// Reads both clocks at nearly one instant. Any attempt may be interrupted, so the quickest counts.
 static struct clock_pair read_pair(enum tick_source source)
 {
     struct clock_pair best = {0};
@@ -57,7 +57,7 @@ uint64_t run_clock_now(struct run_clock *clock)
     struct stopwatch *stopwatch = clock->stopwatch;
     uint64_t now = stopwatch ? stopwatch_read(stopwatch, clock->source) : 0;
     uint64_t ticks = ticks_now(clock->source), latest = ticks - clock->suspended;
-    // The program can overwrite the stopwatch, so a reading must be possible to be believed.
+    // The program can overwrite the stopwatch, so a reading that is impossible is ignored.
     if (stopwatch && now <= latest && now + stopwatch->step >= clock->last) {
         clock->suspended = LESSER(stopwatch->suspended, ticks - now);
         return clock->last = GREATER(clock->last, now);

@@ -1,4 +1,6 @@
-// Chooses the clock that agents use, and relates it to nanoseconds.
+// The clock of a run. It counts ticks of the processor's counter where the kernel trusts that
+// counter, and nanoseconds elsewhere. All processes of a run read it through one shared stopwatch,
+// which stands still while the run is suspended. The clock borrows that stopwatch.
 #pragma once
 
 #include "protocol/stopwatch.h"

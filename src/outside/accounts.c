@@ -1,6 +1,9 @@
 #include "outside/accounts.h"
 
-#include "outside/teams.h"
+// Workers are observed a little later than their opener, so now and then one seems to be inside a
+// region that has none. A region has workers if they are inside for one part in this many of its
+// time.
+enum { LEAST_INSIDE_SHARE = 4 };
 
 static int32_t add_cell(struct sampled_thread *thread, struct sampled_site_counters wanted)
 {
@@ -65,10 +68,21 @@ void accounts_add_presence(struct sampled_thread *thread, int32_t region, uint64
     cell->changed = true;
 }
 
+unsigned accounts_team_size_limit(const struct sampled_region *region)
+{
+    if (region->team_rule == TEAM_AS_SEEN)
+        return region->highest_position + 1U;
+    bool has_workers = region->team_rule == TEAM_WHOLE_POOL || region->worker_seen ||
+                       region->inside * LEAST_INSIDE_SHARE > region->elapsed;
+    return has_workers ? GREATER(region->largest_usual_size, 1) : 1;
+}
+
 static unsigned size_limit(const struct sampled_process *process,
                            const struct sampled_site_counters *cell)
 {
-    return cell->region == NO_REGION ? 1 : teams_size_limit(&process->regions.items[cell->region]);
+    return cell->region == NO_REGION
+               ? 1
+               : accounts_team_size_limit(&process->regions.items[cell->region]);
 }
 
 // How long the thread was in the region, as a member of its team.
@@ -78,8 +92,8 @@ static uint64_t length_of(const struct sampled_process *process,
     return region_cell->position < size_limit(process, region_cell) ? region_cell->presence : 0;
 }
 
-// Chance may have a worker seem to be in a body for longer than the region was open. Then its time
-// is scaled to fit; otherwise the rest is spent waiting.
+// By chance, a worker's samples may put it in a body for longer than the region was open. Its time
+// is then scaled down to fit. Otherwise the worker waited for the remainder.
 static void fit_time(const struct sampled_site_counters *cell,
                      const struct sampled_site_counters *around, uint64_t length,
                      struct arena_site_counters *account)

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "host/command_line.h"
-#include "host/remote/maps.h"
+#include "host/remote/module.h"
 #include "host/system_file.h"
 
 void identity_read(struct identity *identity, pid_t pid)

@@ -17,10 +17,11 @@ struct sampled_region {
     uint8_t team_rule;
     bool worker_seen; // In its own body.
     uint16_t highest_position;
-    uint64_t elapsed, inside; // Ticks: its openers', and of rounds that had a worker inside.
+    uint64_t elapsed, inside; // In ticks: how long it was open, and how long a worker was inside.
     VECTOR(uint64_t) elapsed_by_size;
     uint16_t largest_usual_size;
-    uint64_t instance_begin; // Names its opener's newest stack.
+    // The time of the opener's newest stack, which serves as an instance's key.
+    uint64_t instance_begin;
 };
 
 struct sampled_site_counters {
@@ -55,8 +56,8 @@ struct sampled_thread {
     // From all of its stacks so far, including those that still await their round.
     bool opens, in_pool, in_runtime, in_top_level;
 
-    struct stack_reading last; // Of its newest stack that has had its turn,
-    uint64_t last_cpu_ns;      // and its CPU time then.
+    struct stack_reading last; // The reading of its newest stack that has left the queue.
+    uint64_t last_cpu_ns;      // Its CPU time at that stack.
     VECTOR(code_ref) blocked_frames;
     bool blocked_complete;
 
@@ -67,18 +68,18 @@ struct sampled_thread {
     float idle_waiters;
 
     KEYED(struct sampled_site_counters) cells;
-    struct arena_state_interval interval; // Still growing, unless it is empty.
-    struct arena_sample blocked;          // Likewise.
+    struct arena_state_interval interval; // The interval that has not been sent yet; may be empty.
+    struct arena_sample blocked;          // The sample of blocked time that has not been sent yet.
 };
 
-// An event that awaits its turn, since a runnable thread's state is that of its next sample.
-struct sighting {
+// An event that waits in the queue, since a runnable thread's state is that of its next sample.
+struct queued_event {
     struct trace_event event;
     struct stack_reading reading;
     code_ref *frames;
-    bool yields_next; // When it next runs.
-    bool is_queued;   // It has not run since the last round, and does not by the next.
-    const struct sighting *next_sample; // Of the same thread; NULL if none has come.
+    bool yields_next;  // The thread yields its CPU when it next runs.
+    bool stays_queued; // It has not run since the last round, and does not by the next.
+    const struct queued_event *next_sample; // Of the same thread; NULL if none has come.
 };
 
 struct sampled_process {
@@ -89,19 +90,20 @@ struct sampled_process {
     struct tracer tracer;
     struct code_reader code;
 
-    VECTOR(struct sighting) queue;
-    uint64_t until; // The time of the last round that has had its turn.
+    VECTOR(struct queued_event) queue;
+    uint64_t until; // The time of the last round that has left the queue.
     VECTOR(struct sampled_thread) threads;
     VECTOR(int32_t) live; // The threads of that round.
     KEYED(struct sampled_region) regions;
-    // A body that ends in a jump leaves no frame, and a task does not show its region. But what an
-    // opener is seen to run in a region, its workers run there too.
+    // A body that ends in a tail call leaves no frame, and a task does not show its region. But a
+    // function that an opener is seen to run in a region marks that region in its workers' stacks
+    // too.
     struct index callbacks;          // Triples of body, its caller and region.
     KEYED(int32_t) callback_regions; // For each pair, the region where it was seen last.
     int32_t first_opener;
     bool several_openers;
     bool attached;  // It was running before its first round.
-    bool had_round; // The queue has taken one.
+    bool had_round; // The tracer has made a round.
     bool has_pool, nests, interrupted;
 };
 

@@ -1,9 +1,12 @@
 #include "outside/round.h"
 
 #include "outside/accounts.h"
-#include "outside/lives.h"
-#include "outside/samples.h"
 #include "outside/teams.h"
+#include "outside/threads.h"
+#include "outside/tracing/tracee.h"
+
+#include <fcntl.h>
+#include <string.h>
 
 // The reading of one of its workers that is inside a region, if possible in its body; or NULL.
 static const struct stack_reading *worker_inside(const observations *round, int32_t opener)
@@ -11,9 +14,9 @@ static const struct stack_reading *worker_inside(const observations *round, int3
     const struct stack_reading *found = NULL;
     VECTOR_EACH (observation, round)
         if (observation->thread->opener == opener && !observation->thread->opens &&
-            !observation->sighting->is_queued &&
-            observation->sighting->reading.where == WHERE_MEMBER && (!found || !found->body))
-            found = &observation->sighting->reading;
+            !observation->queued_event->stays_queued &&
+            observation->queued_event->reading.where == WHERE_MEMBER && (!found || !found->body))
+            found = &observation->queued_event->reading;
     return found;
 }
 
@@ -29,10 +32,12 @@ static void follow_workers(struct sampled_thread *opener, bool any_inside, int32
 // A thread that waits for a CPU is taken to be where its next sample finds it, which may be a
 // region or two further on. Where a running team-mate shows that, it was waiting for the team
 // instead.
-static void doubt_if_queued(struct sighting *sighting, int32_t own_region, int32_t team_region)
+static void discard_stale_reading(struct queued_event *queued_event, int32_t own_region,
+                                  int32_t team_region)
 {
-    if (sighting->is_queued && own_region != team_region)
-        sighting->reading = (struct stack_reading){.where = WHERE_YIELDING, .state = STATE_OTHER};
+    if (queued_event->stays_queued && own_region != team_region)
+        queued_event->reading =
+            (struct stack_reading){.where = WHERE_YIELDING, .state = STATE_OTHER};
 }
 
 // Gives the number of open regions.
@@ -42,7 +47,7 @@ static unsigned place_openers(struct sampled_process *process, const observation
     unsigned open = 0;
     VECTOR_EACH (observation, round) {
         struct sampled_thread *thread = observation->thread;
-        const struct stack_reading *reading = &observation->sighting->reading;
+        const struct stack_reading *reading = &observation->queued_event->reading;
         if (!thread->opens)
             continue;
         thread->opener = POSITION_IN(&process->threads, thread);
@@ -52,8 +57,8 @@ static unsigned place_openers(struct sampled_process *process, const observation
         int32_t shown =
             inside ? teams_region_of_body(process, inside, thread->last_region) : NO_REGION;
         if (shown != NO_REGION)
-            doubt_if_queued(observation->sighting, teams_opened_region(process, thread, reading),
-                            shown);
+            discard_stale_reading(observation->queued_event,
+                                  teams_opened_region(process, thread, reading), shown);
         if (reading->where == WHERE_YIELDING ||
             (reading->where == WHERE_UNKNOWN && reading->state == STATE_OTHER))
             follow_workers(thread, inside, shown);
@@ -69,9 +74,9 @@ static unsigned place_openers(struct sampled_process *process, const observation
 }
 
 static void join_team(struct sampled_process *process, struct sampled_thread *worker,
-                      struct sighting *sighting)
+                      struct queued_event *queued_event)
 {
-    const struct stack_reading *reading = &sighting->reading;
+    const struct stack_reading *reading = &queued_event->reading;
     int32_t likely = worker->opener == NO_THREAD
                          ? NO_REGION
                          : process->threads.items[worker->opener].last_region;
@@ -89,7 +94,7 @@ static void join_team(struct sampled_process *process, struct sampled_thread *wo
     worker->position = opener->team_size;
     opener->team_size += opener->team_size < UINT16_MAX;
     if (shown != NO_REGION)
-        doubt_if_queued(sighting, shown, opener->region);
+        discard_stale_reading(queued_event, shown, opener->region);
     int32_t inside = shown == NO_REGION && reading->where == WHERE_MEMBER ? opener->region : shown;
     if (inside == NO_REGION)
         return;
@@ -102,7 +107,7 @@ static void form_teams(struct sampled_process *process, const observations *roun
 {
     VECTOR_EACH (observation, round) {
         if (thread_is_worker(process, observation->thread))
-            join_team(process, observation->thread, observation->sighting);
+            join_team(process, observation->thread, observation->queued_event);
         else if (!observation->thread->opens)
             observation->thread->opener = NO_THREAD;
     }
@@ -119,14 +124,14 @@ static void book(struct sampled_process *process, const struct observation *obse
                  uint64_t ticks, unsigned open_regions)
 {
     struct sampled_thread *thread = observation->thread;
-    const struct stack_reading *reading = &observation->sighting->reading;
+    const struct stack_reading *reading = &observation->queued_event->reading;
     bool has_team = thread->opener != NO_THREAD;
     int32_t region = has_team ? process->threads.items[thread->opener].region : NO_REGION;
     if (region != NO_REGION)
         accounts_add_presence(thread, region, ticks,
                               thread->opens ? ticks / GREATER(open_regions, 1U) : 0);
-    // Which region a worker's closing barrier belongs to does not show, so that time is what
-    // remains of each.
+    // A worker's stack does not show whose closing barrier it is in. That wait is not booked here:
+    // accounts.c derives it from the region's length less the worker's time in the body.
     bool is_closing = has_team && !thread->opens && !reading->call &&
                       observation->target.state == STATE_IMBALANCE;
     if (!is_closing && observation->target.state != STATE_IDLE)
@@ -140,28 +145,31 @@ static void share_out_blame(const struct sampled_process *process, const observa
     unsigned working = 0, waiting = 0;
     VECTOR_EACH (observation, round) {
         enum thread_state state = observation->target.state;
-        if (observation->thread->opener != opener || !lives_in_team(process, observation->thread))
+        if (observation->thread->opener != opener ||
+            !threads_is_team_member(process, observation->thread))
             continue;
         working += state_is_working(state);
         waiting += state == STATE_IDLE || state == STATE_IMBALANCE || state == STATE_TASK_WAIT;
     }
     VECTOR_EACH (observation, round)
-        if (observation->thread->opener == opener && lives_in_team(process, observation->thread))
+        if (observation->thread->opener == opener &&
+            threads_is_team_member(process, observation->thread))
             observation->thread->idle_waiters = (float)waiting / (float)GREATER(working, 1U);
 }
 
-void round_account(struct sampled_process *process, observations *round, uint64_t time)
+// The round stands for the time since the one before it.
+static void round_account(struct sampled_process *process, observations *round, uint64_t time)
 {
     uint64_t from = process->until;
     process->until = time = GREATER(time, from);
     VECTOR_EACH (observation, round)
-        lives_extend(process, observation->thread, &observation->sighting->event, from);
-    lives_end_missing(process);
+        threads_extend_life(process, observation->thread, &observation->queued_event->event, from);
+    threads_end_missing(process);
     unsigned open_regions = place_openers(process, round, time - from);
     form_teams(process, round, time - from);
     VECTOR_EACH (observation, round) {
         observation->target =
-            teams_place(process, observation->thread, &observation->sighting->reading);
+            teams_place(process, observation->thread, &observation->queued_event->reading);
         book(process, observation, time - from, open_regions);
     }
     if (process->first_opener == NO_THREAD)
@@ -172,19 +180,181 @@ void round_account(struct sampled_process *process, observations *round, uint64_
     VECTOR_EACH (observation, round) {
         float waiters =
             state_is_working(observation->target.state) ? observation->thread->idle_waiters : 0;
-        samples_add_observation(process, observation->thread, observation->sighting,
+        samples_add_observation(process, observation->thread, observation->queued_event,
                                 observation->target, waiters, from);
-        observation->thread->times = observation->sighting->event.times;
+        observation->thread->times = observation->queued_event->event.times;
     }
 }
 
-void round_sample(struct sampled_process *process, struct sampled_thread *thread,
-                  const struct sighting *sighting)
+static void round_sample(struct sampled_process *process, struct sampled_thread *thread,
+                         const struct queued_event *queued_event)
 {
     if (!thread->announced || thread->ended)
         return;
-    process->interrupted |= sighting->event.trigger != TRIGGER_PERF;
-    struct sampled_target target = teams_place(process, thread, &sighting->reading);
-    samples_add_running(process, thread, sighting, target,
+    process->interrupted |= queued_event->event.trigger != TRIGGER_PERF;
+    struct sampled_target target = teams_place(process, thread, &queued_event->reading);
+    samples_add_running(process, thread, queued_event, target,
                         state_is_working(target.state) ? thread->idle_waiters : 0);
+}
+
+// Holds the tracer's events back until each runnable thread's next sample has had time to come.
+
+enum {
+    QUEUE_DELAY_NS = 400000000,
+    // No sample comes while a thread is in the kernel. So a sample tells the thread's state in a
+    // round only if fewer than this many periods of its CPU time lie between the two.
+    NEAR_PERIODS = 4,
+    SCHEDULER_LAG_NS = 10000000,
+
+};
+
+static void add_module(struct sampled_process *process, const struct arena_module *module,
+                       const char *path)
+{
+    stream_emit(process->log->stream, &(struct record){.type = RECORD_MODULE,
+                                                       .process = process->number,
+                                                       .strings = {path},
+                                                       .module = *module});
+    // The program's file may be gone from its path, or in another mount namespace.
+    SCOPED(free_pointer) char *link = string_format("/proc/%d/exe", process->record.pid);
+    bool is_program = strcmp(path, process->tracer.trace->identity.executable) == 0;
+    SCOPED(close_descriptor) int file = is_program ? open(link, O_RDONLY | O_CLOEXEC) : -1;
+    code_add_module(&process->code, module, path, file);
+}
+
+static struct sampled_thread *thread_of(struct sampled_process *process,
+                                        const struct trace_event *event)
+{
+    while (process->threads.count < event->thread)
+        *VECTOR_ADD(&process->threads) = (struct sampled_thread){.last = READING_UNKNOWN,
+                                                                 .opener = NO_THREAD,
+                                                                 .region = NO_REGION,
+                                                                 .last_region = NO_REGION};
+    return &process->threads.items[event->thread - 1];
+}
+
+static void enqueue(struct sampled_process *process, const struct trace_event *event,
+                    const code_ref *frames)
+{
+    struct queued_event queued_event = {.event = *event, .reading = READING_UNKNOWN};
+    if (event->kind == TRACE_ROUND_END)
+        process->had_round = true;
+    else if (!thread_of(process, event)->tid)
+        threads_first_event(process, thread_of(process, event), event);
+
+    if (event->tail_bytes > 0) {
+        queued_event.frames =
+            memcpy(memory_resize(NULL, event->tail_bytes, 1), frames, event->tail_bytes);
+        struct stack_view stack = {frames, event->tail_bytes / sizeof *frames, event->complete,
+                                   event->tid == process->record.pid};
+        queued_event.reading = reading_of(&process->code, stack);
+        teams_note_reading(process, thread_of(process, event), &queued_event.reading);
+    }
+    VECTOR_PUSH(&process->queue, queued_event);
+}
+
+static void look_ahead(struct sampled_process *process)
+{
+    struct future {
+        const struct queued_event *sample;
+        bool yields, stands_still;
+    };
+    SCOPED(free_pointer)
+    struct future *futures = memory_zeroed(process->threads.count + 1, sizeof *futures);
+    for (size_t at = process->queue.count; at-- > 0;) {
+        struct queued_event *queued_event = &process->queue.items[at];
+        struct future *future = &futures[queued_event->event.thread];
+        queued_event->next_sample = future->sample;
+        queued_event->yields_next = future->yields;
+        if (queued_event->event.kind == TRACE_SAMPLE)
+            future->sample = queued_event;
+        else if (queued_event->event.kind != TRACE_RUNNABLE || queued_event->event.has_run)
+            future->yields = queued_event->event.yields;
+        if (queued_event->event.kind != TRACE_SAMPLE) {
+            bool stood_still =
+                queued_event->event.kind == TRACE_RUNNABLE && !queued_event->event.has_run;
+            queued_event->stays_queued = stood_still && future->stands_still;
+            future->stands_still = stood_still;
+        }
+    }
+}
+
+static struct stack_reading guess_runnable(const struct sampled_process *process,
+                                           const struct queued_event *queued_event)
+{
+    const struct sampled_thread *thread = &process->threads.items[queued_event->event.thread - 1];
+    uint64_t near_ns = NEAR_PERIODS * tracee_period_ns(process->tracer.trace) + SCHEDULER_LAG_NS;
+    uint64_t cpu_ns = queued_event->event.times.cpu_ns;
+    const struct queued_event *next = queued_event->next_sample;
+    if (queued_event->yields_next || queued_event->event.yields)
+        return (struct stack_reading){.where = WHERE_YIELDING, .state = STATE_OTHER};
+    if (next) {
+        const struct stack_reading *before = &thread->last, *after = &next->reading;
+        bool agree = before->where == after->where && before->state == after->state &&
+                     before->fork == after->fork && before->body == after->body;
+        if (agree || next->event.times.cpu_ns - cpu_ns <= near_ns)
+            return *after;
+    }
+    return cpu_ns - thread->last_cpu_ns <= near_ns ? thread->last : READING_UNKNOWN;
+}
+
+static void process_event(struct sampled_process *process, struct queued_event *queued_event,
+                          observations *round)
+{
+    const struct trace_event *event = &queued_event->event;
+    if (event->kind == TRACE_ROUND_END) {
+        round_account(process, round, event->time);
+        round->count = 0;
+        return;
+    }
+    struct sampled_thread *thread = thread_of(process, event);
+    if (queued_event->frames) {
+        thread->last = queued_event->reading;
+        thread->last_cpu_ns = event->times.cpu_ns;
+    } else {
+        queued_event->reading =
+            event->kind == TRACE_RUNNABLE ? guess_runnable(process, queued_event) : thread->last;
+    }
+    if (event->kind == TRACE_SAMPLE)
+        round_sample(process, thread, queued_event);
+    else
+        VECTOR_PUSH(round, (struct observation){.thread = thread, .queued_event = queued_event});
+}
+
+// The number of events up to the end of the last round that is old enough.
+static size_t count_due(const struct sampled_process *process)
+{
+    uint64_t now = run_clock_now(&process->log->clock);
+    size_t count = process->queue.count;
+    for (; count > 0; count--) {
+        const struct trace_event *event = &process->queue.items[count - 1].event;
+        if (event->kind == TRACE_ROUND_END &&
+            run_clock_ns(&process->log->clock, event->time, now) > QUEUE_DELAY_NS)
+            break;
+    }
+    return count;
+}
+
+void queue_drain(struct sampled_process *process, bool all)
+{
+    struct trace_event event;
+    union trace_tail tail;
+    while (tracer_next_event(&process->tracer, &event, &tail)) {
+        if (event.kind == TRACE_MODULE)
+            add_module(process, &event.module, tail.path);
+        else
+            enqueue(process, &event, tail.frames);
+    }
+    size_t due = all ? process->queue.count : count_due(process);
+    if (due == 0)
+        return;
+    look_ahead(process);
+    SCOPED(vector_deinit) observations round = {0};
+    for (size_t at = 0; at < due; at++)
+        process_event(process, &process->queue.items[at], &round);
+    for (size_t at = 0; at < due; at++)
+        free(process->queue.items[at].frames);
+    process->queue.count -= due;
+    memmove(process->queue.items, process->queue.items + due,
+            process->queue.count * sizeof *process->queue.items);
 }

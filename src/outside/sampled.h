@@ -1,10 +1,25 @@
-// The sampled method: profiles processes that have no agent, from outside.
+// Sampling from outside: profiles the processes that cannot take an agent, such as static programs
+// and those that are already running.
+//
+// For each process, a tracer (tracing/) takes stacks through ptrace. reading/ infers a thread's
+// state and region from its stack, and round.h turns those readings into the same records that an
+// agent gives. Later stages therefore differ only in that times are estimates and nothing is
+// counted.
+//
+// A `struct sampled` owns the sampled processes of one run, and their tracers.
 #pragma once
 
+#include "outside/process.h"
 #include "stream/run_log.h"
 #include "symbols/program.h"
 
-// Its time comes from samples alone, so it takes more of them than an agent does.
+struct process_plan {
+    pid_t pid;
+    uint32_t parent; // A process's number, or 0.
+    bool before_exec;
+};
+
+// All times come from samples here, so the default rate is higher than the agent's.
 enum { SAMPLED_DEFAULT_RATE_HZ = 250 };
 
 // Whether a command is to be sampled, and so to run without the agent. `facts` are its program's.
@@ -24,12 +39,12 @@ void sampled_add_agentless(struct sampled *sampled, pid_t root);
 // Sends what has been seen. Call it a few times a second, before a checkpoint.
 void sampled_report(struct sampled *sampled);
 
-struct sampled_census {
+struct sampled_counts {
     size_t all, stopped;
 };
 
 // Counts the processes that are being sampled, and those of them that a signal has stopped.
-struct sampled_census sampled_count(const struct sampled *sampled);
+struct sampled_counts sampled_count(const struct sampled *sampled);
 bool sampled_is_running(struct sampled *sampled);
 // Sends the rest, and leaves the processes running. False if one of them was killed.
 bool sampled_finish(struct sampled *sampled);

@@ -2,10 +2,8 @@
 
 #include "outside/accounts.h"
 
-// A worker seems to be inside a region of one thread now and then, since it is seen a little later
-// than the opener.
-enum { LEAST_INSIDE_SHARE = 4 };
-// The threads that a smaller team does not need take a moment to end.
+// When a team shrinks, its spare threads take a moment to end. A team size counts only if it held
+// for one part in this many of the region's time.
 enum { LEAST_USUAL_SHARE = 8 };
 
 // A region is known by its body, since inlining gives it several forks.
@@ -69,7 +67,8 @@ int32_t teams_opened_region(struct sampled_process *process, const struct sample
         return add_region(process, opener, reading);
     if (reading->where == WHERE_OUTSIDE)
         return NO_REGION;
-    // It is waiting for its team. If its function ended in the fork, it even looks like a worker.
+    // The opener is waiting for its team. If its function ended in a tail call of the fork, its
+    // stack even looks like a worker's.
     if (reading->where != WHERE_UNKNOWN)
         return opener->last_region;
     int32_t region = teams_region_of_body(process, reading, opener->region);
@@ -91,20 +90,11 @@ void teams_add_elapsed(struct sampled_region *region, uint16_t team_size, uint64
     region->largest_usual_size = size;
 }
 
-unsigned teams_size_limit(const struct sampled_region *region)
-{
-    if (region->team_rule == TEAM_AS_SEEN)
-        return region->highest_position + 1U;
-    bool has_workers = region->team_rule == TEAM_WHOLE_POOL || region->worker_seen ||
-                       region->inside * LEAST_INSIDE_SHARE > region->elapsed;
-    return has_workers ? GREATER(region->largest_usual_size, 1) : 1;
-}
-
 static struct sampled_target place_waiting_worker(const struct sampled_process *process,
                                                   struct sampled_thread *worker, int32_t region)
 {
     if (region == NO_REGION ||
-        worker->position >= teams_size_limit(&process->regions.items[region]))
+        worker->position >= accounts_team_size_limit(&process->regions.items[region]))
         return (struct sampled_target){SERIAL_CELL, STATE_IDLE};
     return (struct sampled_target){accounts_region_cell(worker, region), STATE_IMBALANCE};
 }

@@ -1,4 +1,6 @@
-// Works out which threads open regions, which work for them, and in which region each one is.
+// Works out which threads open regions, which threads work for them, and which region each is in. A
+// region is identified by its outlined body. An opener's stack shows the region directly; a worker
+// is assigned to the opener whose body it has been seen to run.
 #pragma once
 
 #include "outside/process.h"
@@ -14,8 +16,6 @@ int32_t teams_opened_region(struct sampled_process *process, const struct sample
 int32_t teams_region_of_body(const struct sampled_process *process,
                              const struct stack_reading *reading, int32_t likely);
 void teams_add_elapsed(struct sampled_region *region, uint16_t team_size, uint64_t ticks);
-// The most threads that a region's team is taken to have.
-unsigned teams_size_limit(const struct sampled_region *region);
 
 // The cell and state that a reading stands for, given the teams of the last round.
 struct sampled_target teams_place(struct sampled_process *process, struct sampled_thread *thread,

@@ -1,4 +1,5 @@
-// Follows a process that is already running.
+// Records a process that is already running (`record --pid`). Such a process has no agent, so it is
+// sampled from outside, and is left running afterwards.
 #pragma once
 
 #include "base/pool.h"

@@ -7,7 +7,8 @@
 #include <sys/stat.h>
 #include <time.h>
 
-// A recorder writes twice a second, but a network file system shows that late.
+// Without locks, a spool counts as live for this long after its last change. A recorder writes
+// twice a second, but a network file system can show that late.
 enum { LONGEST_SILENCE_S = 60 };
 
 static bool is_folder(const char *path)
@@ -97,7 +98,8 @@ static struct error *claim_unused_name(struct destination *destination, const ch
     destination->force = false;
     for (unsigned number = 1;; number++) {
         int failure = claim(destination, numbered_name(stem, number));
-        // Looking after claiming leaves no moment at which another recorder could finish there.
+        // The check follows the claim, so that no other recorder can finish a profile there in
+        // between.
         if (!failure && destination_exists(destination->path))
             destination_remove_spool(destination);
         else if (failure != EEXIST)

@@ -1,4 +1,9 @@
-// Where a recording goes: chooses a name before the run, and claims it by creating the spool.
+// Chooses the name of a recording's profile before the run, so that a long run cannot fail at its
+// end for want of a place to write.
+//
+// A name is claimed by creating its spool exclusively, and the claim is live while the spool is
+// locked. A killed run's spool is renamed, never overwritten. The destination owns its strings and
+// the spool's descriptor.
 #pragma once
 
 #include "host/launcher.h"

@@ -8,7 +8,7 @@
 #include "host/system_file.h"
 #include "host/task_files.h"
 #include "record/launch/child.h"
-#include "record/launch/preload.h"
+#include "record/launch/environment.h"
 #include "record/watch/shared_memory.h"
 #include "stream/cpus.h"
 

@@ -1,4 +1,6 @@
-// Examines what this machine and a program allow the recorder to measure.
+// Examines what this machine and a program allow the recorder to measure. An examination is a list
+// of checks, each with a verdict and, where something is lacking, its consequence and remedy. It
+// owns their texts. The checks use the same calls as a recording, so that the two cannot disagree.
 #pragma once
 
 #include "base/error.h"

@@ -19,7 +19,8 @@ static int move_into_place(const char *from, const char *to, bool force)
     return -1;
 }
 
-// The pending file is gone by the time that the user reads of it.
+// Puts the final name into an error's message, since the pending file is gone by the time that the
+// user reads it.
 static struct error *name_final_file(struct error *error, const char *pending, const char *path)
 {
     char *at = error ? strstr(error->message, pending) : NULL;

@@ -1,5 +1,6 @@
-// Puts a finished profile in its place. An existing one is replaced only on request, and only by a
-// whole one.
+// Puts a finished profile in its place. The profile is written under a pending name, synced and
+// then renamed, so a reader sees either a whole profile or none. An existing profile is replaced
+// only on request.
 #pragma once
 
 #include "record/destination.h"

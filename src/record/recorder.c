@@ -5,10 +5,10 @@
 #include "model/coverage.h"
 #include "model/model.h"
 #include "record/attach.h"
-#include "record/launch/preload.h"
+#include "record/launch/environment.h"
 #include "record/publish.h"
 #include "record/watch/watch.h"
-#include "stream/spool/writer.h"
+#include "stream/spool.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,7 +50,8 @@ static void recorder_deinit(struct recorder *recorder)
     environment_deinit(&recorder->environment);
 }
 
-// Otherwise the spool could become standard error. The program finds them closed, as they were.
+// Opens /dev/null on any standard stream that is closed, or else the spool could become standard
+// error. These descriptors close on exec, so the program finds the streams as they were.
 static void occupy_closed_streams(void)
 {
     int descriptor;
@@ -191,8 +192,8 @@ static int status_without_memory(const struct recorder *recorder, int status_of_
     return recorder->options.exits_as_program ? status_of_record : EXIT_FAILURE;
 }
 
-// For when shedding detail was not enough. The program must not notice: it still gets its signals,
-// and its caller still gets its status.
+// Ends the recorder when memory has run out even after detail was shed. The program must not
+// notice: it still gets its signals, and its caller still gets its status.
 static int wind_up_without_memory(void *context)
 {
     struct recorder *recorder = context;

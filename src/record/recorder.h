@@ -1,5 +1,13 @@
-// Runs a program under the agent and writes its profile. Prints nothing, unless it has to end
-// the process because memory has run out.
+// The recorder's entry point: runs a program under the agent, or attaches to one, and writes its
+// profile.
+//
+// A recording has four steps. It prepares the environment, the shared memory and the destination;
+// starts the program; follows it until it ends (watch/); and publishes the profile. Once the
+// program has started, nothing that goes wrong here may disturb it or change its exit status. The
+// spool is removed only after a whole profile is safely on disk.
+//
+// The caller owns the `struct recording`. Nothing is printed, unless memory runs out and the
+// process has to end.
 #pragma once
 
 #include "profile/profile.h"

@@ -2,7 +2,7 @@
 
 #include "model/model.h"
 #include "record/publish.h"
-#include "stream/spool/reader.h"
+#include "stream/spool.h"
 #include "stream/stream.h"
 
 #include <dirent.h>

@@ -1,4 +1,7 @@
-// Makes a profile from the spool of a recording that was cut short.
+// Makes a profile from the spool of a recording that was cut short. The spool's records are
+// replayed into the same model that a live recording uses, so the result is the profile that the
+// recorder would have written at that point. A spool is removed only if the profile holds all that
+// it did.
 #pragma once
 
 #include "profile/profile.h"

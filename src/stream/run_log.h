@@ -1,4 +1,5 @@
-// The records about a run as a whole: its start, the machine as it goes, and its end.
+// Emits the records about a run as a whole: its start and end, the settings in force, and the
+// machine's state at each checkpoint. The log owns the run's clock, and borrows the stream.
 #pragma once
 
 #include "host/cgroup.h"
@@ -23,7 +24,7 @@ struct run_log {
 void run_log_begin(struct run_log *log, struct stream *stream, const struct record_options *options,
                    const struct launcher *launcher, const char *command);
 void run_log_deinit(struct run_log *log);
-// The slow part, for when the program is on its way.
+// Emits the facts that take milliseconds to gather. Call it once the program has started.
 void run_log_describe_machine(struct run_log *log, char *const *environment);
 // Without the time for which the run was suspended.
 uint64_t run_log_elapsed_ns(struct run_log *log);

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "model/model.h"
-#include "stream/spool/writer.h"
+#include "stream/spool.h"
 
 #include <string.h>
 

@@ -1,4 +1,7 @@
-// Carries each record to the spool and to the model.
+// The one path that every record takes, whether it comes from an agent, from sampling from outside
+// or from a replayed spool. A record is appended to the spool and applied to the model, in that
+// order, so a spool always rebuilds the same profile. The stream borrows both, and a record's
+// strings and frames need only last for the call.
 #pragma once
 
 #include "base/macros.h"
@@ -18,5 +21,5 @@ void stream_warn(struct stream *stream, uint32_t process, const char *code, cons
     PRINTF_LIKE(4);
 void stream_fact(struct stream *stream, enum fact_kind kind, const char *name, const char *format,
                  ...) PRINTF_LIKE(4);
-// Makes everything so far outlive the recorder.
+// Writes the records so far to the spool, so that they survive the recorder's death.
 void stream_flush(struct stream *stream);

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "protocol/agent_note.h"
 #include "symbols/function_table.h"
-#include "symbols/references.h"
 
 static enum binary_role role_of(const struct binary *binary)
 {
@@ -41,7 +40,7 @@ void binary_destroy(struct binary *binary)
     if (!binary)
         return;
     function_table_destroy(binary->functions);
-    references_destroy(binary->references);
+    vector_deinit(&binary->references);
     decoder_destroy(binary->decoder);
     debug_info_destroy(binary->debug);
     extents_destroy(binary->extents);

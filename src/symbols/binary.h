@@ -1,5 +1,9 @@
-// An executable or library whose code is to be named. Its parts are read on first use.
-// A binary without a file is valid: all of its code is unnamed.
+// An executable or library whose code is to be named. This is the root of symbols/: a binary owns
+// its open file and every table that is made from it, and the other modules take a binary and fill
+// those tables on first use. Names and functions that they return live as long as the binary.
+//
+// Addresses are the file's own, without a load bias. A binary whose file is missing is valid: all
+// of its code is unnamed.
 #pragma once
 
 #include "base/index.h"
@@ -10,6 +14,11 @@
 
 enum binary_role { ROLE_USER, ROLE_SYSTEM, ROLE_RUNTIME, ROLE_AGENT };
 
+// An instruction that takes a function's address or calls it.
+struct reference {
+    uint64_t to, from; // `from` is inside the instruction.
+};
+
 struct binary {
     const char *name; // Its soname, or else its file name.
     enum binary_role role;
@@ -19,15 +28,16 @@ struct binary {
     GElf_Shdr agent_code; // The section of an agent that was linked in; else zeroed.
     struct pool pool;
 
-    // Reach these through functions.
+    // The fields below are filled on first use, so read them only through functions.
     bool wants_debug_info, runtime_known;
     const char *runtime;
     struct extents *extents;
     struct debug_info *debug;
     struct decoder *decoder;
-    struct references *references;
+    bool references_scanned;
+    VECTOR(struct reference) references; // See references.h.
     struct function_table *functions;
-    struct referrer_search *search; // See outlined.c.
+    struct referrer_search *search; // See frames.c.
 };
 
 struct binary *binary_create(const struct elf_request *request);

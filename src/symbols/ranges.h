@@ -1,4 +1,5 @@
-// Finds which of many address ranges holds an address. A zeroed table is empty.
+// Finds which of many address ranges holds an address, by binary search. Ranges may nest or
+// overlap. Add all of them, sort once, and then search. A zeroed table is empty.
 #pragma once
 
 #include "base/vector.h"

@@ -6,10 +6,6 @@
 
 enum { LONGEST_LAUNCH_INSTRUCTIONS = 400 };
 
-struct references {
-    VECTOR(struct reference) all;
-};
-
 struct scan {
     struct binary *binary;
     uint64_t code_start, code_end;
@@ -26,7 +22,7 @@ static void note_reference(void *context, uint64_t from, uint64_t to, bool calls
     const struct scan *scan = context;
     if (to >= scan->code_start && to < scan->code_end &&
         (!calls || is_clang_body(scan->binary, to)))
-        VECTOR_PUSH(&scan->binary->references->all, (struct reference){to, from});
+        VECTOR_PUSH(&scan->binary->references, (struct reference){to, from});
 }
 
 static int compare_references(const void *left, const void *right)
@@ -38,7 +34,7 @@ static int compare_references(const void *left, const void *right)
 
 static void scan_binary(struct binary *binary)
 {
-    binary->references = memory_zeroed(1, sizeof *binary->references);
+    binary->references_scanned = true;
     const struct machine *machine = machine_for(binary->file.header.e_machine);
     GElf_Phdr segment;
     for (size_t at = 0; machine && elf_file_next_segment(&binary->file, PT_LOAD, &at, &segment);) {
@@ -47,25 +43,18 @@ static void scan_binary(struct binary *binary)
         machine->scan_references(code, segment.p_vaddr, binary->file.header.e_type == ET_DYN,
                                  note_reference, &scan);
     }
-    VECTOR_SORT(&binary->references->all, compare_references);
+    VECTOR_SORT(&binary->references, compare_references);
 }
 
 struct reference_list references_to(struct binary *binary, uint64_t function)
 {
-    if (!binary->references)
+    if (!binary->references_scanned)
         scan_binary(binary);
     struct reference_list found = {0};
-    VECTOR_EACH (reference, &binary->references->all)
+    VECTOR_EACH (reference, &binary->references)
         if (reference->to == function && found.count++ == 0)
             found.items = reference;
     return found;
-}
-
-void references_destroy(struct references *references)
-{
-    if (references)
-        vector_deinit(&references->all);
-    free(references);
 }
 
 struct part_search {

@@ -4,21 +4,15 @@
 
 #include "symbols/binary.h"
 
-struct reference {
-    uint64_t to, from; // `from` is inside the instruction.
-};
-
 struct reference_list {
     const struct reference *items;
     size_t count;
 };
 
-struct references;
-
-// Those who take the function's address, and for one of Clang's outlined functions also those who
-// call it. The nearest before the function comes first, since that is where Clang puts its parent.
+// Gives the instructions that take the function's address and, for one of Clang's outlined
+// functions, those that call it. The nearest before the function comes first, since that is where
+// Clang puts its parent. The list belongs to the binary.
 struct reference_list references_to(struct binary *binary, uint64_t function);
-void references_destroy(struct references *references); // Accepts NULL.
 
 // If `address` is in a direct call to a .part that was split off a function, its target; else 0.
 uint64_t references_part_called_at(struct binary *binary, uint64_t address);

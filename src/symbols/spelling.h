@@ -1,4 +1,5 @@
-// Reads what compilers spell into a symbol: the source name, and what was done to the function.
+// Reads what compilers encode in a symbol's name: the name in the source, and whether the function
+// was outlined, split or cloned. These are pure functions of a string, and read no file.
 #pragma once
 
 #include <stdbool.h>

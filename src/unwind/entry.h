@@ -1,4 +1,6 @@
-// Finds and reads the entries of .eh_frame: a function's FDE together with its CIE.
+// Finds and reads the entries of .eh_frame. An entry is a function's frame description (FDE)
+// together with the common information (CIE) that it refers to. Its cursors borrow the module's
+// tables. The bytes are not trusted: a malformed entry is reported as absent.
 #pragma once
 
 #include "unwind/cursor.h"

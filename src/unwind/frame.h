@@ -8,12 +8,12 @@
 struct frame {
     const struct unwind_target *target;
     struct unwind_registers *registers;
-    struct unwind_module module; // That holds the pc.
+    struct unwind_module module; // The module that holds the pc.
     const struct unwind_range *stack;
-    uint64_t sp;         // Only a lower bound while the stack pointer is not among the known.
+    uint64_t sp;         // Only a lower bound while the stack pointer's register is unknown.
     uint64_t lowest;     // The lowest address of `stack` that holds anything.
     bool interrupted;    // Its pc is exact, not a return address.
-    bool lacks_register; // A register was asked for in vain.
+    bool lacks_register; // A rule has needed a register whose value is unknown.
 };
 
 static inline bool frame_has_register(const struct frame *frame, uint64_t number)
@@ -31,7 +31,7 @@ static inline bool frame_register(struct frame *frame, uint64_t number, uint64_t
     return true;
 }
 
-// Other functions' frames are off limits to ASan, and exactly what an unwinder reads.
+// AddressSanitizer forbids reading other functions' frames, which an unwinder has to do.
 __attribute__((no_sanitize("address"))) static inline uint64_t own_stack_word(uint64_t address)
 {
     return *(const volatile uint64_t *)address;

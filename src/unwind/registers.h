@@ -26,7 +26,8 @@ void unwind_registers_from_ptrace(struct unwind_registers *registers,
 // The caller's own frame, which must still be live during the walk.
 void unwind_registers_here(struct unwind_registers *registers);
 
-// All that the kernel tells of a blocked thread. The walk ends at a frame that needs more.
+// The kernel reports only these two registers of a blocked thread. A walk from them ends at the
+// first frame whose rule needs another.
 static inline void unwind_registers_from_sp(struct unwind_registers *registers, uint64_t sp,
                                             uint64_t pc)
 {

@@ -43,7 +43,8 @@ enum { MOST_REMEMBERED = 8, UNTRACKED_REGISTER = 0xff };
 
 struct row {
     struct rule rule;
-    // Outlives a CFA expression: hand-written code returns to it by naming only the register.
+    // The offset is kept while the CFA is an expression, because hand-written code returns to a
+    // register and offset by naming only the register.
     uint64_t cfa_offset;
 };
 
@@ -57,7 +58,8 @@ struct cfa_interpreter {
     unsigned remembered_count;
 };
 
-static struct register_rule make_place(enum place_kind kind, uint64_t number, uint64_t offset)
+static struct register_rule make_register_rule(enum register_rule_kind kind, uint64_t number,
+                                               uint64_t offset)
 {
     return (struct register_rule){
         .kind = kind, .number = LESSER(number, UNTRACKED_REGISTER), .offset = (int64_t)offset};
@@ -66,10 +68,10 @@ static struct register_rule make_place(enum place_kind kind, uint64_t number, ui
 static struct rule leaf_rule(uint64_t return_column)
 {
     return (struct rule){{
-        [COLUMN_RETURN] = make_place(PLACE_REGISTER, return_column, 0),
-        [COLUMN_SP] = make_place(PLACE_CFA, 0, 0),
-        [COLUMN_FP] = make_place(PLACE_REGISTER, UNWIND_FP, 0),
-        [COLUMN_BASE] = make_place(PLACE_REGISTER, ARCH_BASE, 0),
+        [COLUMN_RETURN] = make_register_rule(VALUE_IN_REGISTER, return_column, 0),
+        [COLUMN_SP] = make_register_rule(VALUE_IS_CFA_OFFSET, 0, 0),
+        [COLUMN_FP] = make_register_rule(VALUE_IN_REGISTER, UNWIND_FP, 0),
+        [COLUMN_BASE] = make_register_rule(VALUE_IN_REGISTER, ARCH_BASE, 0),
     }};
 }
 
@@ -90,31 +92,32 @@ static enum unwind_column column_of(const struct cfa_interpreter *machine, uint6
     }
 }
 
-static void set_place(struct cfa_interpreter *machine, uint64_t number, struct register_rule place)
+static void set_register_rule(struct cfa_interpreter *machine, uint64_t number,
+                              struct register_rule column_rule)
 {
     enum unwind_column column = column_of(machine, number);
     if (column != COLUMN_COUNT)
-        machine->row.rule.places[column] = place;
+        machine->row.rule.columns[column] = column_rule;
 }
 
-static void restore_place(struct cfa_interpreter *machine, uint64_t number)
+static void restore_register_rule(struct cfa_interpreter *machine, uint64_t number)
 {
     enum unwind_column column = column_of(machine, number);
     if (column != COLUMN_COUNT)
-        machine->row.rule.places[column] = machine->initial.places[column];
+        machine->row.rule.columns[column] = machine->initial.columns[column];
 }
 
-static struct register_rule factored(const struct cfa_interpreter *machine, enum place_kind kind,
-                                     uint64_t offset)
+static struct register_rule factored(const struct cfa_interpreter *machine,
+                                     enum register_rule_kind kind, uint64_t offset)
 {
-    return make_place(kind, 0, offset * machine->entry->data_factor);
+    return make_register_rule(kind, 0, offset * machine->entry->data_factor);
 }
 
-static struct register_rule take_expression(struct cursor *program, enum place_kind kind)
+static struct register_rule take_expression(struct cursor *program, enum register_rule_kind kind)
 {
     size_t offset = program->at;
     cursor_skip(program, cursor_uleb(program));
-    return make_place(kind, 0, offset);
+    return make_register_rule(kind, 0, offset);
 }
 
 // The instructions whose first operand is the register that they describe.
@@ -122,63 +125,63 @@ static void describe_register(struct cfa_interpreter *machine, enum cfa_opcode i
 {
     struct cursor *program = &machine->program;
     uint64_t number = cursor_uleb(program);
-    struct register_rule place = make_place(PLACE_UNDEFINED, 0, 0);
+    struct register_rule column_rule = make_register_rule(VALUE_UNDEFINED, 0, 0);
     switch (instruction) {
     case CFA_UNDEFINED:
         break;
     case CFA_RESTORE_EXTENDED:
-        restore_place(machine, number);
+        restore_register_rule(machine, number);
         return;
     case CFA_SAME_VALUE:
-        // Of the stack pointer this says only that a callee preserves it.
-        place = number == UNWIND_SP ? make_place(PLACE_CFA, 0, 0)
-                                    : make_place(PLACE_REGISTER, number, 0);
+        // For the stack pointer, "same value" only means that a callee preserves it.
+        column_rule = number == UNWIND_SP ? make_register_rule(VALUE_IS_CFA_OFFSET, 0, 0)
+                                          : make_register_rule(VALUE_IN_REGISTER, number, 0);
         break;
     case CFA_REGISTER:
-        place = make_place(PLACE_REGISTER, cursor_uleb(program), 0);
+        column_rule = make_register_rule(VALUE_IN_REGISTER, cursor_uleb(program), 0);
         break;
     case CFA_OFFSET_EXTENDED:
-        place = factored(machine, PLACE_SAVED, cursor_uleb(program));
+        column_rule = factored(machine, VALUE_AT_CFA_OFFSET, cursor_uleb(program));
         break;
     case CFA_OFFSET_EXTENDED_SF:
-        place = factored(machine, PLACE_SAVED, cursor_sleb(program));
+        column_rule = factored(machine, VALUE_AT_CFA_OFFSET, cursor_sleb(program));
         break;
     case CFA_GNU_NEGATIVE_OFFSET_EXTENDED:
-        place = factored(machine, PLACE_SAVED, -cursor_uleb(program));
+        column_rule = factored(machine, VALUE_AT_CFA_OFFSET, -cursor_uleb(program));
         break;
     case CFA_VAL_OFFSET:
-        place = factored(machine, PLACE_CFA, cursor_uleb(program));
+        column_rule = factored(machine, VALUE_IS_CFA_OFFSET, cursor_uleb(program));
         break;
     case CFA_VAL_OFFSET_SF:
-        place = factored(machine, PLACE_CFA, cursor_sleb(program));
+        column_rule = factored(machine, VALUE_IS_CFA_OFFSET, cursor_sleb(program));
         break;
     case CFA_EXPRESSION:
-        place = take_expression(program, PLACE_AT_EXPRESSION);
+        column_rule = take_expression(program, VALUE_AT_EXPRESSION);
         break;
     case CFA_VAL_EXPRESSION:
-        place = take_expression(program, PLACE_EXPRESSION);
+        column_rule = take_expression(program, VALUE_IS_EXPRESSION);
         break;
     default:
         cursor_fail(program);
     }
-    set_place(machine, number, place);
+    set_register_rule(machine, number, column_rule);
 }
 
 static void describe_cfa(struct cfa_interpreter *machine, enum cfa_opcode instruction)
 {
     struct cursor *program = &machine->program;
-    struct register_rule *cfa = &machine->row.rule.places[COLUMN_CFA];
+    struct register_rule *cfa = &machine->row.rule.columns[COLUMN_CFA];
     if (instruction == CFA_DEF_CFA_EXPRESSION) {
-        *cfa = take_expression(program, PLACE_EXPRESSION);
+        *cfa = take_expression(program, VALUE_IS_EXPRESSION);
         return;
     }
     if (instruction != CFA_DEF_CFA_OFFSET && instruction != CFA_DEF_CFA_OFFSET_SF)
-        *cfa = make_place(PLACE_REGISTER, cursor_uleb(program), 0);
+        *cfa = make_register_rule(VALUE_IN_REGISTER, cursor_uleb(program), 0);
     if (instruction == CFA_DEF_CFA || instruction == CFA_DEF_CFA_OFFSET)
         machine->row.cfa_offset = cursor_uleb(program);
     else if (instruction != CFA_DEF_CFA_REGISTER)
         machine->row.cfa_offset = cursor_sleb(program) * machine->entry->data_factor;
-    if (cfa->kind == PLACE_REGISTER)
+    if (cfa->kind == VALUE_IN_REGISTER)
         cfa->offset = (int64_t)machine->row.cfa_offset;
 }
 
@@ -246,11 +249,12 @@ static bool run(struct cfa_interpreter *machine, struct cursor program, uint64_t
             advance(machine, operand);
             break;
         case CFA_OFFSET:
-            set_place(machine, operand,
-                      factored(machine, PLACE_SAVED, cursor_uleb(&machine->program)));
+            set_register_rule(
+                machine, operand,
+                factored(machine, VALUE_AT_CFA_OFFSET, cursor_uleb(&machine->program)));
             break;
         case CFA_RESTORE:
-            restore_place(machine, operand);
+            restore_register_rule(machine, operand);
             break;
         default:
             execute_extended(machine, byte);
@@ -277,8 +281,8 @@ static enum rule_kind decode_entry(const struct unwind_entry *entry, uint64_t ad
     *rule = machine.row.rule;
     if (!entry->signal_frame)
         return RULE_CALLED;
-    return rule->places[COLUMN_CFA].kind == PLACE_EXPRESSION ? RULE_SIGNAL_RETURN
-                                                             : RULE_INTERRUPTING;
+    return rule->columns[COLUMN_CFA].kind == VALUE_IS_EXPRESSION ? RULE_SIGNAL_RETURN
+                                                                 : RULE_INTERRUPTING;
 }
 
 static enum rule_kind decode(const struct unwind_tables *tables, uint64_t address,
@@ -294,9 +298,10 @@ static enum rule_kind decode(const struct unwind_tables *tables, uint64_t addres
     uint64_t frame_size;
     if (!arch_is_linkage_stub(&tables->code, address, &frame_size))
         return RULE_NONE;
-    rule->places[COLUMN_CFA] = make_place(PLACE_REGISTER, UNWIND_SP, frame_size);
+    rule->columns[COLUMN_CFA] = make_register_rule(VALUE_IN_REGISTER, UNWIND_SP, frame_size);
     if (!ARCH_HAS_LINK_REGISTER)
-        rule->places[COLUMN_RETURN] = make_place(PLACE_SAVED, 0, -sizeof(uint64_t));
+        rule->columns[COLUMN_RETURN] =
+            make_register_rule(VALUE_AT_CFA_OFFSET, 0, -sizeof(uint64_t));
     return RULE_STUB;
 }
 
@@ -304,5 +309,5 @@ void rule_decode(const struct unwind_tables *tables, uint64_t address, struct ru
 {
     *rule = leaf_rule(ARCH_RETURN_COLUMN);
     enum rule_kind kind = decode(tables, address, rule);
-    rule->places[COLUMN_CFA].rule_kind = kind;
+    rule->columns[COLUMN_CFA].rule_kind = kind;
 }

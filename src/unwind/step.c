@@ -14,7 +14,7 @@ bool step_onto_stack(struct frame *frame)
     const struct unwind_target *target = frame->target;
     frame->interrupted = true;
     frame->sp = frame->registers->value[UNWIND_SP];
-    // The signal stack comes first because it may be an array on the other.
+    // The signal stack is tested first, because it may be an array on the thread's own stack.
     frame->stack = holds(&target->signal_stack, frame->sp) ? &target->signal_stack : &target->stack;
     if (!holds(frame->stack, frame->sp))
         return false;
@@ -88,20 +88,22 @@ static bool follow_frame_record(struct frame *frame, enum unwind_end *end)
 
 static bool find_cfa(struct frame *frame, const struct rule *rule, uint64_t *cfa)
 {
-    struct register_rule place = rule->places[COLUMN_CFA];
-    if (place.kind == PLACE_EXPRESSION)
-        return expression_evaluate(frame, place.offset, NULL, cfa);
-    if (place.kind != PLACE_REGISTER)
+    struct register_rule column_rule = rule->columns[COLUMN_CFA];
+    if (column_rule.kind == VALUE_IS_EXPRESSION)
+        return expression_evaluate(frame, column_rule.offset, NULL, cfa);
+    if (column_rule.kind != VALUE_IN_REGISTER)
         return false;
-    if (ARCH_HAS_LINK_REGISTER && place.number == UNWIND_SP &&
+    if (ARCH_HAS_LINK_REGISTER && column_rule.number == UNWIND_SP &&
         !frame_has_register(frame, UNWIND_SP)) {
-        struct register_rule fp = rule->places[COLUMN_FP], link = rule->places[COLUMN_RETURN];
-        if (fp.kind == PLACE_SAVED && link.kind == PLACE_SAVED && link.offset == fp.offset + WORD)
-            place = (struct register_rule){.number = UNWIND_FP, .offset = -(int64_t)fp.offset};
+        struct register_rule fp = rule->columns[COLUMN_FP], link = rule->columns[COLUMN_RETURN];
+        if (fp.kind == VALUE_AT_CFA_OFFSET && link.kind == VALUE_AT_CFA_OFFSET &&
+            link.offset == fp.offset + WORD)
+            column_rule =
+                (struct register_rule){.number = UNWIND_FP, .offset = -(int64_t)fp.offset};
     }
-    if (!frame_register(frame, place.number, cfa))
+    if (!frame_register(frame, column_rule.number, cfa))
         return false;
-    *cfa += (int64_t)place.offset;
+    *cfa += (int64_t)column_rule.offset;
     return true;
 }
 
@@ -109,25 +111,25 @@ static bool find_cfa(struct frame *frame, const struct rule *rule, uint64_t *cfa
 // Epilogues leave rules stale: a register that was popped is still described as saved, in a slot
 // below sp, or in GCC's realigned frames through a frame pointer that is already the caller's.
 __attribute__((always_inline)) static inline bool recover(struct frame *frame,
-                                                          struct register_rule place,
+                                                          struct register_rule column_rule,
                                                           unsigned number, uint64_t cfa,
                                                           uint64_t *value)
 {
-    uint64_t offset = (int64_t)place.offset;
+    uint64_t offset = (int64_t)column_rule.offset;
     uint64_t slot = cfa + offset;
-    switch (place.kind) {
-    case PLACE_SAVED:
+    switch (column_rule.kind) {
+    case VALUE_AT_CFA_OFFSET:
         if (UNLIKELY(frame->interrupted && slot < frame->lowest))
             return frame_register(frame, number, value);
         return frame_read(frame, slot, value);
-    case PLACE_REGISTER:
-        return frame_register(frame, place.number, value);
-    case PLACE_CFA:
+    case VALUE_IN_REGISTER:
+        return frame_register(frame, column_rule.number, value);
+    case VALUE_IS_CFA_OFFSET:
         *value = slot;
         return true;
-    case PLACE_EXPRESSION:
+    case VALUE_IS_EXPRESSION:
         return expression_evaluate(frame, offset, &cfa, value);
-    case PLACE_AT_EXPRESSION:
+    case VALUE_AT_EXPRESSION:
         if (!expression_evaluate(frame, offset, &cfa, &slot))
             return false;
         if (frame->interrupted && (slot < frame->sp || slot >= cfa))
@@ -140,20 +142,20 @@ __attribute__((always_inline)) static inline bool recover(struct frame *frame,
 
 static bool apply(struct frame *frame, const struct rule *rule, enum unwind_end *end)
 {
-    const struct register_rule *places = rule->places;
-    if (places[COLUMN_RETURN].kind == PLACE_UNDEFINED)
+    const struct register_rule *columns = rule->columns;
+    if (columns[COLUMN_RETURN].kind == VALUE_UNDEFINED)
         return stop(end, UNWIND_COMPLETE);
     uint64_t cfa, pc, sp, fp = 0, base = 0;
     frame->lacks_register = false;
     if (!find_cfa(frame, rule, &cfa) ||
-        !recover(frame, places[COLUMN_RETURN], ARCH_RETURN_COLUMN, cfa, &pc) ||
-        !recover(frame, places[COLUMN_SP], UNWIND_SP, cfa, &sp))
+        !recover(frame, columns[COLUMN_RETURN], ARCH_RETURN_COLUMN, cfa, &pc) ||
+        !recover(frame, columns[COLUMN_SP], UNWIND_SP, cfa, &sp))
         return stop(end, frame->lacks_register ? UNWIND_NO_REGISTER : UNWIND_BAD_FRAME);
     if (pc == 0 || sp > frame->stack->high || sp < frame->sp ||
         (sp == frame->sp && !frame->interrupted))
         return stop(end, UNWIND_BAD_FRAME);
-    bool has_fp = recover(frame, places[COLUMN_FP], UNWIND_FP, cfa, &fp);
-    bool has_base = recover(frame, places[COLUMN_BASE], ARCH_BASE, cfa, &base);
+    bool has_fp = recover(frame, columns[COLUMN_FP], UNWIND_FP, cfa, &fp);
+    bool has_base = recover(frame, columns[COLUMN_BASE], ARCH_BASE, cfa, &base);
 
     struct unwind_registers *registers = frame->registers;
     registers->pc = arch_strip_signature(pc);

@@ -1,4 +1,5 @@
-// Moves a walk from one frame to its caller.
+// Moves a walk from one frame to its caller by applying a rule to the frame's registers. A step
+// succeeds only if the stack pointer moves up, or if it leaves a signal stack for the thread's own.
 #pragma once
 
 #include "unwind/frame.h"

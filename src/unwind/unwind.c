@@ -13,12 +13,12 @@ struct frame_buffer {
     uint32_t capacity, next, seen;
 };
 
-static void trace_add(struct frame_buffer *trace, code_ref code)
+static void buffer_add(struct frame_buffer *buffer, code_ref code)
 {
-    if (UNLIKELY(trace->next == trace->capacity))
-        trace->next = trace->capacity / 2;
-    trace->frames[trace->next++] = code;
-    trace->seen++;
+    if (UNLIKELY(buffer->next == buffer->capacity))
+        buffer->next = buffer->capacity / 2;
+    buffer->frames[buffer->next++] = code;
+    buffer->seen++;
 }
 
 static void reverse(code_ref *from, code_ref *to)
@@ -30,17 +30,17 @@ static void reverse(code_ref *from, code_ref *to)
     }
 }
 
-static uint32_t trace_finish(struct frame_buffer *trace)
+static uint32_t buffer_finish(struct frame_buffer *buffer)
 {
-    if (trace->seen <= trace->capacity)
-        return trace->seen;
-    code_ref *ring = trace->frames + trace->capacity / 2;
-    code_ref *oldest = trace->frames + trace->next, *end = trace->frames + trace->capacity;
+    if (buffer->seen <= buffer->capacity)
+        return buffer->seen;
+    code_ref *ring = buffer->frames + buffer->capacity / 2;
+    code_ref *oldest = buffer->frames + buffer->next, *end = buffer->frames + buffer->capacity;
     reverse(ring, oldest);
     reverse(oldest, end);
     reverse(ring, end);
     *ring = CODE_REF_GAP;
-    return trace->capacity;
+    return buffer->capacity;
 }
 
 // Each address has two slots, since two frames of one stack would often want the same single one.
@@ -73,20 +73,20 @@ static bool enter_module(struct frame *frame, uint64_t address)
 }
 
 static enum unwind_end walk(struct frame *frame, struct unwind_cache *cache,
-                            struct frame_buffer *trace)
+                            struct frame_buffer *buffer)
 {
     const struct unwind_module *module = &frame->module;
     bool on_stack = step_onto_stack(frame);
-    while (trace->seen < UNWIND_MOST_STEPS) {
+    while (buffer->seen < UNWIND_MOST_STEPS) {
         // A call can be its function's last instruction.
         uint64_t address = frame->registers->pc - !frame->interrupted;
         if (!enter_module(frame, address)) {
-            trace_add(trace, code_ref_make(CODE_NO_MODULE, address));
+            buffer_add(buffer, code_ref_make(CODE_NO_MODULE, address));
             return on_stack ? UNWIND_NO_MODULE : UNWIND_FOREIGN_STACK;
         }
         code_ref code = code_ref_make(module->number, address - module->bias);
-        trace_add(trace,
-                  module->number == CODE_NO_MODULE ? code_ref_make(CODE_NO_MODULE, address) : code);
+        buffer_add(buffer, module->number == CODE_NO_MODULE ? code_ref_make(CODE_NO_MODULE, address)
+                                                            : code);
         if (!on_stack)
             return UNWIND_FOREIGN_STACK;
         struct rule rule;
@@ -103,9 +103,9 @@ struct unwind_result unwind_stack(const struct unwind_target *target,
                                   code_ref *frames, uint32_t capacity)
 {
     struct frame frame = {.target = target, .registers = registers};
-    struct frame_buffer trace = {.frames = frames, .capacity = capacity};
-    enum unwind_end end = walk(&frame, cache, &trace);
+    struct frame_buffer buffer = {.frames = frames, .capacity = capacity};
+    enum unwind_end end = walk(&frame, cache, &buffer);
     if (end == UNWIND_NO_RULE && target->first_sp && frame.sp >= target->first_sp)
         end = UNWIND_COMPLETE;
-    return (struct unwind_result){trace_finish(&trace), end};
+    return (struct unwind_result){buffer_finish(&buffer), end};
 }

@@ -1,5 +1,12 @@
-// Walks a stack by its modules' .eh_frame. Takes no lock, allocates nothing and checks every read,
-// so it is safe in a signal handler; it needs under 2 KB of stack.
+// Walks a stack by the call frame information in its modules' .eh_frame.
+//
+// For each frame, the walk finds the module that holds the pc, decodes the rule for that address
+// (entry.h, rule.h) or takes it from the cache, and applies it to get the caller's registers
+// (step.h). Every step must move up the stack, so a walk ends even on corrupt data.
+//
+// The caller owns all memory: the target, the cache and the buffer of frames. The walk takes no
+// lock, allocates nothing and checks every read, so it is safe in a signal handler. It needs under
+// 2 KB of stack.
 #pragma once
 
 #include "base/code_ref.h"

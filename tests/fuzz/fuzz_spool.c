@@ -1,8 +1,7 @@
 // Replays the input as a spool's unpacked block and as its packed blocks, and checks the profile.
 #include "model/model.h"
 #include "profile/check.h"
-#include "stream/spool/format.h"
-#include "stream/spool/reader.h"
+#include "stream/spool.h"
 
 #include <string.h>
 

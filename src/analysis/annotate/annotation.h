@@ -1,5 +1,11 @@
-// Samples laid on the source lines, instructions, basic blocks and loops of one subject.
-// Strings are borrowed from the profile, the call tree and the source files.
+// An annotation lays samples on the source lines, instructions, basic blocks and loops of one
+// subject, such as a function.
+//
+// Each item has a self amount, for samples that landed in it, and a total, which adds what it
+// calls. A sample counts once in an item's total, even under recursion. Lines come from the call
+// tree (lines.c); blocks and loops come from the instructions that the profile stores
+// (instructions.c). The annotation owns its vectors, and borrows strings from the profile, the call
+// tree and the source files.
 #pragma once
 
 #include "analysis/annotate/subject.h"
@@ -12,7 +18,7 @@ enum line_role {
     LINE_RETURN, // Its closing brace, where the epilogue is.
 };
 
-// A sample lands after the instruction that was slow.
+// Skid: a sample usually lands on the instruction after the one that was slow.
 struct skid {
     double value;  // How much probably belongs to `cause`; 0 if nothing does.
     int32_t cause; // A position in `instructions`.
@@ -35,7 +41,8 @@ struct annotated_line {
     struct line_callee callees[LINE_CALLEES]; // The heaviest first. Inlined code is not among them.
     enum line_role role;
     struct skid skid;
-    double skidded_away; // What other lines show and this one probably caused.
+    // The time that other lines show as skid, and that this line probably caused.
+    double skidded_away;
 };
 
 struct annotated_instruction {
@@ -50,7 +57,7 @@ struct annotated_instruction {
 struct basic_block {
     int32_t first, count; // Positions in `instructions`.
     int32_t loop;         // The innermost, or NO_ID.
-    bool in_subject;      // Some of it is.
+    bool in_subject;      // At least one of its instructions is in the subject.
     struct amount self, total;
 };
 

@@ -15,10 +15,6 @@ void annotate_instructions(struct annotation *annotation);
 struct block_exits *annotate_blocks(struct annotation *annotation);
 void annotate_loops(struct annotation *annotation, const struct block_exits *exits);
 void annotate_instruction_samples(struct annotation *annotation);
-void annotate_skid(struct annotation *annotation, const struct block_exits *exits);
-
-// The outermost frame of the subject among this one and those it is inlined into, or NULL.
-const struct frame_row *subject_frame(const struct annotation *annotation, row_id frame);
 
 static inline const struct profile *profile_of(const struct annotation *annotation)
 {

@@ -40,8 +40,8 @@ static void choose_by_line(struct subject *subject, const struct call_tree *tree
             choose(subject, tree, tree->functions.items[node->function].owner);
 }
 
-struct error *subject_find_place(struct subject *subject, const struct call_tree *tree,
-                                 const char *name, bool *is_place)
+struct error *subject_find_location(struct subject *subject, const struct call_tree *tree,
+                                    const char *name, bool *is_location)
 {
     SCOPED(free_pointer) char *path = string_copy(name);
     char *colon = strrchr(path, ':');
@@ -50,7 +50,7 @@ struct error *subject_find_place(struct subject *subject, const struct call_tree
         *colon = '\0';
     row_id file;
     TRY(find_file(tree->profile, path, &file));
-    *is_place = file != NO_ID;
+    *is_location = file != NO_ID;
     if (file == NO_ID)
         return NULL;
     if (!has_line) {

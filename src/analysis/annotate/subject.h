@@ -10,9 +10,9 @@ struct subject {
 };
 
 // Takes FILE or FILE:LINE, where the end of a path will do. The line is a directive's, or any
-// sampled line of a function. `*is_place` tells whether `name` was one of these at all.
-struct error *subject_find_place(struct subject *subject, const struct call_tree *tree,
-                                 const char *name, bool *is_place);
+// sampled line of a function. `*is_location` tells whether `name` was one of these at all.
+struct error *subject_find_location(struct subject *subject, const struct call_tree *tree,
+                                    const char *name, bool *is_location);
 // Call after filling `functions`.
 void subject_of_functions(struct subject *subject, const struct call_tree *tree);
 void subject_deinit(struct subject *subject); // Suits SCOPED.

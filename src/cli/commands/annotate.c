@@ -27,7 +27,7 @@ static struct error *find_subject(struct invocation *call, struct view *view,
     const char *name = call->operands[0];
     bool is_place;
     TRY(code_view_init_ungrouped(code, call, view));
-    TRY(as_usage_error(call, subject_find_place(subject, code->tree, name, &is_place)));
+    TRY(as_usage_error(call, subject_find_location(subject, code->tree, name, &is_place)));
     if (is_place)
         return NULL;
     code_view_deinit(code);

@@ -1,6 +1,8 @@
 // The manual pages, in roff.
 #include "cli/help.h"
+
 #include "cli/manual/manual.h"
+#include "cli/options.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -107,9 +107,9 @@ static bool cfa_offset_from(const struct remote_module *module, uint64_t address
 {
     struct rule rule;
     rule_decode(&module->tables, address, &rule);
-    struct register_rule cfa = rule.places[COLUMN_CFA];
+    struct register_rule cfa = rule.columns[COLUMN_CFA];
     *offset = cfa.offset;
-    return rule_kind(&rule) == RULE_CALLED && cfa.kind == PLACE_REGISTER && cfa.number == base;
+    return rule_kind(&rule) == RULE_CALLED && cfa.kind == VALUE_IN_REGISTER && cfa.number == base;
 }
 
 struct frame_shape frame_shape_at(const struct remote_module *module, pid_t tid, uint64_t address)

@@ -1,4 +1,8 @@
-// Walks the stacks of another process, and keeps track of the modules that they pass through.
+// Walks the stacks of another process by reading its memory, which does not disturb it.
+//
+// A `remote_process` owns the modules that its walks have passed through, and checks at each walk
+// that they are still loaded. A walk starts either from registers that ptrace gave, or from the
+// stack pointer and pc that /proc shows for a blocked thread.
 #pragma once
 
 #include "host/remote/module.h"
@@ -23,4 +27,14 @@ struct remote_stack {
 // The thread must stay off its CPU meanwhile. Overwrites `registers`.
 void remote_process_walk(struct remote_process *process, pid_t tid,
                          struct unwind_registers *registers, struct remote_stack *stack);
-pid_t remote_process_id(const struct remote_process *process);
+
+enum remote_outcome {
+    REMOTE_TAKEN,
+    REMOTE_NOT_BLOCKED, // It is running or runnable, woke during the walk, or has ended.
+    REMOTE_FORBIDDEN,   // The kernel does not let this user look into the process.
+};
+
+// Reads a blocked thread's stack without interrupting it. The stack counts only if the thread is in
+// the same system call after the walk as before.
+enum remote_outcome remote_blocked_stack(struct remote_process *process, pid_t tid,
+                                         struct remote_stack *stack);

@@ -1,7 +1,7 @@
 // Modules, and what is left to do once all addresses are known.
 #include "model/naming/rows.h"
 
-#include "symbols/outlined.h"
+#include "symbols/frames.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "model/naming/directives.h"
 #include "symbols/calls.h"
-#include "symbols/outlined.h"
+#include "symbols/frames.h"
 
 // Clang's ";file;function;line;column;;". The strings are NULL if it tells nothing.
 struct label {

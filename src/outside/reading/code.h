@@ -1,4 +1,5 @@
-// What a process's files tell about the frames of its stacks. Each address is examined once.
+// What a process's ELF files tell about the frames of its stacks: whose code a frame is, and what
+// it has called. Each address is examined once and then cached. The reader owns the open files.
 #pragma once
 
 #include "base/keyed.h"
@@ -10,16 +11,17 @@
 struct frame_facts {
     struct meaning meaning; // Of its own function.
     bool in_runtime;
-    bool is_openmp, in_libgomp;    // Of a runtime that needs no map; of GCC's.
+    bool is_openmp, in_libgomp;    // It is in libomp or libgomp; it is in libgomp.
     bool outlined, is_region_body; // GCC's names do not tell a task from a region's body.
     code_ref function;             // Where that starts.
 };
 
-// About a frame that has made a call. After tail calls, nothing else shows what it called.
+// What a frame's call instruction shows. If the callee ended in a tail call, it has no frame, and
+// this is the only evidence of it.
 struct call_facts {
     struct meaning callee;
     const char *callee_name;
-    bool by_pointer;       // That is how a runtime calls the program.
+    bool by_pointer;       // An indirect call, which is how a runtime calls the program.
     bool after_by_pointer; // The call before it in its function was by pointer.
     // Of a fork:
     code_ref body;        // The outlined function; 0 if it is not known.

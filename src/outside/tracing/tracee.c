@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "host/stat_field.h"
 #include "host/system_file.h"
-#include "outside/tracing/system_call.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -18,10 +17,52 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
-// The program never gets it, unless the tracer is killed; it is then ignored, or redraws a screen.
-// Programs do not send it to one thread, as Go does SIGURG, so none of theirs merges with ours.
+// The system call that a stopped thread was in, which each processor keeps in its own way.
+
+#if defined(__x86_64__)
+
+enum { RESTART_UNLESS_HANDLED = 514 }; // The kernel's ERESTARTNOHAND.
+
+static bool system_call_was_running(const struct user_regs_struct *registers)
+{
+    return (long long)registers->orig_rax >= 0;
+}
+
+// The kernel restarts most waits after a stop, but ends a few, such as epoll_wait, with EINTR.
+// This makes those start again too, unless a signal handler runs first.
+static void system_call_restart_if_cut(pid_t tid)
+{
+    struct user_regs_struct registers;
+    // A descriptor is closed even if `close` reports EINTR.
+    if (ptrace(PTRACE_GETREGS, tid, 0L, &registers) != 0 || !system_call_was_running(&registers) ||
+        (long long)registers.rax != -EINTR || registers.orig_rax == SYS_close)
+        return;
+    registers.rax = (unsigned long long)-RESTART_UNLESS_HANDLED;
+    ptrace(PTRACE_SETREGS, tid, 0L, &registers);
+}
+
+#else
+
+// By the time of a stop, an aarch64 kernel has forgotten the call and its first argument.
+
+static bool system_call_was_running(const struct user_regs_struct *registers)
+{
+    (void)registers;
+    return false;
+}
+
+static void system_call_restart_if_cut(pid_t tid)
+{
+    (void)tid;
+}
+
+#endif
+
+// The perf event raises this signal, and the tracer suppresses it. If the tracer is killed, the
+// program at worst redraws its screen. No program sends it to a single thread (as Go does SIGURG),
+// so none of the program's own signals merges with it.
 enum { STOPPING_SIGNAL = SIGWINCH };
-enum { MOMENT_NS = 10000000, LONGEST_YIELDING_TURN_NS = 100000 };
+enum { LONGEST_BRIEF_MASK_NS = 10000000, LONGEST_YIELDING_TURN_NS = 100000 };
 
 int tracee_seize(pid_t tid)
 {
@@ -71,11 +112,11 @@ void tracee_close_event(struct tracee *tracee)
     tracee->event = -1;
 }
 
-// A thread that waits by yielding is hardly ever sampled while others want its CPU, as its turns
-// are too short for the perf timer. Those turns themselves give it away.
+// A thread that waits by yielding is hardly ever sampled while others want its CPU, because its
+// time slices are too short for the perf timer. It is recognised by those many short slices.
 static void notice_yielding(struct tracee *tracee, const char *status)
 {
-    __typeof__(tracee->reviewed) before = tracee->reviewed, *now = &tracee->reviewed;
+    __typeof__(tracee->last_status) before = tracee->last_status, *now = &tracee->last_status;
     now->cpu_ns = tracee->times.cpu_ns;
     now->voluntary_switches = system_file_field(status, "voluntary_ctxt_switches");
     now->forced_switches = system_file_field(status, "nonvoluntary_ctxt_switches");
@@ -85,7 +126,7 @@ static void notice_yielding(struct tracee *tracee, const char *status)
                      now->cpu_ns - before.cpu_ns < forced * LONGEST_YIELDING_TURN_NS;
 }
 
-void tracee_review(struct tracee *tracee, const struct trace *trace)
+void tracee_read_status(struct tracee *tracee, const struct trace *trace)
 {
     char status[8192];
     if (!system_file_read(status, sizeof status, "/proc/%d/task/%d/status", tracee->files.pid,
@@ -108,8 +149,8 @@ void tracee_review(struct tracee *tracee, const struct trace *trace)
 enum trigger tracee_trigger(const struct tracee *tracee, const struct trace *trace)
 {
     // Starting a thread blocks all signals for a moment.
-    bool stays_blocked =
-        tracee->event < 0 && tracee->times.cpu_ns - tracee->signal_open_cpu_ns > MOMENT_NS;
+    bool stays_blocked = tracee->event < 0 &&
+                         tracee->times.cpu_ns - tracee->signal_open_cpu_ns > LONGEST_BRIEF_MASK_NS;
     return trace->without_perf || tracee->perf_refused || stays_blocked ? TRIGGER_TIMER
                                                                         : TRIGGER_PERF;
 }

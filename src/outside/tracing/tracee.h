@@ -1,8 +1,13 @@
-// One traced thread: how it is made to stop for a sample, and how it goes on unharmed.
+// One traced thread: how it is made to stop for a sample, and how it is resumed so that the program
+// notices nothing. A tracee owns its perf event and its files in /proc.
 #pragma once
 
-#include "outside/tracing/trace.h"
+#include "outside/tracing/tracer.h"
 #include "unwind/registers.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+#include <sys/user.h>
 
 struct tracee {
     uint32_t number;
@@ -12,7 +17,7 @@ struct tracee {
     bool yields;
     struct {
         uint64_t cpu_ns, voluntary_switches, forced_switches;
-    } reviewed;
+    } last_status;
 
     bool stack_is_current; // The recorder has the stack at which it is blocked.
 
@@ -22,7 +27,7 @@ struct tracee {
     uint64_t period_ns;    // Of the event, until its next signal.
     bool perf_refused;
     uint64_t signal_open_cpu_ns; // Its CPU time when it was last seen to accept the signal.
-    bool interrupted;            // And has yet to stop.
+    bool interrupted;            // It has been interrupted, and has yet to stop.
     uint64_t sampled_cpu_ns;
 };
 
@@ -31,7 +36,7 @@ enum stop_cause { STOP_FOR_SAMPLE, STOP_FOR_SIGNAL, STOP_FOR_JOB_CONTROL, STOP_O
 // Gives 0 or an errno value.
 int tracee_seize(pid_t tid);
 // Finds out whether it yields, and chooses the trigger that suits its present signal mask.
-void tracee_review(struct tracee *tracee, const struct trace *trace);
+void tracee_read_status(struct tracee *tracee, const struct trace *trace);
 // A constant period could stay in step with a loop of the program. Call it at each of its stops.
 void tracee_vary_period(struct tracee *tracee, const struct trace *trace, uint64_t seed);
 void tracee_close_event(struct tracee *tracee);

@@ -1,17 +1,109 @@
 #include "record/launch/child.h"
 
 #include "base/memory.h"
-#include "record/launch/witness.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+
+// A signal that was sent to the recorder alone must be passed on, but one that was sent to its
+// whole process group has reached the program already. The signal does not say which it is. So the
+// monitor, an idle process in the same group, reports the signals that it receives.
+
+enum { REPORT_WAIT_MS = 100 };
+
+struct signal_monitor {
+    pid_t pid;
+    int reports;
+    unsigned unclaimed[NSIG]; // Seen by the monitor and not yet asked about.
+};
+
+// `pkill ompscope` would otherwise signal the recorder and the monitor, but not the program.
+static void rename_monitor(void)
+{
+    prctl(PR_SET_NAME, "signal-monitor");
+    char *end = program_invocation_name;
+    if (environ && environ[0] > end && environ[0] - end < (1 << 21))
+        end = environ[0];
+    memset(program_invocation_name, 0, (size_t)(end - program_invocation_name));
+}
+
+static _Noreturn void report_signals(pid_t recorder, int reports)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    rename_monitor();
+    for (int descriptor = 0; descriptor < reports; descriptor++)
+        close(descriptor);
+    sigset_t all;
+    sigfillset(&all);
+    while (getppid() == recorder) {
+        int number = sigwaitinfo(&all, NULL);
+        if (number > 0 && write(reports, &number, sizeof number) < 0)
+            break;
+    }
+    _exit(0);
+}
+
+// Signals must be blocked. NULL if no process could be started; such a monitor sees nothing.
+static struct signal_monitor *signal_monitor_create(void)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return NULL;
+    pid_t recorder = getpid(), pid = fork();
+    if (pid == 0)
+        report_signals(recorder, ends[1]);
+    close(ends[1]);
+    if (pid < 0) {
+        close(ends[0]);
+        return NULL;
+    }
+    struct signal_monitor *monitor = memory_zeroed(1, sizeof *monitor);
+    monitor->pid = pid;
+    monitor->reports = ends[0];
+    return monitor;
+}
+
+static void signal_monitor_destroy(struct signal_monitor *monitor)
+{
+    if (!monitor)
+        return;
+    kill(monitor->pid, SIGKILL);
+    waitpid(monitor->pid, NULL, 0);
+    close(monitor->reports);
+    free(monitor);
+}
+
+static bool read_report(struct signal_monitor *monitor, int wait_ms)
+{
+    int number = 0;
+    if (poll(&(struct pollfd){monitor->reports, POLLIN, 0}, 1, wait_ms) <= 0 ||
+        read(monitor->reports, &number, sizeof number) != sizeof number)
+        return false;
+    monitor->unclaimed[number]++;
+    return true;
+}
+
+// Waits a moment, since a batch system signals a job's processes one after another.
+static bool signal_monitor_saw(struct signal_monitor *monitor, int signal_number)
+{
+    if (!monitor)
+        return false;
+    while (read_report(monitor, monitor->unclaimed[signal_number] ? 0 : REPORT_WAIT_MS))
+        continue;
+    unsigned *unclaimed = &monitor->unclaimed[signal_number];
+    bool seen = *unclaimed > 0;
+    // Only real-time signals queue; the recorder gets several of any other kind as one.
+    *unclaimed = seen && signal_number >= SIGRTMIN ? *unclaimed - 1 : 0;
+    return seen;
+}
 
 static int check_executable(const char *path)
 {
@@ -91,7 +183,7 @@ struct error *child_init(struct child *child)
     // The scheduler watch keeps a few descriptors for each thread.
     getrlimit(RLIMIT_NOFILE, &child->files);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){child->files.rlim_max, child->files.rlim_max});
-    child->witness = witness_create();
+    child->monitor = signal_monitor_create();
     return NULL;
 }
 
@@ -105,7 +197,7 @@ static void restore_inheritance(const struct child *child)
 
 void child_deinit(struct child *child)
 {
-    witness_destroy(child->witness);
+    signal_monitor_destroy(child->monitor);
     // A signal that came while the profile was written has nothing left to end.
     child->pid = 0;
     child_attend(child);
@@ -117,7 +209,7 @@ static void await_recorder(int socket)
 {
     char byte = 0;
     send(socket, &byte, 1, MSG_NOSIGNAL);
-    // A recorder that ended here has reported that the program did not run.
+    // If the recorder has ended instead of replying, it has reported that the program did not run.
     if (TEMP_FAILURE_RETRY(recv(socket, &byte, 1, 0)) != 1)
         _exit(EXIT_RECORDER_FAILED);
 }
@@ -196,7 +288,8 @@ static void relay(struct child *child, const struct signalfd_siginfo *info)
     }
     if (number == SIGCHLD || child->pid == 0 || child->ended || sender == getpid())
         return;
-    bool reached_program = witness_saw(child->witness, number) && getpgid(child->pid) == getpgrp();
+    bool reached_program =
+        signal_monitor_saw(child->monitor, number) && getpgid(child->pid) == getpgrp();
     if (!reached_program && sender != child->pid)
         kill(child->pid, number);
 }
@@ -217,7 +310,8 @@ static void stop_with_program(struct child *child)
 
 void child_attend(struct child *child)
 {
-    // Only those that are waiting now: each takes a while, and more may keep coming.
+    // Only the signals that are pending now are handled, since each takes a while and more may keep
+    // coming.
     struct signalfd_siginfo batch[NSIG];
     ssize_t bytes;
     do {

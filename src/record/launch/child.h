@@ -1,5 +1,8 @@
-// Starts the program as a shell would, and stands in for it: signals that are meant for the
-// program reach it once, and the recorder stops when job control stops the program.
+// Starts the program as a shell would, and stands in for it towards the shell and the batch system.
+//
+// A signal that is meant for the program reaches it exactly once, and the recorder stops when job
+// control stops the program. To that end the recorder blocks its signals and reads them from a
+// descriptor. The program inherits none of these changes.
 #pragma once
 
 #include "base/error.h"
@@ -9,15 +12,16 @@
 #include <stdbool.h>
 #include <sys/resource.h>
 
-// As `env` has them.
+// These exit statuses are those of env(1).
 enum { EXIT_RECORDER_FAILED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 struct child {
     pid_t pid;
     int signals; // Readable when `child_attend` has something to do.
-    struct witness *witness;
+    struct signal_monitor *monitor;
     struct stopwatch *stopwatch; // Held when the recorder stops with the program; may be NULL.
-    int stop_signal;             // Asked the recorder to stop, which it has not yet done.
+    // A signal that has asked the recorder to stop, and is not yet obeyed.
+    int stop_signal;
     bool stopped, ended;
     bool continued;   // The recorder has had a SIGCONT, so it was probably stopped before.
     bool interrupted; // Someone asked the recorder to end.

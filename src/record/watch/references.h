@@ -1,7 +1,7 @@
 // Sends the modules and teams that samples refer to, ahead of those samples.
 #pragma once
 
-#include "host/remote/blocked.h"
+#include "host/remote/process.h"
 #include "record/watch/watched.h"
 
 void references_report_modules(struct watched_process *process);

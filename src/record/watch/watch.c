@@ -60,7 +60,7 @@ static void switch_if_due(struct watch *watch, uint64_t *due, enum mark_kind kin
 static bool program_is_stopped(void *context)
 {
     const struct watch *watch = context;
-    struct sampled_census sampled = sampled_count(watch->sampled);
+    struct sampled_counts sampled = sampled_count(watch->sampled);
     if (sampled.stopped < sampled.all)
         return false;
     bool any = sampled.stopped > 0;

@@ -1,4 +1,6 @@
-// An annotation as tables: source lines or instructions, then loops.
+// Turns an annotation into tables: source lines or instructions, then loops. The same tables serve
+// people and scripts; a listing for reading gains rows of remarks, and leaves out what lies far
+// from the hot code.
 #pragma once
 
 #include "analysis/annotate/annotation.h"

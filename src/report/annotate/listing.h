@@ -16,7 +16,8 @@ struct table_row *listing_add_row(struct listing *listing, struct amount self, s
 // A row with nothing but words in the column of code, if the listing is for reading.
 void listing_remark(struct listing *listing, int depth, const char *format, ...) PRINTF_LIKE(3);
 
-// Against the subject's own time or its total: code that calls much still has hot spots of its own.
+// Whether code reaches the threshold in either self or total. Self is compared with the subject's
+// own self, since a function that mostly calls others still has hot spots of its own.
 bool listing_is_notable(const struct listing *listing, double self, double total);
 struct figure listing_figure(const struct listing *listing, double value);
 // "line 12" within `from`, and "other.h:12" elsewhere.

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-struct folder {
+struct folded_writer {
     const struct call_tree *tree;
     enum code_grouping grouping;
     const char **names; // By function, once they are needed.
@@ -17,7 +17,7 @@ struct folder {
     struct pool pool;
 };
 
-// A semicolon would part the frame in two.
+// A semicolon separates frames, so one in a name is replaced.
 static const char *frame_text(struct pool *pool, const char *text)
 {
     char *copy = pool_string(pool, text_printable(pool, text));
@@ -26,42 +26,42 @@ static const char *frame_text(struct pool *pool, const char *text)
     return copy;
 }
 
-static void append(struct folder *folder, const char *text)
+static void append(struct folded_writer *writer, const char *text)
 {
     for (; *text; text++)
-        VECTOR_PUSH(&folder->line, *text);
+        VECTOR_PUSH(&writer->line, *text);
 }
 
-static void append_frame(struct folder *folder, int32_t id)
+static void append_frame(struct folded_writer *writer, int32_t id)
 {
-    const struct call_tree *tree = folder->tree;
+    const struct call_tree *tree = writer->tree;
     const struct code_node *node = &tree->nodes.items[id];
-    int32_t function = code_grouped_function(tree, id, folder->grouping);
-    if (!folder->names[function])
-        folder->names[function] = frame_text(&folder->pool, tree->functions.items[function].name);
-    append(folder, folder->names[function]);
-    if (folder->grouping == CODE_BY_LINE && node->file != NO_ID && node->line > 0) {
+    int32_t function = code_grouped_function(tree, id, writer->grouping);
+    if (!writer->names[function])
+        writer->names[function] = frame_text(&writer->pool, tree->functions.items[function].name);
+    append(writer, writer->names[function]);
+    if (writer->grouping == CODE_BY_LINE && node->file != NO_ID && node->line > 0) {
         SCOPED(pool_deinit) struct pool pool = {0};
         const char *file = frame_text(&pool, path_file_name(call_tree_path(tree, node->file)));
-        append(folder, pool_format(&pool, " %s:%d", file, node->line));
+        append(writer, pool_format(&pool, " %s:%d", file, node->line));
     }
 }
 
-static void add_stack(struct folder *folder, const struct path *path, double value)
+static void add_stack(struct folded_writer *writer, const struct path *path, double value)
 {
-    folder->line.count = 0;
+    writer->line.count = 0;
     for (size_t at = path->nodes.count; at-- > 0;) {
-        append_frame(folder, path->nodes.items[at]);
-        append(folder, at ? ";" : "");
+        append_frame(writer, path->nodes.items[at]);
+        append(writer, at ? ";" : "");
     }
-    tally_add(&folder->lines, folder->line.items, folder->line.count, value);
+    tally_add(&writer->lines, writer->line.items, writer->line.count, value);
 }
 
 void export_folded(FILE *file, const struct weights *weights, enum code_grouping grouping)
 {
     const struct call_tree *tree = weights->tree;
-    struct folder folder = {.tree = tree, .grouping = grouping};
-    folder.names = pool_zeroed(&folder.pool, tree->functions.count, sizeof *folder.names);
+    struct folded_writer writer = {.tree = tree, .grouping = grouping};
+    writer.names = pool_zeroed(&writer.pool, tree->functions.count, sizeof *writer.names);
     SCOPED(flow_deinit) struct flow flow;
     flow_init(&flow, weights);
     SCOPED(path_deinit) struct path path = {0};
@@ -69,14 +69,14 @@ void export_folded(FILE *file, const struct weights *weights, enum code_grouping
         if (!(flow.nodes[node].self.value > 0))
             continue;
         path_read(&path, tree, node, grouping != CODE_BY_FUNCTION);
-        add_stack(&folder, &path, flow.nodes[node].self.value);
+        add_stack(&writer, &path, flow.nodes[node].self.value);
     }
     double scale = weights->measure.kind == MEASURE_EVENT ? 1 : 1e6;
-    for (size_t number = 0; number < folder.lines.sums.count; number++)
-        if (folder.lines.sums.items[number] * scale > 0.5)
-            fprintf(file, "%s %.0f\n", (const char *)folder.lines.keys.keys.items[number].bytes,
-                    folder.lines.sums.items[number] * scale);
-    vector_deinit(&folder.line);
-    tally_deinit(&folder.lines);
-    pool_deinit(&folder.pool);
+    for (size_t number = 0; number < writer.lines.sums.count; number++)
+        if (writer.lines.sums.items[number] * scale > 0.5)
+            fprintf(file, "%s %.0f\n", (const char *)writer.lines.keys.keys.items[number].bytes,
+                    writer.lines.sums.items[number] * scale);
+    vector_deinit(&writer.line);
+    tally_deinit(&writer.lines);
+    pool_deinit(&writer.pool);
 }

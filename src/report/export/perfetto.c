@@ -6,7 +6,7 @@
 #include "report/export/stack_formats.h"
 #include "report/json.h"
 
-// From here on, ids are free for tracks that are no thread or process of the kernel's.
+// The kernel's ids lie below this number, so higher ones are free for other tracks.
 enum { BEYOND_KERNEL_IDS = 1 << 22 };
 
 struct perfetto_trace {
@@ -77,7 +77,7 @@ static void write_slice(struct perfetto_trace *trace, struct perfetto_slice slic
         json_decref(event);
 }
 
-// Processes on different hosts may share a pid, and so do the images before and after an exec.
+// Processes on different hosts may share a pid, and so do the processes before and after an exec.
 static void write_processes(struct perfetto_trace *trace)
 {
     SCOPED(index_deinit) struct index taken = {0};

@@ -1,13 +1,52 @@
-// The format of Go's pprof. Field numbers are those of its profile.proto.
+// The format of Go's pprof: a gzipped protocol buffer. Field numbers are those of its
+// profile.proto. Strings, functions, locations and mappings are each written once, when a sample
+// first needs them.
 #include "analysis/code/contexts.h"
 #include "analysis/code/paths.h"
 #include "base/units.h"
-#include "report/export/protobuf.h"
+#include "base/vector.h"
 #include "report/export/stack_formats.h"
 #include "report/text.h"
 
+#include <stdint.h>
 #include <string.h>
 #include <zlib.h>
+
+// A zeroed message is empty.
+struct message {
+    VECTOR(uint8_t) bytes;
+};
+
+enum { WIRE_VARINT = 0, WIRE_LENGTH = 2, WIRE_BITS = 3 };
+
+// A bare number, as in a packed list.
+static void message_varint(struct message *message, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        VECTOR_PUSH(&message->bytes, (uint8_t)(value | 0x80));
+    VECTOR_PUSH(&message->bytes, (uint8_t)value);
+}
+
+static void message_number(struct message *message, int field, uint64_t value)
+{
+    message_varint(message, (uint64_t)field << WIRE_BITS | WIRE_VARINT);
+    message_varint(message, value);
+}
+
+static void message_bytes(struct message *message, int field, const void *bytes, size_t size)
+{
+    message_varint(message, (uint64_t)field << WIRE_BITS | WIRE_LENGTH);
+    message_varint(message, size);
+    for (size_t at = 0; at < size; at++)
+        VECTOR_PUSH(&message->bytes, ((const uint8_t *)bytes)[at]);
+}
+
+// Adds `part` as a field, and leaves it empty.
+static void message_move(struct message *message, int field, struct message *part)
+{
+    message_bytes(message, field, part->bytes.items, part->bytes.count);
+    vector_deinit(&part->bytes);
+}
 
 enum {
     PROTO_SAMPLE_TYPE = 1,

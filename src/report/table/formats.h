@@ -5,6 +5,4 @@
 
 void document_write_text(const struct document *document, const struct output *out);
 void table_write_text(const struct table *table, const struct output *out);
-// RFC 4180, with the columns' keys as its header.
-void table_write_csv(const struct table *table, FILE *file);
 void document_write_json(const struct document *document, FILE *file);

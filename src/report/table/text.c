@@ -12,8 +12,8 @@ enum {
     LEAST_WIDTH = 10,
 };
 
-// A column as it is shown.
-struct lane {
+// A column's texts and width in this output.
+struct shown_column {
     const struct column *column;
     size_t position;
     const char *title;
@@ -27,12 +27,12 @@ struct layout {
     const struct table *table;
     const struct output *out;
     struct pool pool;
-    VECTOR(struct lane) lanes;
+    VECTOR(struct shown_column) shown_columns;
 };
 
 static void layout_deinit(struct layout *layout)
 {
-    vector_deinit(&layout->lanes);
+    vector_deinit(&layout->shown_columns);
     pool_deinit(&layout->pool);
 }
 
@@ -73,21 +73,21 @@ static const char *cell_text(struct layout *layout, const struct table_row *row,
     return text_for(layout->out, pool, text);
 }
 
-static void add_lane(struct layout *layout, size_t position)
+static void show_column(struct layout *layout, size_t position)
 {
     const struct table *table = layout->table;
-    struct lane *lane = VECTOR_ADD(&layout->lanes);
-    lane->column = &table->columns.items[position];
-    lane->position = position;
-    const char *title = lane->column->title ? lane->column->title : lane->column->key;
-    lane->title = text_for(layout->out, &layout->pool, title);
-    lane->texts = pool_zeroed(&layout->pool, table->rows.count, sizeof *lane->texts);
-    lane->width = text_width(lane->title);
+    struct shown_column *shown = VECTOR_ADD(&layout->shown_columns);
+    shown->column = &table->columns.items[position];
+    shown->position = position;
+    const char *title = shown->column->title ? shown->column->title : shown->column->key;
+    shown->title = text_for(layout->out, &layout->pool, title);
+    shown->texts = pool_zeroed(&layout->pool, table->rows.count, sizeof *shown->texts);
+    shown->width = text_width(shown->title);
     for (size_t i = 0; i < table->rows.count; i++) {
-        lane->texts[i] = cell_text(layout, &table->rows.items[i], position);
-        int width = text_width(lane->texts[i]);
-        lane->width = GREATER(lane->width, width);
-        lane->flagged |= table->rows.items[i].cells[position].flag != NULL;
+        shown->texts[i] = cell_text(layout, &table->rows.items[i], position);
+        int width = text_width(shown->texts[i]);
+        shown->width = GREATER(shown->width, width);
+        shown->flagged |= table->rows.items[i].cells[position].flag != NULL;
     }
 }
 
@@ -95,21 +95,21 @@ static void add_lane(struct layout *layout, size_t position)
 static int width_with_cap(const struct layout *layout, int cap)
 {
     int total = -GAP;
-    VECTOR_EACH (lane, &layout->lanes) {
-        bool shrinks = has_trait(lane->column, COLUMN_SHRINKS);
-        if (!lane->dropped)
-            total += GAP + lane->flagged + (shrinks ? LESSER(lane->width, cap) : lane->width);
+    VECTOR_EACH (shown, &layout->shown_columns) {
+        bool shrinks = has_trait(shown->column, COLUMN_SHRINKS);
+        if (!shown->dropped)
+            total += GAP + shown->flagged + (shrinks ? LESSER(shown->width, cap) : shown->width);
     }
     return total;
 }
 
 static bool drop_one(struct layout *layout)
 {
-    struct lane *worst = NULL;
-    VECTOR_EACH (lane, &layout->lanes) {
-        int expendable = lane->dropped ? 0 : lane->column->expendable;
+    struct shown_column *worst = NULL;
+    VECTOR_EACH (shown, &layout->shown_columns) {
+        int expendable = shown->dropped ? 0 : shown->column->expendable;
         if (expendable > 0 && (!worst || expendable >= worst->column->expendable))
-            worst = lane;
+            worst = shown;
     }
     if (worst)
         worst->dropped = true;
@@ -120,14 +120,14 @@ static bool drop_one(struct layout *layout)
 static void restore_what_fits(struct layout *layout, int room)
 {
     int highest = 0;
-    VECTOR_EACH (lane, &layout->lanes)
-        highest = GREATER(highest, lane->column->expendable);
+    VECTOR_EACH (shown, &layout->shown_columns)
+        highest = GREATER(highest, shown->column->expendable);
     for (int expendable = 1; expendable <= highest; expendable++) {
-        VECTOR_EACH (lane, &layout->lanes) {
-            if (!lane->dropped || lane->column->expendable != expendable)
+        VECTOR_EACH (shown, &layout->shown_columns) {
+            if (!shown->dropped || shown->column->expendable != expendable)
                 continue;
-            lane->dropped = false;
-            lane->dropped = width_with_cap(layout, COMFORTABLE_WIDTH) > room;
+            shown->dropped = false;
+            shown->dropped = width_with_cap(layout, COMFORTABLE_WIDTH) > room;
         }
     }
 }
@@ -143,9 +143,9 @@ static void fit(struct layout *layout)
     int cap = room;
     while (cap > LEAST_WIDTH && width_with_cap(layout, cap) > room)
         cap--;
-    VECTOR_EACH (lane, &layout->lanes)
-        if (has_trait(lane->column, COLUMN_SHRINKS))
-            lane->width = LESSER(lane->width, cap);
+    VECTOR_EACH (shown, &layout->shown_columns)
+        if (has_trait(shown->column, COLUMN_SHRINKS))
+            shown->width = LESSER(shown->width, cap);
 }
 
 // Without a row, writes the header. Blanks are held back, so that no line ends in them.
@@ -153,16 +153,16 @@ static void write_line(struct layout *layout, const struct table_row *row)
 {
     const struct output *out = layout->out;
     int blanks = 0;
-    VECTOR_EACH (lane, &layout->lanes) {
-        if (lane->dropped)
+    VECTOR_EACH (shown, &layout->shown_columns) {
+        if (shown->dropped)
             continue;
-        const char *text = row ? lane->texts[row - layout->table->rows.items] : lane->title;
-        text = has_trait(lane->column, COLUMN_VERBATIM)
-                   ? text_cut(out, &layout->pool, text, lane->width)
-                   : text_shortened(out, &layout->pool, text, lane->width);
-        bool flagged = row && row->cells[lane->position].flag;
-        bool left = lane->column->unit == UNIT_TEXT || has_trait(lane->column, COLUMN_BAR);
-        int padding = lane->width - text_width(text);
+        const char *text = row ? shown->texts[row - layout->table->rows.items] : shown->title;
+        text = has_trait(shown->column, COLUMN_VERBATIM)
+                   ? text_cut(out, &layout->pool, text, shown->width)
+                   : text_shortened(out, &layout->pool, text, shown->width);
+        bool flagged = row && row->cells[shown->position].flag;
+        bool left = shown->column->unit == UNIT_TEXT || has_trait(shown->column, COLUMN_BAR);
+        int padding = shown->width - text_width(text);
         blanks += left ? 0 : padding;
         if (*text || flagged) {
             fprintf(out->file, "%*s", blanks, "");
@@ -171,7 +171,7 @@ static void write_line(struct layout *layout, const struct table_row *row)
             text_write(out, flagged ? STYLE_WARNING : style, text);
             text_write(out, STYLE_WARNING, flagged ? "!" : "");
         }
-        blanks += (left ? padding : 0) + (lane->flagged && !flagged) + GAP;
+        blanks += (left ? padding : 0) + (shown->flagged && !flagged) + GAP;
     }
     fputc('\n', out->file);
 }
@@ -181,11 +181,11 @@ static void write_legend(const struct layout *layout)
     const struct output *out = layout->out;
     SCOPED(index_deinit) struct index reasons = {0};
 
-    VECTOR_EACH (lane, &layout->lanes) {
+    VECTOR_EACH (shown, &layout->shown_columns) {
         VECTOR_EACH (row, &layout->table->rows) {
-            const struct table_cell *cell = &row->cells[lane->position];
+            const struct table_cell *cell = &row->cells[shown->position];
 
-            if (!lane->dropped && cell->flag)
+            if (!shown->dropped && cell->flag)
                 index_add_string(&reasons, cell->flag, NULL);
         }
     }
@@ -197,13 +197,13 @@ static void write_legend(const struct layout *layout)
 
 static void write_meanings(struct layout *layout)
 {
-    VECTOR_EACH (lane, &layout->lanes) {
-        const struct column *column = lane->column;
-        if (lane->dropped || !column->description || !*lane->title)
+    VECTOR_EACH (shown, &layout->shown_columns) {
+        const struct column *column = shown->column;
+        if (shown->dropped || !column->description || !*shown->title)
             continue;
         fputs("  ", layout->out->file);
         text_write_wrapped(layout->out, STYLE_FAINT, 2,
-                           pool_format(&layout->pool, "%s: %s%s%s", lane->title,
+                           pool_format(&layout->pool, "%s: %s%s%s", shown->title,
                                        column->description, column->formula ? " = " : "",
                                        column->formula ? column->formula : ""));
     }
@@ -217,7 +217,7 @@ static void write_table(const struct table *table, const struct output *out)
         SCOPED(layout_deinit) struct layout layout = {.table = table, .out = out};
         for (size_t position = 0; position < table->columns.count; position++)
             if (is_shown(table, position))
-                add_lane(&layout, position);
+                show_column(&layout, position);
         fit(&layout);
         write_line(&layout, NULL);
         VECTOR_EACH (row, &table->rows)
@@ -232,13 +232,13 @@ static void write_table(const struct table *table, const struct output *out)
 
 void table_write_text(const struct table *table, const struct output *out)
 {
-    struct table shown = *table;
-    memset(&shown.rows, 0, sizeof shown.rows);
+    struct table major = *table;
+    memset(&major.rows, 0, sizeof major.rows);
     VECTOR_EACH (row, &table->rows)
         if (!row->minor)
-            VECTOR_PUSH(&shown.rows, *row);
-    write_table(&shown, out);
-    vector_deinit(&shown.rows);
+            VECTOR_PUSH(&major.rows, *row);
+    write_table(&major, out);
+    vector_deinit(&major.rows);
 }
 
 static bool has_text(const struct table *table)

@@ -1,5 +1,9 @@
-// Answers questions from a file's DWARF, reading each compilation unit when it is first needed.
-// What cannot be read counts as absent. Strings live as long as the debug_info.
+// Answers questions about addresses from a file's DWARF: the line, the chain of inlined calls, and
+// each function's name and declaration.
+//
+// A compilation unit is indexed when an address in it is first asked about, and a function's
+// inlined calls likewise. Whatever cannot be read counts as absent, so damaged DWARF is never an
+// error. Strings belong to the `debug_info`, which must not outlive its ELF file.
 #pragma once
 
 #include "base/vector.h"

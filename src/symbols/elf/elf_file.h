@@ -1,5 +1,7 @@
-// One open ELF file, with the separate debug file that belongs to it.
-// Addresses are the file's own, without a load bias.
+// One open ELF file, with the separate debug file that belongs to it. If a request gives a build
+// id, only a file with that id is accepted, so a rebuilt program never lends its names to an old
+// run. Addresses are the file's own, without a load bias. Everything that is read from the file
+// stays valid until `elf_file_deinit`.
 #pragma once
 
 #include "base/error.h"

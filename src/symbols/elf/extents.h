@@ -1,8 +1,10 @@
-// Finds the stretch of code that holds an address: a symbol's extent, a PLT stub, or else a
-// function's bounds in .eh_frame. An address never takes the name of a symbol that ends before it.
+// Finds the extent of the function that holds an address. It comes from a symbol's size, a PLT
+// stub, or else the function's bounds in .eh_frame, which even a stripped file has. An address
+// never takes the name of a symbol that ends before it. Names are borrowed from the ELF file.
 #pragma once
 
 #include "symbols/elf/elf_file.h"
+#include "symbols/ranges.h"
 
 struct extent {
     uint64_t start, end;

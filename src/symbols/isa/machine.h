@@ -1,4 +1,5 @@
-// What differs between the instruction sets whose files can be read.
+// The one interface to what differs between instruction sets. It is chosen by the ELF file's
+// header, not by the host, so each build can read the code of both x86-64 and aarch64.
 #pragma once
 
 #include "symbols/elf/elf_file.h"

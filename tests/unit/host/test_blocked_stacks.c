@@ -1,6 +1,6 @@
 // Stacks of a child process, read from outside while it is blocked.
 #include "base/macros.h"
-#include "host/remote/blocked.h"
+#include "host/remote/process.h"
 #include "support/unit.h"
 
 #include <alloca.h>

@@ -1,5 +1,4 @@
 #include "host/command_line.h"
-#include "host/secrets.h"
 #include "support/unit.h"
 
 static void secrets_are_masked(void **state)

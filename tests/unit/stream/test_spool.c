@@ -1,7 +1,5 @@
 #include "base/memory.h"
-#include "stream/spool/format.h"
-#include "stream/spool/reader.h"
-#include "stream/spool/writer.h"
+#include "stream/spool.h"
 #include "support/unit.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 // Both instruction sets are tested on either, since Clang and lld can build for both.
 #include "support/unit.h"
 #include "symbols/compiled.h"
-#include "symbols/outlined.h"
+#include "symbols/frames.h"
 
 static const char source[] =
     "double outside(double);\n"
