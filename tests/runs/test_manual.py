@@ -7,7 +7,7 @@ import pytest
 
 from support import OMPSCOPE, ROOT, run, scratch_folder
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def commands_of(page):
