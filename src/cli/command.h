@@ -1,5 +1,9 @@
-// What a command is: one description from which parsing, help, manual and completion are made.
-// commands/NAME.c defines `const struct command NAME_command`, and the build finds it.
+// A command is one constant description, from which its parsing, help, manual page and completion
+// are all made. commands/NAME.c defines `const struct command NAME_command`, and the build finds
+// it.
+//
+// An invocation is one call of a command: the parsed options and operands, and a pool that lives
+// until the command ends. A command returns its error to main.c, which prints it.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,6 @@
-// The streams that commands write to: what a terminal can show, messages, and files named by -o.
+// The streams that commands write to: what a terminal can show, messages on standard error, and the
+// files named by -o. An output file never replaces a profile, and is no more readable than the
+// profile that it was made from.
 #pragma once
 
 #include "base/error.h"

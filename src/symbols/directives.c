@@ -234,11 +234,6 @@ const struct directive *outline_directive_at(const struct outline *outline, int3
     return NULL;
 }
 
-const char *outline_code(const struct outline *outline, int32_t line)
-{
-    return line >= 1 && (size_t)line <= outline->code.count ? outline->code.items[line - 1] : "";
-}
-
 bool code_has_word(const char *code, const char *word)
 {
     for (const char *at = code; *word && (at = strcasestr(at, word)); at++)

@@ -77,7 +77,12 @@ const struct source_loop *outline_outer_loop(const struct outline *outline,
                                              const struct source_loop *loop);
 // The loop that the next statement after this line begins.
 const struct source_loop *outline_loop_after(const struct outline *outline, int32_t line);
-const char *outline_code(const struct outline *outline, int32_t line); // "" beyond the text.
+
+// A line's code; "" beyond the text.
+static inline const char *outline_code(const struct outline *outline, int32_t line)
+{
+    return line >= 1 && (size_t)line <= outline->code.count ? outline->code.items[line - 1] : "";
+}
 
 // Whether the code has this name as a whole word, in either case.
 bool code_has_word(const char *code, const char *word);

@@ -1,6 +1,6 @@
 // `ompscope advise`
 #include "cli/console.h"
-#include "cli/rerun/series.h"
+#include "cli/series.h"
 #include "report/advice/what_if.h"
 #include "report/ledger/columns.h"
 

@@ -1,7 +1,7 @@
 // `ompscope scale`
 #include "cli/console.h"
-#include "cli/rerun/rerun.h"
-#include "cli/rerun/series.h"
+#include "cli/rerun.h"
+#include "cli/series.h"
 #include "host/cgroup.h"
 #include "report/scaling/scaling.h"
 #include "stream/cpus.h"

@@ -1,6 +1,8 @@
 // `ompscope tune`
+#include "analysis/scaling/search.h"
+#include "base/monotonic.h"
 #include "cli/console.h"
-#include "cli/rerun/search.h"
+#include "cli/rerun.h"
 #include "cli/view.h"
 #include "report/scaling/scaling.h"
 
@@ -29,6 +31,11 @@ static struct error *print(struct invocation *call, const struct tuning *tuning)
     return NULL;
 }
 
+static double run_trial(void *rerun, const char *const *environment, double limit_s)
+{
+    return rerun_timed(rerun, (struct variation){.environment = environment}, limit_s);
+}
+
 static struct error *run(struct invocation *call)
 {
     double budget_s = DEFAULT_BUDGET_S;
@@ -40,7 +47,7 @@ static struct error *run(struct invocation *call)
     TRY(rerun_init(&rerun, call));
     console_message("this will run `%s` many times, for up to about %s; Ctrl-C keeps what is done",
                     rerun_command(&rerun), SECONDS_TEXT(budget_s));
-    double deadline_s = rerun_clock_s() + budget_s;
+    double deadline_s = monotonic_seconds() + budget_s;
     SCOPED(profile_release)
     struct profile *profile = rerun_recorded(&rerun, (struct variation){0}, "baseline");
     if (!profile)
@@ -52,7 +59,8 @@ static struct error *run(struct invocation *call)
                             "program built with -fopenmp?");
     double run_s = profile->runs.items[0].elapsed_s;
     SCOPED(vector_deinit) struct tuning tuning;
-    search_settings(&rerun, &plan, run_s, deadline_s, &tuning);
+    search_settings((struct trial_runner){run_trial, &rerun}, &plan, run_s,
+                    deadline_s - monotonic_seconds(), &call->pool, &tuning);
     if (tuning.untried && !rerun_is_over(&rerun))
         console_message("a run takes %s; to try everything, give a smaller input or --budget %.0f",
                         SECONDS_TEXT(run_s), GREATER(USEFUL_RUNS * run_s, 2 * budget_s));

@@ -1,4 +1,5 @@
-// The manual pages, the command reference and the shells' completion, from the commands' table.
+// Writes the manual pages, the command reference and the shells' completion. All are made from the
+// commands' own descriptions (command.h) when ompscope is built, so they cannot go out of date.
 #pragma once
 
 #include "cli/command.h"

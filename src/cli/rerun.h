@@ -1,22 +1,22 @@
-// Runs one program again and again for `scale` and `tune`, with or without the agent.
+// A series of runs for `scale` and `tune`: its options, folder, progress and exit status.
 //
-// Its output goes to a file, and is shown only if a run fails. After a failure or Ctrl-C the series
-// is over, and the command reports what it has. No process of a run outlives that run.
+// The program's output goes to a file, and is shown only if a run fails. After a failure or Ctrl-C
+// the series is over, and the command reports what it has.
 #pragma once
 
 #include "cli/options.h"
-#include "cli/rerun/descendants.h"
 #include "profile/profile.h"
+#include "record/runner.h"
 
 extern const struct option_group rerun_group; // --output, --input
 
 // Declare it as `SCOPED(rerun_deinit) struct rerun rerun = {0};`.
 struct rerun {
     struct invocation *call;
-    const char *folder, *log_path, *input_path;
+    struct runner runner;
+    const char *folder;
     size_t done, planned; // For the progress shown; `planned` may be 0.
     struct error *failure;
-    pid_list inherited; // Children that belong to no run.
 };
 
 // One run's differences from the command as it was typed.
@@ -38,7 +38,3 @@ struct profile *rerun_recorded(struct rerun *rerun, struct variation variation, 
 double rerun_timed(struct rerun *rerun, struct variation variation, double limit_s);
 // Call last: shows a failed run's output, sets the exit status, and gives the failure.
 struct error *rerun_conclude(struct rerun *rerun);
-
-double rerun_clock_s(void);
-// The variables as a shell takes them, parted by blanks.
-const char *environment_line(struct pool *pool, const char *const *environment);

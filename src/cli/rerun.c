@@ -1,23 +1,18 @@
-#include "cli/rerun/rerun.h"
+#include "cli/rerun.h"
 
+#include "analysis/scaling/search.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/console.h"
 #include "cli/progress.h"
-#include "cli/rerun/series.h"
+#include "cli/series.h"
 #include "host/command_line.h"
-#include "protocol/ticks.h"
 #include "record/launch/child.h"
-#include "record/launch/environment.h"
-#include "record/recorder.h"
 #include "report/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
-#include <poll.h>
 #include <sys/stat.h>
-#include <time.h>
 
 enum { SHOWN_OUTPUT_BYTES = 4096, EXIT_SIGNALLED = 128 };
 static const char THREADS_MARK[] = "{threads}";
@@ -82,12 +77,13 @@ static struct error *make_folder(struct rerun *rerun, const char *program)
 struct error *rerun_init(struct rerun *rerun, struct invocation *call)
 {
     const char *input = option_text(call, "input");
-    *rerun = (struct rerun){.call = call, .input_path = input ? input : "/dev/null"};
+    input = input ? input : "/dev/null";
+    *rerun = (struct rerun){.call = call};
     if (call->operand_count == 0)
         return usage_error(call, "name the program to run, as in `ompscope %s -- ./app`",
                            call->command->name);
-    if (access(rerun->input_path, R_OK) != 0)
-        return error_from_errno(errno, "cannot read %s", rerun->input_path);
+    if (access(input, R_OK) != 0)
+        return error_from_errno(errno, "cannot read %s", input);
     SCOPED(free_pointer) char *program = NULL;
     struct error *error = child_find_program(call->operands[0], getenv("PATH"), &program);
     if (error) {
@@ -95,16 +91,15 @@ struct error *rerun_init(struct rerun *rerun, struct invocation *call)
         return error;
     }
     TRY(make_folder(rerun, program));
-    rerun->log_path = pool_format(&call->pool, "%s/output.txt", rerun->folder);
     catch_interruptions();
-    descendants_adopt(&rerun->inherited);
+    runner_init(&rerun->runner, input, pool_format(&call->pool, "%s/output.txt", rerun->folder));
     return NULL;
 }
 
 void rerun_deinit(struct rerun *rerun)
 {
     error_destroy(rerun->failure);
-    vector_deinit(&rerun->inherited);
+    runner_deinit(&rerun->runner);
 }
 
 const char *rerun_command(struct rerun *rerun)
@@ -116,19 +111,6 @@ const char *rerun_command(struct rerun *rerun)
 bool rerun_is_over(const struct rerun *rerun)
 {
     return rerun->failure || interruption;
-}
-
-double rerun_clock_s(void)
-{
-    return 1e-9 * (double)clock_nanoseconds(CLOCK_MONOTONIC);
-}
-
-const char *environment_line(struct pool *pool, const char *const *environment)
-{
-    const char *line = "";
-    for (; environment && *environment; environment++)
-        line = pool_format(pool, "%s%s%s", line, *line ? " " : "", *environment);
-    return line;
 }
 
 static char **arguments_for(struct rerun *rerun, struct variation variation)
@@ -183,21 +165,16 @@ struct profile *rerun_recorded(struct rerun *rerun, struct variation variation, 
     if (rerun_is_over(rerun))
         return NULL;
     begin_run(rerun, variation);
-    struct record_options options = {
-        .command = arguments_for(rerun, variation),
-        .output = pool_format(&rerun->call->pool, "%s/%s.ompscope", rerun->folder, name),
-        .environment = variation.environment,
-        .input_path = rerun->input_path,
-        .log_path = rerun->log_path};
+    const char *output = pool_format(&rerun->call->pool, "%s/%s.ompscope", rerun->folder, name);
     SCOPED(recording_deinit) struct recording recording = {0};
-    struct error *error = recorder_run(&options, &recording);
+    struct error *error = runner_record(&rerun->runner, arguments_for(rerun, variation),
+                                        variation.environment, output, &recording);
     if (recording.interrupted)
         interruption = SIGINT;
-    descendants_end(&rerun->inherited, !interruption);
     end_run(rerun, variation, error, recording.exit_status,
             recording.profile ? recording.profile->runs.items[0].elapsed_s : NAN);
     if (rerun_is_over(rerun)) {
-        // Kept to look at, under a name that keeps it out of the comparison.
+        // The profile is kept for inspection, under a name that leaves it out of the comparison.
         if (recording.path)
             rename(recording.path,
                    pool_format(&rerun->call->pool, "%s.unfinished", recording.path));
@@ -208,70 +185,27 @@ struct profile *rerun_recorded(struct rerun *rerun, struct variation variation, 
     return profile;
 }
 
-// Tells whether the program ended by itself.
-static bool wait_until(struct child *child, double deadline_s)
-{
-    for (child_attend(child); !child->ended; child_attend(child)) {
-        double left_s = deadline_s - rerun_clock_s();
-        if (left_s <= 0 || child->interrupted)
-            return false;
-        poll(&(struct pollfd){child->signals, POLLIN, 0}, 1, (int)ceil(fmin(left_s, 60) * 1e3));
-    }
-    return true;
-}
-
-static struct error *run_plainly(struct rerun *rerun, struct variation variation,
-                                 struct child *child, double limit_s, double *ret)
-{
-    SCOPED(environment_deinit) struct environment environment;
-    environment_init(&environment, variation.environment);
-    char **arguments = arguments_for(rerun, variation);
-    SCOPED(free_pointer) char *program = NULL;
-    TRY(child_find_program(arguments[0], getenv("PATH"), &program));
-    SCOPED(close_descriptor) int input = open(rerun->input_path, O_RDONLY | O_CLOEXEC);
-    if (input < 0)
-        return error_from_errno(errno, "cannot open %s", rerun->input_path);
-    SCOPED(close_descriptor)
-    int log = open(rerun->log_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (log < 0)
-        return error_from_errno(errno, "cannot open %s", rerun->log_path);
-    double began_s = rerun_clock_s();
-    TRY(child_start(child, &(struct child_plan){.path = program,
-                                                .arguments = arguments,
-                                                .environment = environment.entries.items,
-                                                .streams = {input, log, log}}));
-    bool in_time = wait_until(child, began_s + limit_s);
-    *ret = in_time ? rerun_clock_s() - began_s : INFINITY;
-    if (!in_time)
-        child->exit_status = 0;
-    return NULL;
-}
-
 double rerun_timed(struct rerun *rerun, struct variation variation, double limit_s)
 {
     if (rerun_is_over(rerun))
         return NAN;
     begin_run(rerun, variation);
-    double elapsed_s = NAN;
-    struct child child;
+    struct timed_run run;
     struct error *error;
     // The time of a run that was suspended says nothing about its settings, so it is run again.
     do {
-        if ((error = child_init(&child)))
-            break;
-        error = run_plainly(rerun, variation, &child, limit_s, &elapsed_s);
-        child_deinit(&child);
-        if (child.interrupted)
+        error = runner_time(&rerun->runner, arguments_for(rerun, variation), variation.environment,
+                            limit_s, &run);
+        if (run.interrupted)
             interruption = SIGINT;
-        descendants_end(&rerun->inherited, child.ended && !interruption);
-    } while (child.continued && !error && !child.exit_status && !interruption);
-    end_run(rerun, variation, error, child.exit_status, elapsed_s);
-    return rerun_is_over(rerun) ? NAN : elapsed_s;
+    } while (run.suspended && !error && !run.exit_status && !interruption);
+    end_run(rerun, variation, error, run.exit_status, run.elapsed_s);
+    return rerun_is_over(rerun) ? NAN : run.elapsed_s;
 }
 
 static void show_output(struct rerun *rerun)
 {
-    SCOPED(close_file) FILE *file = fopen(rerun->log_path, "rbe");
+    SCOPED(close_file) FILE *file = fopen(rerun->runner.log_path, "rbe");
     if (!file)
         return;
     bool cut = fseek(file, -SHOWN_OUTPUT_BYTES, SEEK_END) == 0;
@@ -279,7 +213,7 @@ static void show_output(struct rerun *rerun)
     if (fread(text, 1, SHOWN_OUTPUT_BYTES, file) == 0)
         return;
     console_message("%s of the last run, from %s:", cut ? "the end of the output" : "the output",
-                    rerun->log_path);
+                    rerun->runner.log_path);
     char *rest = NULL;
     for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
         fprintf(stderr, "    %s\n", text_printable(&rerun->call->pool, line));

@@ -1,4 +1,4 @@
-#include "cli/rerun/series.h"
+#include "cli/series.h"
 
 #include "cli/console.h"
 #include "cli/progress.h"

@@ -1,0 +1,11 @@
+// The time in seconds, for deadlines and for timing whole runs.
+#pragma once
+
+#include <time.h>
+
+static inline double monotonic_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
