@@ -1,7 +1,7 @@
 #include "model/coverage.h"
 
 #include "base/units.h"
-#include "protocol/entry_points.h"
+#include "protocol/runtime_symbols.h"
 
 #include <string.h>
 
@@ -69,7 +69,7 @@ static void check_load(struct profile *profile, struct naming *naming, const str
                       module->name, built_in));
     for (const char *const *name = naming_module_imports(naming, load->module); name && *name;
          name++) {
-        if (strcmp(*name, "__kmpc_fork_call") == 0)
+        if (strcmp(*name, SYMBOL_OF_KMPC_INTERFACE) == 0)
             warn_of_missing_ompt(profile, load->process);
         if (!entry_point_is_known(*name))
             warn_once(profile, load->process, "unknown_entry_point",

@@ -181,7 +181,3 @@
     MPI_CALL(X, File_write_at_all, file_write_at_all)
 
 // clang-format on
-
-// False for a GOMP_ entry point that the ledger neither follows nor knows to be brief. LLVM's
-// entry points are all known, since OMPT reports what they do.
-bool entry_point_is_known(const char *name);

@@ -17,3 +17,18 @@ void record_normalize(struct record *record)
     else if (record->type == RECORD_SAMPLE)
         normalize(&record->sample.complete);
 }
+
+// A damaged spool may hold any figures, and the result must still fit.
+static uint64_t part_of(double share, double whole_ns)
+{
+    double part_ns = share * whole_ns;
+    return part_ns > 0 && part_ns < (double)INT64_MAX ? (uint64_t)part_ns : 0;
+}
+
+void thread_usage_extrapolate(struct thread_usage *usage, struct usage_trend trend, uint64_t end,
+                              double rest_ns)
+{
+    usage->time = end;
+    usage->cpu_ns += part_of(trend.running, rest_ns);
+    usage->queued_ns += part_of(trend.queued, rest_ns);
+}

@@ -69,6 +69,16 @@ struct thread_usage {
     int64_t voluntary_switches, forced_switches, migrations; // -1 if unknown.
 };
 
+// The shares of a thread's time that it lately spent on a CPU, and waiting for one.
+struct usage_trend {
+    double running, queued;
+};
+
+// A thread that died with its process cannot be asked again, so it is taken to have kept to its
+// trend for the `rest_ns` between its last reading and its `end`.
+void thread_usage_extrapolate(struct thread_usage *usage, struct usage_trend trend, uint64_t end,
+                              double rest_ns);
+
 // Upsert. The first announces the thread; later ones follow the cells that they agree with.
 // Strings: name and affinity.
 struct thread_record {

@@ -7,6 +7,7 @@
 #include "host/events.h"
 #include "host/system_file.h"
 #include "host/task_files.h"
+#include "protocol/runtime_symbols.h"
 #include "record/launch/child.h"
 #include "record/launch/environment.h"
 #include "record/watch/shared_memory.h"
@@ -158,7 +159,7 @@ static void examine_runtime(struct examination *examination, const struct progra
 {
     struct pool *pool = &examination->pool;
     const char *tool = getenv("OMP_TOOL");
-    bool needs_ompt = facts->runtime[0] && !strstr(facts->runtime, "gomp");
+    bool needs_ompt = facts->runtime[0] && !strstr(facts->runtime, RUNTIME_GCC);
     if (facts->has_agent)
         good(examination, "OpenMP runtime", "followed by the agent that is linked in");
     else if (facts->runtime_built_in || (facts->is_static && !facts->has_symbols))

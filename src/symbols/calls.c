@@ -1,5 +1,7 @@
 #include "symbols/calls.h"
 
+#include "protocol/runtime_symbols.h"
+
 #include <string.h>
 
 enum { MOST_FOLLOWED = 64, LONGEST_TAIL_CHAIN = 3 };
@@ -42,7 +44,8 @@ void calls_find_tail_calls(struct binary *binary, uint64_t function, const char 
 static const char *runtime_callee(struct binary *binary, const struct instruction *instruction)
 {
     const char *callee = binary_callee(binary, instruction);
-    return callee && (strstr(callee, "GOMP_") || strstr(callee, "__kmpc_")) ? callee : NULL;
+    enum runtime_family family = runtime_family_of(callee);
+    return family == FAMILY_GOMP || family == FAMILY_KMPC ? callee : NULL;
 }
 
 const char *calls_previous(struct binary *binary, uint64_t address, struct instruction *ret)
@@ -78,7 +81,7 @@ void calls_follow(struct binary *binary, const struct instruction *call, address
         if (!binary_decode(binary, ret->items[done], &next))
             continue;
         const char *callee = runtime_callee(binary, &next);
-        if (callee && !strstr(callee, "GOMP_task"))
+        if (callee && !runtime_symbol_has(callee, TRAIT_TASKS))
             continue;
         if (!next.effects.returns && (!next.effects.jumps || next.effects.conditional))
             add_once(ret, next.address + next.size, extent);

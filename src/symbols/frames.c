@@ -1,6 +1,7 @@
 #include "symbols/frames.h"
 
 #include "base/text.h"
+#include "protocol/runtime_symbols.h"
 #include "symbols/references.h"
 
 #include <inttypes.h>
@@ -95,7 +96,7 @@ enum function_origin outlined_origin(struct binary *binary, const struct source_
         struct instruction call;
         const char *entry = references_next_launch(binary, references.items[at].from, &call);
         if (entry)
-            return strstr(entry, "task") ? ORIGIN_TASK : ORIGIN_REGION;
+            return runtime_symbol_has(entry, TRAIT_TASKS) ? ORIGIN_TASK : ORIGIN_REGION;
     }
     return ORIGIN_REGION;
 }

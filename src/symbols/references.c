@@ -1,8 +1,10 @@
 #include "symbols/references.h"
 
-#include "base/text.h"
+#include "protocol/runtime_symbols.h"
 #include "symbols/isa/machine.h"
 #include "symbols/spelling.h"
+
+#include <string.h>
 
 enum { LONGEST_LAUNCH_INSTRUCTIONS = 400 };
 
@@ -46,15 +48,29 @@ static void scan_binary(struct binary *binary)
     VECTOR_SORT(&binary->references, compare_references);
 }
 
+// The position of the first reference to `address` or beyond.
+static size_t first_reference_from(const struct binary *binary, uint64_t address)
+{
+    size_t low = 0, high = binary->references.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (binary->references.items[middle].to < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 struct reference_list references_to(struct binary *binary, uint64_t function)
 {
     if (!binary->references_scanned)
         scan_binary(binary);
-    struct reference_list found = {0};
-    VECTOR_EACH (reference, &binary->references)
-        if (reference->to == function && found.count++ == 0)
-            found.items = reference;
-    return found;
+    size_t first = first_reference_from(binary, function);
+    size_t end = first_reference_from(binary, function + 1);
+    if (end <= first)
+        return (struct reference_list){0};
+    return (struct reference_list){&binary->references.items[first], end - first};
 }
 
 struct part_search {
@@ -86,17 +102,6 @@ uint64_t references_part_called_at(struct binary *binary, uint64_t address)
     return search.target;
 }
 
-static bool takes_function(const char *entry)
-{
-    static const char *const prefixes[] = {"GOMP_parallel", "GOMP_teams_reg",
-                                           "GOMP_taskloop", "GOMP_target",
-                                           "__kmpc_fork_",  "__kmpc_omp_task_alloc"};
-    for (size_t at = 0; at < COUNT_OF(prefixes); at++)
-        if (text_starts_with(entry, prefixes[at]))
-            return true;
-    return strcmp(entry, "GOMP_task") == 0;
-}
-
 const char *references_next_launch(struct binary *binary, uint64_t address, struct instruction *ret)
 {
     // Instructions can be told apart only from the start of their function.
@@ -108,7 +113,7 @@ const char *references_next_launch(struct binary *binary, uint64_t address, stru
             continue;
         left--;
         const char *entry = binary_callee(binary, ret);
-        if (entry && takes_function(entry))
+        if (runtime_symbol_has(entry, TRAIT_TAKES_BODY))
             return entry;
     }
     return NULL;

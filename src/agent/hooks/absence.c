@@ -15,7 +15,7 @@ struct definitions {
     const void *hook;
 };
 
-static bool is_other_definition(const struct loaded *module, void *context)
+static bool is_other_definition(const struct loaded_file *module, void *context)
 {
     struct definitions *definitions = context;
     const void *function = loaded_function(module, definitions->name, NULL);
@@ -45,7 +45,7 @@ static void *find_past_hook(void *handle, const char *name)
     return found;
 }
 
-static bool note_dlsym(const struct loaded *module, void *latest)
+static bool note_dlsym(const struct loaded_file *module, void *latest)
 {
     void *function = loaded_function(module, "dlsym", NULL);
     if (function)
@@ -80,12 +80,12 @@ __attribute__((used)) static symbol_finder *choose_dlsym(void *handle, const cha
 ARCH_OBSERVING_STUB("dlsym", "choose_dlsym");
 
 // The loader protects only the whole pages of PT_GNU_RELRO.
-static void clear_slot(const struct loaded *module, void *slot)
+static void clear_slot(const struct loaded_file *module, void *slot)
 {
     uintptr_t page_bytes = getauxval(AT_PAGESZ), page = (uintptr_t)slot / page_bytes * page_bytes;
     bool writable = false, sealed = false;
-    for (unsigned at = 0; at < module->segment_count; at++) {
-        const ElfW(Phdr) *segment = &module->segments[at];
+    for (unsigned at = 0; at < module->header_count; at++) {
+        const ElfW(Phdr) *segment = &module->headers[at];
         uintptr_t start = module->bias + segment->p_vaddr, end = start + segment->p_memsz;
         if (segment->p_type == PT_LOAD && (uintptr_t)slot >= start && (uintptr_t)slot < end)
             writable = segment->p_flags & PF_W;
@@ -112,7 +112,7 @@ static bool clear_if_lone_hook(const struct import *import, void *program)
 // presence, so its references must stay callable.
 __attribute__((constructor)) static void clear_weak_references(void)
 {
-    struct loaded program;
+    struct loaded_file program;
     if (loaded_around((const void *)getauxval(AT_ENTRY), &program))
         loaded_each_import(&program, clear_if_lone_hook, &program);
 }

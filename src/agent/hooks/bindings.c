@@ -28,7 +28,7 @@ bool real_is_missing(any_function *function)
     return function == (any_function *)do_nothing;
 }
 
-static struct binding *add_binding(const struct loaded *module)
+static struct binding *add_binding(const struct loaded_file *module)
 {
     struct binding *binding =
         mmap(NULL, sizeof *binding, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -45,7 +45,7 @@ static struct binding *add_binding(const struct loaded *module)
 
 static struct binding *refresh_binding(const void *caller, uint32_t generation)
 {
-    struct loaded module;
+    struct loaded_file module;
     if (!loaded_around(caller, &module))
         return NULL;
     struct binding *binding = bindings;
@@ -91,7 +91,7 @@ static struct binding *true_caller(struct binding *apparent, const void *caller)
 static struct real resolve(enum entry_point entry, struct binding *binding)
 {
     int saved_errno = errno;
-    struct loaded caller;
+    struct loaded_file caller;
     bool has_caller = binding && loaded_around((const void *)binding->start, &caller);
     struct provision found = provider_find(entry, has_caller ? &caller : NULL);
     errno = saved_errno;

@@ -1,6 +1,7 @@
 #include "agent/hooks/providers.h"
 
 #include "agent/process/text.h"
+#include "protocol/runtime_symbols.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -13,7 +14,7 @@ static const struct versioned_symbol {
     AS_OLD_NAME) PTHREAD_ENTRIES(AS_NAME) MPI_ENTRIES(AS_NAME)};
 
 // A function that every runtime has, that its callers import, and that the agent leaves alone.
-static const char telltale[] = "omp_get_thread_num";
+static const char telltale[] = SYMBOL_OF_OMP_API;
 
 // Modules up to this one in load order came with the program, so every caller sees them.
 static _Atomic unsigned last_global_module;
@@ -22,10 +23,10 @@ struct candidates {
     struct versioned_symbol symbol;
     bool past_agent;
     unsigned count;
-    struct loaded first;
+    struct loaded_file first;
 };
 
-static bool count_candidate(const struct loaded *module, void *context)
+static bool count_candidate(const struct loaded_file *module, void *context)
 {
     struct candidates *candidates = context;
     if (!candidates->past_agent) {
@@ -46,7 +47,7 @@ static struct candidates find_candidates(struct versioned_symbol symbol)
 
 static void note_if_global(const char *name)
 {
-    struct loaded module;
+    struct loaded_file module;
     if (find_candidates((struct versioned_symbol){name, NULL}).count == 0)
         return;
     if (loaded_around(dlsym(RTLD_NEXT, name), &module))
@@ -58,15 +59,16 @@ static void note_if_global(const char *name)
 __attribute__((constructor)) static void note_global_modules(void)
 {
     note_if_global("pthread_mutex_lock");
-    note_if_global("GOMP_barrier");
-    note_if_global("__kmpc_fork_call");
-    note_if_global("MPI_Init");
+    note_if_global(SYMBOL_OF_GOMP_INTERFACE);
+    note_if_global(SYMBOL_OF_KMPC_INTERFACE);
+    note_if_global(SYMBOL_OF_MPI);
 }
 
 // Not with strncmp, which a sanitizer that is still starting cannot serve.
 bool provider_has_name_like(const char *name)
 {
-    static const char *const prefixes[] = {"GOMP_", "omp_", "__kmpc_", "MPI_", "mpi_"};
+#define AS_PREFIX(prefix, family) prefix,
+    static const char *const prefixes[] = {RUNTIME_FAMILY_PREFIXES(AS_PREFIX)};
     for (size_t at = 0; at < COUNT_OF(prefixes); at++)
         if (text_after(name, prefixes[at]))
             return true;
@@ -79,7 +81,7 @@ static bool is_entry_point(const struct import *import, void *context)
     return provider_has_name_like(import->name);
 }
 
-bool provider_is_used_by(const struct loaded *module)
+bool provider_is_used_by(const struct loaded_file *module)
 {
     return loaded_each_import(module, is_entry_point, NULL);
 }
@@ -90,25 +92,25 @@ static bool keep_if_telltale(const struct import *import, void *context)
     return strcmp(import->name, telltale) == 0;
 }
 
-static bool serves(const void *address, struct versioned_symbol symbol, struct loaded *ret)
+static bool serves(const void *address, struct versioned_symbol symbol, struct loaded_file *ret)
 {
     return address && loaded_around(address, ret) && !loaded_holds(ret, symbols) &&
            loaded_function(ret, symbol.name, NULL);
 }
 
 // The runtime that the caller's unhooked calls already go to.
-static bool find_bound_runtime(const struct loaded *caller, struct versioned_symbol symbol,
-                               struct loaded *ret)
+static bool find_bound_runtime(const struct loaded_file *caller, struct versioned_symbol symbol,
+                               struct loaded_file *ret)
 {
     const void *bound;
     return caller && loaded_each_import(caller, keep_if_telltale, &bound) &&
            !loaded_holds(caller, bound) && serves(bound, symbol, ret);
 }
 
-static bool find_among_dependencies(const struct loaded *caller, struct versioned_symbol symbol,
-                                    struct loaded *ret)
+static bool find_among_dependencies(const struct loaded_file *caller,
+                                    struct versioned_symbol symbol, struct loaded_file *ret)
 {
-    void *handle = caller ? dlopen(caller->path, RTLD_NOLOAD | RTLD_LAZY) : NULL;
+    void *handle = caller ? dlopen(caller->name, RTLD_NOLOAD | RTLD_LAZY) : NULL;
     if (!handle)
         return false;
     // The handle stays open only as long as the program's own does.
@@ -119,10 +121,11 @@ static bool find_among_dependencies(const struct loaded *caller, struct versione
 
 // The loader's order: the global scope, then the caller's dependencies. But a runtime that became
 // global after the caller was bound to its own copy does not take that caller over.
-static struct loaded choose(const struct candidates *candidates, const struct loaded *caller)
+static struct loaded_file choose(const struct candidates *candidates,
+                                 const struct loaded_file *caller)
 {
     struct versioned_symbol symbol = candidates->symbol;
-    struct loaded bound, chosen;
+    struct loaded_file bound, chosen;
     if (find_bound_runtime(caller, symbol, &bound) &&
         loaded_function(&candidates->first, telltale, NULL))
         return bound;
@@ -135,7 +138,7 @@ static struct loaded choose(const struct candidates *candidates, const struct lo
     return candidates->first;
 }
 
-struct provision provider_find(enum entry_point entry, const struct loaded *caller)
+struct provision provider_find(enum entry_point entry, const struct loaded_file *caller)
 {
     struct versioned_symbol symbol = symbols[entry];
     struct candidates candidates = find_candidates(symbol);
@@ -143,11 +146,12 @@ struct provision provider_find(enum entry_point entry, const struct loaded *call
         return (struct provision){0};
     bool in_libc = entry >= ENTRY_pthread_mutex_lock && entry <= ENTRY_pthread_cond_clockwait;
     bool global = in_libc || candidates.first.order <= last_global_module;
-    struct loaded module =
+    struct loaded_file module =
         global || candidates.count == 1 ? candidates.first : choose(&candidates, caller);
     return (struct provision){
         .function = (any_function *)loaded_function(&module, symbol.name, symbol.version),
-        .by_ompt = entry < ENTRY_OPENMP_COUNT && loaded_function(&module, "__kmpc_fork_call", NULL),
+        .by_ompt =
+            entry < ENTRY_OPENMP_COUNT && loaded_function(&module, SYMBOL_OF_KMPC_INTERFACE, NULL),
         .for_every_caller = global,
     };
 }

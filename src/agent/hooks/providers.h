@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/hooks/hook.h"
-#include "agent/hooks/loaded.h"
+#include "agent/modules/loaded.h"
 
 struct provision {
     any_function *function; // NULL if no module defines it.
@@ -11,8 +11,8 @@ struct provision {
 };
 
 // `caller` may be NULL.
-struct provision provider_find(enum entry_point entry, const struct loaded *caller);
+struct provision provider_find(enum entry_point entry, const struct loaded_file *caller);
 // A module that imports no entry point can only have reached a hook through a tail call.
-bool provider_is_used_by(const struct loaded *module);
+bool provider_is_used_by(const struct loaded_file *module);
 // Whether the name begins as those of OpenMP and MPI do. It calls nothing outside the agent.
 bool provider_has_name_like(const char *name);

@@ -32,18 +32,6 @@ static struct {
     struct loaded_file files[TABLE_MOST_FILES];
 } table;
 
-static void measure(struct loaded_file *file)
-{
-    file->start = UINTPTR_MAX;
-    file->end = 0;
-    for (const Elf64_Phdr *at = file->headers; at < file->headers + file->header_count; at++) {
-        if (at->p_type != PT_LOAD)
-            continue;
-        file->start = LESSER(file->start, file->bias + at->p_vaddr);
-        file->end = GREATER(file->end, file->bias + at->p_vaddr + at->p_memsz);
-    }
-}
-
 // Where the kernel left holes in a file, the loader reports each segment apart. That can only be
 // the program, which is first in the table, or the loader itself.
 static bool find_through_loader(uintptr_t address, struct loaded_file *file)
@@ -54,13 +42,9 @@ static bool find_through_loader(uintptr_t address, struct loaded_file *file)
     const Elf64_Ehdr *header = found.map_start;
     if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
         return false;
-    *file = (struct loaded_file){
-        .bias = found.link_map->l_addr,
-        .headers = (const Elf64_Phdr *)((const char *)header + header->e_phoff),
-        .header_count = header->e_phnum,
-        .name = found.link_map->l_name,
-    };
-    measure(file);
+    *file = loaded_describe(found.link_map->l_name, found.link_map->l_addr,
+                            (const Elf64_Phdr *)((const char *)header + header->e_phoff),
+                            header->e_phnum);
     return true;
 }
 
@@ -92,17 +76,11 @@ bool finder_is_original(uintptr_t address)
 }
 
 // glibc unloads its character set converters without calling dlclose.
-static int add_to_table(struct dl_phdr_info *info, size_t size, void *unused)
+static bool add_to_table(const struct loaded_file *file, void *unused)
 {
-    (void)size, (void)unused;
-    if (strstr(info->dlpi_name, "/gconv/"))
-        return 0;
-    struct loaded_file *file = &table.files[table.count++];
-    *file = (struct loaded_file){.bias = info->dlpi_addr,
-                                 .headers = info->dlpi_phdr,
-                                 .header_count = info->dlpi_phnum,
-                                 .name = info->dlpi_name};
-    measure(file);
+    (void)unused;
+    if (!strstr(file->name, "/gconv/"))
+        table.files[table.count++] = *file;
     return table.count == TABLE_MOST_FILES;
 }
 
@@ -115,7 +93,7 @@ static int rewrite_table(struct dl_phdr_info *info, size_t size, void *unused)
     table.version++;
     table.loader_changes = info->dlpi_adds + info->dlpi_subs;
     table.count = 0;
-    dl_iterate_phdr(add_to_table, NULL);
+    loaded_each(add_to_table, NULL);
     table.lasting = table.lasting ? LESSER(table.lasting, table.count) : table.count;
     table.version++;
     return 1;

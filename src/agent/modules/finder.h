@@ -2,18 +2,7 @@
 // _dl_find_object, or before glibc 2.35 in a table of the agent's own.
 #pragma once
 
-#include <elf.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-// Its pointers lead into the loader's memory and last while the file is loaded.
-struct loaded_file {
-    uintptr_t start, end, bias;
-    const Elf64_Phdr *headers;
-    size_t header_count;
-    const char *name; // As the loader has it: relative, or empty for the program itself.
-};
+#include "agent/modules/loaded.h"
 
 // Safe in a signal handler. With the table, a file loaded since the last refresh is not found.
 bool finder_find(uintptr_t address, struct loaded_file *file);

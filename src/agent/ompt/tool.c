@@ -1,7 +1,8 @@
 // Offers the agent to a runtime as its OMPT tool.
-#include "agent/hooks/loaded.h"
 #include "agent/marks.h"
+#include "agent/modules/loaded.h"
 #include "agent/ompt/callbacks.h"
+#include "protocol/runtime_symbols.h"
 
 _Atomic bool ompt_is_active;
 struct module_extent ompt_modules[MOST_OMPT_MODULES];
@@ -41,7 +42,7 @@ static const struct callback {
 };
 
 // A runtime that is part of the program's own file cannot be told from the program by address.
-static void remember_library(const struct loaded *module)
+static void remember_library(const struct loaded_file *module)
 {
     for (int at = 0; at < MOST_OMPT_MODULES && module->order > 0; at++) {
         if (ompt_modules[at].size == 0 || ompt_modules[at].start == module->start) {
@@ -52,17 +53,17 @@ static void remember_library(const struct loaded *module)
 }
 
 // The hooks already follow a runtime that has GCC's interface and not LLVM's.
-static bool is_interposed(const struct loaded *runtime)
+static bool is_interposed(const struct loaded_file *runtime)
 {
-    return runtime->order > 0 && loaded_function(runtime, "GOMP_parallel", NULL) &&
-           !loaded_function(runtime, "__kmpc_fork_call", NULL);
+    return runtime->order > 0 && loaded_function(runtime, SYMBOL_OF_GOMP_INTERFACE, NULL) &&
+           !loaded_function(runtime, SYMBOL_OF_KMPC_INTERFACE, NULL);
 }
 
 static int initialize(ompt_lookup *lookup, int initial_device IGNORED, ompt_data *tool IGNORED)
 {
     int (*set_callback)(int, ompt_function *) =
         (int (*)(int, ompt_function *))lookup("ompt_set_callback");
-    struct loaded runtime, own;
+    struct loaded_file runtime, own;
     if (!set_callback || !loaded_around(lookup, &runtime) || is_interposed(&runtime))
         return 0;
     if (loaded_around(callbacks, &own))

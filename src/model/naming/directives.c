@@ -1,6 +1,7 @@
 #include "model/naming/directives.h"
 
 #include "base/text.h"
+#include "protocol/runtime_symbols.h"
 #include "symbols/calls.h"
 
 // A single's barrier follows its GOMP_single_start after no more than a test and a jump.
@@ -127,7 +128,7 @@ static struct frame_row directive_by_atomic_end(struct naming *naming, row_id mo
         struct instruction next;
         const char *callee =
             binary_decode(binary, *address, &next) ? binary_callee(binary, &next) : NULL;
-        if (callee && strstr(callee, "GOMP_atomic_end")) {
+        if (runtime_symbol_has(callee, TRAIT_ENDS_ATOMIC)) {
             frame = frame_at(naming, module, *address);
             frame.line = directive_first_line(naming, frame.file, frame.line);
             break;
@@ -141,7 +142,7 @@ struct frame_row directive_of_call(struct naming *naming, enum site_kind kind, r
 {
     struct binary *binary = binary_of(naming, module);
     const char *callee = binary_callee(binary, call);
-    if (frame.line == 0 || !callee || !strstr(callee, "GOMP_"))
+    if (frame.line == 0 || runtime_family_of(callee) != FAMILY_GOMP)
         return frame;
     if (kind == SITE_ATOMIC)
         return directive_by_atomic_end(naming, module, call, frame);
@@ -154,7 +155,7 @@ struct frame_row directive_of_call(struct naming *naming, enum site_kind kind, r
         return frame;
     if (kind != SITE_BARRIER)
         return directive_by_body(naming, kind, module, call, frame);
-    if (previous_callee && strstr(previous_callee, "GOMP_single_start") &&
+    if (runtime_symbol_has(previous_callee, TRAIT_STARTS_SINGLE) &&
         call->address - previous.address <= SINGLE_TEST_BYTES)
         return directive_by_body(naming, SITE_SINGLE, module, &previous, frame);
     return directive_by_end(naming, frame);

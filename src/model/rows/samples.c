@@ -1,12 +1,10 @@
 // Rows for samples and their stacks, with a worker's stack under the one that opened its region.
 #include "model/rows/build.h"
+#include "protocol/stack_roots.h"
 
 #include <math.h>
 
-enum {
-    MOST_LEVELS = 256,
-    THREAD_START_FRAMES = 4, // The C library has no more than this under a thread's function.
-};
+enum { MOST_LEVELS = 256 };
 
 struct stitcher {
     struct build *build;
@@ -63,7 +61,7 @@ static size_t depth_without_start(const struct profile *profile, const struct lo
     size_t depth = path->depth;
     while (depth > 0 && !in_runtime(profile, path->locations[depth - 1]))
         depth--;
-    if (path->partial || depth == 0 || path->depth - depth > THREAD_START_FRAMES)
+    if (path->partial || depth == 0 || !frame_may_be_thread_function(path->depth - depth))
         return path->depth;
     while (depth > 0 && in_runtime(profile, path->locations[depth - 1]))
         depth--;

@@ -8,27 +8,35 @@ struct kernel_figures {
     double cpu_s, preempted_s;
 };
 
-// A thread that dies with its process cannot be asked again, so it is taken to have gone on as it
-// did in its last scheduler interval.
-static struct kernel_figures figures_at_end(const struct model_thread *thread)
+// That of its last scheduler interval, or else of its whole life.
+static struct usage_trend trend_of(const struct build *build, const struct model_thread *thread)
 {
     const struct thread_usage *usage = &thread->usage;
     struct sched_interval_record recent = {thread->began, usage->time, usage->cpu_ns,
                                            usage->queued_ns};
     if (thread->timeline.sched_intervals.count > 0)
         recent = thread->timeline.sched_intervals.items[thread->timeline.sched_intervals.count - 1];
-    uint64_t length = ticks_between(recent.from, recent.to);
-    double more = length ? (double)ticks_between(usage->time, thread->ended) / (double)length : 0;
-    return (struct kernel_figures){
-        .cpu_s = ((double)usage->cpu_ns + more * (double)recent.cpu_ns) * 1e-9,
-        .preempted_s = ((double)usage->queued_ns + more * (double)recent.queued_ns) * 1e-9,
-    };
+    double length_ns = build_seconds(build, ticks_between(recent.from, recent.to)) * 1e9;
+    if (!(length_ns > 0))
+        return (struct usage_trend){0};
+    return (struct usage_trend){(double)recent.cpu_ns / length_ns,
+                                (double)recent.queued_ns / length_ns};
+}
+
+// The last reading is from before the thread's end if the recorder was itself cut short.
+static struct kernel_figures figures_at_end(const struct build *build,
+                                            const struct model_thread *thread)
+{
+    struct thread_usage usage = thread->usage;
+    thread_usage_extrapolate(&usage, trend_of(build, thread), thread->ended,
+                             build_seconds(build, ticks_between(usage.time, thread->ended)) * 1e9);
+    return (struct kernel_figures){(double)usage.cpu_ns * 1e-9, (double)usage.queued_ns * 1e-9};
 }
 
 static struct kernel_figures figures_of(struct build *build, const struct model_thread *thread)
 {
     if (thread->usage.time)
-        return figures_at_end(thread);
+        return figures_at_end(build, thread);
     if ((double)(thread->ended - thread->began) >
         NEGLIGIBLE_SHARE * (double)(build->end - build->origin))
         model_warn(build->model, thread->process, "no_kernel_figures",

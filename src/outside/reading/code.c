@@ -1,10 +1,12 @@
 #include "outside/reading/code.h"
 
-#include "base/text.h"
+#include "protocol/runtime_symbols.h"
 #include "symbols/calls.h"
 #include "symbols/isa/machine.h"
 #include "symbols/references.h"
 #include "symbols/spelling.h"
+
+#include <string.h>
 
 void code_reader_deinit(struct code_reader *reader)
 {
@@ -63,7 +65,7 @@ static struct frame_facts examine_frame(struct code_reader *reader, code_ref fra
         role != FUNCTION_OF_PROGRAM && (role != FUNCTION_ORDINARY || binary->role == ROLE_RUNTIME);
     const char *runtime = binary_runtime(binary);
     facts.is_openmp = facts.in_runtime && runtime;
-    facts.in_libgomp = facts.is_openmp && strcmp(runtime, "libgomp") == 0;
+    facts.in_libgomp = facts.is_openmp && strcmp(runtime, RUNTIME_GCC) == 0;
     return facts;
 }
 
@@ -150,7 +152,7 @@ static void examine_fork(struct binary *binary, uint32_t module, uint64_t fork,
     facts->body_is_certain = body != 0;
     struct instruction previous;
     const char *name = calls_previous(binary, fork, &previous);
-    facts->limits_team = name && text_starts_with(name, "__kmpc_push_num_threads");
+    facts->limits_team = runtime_symbol_has(name, TRAIT_SETS_TEAM_SIZE);
 }
 
 static struct call_facts examine_call(struct code_reader *reader, code_ref frame)

@@ -1,7 +1,8 @@
 #include "outside/reading/reading.h"
 
-// The C library's frames under a thread's function.
-enum { THREAD_START_FRAMES = 2, NO_CALLBACK = -1 };
+#include "protocol/stack_roots.h"
+
+enum { NO_CALLBACK = -1 };
 
 // A stay in the runtime: from the frame that entered it, through the library functions that it
 // uses, to the innermost frame or to where it calls the program back.
@@ -172,7 +173,7 @@ static bool starts_worker(const struct stack_reader *reader, const struct runtim
 {
     const struct stack_view *stack = &reader->stack;
     return stack->complete && !stack->of_first_thread &&
-           (int)stack->count - 1 - visit->outer <= THREAD_START_FRAMES &&
+           frame_is_thread_function(stack->count - 1 - (size_t)visit->outer) &&
            !is_foreign(frame_at(reader, visit->outer).meaning);
 }
 

@@ -54,17 +54,15 @@ void usage_read_details(struct watched_thread *thread)
     thread->usage.migrations = details->migrations;
 }
 
-// A thread that was killed is taken to have gone on as it was last seen.
+// A thread that was last seen blocked is taken to have stayed so.
 static void extrapolate(struct watched_process *process, struct watched_thread *thread,
                         uint64_t end)
 {
-    struct thread_usage *usage = &thread->usage;
-    uint64_t rest =
-        thread->times.blocked ? 0 : run_clock_ns(process->context->clock, usage->time, end);
-    uint64_t cpu = (uint64_t)((double)rest * thread->cpu_share);
-    usage->time = end;
-    usage->cpu_ns += cpu;
-    usage->queued_ns += growth(cpu, rest);
+    struct usage_trend trend = {0};
+    if (!thread->times.blocked)
+        trend = (struct usage_trend){thread->cpu_share, 1 - thread->cpu_share};
+    uint64_t rest_ns = run_clock_ns(process->context->clock, thread->usage.time, end);
+    thread_usage_extrapolate(&thread->usage, trend, end, (double)rest_ns);
 }
 
 // Of a thread that was killed before any reading, only its samples tell how much it ran.

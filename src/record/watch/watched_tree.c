@@ -23,9 +23,7 @@ static const struct arena_process *header_of(const struct slot_owner *owner)
 
 static struct last_process *last_process_of(struct watched_tree *tree, int32_t pid)
 {
-    bool added = false;
-    int32_t number = index_add(&tree->pids, &pid, sizeof pid, &added);
-    return added ? VECTOR_ADD(&tree->last_processes) : &tree->last_processes.items[number];
+    return KEYED_AT(&tree->last_processes, (uint32_t)pid);
 }
 
 static void finish(struct watched_tree *tree, struct slot_owner *owner, enum process_fate fate,
@@ -157,6 +155,5 @@ void watched_tree_finish(struct watched_tree *tree, uint64_t end)
                     "profile; " KEEP_IN_FOREGROUND);
     refusals_warn(tree->context->stream, tree->memory, tree->unmapped);
     vector_deinit(&tree->owners);
-    vector_deinit(&tree->last_processes);
-    index_deinit(&tree->pids);
+    KEYED_DEINIT(&tree->last_processes);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/index.h"
+#include "base/keyed.h"
 #include "record/watch/shared_memory.h"
 #include "record/watch/watched.h"
 
@@ -26,9 +27,8 @@ struct watched_tree {
     pid_t first_pid;
     VECTOR(struct slot_owner) owners; // One for each slot in use.
     bool known[SESSION_MOST_SLOTS];
-    struct index pids;
-    VECTOR(struct last_process) last_processes; // For each pid.
-    uint32_t unmapped;                          // Processes whose slot could not be read.
+    KEYED(struct last_process) last_processes; // By pid.
+    uint32_t unmapped;                         // Processes whose slot could not be read.
 };
 
 typedef VECTOR(struct pollfd) poll_list;

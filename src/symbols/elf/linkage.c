@@ -1,16 +1,9 @@
 #include "symbols/elf/linkage.h"
 
 #include "base/text.h"
+#include "protocol/runtime_symbols.h"
 
 #include <string.h>
-
-static bool has_any_prefix(const char *text, const char *const *prefixes)
-{
-    for (; *prefixes; prefixes++)
-        if (text_starts_with(text, *prefixes))
-            return true;
-    return false;
-}
 
 // Python wheels rename libgomp.so.1 to libgomp-a34b3233.so.1.
 static bool is_any_library(const char *name, const char *const *stems)
@@ -21,15 +14,45 @@ static bool is_any_library(const char *name, const char *const *stems)
     return false;
 }
 
-bool library_is_system(const char *name)
+static bool defines_version(const struct elf_file *file, const char *prefix)
 {
-    static const char *const stems[] = {
-        "libc",       "libm",      "libmvec",     "libpthread",  "libdl",
-        "librt",      "libutil",   "libresolv",   "ld-linux",    "ld-musl",
-        "linux-vdso", "[vdso]",    "libgcc_s",    "libatomic",   "libstdc++",
-        "libc++",     "libc++abi", "libunwind",   "libifcore",   "libimf",
-        "libsvml",    "libintlc",  "libgfortran", "libquadmath", NULL};
-    return is_any_library(name, stems);
+    GElf_Shdr header;
+    Elf_Data *versions = elf_getdata(elf_file_section(file, ".gnu.version_d", &header), NULL);
+    GElf_Verdef version;
+    GElf_Verdaux label;
+    for (size_t at = 0; versions && at < versions->d_size; at += version.vd_next) {
+        if (!gelf_getverdef(versions, (int)at, &version) ||
+            !gelf_getverdaux(versions, (int)(at + version.vd_aux), &label))
+            break;
+        const char *name = elf_strptr(file->elf, header.sh_link, label.vda_name);
+        if (name && text_starts_with(name, prefix))
+            return true;
+        if (version.vd_next == 0)
+            break;
+    }
+    return false;
+}
+
+// Whether the name ends as libm.so.6 and libm-2.28.so do, and libutil.so and librt-x.so do not.
+static bool has_version_after_stem(const char *name)
+{
+    const char *rest = name + strcspn(name, ".-");
+    return text_starts_with(rest, ".so.") || text_starts_with(rest, "-2.");
+}
+
+bool library_is_system(const char *name, const struct elf_file *file)
+{
+    // People give these names to libraries of their own. glibc's have its symbol versions.
+    static const char *const of_glibc[] = {"libc",  "libm",    "libmvec",   "libpthread", "libdl",
+                                           "librt", "libutil", "libresolv", NULL};
+    static const char *const others[] = {
+        "ld-linux",  "ld-musl",   "libc.musl", "linux-vdso",  "[vdso]",      "libgcc_s",
+        "libatomic", "libstdc++", "libc++",    "libc++abi",   "libunwind",   "libifcore",
+        "libimf",    "libsvml",   "libintlc",  "libgfortran", "libquadmath", NULL};
+    if (is_any_library(name, others))
+        return true;
+    return is_any_library(name, of_glibc) &&
+           (file ? defines_version(file, "GLIBC_") : has_version_after_stem(name));
 }
 
 bool library_is_agent(const char *name)
@@ -39,23 +62,14 @@ bool library_is_agent(const char *name)
 
 bool library_is_runtime(const char *name)
 {
-    return is_any_library(name, (const char *const[]){"libgomp", "libomp", "libiomp5", NULL});
+    static const char *const stems[] = {RUNTIME_GCC, RUNTIME_LLVM, RUNTIME_INTEL, NULL};
+    return is_any_library(name, stems);
 }
 
 bool library_must_load_first(const char *name)
 {
     static const char *const stems[] = {"libasan", "libhwasan", "libclang_rt.asan", NULL};
     return is_any_library(name, stems);
-}
-
-// A program may well have an `omp_solve` of its own, so `omp_` alone is not enough.
-bool symbol_is_of_runtime(const char *symbol)
-{
-    static const char *const prefixes[] = {"GOMP_",     "gomp_",     "GOACC_",       "goacc_",
-                                           "__kmp",     "___kmp",    "kmp_",         "kmpc_",
-                                           "__ompt_",   "omp_get_",  "omp_set_",     "omp_unset_",
-                                           "omp_test_", "omp_init_", "omp_destroy_", NULL};
-    return has_any_prefix(symbol, prefixes);
 }
 
 static void read_dynamic_section(struct linkage *linkage, const struct elf_file *file)
@@ -107,17 +121,19 @@ static const char *runtime_defined_in(const struct elf_file *file, const char *s
         if (at.symbol.st_shndx == SHN_UNDEF)
             continue;
         // LLVM's runtime has GCC's entry points too.
-        if (strcmp(at.name, "__kmpc_fork_call") == 0)
-            return "libomp";
-        if (text_starts_with(at.name, "GOMP_parallel"))
-            runtime = "libgomp";
+        if (strcmp(at.name, SYMBOL_OF_KMPC_INTERFACE) == 0)
+            return RUNTIME_LLVM;
+        // A static program has only the parts of libgomp that it uses, but it does open regions.
+        // A linked-in agent's wrappers do not count.
+        if (!runtime && symbol_is_of_runtime(at.name) &&
+            runtime_symbol_has(at.name, TRAIT_PARALLEL))
+            runtime = RUNTIME_GCC;
     }
     return runtime;
 }
 
 void linkage_init(struct linkage *linkage, const struct elf_file *file)
 {
-    static const char *const entry_prefixes[] = {"GOMP_", "__kmpc_", "omp_", NULL};
     *linkage = (struct linkage){0};
     linkage->has_loader = elf_file_next_segment(file, PT_INTERP, &(size_t){0}, &(GElf_Phdr){0});
     read_dynamic_section(linkage, file);
@@ -125,7 +141,8 @@ void linkage_init(struct linkage *linkage, const struct elf_file *file)
     size_t exports = 0, runtime_exports = 0;
     for (struct symbol_reader at = read_symbols(file, ".dynsym"); next_symbol(&at);) {
         if (at.symbol.st_shndx == SHN_UNDEF) {
-            if (has_any_prefix(at.name, entry_prefixes))
+            enum runtime_family family = runtime_family_of(at.name);
+            if (family != FAMILY_NONE && family != FAMILY_MPI)
                 VECTOR_PUSH(&linkage->openmp_imports, at.name);
         } else if (GELF_ST_TYPE(at.symbol.st_info) == STT_FUNC) {
             exports++;
@@ -151,5 +168,5 @@ const char *linkage_find_runtime(const struct linkage *linkage, const struct elf
     if (!runtime)
         runtime = runtime_defined_in(file, ".symtab");
     // Only the name tells Intel's build of LLVM's runtime.
-    return runtime && text_starts_with(soname, "libiomp5") ? "libiomp5" : runtime;
+    return runtime && text_starts_with(soname, RUNTIME_INTEL) ? RUNTIME_INTEL : runtime;
 }

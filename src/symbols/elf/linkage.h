@@ -19,9 +19,8 @@ void linkage_deinit(struct linkage *linkage);
 // "libgomp", "libomp" or "libiomp5" if the file is that runtime or contains it; else NULL.
 const char *linkage_find_runtime(const struct linkage *linkage, const struct elf_file *file);
 
-bool symbol_is_of_runtime(const char *symbol);
-// These take a soname or a file name.
-bool library_is_system(const char *name);
+// These take a soname or a file name. `file` is NULL if the library could not be opened.
+bool library_is_system(const char *name, const struct elf_file *file);
 bool library_is_agent(const char *name);
 bool library_is_runtime(const char *name);
 bool library_must_load_first(const char *name);

@@ -1,7 +1,9 @@
 // Which code counts as one function, and what it is called.
+#include "base/text.h"
 #include "support/unit.h"
 #include "symbols/compiled.h"
 #include "symbols/program.h"
+#include "symbols/references.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -163,6 +165,60 @@ UNIT_TEST(a_runtime_is_known_by_what_it_defines)
     assert_string_equal(binary_runtime(disguised), "libomp");
 }
 
+static enum binary_role role_at(const char *path)
+{
+    SCOPED(binary_release)
+    struct binary *binary = binary_create(&(struct elf_request){.path = path, .descriptor = -1});
+    return binary->role;
+}
+
+UNIT_TEST(a_library_is_not_the_systems_by_its_name_alone)
+{
+    static const char *const own[] = {"libutil.so", "libutil.so.1", "librt-x.so", "libm.so.2"};
+    write_file("own.c", "int helper(int n) { return n + 1; }\n");
+    for (size_t at = 0; at < COUNT_OF(own); at++) {
+        shell("gcc -g -shared -fPIC -Wl,-soname,%s own.c -o own.so", own[at]);
+        SCOPED(binary_release) struct binary *library = open_binary("own.so");
+        assert_int_equal(library->role, ROLE_USER);
+        assert_int_equal(function_of(library, "helper")->declared.line, 1);
+    }
+    static const char *const of_glibc[] = {"libc.so.6", "libm.so.6", "libutil.so.1"};
+    for (size_t at = 0; at < COUNT_OF(of_glibc); at++) {
+        shell("cp \"$(gcc -print-file-name=%s)\" system.so", of_glibc[at]);
+        assert_int_equal(role_at("system.so"), ROLE_SYSTEM);
+    }
+    assert_int_equal(role_at("gone/libc.so.6"), ROLE_SYSTEM);
+    assert_int_equal(role_at("gone/libm-2.28.so"), ROLE_SYSTEM);
+    assert_int_equal(role_at("gone/libutil.so"), ROLE_USER);
+}
+
+UNIT_TEST(each_function_has_its_own_references_and_no_others)
+{
+    enum { FUNCTIONS = 12 };
+    SCOPED(pool_deinit) struct pool pool = {0};
+    const char *source = "void take(void (*)(void));\n";
+    // Function N has its address taken N % 3 times.
+    for (int at = 0; at < FUNCTIONS; at++) {
+        source = pool_format(&pool, "%sstatic void taken%d(void) {}\n", source, at);
+        for (int taker = 0; taker < at % 3; taker++)
+            source = pool_format(&pool, "%svoid taker%d_%d(void) { take(taken%d); }\n", source, at,
+                                 taker, at);
+    }
+    write_file("many.c", source);
+    shell("gcc -O0 -shared -fPIC many.c -o many.so");
+    SCOPED(binary_release) struct binary *binary = open_binary("many.so");
+    for (int at = 0; at < FUNCTIONS; at++) {
+        uint64_t function = extent_of(binary, pool_format(&pool, "taken%d", at)).start;
+        struct reference_list found = references_to(binary, function);
+        assert_int_equal(found.count, at % 3);
+        for (size_t item = 0; item < found.count; item++)
+            assert_true(text_starts_with(binary_extent(binary, found.items[item].from).symbol,
+                                         pool_format(&pool, "taker%d_", at)));
+    }
+    assert_int_equal(references_to(binary, 0).count, 0);
+    assert_int_equal(references_to(binary, UINT64_MAX).count, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -172,6 +228,8 @@ int main(void)
         cmocka_unit_test(cxx_names_are_qualified_and_regions_belong_to_their_instance),
         cmocka_unit_test(a_program_tells_how_it_was_built),
         cmocka_unit_test(a_runtime_is_known_by_what_it_defines),
+        cmocka_unit_test(a_library_is_not_the_systems_by_its_name_alone),
+        cmocka_unit_test(each_function_has_its_own_references_and_no_others),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }

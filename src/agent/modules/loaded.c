@@ -1,4 +1,4 @@
-#include "agent/hooks/loaded.h"
+#include "agent/modules/loaded.h"
 
 #include "base/macros.h"
 
@@ -7,45 +7,52 @@
 enum { VERSION_HIDDEN = 0x8000 };
 
 struct module_walk {
-    bool (*visit)(const struct loaded *module, void *context);
+    bool (*visit)(const struct loaded_file *module, void *context);
     void *context;
     unsigned order;
 };
+
+struct loaded_file loaded_describe(const char *name, uintptr_t bias, const ElfW(Phdr) * headers,
+                                   unsigned header_count)
+{
+    struct loaded_file file = {.start = UINTPTR_MAX,
+                               .bias = bias,
+                               .name = name,
+                               .headers = headers,
+                               .header_count = header_count};
+    for (const ElfW(Phdr) *segment = headers; segment < headers + header_count; segment++) {
+        uintptr_t start = bias + segment->p_vaddr;
+        if (segment->p_type == PT_DYNAMIC)
+            file.dynamic = (const ElfW(Dyn) *)start;
+        if (segment->p_type == PT_LOAD) {
+            file.start = LESSER(file.start, start);
+            file.end = GREATER(file.end, start + segment->p_memsz);
+        }
+    }
+    return file;
+}
 
 static int describe_and_visit(struct dl_phdr_info *info, size_t size, void *context)
 {
     (void)size;
     struct module_walk *walk = context;
-    struct loaded module = {.start = UINTPTR_MAX,
-                            .bias = info->dlpi_addr,
-                            .path = info->dlpi_name,
-                            .segments = info->dlpi_phdr,
-                            .segment_count = info->dlpi_phnum,
-                            .order = walk->order++};
-    for (int at = 0; at < info->dlpi_phnum; at++) {
-        const ElfW(Phdr) *segment = &info->dlpi_phdr[at];
-        uintptr_t start = module.bias + segment->p_vaddr;
-        if (segment->p_type == PT_DYNAMIC)
-            module.dynamic = (const ElfW(Dyn) *)start;
-        if (segment->p_type == PT_LOAD) {
-            module.start = LESSER(module.start, start);
-            module.end = GREATER(module.end, start + segment->p_memsz);
-        }
-    }
-    return walk->visit(&module, walk->context);
+    struct loaded_file file =
+        loaded_describe(info->dlpi_name, info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum);
+    file.order = walk->order++;
+    return walk->visit(&file, walk->context);
 }
 
-bool loaded_each(bool (*visit)(const struct loaded *module, void *context), void *context)
+bool loaded_each(bool (*visit)(const struct loaded_file *module, void *context), void *context)
 {
     return dl_iterate_phdr(describe_and_visit, &(struct module_walk){visit, context, 0});
 }
 
 struct module_search {
     const void *address;
-    struct loaded *found;
+    struct loaded_file *found;
 };
 
-static bool keep_if_around(const struct loaded *module, void *context)
+static bool keep_if_around(const struct loaded_file *module, void *context)
 {
     struct module_search *search = context;
     if (!loaded_holds(module, search->address))
@@ -54,12 +61,12 @@ static bool keep_if_around(const struct loaded *module, void *context)
     return true;
 }
 
-bool loaded_around(const void *address, struct loaded *ret)
+bool loaded_around(const void *address, struct loaded_file *ret)
 {
     return loaded_each(keep_if_around, &(struct module_search){address, ret});
 }
 
-static uintptr_t dynamic_value(const struct loaded *module, ElfW(Sxword) tag)
+static uintptr_t dynamic_value(const struct loaded_file *module, ElfW(Sxword) tag)
 {
     for (const ElfW(Dyn) *entry = module->dynamic; entry && entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == tag)
@@ -68,7 +75,7 @@ static uintptr_t dynamic_value(const struct loaded *module, ElfW(Sxword) tag)
 }
 
 // The loader adds the bias to some of these entries and not to others.
-static const void *dynamic_table(const struct loaded *module, ElfW(Sxword) tag)
+static const void *dynamic_table(const struct loaded_file *module, ElfW(Sxword) tag)
 {
     uintptr_t value = dynamic_value(module, tag);
     if (value == 0)
@@ -76,7 +83,7 @@ static const void *dynamic_table(const struct loaded *module, ElfW(Sxword) tag)
     return (const void *)(loaded_holds(module, (void *)value) ? value : value + module->bias);
 }
 
-static const char *version_name(const struct loaded *module, unsigned index)
+static const char *version_name(const struct loaded_file *module, unsigned index)
 {
     const char *strings = dynamic_table(module, DT_STRTAB);
     for (const char *at = dynamic_table(module, DT_VERDEF); at;) {
@@ -89,14 +96,14 @@ static const char *version_name(const struct loaded *module, unsigned index)
 }
 
 struct lookup {
-    const struct loaded *module;
+    const struct loaded_file *module;
     const char *name, *version;
     void *exact, *by_default;
 };
 
 static void consider(struct lookup *lookup, uint32_t index)
 {
-    const struct loaded *module = lookup->module;
+    const struct loaded_file *module = lookup->module;
     const ElfW(Sym) *symbol = (const ElfW(Sym) *)dynamic_table(module, DT_SYMTAB) + index;
     const char *strings = dynamic_table(module, DT_STRTAB);
     if (symbol->st_shndx == SHN_UNDEF || strcmp(strings + symbol->st_name, lookup->name) != 0)
@@ -128,7 +135,7 @@ static void search_gnu_table(struct lookup *lookup, const uint32_t *table)
     }
 }
 
-void *loaded_function(const struct loaded *module, const char *name, const char *version)
+void *loaded_function(const struct loaded_file *module, const char *name, const char *version)
 {
     struct lookup lookup = {.module = module, .name = name, .version = version};
     const uint32_t *gnu_table = dynamic_table(module, DT_GNU_HASH);
@@ -141,7 +148,7 @@ void *loaded_function(const struct loaded *module, const char *name, const char 
     return lookup.exact ? lookup.exact : lookup.by_default;
 }
 
-bool loaded_each_import(const struct loaded *module,
+bool loaded_each_import(const struct loaded_file *module,
                         bool (*visit)(const struct import *import, void *context), void *context)
 {
     static const ElfW(Sxword) tags[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};

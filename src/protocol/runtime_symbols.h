@@ -1,0 +1,66 @@
+// What the names of the OpenMP runtimes' and MPI's functions mean. Code that has a symbol's name
+// and wants to know what the function does asks here, and matches no such name by itself.
+//
+// A name's prefix gives its family, which is cheap to ask for every symbol of a file. A table of
+// patterns then gives the state of a thread inside the function, and the function's traits.
+// entry_points.h lists the narrower set that the agent hooks. The agent may use only the macros of
+// this header, since the functions call into libc.
+#pragma once
+
+#include "protocol/sites.h"
+#include "protocol/states.h"
+
+#include <stdbool.h>
+
+enum runtime_family {
+    FAMILY_NONE,
+    FAMILY_GOMP,    // What GCC's code calls. LLVM's runtime has these too.
+    FAMILY_KMPC,    // What the code of Clang, flang and Intel's compilers calls.
+    FAMILY_OMP_API, // What the programmer calls. A program may have such names of its own.
+    FAMILY_MPI,
+};
+
+#define RUNTIME_FAMILY_PREFIXES(X) \
+    X("GOMP_", GOMP) X("__kmpc_", KMPC) X("omp_", OMP_API) X("MPI_", MPI) X("mpi_", MPI)
+
+// A library that defines one of these functions offers that interface.
+#define SYMBOL_OF_GOMP_INTERFACE "GOMP_barrier"
+#define SYMBOL_OF_KMPC_INTERFACE "__kmpc_fork_call"
+#define SYMBOL_OF_OMP_API "omp_get_thread_num"
+#define SYMBOL_OF_MPI "MPI_Init"
+
+// The runtimes, as profiles name them and as the names of their files begin.
+#define RUNTIME_GCC "libgomp"
+#define RUNTIME_LLVM "libomp"
+#define RUNTIME_INTEL "libiomp5"
+
+enum runtime_trait {
+    TRAIT_PARALLEL = 1 << 0,       // It begins or ends a parallel region.
+    TRAIT_TASKS = 1 << 1,          // It creates tasks or waits for them.
+    TRAIT_TAKES_BODY = 1 << 2,     // One of its arguments is a construct's outlined function.
+    TRAIT_CALLS_BODY = 1 << 3,     // All that it does is call a region's outlined function.
+    TRAIT_SETS_TEAM_SIZE = 1 << 4, // It passes the next region's `num_threads` clause.
+    TRAIT_STARTS_SINGLE = 1 << 5,  // It tells one thread of the team to run a `single`.
+    TRAIT_ENDS_ATOMIC = 1 << 6,
+    // It never waits for other threads, or it runs the program's code on the calling thread.
+    TRAIT_NEEDS_NO_HOOK = 1 << 7,
+};
+
+struct runtime_symbol {
+    bool has_state;
+    enum thread_state state; // Of a thread that is inside the function.
+    enum site_kind site;     // The construct that a call of it is; SITE_SERIAL for none.
+    unsigned traits;
+};
+
+// These three take a linked-in agent's `__wrap_NAME` for NAME, and accept NULL.
+enum runtime_family runtime_family_of(const char *name);
+struct runtime_symbol runtime_symbol_of(const char *name); // Zeroed for an unknown name.
+bool runtime_symbol_has(const char *name, enum runtime_trait trait);
+
+// Whether the name is an OpenMP runtime's own, of an entry point or of a function within it.
+bool symbol_is_of_runtime(const char *name);
+
+// False for an entry point whose time the ledger would take for work: one of GCC's that is not
+// hooked and may wait. LLVM's are all known, since OMPT reports what they do.
+bool entry_point_is_known(const char *name);
