@@ -2,19 +2,20 @@
 
 #include "base/units.h"
 #include "protocol/runtime_symbols.h"
+#include "protocol/warnings.h"
 
 #include <string.h>
 
 #define WITHOUT_LEDGER "so regions and waits are missing; the samples are unaffected"
 
-static void warn_once(struct profile *profile, row_id process, const char *code, char *message)
+static void warn_once(struct profile *profile, row_id process, enum warning warning, char *message)
 {
     SCOPED(free_pointer) char *owned = message;
-    VECTOR_EACH (warning, &profile->warnings)
-        if (strcmp(warning->message, owned) == 0)
+    VECTOR_EACH (known, &profile->warnings)
+        if (strcmp(known->message, owned) == 0)
             return;
-    VECTOR_PUSH(&profile->warnings,
-                (struct warning_row){0, process, code, pool_string(&profile->pool, owned)});
+    VECTOR_PUSH(&profile->warnings, (struct warning_row){0, process, warning_list[warning].code,
+                                                         pool_string(&profile->pool, owned)});
 }
 
 // The runtime takes any value but "enabled" for a refusal.
@@ -40,13 +41,13 @@ static void warn_of_missing_ompt(struct profile *profile, row_id process)
 {
     const char *refusal = tool_refusal(profile);
     if (refusal)
-        warn_once(profile, process, "ompt_disabled",
+        warn_once(profile, process, WARNING_OMPT_DISABLED,
                   string_format(
                       "OMP_TOOL=%s turns off the OpenMP runtime's tool interface, " WITHOUT_LEDGER
                       ". Unset it",
                       refusal));
     else if (started_workers(profile, process))
-        warn_once(profile, process, "no_ompt",
+        warn_once(profile, process, WARNING_NO_OMPT,
                   string_copy(
                       "the OpenMP runtime did not offer its tool interface (OMPT), " WITHOUT_LEDGER
                       ". It is too old or built without OMPT, a script set "
@@ -61,7 +62,7 @@ static void check_load(struct profile *profile, struct naming *naming, const str
         return;
     const char *built_in = naming_module_runtime(naming, load->module);
     if (built_in && method == PROCESS_NO_LEDGER)
-        warn_once(profile, load->process, "static_runtime",
+        warn_once(profile, load->process, WARNING_STATIC_RUNTIME,
                   string_format(
                       "%s has %s linked in, where the agent cannot see its calls, " WITHOUT_LEDGER
                       ". Record it directly instead of through a script, or link it with the "
@@ -72,7 +73,7 @@ static void check_load(struct profile *profile, struct naming *naming, const str
         if (strcmp(*name, SYMBOL_OF_KMPC_INTERFACE) == 0)
             warn_of_missing_ompt(profile, load->process);
         if (!entry_point_is_known(*name))
-            warn_once(profile, load->process, "unknown_entry_point",
+            warn_once(profile, load->process, WARNING_UNKNOWN_ENTRY_POINT,
                       string_format("%s imports %s, which this version of ompscope does not know; "
                                     "that construct has no row, and any waiting in it counts as "
                                     "work",
@@ -96,7 +97,7 @@ void coverage_warn_of_unrecorded(struct profile *profile, double user_s)
     double excess_s = missing_s - start_s * (double)profile->processes.count;
     if (excess_s > least_s && excess_s > least_share * user_s)
         warn_once(
-            profile, NO_ID, "unrecorded_time",
+            profile, NO_ID, WARNING_UNRECORDED_TIME,
             string_format(
                 "%s of the run's %s of CPU time are not in the profile: a process was "
                 "setuid or 32-bit, ran as another user, or was started without LD_PRELOAD and "

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#define SHED_WARNING "memory_short"
-
 enum {
     INDEX_ENTRY_BYTES = 48, // An index's cost for each key, beside its copy of the key.
     CHECK_STEP_BYTES = 256 << 10,
@@ -36,7 +34,7 @@ static void shed(struct model *model, enum shed_level level, const char *consequ
                                   "and waits are whole. Raise `ulimit -d` or `ulimit -v`, or lower "
                                   "--rate",
                                   SECONDS_TEXT(elapsed_s), consequence);
-    model_warn(model, NO_ID, SHED_WARNING, message);
+    model_warn(model, NO_ID, WARNING_MEMORY_SHORT, message);
 }
 
 void shedding_update(struct model *model)
@@ -60,7 +58,7 @@ void shedding_update(struct model *model)
 bool model_shed_detail(const struct profile *profile)
 {
     VECTOR_EACH (warning, &profile->warnings)
-        if (strcmp(warning->code, SHED_WARNING) == 0)
+        if (warning_has_code(WARNING_MEMORY_SHORT, warning->code))
             return true;
     return false;
 }

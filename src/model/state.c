@@ -24,7 +24,7 @@ struct model_team *model_team(struct model *model, row_id process, arena_ref ref
     return team;
 }
 
-void model_warn(struct model *model, row_id process, const char *code, const char *message)
+void model_warn_by_code(struct model *model, row_id process, const char *code, const char *message)
 {
     SCOPED(free_pointer) char *key = string_format("%d %s", process, message);
     bool added;
@@ -34,6 +34,11 @@ void model_warn(struct model *model, row_id process, const char *code, const cha
         VECTOR_PUSH(
             &model->profile->warnings,
             (struct warning_row){0, process, pool_string(pool, code), pool_string(pool, message)});
+}
+
+void model_warn(struct model *model, row_id process, enum warning warning, const char *message)
+{
+    model_warn_by_code(model, process, warning_list[warning].code, message);
 }
 
 const char *model_string(struct model *model, const char *text)

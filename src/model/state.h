@@ -8,6 +8,7 @@
 #include "model/gather/samples.h"
 #include "model/model.h"
 #include "model/shedding.h"
+#include "protocol/warnings.h"
 
 struct model_process {
     struct process_record info;
@@ -141,7 +142,9 @@ row_id model_site_counters(struct model *model, row_id thread, arena_ref ref);
 struct model_team *model_team(struct model *model, row_id process, arena_ref ref);
 bool model_cell_is_used(const struct model_site_counters *cell); // It has a count or some time.
 // Says each thing once. `process` may be NO_ID.
-void model_warn(struct model *model, row_id process, const char *code, const char *message);
+void model_warn(struct model *model, row_id process, enum warning warning, const char *message);
+// For a warning that comes as a record, perhaps from the spool of another version.
+void model_warn_by_code(struct model *model, row_id process, const char *code, const char *message);
 
 static inline enum thread_state model_state(unsigned state)
 {

@@ -80,27 +80,27 @@ static void warn_of_limits(const struct sampled_process *process)
 {
     struct stream *stream = process->log->stream;
     if (process->nests)
-        stream_warn(stream, process->number, "nested_regions_sampled",
+        stream_warn(stream, process->number, WARNING_NESTED_REGIONS_SAMPLED,
                     "nested regions were sampled from outside, so they count as work of the region "
                     "around them and their own threads belong to no team");
     if (process->interrupted)
-        stream_warn(stream, process->number, "sampled_by_interruption",
+        stream_warn(stream, process->number, WARNING_SAMPLED_BY_INTERRUPTION,
                     "some threads could not be stopped by a perf event and were interrupted "
                     "instead; like Ctrl-Z, that can shorten a read or write of a pipe or device");
     if (process->tracer.trace->ring.dropped > 0)
-        stream_warn(stream, process->number, "sampled_events_lost",
+        stream_warn(stream, process->number, WARNING_SAMPLED_EVENTS_LOST,
                     "the recorder fell behind, so some samples are missing; use a lower --rate");
     if (process->tracer.trace->end == TRACE_GOES_ON)
-        stream_warn(stream, process->number, "tracer_killed",
+        stream_warn(stream, process->number, WARNING_TRACER_KILLED,
                     "the process that took the samples was killed; the profile ends there");
     if (process->code.program_is_opaque)
         stream_warn(
-            stream, process->number, "stripped_static_program",
+            stream, process->number, WARNING_STRIPPED_STATIC_PROGRAM,
             "%s is static and stripped, so an OpenMP runtime in it cannot be recognised and "
             "its waits count as work; record it unstripped",
             path_file_name(process->tracer.trace->identity.executable));
     if (process->code.map && !map_matched(process))
-        stream_warn(stream, process->number, "runtime_map_unused",
+        stream_warn(stream, process->number, WARNING_RUNTIME_MAP_UNUSED,
                     "no sampled function of %s matched the runtime map; check its patterns against "
                     "`ompscope top`, and that the runtime is neither stripped nor inlined",
                     path_file_name(process->tracer.trace->identity.executable));
@@ -222,7 +222,7 @@ static void add_or_warn(struct sampled *sampled, struct process_plan plan)
 {
     struct error *error = add_process(sampled, plan);
     if (error && is_alive(plan.pid))
-        stream_warn(sampled->log->stream, 0, "not_traced", "%s", error->message);
+        stream_warn(sampled->log->stream, 0, WARNING_NOT_TRACED, "%s", error->message);
     error_destroy(error);
 }
 

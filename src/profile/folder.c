@@ -23,10 +23,10 @@ static struct error *add_member(const struct job *job, const struct job_member *
     return NULL;
 }
 
-static void add_warning(struct profile *whole, const char *code, const char *message)
+static void add_warning(struct profile *whole, enum warning warning, const char *message)
 {
-    VECTOR_PUSH(&whole->warnings,
-                (struct warning_row){0, NO_ID, code, pool_string(&whole->pool, message)});
+    VECTOR_PUSH(&whole->warnings, (struct warning_row){0, NO_ID, warning_list[warning].code,
+                                                       pool_string(&whole->pool, message)});
 }
 
 // The runs are in order of rank.
@@ -46,7 +46,7 @@ static void warn_of_missing_ranks(struct profile *whole)
         next = GREATER(next, rank + 1);
     }
     if (missing > 0)
-        add_warning(whole, JOB_WARNING "missing_ranks",
+        add_warning(whole, WARNING_FOLDER_MISSING_RANKS,
                     pool_format(&pool,
                                 "rank%s %s%s %s missing; the figures are those of the other %zu",
                                 missing == 1 ? "" : "s", list,
@@ -73,9 +73,9 @@ struct error *job_read(const struct job_list *list, const struct job *job, enum 
     struct profile *whole = *ret = merger_finish(&merger);
     VECTOR_EACH (warning, &list->warnings)
         if (warning->folder && warning->folder == job->folder)
-            add_warning(whole, warning->code, warning->message);
+            add_warning(whole, warning->kind, warning->message);
     VECTOR_EACH (failure, &failures)
-        add_warning(whole, JOB_WARNING "unreadable_profile", *failure);
+        add_warning(whole, WARNING_FOLDER_UNREADABLE_PROFILE, *failure);
     if (job->members.items[0].runs == 1)
         warn_of_missing_ranks(whole);
     return NULL;
@@ -94,5 +94,5 @@ struct error *folder_read(const char *path, enum profile_parts parts, folder_pro
 
 bool folder_made_warning(const struct warning_row *warning)
 {
-    return text_starts_with(warning->code, JOB_WARNING);
+    return text_starts_with(warning->code, FOLDER_WARNING_PREFIX);
 }

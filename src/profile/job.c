@@ -21,10 +21,10 @@ void job_list_deinit(struct job_list *list)
     pool_deinit(&list->pool);
 }
 
-static void add_warning(struct job_list *list, const char *folder, const char *code,
+static void add_warning(struct job_list *list, const char *folder, enum warning warning,
                         const char *message)
 {
-    VECTOR_PUSH(&list->warnings, (struct job_warning){folder, code, message});
+    VECTOR_PUSH(&list->warnings, (struct job_warning){folder, warning, message});
 }
 
 static struct error *add_file(struct job_list *list, const char *path, const char *folder)
@@ -72,13 +72,13 @@ static struct error *add_folder(struct job_list *list, const char *folder)
             error =
                 add_file(list, pool_format(&list->pool, "%s%s%s", folder, separator, name), folder);
         if (error)
-            add_warning(list, folder, JOB_WARNING "unreadable_profile",
+            add_warning(list, folder, WARNING_FOLDER_UNREADABLE_PROFILE,
                         pool_string(&list->pool, error->message));
         error_destroy(error);
         free(entries[at]);
     }
     if (spools > 0)
-        add_warning(list, folder, JOB_WARNING "unfinished_rank",
+        add_warning(list, folder, WARNING_FOLDER_UNFINISHED_RANK,
                     pool_format(&list->pool,
                                 "%zu recording%s in %s still under way or cut short; `ompscope "
                                 "recover` makes profiles of the latter",
@@ -117,7 +117,7 @@ static void drop_copies(struct job_list *list)
             files[first] = *file;
         else
             add_warning(
-                list, file->folder, JOB_WARNING "repeated_profile",
+                list, file->folder, WARNING_FOLDER_REPEATED_PROFILE,
                 strcmp(file->path, files[first].path) == 0
                     ? pool_format(&list->pool, "%s is named twice, and counts once", file->path)
                     : pool_format(&list->pool, "%s is the same run as %s, and counts once",
@@ -273,7 +273,7 @@ void job_list_drop_earlier_jobs(struct job_list *list)
             }
         }
         if (others > 0)
-            add_warning(list, folder, JOB_WARNING "other_profiles",
+            add_warning(list, folder, WARNING_FOLDER_OTHER_PROFILES,
                         pool_format(&list->pool,
                                     "left out %zu profile%s in %s that %s of its newest job",
                                     others, PLURAL(others), folder,

@@ -3,9 +3,7 @@
 #pragma once
 
 #include "profile/profile.h"
-
-// The codes of warnings about a job's files start with this.
-#define JOB_WARNING "folder_"
+#include "protocol/warnings.h"
 
 struct job_member {
     const char *path;
@@ -27,7 +25,8 @@ struct job {
 
 struct job_warning {
     const char *folder; // NULL if it is about a file that was named itself.
-    const char *code, *message;
+    enum warning kind;
+    const char *message;
 };
 
 // A zeroed list is empty. Add files and folders, and then call job_list_group once.

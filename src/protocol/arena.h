@@ -5,26 +5,23 @@
 #include "protocol/arena_ledger.h"
 #include "protocol/session.h"
 
-// What an agent could not do. It only counts; the profile explains.
-#define AGENT_TROUBLES(X)                                                                          \
-    X(ARENA_FULL, "the agent's memory ran out, so some threads or constructs are missing")         \
-    X(TOO_DEEP, "constructs nested too deeply to follow; their time is in the construct around")   \
-    X(TOO_MANY_TASKS, "too many task constructs to follow; some bodies count as waiting")          \
-    X(TOO_MANY_MODULES, "too many libraries were loaded; some code has no name")                   \
-    X(NO_TRIGGER, "some threads could get no timer and have no samples")                           \
-    X(SIGNAL_TAKEN, "the program took over the sampling signal; samples are missing")              \
-    X(NO_EVENT, "some threads could not open a requested event")                                   \
-    X(OLD_KERNEL, "this kernel cannot sample system calls without interrupting them, so their "    \
-                  "time is unsampled")                                                             \
-    X(TOO_MANY_MARKS,                                                                              \
-      "the program marked more than 100,000 phases or pauses; the later ones are missing")         \
-    X(OMPT_INCOMPLETE, "the OpenMP runtime refused some OMPT callbacks; some waits count as work") \
-    X(CLONED_CHILD, "a child made by `clone` is not in the profile, unless it went on to `exec`")  \
-    X(UNSEEN_CHILD,                                                                                \
-      "a child was made by a system call that bypassed libc; it has no samples, and "              \
-      "any OpenMP calls and locks of its own are mixed into its parent's figures")
+// What an agent could not do. It only counts; each becomes the warning of the same identifier.
+// Spools store the position in this list: add at the end.
+#define AGENT_TROUBLES(X) \
+    X(ARENA_FULL)         \
+    X(TOO_DEEP)           \
+    X(TOO_MANY_TASKS)     \
+    X(TOO_MANY_MODULES)   \
+    X(NO_TRIGGER)         \
+    X(SIGNAL_TAKEN)       \
+    X(NO_EVENT)           \
+    X(OLD_KERNEL)         \
+    X(TOO_MANY_MARKS)     \
+    X(OMPT_INCOMPLETE)    \
+    X(CLONED_CHILD)       \
+    X(UNSEEN_CHILD)
 
-#define AS_ENUM(id, meaning) TROUBLE_##id,
+#define AS_ENUM(id) TROUBLE_##id,
 enum agent_trouble { AGENT_TROUBLES(AS_ENUM) TROUBLE_COUNT };
 #undef AS_ENUM
 

@@ -146,7 +146,7 @@ static void follow(struct recorder *recorder, struct child *child)
                                  &recorder->options);
     shared_memory_deinit(&recorder->memory);
     if (child->end_signal)
-        stream_warn(&recorder->stream, 0, "program_killed",
+        stream_warn(&recorder->stream, 0, WARNING_PROGRAM_KILLED,
                     "signal %d (%s) ended the program; the profile covers the run up to then",
                     child->end_signal, strsignal(child->end_signal));
     run_log_end(&recorder->log, (struct end_record){end, child->exit_status, !child->end_signal});

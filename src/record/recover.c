@@ -59,7 +59,7 @@ static struct error *replay(const char *spool_path, bool *ret_damaged, struct pr
     struct stream stream = {.model = model_create()};
     struct error *error = spool_replay(file, consume, &stream, ret_damaged);
     if (!error && *ret_damaged)
-        stream_warn(&stream, 0, "spool_damaged",
+        stream_warn(&stream, 0, WARNING_SPOOL_DAMAGED,
                     "the spool is damaged; the profile covers the run up to the damage");
     if (!error)
         error = model_finish(stream.model, ret);

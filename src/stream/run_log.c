@@ -159,7 +159,7 @@ void run_log_describe_machine(struct run_log *log, char *const *environment)
     facts_report_environment(log->stream, environment);
     facts_report_machine(log->stream);
     if (!task_has_schedstat())
-        stream_warn(log->stream, 0, "no_schedstat",
+        stream_warn(log->stream, 0, WARNING_NO_SCHEDSTAT,
                     "this kernel keeps no scheduler statistics, so time spent waiting for a CPU "
                     "counts as blocked");
     cpus_load_topology(&log->cpus);

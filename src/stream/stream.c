@@ -22,12 +22,13 @@ static void emit_named_text(struct stream *stream, struct record *record, const 
     stream_emit(stream, record);
 }
 
-void stream_warn(struct stream *stream, uint32_t process, const char *code, const char *format, ...)
+void stream_warn(struct stream *stream, uint32_t process, enum warning warning, const char *format,
+                 ...)
 {
     struct record record = {.type = RECORD_WARNING, .process = process};
     va_list arguments;
     va_start(arguments, format);
-    emit_named_text(stream, &record, code, format, arguments);
+    emit_named_text(stream, &record, warning_list[warning].code, format, arguments);
     va_end(arguments);
 }
 
@@ -47,7 +48,7 @@ void stream_flush(struct stream *stream)
     if (!failure)
         return;
     stream->spool_failed = true;
-    stream_warn(stream, 0, "spool_failed",
+    stream_warn(stream, 0, WARNING_SPOOL_FAILED,
                 "the spool was stopped (%s), so the rest of the run was kept in memory alone",
                 failure == SPOOL_ROOM_USED ? "it may take only a tenth of the disk's free space"
                                            : strerror(failure));

@@ -7,6 +7,7 @@
 #include "base/macros.h"
 #include "profile/rows_run.h"
 #include "protocol/records.h"
+#include "protocol/warnings.h"
 
 struct stream {
     struct spool_writer *spool; // NULL while a spool is being replayed.
@@ -17,8 +18,8 @@ struct stream {
 
 void stream_emit(struct stream *stream, const struct record *record);
 // For the whole run if `process` is 0.
-void stream_warn(struct stream *stream, uint32_t process, const char *code, const char *format, ...)
-    PRINTF_LIKE(4);
+void stream_warn(struct stream *stream, uint32_t process, enum warning warning, const char *format,
+                 ...) PRINTF_LIKE(4);
 void stream_fact(struct stream *stream, enum fact_kind kind, const char *name, const char *format,
                  ...) PRINTF_LIKE(4);
 // Writes the records so far to the spool, so that they survive the recorder's death.

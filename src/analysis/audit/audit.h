@@ -3,11 +3,7 @@
 
 #include "analysis/audit/placement.h"
 #include "analysis/ledger/timing.h"
-
-enum culprit {
-    CULPRIT_PROFILE, // Some figures are missing or less exact than usual.
-    CULPRIT_MACHINE, // The figures are right, but the program did not have its CPUs to itself.
-};
+#include "protocol/warnings.h"
 
 struct problem {
     const char *code; // A stable word.

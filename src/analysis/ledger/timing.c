@@ -281,7 +281,7 @@ void timing_deinit(struct timing *timing)
 bool job_lacks_ranks(const struct profile *profile)
 {
     VECTOR_EACH (warning, &profile->warnings)
-        if (strcmp(warning->code, JOB_WARNING "missing_ranks") == 0)
+        if (warning_has_code(WARNING_FOLDER_MISSING_RANKS, warning->code))
             return true;
     return false;
 }

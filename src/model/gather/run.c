@@ -101,7 +101,7 @@ void gather_clock(struct model *model, UNUSED row_id process, const struct recor
 
 void gather_warning(struct model *model, row_id process, const struct record *record)
 {
-    model_warn(model, process, record->strings[0], record->strings[1]);
+    model_warn_by_code(model, process, record->strings[0], record->strings[1]);
 }
 
 void gather_process(struct model *model, UNUSED row_id process, const struct record *record)

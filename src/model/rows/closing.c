@@ -109,7 +109,7 @@ static void close_ledger(struct build *build, struct model_thread *thread)
     double error = fabs(thread->unbooked);
     if (error > TOLERATED_SHARE * (double)lifetime && error * build->tick_s > TOLERATED_S)
         model_warn(
-            model, thread->process, "ledger_damaged",
+            model, thread->process, WARNING_LEDGER_DAMAGED,
             "a thread's states did not add up to its lifetime, so its figures are estimates; "
             "it may have run on past the end, or the program overwrote the profiler's memory");
 }

@@ -4,7 +4,6 @@
 #include "protocol/session.h"
 #include "protocol/thread_limit.h"
 
-#include <ctype.h>
 #include <string.h>
 
 static enum process_method method_of(const struct process_record *info)
@@ -37,26 +36,20 @@ static void warn_of_thread_limit(struct model *model, row_id process)
     char *message = string_format("at most %s threads of a process are sampled at once; further "
                                   "ones have a ledger, but no samples",
                                   COUNT_TEXT(MOST_SAMPLED_THREADS));
-    model_warn(model, process, "sampled_thread_limit", message);
+    model_warn(model, process, WARNING_SAMPLED_THREAD_LIMIT, message);
 }
 
 static void warn_of_troubles(struct model *model, row_id process)
 {
-#define AS_ROW(id, meaning) {#id, meaning},
-    static const struct {
-        const char *id, *meaning;
-    } troubles[TROUBLE_COUNT] = {AGENT_TROUBLES(AS_ROW)};
+#define AS_WARNING(id) WARNING_##id,
+    static const enum warning warnings[TROUBLE_COUNT] = {AGENT_TROUBLES(AS_WARNING)};
     for (int trouble = 0; trouble < TROUBLE_COUNT; trouble++) {
         if (!model->processes.items[process].info.troubles[trouble])
             continue;
-        if (trouble == TROUBLE_NO_TRIGGER && reached_thread_limit(model, process)) {
+        if (trouble == TROUBLE_NO_TRIGGER && reached_thread_limit(model, process))
             warn_of_thread_limit(model, process);
-            continue;
-        }
-        SCOPED(free_pointer) char *code = string_copy(troubles[trouble].id);
-        for (char *letter = code; *letter; letter++)
-            *letter = (char)tolower((unsigned char)*letter);
-        model_warn(model, process, code, troubles[trouble].meaning);
+        else
+            model_warn(model, process, warnings[trouble], warning_list[warnings[trouble]].meaning);
     }
 }
 
@@ -141,6 +134,6 @@ void build_module_warnings(struct build *build)
         seen[location->module] = true;
         const char *trouble = naming_module_trouble(build->naming, location->module);
         if (trouble)
-            model_warn(build->model, NO_ID, "module_changed", trouble);
+            model_warn(build->model, NO_ID, WARNING_MODULE_CHANGED, trouble);
     }
 }

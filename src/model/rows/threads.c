@@ -39,7 +39,7 @@ static struct kernel_figures figures_of(struct build *build, const struct model_
         return figures_at_end(build, thread);
     if ((double)(thread->ended - thread->began) >
         NEGLIGIBLE_SHARE * (double)(build->end - build->origin))
-        model_warn(build->model, thread->process, "no_kernel_figures",
+        model_warn(build->model, thread->process, WARNING_NO_KERNEL_FIGURES,
                    "the kernel's clocks could not be read for some threads; their CPU time is "
                    "taken from their samples, and the rest counts as blocked");
     return (struct kernel_figures){.cpu_s = thread->sampled_ns * 1e-9};

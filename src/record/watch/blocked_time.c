@@ -91,7 +91,7 @@ static bool take_stack(struct watched_process *process, struct watched_thread *t
         return false;
     if (outcome == REMOTE_FORBIDDEN && !process->stacks_forbidden) {
         process->stacks_forbidden = true;
-        stream_warn(process->context->stream, process->number, "blocked_stacks_forbidden",
+        stream_warn(process->context->stream, process->number, WARNING_BLOCKED_STACKS_FORBIDDEN,
                     "the kernel does not let ompscope look into the process, so blocked time has "
                     "no stacks; kernel.yama.ptrace_scope should be 0 or 1");
     }

@@ -20,7 +20,7 @@ void refusals_warn(struct stream *stream, const struct shared_memory *memory, ui
         uint32_t count = memory->session->refused_processes[cause];
         count += cause == REFUSED_NO_ADDRESSES ? unmapped : 0;
         if (count > 0)
-            stream_warn(stream, 0, "processes_missing", "%u %s ran unprofiled: %s", count,
+            stream_warn(stream, 0, WARNING_PROCESSES_MISSING, "%u %s ran unprofiled: %s", count,
                         count == 1 ? "process" : "processes", reasons[cause]);
     }
 }

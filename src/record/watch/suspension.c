@@ -29,7 +29,7 @@ static void sleep_while_stopped(struct suspension *suspension, struct pollfd *si
 static void warn_if_missed(struct suspension *suspension)
 {
     if (suspension->child->continued && suspension->woke_late)
-        stream_warn(suspension->log->stream, 0, "suspension_counted",
+        stream_warn(suspension->log->stream, 0, WARNING_SUSPENSION_COUNTED,
                     "ompscope was stopped and continued, and could not tell whether the program "
                     "was too; if so, that time counts as blocked, so record the run again");
     suspension->child->continued = false;

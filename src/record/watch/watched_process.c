@@ -111,7 +111,7 @@ bool watched_process_finish(struct watched_process *process, enum process_fate f
     process->record.ended = time_is_end ? time : LESSER(GREATER(announced, last_sign), time);
     if (fate == PROCESS_OUTLIVES && !exited)
         stream_warn(
-            process->context->stream, process->number, "still_running",
+            process->context->stream, process->number, WARNING_STILL_RUNNING,
             "process %d (%s) was still running when the program ended, and the profile covers "
             "it up to then; " KEEP_IN_FOREGROUND,
             process->record.pid, path_file_name(process->executable));

@@ -150,7 +150,7 @@ void watched_tree_finish(struct watched_tree *tree, uint64_t end)
         shared_memory_unmap(&owner->arena);
     }
     if (!some_outlive && shared_memory_has_users(tree->memory))
-        stream_warn(tree->context->stream, 0, "still_running",
+        stream_warn(tree->context->stream, 0, WARNING_STILL_RUNNING,
                     "a child process was still running when the program ended, and is not in the "
                     "profile; " KEEP_IN_FOREGROUND);
     refusals_warn(tree->context->stream, tree->memory, tree->unmapped);

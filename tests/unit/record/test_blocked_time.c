@@ -27,10 +27,11 @@ void stream_emit(struct stream *stream, const struct record *record)
     tally->blocked_ns[second] += record->sample.weight;
 }
 
-void stream_warn(struct stream *stream, uint32_t process, const char *code, const char *format, ...)
+void stream_warn(struct stream *stream, uint32_t process, enum warning warning, const char *format,
+                 ...)
 {
     (void)stream, (void)format;
-    fail_msg("warning %s about image %u", code, process);
+    fail_msg("warning %s about process %u", warning_list[warning].code, process);
 }
 
 static void read_thread(const struct rhythm *rhythm, uint64_t now, struct watched_thread *thread)
