@@ -19,7 +19,7 @@ find_package(PkgConfig REQUIRED)
 include(cmake/layers.cmake)
 
 foreach(folder base protocol unwind agent symbols profile model host stream outside record
-        analysis report cli)
+        query analysis report cli)
   add_subdirectory(src/${folder})
 endforeach()
 

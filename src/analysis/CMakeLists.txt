@@ -1,1 +1,1 @@
-add_layer(analysis USES base protocol symbols profile PACKAGES hwloc)
+add_layer(analysis USES base protocol symbols profile query PACKAGES hwloc)

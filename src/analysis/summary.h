@@ -7,7 +7,7 @@
 
 // It must not move, since its parts point at each other.
 struct summary {
-    struct ledger ledger;
+    struct query query;
     struct regions regions; // Across ranks.
     struct timing timing;
     struct threads threads;

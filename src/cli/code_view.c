@@ -68,8 +68,8 @@ struct error *code_view_init(struct code_view *code, struct invocation *call,
     // Folding libraries into their callers would hide the very rows that were asked for.
     if (code->grouping == CODE_BY_MODULE && !option_given(call, "frames"))
         view->filter->frames = GREATER(view->filter->frames, FRAMES_SYSTEM);
-    code->tree = call_tree_create(view->profile, view->filter->frames);
-    weights_init(&code->weights, code->tree, view->filter, measure);
+    query_init(&code->query, view->filter);
+    code->weights = query_weights(&code->query, measure);
     return NULL;
 }
 
@@ -102,7 +102,7 @@ struct error *code_view_init_for(struct code_view *code, struct invocation *call
         code_view_deinit(code);
         // The options are the same each time, so only the first round can fail here.
         TRY(code_view_init_ungrouped(code, call, view));
-        struct error *latest = function_choice_init(choice, code->tree, function);
+        struct error *latest = function_choice_init(choice, code->weights, function);
         bool is_nearer = !failure || choice->match > nearest;
         error_destroy(is_nearer ? failure : latest);
         if (is_nearer) {
@@ -117,8 +117,7 @@ struct error *code_view_init_for(struct code_view *code, struct invocation *call
 
 void code_view_deinit(struct code_view *code)
 {
-    weights_deinit(&code->weights);
-    call_tree_destroy(code->tree);
+    query_deinit(&code->query);
     *code = (struct code_view){0};
 }
 

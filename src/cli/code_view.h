@@ -4,13 +4,14 @@
 #include "analysis/code/lookup.h"
 #include "analysis/code/totals.h"
 #include "cli/view.h"
+#include "query/query.h"
 
 extern const struct option_group measure_group; // --clock, --by
 
 // Declare it as `SCOPED(code_view_deinit) struct code_view code = {0};`.
 struct code_view {
-    struct call_tree *tree;
-    struct weights weights;
+    struct query query;
+    const struct weights *weights;
     enum code_grouping grouping;
     bool grouping_given;
 };

@@ -104,14 +104,14 @@ struct error *ledger_view_open(struct view *view, struct invocation *call,
 static void fill_groups(struct view *view, const struct ledger_options *options,
                         enum call_family family)
 {
-    SCOPED(ledger_deinit) struct ledger ledger;
-    ledger_init(&ledger, view->filter);
-    SCOPED(groups_deinit) struct groups groups;
+    SCOPED(query_deinit) struct query query;
+    query_init(&query, view->filter);
+    SCOPED(time_groups_deinit) struct time_groups groups;
     size_t limit = options->limit == SIZE_MAX ? 0 : options->limit;
-    groups_init(&groups, &ledger,
-                (struct group_request){options->order, options->durations, family, limit,
-                                       options->for_reading && limit ? LEAST_GROUP_SHARE : 0});
-    ledger_headline(&view->document, &ledger);
+    time_groups_init(&groups, &query,
+                     (struct group_request){options->order, options->durations, family, limit,
+                                            options->for_reading && limit ? LEAST_GROUP_SHARE : 0});
+    ledger_headline(&view->document, &query);
     report_groups(&view->document, &groups);
 }
 

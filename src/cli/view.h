@@ -1,9 +1,9 @@
 // What the commands that read a profile share: finding it, the filters, and the output format.
 #pragma once
 
-#include "analysis/filter.h"
 #include "cli/options.h"
 #include "profile/job.h"
+#include "query/filter.h"
 #include "report/table/table.h"
 
 // For `struct command`'s groups.

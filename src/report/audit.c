@@ -54,7 +54,7 @@ struct table *report_sampling(struct document *document, const struct summary *s
         table_put_number(table, thread->tally.sampled_s);
         table_put_number(table, thread->cpu_s);
         table_put_number(table, thread_coverage(thread));
-        if (thread_is_missampled(&summary->ledger, thread))
+        if (thread_is_missampled(&summary->query, thread))
             table_flag(table, "The samples and the kernel disagree by over 5%%.");
         table_put_number(table, thread_kernel_share(thread));
         table_put_count(table, thread->row->lost_samples);
@@ -166,7 +166,7 @@ struct table *report_machine(struct document *document, const struct summary *su
     table_add_columns(table, columns, COUNT_OF(columns));
     if (!summary->timing.ranks.count)
         return table;
-    const struct profile *profile = summary->ledger.profile;
+    const struct profile *profile = summary->query.profile;
     row_id run = summary->timing.ranks.items->run;
     put_use(table, &profile->runs.items[run], &summary->audit.placement.runs[run]);
     for (int kind = 0; kind < FACT_KIND_COUNT; kind++) {

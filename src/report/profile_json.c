@@ -51,7 +51,7 @@ static void add_headline(json_t *root, const struct summary *summary)
 {
     set_count(root, "schema", SCHEMA);
     json_object_set_new(root, "complete", json_boolean(summary->timing.complete));
-    set_text(root, "filters", summary->ledger.filter->description);
+    set_text(root, "filters", summary->query.filter->description);
     SCOPED(document_deinit) struct document document = {0};
     json_t *rows = json_from_rows(report_timing(&document, &summary->timing));
     json_t *figures = json_array_get(rows, 0);
@@ -61,21 +61,21 @@ static void add_headline(json_t *root, const struct summary *summary)
     json_object_set(figures, "useful_share", json_object_get(figures, "efficiency"));
     json_object_update(root, figures);
     json_decref(rows);
-    set_rows(root, report_ranks(&document, &summary->ledger, &summary->timing));
+    set_rows(root, report_ranks(&document, &summary->query, &summary->timing));
 }
 
-static void add_processes(json_t *root, const struct ledger *ledger)
+static void add_processes(json_t *root, struct query *query)
 {
     static const char *const methods[PROCESS_METHOD_COUNT] = {[PROCESS_NO_LEDGER] = "none",
                                                               [PROCESS_INTERPOSED] = "interposed",
                                                               [PROCESS_OMPT] = "ompt",
                                                               [PROCESS_SAMPLED] = "sampled"};
-    const struct profile *profile = ledger->profile;
+    const struct profile *profile = query->profile;
     json_t *array = add_array(root, "processes");
     VECTOR_EACH (process, &profile->processes) {
         row_id id = (row_id)(process - profile->processes.items);
         const struct run_row *run = &profile->runs.items[process->run];
-        if (!ledger->filter->processes[id])
+        if (!query->filter->processes[id])
             continue;
         json_t *object = append_object(array);
         set_count(object, "pid", process->pid);
@@ -100,13 +100,13 @@ static void set_own_rows(json_t *object, const struct table *table, const char *
         json_object_del(json_array_get(rows, i), owner_key);
 }
 
-static void add_regions(json_t *root, struct ledger *ledger)
+static void add_regions(json_t *root, struct query *query)
 {
     SCOPED(regions_deinit) struct regions regions;
-    regions_init(&regions, ledger, REGIONS_BY_RANK);
-    regions_add_details(&regions, ledger, (struct duration_limits){0});
+    regions_init(&regions, query, REGIONS_BY_RANK);
+    regions_add_details(&regions, query, (struct duration_limits){0});
     SCOPED(document_deinit) struct document document = {0};
-    json_t *array = set_rows(root, report_regions(&document, ledger, &regions));
+    json_t *array = set_rows(root, report_regions(&document, query, &regions));
     VECTOR_EACH (region, &regions.rows) {
         json_t *object = json_array_get(array, region - regions.rows.items);
         SCOPED(document_deinit) struct document details = {0};
@@ -132,11 +132,11 @@ static void add_threads(json_t *root, struct summary *summary)
     json_t *events = json_object();
     json_object_set_new(root, "events", events);
     SCOPED(event_totals_deinit) struct event_totals by_region;
-    event_totals_by_region(&by_region, &summary->ledger, &summary->regions);
+    event_totals_by_region(&by_region, &summary->query, &summary->regions);
     json_object_set_new(events, "regions",
                         json_from_rows(report_events(&document, &by_region, "region", NULL)));
     SCOPED(event_totals_deinit) struct event_totals by_thread;
-    event_totals_by_thread(&by_thread, &summary->ledger, &summary->threads);
+    event_totals_by_thread(&by_thread, &summary->query, &summary->threads);
     json_object_set_new(events, "threads",
                         json_from_rows(report_events(&document, &by_thread, "thread", NULL)));
 }
@@ -155,10 +155,10 @@ static json_t *append_code(json_t *array, const struct code_total *total, const 
     return object;
 }
 
-static void add_code(json_t *root, const struct filter *filter)
+static void add_code(json_t *root, struct query *query)
 {
     SCOPED(code_overview_deinit) struct code_overview overview;
-    code_overview_init(&overview, filter);
+    code_overview_init(&overview, query);
     json_t *functions = add_array(root, "functions");
     VECTOR_EACH (function, &overview.functions) {
         json_t *object = append_code(functions, &function->cpu, "name");
@@ -174,25 +174,25 @@ static void add_code(json_t *root, const struct filter *filter)
         append_code(lines, line, "function");
 }
 
-static void add_calls(json_t *root, struct ledger *ledger)
+static void add_calls(json_t *root, struct query *query)
 {
     SCOPED(document_deinit) struct document document = {0};
     SCOPED(calls_deinit) struct calls locks;
-    calls_init(&locks, ledger, CALLS_LOCKS);
+    calls_init(&locks, query, CALLS_LOCKS);
     json_t *array = set_rows(root, report_locks(&document, &locks));
     for (size_t i = 0; i < locks.rows.count; i++)
         set_own_rows(json_array_get(array, i),
                      report_lock_holders(&document, &locks.rows.items[i], 1), "lock");
 
     SCOPED(calls_deinit) struct calls tasks;
-    calls_init(&tasks, ledger, CALLS_TASKS);
+    calls_init(&tasks, query, CALLS_TASKS);
     array = set_rows(root, report_tasks(&document, &tasks));
     for (size_t i = 0; i < tasks.rows.count; i++)
         set_own_rows(json_array_get(array, i),
                      report_task_sizes(&document, &tasks.rows.items[i], 1, false), "task");
 
     SCOPED(calls_deinit) struct calls mpi;
-    calls_init(&mpi, ledger, CALLS_MPI);
+    calls_init(&mpi, query, CALLS_MPI);
     set_rows(root, report_mpi_calls(&document, &mpi));
 }
 
@@ -239,11 +239,11 @@ json_t *json_from_profile(struct summary *summary)
 {
     json_t *root = json_object();
     add_headline(root, summary);
-    add_processes(root, &summary->ledger);
-    add_regions(root, &summary->ledger);
+    add_processes(root, &summary->query);
+    add_regions(root, &summary->query);
     add_threads(root, summary);
-    add_code(root, summary->ledger.filter);
-    add_calls(root, &summary->ledger);
+    add_code(root, &summary->query);
+    add_calls(root, &summary->query);
     add_histograms(root, &summary->histograms);
     add_audit(root, &summary->audit);
     SCOPED(findings_deinit) struct findings findings;

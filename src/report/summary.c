@@ -60,7 +60,7 @@ static const char *joined(struct pool *pool, const char *list, const char *separ
 static void write_title(struct screen *screen)
 {
     const struct timing *timing = &screen->summary->timing;
-    const struct profile *profile = screen->summary->ledger.profile;
+    const struct profile *profile = screen->summary->query.profile;
     const struct run_row *run = &profile->runs.items[timing->ranks.items->run];
     const struct process_row *lead = &profile->processes.items[run->lead_process];
     struct pool *pool = screen->pool;
@@ -85,7 +85,7 @@ static void write_title(struct screen *screen)
                            text_cut(screen->out, pool, command, room + text_width(facts)));
         text_write_wrapped(screen->out, STYLE_PLAIN, 0, facts + strspn(facts, " "));
     }
-    ledger_headline(&screen->document, &screen->summary->ledger);
+    ledger_headline(&screen->document, &screen->summary->query);
     VECTOR_EACH (headline, &screen->document.headlines)
         text_write_wrapped(screen->out, STYLE_FAINT, 0, *headline);
 }
@@ -104,13 +104,12 @@ static const char *losses_text(const struct screen *screen)
 // Work is a state of the program's: a thread in it may yet be asleep, or waiting for a CPU.
 static const char *work_off_cpu(const struct screen *screen)
 {
-    struct account_totals work =
-        account_totals_in(&screen->summary->timing.useful_work, STATE_WORK);
-    double share = account_share(&work, fmax(work.preempted_s, work.blocked_s));
+    const struct account *all = &screen->summary->timing.account;
+    double share = fmax(all->useful_preempted_s, all->useful_blocked_s) / all->useful_s;
     if (!(share >= 0.1))
         return "";
     return pool_format(screen->pool, ", %s of it %s", SHARE_TEXT(share),
-                       work.preempted_s > work.blocked_s ? "preempted" : "blocked");
+                       all->useful_preempted_s > all->useful_blocked_s ? "preempted" : "blocked");
 }
 
 static void write_efficiency(const struct screen *screen)
@@ -193,7 +192,7 @@ static void write_overview(const struct screen *screen)
     if (summary->timing.mean.parallel_s > 0) {
         write_efficiency(screen);
         write_times(screen);
-    } else if (!summary->ledger.filter->parts) {
+    } else if (!summary->query.filter->parts) {
         write_line(screen, "OpenMP", STYLE_PLAIN,
                    isnan(summary->timing.mean.parallel_s) ? "could not be measured"
                                                           : "no parallel region ran");
@@ -352,7 +351,7 @@ void summary_write_warnings(const struct audit *audit, const struct output *out,
 
 void report_summary(struct document *document, struct summary *summary)
 {
-    ledger_headline(document, &summary->ledger);
+    ledger_headline(document, &summary->query);
     report_timing(document, &summary->timing);
     add_regions(document, &summary->regions);
     add_functions(document, summary);

@@ -29,7 +29,7 @@ SOURCES = sorted((ROOT / "src").rglob("*.[ch]"))
 
 def test_each_folder_includes_only_what_it_may_use():
     folders = {path.name for path in (ROOT / "src").iterdir() if path.is_dir()}
-    assert folders | {"query"} == set(USES)
+    assert folders == set(USES)
     forbidden = []
     for source in SOURCES:
         folder = source.relative_to(ROOT / "src").parts[0]

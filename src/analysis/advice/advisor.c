@@ -30,7 +30,7 @@ void advisor_report(struct advisor *advisor, struct spot spot, double spent_s,
 
 struct spot advisor_spot(struct advisor *advisor, row_id site)
 {
-    return spot_of_site(advisor->ledger->profile, advisor->pool, site);
+    return spot_of_site(advisor->query->profile, advisor->pool, site);
 }
 
 const struct directive *advisor_directive(struct advisor *advisor, const struct spot *spot)
@@ -62,21 +62,19 @@ struct advised_region {
     const struct region_cost *cost;
 };
 
-static double pick_blame(const struct sample_row *sample, const void *context)
+static double pick_blame(const struct weight *weight, const void *context)
 {
     const struct advised_region *choice = context;
     const struct advisor *advisor = choice->advisor;
-    return sample_is_work(sample) && sample->idle_blame_s > 0 &&
-                   regions_find(advisor->costs.regions, advisor->ledger, sample->site) ==
-                       choice->cost->region
-               ? sample->idle_blame_s
-               : 0;
+    return weight_is_work(weight) &&
+           regions_find(advisor->costs.regions, weight->site) == choice->cost->region;
 }
 
 void advisor_blamed_code(struct advisor *advisor, const struct region_cost *cost,
                          struct hot_code *ret)
 {
-    hot_code_init(ret, advisor->ledger, pick_blame, &(struct advised_region){advisor, cost});
+    hot_code_init(ret, advisor->query, MEASURE_IDLE_BLAME, pick_blame,
+                  &(struct advised_region){advisor, cost});
 }
 
 double chunk_size_for(double chunk_s, double iteration_s, double iterations, double threads)

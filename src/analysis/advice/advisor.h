@@ -27,7 +27,7 @@ struct barrier_wait {
 
 struct advisor {
     struct summary *summary;
-    struct ledger *ledger;
+    struct query *query;
     struct costs costs;
     struct source_files source;
     struct findings *findings;

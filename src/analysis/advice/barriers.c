@@ -27,7 +27,7 @@ static int32_t last_blamed_line(struct advisor *advisor, const struct barrier_wa
             after = GREATER(after, construct->place.line);
     SCOPED(hot_code_deinit) struct hot_code blamed;
     advisor_blamed_code(advisor, wait->cost, &blamed);
-    const struct call_tree *tree = ledger_tree(advisor->ledger);
+    const struct call_tree *tree = query_tree(advisor->query);
     VECTOR_EACH (line, &blamed.lines) {
         int32_t node = line->node;
         while (node != NO_ID && call_tree_function_at(tree, node)->kind != CODE_REGION)
@@ -54,7 +54,7 @@ static void move_to_directive(struct advisor *advisor, struct barrier_wait *wait
                                                            from >= least || from == 0 ? least : 1);
     if (!above || (above->kind == DIRECTIVE_BARRIER && barrier->kind == SITE_REGION))
         return;
-    *spot = spot_at(advisor->ledger->profile, advisor->pool, spot->place.function, spot->file,
+    *spot = spot_at(advisor->query->profile, advisor->pool, spot->place.function, spot->file,
                     above->lines.first);
     wait->directive = above->kind;
 }
@@ -85,16 +85,20 @@ static const struct construct *find_loop(const struct barrier_wait *wait,
 static void work_from_waits(struct advisor *advisor, struct barrier_wait *wait,
                             const struct construct *barrier)
 {
-    const struct site_row *sites = advisor->ledger->profile->sites.items;
-    VECTOR_EACH (booking, &advisor->ledger->bookings) {
-        const struct ledger_row *row = booking->row;
-        if (sites[row->site].kind == (int32_t)barrier->kind &&
-            sites[row->site].line == barrier->place.line &&
-            (size_t)row->position < wait->positions &&
-            regions_find(advisor->costs.regions, advisor->ledger, row->site) == wait->cost->region)
-            wait->work_s[row->position] -= own_time_in(&booking->account, STATE_IMBALANCE) *
-                                           advisor->costs.regions->rank_weight;
-    }
+    struct query *query = advisor->query;
+    const struct regions *regions = advisor->costs.regions;
+    const int32_t *places = query_places(query);
+    SCOPED(free_pointer)
+    int32_t *chosen = memory_zeroed(query->profile->sites.count, sizeof *chosen);
+    for (row_id site = 0; (size_t)site < query->profile->sites.count; site++)
+        if (places[site] != places[barrier->site] ||
+            regions_find(regions, site) != wait->cost->region)
+            chosen[site] = NO_ID;
+    SCOPED(vector_deinit) group_list groups = {0};
+    GROUP_FACTS(query_facts(query), &groups, {DIMENSION_SITE, chosen}, {DIMENSION_POSITION, NULL});
+    VECTOR_EACH (group, &groups)
+        wait->work_s[group->keys[1]] -=
+            own_time_in(&group->account, STATE_IMBALANCE) * regions->rank_weight;
     double least_s = 0;
     for (size_t at = 0; at < wait->positions; at++)
         least_s = fmin(least_s, wait->work_s[at]);

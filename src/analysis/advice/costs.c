@@ -2,7 +2,6 @@
 
 #include "analysis/advice/hot_code.h"
 #include "analysis/advice/split.h"
-#include "analysis/code/estimates.h"
 #include "protocol/arena.h"
 
 #include <math.h>
@@ -40,18 +39,17 @@ static struct region_cost *find_cost(const struct costs *costs, const struct reg
     return NULL;
 }
 
-const struct region_cost *costs_find(const struct costs *costs, const struct ledger *ledger,
-                                     row_id site)
+const struct region_cost *costs_find(const struct costs *costs, row_id site)
 {
     if (site == NO_ID)
         return NULL;
-    return find_cost(costs, regions_find(costs->regions, ledger, site));
+    return find_cost(costs, regions_find(costs->regions, site));
 }
 
-static const struct region_cost *outer_cost(const struct costs *costs, const struct ledger *ledger,
+static const struct region_cost *outer_cost(const struct costs *costs, struct query *query,
                                             const struct region *region)
 {
-    return costs_find(costs, ledger, ledger->outer_regions[region->site]);
+    return costs_find(costs, query->processes.enclosing_regions[region->site]);
 }
 
 static void read_constructs(struct region_cost *cost)
@@ -73,21 +71,21 @@ static void read_constructs(struct region_cost *cost)
     }
 }
 
-static void add_row(struct costs *costs, const struct ledger *ledger, const struct region *region)
+static void add_row(struct costs *costs, struct query *query, const struct region *region)
 {
-    const struct region_cost *outer = outer_cost(costs, ledger, region);
+    const struct region_cost *outer = outer_cost(costs, query, region);
     const struct account *account = &region->account;
     if (!(region->elapsed_s > 0) || (region->level > 1 && !outer))
         return;
-    double run_s = ledger_span_of(ledger, region->process)->elapsed_s;
     struct region_cost cost = {
         .region = region,
         .weight = outer ? outer->weight / outer->threads
-                        : fmin(region->run_share * run_s / region->elapsed_s, 1),
+                        : fmin(account->parallel_s / region->elapsed_s, 1),
         .threads = region->smallest_team == region->team_size
                        ? GREATER(region->team_size, 1)
                        : fmax(account_totals_of(account).time_s / region->elapsed_s, 1),
         .cpus = outer ? outer->cpus / outer->threads : costs->cpus,
+        .nested_s = account->nested_s,
         .work_s = own_time_in(account, STATE_WORK),
         .cpu_work_s = account_totals_in(account, STATE_WORK).on_cpu_s,
     };
@@ -98,54 +96,46 @@ static void add_row(struct costs *costs, const struct ledger *ledger, const stru
     VECTOR_PUSH(&costs->rows, cost);
 }
 
-static void add_rows(struct costs *costs, const struct ledger *ledger)
+static void add_rows(struct costs *costs, struct query *query)
 {
     size_t before = SIZE_MAX;
     for (int level = 1; costs->rows.count != before; level++) {
         before = costs->rows.count;
         VECTOR_EACH (region, &costs->regions->rows)
             if (region->level == level)
-                add_row(costs, ledger, region);
+                add_row(costs, query, region);
     }
 }
 
-static void add_serial(struct costs *costs, const struct ledger *ledger,
-                       const struct booking *booking)
+static void add_serial(struct costs *costs, struct query *query)
 {
-    row_id process = ledger->profile->sites.items[booking->region].process;
-    double weight = costs->regions->rank_weight * ledger->process_tree.processes[process].weight;
-    struct account work = ledger_useful_work(ledger, booking);
-    costs->serial_s += own_time_in(&work, STATE_WORK) * weight;
-    costs->serial_blocked_s += work.blocked_s[STATE_WORK] * weight;
-    costs->serial_mpi_s += booking->account.time_s[STATE_MPI] * weight;
-    costs->machine_s += work.preempted_s[STATE_WORK] * weight;
+    SCOPED(vector_deinit) group_list groups = {0};
+    GROUP_FACTS(query_facts(query), &groups, {DIMENSION_PROCESS, NULL},
+                {DIMENSION_SITE, query_serial_or_parallel(query)},
+                {DIMENSION_THREAD, query_counted_threads(query)});
+    VECTOR_EACH (group, &groups) {
+        const struct process_role *role = query_role(query, group->keys[0]);
+        const struct account *account = &group->account;
+        if (!role->is_main || group->keys[1] != IN_SERIAL_CODE)
+            continue;
+        double weight = costs->regions->rank_weight * role->weight;
+        costs->serial_s += fmax(account->useful_s - account->useful_preempted_s, 0) * weight;
+        costs->serial_blocked_s += account->useful_blocked_s * weight;
+        costs->serial_mpi_s += account->time_s[STATE_MPI] * weight;
+        costs->machine_s += account->useful_preempted_s * weight;
+    }
 }
 
-static void read_bookings(struct costs *costs, const struct ledger *ledger, struct extras *extras)
+static void read_holds_and_nesting(struct costs *costs, struct query *query, struct extras *extras)
 {
-    const struct profile *profile = ledger->profile;
-    SCOPED(free_pointer) double *held_s = memory_zeroed(profile->sites.count, sizeof *held_s);
-    VECTOR_EACH (booking, &ledger->bookings) {
-        const struct ledger_row *row = booking->row;
-        const struct site_row *site = &profile->sites.items[row->site];
-        if (!ledger->counted[row->thread] || !ledger_is_main(ledger, site->process))
-            continue;
-        if (site->level == 0)
-            add_serial(costs, ledger, booking);
-        struct region_cost *cost =
-            find_cost(costs, regions_find(costs->regions, ledger, row->site));
-        if (!cost)
-            continue;
-        cost->nested_s += booking->nested_s * costs->regions->rank_weight;
-        double sum_s = held_s[ledger->process_tree.first_sites[row->site]] +=
-            row->held_s * booking->share;
-        struct extras *extra = &extras[cost - costs->rows.items];
-        extra->most_held_s = fmax(extra->most_held_s, sum_s);
-        if (site->kind == SITE_CRITICAL || site->kind == SITE_ORDERED)
-            cost->held_s = fmax(cost->held_s, sum_s);
-    }
     VECTOR_EACH (cost, &costs->rows) {
-        const struct region_cost *outer = outer_cost(costs, ledger, cost->region);
+        struct extras *extra = &extras[cost - costs->rows.items];
+        VECTOR_EACH (construct, &cost->region->constructs) {
+            extra->most_held_s = fmax(extra->most_held_s, construct->account.held_s);
+            if (construct->kind == SITE_CRITICAL || construct->kind == SITE_ORDERED)
+                cost->held_s = fmax(cost->held_s, construct->account.held_s);
+        }
+        const struct region_cost *outer = outer_cost(costs, query, cost->region);
         if (outer)
             extras[outer - costs->rows.items].nested_preempted_s +=
                 account_totals_of(&cost->region->account).preempted_s;
@@ -156,23 +146,22 @@ static void read_bookings(struct costs *costs, const struct ledger *ledger, stru
 static struct amount read_samples(const struct costs *costs, struct summary *summary,
                                   struct extras *extras)
 {
-    struct ledger *ledger = &summary->ledger;
+    struct query *query = &summary->query;
     double coverage = summary->audit.coverage;
     struct amount serial = {.value = coverage > LEAST_COVERAGE ? 0 : NAN};
     for (size_t at = 0; at < costs->rows.count; at++)
         extras[at].own_code = serial;
-    VECTOR_EACH (sample, &ledger->profile->samples) {
-        size_t id = sample - ledger->profile->samples.items;
-        if (!sample_is_work(sample) || sample->kind == SAMPLE_BLOCKED ||
-            !sample_is_in_own_code(ledger, sample))
+    const struct weights *weights = query_weights_by(query, MEASURE_CPU);
+    double scale = costs->regions->rank_weight / fmin(coverage, 1);
+    VECTOR_EACH (weight, &weights->rows) {
+        if (!weight_is_work(weight) || !weight_is_in_own_code(query, weight))
             continue;
-        double value_s = sample->weight * ledger->sample_shares[id] * costs->regions->rank_weight /
-                         fmin(coverage, 1);
-        struct amount amount = {.value = value_s, .variance = estimate_variance(sample, value_s)};
-        const struct region_cost *cost = costs_find(costs, ledger, sample->site);
+        struct amount amount = {.value = weight->amount.value * scale,
+                                .variance = weight->amount.variance * scale * scale};
+        const struct region_cost *cost = costs_find(costs, weight->site);
         if (cost)
             amount_add(&extras[cost - costs->rows.items].own_code, amount);
-        else if (sample_is_serial_work(ledger, sample))
+        else if (weight_is_serial_work(query, weight))
             amount_add(&serial, amount);
     }
     return serial;
@@ -195,15 +184,13 @@ static void charge_fork_costs(struct costs *costs, struct amount serial_code)
 // Starting, binding and ending a team keep its opener asleep until the threads get a CPU.
 static void exempt_thread_upkeep(struct costs *costs, struct summary *summary)
 {
-    struct ledger *ledger = &summary->ledger;
-    double weight = costs->regions->rank_weight, unseen_s = costs->serial_blocked_s;
-    VECTOR_EACH (sample, &ledger->profile->samples) {
-        size_t id = sample - ledger->profile->samples.items;
-        if (sample->kind == SAMPLE_BLOCKED && sample_is_serial_work(ledger, sample) &&
-            sample_is_in_own_code(ledger, sample))
-            unseen_s -= sample->weight * ledger->sample_shares[id] * weight;
-    }
-    double exempt_s = fmin(fmax(unseen_s, 0), summary->threads.total.preempted_s * weight);
+    struct query *query = &summary->query;
+    double each = costs->regions->rank_weight, unseen_s = costs->serial_blocked_s;
+    const struct weights *weights = query_weights_by(query, MEASURE_BLOCKED);
+    VECTOR_EACH (weight, &weights->rows)
+        if (weight_is_serial_work(query, weight) && weight_is_in_own_code(query, weight))
+            unseen_s -= weight->amount.value * each;
+    double exempt_s = fmin(fmax(unseen_s, 0), summary->threads.total.preempted_s * each);
     costs->serial_s -= exempt_s;
     costs->serial_blocked_s -= exempt_s;
     costs->machine_s += exempt_s;
@@ -213,16 +200,16 @@ static double cpus_of_a_rank(const struct summary *summary)
 {
     row_id run = summary->timing.ranks.items[0].run;
     const struct machine_use *use = &summary->audit.placement.runs[run];
-    double cpus = usable_cpus(&summary->ledger.profile->runs.items[run]);
+    double cpus = usable_cpus(&summary->query.profile->runs.items[run]);
     if (use->sharing_ranks > 1)
         cpus = fmin(cpus, (double)use->sharing_cpus / use->sharing_ranks);
-    cpus /= summary->ledger.process_tree.runs[run].side_by_side;
+    cpus /= summary->query.processes.runs[run].side_by_side;
     return cpus > 0 ? cpus : INFINITY;
 }
 
 const char *costs_obstacle(const struct summary *summary)
 {
-    const struct filter *filter = summary->ledger.filter;
+    const struct filter *filter = summary->query.filter;
     const struct profile *profile = filter->profile;
     if (!summary->timing.ranks.count || isnan(summary->timing.mean.serial_s))
         return "The profile has no account of the OpenMP calls; `ompscope audit` says why.";
@@ -234,19 +221,18 @@ const char *costs_obstacle(const struct summary *summary)
 
 void costs_init(struct costs *costs, struct summary *summary)
 {
-    struct ledger *ledger = &summary->ledger;
+    struct query *query = &summary->query;
     *costs = (struct costs){.elapsed_s = summary->timing.mean.elapsed_s};
     if (costs_obstacle(summary))
         return;
     costs->cpus = cpus_of_a_rank(summary);
     costs->regions = summary_detailed_regions(summary);
-    add_rows(costs, ledger);
+    add_rows(costs, query);
     SCOPED(free_pointer) struct extras *extras = memory_zeroed(costs->rows.count, sizeof *extras);
-    read_bookings(costs, ledger, extras);
-    VECTOR_EACH (rank, &summary->timing.ranks)
-        costs->helpers_s +=
-            fmin(ledger->process_tree.runs[rank->run].helpers_s, rank->figures.serial_s) /
-            ledger->rank_count;
+    add_serial(costs, query);
+    read_holds_and_nesting(costs, query, extras);
+    costs->helpers_s =
+        fmin(summary->timing.account.helper_s / query->rank_count, summary->timing.mean.serial_s);
     double own_serial_s = fmax(summary->timing.mean.serial_s - costs->helpers_s, 0);
     // Threads that each open their own teams run their serial code side by side.
     costs->serial_s = fmin(costs->serial_s, own_serial_s);

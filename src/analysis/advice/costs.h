@@ -62,7 +62,6 @@ double cost_work_at(const struct region_cost *cost, size_t position);
 // A state's time that the machine is not known to have caused.
 double own_time_in(const struct account *account, enum thread_state state);
 // The cost of the region that a site is in; NULL for serial code.
-const struct region_cost *costs_find(const struct costs *costs, const struct ledger *ledger,
-                                     row_id site);
+const struct region_cost *costs_find(const struct costs *costs, row_id site);
 // The iterations or sections that one execution of a construct shares out; NAN if unknown.
 double construct_pieces(const struct construct *construct, double threads);

@@ -55,15 +55,13 @@ void findings_init(struct findings *findings, struct summary *summary)
     if (findings->caveat)
         return;
     struct advisor advisor = {.summary = summary,
-                              .ledger = &summary->ledger,
-                              .source.profile = summary->ledger.profile,
+                              .query = &summary->query,
+                              .source.profile = summary->query.profile,
                               .findings = findings,
                               .pool = &findings->pool};
     // A finding is in the user's code, whichever frames the view shows.
-    struct ledger *ledger = advisor.ledger;
-    struct call_tree *shown = ledger->tree;
-    if (ledger->filter->frames != FRAMES_USER)
-        ledger->tree = findings->tree = call_tree_create(ledger->profile, FRAMES_USER);
+    enum frame_mode shown = summary->query.frames;
+    summary->query.frames = FRAMES_USER;
     costs_init(&advisor.costs, summary);
     findings->profiler_s = advisor.costs.profiler_s;
     findings->caveat = caveat_for(&advisor.costs);
@@ -74,13 +72,11 @@ void findings_init(struct findings *findings, struct summary *summary)
     vector_deinit(&advisor.barriers);
     source_files_deinit(&advisor.source);
     costs_deinit(&advisor.costs);
-    if (findings->tree)
-        ledger->tree = shown;
+    summary->query.frames = shown;
 }
 
 void findings_deinit(struct findings *findings)
 {
     vector_deinit(&findings->rows);
-    call_tree_release(&findings->tree);
     pool_deinit(&findings->pool);
 }

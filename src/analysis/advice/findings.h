@@ -1,7 +1,7 @@
 // What to change in a program, where, and how much wall time that should save.
 #pragma once
 
-#include "analysis/places.h"
+#include "query/places.h"
 
 #define FINDING_KINDS(X)                    \
     X(SERIAL, "serial")                     \
@@ -55,10 +55,9 @@ struct finding {
 struct findings {
     VECTOR(struct finding) rows; // Largest gain first.
     double elapsed_s;
-    double profiler_s;      // The part of it that timing the OpenMP calls added.
-    const char *caveat;     // Sentences on why findings may be missing or overlap; usually "".
-    bool overlap;           // The gains add up to more than the run.
-    struct call_tree *tree; // Their own, if the view's keeps system frames; else NULL.
+    double profiler_s;  // The part of it that timing the OpenMP calls added.
+    const char *caveat; // Sentences on why findings may be missing or overlap; usually "".
+    bool overlap;       // The gains add up to more than the run.
     struct pool pool;
 };
 

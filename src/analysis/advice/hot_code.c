@@ -5,30 +5,30 @@
 enum { NAMED_MOST = 3 };
 static const double NAMED_LEAST_SHARE = 0.05;
 
-bool sample_is_work(const struct sample_row *sample)
+bool weight_is_work(const struct weight *weight)
 {
-    return sample->state == STATE_WORK && sample->event == NO_ID && sample->site != NO_ID;
+    return weight->sample && weight->state == STATE_WORK;
 }
 
-bool sample_is_serial_work(const struct ledger *ledger, const struct sample_row *sample)
+bool weight_is_serial_work(struct query *query, const struct weight *weight)
 {
-    if (!sample_is_work(sample) || !ledger->counted[sample->thread])
+    if (!weight_is_work(weight) || !query->counted[weight->thread])
         return false;
-    const struct site_row *site = &ledger->profile->sites.items[sample->site];
-    return site->level == 0 && ledger_is_main(ledger, site->process);
+    const struct site_row *site = &query->profile->sites.items[weight->site];
+    return site->level == 0 && query_role(query, site->process)->is_main;
 }
 
-bool sample_is_in_own_code(struct ledger *ledger, const struct sample_row *sample)
+bool weight_is_in_own_code(struct query *query, const struct weight *weight)
 {
-    const struct call_tree *tree = ledger_tree(ledger);
-    int32_t node = tree->places[sample - ledger->profile->samples.items].node;
+    const struct call_tree *tree = query_tree(query);
+    int32_t node = weight->code_node;
     return call_tree_function_at(tree, node)->kind != CODE_LABEL;
 }
 
-static const char *sample_library_call(struct ledger *ledger, const struct sample_row *sample)
+static const char *library_call_of(struct query *query, const struct weight *weight)
 {
-    const struct call_tree *tree = ledger_tree(ledger);
-    int32_t call = tree->places[sample - ledger->profile->samples.items].library_call;
+    const struct call_tree *tree = query_tree(query);
+    int32_t call = weight->library_call;
     return call == NO_ID ? "" : tree->functions.items[call].name;
 }
 
@@ -37,11 +37,11 @@ static const char *owner_name(const struct call_tree *tree, int32_t node)
     return tree->functions.items[call_tree_function_at(tree, node)->owner].name;
 }
 
-struct spot spot_of_node(struct ledger *ledger, int32_t node)
+struct spot spot_of_node(struct query *query, int32_t node)
 {
-    const struct call_tree *tree = ledger_tree(ledger);
+    const struct call_tree *tree = query_tree(query);
     const struct code_node *row = &tree->nodes.items[node];
-    return spot_at(ledger->profile, &ledger->pool, owner_name(tree, node), row->file, row->line);
+    return spot_at(query->profile, &query->pool, owner_name(tree, node), row->file, row->line);
 }
 
 // The innermost frame that the user can edit, or else the innermost.
@@ -54,11 +54,10 @@ static int32_t own_node(const struct call_tree *tree, int32_t innermost)
     return innermost;
 }
 
-const char *hot_function_of(struct ledger *ledger, const struct sample_row *sample)
+const char *hot_function_of(struct query *query, const struct weight *weight)
 {
-    const struct call_tree *tree = ledger_tree(ledger);
-    return owner_name(tree,
-                      own_node(tree, tree->places[sample - ledger->profile->samples.items].node));
+    const struct call_tree *tree = query_tree(query);
+    return owner_name(tree, own_node(tree, weight->code_node));
 }
 
 static void add_to_spot(struct hot_spot *spot, const struct hot_spot *stack)
@@ -94,23 +93,21 @@ static void group_stacks(struct hot_code *hot, const struct call_tree *tree,
     VECTOR_SORT(&hot->lines, heavier_first);
 }
 
-void hot_code_init(struct hot_code *hot, struct ledger *ledger, sample_picker *pick,
-                   const void *context)
+void hot_code_init(struct hot_code *hot, struct query *query, enum measure_kind measure,
+                   weight_picker *pick, const void *context)
 {
     *hot = (struct hot_code){0};
-    const struct profile *profile = ledger->profile;
-    const struct call_tree *tree = ledger_tree(ledger);
+    const struct weights *weights = query_weights_by(query, measure);
+    const struct call_tree *tree = query_tree(query);
     SCOPED(free_pointer) struct hot_spot *stacks = memory_zeroed(tree->nodes.count, sizeof *stacks);
-    VECTOR_EACH (sample, &profile->samples) {
-        size_t id = sample - profile->samples.items;
-        double share = ledger->sample_shares[id] / GREATER(ledger->rank_count, 1);
-        double value_s = share > 0 ? share * pick(sample, context) : 0;
+    VECTOR_EACH (weight, &weights->rows) {
+        double factor = weight->sample ? pick(weight, context) : 0;
+        double value_s = factor * weight->amount.value / GREATER(query->rank_count, 1);
         if (!(value_s > 0))
             continue;
-        int32_t node = own_node(tree, tree->places[id].node);
-        add_to_spot(&stacks[node],
-                    &(struct hot_spot){owner_name(tree, node), value_s, node,
-                                       sample_library_call(ledger, sample), value_s});
+        int32_t node = own_node(tree, weight->code_node);
+        add_to_spot(&stacks[node], &(struct hot_spot){owner_name(tree, node), value_s, node,
+                                                      library_call_of(query, weight), value_s});
         stacks[node].node_s = GREATER(stacks[node].node_s, stacks[node].value_s / 2);
         hot->total_s += value_s;
     }

@@ -129,7 +129,7 @@ static const char *file_obstacle(const struct loop_source *source, row_id file)
 {
     struct advisor *advisor = source->advisor;
     const struct outline *outline = source_outline(&advisor->source, file);
-    const char *name = path_file_name(advisor->ledger->profile->files.items[file].path);
+    const char *name = path_file_name(advisor->query->profile->files.items[file].path);
     VECTOR_EACH (other, &outline->directives) {
         int32_t line = other->lines.first;
         bool is_loop = other->kind == DIRECTIVE_LOOP || other->ends == DIRECTIVE_LOOP;
@@ -174,7 +174,7 @@ static bool has_private_prologue(const struct loop_source *source)
 // Why the result may depend on which thread runs an iteration; NULL if nothing suggests that.
 static const char *result_obstacle(const struct loop_source *source)
 {
-    const struct profile *profile = source->advisor->ledger->profile;
+    const struct profile *profile = source->advisor->query->profile;
     VECTOR_EACH (file, &profile->files) {
         const char *obstacle = path_is_system(file->path)
                                    ? NULL

@@ -1,8 +1,8 @@
 // The program's source as advice reads it: places in it, and each file's directives and loops.
 #pragma once
 
-#include "analysis/places.h"
 #include "analysis/source_files.h"
+#include "query/places.h"
 #include "symbols/directives.h"
 
 // A line of the source. Without debug information only `place` says where it is.

@@ -3,7 +3,7 @@
 
 #include "analysis/advice/costs.h"
 
-// What bookings and samples say about a region beyond its account, in thread-seconds.
+// What its constructs and samples say about a region beyond its account, in thread-seconds.
 struct extras {
     double nested_preempted_s;
     double most_held_s;     // At one place, of any kind of lock.

@@ -114,19 +114,18 @@ static bool is_under(const struct call_tree *tree, const struct function_choice 
     return false;
 }
 
-static struct error *serial_share_of(struct ledger *ledger, const char *name, double *ret)
+static struct error *serial_share_of(struct query *query, const char *name, double *ret)
 {
-    const struct call_tree *tree = ledger_tree(ledger);
+    const struct weights *weights = query_weights_by(query, MEASURE_TIME);
     SCOPED(function_choice_deinit) struct function_choice choice = {0};
-    TRY(function_choice_init(&choice, tree, name));
+    TRY(function_choice_init(&choice, weights, name));
     double all_s = 0, own_s = 0;
-    VECTOR_EACH (sample, &ledger->profile->samples) {
-        size_t id = sample - ledger->profile->samples.items;
-        if (!sample_is_serial_work(ledger, sample))
+    VECTOR_EACH (weight, &weights->rows) {
+        if (!weight_is_serial_work(query, weight))
             continue;
-        all_s += sample->weight * ledger->sample_shares[id];
-        if (is_under(tree, &choice, tree->places[id].node))
-            own_s += sample->weight * ledger->sample_shares[id];
+        all_s += weight->amount.value;
+        if (is_under(weights->tree, &choice, weight->node))
+            own_s += weight->amount.value;
     }
     if (!(own_s > 0))
         return error_format("%s has no time outside parallel regions; `ompscope top --region "
@@ -157,11 +156,11 @@ struct error *what_if_init(struct what_if *what_if, struct summary *summary,
     what_if->oversubscribed = costs.threads > ceil(costs.cpus);
     SCOPED(filter_release) struct filter *balanced = NULL;
     if (question->balanced)
-        TRY(filter_create(summary->ledger.profile,
+        TRY(filter_create(summary->query.profile,
                           &(struct filter_options){.region = question->balanced}, &balanced));
     double share = 0;
     if (question->parallelized)
-        TRY(serial_share_of(&summary->ledger, question->parallelized, &share));
+        TRY(serial_share_of(&summary->query, question->parallelized, &share));
     if (costs.threads == 0)
         return NULL;
     struct what_if_change change = {balanced ? balanced->sites : NULL, share * costs.serial_s};

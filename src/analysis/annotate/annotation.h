@@ -9,8 +9,8 @@
 #pragma once
 
 #include "analysis/annotate/subject.h"
-#include "analysis/code/weights.h"
 #include "analysis/source_files.h"
+#include "query/samples.h"
 
 enum line_role {
     LINE_ORDINARY,

@@ -21,7 +21,7 @@ static void add_problem(struct auditor *auditor, bool warns, const char *code, c
                         va_list arguments)
 {
     SCOPED(free_pointer) char *message = string_vformat(format, arguments);
-    int32_t rank = auditor->basis.ledger->rank_count > 1 ? auditor->rank : -1;
+    int32_t rank = auditor->basis.query->rank_count > 1 ? auditor->rank : -1;
     struct problem problem = {code, auditor->culprit, message, rank, 0};
     struct audit *audit = auditor->audit;
     struct problem *known = warns ? audit->warnings.items : audit->notices.items;
@@ -81,9 +81,9 @@ static void add_figures(struct audit *audit, const struct audit_basis *basis)
     audit->coverage = thread_coverage(total);
     audit->cost_s = total->from_outside ? NAN : total->agent_cost_s;
     VECTOR_EACH (rank, &basis->timing->ranks) {
-        const struct run_row *run = &basis->ledger->profile->runs.items[rank->run];
+        const struct run_row *run = &basis->query->profile->runs.items[rank->run];
         audit->rate_hz = run->rate_hz;
-        if (!basis->ledger->filter->parts && !isnan(run->recorder_cpu_s))
+        if (!basis->query->filter->parts && !isnan(run->recorder_cpu_s))
             audit->recorder_s += run->recorder_cpu_s;
     }
     audit->cost_share = audit->cost_s / total->cpu_s;
@@ -118,7 +118,7 @@ void audit_init(struct audit *audit, const struct audit_basis *basis)
 {
     *audit = (struct audit){0};
     add_figures(audit, basis);
-    struct auditor auditor = {audit,           *basis, basis->ledger->profile, &basis->ledger->pool,
+    struct auditor auditor = {audit,           *basis, basis->query->profile, &basis->query->pool,
                               CULPRIT_PROFILE, -1};
     check_recording(&auditor);
     auditor.rank = -1;

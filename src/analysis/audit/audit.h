@@ -31,13 +31,13 @@ struct audit {
 
 // The analyses that an audit rests on. Regions are across ranks.
 struct audit_basis {
-    struct ledger *ledger;
+    struct query *query;
     const struct regions *regions;
     const struct timing *timing;
     const struct threads *threads;
 };
 
-// The result borrows from the ledger.
+// The result borrows from the query.
 void audit_init(struct audit *audit, const struct audit_basis *basis);
 void audit_deinit(struct audit *audit); // Suits SCOPED.
 
@@ -46,4 +46,4 @@ const char *problem_text(struct pool *pool, const struct problem *problem);
 
 const char *trigger_name(int32_t trigger);
 // Whether a thread's sampled time is further from the kernel's figure than sampling allows.
-bool thread_is_missampled(const struct ledger *ledger, const struct thread_times *thread);
+bool thread_is_missampled(const struct query *query, const struct thread_times *thread);

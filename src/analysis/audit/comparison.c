@@ -1,8 +1,8 @@
 #include "analysis/audit/comparison.h"
 
 #include "analysis/audit/audit.h"
-#include "analysis/code/weights.h"
 #include "base/units.h"
+#include "query/samples.h"
 
 const char *const difference_names[DIFFERENCE_COUNT] = {"untested", "noise", "real", "sampler"};
 
@@ -18,18 +18,17 @@ struct thread_amounts {
     struct amount part, whole;
 };
 
-static struct thread_amounts *weigh_function(struct ledger *ledger,
+static struct thread_amounts *weigh_function(struct query *query,
                                              const struct function_choice *function)
 {
-    struct call_tree *tree = ledger_tree(ledger);
-    SCOPED(weights_deinit) struct weights weights;
-    weights_init(&weights, tree, ledger->filter, (struct measure){.kind = MEASURE_CPU});
+    const struct weights *weights = query_weights_by(query, MEASURE_CPU);
+    const struct call_tree *tree = weights->tree;
     SCOPED(free_pointer) bool *inside = memory_zeroed(tree->nodes.count, sizeof *inside);
     VECTOR_EACH (node, &tree->nodes)
         inside[node - tree->nodes.items] = function_choice_has(function, tree, node->function) ||
                                            (node->caller != NO_ID && inside[node->caller]);
-    struct thread_amounts *amounts = memory_zeroed(ledger->profile->threads.count, sizeof *amounts);
-    VECTOR_EACH (weight, &weights.rows) {
+    struct thread_amounts *amounts = memory_zeroed(query->profile->threads.count, sizeof *amounts);
+    VECTOR_EACH (weight, &weights->rows) {
         amount_add(&amounts[weight->thread].whole, weight->amount);
         if (inside[weight->node])
             amount_add(&amounts[weight->thread].part, weight->amount);
@@ -37,15 +36,15 @@ static struct thread_amounts *weigh_function(struct ledger *ledger,
     return amounts;
 }
 
-static void add_rows(struct comparison *comparison, struct ledger *ledger,
+static void add_rows(struct comparison *comparison, struct query *query,
                      const struct threads *threads, const struct function_choice *function)
 {
     SCOPED(free_pointer)
-    struct thread_amounts *amounts = function ? weigh_function(ledger, function) : NULL;
+    struct thread_amounts *amounts = function ? weigh_function(query, function) : NULL;
     VECTOR_EACH (thread, &threads->rows) {
-        const struct profile *profile = ledger->profile;
+        const struct profile *profile = query->profile;
         const struct thread_amounts *own = amounts ? &amounts[thread->id] : NULL;
-        if (!ledger->counted[thread->id] && !(own && own->part.value > 0))
+        if (!query->counted[thread->id] && !(own && own->part.value > 0))
             continue;
         struct compared_thread row = {thread, thread->tally.samples, thread->tally.sampled_s, 0,
                                       thread->cpu_s};
@@ -53,7 +52,7 @@ static void add_rows(struct comparison *comparison, struct ledger *ledger,
             row.samples = own->part.samples;
             row.sampled_s = own->part.value;
             row.margin_s = amount_margin(own->part, own->whole);
-            row.corrected_s = thread_is_missampled(ledger, thread)
+            row.corrected_s = thread_is_missampled(query, thread)
                                   ? row.sampled_s * thread->cpu_s / thread->tally.sampled_s
                                   : row.sampled_s;
         }
@@ -132,11 +131,11 @@ static const char *verdict_of(enum difference difference, struct pool *pool,
                        ends, least, cause_of(pool, range.least->thread, range.most->thread));
 }
 
-void comparison_init(struct comparison *comparison, struct ledger *ledger,
+void comparison_init(struct comparison *comparison, struct query *query,
                      const struct threads *threads, const struct function_choice *function)
 {
     *comparison = (struct comparison){.verdict = "There are no two threads to compare."};
-    add_rows(comparison, ledger, threads, function);
+    add_rows(comparison, query, threads, function);
     if (comparison->rows.count < 2)
         return;
     struct thread_extremes sampled = range_of(comparison, false),
@@ -144,7 +143,7 @@ void comparison_init(struct comparison *comparison, struct ledger *ledger,
     comparison->difference = corrected.significant ? DIFFERENCE_REAL
                              : sampled.significant ? DIFFERENCE_SAMPLER
                                                    : DIFFERENCE_NOISE;
-    comparison->verdict = verdict_of(comparison->difference, &ledger->pool, threads,
+    comparison->verdict = verdict_of(comparison->difference, &query->pool, threads,
                                      corrected.significant ? corrected : sampled, !function);
 }
 

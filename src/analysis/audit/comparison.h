@@ -26,7 +26,7 @@ struct comparison {
     const char *verdict; // Whole sentences.
 };
 
-// `function` is in the ledger's tree and is taken with its callees; NULL compares all code.
-void comparison_init(struct comparison *comparison, struct ledger *ledger,
+// `function` is in the query's tree and is taken with its callees; NULL compares all code.
+void comparison_init(struct comparison *comparison, struct query *query,
                      const struct threads *threads, const struct function_choice *function);
 void comparison_deinit(struct comparison *comparison); // Suits SCOPED.

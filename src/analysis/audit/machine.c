@@ -83,7 +83,7 @@ static bool blame_thread_count(const struct suspect *s)
         return false;
     const char *runtime = s->auditor->profile->processes.items[s->run->lead_process].runtime;
     const char *remedy = pool_format(s->auditor->pool, "Set OMP_NUM_THREADS=%d", use->cpus);
-    int processes = ledger_span_of(s->auditor->basis.ledger, s->run->lead_process)->side_by_side;
+    int processes = query_span_of(s->auditor->basis.query, s->run->lead_process)->side_by_side;
     if (processes > use->cpus)
         remedy =
             pool_format(s->auditor->pool,
@@ -190,7 +190,7 @@ static void check_hardware(const struct suspect *s)
 
 void check_machine(struct auditor *auditor)
 {
-    placement_init(&auditor->audit->placement, auditor->basis.ledger);
+    placement_init(&auditor->audit->placement, auditor->basis.query);
     VECTOR_EACH (rank, &auditor->basis.timing->ranks) {
         struct suspect suspect = {auditor, &auditor->profile->runs.items[rank->run],
                                   &auditor->audit->placement.runs[rank->run], &rank->figures, ""};

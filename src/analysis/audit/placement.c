@@ -131,7 +131,7 @@ static void place_thread(struct thread_placement *thread, struct pool *pool,
     thread->numa_node_count = sums_count_above(&nodes, LEAST_ON_NODE * whole_s);
 }
 
-static void find_mates(struct placement *placement, struct ledger *ledger,
+static void find_mates(struct placement *placement, struct query *query,
                        const struct run_rows *rows, double elapsed_s)
 {
     struct settled {
@@ -140,7 +140,7 @@ static void find_mates(struct placement *placement, struct ledger *ledger,
     };
     SCOPED(vector_deinit) VECTOR(struct settled) busy = {0};
     VECTOR_EACH (id, &rows->threads) {
-        const struct thread_row *thread = &ledger->profile->threads.items[*id];
+        const struct thread_row *thread = &query->profile->threads.items[*id];
         int32_t core = find_cpu(rows, placement->threads[*id].main_cpu)->core;
         if (core >= 0 && placement->threads[*id].main_share >= 0.75 &&
             thread->cpu_s + thread->preempted_s >= LEAST_BUSY * elapsed_s)
@@ -150,16 +150,16 @@ static void find_mates(struct placement *placement, struct ledger *ledger,
         SCOPED(sums_deinit) struct sums mates = {0};
         VECTOR_EACH (other, &busy)
             if (other != one && other->core == one->core && other->process == one->process)
-                sums_add(&mates, ledger->filter->thread_numbers[other->thread], 1);
+                sums_add(&mates, query->filter->thread_numbers[other->thread], 1);
         if (mates.values.count)
-            placement->threads[one->thread].mates = sums_list_above(&mates, &ledger->pool, 0);
+            placement->threads[one->thread].mates = sums_list_above(&mates, &query->pool, 0);
     }
 }
 
-static bool is_in_main_team(const struct ledger *ledger, row_id thread)
+static bool is_in_main_team(struct query *query, row_id thread)
 {
-    return ledger_is_main(ledger, ledger->profile->threads.items[thread].process) &&
-           ledger->process_tree.in_team[thread];
+    return query_role(query, query->profile->threads.items[thread].process)->is_main &&
+           query->processes.in_team[thread];
 }
 
 // hwloc would make room for whatever number a damaged list names.
@@ -177,40 +177,39 @@ static bool is_sane_list(const char *list)
 }
 
 // The share of a thread's time on a CPU that it may have taken from a team.
-static double share_beside_teams(const struct ledger *ledger, const struct thread_row *thread)
+static double share_beside_teams(struct query *query, const struct thread_row *thread)
 {
-    const struct process_row *row = &ledger->profile->processes.items[thread->process];
-    double life_s = (row->ended_s - row->began_s) *
-                    filter_time_share(ledger->filter, row->began_s, row->ended_s);
-    return 1 - fmin(ledger->process_tree.processes[thread->process].apart_s / life_s, 1);
+    const struct process_row *row = &query->profile->processes.items[thread->process];
+    double life_s = row->ended_s - row->began_s;
+    return 1 - fmin(query->processes.roles[thread->process].apart_s / life_s, 1);
 }
 
 // For each thread, the time that it spent idle but not asleep. The caller frees the result.
-static double *idle_spin_by_thread(const struct profile *profile)
+static double *idle_spin_by_thread(struct query *query)
 {
-    double *spin_s = memory_zeroed(profile->threads.count, sizeof *spin_s);
-    VECTOR_EACH (row, &profile->ledger)
-        spin_s[row->thread] += row->time_s[STATE_IDLE];
-    VECTOR_EACH (row, &profile->off_cpu)
-        spin_s[row->thread] -= row->state == STATE_IDLE ? row->blocked_s : 0;
+    double *spin_s = memory_zeroed(query->profile->threads.count, sizeof *spin_s);
+    const struct facts *facts = query_whole_facts(query);
+    VECTOR_EACH (entry, &facts->entries)
+        if (entry->state == STATE_IDLE)
+            spin_s[entry->thread] += entry->time_s - entry->blocked_s;
     return spin_s;
 }
 
 static void weigh_threads(struct machine_use *use, const struct placement *placement,
-                          const struct ledger *ledger, const struct run_row *run,
+                          struct query *query, const struct run_row *run,
                           const struct run_rows *rows, const double *idle_spin_s)
 {
     SCOPED(release_bitmap) hwloc_bitmap_t team = hwloc_bitmap_alloc();
     SCOPED(release_bitmap) hwloc_bitmap_t own = hwloc_bitmap_alloc();
     bool known = true;
     VECTOR_EACH (id, &rows->threads) {
-        const struct thread_row *thread = &ledger->profile->threads.items[*id];
+        const struct thread_row *thread = &query->profile->threads.items[*id];
         double demand_s = thread->cpu_s + thread->preempted_s;
         bool busy = demand_s >= LEAST_BUSY * run->elapsed_s;
-        if (!is_in_main_team(ledger, *id)) {
+        if (!is_in_main_team(query, *id)) {
             // A runtime's hidden helpers spin for a while, but are no pool at work.
             demand_s -= thread->in_team ? 0 : idle_spin_s[*id];
-            demand_s *= share_beside_teams(ledger, thread);
+            demand_s *= share_beside_teams(query, thread);
             if (demand_s >= LEAST_BUSY * run->elapsed_s) {
                 use->other_threads++;
                 use->other_demand_s += demand_s;
@@ -230,15 +229,15 @@ static void weigh_threads(struct machine_use *use, const struct placement *place
 }
 
 // A core that ran team threads for well over the longest one's time ran two at once.
-static void weigh_cores(struct machine_use *use, const struct ledger *ledger,
-                        const struct run_span *run, const struct run_rows *rows)
+static void weigh_cores(struct machine_use *use, struct query *query, const struct run_span *run,
+                        const struct run_rows *rows)
 {
     SCOPED(sums_deinit) struct sums team = {0};
     double longest_s = 0;
     VECTOR_EACH (row, &rows->placements) {
-        if (!is_in_main_team(ledger, (*row)->thread))
+        if (!is_in_main_team(query, (*row)->thread))
             continue;
-        const struct thread_row *thread = &ledger->profile->threads.items[(*row)->thread];
+        const struct thread_row *thread = &query->profile->threads.items[(*row)->thread];
         sums_add(&team, find_cpu(rows, (*row)->cpu)->core, (*row)->cpu_s);
         longest_s = fmax(longest_s, thread->ended_s - thread->began_s);
     }
@@ -301,36 +300,36 @@ static void weigh_neighbours(struct placement *placement, const struct profile *
     use->steal_share = use->steal_s / capacity_s;
 }
 
-static void place_run(struct placement *placement, struct ledger *ledger, struct run_rows *rows,
+static void place_run(struct placement *placement, struct query *query, struct run_rows *rows,
                       size_t id, const double *idle_spin_s)
 {
-    const struct run_row *run = &ledger->profile->runs.items[id];
+    const struct run_row *run = &query->profile->runs.items[id];
     VECTOR_SORT(&rows->placements, by_thread);
     size_t next = 0;
     VECTOR_EACH (thread, &rows->threads)
-        place_thread(&placement->threads[*thread], &ledger->pool, rows, *thread, &next);
-    find_mates(placement, ledger, rows, run->elapsed_s);
-    weigh_threads(&placement->runs[id], placement, ledger, run, rows, idle_spin_s);
-    weigh_cores(&placement->runs[id], ledger, &ledger->process_tree.runs[id], rows);
+        place_thread(&placement->threads[*thread], &query->pool, rows, *thread, &next);
+    find_mates(placement, query, rows, run->elapsed_s);
+    weigh_threads(&placement->runs[id], placement, query, run, rows, idle_spin_s);
+    weigh_cores(&placement->runs[id], query, &query->processes.runs[id], rows);
     weigh_cpus(&placement->runs[id], run, rows);
 }
 
-void placement_init(struct placement *placement, struct ledger *ledger)
+void placement_init(struct placement *placement, struct query *query)
 {
-    const struct profile *profile = ledger->profile;
+    const struct profile *profile = query->profile;
     placement->threads =
-        pool_zeroed(&ledger->pool, profile->threads.count, sizeof *placement->threads);
-    placement->runs = pool_zeroed(&ledger->pool, profile->runs.count, sizeof *placement->runs);
+        pool_zeroed(&query->pool, profile->threads.count, sizeof *placement->threads);
+    placement->runs = pool_zeroed(&query->pool, profile->runs.count, sizeof *placement->runs);
     SCOPED(free_pointer) struct run_rows *runs = sort_into_runs(profile);
-    SCOPED(free_pointer) double *idle_spin_s = idle_spin_by_thread(profile);
+    SCOPED(free_pointer) double *idle_spin_s = idle_spin_by_thread(query);
     for (row_id id = 0; (size_t)id < profile->processes.count; id++) {
         int *most = &placement->runs[profile->processes.items[id].run].team_threads;
-        if (ledger_is_main(ledger, id))
-            *most = GREATER(*most, GREATER(ledger->process_tree.processes[id].threads,
-                                           ledger_span_of(ledger, id)->side_by_side_threads));
+        if (query_role(query, id)->is_main)
+            *most = GREATER(*most, GREATER(query->processes.roles[id].threads,
+                                           query_span_of(query, id)->side_by_side_threads));
     }
     for (size_t id = 0; id < profile->runs.count; id++)
-        place_run(placement, ledger, &runs[id], id, idle_spin_s);
+        place_run(placement, query, &runs[id], id, idle_spin_s);
     for (size_t id = 0; id < profile->runs.count; id++)
         weigh_neighbours(placement, profile, runs, id);
     for (struct run_rows *rows = runs; rows < runs + profile->runs.count; rows++) {

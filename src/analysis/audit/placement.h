@@ -44,4 +44,4 @@ struct placement {
 bool fact_is_notable(const struct fact_row *fact);
 
 // Covers the whole profile, whatever the filters. The result belongs to the ledger.
-void placement_init(struct placement *placement, struct ledger *ledger);
+void placement_init(struct placement *placement, struct query *query);

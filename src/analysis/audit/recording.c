@@ -48,7 +48,7 @@ static void pass_on_recorded(struct auditor *auditor)
     VECTOR_EACH (warning, &auditor->profile->warnings) {
         const struct run_row *run = &auditor->profile->runs.items[warning->run];
         bool of_job = folder_made_warning(warning);
-        if (!of_job && run->lead_process != NO_ID && !ledger_keeps_run(auditor->basis.ledger, run))
+        if (!of_job && run->lead_process != NO_ID && !query_keeps_run(auditor->basis.query, run))
             continue;
         auditor->rank = of_job ? -1 : run->rank;
         const char *message = warning->message;
@@ -92,7 +92,7 @@ static void check_agent_cost(struct auditor *auditor)
             share = own;
         }
     }
-    if (!first || (auditor->basis.ledger->filter->parts & FILTER_STATES))
+    if (!first || (auditor->basis.query->filter->parts & FILTER_STATES))
         return;
     auditor_warn(auditor, "agent_cost",
                  "Measuring took about %s of the time in %s%s, whose OpenMP calls follow each "
@@ -119,7 +119,7 @@ static void check_suspensions(struct auditor *auditor)
     VECTOR_EACH (fact, &auditor->profile->facts) {
         const struct run_row *run = &auditor->profile->runs.items[fact->run];
         if (fact->kind != FACT_RECORDER || strcmp(fact->name, FACT_SUSPENDED) != 0 ||
-            (run->lead_process != NO_ID && !ledger_keeps_run(auditor->basis.ledger, run)))
+            (run->lead_process != NO_ID && !query_keeps_run(auditor->basis.query, run)))
             continue;
         auditor->rank = run->rank;
         auditor_notice(auditor, "suspended", "The job was suspended for %s, which is in no figure.",

@@ -18,26 +18,26 @@ static bool was_paused(const struct profile *profile, row_id process)
     return false;
 }
 
-bool thread_is_missampled(const struct ledger *ledger, const struct thread_times *thread)
+bool thread_is_missampled(const struct query *query, const struct thread_times *thread)
 {
-    const struct profile *profile = ledger->profile;
+    const struct profile *profile = query->profile;
     const struct run_row *run =
         &profile->runs.items[profile->processes.items[thread->row->process].run];
     double gap_s = fabs(thread->tally.sampled_s - thread->cpu_s);
     return gap_s > MOST_GAP * thread->cpu_s && gap_s > 1.0 / run->rate_hz + LONGEST_TICK_S &&
-           !ledger->estimated && !was_paused(profile, thread->row->process);
+           !query->estimated && !was_paused(profile, thread->row->process);
 }
 
 static void check_each_thread(struct auditor *auditor)
 {
-    const struct ledger *ledger = auditor->basis.ledger;
+    struct query *query = auditor->basis.query;
     const struct threads *threads = auditor->basis.threads;
     const struct thread_times *worst = NULL;
     double worst_gap_s = 0;
     int count = 0;
     VECTOR_EACH (thread, &threads->rows) {
         double gap_s = fabs(thread->tally.sampled_s - thread->cpu_s);
-        if (!thread_is_missampled(ledger, thread))
+        if (!thread_is_missampled(query, thread))
             continue;
         count++;
         if (gap_s > worst_gap_s) {
@@ -59,12 +59,12 @@ static void check_each_thread(struct auditor *auditor)
 // Gaps that are too small to name on any one thread may still add up.
 static void check_short_threads(struct auditor *auditor)
 {
-    const struct ledger *ledger = auditor->basis.ledger;
+    struct query *query = auditor->basis.query;
     double missing_s = 0, cpu_s = auditor->basis.threads->total.cpu_s;
     VECTOR_EACH (thread, &auditor->basis.threads->rows)
-        if (!thread_is_missampled(ledger, thread))
+        if (!thread_is_missampled(query, thread))
             missing_s += thread->cpu_s - thread->tally.sampled_s;
-    if (missing_s > MOST_GAP * cpu_s && missing_s > 10 * LONGEST_TICK_S && !ledger->estimated)
+    if (missing_s > MOST_GAP * cpu_s && missing_s > 10 * LONGEST_TICK_S && !query->estimated)
         auditor_warn(auditor, "short_threads",
                      "Samples miss %s of the CPU time, as many threads ran for less than one "
                      "period. A higher --rate sees more of them.",
@@ -124,9 +124,7 @@ static void check_trigger(struct auditor *auditor)
 
 static row_id module_of_leaf(const struct profile *profile, const struct sample_row *sample)
 {
-    return sample->stack == NO_ID
-               ? NO_ID
-               : profile->locations.items[profile->stacks.items[sample->stack].location].module;
+    return profile->locations.items[profile->stacks.items[sample->stack].location].module;
 }
 
 // Gives the program's own module without lines that matters most, or NULL.
@@ -134,10 +132,13 @@ static const struct module_row *module_without_lines(const struct auditor *audit
 {
     const struct profile *profile = auditor->profile;
     SCOPED(free_pointer) double *time_s = memory_zeroed(profile->modules.count, sizeof *time_s);
-    VECTOR_EACH (sample, &profile->samples)
-        if (sample->kind == SAMPLE_USER && sample->state == STATE_WORK &&
+    const struct weights *weights = query_cpu_samples(auditor->basis.query);
+    VECTOR_EACH (weight, &weights->rows) {
+        const struct sample_row *sample = weight->sample;
+        if (sample && sample->kind == SAMPLE_USER && sample->state == STATE_WORK &&
             module_of_leaf(profile, sample) != NO_ID)
-            time_s[module_of_leaf(profile, sample)] += sample->weight;
+            time_s[module_of_leaf(profile, sample)] += weight->amount.value;
+    }
     double most_s = MOST_NAMELESS * auditor->basis.threads->total.tally.sampled_s;
     VECTOR_EACH (region, &auditor->basis.regions->rows) {
         row_id location = profile->sites.items[region->site].location;

@@ -1,6 +1,6 @@
 #include "analysis/code/contexts.h"
 
-#include "analysis/places.h"
+#include "query/places.h"
 
 void contexts_init(struct contexts *contexts, const struct weights *weights,
                    const int32_t *place_of)
@@ -13,7 +13,7 @@ void contexts_init(struct contexts *contexts, const struct weights *weights,
         row_id region = weight_region(profile, weight);
         if (region != NO_ID && !names[region])
             names[region] = source_location_of_site(profile, &contexts->pool, region).name;
-        int32_t state = weight->sample ? weight->sample->state : NO_ID;
+        int32_t state = weight->state;
         int32_t key[] = {place_of ? place_of[weight->node] : weight->node, weight->thread, region,
                          state};
         bool added;

@@ -1,7 +1,7 @@
 // Weights summed over everything but their stack, thread, region and state.
 #pragma once
 
-#include "analysis/code/weights.h"
+#include "query/samples.h"
 
 struct context {
     int32_t node; // One of those that were summed.

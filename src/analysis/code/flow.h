@@ -1,7 +1,7 @@
 // The weights summed over the call tree.
 #pragma once
 
-#include "analysis/code/weights.h"
+#include "query/samples.h"
 
 struct node_flow {
     struct amount self, total;

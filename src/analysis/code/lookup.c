@@ -18,6 +18,7 @@ struct candidate {
 };
 
 struct function_search {
+    const struct weights *weights;
     const struct call_tree *tree;
     const char *name, *place; // `place` is NULL unless the name had an @.
     VECTOR(struct candidate) candidates;
@@ -126,9 +127,8 @@ static void rate_functions(struct function_search *search)
     double *weights = pool_zeroed(&search->pool, tree->functions.count, sizeof *weights);
     VECTOR_EACH (node, &tree->nodes)
         in_stack[node->function] = in_stack[tree->functions.items[node->function].owner] = true;
-    for (size_t id = 0; id < tree->profile->samples.count; id++)
-        weights[call_tree_function_at(tree, tree->places[id].node)->owner] +=
-            (double)tree->profile->samples.items[id].count;
+    VECTOR_EACH (weight, &search->weights->rows)
+        weights[call_tree_function_at(tree, weight->code_node)->owner] += weight->amount.value;
     for (int32_t id = 0; (size_t)id < tree->functions.count; id++) {
         if (!in_stack[id])
             continue;
@@ -166,11 +166,12 @@ static size_t list_candidates(struct function_search *search, enum fit worst, bo
     return seen.keys.count;
 }
 
-struct error *function_choice_init(struct function_choice *choice, const struct call_tree *tree,
+struct error *function_choice_init(struct function_choice *choice, const struct weights *weights,
                                    const char *name)
 {
     *choice = (struct function_choice){0};
-    SCOPED(search_deinit) struct function_search search = {.tree = tree, .name = name};
+    SCOPED(search_deinit)
+    struct function_search search = {.weights = weights, .tree = weights->tree, .name = name};
     const char *at = strrchr(name, '@');
     if (at && at > name && strcmp(at, "@plt") != 0) {
         search.name = pool_copy(&search.pool, name, at - name);

@@ -1,7 +1,7 @@
 // Finds the function that a user means by a name.
 #pragma once
 
-#include "analysis/code/call_tree.h"
+#include "query/samples.h"
 
 enum name_match { NAME_UNKNOWN, NAME_NEAR, NAME_AMBIGUOUS, NAME_FOUND };
 
@@ -14,7 +14,7 @@ struct function_choice {
 // Takes a name, its end after "::", the same in other letter case, or a linker symbol, among the
 // functions in the tree's stacks. "NAME@FILE", "NAME@FILE:LINE" or "NAME@MODULE" picks one of
 // several. The error for an unknown or ambiguous name lists the near matches.
-struct error *function_choice_init(struct function_choice *choice, const struct call_tree *tree,
+struct error *function_choice_init(struct function_choice *choice, const struct weights *weights,
                                    const char *name);
 void function_choice_deinit(struct function_choice *choice); // Suits SCOPED.
 

@@ -33,16 +33,14 @@ static struct function_overview *function_for(struct code_overview *overview, st
     return &overview->functions.items[at];
 }
 
-static void add_cpu_time(struct code_overview *overview, struct index *seen,
-                         const struct filter *filter)
+static void add_cpu_time(struct code_overview *overview, struct index *seen, struct query *query)
 {
-    SCOPED(weights_deinit) struct weights weights;
-    weights_init(&weights, overview->tree, filter, (struct measure){.kind = MEASURE_CPU});
+    const struct weights *weights = query_weights_by(query, MEASURE_CPU);
     SCOPED(code_totals_deinit) struct code_totals functions, constructs, lines;
-    code_totals_init(&functions, &weights, CODE_BY_FUNCTION);
-    code_totals_init(&constructs, &weights, CODE_BY_CONSTRUCT);
-    code_totals_init(&lines, &weights, CODE_BY_LINE);
-    overview->constructs.whole = overview->lines.whole = weights.whole;
+    code_totals_init(&functions, weights, CODE_BY_FUNCTION);
+    code_totals_init(&constructs, weights, CODE_BY_CONSTRUCT);
+    code_totals_init(&lines, weights, CODE_BY_LINE);
+    overview->constructs.whole = overview->lines.whole = weights->whole;
     VECTOR_EACH (row, &functions.rows)
         function_for(overview, seen, row)->cpu = *row;
     VECTOR_EACH (row, &constructs.rows)
@@ -55,28 +53,26 @@ static void add_cpu_time(struct code_overview *overview, struct index *seen,
 
 // Tells whether the profile measured it.
 static bool add_side_measure(struct code_overview *overview, struct index *seen,
-                             const struct filter *filter, size_t side)
+                             struct query *query, size_t side)
 {
-    SCOPED(weights_deinit) struct weights weights;
-    weights_init(&weights, overview->tree, filter,
-                 (struct measure){.kind = side_measures[side].kind});
-    if (!weights.measured)
+    const struct weights *weights = query_weights_by(query, side_measures[side].kind);
+    if (!weights->measured)
         return false;
     SCOPED(code_totals_deinit) struct code_totals totals;
-    code_totals_init(&totals, &weights, CODE_BY_FUNCTION);
+    code_totals_init(&totals, weights, CODE_BY_FUNCTION);
     VECTOR_EACH (row, &totals.rows)
         *side_figure(function_for(overview, seen, row), side) = row->total.value;
     return true;
 }
 
-void code_overview_init(struct code_overview *overview, const struct filter *filter)
+void code_overview_init(struct code_overview *overview, struct query *query)
 {
-    *overview = (struct code_overview){.tree = call_tree_create(filter->profile, filter->frames)};
+    *overview = (struct code_overview){0};
     SCOPED(index_deinit) struct index seen = {0};
-    add_cpu_time(overview, &seen, filter);
+    add_cpu_time(overview, &seen, query);
     bool measured[COUNT_OF(side_measures)];
     for (size_t side = 0; side < COUNT_OF(side_measures); side++)
-        measured[side] = add_side_measure(overview, &seen, filter, side);
+        measured[side] = add_side_measure(overview, &seen, query, side);
     VECTOR_EACH (function, &overview->functions)
         for (size_t side = 0; side < COUNT_OF(side_measures); side++)
             if (!measured[side])
@@ -88,5 +84,4 @@ void code_overview_deinit(struct code_overview *overview)
     vector_deinit(&overview->functions);
     code_totals_deinit(&overview->constructs);
     code_totals_deinit(&overview->lines);
-    call_tree_destroy(overview->tree);
 }

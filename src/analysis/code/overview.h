@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/code/totals.h"
+#include "query/query.h"
 
 // A figure that the profile cannot give is NAN.
 struct function_overview {
@@ -10,11 +11,11 @@ struct function_overview {
 };
 
 struct code_overview {
-    struct call_tree *tree;
     VECTOR(struct function_overview) functions; // Largest self first.
     struct code_totals constructs;              // CPU time of the parallel and task bodies alone.
     struct code_totals lines;                   // CPU time of the lines that are known.
 };
 
-void code_overview_init(struct code_overview *overview, const struct filter *filter);
+// The result borrows from the query.
+void code_overview_init(struct code_overview *overview, struct query *query);
 void code_overview_deinit(struct code_overview *overview); // Suits SCOPED.

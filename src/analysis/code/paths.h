@@ -1,7 +1,7 @@
 // Whole stacks as lists of frames, and the heaviest or random ones among them.
 #pragma once
 
-#include "analysis/code/weights.h"
+#include "query/samples.h"
 
 // Nodes of the call tree, innermost first.
 struct path {

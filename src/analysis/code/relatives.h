@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/code/lookup.h"
-#include "analysis/code/weights.h"
+#include "query/samples.h"
 
 struct relatives_options {
     bool callees;

@@ -1,7 +1,7 @@
 #include "analysis/code/totals.h"
 
 #include "analysis/code/flow.h"
-#include "analysis/code/tally.h"
+#include "query/tally.h"
 
 #include <string.h>
 
@@ -118,9 +118,7 @@ static void sum_folded(struct totals_builder *builder, const struct weights *wei
     const struct call_tree *tree = builder->tree;
     SCOPED(tally_deinit) struct tally calls = {0};
     VECTOR_EACH (weight, &weights->rows) {
-        int32_t node = weight->sample
-                           ? tree->places[weight->sample - tree->profile->samples.items].node
-                           : weight->node;
+        int32_t node = weight->code_node;
         struct code_total *row = &builder->totals->rows.items[builder->row_of[node]];
         if (node != weight->node)
             row->kernel += weight->amount.value;

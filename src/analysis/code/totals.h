@@ -1,13 +1,10 @@
 // Self and total amounts by function, line, file or module. Recursion counts once a sample.
 //
-//     SCOPED(call_tree_release) struct call_tree *tree = call_tree_create(profile, filter->frames);
-//     SCOPED(weights_deinit) struct weights weights;
-//     weights_init(&weights, tree, filter, (struct measure){.kind = MEASURE_CPU});
 //     SCOPED(code_totals_deinit) struct code_totals totals;
-//     code_totals_init(&totals, &weights, CODE_BY_FUNCTION);
+//     code_totals_init(&totals, query_weights_by(query, MEASURE_CPU), CODE_BY_FUNCTION);
 #pragma once
 
-#include "analysis/code/weights.h"
+#include "query/samples.h"
 
 enum code_grouping {
     CODE_BY_FUNCTION,  // A function includes the bodies of its parallel and task constructs.

@@ -34,12 +34,13 @@ static void add_regions(struct diff_run *run, const struct profile *profile,
     }
 }
 
-static void add_states(struct diff_run *run, const struct ledger *ledger)
+static void add_states(struct diff_run *run, struct query *query)
 {
     struct account account = {0};
-    VECTOR_EACH (booking, &ledger->bookings)
-        if (ledger->counted[booking->row->thread])
-            account_add(&account, &booking->account, 1.0 / GREATER(ledger->rank_count, 1));
+    SCOPED(vector_deinit) group_list groups = {0};
+    GROUP_FACTS(query_facts(query), &groups, {DIMENSION_THREAD, query_counted_threads(query)});
+    VECTOR_EACH (group, &groups)
+        account_add(&account, &group->account, 1.0 / GREATER(query->rank_count, 1));
     for (int state = 0; state < STATE_COUNT; state++)
         run->states_s[state] = isnan(run->times_s[RUN_PARALLEL]) ? NAN : account.time_s[state];
     run->thread_time_s = account_totals_of(&account).time_s;
@@ -71,15 +72,14 @@ static void add_functions(struct diff_run *run, const struct weights *weights)
         function->total = totals[function - run->functions.items].value;
 }
 
-void diff_run_init(struct diff_run *run, const struct filter *filter, const struct weights *weights)
+void diff_run_init(struct diff_run *run, struct query *query, const struct weights *weights)
 {
-    const struct profile *profile = filter->profile;
-    SCOPED(ledger_deinit) struct ledger ledger;
-    ledger_init(&ledger, filter);
+    const struct filter *filter = query->filter;
+    const struct profile *profile = query->profile;
     SCOPED(regions_deinit) struct regions regions;
-    regions_init(&regions, &ledger, REGIONS_ACROSS_RANKS);
+    regions_init(&regions, query, REGIONS_ACROSS_RANKS);
     SCOPED(timing_deinit) struct timing timing;
-    timing_init(&timing, &ledger, &regions);
+    timing_init(&timing, query);
     *run = (struct diff_run){
         .times_s = {timing.mean.elapsed_s, timing.mean.serial_s, timing.mean.parallel_s,
                     timing.mean.potential_gain_s},
@@ -98,10 +98,10 @@ void diff_run_init(struct diff_run *run, const struct filter *filter, const stru
     VECTOR_EACH (rank, &profile->runs)
         run->exit_status = GREATER(run->exit_status, rank->exit_status);
     add_regions(run, profile, &regions);
-    add_states(run, &ledger);
+    add_states(run, query);
     if (weights->measured)
         add_functions(run, weights);
-    diff_describe_setup(run, &ledger, &regions, &timing);
+    diff_describe_setup(run, query, &regions, &timing);
 }
 
 void diff_run_deinit(struct diff_run *run)

@@ -2,8 +2,8 @@
 // has to be in memory, however many runs are compared.
 #pragma once
 
-#include "analysis/code/weights.h"
 #include "analysis/ledger/timing.h"
+#include "query/query.h"
 
 enum run_time { RUN_ELAPSED, RUN_SERIAL, RUN_PARALLEL, RUN_POTENTIAL_GAIN, RUN_TIME_COUNT };
 
@@ -59,8 +59,7 @@ struct diff_run {
     struct pool pool;
 };
 
-void diff_run_init(struct diff_run *run, const struct filter *filter,
-                   const struct weights *weights);
+void diff_run_init(struct diff_run *run, struct query *query, const struct weights *weights);
 void diff_run_deinit(struct diff_run *run);
 
 // The part of `a`'s or `b`'s setup that tells the two apart most; NULL if none does.

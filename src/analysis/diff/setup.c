@@ -95,10 +95,10 @@ static void add_facts(struct diff_run *run, const struct profile *profile)
     }
 }
 
-void diff_describe_setup(struct diff_run *run, const struct ledger *ledger,
-                         const struct regions *regions, const struct timing *timing)
+void diff_describe_setup(struct diff_run *run, struct query *query, const struct regions *regions,
+                         const struct timing *timing)
 {
-    const struct profile *profile = ledger->profile;
+    const struct profile *profile = query->profile;
     const struct run_row *first = &profile->runs.items[0];
     add_builds(run, profile);
     add_part(run, SETUP_INPUT, "commands", first->command);
@@ -111,7 +111,7 @@ void diff_describe_setup(struct diff_run *run, const struct ledger *ledger,
         threads = timing->most.threads;
     if (!isnan(threads))
         add_part(run, SETUP_SIZE, "thread counts", COUNT_TEXT(threads));
-    add_part(run, SETUP_SIZE, "rank counts", COUNT_TEXT(ledger->rank_count));
+    add_part(run, SETUP_SIZE, "rank counts", COUNT_TEXT(query->rank_count));
     add_part(run, SETUP_MACHINE, "machines", first->host);
     add_part(run, SETUP_MACHINE, "numbers of CPUs", COUNT_TEXT(first->allowed_cpus));
     if (first->lead_process != NO_ID)

@@ -1,6 +1,6 @@
 #include "analysis/ledger/calls.h"
 
-#include "analysis/code/weights.h"
+#include "query/samples.h"
 
 #include <string.h>
 
@@ -21,83 +21,59 @@ bool call_family_has(enum call_family family, enum site_kind kind, enum thread_s
     return family == CALLS_TASKS ? kind == SITE_TASK : state == main_states[family];
 }
 
-// Gives each site's row, or NULL. The caller frees the result.
-static struct call_place **add_rows(struct calls *calls, struct ledger *ledger,
-                                    enum call_family family)
+// Numbers the rows, and gives each site's row or NO_ID.
+static const int32_t *add_rows(struct calls *calls, struct query *query, enum call_family family)
 {
-    const struct profile *profile = ledger->profile;
-    SCOPED(index_deinit) struct index names = {0};
-    SCOPED(free_pointer) int32_t *numbers = memory_zeroed(profile->sites.count, sizeof *numbers);
-    VECTOR_EACH (booking, &ledger->bookings) {
-        row_id id = booking->row->site;
+    const struct profile *profile = query->profile;
+    const bool *has_facts = query_sites(query);
+    const int32_t *places = query_places(query);
+    int32_t *rows = query_new_map(query, profile->sites.count);
+    SCOPED(index_deinit) struct index known = {0};
+    for (row_id id = 0; (size_t)id < profile->sites.count; id++) {
         const struct site_row *site = &profile->sites.items[id];
-        if (numbers[id] || !is_in_family(site->kind, family) || !(booking->share > 0))
+        if (!has_facts[id] || !is_in_family(site->kind, family))
             continue;
-        struct source_location place = source_location_of_site(profile, &ledger->pool, id);
         bool added;
-        numbers[id] = place_index_add(&names, &place, site->kind, site->label, &added) + 1;
+        rows[id] = index_add(&known, &places[id], sizeof *places, &added);
         if (added)
             VECTOR_PUSH(&calls->rows, (struct call_place){.site = id,
-                                                          .place = place,
+                                                          .place = source_location_of_site(
+                                                              profile, &query->pool, id),
                                                           .kind = site->kind,
                                                           .label = site->label,
-                                                          .estimated = ledger->estimated});
+                                                          .least_s = NAN,
+                                                          .most_s = NAN});
     }
-    struct call_place **rows = memory_zeroed(profile->sites.count, sizeof(struct call_place *));
-    for (size_t id = 0; id < profile->sites.count; id++)
-        rows[id] = numbers[id] ? &calls->rows.items[numbers[id] - 1] : NULL;
     return rows;
 }
 
-static void add_booking(struct call_place *call, const struct booking *booking,
-                        enum thread_state state)
-{
-    const struct ledger_row *row = booking->row;
-    call->count += scaled_count(row->count, booking->share);
-    call->held_s += row->count < 0 ? NAN : row->held_s * booking->share;
-    call->time_s += booking->account.time_s[state];
-    call->cost_s += booking->account.time_s[STATE_TASKING];
-    call->estimated |= row->untimed > 0 || row->count < 0;
-    account_add(&call->account, &booking->account, 1);
-}
-
-// `by_run` has each run's time at this place.
-static void compare_ranks(struct call_place *call, const struct ledger *ledger,
-                          const double *by_run)
-{
-    call->least_s = call->most_s = NAN;
-    call->mean_s = call->time_s / ledger->rank_count;
-    VECTOR_EACH (run, &ledger->profile->runs) {
-        double time_s = by_run[run - ledger->profile->runs.items];
-        if (!ledger_keeps_run(ledger, run))
-            continue;
-        if (!(time_s <= call->most_s))
-            call->most_rank = run->rank;
-        call->most_s = fmax(call->most_s, time_s);
-        call->least_s = fmin(call->least_s, time_s);
-    }
-}
-
-static void add_bookings(struct calls *calls, const struct ledger *ledger, struct call_place **rows,
+// Sums each place's facts, rank by rank, and compares the ranks' times.
+static void add_accounts(struct calls *calls, struct query *query, const int32_t *rows,
                          enum thread_state state)
 {
-    const struct profile *profile = ledger->profile;
-    size_t runs = profile->runs.count;
-    SCOPED(free_pointer) double *by_run = memory_zeroed(calls->rows.count * runs, sizeof *by_run);
-    VECTOR_EACH (booking, &ledger->bookings) {
-        struct call_place *call = rows[booking->row->site];
-        if (!call)
-            continue;
-        add_booking(call, booking, state);
-        row_id run = profile->processes.items[profile->sites.items[booking->row->site].process].run;
-        by_run[(call - calls->rows.items) * runs + run] += booking->account.time_s[state];
+    SCOPED(vector_deinit) group_list groups = {0};
+    GROUP_FACTS(query_facts(query), &groups, {DIMENSION_SITE, rows},
+                {DIMENSION_PROCESS, query_runs_of_processes(query)});
+    SCOPED(free_pointer) int *ranks = memory_zeroed(calls->rows.count, sizeof *ranks);
+    VECTOR_EACH (group, &groups) {
+        struct call_place *call = &calls->rows.items[group->keys[0]];
+        account_add(&call->account, &group->account, 1);
+        double time_s = group->account.time_s[state];
+        if (!(time_s <= call->most_s))
+            call->most_rank = query->profile->runs.items[group->keys[1]].rank;
+        call->most_s = fmax(call->most_s, time_s);
+        call->least_s = fmin(call->least_s, time_s);
+        ranks[group->keys[0]]++;
     }
     VECTOR_EACH (call, &calls->rows) {
-        compare_ranks(call, ledger, &by_run[(call - calls->rows.items) * runs]);
-        call->time_each_s = call->time_s / call->count;
-        call->held_each_s = call->held_s / call->count;
-        call->cost_each_s = call->cost_s / call->count;
-        call->is_costly = call->cost_s > call->time_s / 4;
+        const struct account *account = &call->account;
+        call->count = metric_value(&metric_count, account);
+        call->time_s = account->time_s[state];
+        call->mean_s = call->time_s / query->rank_count;
+        if (ranks[call - calls->rows.items] < query->rank_count)
+            call->least_s = 0;
+        call->is_costly = metric_value(&metric_tasking, account) > call->time_s / 4;
+        call->estimated = query->estimated || account->untimed > 0 || isnan(call->count);
     }
 }
 
@@ -120,15 +96,15 @@ static int more_blame_first(const void *left, const void *right)
                                     : strcmp(a->function, b->function);
 }
 
-static void add_holders(struct calls *calls, struct ledger *ledger, struct call_place **rows)
+static void add_holders(struct calls *calls, struct query *query, const int32_t *rows)
 {
-    struct call_tree *tree = ledger_tree(ledger);
-    SCOPED(weights_deinit) struct weights weights;
-    weights_init(&weights, tree, ledger->filter, (struct measure){.kind = MEASURE_LOCK_BLAME});
-    VECTOR_EACH (weight, &weights.rows) {
-        const struct sample_row *sample = weight->sample;
-        if (sample && sample->held_site != NO_ID && rows[sample->held_site])
-            add_blame(rows[sample->held_site], sampled_function_name(tree, sample),
+    const struct weights *weights = query_weights_by(query, MEASURE_LOCK_BLAME);
+    const struct call_tree *tree = weights->tree;
+    VECTOR_EACH (weight, &weights->rows) {
+        row_id held = weight->sample ? weight->sample->held_site : NO_ID;
+        if (held != NO_ID && rows[held] != NO_ID)
+            add_blame(&calls->rows.items[rows[held]],
+                      tree->functions.items[call_tree_function_at(tree, weight->node)->owner].name,
                       weight->amount.value);
     }
     VECTOR_EACH (call, &calls->rows) {
@@ -180,18 +156,18 @@ static int more_time_first(const void *left, const void *right)
     return a->time_s != b->time_s ? ORDER(b->time_s, a->time_s) : ORDER(a->site, b->site);
 }
 
-void calls_init(struct calls *calls, struct ledger *ledger, enum call_family family)
+void calls_init(struct calls *calls, struct query *query, enum call_family family)
 {
-    const struct profile *profile = ledger->profile;
-    *calls = (struct calls){.rank_count = ledger->rank_count};
-    SCOPED(free_pointer) struct call_place **rows = add_rows(calls, ledger, family);
-    add_bookings(calls, ledger, rows, main_states[family]);
+    const struct profile *profile = query->profile;
+    *calls = (struct calls){.rank_count = query->rank_count};
+    const int32_t *rows = add_rows(calls, query, family);
+    add_accounts(calls, query, rows, main_states[family]);
     if (family == CALLS_LOCKS && calls->rows.count)
-        add_holders(calls, ledger, rows);
+        add_holders(calls, query, rows);
     VECTOR_EACH (row, &profile->durations)
-        if (rows[row->site])
-            durations_add(&rows[row->site]->sizes, row,
-                          ledger->region_shares[profile->sites.items[row->site].region]);
+        if (rows[row->site] != NO_ID)
+            durations_add(&calls->rows.items[rows[row->site]].sizes, row,
+                          query_region_share(query, profile->sites.items[row->site].region));
     drop_quiet_library_mutexes(calls, profile);
     VECTOR_SORT(&calls->rows, more_time_first);
 }

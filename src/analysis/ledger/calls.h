@@ -2,9 +2,9 @@
 #pragma once
 
 #include "analysis/ledger/durations.h"
-#include "analysis/ledger/ledger.h"
-#include "analysis/places.h"
 #include "protocol/sites.h"
+#include "query/places.h"
+#include "query/query.h"
 
 enum call_family { CALLS_LOCKS, CALLS_TASKS, CALLS_MPI, CALLS_ANY };
 
@@ -24,10 +24,7 @@ struct call_place {
     const char *label; // The name of an MPI call.
     double count;      // Acquisitions, task bodies or calls; NAN by the sampled method.
     double time_s;     // A lock's wait, a task's own work, or the time in MPI.
-    double held_s;     // Of a lock; NAN by the sampled method.
-    double cost_s;     // Of a task: the runtime's time in creating and switching them.
-    double time_each_s, held_each_s, cost_each_s; // Divided by the count.
-    bool is_costly;                               // The cost is over a quarter of the work.
+    bool is_costly;    // Of a task: the runtime's time for them is over a quarter of their work.
     bool estimated;
     struct account account;
 
@@ -44,6 +41,6 @@ struct calls {
     int rank_count;
 };
 
-// The result borrows from the ledger. `family` is not CALLS_ANY.
-void calls_init(struct calls *calls, struct ledger *ledger, enum call_family family);
+// The result borrows from the query. `family` is not CALLS_ANY.
+void calls_init(struct calls *calls, struct query *query, enum call_family family);
 void calls_deinit(struct calls *calls); // Suits SCOPED.

@@ -16,9 +16,9 @@ struct event_totals {
     bool estimated;
 };
 
-// The results borrow from the ledger. Serial code has a row after the regions'.
-void event_totals_by_region(struct event_totals *totals, struct ledger *ledger,
+// The results borrow from the query. Serial code has a row after the regions'.
+void event_totals_by_region(struct event_totals *totals, struct query *query,
                             const struct regions *regions);
-void event_totals_by_thread(struct event_totals *totals, struct ledger *ledger,
+void event_totals_by_thread(struct event_totals *totals, struct query *query,
                             const struct threads *threads);
 void event_totals_deinit(struct event_totals *totals); // Suits SCOPED.

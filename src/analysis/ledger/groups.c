@@ -1,68 +1,18 @@
 #include "analysis/ledger/groups.h"
 
-#include "analysis/ledger/sampled_times.h"
+#include "analysis/ledger/regions.h"
+#include "base/memory.h"
 
 #include <math.h>
 #include <string.h>
 
-const char *const grouping_names[GROUPING_COUNT] = {"region",   "duration", "thread",
+const char *const group_by_names[GROUP_BY_COUNT] = {"region",   "duration", "thread",
                                                     "function", "rank",     "state"};
 
-// Some time in one state, and what is known about it.
-struct grouped_time {
-    row_id thread, site; // The site may be NO_ID.
-    enum thread_state state;
-    double instance_s;
-    const char *function;
-    double time_s, preempted_s, blocked_s, machine_wait_s;
-};
-
-// A group before it is known to be wanted; there may be very many.
-struct node {
-    int32_t parent; // NO_ID at the top.
-    int32_t place;  // Siblings are in this order, and then by time.
-    int32_t value;
-    int32_t row; // NO_ID unless it is wanted.
-    double time_s;
-};
-
-// A fact's times, and the innermost node that they are in.
-struct leaf {
-    int32_t node;
-    enum thread_state state;
-    double time_s, preempted_s, blocked_s, machine_wait_s;
-};
-
-// What stands for a region where there is none.
-enum { IN_SERIAL = -1, IN_UNKNOWN = -2, IN_OTHER_THREADS = -3 };
-
-struct groups_builder {
-    struct ledger *ledger;
-    struct group_request request;
-    struct regions regions;
-    struct index names, index;
-    VECTOR(struct node) nodes;
-    VECTOR(struct leaf) leaves;
-    double whole_s;
-    int32_t *sorted; // Each node's children are together, from `starts[parent + 1]`.
-    size_t *starts;
-};
-
-static void builder_deinit(struct groups_builder *builder)
-{
-    regions_deinit(&builder->regions);
-    index_deinit(&builder->names);
-    index_deinit(&builder->index);
-    vector_deinit(&builder->nodes);
-    vector_deinit(&builder->leaves);
-    free(builder->sorted);
-    free(builder->starts);
-}
-
-static bool has_level(struct group_order order, enum ledger_grouping grouping)
+static bool has_level(struct group_order order, enum group_by by)
 {
     for (int level = 0; level < order.count; level++)
-        if (order.levels[level] == grouping)
+        if (order.levels[level] == by)
             return true;
     return false;
 }
@@ -73,239 +23,387 @@ struct error *group_order_parse(const char *list, struct group_order *ret)
     SCOPED(free_pointer) char *copy = string_copy(list);
     for (char *rest = copy; rest;) {
         const char *name = strsep(&rest, ",");
-        int grouping = 0;
-        while (grouping < GROUPING_COUNT && strcmp(name, grouping_names[grouping]) != 0)
-            grouping++;
-        if (grouping == GROUPING_COUNT)
+        int by = 0;
+        while (by < GROUP_BY_COUNT && strcmp(name, group_by_names[by]) != 0)
+            by++;
+        if (by == GROUP_BY_COUNT)
             return error_format("--group takes a list of region, duration, thread, function, rank "
                                 "and state, not '%s'",
                                 name);
-        if (has_level(*ret, grouping))
+        if (has_level(*ret, by))
             return error_format("--group names %s twice", name);
-        ret->levels[ret->count++] = grouping;
+        ret->levels[ret->count++] = by;
     }
     return NULL;
 }
 
-static const struct region *region_of(const struct groups_builder *builder,
-                                      const struct grouped_time *fact)
+static void add_label(struct group_level *level, const char *label)
 {
-    return fact->site == NO_ID ? NULL
-                               : regions_find(&builder->regions, builder->ledger, fact->site);
+    VECTOR_PUSH(&level->labels, label);
 }
 
-// A library's helper thread "works" as long as it lives, which would swamp the serial code.
-static int32_t outside_regions(const struct groups_builder *builder,
-                               const struct grouped_time *fact)
+// The keys after the regions' are [serial] and [other threads]. `add_fact` gives the second
+// a site of its own, one past the profile's.
+static void by_region(struct group_level *level, struct query *query, const struct regions *regions)
 {
-    if (fact->site == NO_ID)
-        return IN_UNKNOWN;
-    return builder->ledger->counted[fact->thread] ? IN_SERIAL : IN_OTHER_THREADS;
+    size_t sites = query->profile->sites.count;
+    int32_t *map = query_new_map(query, sites + 1), serial = (int32_t)regions->rows.count;
+    for (size_t id = 0; id < sites; id++)
+        map[id] = regions->row_of_site[id] == NO_ID ? serial : regions->row_of_site[id];
+    map[sites] = level->last_key = serial + 1;
+    level->grouping = (struct grouping){DIMENSION_SITE, map};
+    level->map_size = sites + 1;
+    VECTOR_EACH (region, &regions->rows)
+        add_label(level, region->title);
+    add_label(level, "[serial]");
+    add_label(level, "[other threads]");
 }
 
-static int32_t duration_of(const struct groups_builder *builder, const struct grouped_time *fact)
+// Functions of one name are one group.
+static void by_function(struct group_level *level, struct query *query)
 {
-    const struct region *region = region_of(builder, fact);
-    if (!region)
-        return DURATION_CLASS_COUNT - 1 - outside_regions(builder, fact);
-    const struct duration_bucket *bucket = durations_find(&region->durations, fact->instance_s);
-    return bucket && !isnan(fact->instance_s) ? duration_class_of(region->limits, bucket)
-                                              : DURATION_CLASS_COUNT + 1;
+    query_weights_by(query, MEASURE_TIME); // Weighing adds nodes to the tree.
+    const struct call_tree *tree = query_tree(query);
+    SCOPED(index_deinit) struct index names = {0};
+    SCOPED(free_pointer) int32_t *keys = memory_zeroed(tree->functions.count, sizeof *keys);
+    for (size_t id = 0; id < tree->functions.count; id++) {
+        const char *name = tree->functions.items[tree->functions.items[id].owner].name;
+        keys[id] = index_add_string(&names, name, NULL);
+        if ((size_t)keys[id] == level->labels.count)
+            add_label(level, name);
+    }
+    int32_t *map = query_new_map(query, level->map_size = tree->nodes.count);
+    for (size_t node = 0; node < tree->nodes.count; node++)
+        map[node] = keys[tree->nodes.items[node].function];
+    level->grouping = (struct grouping){DIMENSION_NODE, map};
 }
 
-// Equal values are one group.
-static int32_t value_of(struct groups_builder *builder, const struct grouped_time *fact,
-                        enum ledger_grouping grouping)
+static void by_thread(struct group_level *level, struct query *query)
 {
-    const struct ledger *ledger = builder->ledger;
-    const struct region *region;
-    switch (grouping) {
+    const int32_t *numbers = query->filter->thread_numbers;
+    level->grouping = (struct grouping){DIMENSION_THREAD, numbers};
+    level->map_size = query->profile->threads.count;
+    for (size_t id = 0; id < level->map_size; id++)
+        while (level->labels.count <= (size_t)numbers[id])
+            add_label(level, pool_format(&query->pool, "thread %zu", level->labels.count));
+}
+
+static int lower_first(const void *left, const void *right)
+{
+    return ORDER(*(const int32_t *)left, *(const int32_t *)right);
+}
+
+static void by_rank(struct group_level *level, struct query *query)
+{
+    const struct profile *profile = query->profile;
+    SCOPED(vector_deinit) VECTOR(int32_t) ranks = {0};
+    VECTOR_EACH (run, &profile->runs)
+        VECTOR_PUSH(&ranks, run->rank);
+    VECTOR_SORT(&ranks, lower_first);
+    SCOPED(index_deinit) struct index keys = {0};
+    VECTOR_EACH (rank, &ranks)
+        if ((size_t)index_add(&keys, rank, sizeof *rank, NULL) == level->labels.count)
+            add_label(level, *rank < 0 ? "[no rank]" : pool_format(&query->pool, "rank %d", *rank));
+    int32_t *map = query_new_map(query, level->map_size = profile->threads.count);
+    for (size_t id = 0; id < profile->threads.count; id++) {
+        int32_t rank = query_rank_of(query, profile->threads.items[id].process);
+        map[id] = index_find(&keys, &rank, sizeof rank);
+    }
+    level->grouping = (struct grouping){DIMENSION_THREAD, map};
+}
+
+void group_level_init(struct group_level *level, enum group_by by, struct query *query,
+                      const struct regions *regions)
+{
+    *level = (struct group_level){
+        .in_key_order = by == BY_THREAD || by == BY_RANK || by == BY_DURATION, .last_key = NO_ID};
+    switch (by) {
     case BY_REGION:
-        region = region_of(builder, fact);
-        return region ? (int32_t)(region - builder->regions.rows.items)
-                      : outside_regions(builder, fact);
+        by_region(level, query, regions);
+        break;
     case BY_DURATION:
-        return duration_of(builder, fact);
+        level->grouping.dimension = DIMENSION_DURATION;
+        for (int kind = 0; kind < DURATION_CLASS_COUNT; kind++)
+            add_label(level, duration_class_names[kind]);
+        add_label(level, "[serial]");
+        add_label(level, "[unknown]");
+        add_label(level, "[other threads]");
+        break;
     case BY_THREAD:
-        return ledger->filter->thread_numbers[fact->thread];
+        by_thread(level, query);
+        break;
     case BY_FUNCTION:
-        return index_add_string(&builder->names, fact->function, NULL);
+        by_function(level, query);
+        break;
     case BY_RANK:
-        return ledger_rank_of(ledger, ledger->profile->threads.items[fact->thread].process);
+        by_rank(level, query);
+        break;
     default:
-        return fact->state;
-    }
-}
-
-static const char *region_label(struct groups_builder *builder, int32_t value)
-{
-    if (value == IN_OTHER_THREADS)
-        return "[other threads]";
-    if (value < 0)
-        return value == IN_SERIAL ? "[serial]" : "[unknown]";
-    return builder->regions.rows.items[value].title;
-}
-
-static const char *label_of(struct groups_builder *builder, enum ledger_grouping grouping,
-                            int32_t value)
-{
-    switch (grouping) {
-    case BY_REGION:
-        return region_label(builder, value);
-    case BY_DURATION:
-        return value < DURATION_CLASS_COUNT
-                   ? duration_class_names[value]
-                   : region_label(builder, DURATION_CLASS_COUNT - 1 - value);
-    case BY_FUNCTION:
-        return pool_string(&builder->ledger->pool, builder->names.keys.items[value].bytes);
-    case BY_STATE:
-        return thread_states[value].name;
-    default:
-        return value < 0
-                   ? "[no rank]"
-                   : pool_format(&builder->ledger->pool, "%s %d", grouping_names[grouping], value);
-    }
-}
-
-static void add_fact(struct groups_builder *builder, const struct grouped_time *fact)
-{
-    const struct site_row *sites = builder->ledger->profile->sites.items;
-    enum site_kind kind = fact->site == NO_ID ? SITE_SERIAL : sites[fact->site].kind;
-    if (!(fact->time_s > 0) || !call_family_has(builder->request.family, kind, fact->state))
-        return;
-    int32_t id = NO_ID;
-    for (int level = 0; level < builder->request.order.count; level++) {
-        enum ledger_grouping grouping = builder->request.order.levels[level];
-        int32_t key[] = {id, value_of(builder, fact, grouping)};
-        bool added;
-        id = index_add(&builder->index, key, sizeof key, &added);
-        bool has_order = grouping == BY_THREAD || grouping == BY_RANK || grouping == BY_DURATION;
-        bool is_last = grouping == BY_REGION && key[1] == IN_OTHER_THREADS;
-        if (added)
-            VECTOR_PUSH(&builder->nodes,
-                        (struct node){key[0], has_order ? key[1] : is_last, key[1], NO_ID, 0});
-        builder->nodes.items[id].time_s += fact->time_s;
-    }
-    builder->whole_s += fact->time_s;
-    VECTOR_PUSH(&builder->leaves, (struct leaf){id, fact->state, fact->time_s, fact->preempted_s,
-                                                fact->blocked_s, fact->machine_wait_s});
-}
-
-static void add_bookings(struct groups_builder *builder)
-{
-    VECTOR_EACH (booking, &builder->ledger->bookings) {
-        const struct account *account = &booking->account;
+        level->grouping.dimension = DIMENSION_STATE;
         for (int state = 0; state < STATE_COUNT; state++)
-            add_fact(builder,
-                     &(struct grouped_time){.thread = booking->row->thread,
-                                            .site = booking->row->site,
-                                            .state = state,
-                                            .time_s = account->time_s[state],
-                                            .preempted_s = account->preempted_s[state],
-                                            .blocked_s = account->blocked_s[state],
-                                            .machine_wait_s = account->machine_wait_s[state]});
+            add_label(level, thread_states[state].name);
     }
 }
 
-static void add_samples(struct groups_builder *builder)
+void group_level_deinit(struct group_level *level)
 {
-    SCOPED(vector_deinit) sampled_times times = {0};
-    sampled_times_init(&times, builder->ledger);
-    VECTOR_EACH (time, &times)
-        add_fact(builder,
-                 &(struct grouped_time){time->thread, time->site, time->state, time->instance_s,
-                                        time->function, time->time_s, NAN, NAN, NAN});
+    vector_deinit(&level->labels);
 }
 
-static int sibling_order(const void *left, const void *right, void *nodes)
+// The keys of DIMENSION_DURATION after the classes.
+enum { DURATION_SERIAL = DURATION_CLASS_COUNT, DURATION_UNKNOWN, DURATION_OTHER_THREADS };
+
+// Taking a sample lengthens the instance that it falls into, so samples overrate the slow class.
+// The histogram has each class's exact share. Where samples claim more, the excess moves to the
+// classes that they claim too little of. Time that no sample classed takes the exact shares.
+struct class_split {
+    // For the time that samples put into one class, or into none: the share that each class gets.
+    double shares[DURATION_CLASS_COUNT + 1][DURATION_CLASS_COUNT];
+};
+
+// Gives DURATION_CLASS_COUNT if the weight's instance is not known.
+static int sampled_class(const struct region *region, const struct weight *weight)
 {
-    const struct node *a = (struct node *)nodes + *(const int32_t *)left;
-    const struct node *b = (struct node *)nodes + *(const int32_t *)right;
-    int order = ORDER(a->parent, b->parent);
-    order = order ? order : ORDER(a->place, b->place);
-    order = order ? order : ORDER(b->time_s, a->time_s);
-    return order ? order : ORDER(a, b);
+    double instance_s = weight->sample ? weight->sample->instance_s : NAN;
+    const struct duration_bucket *bucket = durations_find(&region->durations, instance_s);
+    return bucket && !isnan(instance_s) ? (int)duration_class_of(region->limits, bucket)
+                                        : DURATION_CLASS_COUNT;
 }
 
-static void sort_nodes(struct groups_builder *builder)
+static struct class_split split_for(const struct region *region, const double *sampled_s)
 {
-    size_t count = builder->nodes.count;
-    builder->sorted = memory_zeroed(count, sizeof *builder->sorted);
-    builder->starts = memory_zeroed(count + 1, sizeof *builder->starts);
-    for (size_t id = 0; id < count; id++)
-        builder->sorted[id] = (int32_t)id;
-    qsort_r(builder->sorted, count, sizeof *builder->sorted, sibling_order, builder->nodes.items);
-    for (size_t at = count; at-- > 0;)
-        builder->starts[builder->nodes.items[builder->sorted[at]].parent + 1] = at;
+    struct class_split split = {0};
+    double *exact = split.shares[DURATION_CLASS_COUNT];
+    double all_s = 0, missing_s[DURATION_CLASS_COUNT], all_missing_s = 0;
+    for (int kind = 0; kind < DURATION_CLASS_COUNT; kind++)
+        all_s += sampled_s[kind];
+    for (int kind = 0; kind < DURATION_CLASS_COUNT; kind++) {
+        exact[kind] = region->classes[kind].total_s / region->durations.total_s;
+        all_missing_s += missing_s[kind] = fmax(all_s * exact[kind] - sampled_s[kind], 0);
+    }
+    for (int from = 0; from < DURATION_CLASS_COUNT; from++) {
+        double kept = fmin(all_s * exact[from] / sampled_s[from], 1);
+        for (int to = 0; to < DURATION_CLASS_COUNT && all_missing_s > 0; to++)
+            split.shares[from][to] = (1 - kept) * missing_s[to] / all_missing_s;
+        split.shares[from][from] += kept;
+    }
+    return split;
 }
 
-static void add_row(struct groups *groups, struct groups_builder *builder, struct node *node,
-                    int depth)
+// By region row. The histograms cover the whole run, so all its samples count here, whatever the
+// filter. The caller frees the result.
+static struct class_split *split_classes(struct query *query, const struct regions *regions)
 {
-    struct ledger_group group = {
-        .depth = depth, .time_s = node->time_s, .share = node->time_s / builder->whole_s};
-    if (node->parent != NO_ID)
-        memcpy(group.labels, groups->rows.items[builder->nodes.items[node->parent].row].labels,
-               sizeof group.labels);
-    group.labels[depth] = label_of(builder, builder->request.order.levels[depth], node->value);
-    node->row = (int32_t)groups->rows.count;
-    VECTOR_PUSH(&groups->rows, group);
+    SCOPED(weights_deinit) struct weights all;
+    weights_init(&all, query_tree(query), query->filter, query_whole_facts(query),
+                 (struct measure){MEASURE_TIME, NO_ID});
+    enum { STRIDE = DURATION_CLASS_COUNT + 1 };
+    SCOPED(free_pointer)
+    double *sampled_s = memory_zeroed(regions->rows.count * STRIDE, sizeof *sampled_s);
+    VECTOR_EACH (weight, &all.rows) {
+        const struct region *region =
+            weight->site == NO_ID ? NULL : regions_find(regions, weight->site);
+        if (region)
+            sampled_s[(region - regions->rows.items) * STRIDE + sampled_class(region, weight)] +=
+                weight->amount.value;
+    }
+    struct class_split *splits = memory_zeroed(regions->rows.count, sizeof *splits);
+    for (size_t row = 0; row < regions->rows.count; row++)
+        splits[row] = split_for(&regions->rows.items[row], &sampled_s[row * STRIDE]);
+    return splits;
 }
 
-static void add_children(struct groups *groups, struct groups_builder *builder, int32_t parent,
-                         int depth, double least_s)
+// A library's helper thread "works" as long as it lives, which would swamp the serial code. It gets
+// a site of its own.
+static void add_fact(fact_list *facts, const struct query *query, enum call_family family,
+                     struct fact fact)
 {
-    const struct group_request *request = &builder->request;
-    for (size_t at = builder->starts[parent + 1]; at < builder->nodes.count; at++) {
-        struct node *node = &builder->nodes.items[builder->sorted[at]];
-        if (node->parent != parent)
-            return;
-        if (node->time_s < least_s)
+    const struct profile *profile = query->profile;
+    const struct site_row *site = fact.site == NO_ID ? NULL : &profile->sites.items[fact.site];
+    if (!(fact.value > 0) || !call_family_has(family, site ? site->kind : SITE_SERIAL, fact.state))
+        return;
+    if (!site || (site->level == 0 && !query->counted[fact.thread])) {
+        fact.site = (row_id)profile->sites.count;
+        fact.duration = DURATION_OTHER_THREADS;
+    }
+    VECTOR_PUSH(facts, fact);
+}
+
+static void add_ledger_facts(fact_list *ret, struct query *query, enum call_family family)
+{
+    const fact_list *facts = query_facts(query);
+    VECTOR_EACH (fact, facts)
+        if (fact->thread != NO_ID && fact->measure < STATE_MEASURE_COUNT)
+            add_fact(ret, query, family, *fact);
+}
+
+static void add_sampled_facts(fact_list *ret, struct query *query, const struct regions *regions,
+                              const struct group_request *request)
+{
+    SCOPED(free_pointer)
+    struct class_split *splits =
+        has_level(request->order, BY_DURATION) ? split_classes(query, regions) : NULL;
+    const struct weights *weights = query_weights_by(query, MEASURE_TIME);
+    VECTOR_EACH (weight, &weights->rows) {
+        const struct region *region =
+            weight->site == NO_ID ? NULL : regions_find(regions, weight->site);
+        struct fact fact = {.thread = weight->thread,
+                            .site = weight->site,
+                            .state = weight->state == NO_ID ? STATE_WORK : weight->state,
+                            .node = weight->code_node,
+                            .duration = region ? DURATION_UNKNOWN : DURATION_SERIAL,
+                            .measure = MEASURE_TIME,
+                            .value = weight->amount.value};
+        if (!splits || !region || !(region->durations.total_s > 0)) {
+            add_fact(ret, query, request->family, fact);
             continue;
-        if (request->limit && groups->rows.count == request->limit)
-            groups->left_out++;
-        else
-            add_row(groups, builder, node, depth);
-        add_children(groups, builder, builder->sorted[at], depth + 1,
-                     depth ? least_s : request->least_share * node->time_s);
-    }
-}
-
-static void fill_accounts(struct groups *groups, const struct groups_builder *builder)
-{
-    const struct node *nodes = builder->nodes.items;
-    VECTOR_EACH (leaf, &builder->leaves) {
-        for (int32_t id = leaf->node; id != NO_ID; id = nodes[id].parent) {
-            if (nodes[id].row == NO_ID)
-                continue;
-            struct account *account = &groups->rows.items[nodes[id].row].account;
-            account->time_s[leaf->state] += leaf->time_s;
-            account->preempted_s[leaf->state] += leaf->preempted_s;
-            account->blocked_s[leaf->state] += leaf->blocked_s;
-            account->machine_wait_s[leaf->state] += leaf->machine_wait_s;
+        }
+        const double *shares =
+            splits[region - regions->rows.items].shares[sampled_class(region, weight)];
+        for (fact.duration = 0; fact.duration < DURATION_CLASS_COUNT; fact.duration++) {
+            fact.value = weight->amount.value * shares[fact.duration];
+            add_fact(ret, query, request->family, fact);
         }
     }
 }
 
-void groups_init(struct groups *groups, struct ledger *ledger, struct group_request request)
+// A group before it is known to be wanted; there may be very many.
+struct group_node {
+    int32_t key;
+    int32_t parent; // Among the nodes of the depth above.
+    int32_t row;    // NO_ID unless it is wanted.
+    double time_s;
+};
+
+// All groups of one depth.
+struct group_depth {
+    struct group_level level;
+    int32_t *numbers; // By fact.
+    VECTOR(struct group_node) nodes;
+    int32_t *sorted; // Each parent's children are together, in the order in which they are shown.
+    size_t *starts;  // By parent: where its children start in `sorted`.
+};
+
+struct group_tree {
+    struct group_request request;
+    fact_list facts;
+    struct group_depth depths[GROUP_BY_COUNT];
+    double whole_s;
+};
+
+static void group_tree_deinit(struct group_tree *tree)
+{
+    vector_deinit(&tree->facts);
+    for (struct group_depth *depth = tree->depths; depth < tree->depths + GROUP_BY_COUNT; depth++) {
+        group_level_deinit(&depth->level);
+        free(depth->numbers);
+        vector_deinit(&depth->nodes);
+        free(depth->sorted);
+        free(depth->starts);
+    }
+}
+
+static int sibling_order(const void *left, const void *right, void *context)
+{
+    const struct group_depth *depth = context;
+    const struct group_node *a = &depth->nodes.items[*(const int32_t *)left];
+    const struct group_node *b = &depth->nodes.items[*(const int32_t *)right];
+    int order = ORDER(a->parent, b->parent);
+    order = order ? order : ORDER(a->key == depth->level.last_key, b->key == depth->level.last_key);
+    order = order || depth->level.in_key_order ? order : ORDER(b->time_s, a->time_s);
+    return order ? order : ORDER(a->key, b->key);
+}
+
+static void add_depth(struct group_tree *tree, int at)
+{
+    struct group_depth *depth = &tree->depths[at];
+    struct grouping levels[GROUP_BY_COUNT];
+    for (int above = 0; above <= at; above++)
+        levels[above] = tree->depths[above].level.grouping;
+    SCOPED(index_deinit) struct index keys = {0};
+    depth->numbers = group_numbers(&tree->facts, levels, (size_t)at + 1, &keys);
+    VECTOR_EACH (key, &keys.keys)
+        VECTOR_PUSH(&depth->nodes,
+                    (struct group_node){.key = ((const int32_t *)key->bytes)[at], .row = NO_ID});
+    for (size_t id = 0; id < tree->facts.count; id++) {
+        struct group_node *node = &depth->nodes.items[depth->numbers[id]];
+        node->parent = at ? depth[-1].numbers[id] : 0;
+        if (tree->facts.items[id].measure == MEASURE_TIME)
+            node->time_s += tree->facts.items[id].value;
+    }
+
+    size_t count = depth->nodes.count;
+    depth->sorted = memory_zeroed(count, sizeof *depth->sorted);
+    depth->starts = memory_zeroed(at ? depth[-1].nodes.count : 1, sizeof *depth->starts);
+    for (size_t id = 0; id < count; id++)
+        depth->sorted[id] = (int32_t)id;
+    qsort_r(depth->sorted, count, sizeof *depth->sorted, sibling_order, depth);
+    for (size_t position = count; position-- > 0;)
+        depth->starts[depth->nodes.items[depth->sorted[position]].parent] = position;
+}
+
+static void add_children(struct time_groups *groups, struct group_tree *tree, int at,
+                         int32_t parent, struct time_group row, double least_s)
+{
+    const struct group_request *request = &tree->request;
+    struct group_depth *depth = &tree->depths[at];
+    for (size_t position = depth->starts[parent]; position < depth->nodes.count; position++) {
+        struct group_node *node = &depth->nodes.items[depth->sorted[position]];
+        if (node->parent != parent)
+            return;
+        if (node->time_s < least_s)
+            continue;
+        row.depth = at;
+        row.labels[at] = depth->level.labels.items[node->key];
+        row.time_s = node->time_s;
+        row.share = node->time_s / tree->whole_s;
+        if (request->limit && groups->rows.count == request->limit) {
+            groups->left_out++;
+        } else {
+            node->row = (int32_t)groups->rows.count;
+            VECTOR_PUSH(&groups->rows, row);
+        }
+        if (at + 1 < request->order.count)
+            add_children(groups, tree, at + 1, depth->sorted[position], row,
+                         at ? least_s : request->least_share * node->time_s);
+    }
+}
+
+void time_groups_init(struct time_groups *groups, struct query *query, struct group_request request)
 {
     bool by_duration = has_level(request.order, BY_DURATION);
     bool sampled = by_duration || has_level(request.order, BY_FUNCTION);
-    *groups = (struct groups){.order = request.order, .estimated = sampled || ledger->estimated};
-    SCOPED(builder_deinit) struct groups_builder builder = {.ledger = ledger, .request = request};
-    regions_init(&builder.regions, ledger, REGIONS_ACROSS_RANKS);
+    *groups = (struct time_groups){
+        .order = request.order, .sampled = sampled, .estimated = sampled || query->estimated};
+    SCOPED(regions_deinit) struct regions regions;
+    regions_init(&regions, query, REGIONS_ACROSS_RANKS);
     if (by_duration)
-        regions_add_details(&builder.regions, ledger, request.durations);
+        regions_add_details(&regions, query, request.durations);
+
+    SCOPED(group_tree_deinit) struct group_tree tree = {.request = request};
     if (sampled)
-        add_samples(&builder);
+        add_sampled_facts(&tree.facts, query, &regions, &request);
     else
-        add_bookings(&builder);
-    sort_nodes(&builder);
-    add_children(groups, &builder, NO_ID, 0, 0);
-    fill_accounts(groups, &builder);
+        add_ledger_facts(&tree.facts, query, request.family);
+    VECTOR_EACH (fact, &tree.facts)
+        tree.whole_s += fact->measure == MEASURE_TIME ? fact->value : 0;
+    for (int at = 0; at < request.order.count; at++) {
+        group_level_init(&tree.depths[at].level, request.order.levels[at], query, &regions);
+        add_depth(&tree, at);
+    }
+    add_children(groups, &tree, 0, 0, (struct time_group){0}, 0);
+
+    for (int at = 0; at < request.order.count; at++) {
+        const struct group_depth *depth = &tree.depths[at];
+        for (size_t id = 0; id < tree.facts.count; id++) {
+            int32_t row = depth->nodes.items[depth->numbers[id]].row;
+            if (row != NO_ID)
+                account_add_fact(&groups->rows.items[row].account, &tree.facts.items[id]);
+        }
+    }
 }
 
-void groups_deinit(struct groups *groups)
+void time_groups_deinit(struct time_groups *groups)
 {
     vector_deinit(&groups->rows);
 }

@@ -37,11 +37,11 @@ enum band band_of(struct bands bands, size_t threads)
     return share <= 1 ? BAND_IDEAL : BAND_OVER;
 }
 
-static void note_change(struct moment *moment, const struct ledger *ledger,
-                        const struct snapshot_row *row, int sign)
+static void note_change(struct moment *moment, struct query *query, const struct snapshot_row *row,
+                        int sign)
 {
     moment->alive += sign;
-    if (row->site != NO_ID && !ledger->filter->sites[row->site])
+    if (row->site != NO_ID && !query->filter->sites[row->site])
         return;
     moment->kept += sign;
     if (row->state == STATE_WORK) {
@@ -62,16 +62,16 @@ static void add_moment(struct histogram *histogram, int32_t shares, double time_
         histogram->time_s.items[below + 1] += time_s * rest / SNAPSHOT_WHOLE;
 }
 
-static void add_run(struct histograms *histograms, const struct ledger *ledger,
+static void add_run(struct histograms *histograms, struct query *query,
                     const struct rank_timing *rank, struct snapshot_range range, const row_id *next)
 {
-    const struct profile *profile = ledger->profile;
+    const struct profile *profile = query->profile;
     size_t count = (size_t)(range.end - range.first);
     SCOPED(free_pointer) struct moment *moments = memory_zeroed(count + 1, sizeof *moments);
     for (row_id id = range.head; id != NO_ID; id = next[id]) {
         const struct snapshot_row *row = &profile->snapshots.items[id];
-        note_change(&moments[row->first - range.first], ledger, row, 1);
-        note_change(&moments[row->first - range.first + row->count], ledger, row, -1);
+        note_change(&moments[row->first - range.first], query, row, 1);
+        note_change(&moments[row->first - range.first + row->count], query, row, -1);
     }
     size_t snapshots = moments->alive > 0;
     for (struct moment *now = moments + 1; now < moments + count; now++) {
@@ -79,13 +79,13 @@ static void add_run(struct histograms *histograms, const struct ledger *ledger,
                                now->on_cpu + now[-1].on_cpu, now->running + now[-1].running};
         snapshots += now->alive > 0;
     }
-    const struct run_span *run = &ledger->process_tree.runs[rank->run];
-    double each_s = (run->ended_s - run->began_s) / (double)snapshots / ledger->rank_count;
+    const struct run_span *run = &query->processes.runs[rank->run];
+    double each_s = (run->ended_s - run->began_s) / (double)snapshots / query->rank_count;
     double snapshot_s = profile->runs.items[rank->run].snapshot_s;
-    bool by_time = ledger->filter->parts & FILTER_TIME;
+    bool by_time = query->filter->parts & FILTER_TIME;
     for (size_t i = 0; i < count; i++) {
         double from_s = (double)(range.first + i) * snapshot_s;
-        double share = by_time ? filter_time_share(ledger->filter, from_s, from_s + snapshot_s) : 1;
+        double share = by_time ? filter_time_share(query->filter, from_s, from_s + snapshot_s) : 1;
         if (!moments[i].kept || share == 0)
             continue;
         add_moment(&histograms->cpu_usage, moments[i].on_cpu, each_s * share);
@@ -94,17 +94,17 @@ static void add_run(struct histograms *histograms, const struct ledger *ledger,
     }
 }
 
-static void add_runs(struct histograms *histograms, const struct ledger *ledger,
+static void add_runs(struct histograms *histograms, struct query *query,
                      const struct timing *timing)
 {
-    const struct profile *profile = ledger->profile;
+    const struct profile *profile = query->profile;
     SCOPED(free_pointer) row_id *next = memory_zeroed(profile->snapshots.count, sizeof *next);
     SCOPED(free_pointer)
     struct snapshot_range *ranges = memory_zeroed(profile->runs.count, sizeof *ranges);
     for (size_t run = 0; run < profile->runs.count; run++)
         ranges[run] = (struct snapshot_range){.head = NO_ID, .first = INT32_MAX};
     VECTOR_EACH (row, &profile->snapshots) {
-        if (!ledger_takes_part(ledger, row->thread) || row->count <= 0)
+        if (!processes_take_part(&query->processes, query->filter, row->thread) || row->count <= 0)
             continue;
         row_id process = profile->threads.items[row->thread].process;
         struct snapshot_range *range = &ranges[profile->processes.items[process].run];
@@ -114,8 +114,8 @@ static void add_runs(struct histograms *histograms, const struct ledger *ledger,
                                          GREATER(range->end, row->first + row->count)};
     }
     VECTOR_EACH (rank, &timing->ranks)
-        if (ranges[rank->run].head != NO_ID && ledger->measured[rank->process])
-            add_run(histograms, ledger, rank, ranges[rank->run], next);
+        if (ranges[rank->run].head != NO_ID && query_role(query, rank->process)->is_measured)
+            add_run(histograms, query, rank, ranges[rank->run], next);
 }
 
 static void finish(struct histogram *histogram, const struct histograms *both, size_t length)
@@ -130,7 +130,7 @@ static void finish(struct histogram *histogram, const struct histograms *both, s
     histogram->mean = length ? sum / both->elapsed_s : NAN;
 }
 
-void histograms_init(struct histograms *histograms, const struct ledger *ledger,
+void histograms_init(struct histograms *histograms, struct query *query,
                      const struct timing *timing, struct bands bands)
 {
     *histograms = (struct histograms){.bands = bands};
@@ -140,11 +140,11 @@ void histograms_init(struct histograms *histograms, const struct ledger *ledger,
     }
     if (!bands.target)
         VECTOR_EACH (rank, &timing->ranks)
-            histograms->bands.target = fmax(histograms->bands.target,
-                                            usable_cpus(&ledger->profile->runs.items[rank->run]));
+            histograms->bands.target =
+                fmax(histograms->bands.target, usable_cpus(&query->profile->runs.items[rank->run]));
     // Snapshots have no stacks.
-    if (!(ledger->filter->parts & FILTER_STACKS))
-        add_runs(histograms, ledger, timing);
+    if (!(query->filter->parts & FILTER_STACKS))
+        add_runs(histograms, query, timing);
     size_t length = histograms->concurrency.time_s.count;
     if (length)
         length = GREATER(length, (size_t)timing->most.threads + 1);

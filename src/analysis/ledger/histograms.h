@@ -28,7 +28,7 @@ struct histograms {
     bool differ; // By enough to be worth explaining.
 };
 
-void histograms_init(struct histograms *histograms, const struct ledger *ledger,
+void histograms_init(struct histograms *histograms, struct query *query,
                      const struct timing *timing, struct bands bands);
 void histograms_deinit(struct histograms *histograms); // Suits SCOPED.
 

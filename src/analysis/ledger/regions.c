@@ -1,242 +1,132 @@
 #include "analysis/ledger/regions.h"
 
-#include "analysis/code/weights.h"
+#include "base/memory.h"
 #include "protocol/arena.h"
 
 #include <math.h>
+#include <string.h>
 
-// The instances of one region with one team size. Gains are worked out for each of these.
-struct team_instances {
-    row_id site;
-    int32_t size;
-    double elapsed_s, share_s;
-    double booked_s; // Whatever the filters.
-    double gain_s;
-};
+enum { SLOWEST_MOST = 3 };
 
-struct teams {
-    struct index index;
-    VECTOR(struct team_instances) rows;
-};
-
-static void teams_deinit(struct teams *teams)
+struct region *regions_find(const struct regions *regions, row_id site)
 {
-    index_deinit(&teams->index);
-    vector_deinit(&teams->rows);
-}
-
-static struct team_instances *team_for(struct teams *teams, row_id site, int32_t size)
-{
-    int32_t key[] = {site, size};
-    bool added;
-    int32_t id = index_add(&teams->index, key, sizeof key, &added);
-    if (added)
-        VECTOR_PUSH(&teams->rows, (struct team_instances){.site = site, .size = GREATER(size, 1)});
-    return &teams->rows.items[id];
-}
-
-struct region *regions_find(const struct regions *regions, const struct ledger *ledger, row_id site)
-{
-    int32_t row = regions->row_of_site[ledger->profile->sites.items[site].region];
+    int32_t row = regions->row_of_site[site];
     return row == NO_ID ? NULL : &regions->rows.items[row];
 }
 
-struct account booking_in_region(const struct booking *booking)
+static struct region region_at(struct query *query, row_id id, struct source_location place)
 {
-    struct account account = booking->account;
-    account.time_s[STATE_WORK] += booking->nested_s;
-    account.time_s[STATE_CREATION] += booking->absent_s;
-    return account;
+    const struct site_row *site = &query->profile->sites.items[id];
+    const char *title = site->level > 1
+                            ? pool_format(&query->pool, "%s (level %d)", place.name, site->level)
+                            : place.name;
+    return (struct region){.site = id,
+                           .process = site->process,
+                           .place = place,
+                           .title = title,
+                           .level = site->level,
+                           .smallest_team = INT32_MAX,
+                           .estimated = query->estimated,
+                           .shortest_s = NAN,
+                           .longest_s = NAN,
+                           .span_s = NAN,
+                           .span_work_s = NAN};
 }
 
-static void add_row(struct regions *regions, struct ledger *ledger, struct index *names, row_id id)
+static void add_rows(struct regions *regions, struct query *query)
 {
-    const struct site_row *site = &ledger->profile->sites.items[id];
-    struct source_location place = source_location_of_site(ledger->profile, &ledger->pool, id);
-    bool added;
-    regions->row_of_site[id] =
-        regions->across_ranks
-            ? place_index_add(names, &place, site->level, "", &added)
-            : index_add(names, &ledger->process_tree.first_sites[id], sizeof(row_id), &added);
-    if (!added)
-        regions->rows.items[regions->row_of_site[id]].many_processes = true;
-    else
-        VECTOR_PUSH(&regions->rows,
-                    (struct region){.site = id,
-                                    .process = site->process,
-                                    .place = place,
-                                    .title = site->level > 1
-                                                 ? pool_format(&ledger->pool, "%s (level %d)",
-                                                               place.name, site->level)
-                                                 : place.name,
-                                    .level = site->level,
-                                    .smallest_team = INT32_MAX,
-                                    .estimated = ledger->estimated,
-                                    .shortest_s = NAN,
-                                    .longest_s = NAN,
-                                    .span_s = NAN,
-                                    .span_work_s = NAN});
-}
-
-static void add_rows(struct regions *regions, struct ledger *ledger)
-{
-    const struct profile *profile = ledger->profile;
-    regions->row_of_site = pool_zeroed(&ledger->pool, profile->sites.count, sizeof(int32_t));
-    for (size_t id = 0; id < profile->sites.count; id++)
-        regions->row_of_site[id] = NO_ID;
+    const struct profile *profile = query->profile;
+    const bool *has_facts = query_sites(query);
+    int32_t *rows = regions->row_of_site = query_new_map(query, profile->sites.count);
     SCOPED(index_deinit) struct index names = {0};
-    VECTOR_EACH (booking, &ledger->bookings) {
-        row_id id = booking->region;
-        if (regions->row_of_site[id] == NO_ID && profile->sites.items[id].kind == SITE_REGION &&
-            ledger->region_shares[id] > 0)
-            add_row(regions, ledger, &names, id);
-    }
-}
-
-static void add_if_measured(double *sum, double part)
-{
-    if (!isnan(part))
-        *sum = isnan(*sum) ? part : *sum + part;
-}
-
-static void add_region_stats(struct regions *regions, const struct ledger *ledger,
-                             struct teams *teams, const struct region_stats_row *stats)
-{
-    struct region *region = regions_find(regions, ledger, stats->site);
-    if (!region)
-        return;
-    struct team_instances *team = team_for(teams, stats->site, stats->team_size);
-    team->elapsed_s += stats->elapsed_s;
-    team->share_s += stats->share_s;
-
-    double weight = ledger->region_shares[stats->site] * regions->rank_weight;
-    region->instances += scaled_count(stats->instances, weight);
-    region->estimated |= stats->instances < 0;
-    region->elapsed_s += stats->elapsed_s * weight;
-    region->team_size = GREATER(region->team_size, stats->team_size);
-    region->smallest_team = LESSER(region->smallest_team, stats->team_size);
-    region->shortest_s = fmin(region->shortest_s, stats->shortest_s);
-    region->longest_s = fmax(region->longest_s, stats->longest_s);
-    add_if_measured(&region->span_s, stats->span_s * weight);
-    add_if_measured(&region->span_work_s, stats->span_work_s * weight);
-}
-
-static void add_account(const struct regions *regions, struct region *region,
-                        struct team_instances *team, const struct account *account)
-{
-    account_add(&region->account, account, regions->rank_weight);
-    for (int state = 0; state < STATE_COUNT; state++) {
-        double gain_s = state_is_loss(state) ? account->time_s[state] / team->size : 0;
-        team->gain_s += gain_s;
-        region->gain_by_state_s[state] += gain_s * regions->rank_weight;
-    }
-}
-
-static void add_bookings(struct regions *regions, const struct ledger *ledger, struct teams *teams)
-{
-    VECTOR_EACH (booking, &ledger->bookings) {
-        struct region *region = regions_find(regions, ledger, booking->region);
-        if (!region)
+    for (size_t site = 0; site < profile->sites.count; site++) {
+        row_id id = profile->sites.items[site].region;
+        const struct site_row *region = &profile->sites.items[id];
+        if (!has_facts[site] || rows[id] != NO_ID || region->kind != SITE_REGION)
             continue;
-        struct account account = booking_in_region(booking);
-        add_account(regions, region, team_for(teams, booking->region, booking->row->team_size),
-                    &account);
-        region->agent_cost_s += booking->agent_cost_s * regions->rank_weight;
+        struct source_location place = source_location_of_site(profile, &query->pool, id);
+        bool added;
+        rows[id] = regions->across_ranks
+                       ? place_index_add(&names, &place, region->level, "", &added)
+                       : index_add(&names, &query->processes.first_sites[id], sizeof id, &added);
+        if (added)
+            VECTOR_PUSH(&regions->rows, region_at(query, id, place));
+        regions->rows.items[rows[id]].many_processes |=
+            regions->rows.items[rows[id]].process != region->process;
     }
-    VECTOR_EACH (row, &ledger->profile->ledger) {
-        if (!regions_find(regions, ledger, row->site))
-            continue;
-        row_id region = ledger->profile->sites.items[row->site].region;
-        struct team_instances *team = team_for(teams, region, row->team_size);
-        team->booked_s += row->nested_s + row->absent_s;
-        for (int state = 0; state < STATE_COUNT; state++)
-            team->booked_s += row->time_s[state];
-    }
+    for (size_t site = 0; site < profile->sites.count; site++)
+        rows[site] = rows[profile->sites.items[site].region];
 }
 
-// What no thread booked is `other`. It is no thread's own, so choosing threads leaves it out.
-static void settle(struct regions *regions, const struct ledger *ledger,
-                   struct team_instances *team, const bool *lacks_threads)
+// Sums each region's facts, rank by rank, and compares the ranks' elapsed times.
+static void add_accounts(struct regions *regions, struct query *query)
 {
-    struct region *region = regions_find(regions, ledger, team->site);
-    const struct site_row *site = &ledger->profile->sites.items[team->site];
-    double share = ledger->region_shares[team->site];
-    double rest_s = (team->size * team->elapsed_s - team->booked_s) * share;
-    if (ledger->filter->states[STATE_OTHER] && !lacks_threads[site->process]) {
-        add_account(regions, region, team,
-                    &(struct account){.time_s[STATE_OTHER] = fmax(rest_s, 0)});
-        team->gain_s = fmax(team->gain_s + fmin(rest_s, 0) / team->size, 0);
-    }
-    region->gain_s += team->gain_s * regions->rank_weight;
-    if (site->level != 1 || !(team->elapsed_s > 0))
-        return;
-    struct parallel_time *process = &regions->by_process[site->process];
-    double weight = ledger->process_tree.region_weights[team->site];
-    process->own_s += team->share_s * share;
-    process->parallel_s += team->share_s * share * weight;
-    process->gain_s += team->gain_s * team->share_s / team->elapsed_s * weight;
-    region->run_share += team->share_s * share * weight /
-                         ledger_span_of(ledger, site->process)->elapsed_s * regions->rank_weight;
-}
-
-// Teams are in order of their sites' openings, which need not keep a rank's together.
-static void compare_ranks(struct regions *regions, const struct ledger *ledger,
-                          const struct teams *teams)
-{
-    const struct profile *profile = ledger->profile;
-    SCOPED(index_deinit) struct index pairs = {0};
-    SCOPED(free_pointer) double *elapsed_s = memory_zeroed(teams->rows.count, sizeof *elapsed_s);
-    VECTOR_EACH (team, &teams->rows) {
-        int32_t key[] = {regions->row_of_site[team->site],
-                         ledger_rank_of(ledger, profile->sites.items[team->site].process)};
-        elapsed_s[index_add(&pairs, key, sizeof key, NULL)] +=
-            team->elapsed_s * ledger->region_shares[team->site];
-    }
+    SCOPED(vector_deinit) group_list groups = {0};
+    GROUP_FACTS(query_facts(query), &groups, {DIMENSION_SITE, regions->row_of_site},
+                {DIMENSION_PROCESS, query_runs_of_processes(query)});
     SCOPED(free_pointer) int *ranks = memory_zeroed(regions->rows.count, sizeof *ranks);
-    for (size_t pair = 0; pair < pairs.keys.count; pair++) {
-        const int32_t *key = pairs.keys.items[pair].bytes;
-        struct region *region = &regions->rows.items[key[0]];
-        bool first = ranks[key[0]]++ == 0;
-        if (first || elapsed_s[pair] < region->least_elapsed_s)
-            region->least_elapsed_s = elapsed_s[pair];
-        if (first || elapsed_s[pair] > region->most_elapsed_s) {
-            region->most_elapsed_s = elapsed_s[pair];
-            region->slowest_rank = key[1];
+    VECTOR_EACH (group, &groups) {
+        struct region *region = &regions->rows.items[group->keys[0]];
+        account_add(&region->account, &group->account, regions->rank_weight);
+        double elapsed_s = group->account.elapsed_s;
+        bool first = ranks[group->keys[0]]++ == 0;
+        if (first || elapsed_s < region->least_elapsed_s)
+            region->least_elapsed_s = elapsed_s;
+        if (first || elapsed_s > region->most_elapsed_s) {
+            region->most_elapsed_s = elapsed_s;
+            region->slowest_rank = query->profile->runs.items[group->keys[1]].rank;
         }
     }
     for (size_t row = 0; regions->across_ranks && row < regions->rows.count; row++)
-        if (ranks[row] < ledger->rank_count)
+        if (ranks[row] < query->rank_count)
             regions->rows.items[row].least_elapsed_s = 0;
+
+    const fact_list *facts = query_facts(query);
+    VECTOR_EACH (fact, facts)
+        if (fact->measure == MEASURE_RUN_TIME)
+            regions->whole.run_time_s += fact->value / GREATER(query->rank_count, 1);
+}
+
+// Extremes are no sums, so they are not among the facts.
+static void add_extremes(struct regions *regions, const struct profile *profile)
+{
+    VECTOR_EACH (row, &profile->region_stats) {
+        struct region *region = regions_find(regions, row->site);
+        if (!region)
+            continue;
+        region->team_size = GREATER(region->team_size, row->team_size);
+        region->smallest_team = LESSER(region->smallest_team, row->team_size);
+        region->shortest_s = fmin(region->shortest_s, row->shortest_s);
+        region->longest_s = fmax(region->longest_s, row->longest_s);
+        if (!isnan(row->span_s)) {
+            region->span_s = region->account.span_s;
+            region->span_work_s = region->account.span_work_s;
+        }
+    }
 }
 
 static bool delays_in_agent(const struct profile *profile, const struct sample_row *sample)
 {
-    if (sample->kind != SAMPLE_USER || sample->site == NO_ID || sample->stack == NO_ID ||
-        thread_states[sample->state].group == GROUP_WAIT)
+    if (sample->kind != SAMPLE_USER || thread_states[sample->state].group == GROUP_WAIT)
         return false;
     row_id module = profile->locations.items[profile->stacks.items[sample->stack].location].module;
     return module != NO_ID && profile->modules.items[module].kind == MODULE_AGENT;
 }
 
-// The agent times its calls with warm caches. Samples show more where that is too little; only
-// what they show beyond chance counts.
-static void raise_agent_costs(struct regions *regions, const struct ledger *ledger)
+// The agent times its calls with warm caches. Samples show more where that is too little; only what
+// they show beyond chance counts.
+static void add_agent_costs(struct regions *regions, struct query *query)
 {
     SCOPED(free_pointer)
     struct amount *sampled = memory_zeroed(regions->rows.count, sizeof *sampled);
-    VECTOR_EACH (sample, &ledger->profile->samples) {
-        const struct region *region = delays_in_agent(ledger->profile, sample)
-                                          ? regions_find(regions, ledger, sample->site)
-                                          : NULL;
-        double share = ledger->sample_shares[sample - ledger->profile->samples.items];
-        if (region)
-            amount_add(&sampled[region - regions->rows.items],
-                       (struct amount){.value = sample->weight * share,
-                                       .samples = (double)sample->count * share});
-    }
+    const struct weights *weights = query_cpu_samples(query);
+    VECTOR_EACH (weight, &weights->rows)
+        if (weight->sample && regions_find(regions, weight->site) &&
+            delays_in_agent(query->profile, weight->sample))
+            amount_add(&sampled[regions->row_of_site[weight->site]], weight->amount);
     VECTOR_EACH (region, &regions->rows) {
         struct amount own = sampled[region - regions->rows.items];
-        region->agent_cost_s = fmax(region->agent_cost_s,
+        region->agent_cost_s = fmax(region->account.agent_cost_s,
                                     own.value * (1 - 2 / sqrt(own.samples)) * regions->rank_weight);
     }
 }
@@ -259,35 +149,27 @@ static void sort_rows(struct regions *regions, const struct profile *profile)
             regions->row_of_site[site] = moved_to[regions->row_of_site[site]];
 }
 
-void regions_init(struct regions *regions, struct ledger *ledger, enum region_scope scope)
+void regions_init(struct regions *regions, struct query *query, enum region_scope scope)
 {
-    const struct profile *profile = ledger->profile;
     *regions = (struct regions){0};
-    regions->across_ranks = scope == REGIONS_ACROSS_RANKS && ledger->rank_count > 1;
-    regions->rank_weight = regions->across_ranks ? 1.0 / ledger->rank_count : 1;
-    regions->by_process =
-        pool_zeroed(&ledger->pool, profile->processes.count, sizeof *regions->by_process);
-    add_rows(regions, ledger);
-
-    SCOPED(teams_deinit) struct teams teams = {0};
-    VECTOR_EACH (stats, &profile->region_stats)
-        add_region_stats(regions, ledger, &teams, stats);
-    add_bookings(regions, ledger, &teams);
-    bool *lacks_threads = pool_zeroed(&ledger->pool, profile->processes.count, sizeof(bool));
-    for (size_t id = 0; id < profile->threads.count; id++)
-        lacks_threads[profile->threads.items[id].process] |= !ledger->filter->threads[id];
-    VECTOR_EACH (team, &teams.rows)
-        settle(regions, ledger, team, lacks_threads);
-    compare_ranks(regions, ledger, &teams);
-    raise_agent_costs(regions, ledger);
-
+    regions->across_ranks = scope == REGIONS_ACROSS_RANKS && query->rank_count > 1;
+    regions->rank_weight = regions->across_ranks ? 1.0 / query->rank_count : 1;
+    add_rows(regions, query);
+    add_accounts(regions, query);
+    add_extremes(regions, query->profile);
+    add_agent_costs(regions, query);
     VECTOR_EACH (region, &regions->rows) {
-        region->smallest_team = LESSER(region->smallest_team, region->team_size);
+        const struct account *account = &region->account;
+        region->instances = metric_value(&metric_instances, account);
+        region->elapsed_s = metric_value(&metric_region_elapsed, account);
+        region->gain_s = metric_value(&metric_gain, account);
+        region->run_share =
+            region->level == 1 ? metric_value_in(&metric_run_share, account, &regions->whole) : NAN;
         region->parallelism = region->span_work_s / region->span_s;
-        if (region->level != 1)
-            region->run_share = NAN;
+        region->smallest_team = LESSER(region->smallest_team, region->team_size);
+        region->estimated |= isnan(region->instances);
     }
-    sort_rows(regions, profile);
+    sort_rows(regions, query->profile);
 }
 
 void regions_deinit(struct regions *regions)
@@ -300,4 +182,157 @@ void regions_deinit(struct regions *regions)
         vector_deinit(&region->span_parts);
     }
     vector_deinit(&regions->rows);
+}
+
+// Inlining, unrolling and ranks give one construct several sites. They share their place.
+static void add_constructs(struct regions *regions, struct query *query)
+{
+    const struct profile *profile = query->profile;
+    const bool *has_facts = query_sites(query);
+    const int32_t *places = query_places(query);
+    SCOPED(vector_deinit) group_list groups = {0};
+    GROUP_FACTS(query_facts(query), &groups, {DIMENSION_SITE, regions->row_of_site},
+                {DIMENSION_SITE, places});
+
+    // A construct's schedule is that of its first site in the region.
+    SCOPED(index_deinit) struct index pairs = {0};
+    SCOPED(vector_deinit) VECTOR(row_id) firsts = {0};
+    for (row_id id = 0; (size_t)id < profile->sites.count; id++) {
+        int32_t key[] = {regions->row_of_site[id], places[id]};
+        if (has_facts[id] && (size_t)index_add(&pairs, key, sizeof key, NULL) == firsts.count)
+            VECTOR_PUSH(&firsts, id);
+    }
+
+    VECTOR_EACH (group, &groups) {
+        struct region *region = &regions->rows.items[group->keys[0]];
+        row_id id = firsts.items[index_find(&pairs, group->keys, 2 * sizeof *group->keys)];
+        const struct site_row *site = &profile->sites.items[id];
+        struct construct *construct = VECTOR_ADD(&region->constructs);
+        *construct =
+            (struct construct){.site = id,
+                               .place = source_location_of_site(profile, &query->pool, id),
+                               .kind = site->kind,
+                               .label = site->label,
+                               .schedule = site->schedule,
+                               .chunk_size = site->chunk_size ? (double)site->chunk_size : NAN,
+                               .estimated = region->estimated || group->account.untimed > 0};
+        struct account *account = &construct->account;
+        account_add(account, &group->account, regions->rank_weight);
+        construct->entries = metric_value(&metric_count, account);
+        construct->iterations = account->iterations > 0 ? account->iterations : NAN;
+        construct->chunks = account->chunks > 0 ? account->chunks : NAN;
+        construct->gain_s = metric_value(&metric_gain, account);
+        region->has_tasks |= construct->kind == SITE_TASK;
+    }
+}
+
+static void add_positions(struct regions *regions, struct query *query)
+{
+    SCOPED(vector_deinit) group_list groups = {0};
+    GROUP_FACTS(query_facts(query), &groups, {DIMENSION_SITE, regions->row_of_site},
+                {DIMENSION_POSITION, NULL});
+    VECTOR_EACH (group, &groups) {
+        struct region *region = &regions->rows.items[group->keys[0]];
+        while (region->positions.count <= (size_t)group->keys[1])
+            (void)VECTOR_ADD(&region->positions);
+        account_add(&region->positions.items[group->keys[1]], &group->account,
+                    regions->rank_weight);
+    }
+}
+
+static void add_instances(struct regions *regions, struct query *query)
+{
+    const struct profile *profile = query->profile;
+    VECTOR_EACH (row, &profile->durations) {
+        struct region *region = regions_find(regions, row->site);
+        if (region && profile->sites.items[row->site].kind == SITE_REGION)
+            durations_add(&region->durations, row, query_region_share(query, row->site));
+    }
+    VECTOR_EACH (row, &profile->slow_instances) {
+        struct region *region = regions_find(regions, row->site);
+        int32_t rank = query_rank_of(query, profile->sites.items[row->site].process);
+        if (region &&
+            filter_time_share(query->filter, row->began_s, row->began_s + row->elapsed_s) > 0)
+            VECTOR_PUSH(&region->slowest,
+                        (struct slow_instance){rank, row->began_s, row->elapsed_s});
+    }
+}
+
+static void add_span_part(struct regions *regions, struct query *query,
+                          const struct span_part_row *row)
+{
+    struct region *region = regions_find(regions, row->region);
+    if (!region)
+        return;
+    struct span_part part = {
+        .place = source_location_of_site(query->profile, &query->pool, row->site),
+        .is_task = row->site != row->region,
+        .span_s = row->span_s * query_region_share(query, row->region) * regions->rank_weight,
+    };
+    VECTOR_EACH (known, &region->span_parts) {
+        if (known->is_task == part.is_task && strcmp(known->place.name, part.place.name) == 0) {
+            known->span_s += part.span_s;
+            return;
+        }
+    }
+    VECTOR_PUSH(&region->span_parts, part);
+}
+
+static int source_order(const void *left, const void *right)
+{
+    const struct construct *a = left, *b = right;
+    int order = ORDER(a->kind == SITE_REGION, b->kind == SITE_REGION);
+    order = order ? order : strverscmp(a->place.where, b->place.where);
+    return order ? order : ORDER(a->kind, b->kind);
+}
+
+static int slower_first(const void *left, const void *right)
+{
+    const struct slow_instance *a = left, *b = right;
+    return ORDER(b->elapsed_s, a->elapsed_s);
+}
+
+static int longer_part_first(const void *left, const void *right)
+{
+    const struct span_part *a = left, *b = right;
+    return ORDER(b->span_s, a->span_s);
+}
+
+static void classify(struct region *region, struct duration_limits limits)
+{
+    region->limits = limits;
+    const double bounds_s[] = {fmin(region->shortest_s, limits.fast_s), limits.fast_s,
+                               limits.slow_s, fmax(region->longest_s, limits.slow_s)};
+    for (int i = 0; i < DURATION_CLASS_COUNT; i++)
+        region->classes[i] =
+            (struct duration_bucket){.from_s = bounds_s[i], .to_s = bounds_s[i + 1]};
+    VECTOR_EACH (bucket, &region->durations.buckets) {
+        struct duration_bucket *sum = &region->classes[duration_class_of(limits, bucket)];
+        sum->count += bucket->count;
+        sum->total_s += bucket->total_s;
+    }
+}
+
+void regions_add_details(struct regions *regions, struct query *query,
+                         struct duration_limits limits)
+{
+    add_constructs(regions, query);
+    add_positions(regions, query);
+    add_instances(regions, query);
+    VECTOR_EACH (row, &query->profile->span_parts)
+        add_span_part(regions, query, row);
+    VECTOR_EACH (region, &regions->rows) {
+        VECTOR_SORT(&region->constructs, source_order);
+        VECTOR_SORT(&region->slowest, slower_first);
+        region->slowest.count = LESSER(region->slowest.count, SLOWEST_MOST);
+        VECTOR_EACH (part, &region->span_parts)
+            part->share = part->span_s / region->span_s;
+        VECTOR_SORT(&region->span_parts, longer_part_first);
+        classify(region, duration_limits_for(limits, region->shortest_s, region->longest_s));
+    }
+}
+
+double region_work_share(const struct region *region, const struct account *position)
+{
+    return position->time_s[STATE_WORK] / region->elapsed_s;
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "analysis/ledger/durations.h"
-#include "analysis/ledger/ledger.h"
-#include "analysis/places.h"
 #include "protocol/sites.h"
+#include "query/places.h"
+#include "query/query.h"
 
 // A loop, barrier, lock or other construct inside a region. The region's own code and its closing
 // barrier are the one of kind SITE_REGION. Counts are NAN where they were not measured.
@@ -44,7 +44,7 @@ struct region {
     double instances; // NAN by the sampled method.
     double elapsed_s, shortest_s, longest_s;
     double run_share; // Of the command's elapsed time; NAN for a nested region.
-    double gain_s, gain_by_state_s[STATE_COUNT];
+    double gain_s;
     double span_s, span_work_s, parallelism; // NAN unless the span was followed.
     double agent_cost_s;
     struct account account;
@@ -63,12 +63,6 @@ struct region {
     VECTOR(struct span_part) span_parts;  // Longest first.
 };
 
-// One process's outermost regions together, with overlapping instances weighed.
-struct parallel_time {
-    double own_s;              // Of the process's wall time.
-    double parallel_s, gain_s; // Of the run's, which processes side by side divide.
-};
-
 // Either way, the processes of one run that run the same code share a row.
 enum region_scope { REGIONS_BY_RANK, REGIONS_ACROSS_RANKS };
 
@@ -76,20 +70,17 @@ struct regions {
     VECTOR(struct region) rows; // Longest first.
     bool across_ranks;          // Rows join several ranks.
     double rank_weight;         // One over the number of ranks that they join.
-    int32_t *row_of_site;       // For a region's site; else NO_ID.
-    struct parallel_time *by_process;
+    int32_t *row_of_site;       // The row of the region that a site is in, or NO_ID.
+    struct account whole;       // Of the mean rank; it has only `run_time_s`.
 };
 
-// The result borrows from the ledger.
-void regions_init(struct regions *regions, struct ledger *ledger, enum region_scope scope);
-void regions_add_details(struct regions *regions, struct ledger *ledger,
+// The result borrows from the query.
+void regions_init(struct regions *regions, struct query *query, enum region_scope scope);
+void regions_add_details(struct regions *regions, struct query *query,
                          struct duration_limits limits);
 void regions_deinit(struct regions *regions); // Suits SCOPED.
 
 // The region that a site is in; NULL for serial code and for what the filters left out.
-struct region *regions_find(const struct regions *regions, const struct ledger *ledger,
-                            row_id site);
+struct region *regions_find(const struct regions *regions, row_id site);
 // How much of the region's elapsed time one of its `positions` worked.
 double region_work_share(const struct region *region, const struct account *position);
-// A booking as its region sees it: nested regions are work, and a thread's birth is creation.
-struct account booking_in_region(const struct booking *booking);

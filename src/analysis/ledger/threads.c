@@ -6,8 +6,6 @@
 
 static bool is_unnamed(const struct profile *profile, row_id stack)
 {
-    if (stack == NO_ID)
-        return false;
     row_id frame = profile->locations.items[profile->stacks.items[stack].location].frame;
     const struct function_row *function =
         &profile->functions.items[profile->frames.items[frame].function];
@@ -16,9 +14,10 @@ static bool is_unnamed(const struct profile *profile, row_id stack)
 }
 
 static void tally_sample(struct sample_tally *tally, const struct profile *profile,
-                         const struct sample_row *sample, double share)
+                         const struct weight *weight)
 {
-    double count = (double)sample->count * share, weight_s = sample->weight * share;
+    const struct sample_row *sample = weight->sample;
+    double count = weight->amount.samples, weight_s = weight->amount.value;
     tally->samples += count;
     tally->sampled_s += weight_s;
     tally->kernel_s += sample->kind == SAMPLE_KERNEL ? weight_s : 0;
@@ -26,12 +25,12 @@ static void tally_sample(struct sample_tally *tally, const struct profile *profi
     tally->unnamed_s += is_unnamed(profile, sample->stack) ? weight_s : 0;
 }
 
-static void add_kernel_figures(struct thread_times *thread, const struct ledger *ledger)
+static void add_kernel_figures(struct thread_times *thread, struct query *query)
 {
     const struct thread_row *row = thread->row;
     double lifetime_s = row->ended_s - row->began_s;
-    double share = filter_time_share(ledger->filter, row->began_s, row->ended_s);
-    if ((ledger->filter->parts & ~FILTER_THREADS) && thread->measured) {
+    double share = filter_time_share(query->filter, row->began_s, row->ended_s);
+    if ((query->filter->parts & ~FILTER_THREADS) && thread->measured) {
         struct account_totals totals = account_totals_of(&thread->account);
         thread->lifetime_s = totals.time_s;
         thread->cpu_s = totals.on_cpu_s;
@@ -74,45 +73,46 @@ static int display_order(const void *left, const void *right)
     return order ? order : ORDER(a->number, b->number);
 }
 
-static void add_rows(struct threads *threads, const struct ledger *ledger)
+static void add_rows(struct threads *threads, struct query *query)
 {
-    const struct profile *profile = ledger->profile;
+    const struct profile *profile = query->profile;
     VECTOR_EACH (row, &profile->threads) {
         row_id id = (row_id)(row - profile->threads.items);
         VECTOR_PUSH(
             &threads->rows,
             (struct thread_times){.row = row,
                                   .id = id,
-                                  .number = ledger->filter->thread_numbers[id],
+                                  .number = query->filter->thread_numbers[id],
                                   .pid = profile->processes.items[row->process].pid,
-                                  .rank = ledger_rank_of(ledger, row->process),
-                                  .measured = ledger->measured[row->process],
+                                  .rank = query_rank_of(query, row->process),
+                                  .measured = query_role(query, row->process)->is_measured,
                                   .from_outside = profile->processes.items[row->process].method ==
                                                   PROCESS_SAMPLED});
     }
-    VECTOR_EACH (booking, &ledger->bookings) {
-        struct thread_times *thread = &threads->rows.items[booking->row->thread];
-        account_add(&thread->account, &booking->account, 1);
-        thread->agent_cost_s += booking->agent_cost_s;
+    SCOPED(vector_deinit) group_list groups = {0};
+    GROUP_FACTS(query_facts(query), &groups, {DIMENSION_THREAD, NULL});
+    VECTOR_EACH (group, &groups) {
+        threads->rows.items[group->keys[0]].account = group->account;
+        threads->rows.items[group->keys[0]].agent_cost_s = group->account.agent_cost_s;
     }
-    VECTOR_EACH (sample, &profile->samples)
-        if (sample->kind == SAMPLE_USER || sample->kind == SAMPLE_KERNEL)
-            tally_sample(&threads->rows.items[sample->thread].tally, profile, sample,
-                         ledger->sample_shares[sample - profile->samples.items]);
+    const struct weights *weights = query_cpu_samples(query);
+    VECTOR_EACH (weight, &weights->rows)
+        if (weight->sample)
+            tally_sample(&threads->rows.items[weight->thread].tally, profile, weight);
 }
 
-void threads_init(struct threads *threads, const struct ledger *ledger)
+void threads_init(struct threads *threads, struct query *query)
 {
-    *threads = (struct threads){.estimated = ledger->estimated};
-    add_rows(threads, ledger);
+    *threads = (struct threads){.estimated = query->estimated};
+    add_rows(threads, query);
     size_t kept = 0;
     VECTOR_EACH (thread, &threads->rows) {
-        add_kernel_figures(thread, ledger);
-        bool cut_away = (ledger->filter->parts & ~FILTER_THREADS) && !(thread->lifetime_s > 0);
-        if (!ledger->filter->threads[thread->id] || cut_away)
+        add_kernel_figures(thread, query);
+        bool cut_away = (query->filter->parts & ~FILTER_THREADS) && !(thread->lifetime_s > 0);
+        if (!query->filter->threads[thread->id] || cut_away)
             continue;
         add_to_total(&threads->total, thread);
-        if (ledger->counted[thread->id])
+        if (query->counted[thread->id])
             account_add(&threads->in_teams, &thread->account, 1);
         else
             threads->outsiders++;

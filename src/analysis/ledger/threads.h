@@ -1,7 +1,7 @@
 // The ledger by thread, beside the kernel's figures and the samples.
 #pragma once
 
-#include "analysis/ledger/ledger.h"
+#include "query/query.h"
 
 // CPU samples. Counts are fractions only under a filter by time.
 struct sample_tally {
@@ -33,7 +33,7 @@ struct threads {
     bool estimated;
 };
 
-void threads_init(struct threads *threads, const struct ledger *ledger);
+void threads_init(struct threads *threads, struct query *query);
 void threads_deinit(struct threads *threads); // Suits SCOPED.
 
 // Its sampled time ÷ the kernel's CPU time.

@@ -3,25 +3,28 @@
 
 #include "analysis/ledger/regions.h"
 
-// Name, title, unit, description and formula. All but the first two are NAN without a ledger.
-#define TIMING_FIGURES(X)                                                                  \
-    X(elapsed_s, "elapsed", SECONDS, "the wall time of the whole command", NULL)           \
-    X(threads, "threads", NUMBER, "the most team threads alive at once", NULL)             \
-    X(serial_s, "serial", SECONDS, "time outside any region", "elapsed − parallel")        \
-    X(parallel_s, "parallel", SECONDS, "time in which an outermost region was open", NULL) \
-    X(potential_gain_s, "gain", SECONDS,                                                   \
-      "the most that perfect balance and a free runtime could save",                       \
-      "the sum over the outermost regions")                                                \
-    X(mpi_s, "MPI", SECONDS, "time in MPI calls, of the thread that has most", NULL)       \
-    X(outside_mpi_s, "outside MPI", SECONDS, "what the other ranks may have to wait for",  \
-      "elapsed − MPI")                                                                     \
-    X(efficiency, "efficiency", SHARE, "the share of thread time that was useful work",    \
-      "work ÷ (threads × elapsed)")                                                        \
-    X(serial_loss, "serial loss", SHARE, "thread time lost while serial code ran",         \
-      "(threads × serial time outside MPI − serial work) ÷ (threads × elapsed)")           \
-    X(region_loss, "region loss", SHARE, "thread time lost inside regions",                \
-      "1 − efficiency − the other two losses")                                             \
-    X(mpi_loss, "MPI loss", SHARE, "thread time lost to MPI calls",                        \
+// Name, metric (if it is one), title, unit, description and formula. All but the first two figures
+// are NAN without a ledger.
+#define TIMING_FIGURES(X)                                                                         \
+    X(elapsed_s, &metric_elapsed, "elapsed", SECONDS, "the wall time of the whole command", NULL) \
+    X(threads, NULL, "threads", NUMBER, "the most team threads alive at once", NULL)              \
+    X(serial_s, &metric_serial, "serial", SECONDS, "time outside any region",                     \
+      "elapsed − parallel")                                                                       \
+    X(parallel_s, &metric_parallel, "parallel", SECONDS,                                          \
+      "time in which an outermost region was open", NULL)                                         \
+    X(potential_gain_s, &metric_run_gain, "gain", SECONDS,                                        \
+      "the most that perfect balance and a free runtime could save",                              \
+      "the sum over the outermost regions")                                                       \
+    X(mpi_s, NULL, "MPI", SECONDS, "time in MPI calls, of the thread that has most", NULL)        \
+    X(outside_mpi_s, NULL, "outside MPI", SECONDS, "what the other ranks may have to wait for",   \
+      "elapsed − MPI")                                                                            \
+    X(efficiency, &metric_efficiency, "efficiency", SHARE,                                        \
+      "the share of thread time that was useful work", "work ÷ (threads × elapsed)")              \
+    X(serial_loss, NULL, "serial loss", SHARE, "thread time lost while serial code ran",          \
+      "(threads × serial time outside MPI − serial work) ÷ (threads × elapsed)")                  \
+    X(region_loss, NULL, "region loss", SHARE, "thread time lost inside regions",                 \
+      "1 − efficiency − the other two losses")                                                    \
+    X(mpi_loss, NULL, "MPI loss", SHARE, "thread time lost to MPI calls",                         \
       "(threads × MPI time in serial code + MPI time in regions) ÷ (threads × elapsed)")
 
 struct timing_figures {
@@ -51,11 +54,11 @@ struct timing {
     const struct rank_timing *slowest; // It was outside MPI for longest. NULL if there are none.
     double rank_balance;               // The mean time outside MPI ÷ the longest.
     struct loss losses[LOSS_COUNT];    // Largest first; with the mean efficiency they sum to 1.
-    struct account useful_work;        // Of all ranks; it has no state but `work`.
+    struct account account;            // Of all ranks together.
     bool complete, estimated;
 };
 
-void timing_init(struct timing *timing, const struct ledger *ledger, const struct regions *regions);
+void timing_init(struct timing *timing, struct query *query);
 void timing_deinit(struct timing *timing); // Suits SCOPED.
 
 // A time of the mean rank, as a share of its elapsed time.

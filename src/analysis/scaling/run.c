@@ -57,21 +57,21 @@ static struct scaling_times times_of(const struct region_cost *cost, int threads
 }
 
 struct region_work {
-    const struct ledger *ledger;
+    struct query *query;
     const struct costs *costs;
     const struct region_cost *cost;
 };
 
-static double pick_work(const struct sample_row *sample, const void *context)
+static double pick_work(const struct weight *weight, const void *context)
 {
     const struct region_work *work = context;
-    if (!sample_is_work(sample) || sample->kind == SAMPLE_BLOCKED)
+    if (!weight_is_work(weight) || weight->sample->kind == SAMPLE_BLOCKED)
         return 0;
-    const struct site_row *sites = work->ledger->profile->sites.items;
-    row_id region = sites[sample->site].region;
+    const struct site_row *sites = work->query->profile->sites.items;
+    row_id region = sites[weight->site].region;
     for (int level = sites[region].level; level > 1 && region != NO_ID; level--)
-        region = work->ledger->outer_regions[region];
-    return costs_find(work->costs, work->ledger, region) == work->cost ? sample->weight : 0;
+        region = work->query->processes.enclosing_regions[region];
+    return costs_find(work->costs, region) == work->cost ? 1 : 0;
 }
 
 static const char *quote(struct scaling_run *run, struct source_files *files, struct spot spot)
@@ -79,13 +79,13 @@ static const char *quote(struct scaling_run *run, struct source_files *files, st
     return pool_string(&run->pool, source_text(files, spot.file, spot.place.line));
 }
 
-static void add_regions(struct scaling_run *run, struct ledger *ledger, const struct costs *costs)
+static void add_regions(struct scaling_run *run, struct query *query, const struct costs *costs)
 {
-    SCOPED(source_files_deinit) struct source_files files = {.profile = ledger->profile};
+    SCOPED(source_files_deinit) struct source_files files = {.profile = query->profile};
     VECTOR_EACH (cost, &costs->rows) {
         if (cost->region->level != 1)
             continue;
-        struct spot spot = spot_of_site(ledger->profile, &ledger->pool, cost->region->site);
+        struct spot spot = spot_of_site(query->profile, &query->pool, cost->region->site);
         struct run_region region = {copy_place(&run->pool, spot.place), quote(run, &files, spot),
                                     times_of(cost, costs->threads)};
         VECTOR_PUSH(&run->regions, region);
@@ -94,23 +94,24 @@ static void add_regions(struct scaling_run *run, struct ledger *ledger, const st
         if (region.times.elapsed_s < 0.001 * costs->elapsed_s)
             continue;
         SCOPED(hot_code_deinit) struct hot_code hot;
-        hot_code_init(&hot, ledger, pick_work, &(struct region_work){ledger, costs, cost});
+        hot_code_init(&hot, query, MEASURE_CPU, pick_work,
+                      &(struct region_work){query, costs, cost});
         for (size_t at = 0; at < LESSER(hot.lines.count, LINES_A_REGION_MOST); at++) {
-            spot = spot_of_node(ledger, hot.lines.items[at].node);
+            spot = spot_of_node(query, hot.lines.items[at].node);
             // The samples of a slow access land after it.
             int32_t line = source_access_before(&files, spot.file, spot.place.line);
-            spot = spot_at(ledger->profile, &ledger->pool, spot.place.function, spot.file, line);
+            spot = spot_at(query->profile, &query->pool, spot.place.function, spot.file, line);
             VECTOR_PUSH(&run->lines,
                         (struct run_line){copy_place(&run->pool, spot.place),
                                           quote(run, &files, spot), region.place.name,
-                                          hot.lines.items[at].value_s * ledger->rank_count});
+                                          hot.lines.items[at].value_s * query->rank_count});
         }
     }
 }
 
 static void describe_machine(struct scaling_run *run, const struct summary *summary)
 {
-    const struct profile *profile = summary->ledger.profile;
+    const struct profile *profile = summary->query.profile;
     double cores = 0, cpus = 0;
     VECTOR_EACH (rank, &summary->timing.ranks) {
         const struct machine_use *use = &summary->audit.placement.runs[rank->run];
@@ -137,7 +138,7 @@ struct error *scaling_runs_add(struct scaling_runs *runs, const struct profile *
         return error_format("no OpenMP region was seen, so there is nothing to scale; was the "
                             "program built with -fopenmp?");
     struct scaling_run *run = VECTOR_ADD(&runs->rows);
-    run->threads = costs.threads * summary.ledger.rank_count;
+    run->threads = costs.threads * summary.query.rank_count;
     run->command = pool_string(&run->pool, profile->runs.items[0].command);
     run->complete = summary.timing.complete;
     run->period_s = summary.audit.period_s;
@@ -146,7 +147,7 @@ struct error *scaling_runs_add(struct scaling_runs *runs, const struct profile *
                                         {[CAUSE_SERIAL] = costs.serial_s + costs.helpers_s,
                                          [CAUSE_OVERHEAD] = costs.fork_cost_s,
                                          [CAUSE_MPI] = costs.serial_mpi_s}};
-    add_regions(run, &summary.ledger, &costs);
+    add_regions(run, &summary.query, &costs);
     settle(&run->times);
     findings_init(&run->findings, &summary);
     VECTOR_EACH (finding, &run->findings.rows)

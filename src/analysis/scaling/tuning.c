@@ -126,7 +126,7 @@ static void propose_all(struct planner *planner, const struct costs *costs, int 
 void tuning_plan_init(struct tuning_plan *plan, struct summary *summary)
 {
     *plan = (struct tuning_plan){0};
-    struct planner planner = {.plan = plan, .profile = summary->ledger.profile};
+    struct planner planner = {.plan = plan, .profile = summary->query.profile};
     findings_init(&planner.findings, summary);
     SCOPED(costs_deinit) struct costs costs;
     costs_init(&costs, summary);

@@ -46,7 +46,7 @@ static struct error *run(struct invocation *call)
     TRY(as_usage_error(call, what_if_init(&what_if, &summary, &question)));
     SCOPED(findings_deinit) struct findings findings;
     findings_init(&findings, &summary);
-    ledger_headline(&view.document, &summary.ledger);
+    ledger_headline(&view.document, &summary.query);
     report_what_if(&view.document, &what_if);
     return print_with_findings(call, &view.document, &findings, true);
 }

@@ -27,13 +27,14 @@ static struct error *find_subject(struct invocation *call, struct view *view,
     const char *name = call->operands[0];
     bool is_place;
     TRY(code_view_init_ungrouped(code, call, view));
-    TRY(as_usage_error(call, subject_find_location(subject, code->tree, name, &is_place)));
+    TRY(as_usage_error(call, subject_find_location(subject, code->weights->tree, name, &is_place)));
     if (is_place)
         return NULL;
     code_view_deinit(code);
     TRY(code_view_init_for(code, call, view, name, &subject->functions));
-    subject_of_functions(subject, code->tree);
-    if (code->tree->functions.items[subject->functions.functions.items[0]].kind == CODE_LABEL)
+    subject_of_functions(subject, code->weights->tree);
+    if (code->weights->tree->functions.items[subject->functions.functions.items[0]].kind ==
+        CODE_LABEL)
         return usage_error(
             call, "%s is not code; `ompscope callers '%s'` shows the lines that lead to it",
             subject->title, subject->title);
@@ -54,11 +55,11 @@ static struct error *run(struct invocation *call)
     TRY(find_subject(call, &view, &code, &subject));
 
     SCOPED(annotation_deinit) struct annotation annotation;
-    annotation_init(&annotation, &code.weights, &subject, &sources);
+    annotation_init(&annotation, code.weights, &subject, &sources);
     struct annotate_options options = {.instructions = option_given(call, "asm"),
                                        .for_reading = wants_text(call),
                                        .threshold = cutoff.threshold};
-    code_headline(&view.document, &code.weights, view.filter);
+    code_headline(&view.document, code.weights, view.filter);
     report_annotation(&view.document, &annotation, &options);
     return view_print(call, &view.document);
 }

@@ -14,13 +14,14 @@ static struct error *run(struct invocation *call)
     const char *name = option_text(call, "function");
     SCOPED(function_choice_deinit) struct function_choice function = {0};
     if (name)
-        TRY(as_usage_error(call,
-                           function_choice_init(&function, ledger_tree(&summary.ledger), name)));
+        TRY(as_usage_error(
+            call,
+            function_choice_init(&function, query_weights_by(&summary.query, MEASURE_CPU), name)));
     SCOPED(comparison_deinit) struct comparison comparison;
-    comparison_init(&comparison, &summary.ledger, &summary.threads, name ? &function : NULL);
+    comparison_init(&comparison, &summary.query, &summary.threads, name ? &function : NULL);
 
     struct document *document = &view.document;
-    ledger_headline(document, &summary.ledger);
+    ledger_headline(document, &summary.query);
     if (name) {
         table_cut(report_comparison(document, &summary, &comparison, name), options.limit);
     } else {

@@ -16,8 +16,8 @@ static struct error *run(struct invocation *call)
                                         .fold_recursion = option_given(call, "fold-recursion"),
                                         .depth = cutoff.limit,
                                         .threshold = cutoff.threshold};
-    code_headline(&view.document, &code.weights, view.filter);
-    report_callers(&view.document, &code.weights, &choice, &options);
+    code_headline(&view.document, code.weights, view.filter);
+    report_callers(&view.document, code.weights, &choice, &options);
     return view_print(call, &view.document);
 }
 

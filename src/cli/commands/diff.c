@@ -97,7 +97,7 @@ static struct error *read_run(struct invocation *call, struct side_profiles *sid
     if (!error)
         error = code_view_init_whole_stacks(&code, call, &view, CODE_BY_FUNCTION);
     if (!error)
-        diff_run_init(VECTOR_ADD(&side->runs), view.filter, &code.weights);
+        diff_run_init(VECTOR_ADD(&side->runs), &code.query, code.weights);
     // An option may suit only some of the runs.
     return view.profile ? error_add_context(error, "%s", view.path) : error;
 }

@@ -6,11 +6,11 @@
 static void fill(struct document *document, const struct filter *filter,
                  const struct ledger_options *options)
 {
-    SCOPED(ledger_deinit) struct ledger ledger;
-    ledger_init(&ledger, filter);
+    SCOPED(query_deinit) struct query query;
+    query_init(&query, filter);
     SCOPED(calls_deinit) struct calls locks;
-    calls_init(&locks, &ledger, CALLS_LOCKS);
-    ledger_headline(document, &ledger);
+    calls_init(&locks, &query, CALLS_LOCKS);
+    ledger_headline(document, &query);
     table_cut(report_locks(document, &locks), options->limit);
     report_lock_holders(document, locks.rows.items, LESSER(locks.rows.count, options->limit));
 }

@@ -11,10 +11,10 @@ static void fill(struct document *document, const struct filter *filter,
     SCOPED(summary_deinit) struct summary summary;
     summary_init(&summary, filter, options->bands);
     SCOPED(calls_deinit) struct calls calls;
-    calls_init(&calls, &summary.ledger, CALLS_MPI);
+    calls_init(&calls, &summary.query, CALLS_MPI);
 
-    ledger_headline(document, &summary.ledger);
-    table_cut(report_ranks(document, &summary.ledger, &summary.timing), options->limit);
+    ledger_headline(document, &summary.query);
+    table_cut(report_ranks(document, &summary.query, &summary.timing), options->limit);
     report_rank_spread(document, &summary.timing);
     table_cut(report_mpi_calls(document, &calls), options->limit);
     report_problems(document, &summary.audit);

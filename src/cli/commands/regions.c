@@ -27,16 +27,16 @@ static void add_details(struct document *document, const struct regions *regions
 static void fill(struct document *document, const struct filter *filter,
                  const struct ledger_options *options)
 {
-    SCOPED(ledger_deinit) struct ledger ledger;
-    ledger_init(&ledger, filter);
+    SCOPED(query_deinit) struct query query;
+    query_init(&query, filter);
     SCOPED(regions_deinit) struct regions regions;
-    regions_init(&regions, &ledger, REGIONS_ACROSS_RANKS);
-    regions_add_details(&regions, &ledger, options->durations);
+    regions_init(&regions, &query, REGIONS_ACROSS_RANKS);
+    regions_add_details(&regions, &query, options->durations);
     SCOPED(event_totals_deinit) struct event_totals events;
-    event_totals_by_region(&events, &ledger, &regions);
+    event_totals_by_region(&events, &query, &regions);
 
-    ledger_headline(document, &ledger);
-    table_cut(report_regions(document, &ledger, &regions), options->limit);
+    ledger_headline(document, &query);
+    table_cut(report_regions(document, &query, &regions), options->limit);
     table_cut(report_events(document, &events, "region", "Events"), options->limit);
     add_details(document, &regions, options);
 }

@@ -24,8 +24,8 @@ static struct error *run(struct invocation *call)
                                      .random = random,
                                      .seed = (uint64_t)seed,
                                      .fold_recursion = option_given(call, "fold-recursion")};
-    code_headline(&view.document, &code.weights, view.filter);
-    report_stacks(&view.document, &code.weights, view.filter, &options);
+    code_headline(&view.document, code.weights, view.filter);
+    report_stacks(&view.document, code.weights, view.filter, &options);
     return view_print(call, &view.document);
 }
 

@@ -10,15 +10,15 @@ enum { SIZED_BY_DEFAULT = 3 };
 static void fill(struct document *document, const struct filter *filter,
                  const struct ledger_options *options)
 {
-    SCOPED(ledger_deinit) struct ledger ledger;
-    ledger_init(&ledger, filter);
+    SCOPED(query_deinit) struct query query;
+    query_init(&query, filter);
     SCOPED(calls_deinit) struct calls tasks;
-    calls_init(&tasks, &ledger, CALLS_TASKS);
+    calls_init(&tasks, &query, CALLS_TASKS);
     SCOPED(regions_deinit) struct regions regions;
-    regions_init(&regions, &ledger, REGIONS_ACROSS_RANKS);
-    regions_add_details(&regions, &ledger, options->durations);
+    regions_init(&regions, &query, REGIONS_ACROSS_RANKS);
+    regions_add_details(&regions, &query, options->durations);
 
-    ledger_headline(document, &ledger);
+    ledger_headline(document, &query);
     table_cut(report_tasks(document, &tasks), options->limit);
     size_t sized = options->limit == SIZE_MAX ? SIZE_MAX : SIZED_BY_DEFAULT;
     report_task_sizes(document, tasks.rows.items, LESSER(tasks.rows.count, sized),

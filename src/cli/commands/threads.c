@@ -11,9 +11,9 @@ static void fill(struct document *document, const struct filter *filter,
     summary_init(&summary, filter, options->bands);
     const struct threads *threads = &summary.threads;
     SCOPED(event_totals_deinit) struct event_totals events;
-    event_totals_by_thread(&events, &summary.ledger, threads);
+    event_totals_by_thread(&events, &summary.query, threads);
 
-    ledger_headline(document, &summary.ledger);
+    ledger_headline(document, &summary.query);
     table_cut(report_threads(document, threads), options->limit);
     table_cut(report_scheduling(document, threads), options->limit);
     table_cut(report_events(document, &events, "thread", "Thread"), options->limit);

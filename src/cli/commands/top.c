@@ -16,8 +16,8 @@ static struct error *run(struct invocation *call)
                                   .limit = cutoff.limit,
                                   .threshold = cutoff.threshold,
                                   .breakdown = wants_text(call)};
-    code_headline(&view.document, &code.weights, view.filter);
-    report_top(&view.document, &code.weights, &options);
+    code_headline(&view.document, code.weights, view.filter);
+    report_top(&view.document, code.weights, &options);
     return view_print(call, &view.document);
 }
 

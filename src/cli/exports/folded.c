@@ -7,7 +7,7 @@ static struct error *write_folded(struct invocation *call, const struct view *vi
 {
     SCOPED(code_view_deinit) struct code_view code = {0};
     TRY(code_view_init_whole_stacks(&code, call, view, CODE_BY_LINE));
-    export_folded(file, &code.weights, code.grouping);
+    export_folded(file, code.weights, code.grouping);
     return NULL;
 }
 

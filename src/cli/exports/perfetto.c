@@ -7,7 +7,7 @@ static struct error *write_perfetto(struct invocation *call, const struct view *
 {
     SCOPED(code_view_deinit) struct code_view code = {0};
     TRY(code_view_init_whole_stacks(&code, call, view, CODE_BY_CONSTRUCT));
-    export_perfetto(file, &code.weights, view->filter, code.grouping);
+    export_perfetto(file, code.weights, view->filter, code.grouping);
     return NULL;
 }
 

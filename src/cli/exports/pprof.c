@@ -7,7 +7,7 @@ static struct error *write_pprof(struct invocation *call, const struct view *vie
 {
     SCOPED(code_view_deinit) struct code_view code = {0};
     TRY(code_view_init_whole_stacks(&code, call, view, CODE_BY_LINE));
-    return export_pprof(file, &code.weights, view->filter, code.grouping);
+    return export_pprof(file, code.weights, view->filter, code.grouping);
 }
 
 const struct export_format pprof_export = {

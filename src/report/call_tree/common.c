@@ -10,7 +10,7 @@ enum unit measure_unit(struct measure measure)
 static const char *explanation_of(struct measure measure)
 {
     switch (measure.kind) {
-    case MEASURE_WALL:
+    case MEASURE_TIME:
         return " (on a CPU, preempted or blocked)";
     case MEASURE_IDLE_BLAME:
         return " (time that other threads were idle or at a barrier while this code ran)";

@@ -1,7 +1,7 @@
 // What the tables of the code views share: the headline, the columns of an amount, and places.
 #pragma once
 
-#include "analysis/code/weights.h"
+#include "query/samples.h"
 #include "report/table/table.h"
 
 // Says what was measured, and what share of it the filters left out.

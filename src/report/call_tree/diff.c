@@ -156,7 +156,7 @@ void report_diff(struct document *document, const struct diff *diff, int limit, 
     const struct diff_run *run = diff->sides[DIFF_NEW].items[0];
     const char *by_function =
         pool_format(&document->pool, "Self %s by function", run->measure_title);
-    const struct measure time = {.kind = MEASURE_WALL};
+    const struct measure time = {.kind = MEASURE_TIME};
     const struct section sections[] = {
         {"run", NULL, "Run", NULL, NULL, &diff->run, time, 0, 0},
         {"regions", "Elapsed time by region", "Region", "potential_gain", "gain", &diff->regions,

@@ -1,9 +1,9 @@
 #include "report/call_tree/stacks.h"
 
 #include "analysis/code/paths.h"
-#include "analysis/places.h"
 #include "analysis/source_files.h"
 #include "base/text.h"
+#include "query/places.h"
 #include "report/call_tree/common.h"
 
 struct stack_listing {

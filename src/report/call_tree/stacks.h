@@ -1,7 +1,7 @@
 // The table of `stacks`: whole stacks, with the source line of each frame.
 #pragma once
 
-#include "analysis/code/weights.h"
+#include "query/samples.h"
 #include "report/table/table.h"
 
 struct stacks_options {

@@ -1,8 +1,8 @@
 // Folded stacks: "main;relax;stencil 1250", in microseconds or occurrences.
 #include "analysis/code/flow.h"
 #include "analysis/code/paths.h"
-#include "analysis/code/tally.h"
 #include "base/text.h"
+#include "query/tally.h"
 #include "report/export/stack_formats.h"
 #include "report/text.h"
 

@@ -1,8 +1,8 @@
 // Trace-event JSON, as Perfetto and Chromium read it. It is written an event at a time, since a
 // wide run has millions.
-#include "analysis/code/tally.h"
-#include "analysis/places.h"
 #include "protocol/sites.h"
+#include "query/places.h"
+#include "query/tally.h"
 #include "report/export/stack_formats.h"
 #include "report/json.h"
 

@@ -4,44 +4,56 @@
 #include "report/html/parts.h"
 
 struct packed_weight {
-    int32_t node, thread, sample;
+    int32_t node, code_node, thread, sample, entry, in_focus;
     double value;
 };
 
 struct packed_sample {
-    int32_t node;
     double count;
 };
 
-static json_t *weights_json(struct payload *payload, const struct weights *weights,
-                            const struct timeline *timeline)
+// The page narrows the weights to a range by itself, so it gets those of the whole run. Of thread
+// time it also gets what the filter leaves out, since that decides the shares of the facts.
+static json_t *weights_json(struct payload *payload, struct query *query, enum measure_kind kind)
 {
-    const struct profile *profile = weights->tree->profile;
+    const struct profile *profile = query->profile;
+    const struct weights *shown = query_weights_by(query, kind);
+    SCOPED(weights_deinit) struct weights all;
+    weights_init(&all, query_tree(query), query->filter, query_whole_facts(query), shown->measure);
     SCOPED(vector_deinit) VECTOR(struct packed_weight) rows = {0};
-    VECTOR_EACH (weight, &weights->rows)
-        *VECTOR_ADD(&rows) = (struct packed_weight){
-            weight->node, timeline->thread_positions[weight->thread],
-            weight->sample ? (int32_t)(weight->sample - profile->samples.items) : NO_ID,
-            weight->amount.value};
-    json_t *json = json_pack("{ss ss sb so}", "name", measure_name(profile, weights->measure),
-                             "title", measure_title(profile, weights->measure), "measured",
-                             weights->measured, "listings", page_listings(weights));
+    VECTOR_EACH (weight, &all.rows)
+        if (weight->entry != NO_ID ||
+            (weight_passes(query->filter, weight) && (weight->in_focus || kind == MEASURE_TIME)))
+            *VECTOR_ADD(&rows) = (struct packed_weight){
+                weight->node,
+                weight->code_node,
+                weight->thread,
+                weight->sample ? (int32_t)(weight->sample - profile->samples.items) : NO_ID,
+                weight->entry,
+                weight->in_focus,
+                weight->amount.value};
+
+    json_t *json = json_pack("{ss ss sb so}", "name", measure_name(profile, all.measure), "title",
+                             measure_title(profile, all.measure), "measured", all.measured,
+                             "listings", page_listings(shown));
     PAYLOAD_COLUMN(payload, json, &rows, node);
     PAYLOAD_COLUMN(payload, json, &rows, thread);
     PAYLOAD_COLUMN(payload, json, &rows, sample);
     PAYLOAD_COLUMN(payload, json, &rows, value);
+    if (kind == MEASURE_TIME) {
+        PAYLOAD_COLUMN(payload, json, &rows, code_node);
+        PAYLOAD_COLUMN(payload, json, &rows, entry);
+        PAYLOAD_COLUMN(payload, json, &rows, in_focus);
+    }
     return json;
 }
 
-static json_t *samples_json(struct payload *payload, const struct call_tree *tree)
+static json_t *samples_json(struct payload *payload, const struct profile *profile)
 {
-    const struct profile *profile = tree->profile;
     SCOPED(vector_deinit) VECTOR(struct packed_sample) rows = {0};
-    for (size_t id = 0; id < profile->samples.count; id++)
-        *VECTOR_ADD(&rows) =
-            (struct packed_sample){tree->places[id].node, (double)profile->samples.items[id].count};
+    VECTOR_EACH (sample, &profile->samples)
+        VECTOR_ADD(&rows)->count = (double)sample->count;
     json_t *json = json_object();
-    PAYLOAD_COLUMN(payload, json, &rows, node);
     PAYLOAD_COLUMN(payload, json, &rows, count);
     PAYLOAD_COLUMN(payload, json, &profile->samples, site);
     PAYLOAD_COLUMN(payload, json, &profile->samples, state);
@@ -92,20 +104,17 @@ static json_t *files_json(const struct profile *profile)
     return files;
 }
 
-json_t *page_code(struct payload *payload, struct summary *summary, const struct timeline *timeline)
+json_t *page_code(struct payload *payload, struct summary *summary)
 {
-    static const enum measure_kind kinds[] = {MEASURE_CPU, MEASURE_WALL, MEASURE_IDLE_BLAME,
+    static const enum measure_kind kinds[] = {MEASURE_CPU, MEASURE_TIME, MEASURE_IDLE_BLAME,
                                               MEASURE_LOCK_BLAME};
-    struct call_tree *tree = ledger_tree(&summary->ledger);
+    struct call_tree *tree = query_tree(&summary->query);
     json_t *measures = json_array();
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        SCOPED(weights_deinit) struct weights weights;
-        weights_init(&weights, tree, summary->ledger.filter, (struct measure){.kind = kinds[i]});
-        json_array_append_new(measures, weights_json(payload, &weights, timeline));
-    }
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        json_array_append_new(measures, weights_json(payload, &summary->query, kinds[i]));
     // Weighing adds nodes, so the tree comes last.
     return json_pack("{so so so so so sf}", "measures", measures, "samples",
-                     samples_json(payload, tree), "nodes", nodes_json(payload, tree), "functions",
-                     functions_json(tree), "files", files_json(tree->profile), "sigmas",
-                     MARGIN_SIGMAS);
+                     samples_json(payload, tree->profile), "nodes", nodes_json(payload, tree),
+                     "functions", functions_json(tree), "files", files_json(tree->profile),
+                     "sigmas", MARGIN_SIGMAS);
 }

@@ -53,14 +53,11 @@ void page_begin(struct page *page, FILE *file)
     fputs(body, file);
 }
 
-static void keep_for_comparison(struct page *page, const char *folder, struct ledger *ledger)
+static void keep_for_comparison(struct page *page, const char *folder, struct query *query)
 {
-    SCOPED(weights_deinit) struct weights weights;
-    weights_init(&weights, ledger_tree(ledger), ledger->filter,
-                 (struct measure){.kind = MEASURE_CPU});
     struct page_run *run = VECTOR_ADD(&page->runs);
     run->folder = folder;
-    diff_run_init(&run->figures, ledger->filter, &weights);
+    diff_run_init(&run->figures, query, query_weights_by(query, MEASURE_CPU));
 }
 
 struct error *page_add_run(struct page *page, const char *name, const char *folder,
@@ -71,19 +68,18 @@ struct error *page_add_run(struct page *page, const char *name, const char *fold
     SCOPED(findings_deinit) struct findings findings;
     findings_init(&findings, &summary);
     summary_detailed_regions(&summary);
-    SCOPED(timeline_deinit) struct timeline timeline;
-    timeline_init(&timeline, &summary);
 
     SCOPED(payload_deinit) struct payload payload = {0};
     json_t *run = json_object();
     json_object_set_new(run, "overview", page_overview(&summary));
     json_object_set_new(run, "findings", page_findings(&findings));
     json_object_set_new(run, "audit", page_audit(&summary));
-    json_object_set_new(run, "regions", page_regions(&summary, &timeline));
-    json_object_set_new(run, "calls", page_calls(&summary, &timeline));
-    json_object_set_new(run, "timeline", page_timeline(&payload, &summary, &timeline));
-    json_object_set_new(run, "code", page_code(&payload, &summary, &timeline));
-    keep_for_comparison(page, folder, &summary.ledger);
+    json_object_set_new(run, "regions", page_regions(&summary));
+    json_object_set_new(run, "calls", page_calls(&summary));
+    json_object_set_new(run, "timeline", page_timeline(&payload, &summary));
+    json_object_set_new(run, "facts", page_facts(&payload, &summary));
+    json_object_set_new(run, "code", page_code(&payload, &summary));
+    keep_for_comparison(page, folder, &summary.query);
 
     // A run without regions has no place on a scaling curve, but it has its own views.
     if (!filter->parts)

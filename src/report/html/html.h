@@ -4,8 +4,8 @@
 #pragma once
 
 #include "analysis/diff/run.h"
-#include "analysis/filter.h"
 #include "analysis/scaling/scaling.h"
+#include "query/filter.h"
 
 struct page_run {
     const char *folder; // Borrowed.

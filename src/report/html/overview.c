@@ -19,7 +19,7 @@ static json_t *lead_json(const struct summary *summary)
 {
     if (!summary->timing.ranks.count)
         return json_null();
-    const struct profile *profile = summary->ledger.profile;
+    const struct profile *profile = summary->query.profile;
     const struct run_row *run = &profile->runs.items[summary->timing.ranks.items->run];
     const struct process_row *lead = &profile->processes.items[run->lead_process];
     return json_pack(
@@ -33,13 +33,13 @@ static json_t *lead_json(const struct summary *summary)
 json_t *page_overview(struct summary *summary)
 {
     SCOPED(document_deinit) struct document document = {0};
-    ledger_headline(&document, &summary->ledger);
+    ledger_headline(&document, &summary->query);
     report_timing(&document, &summary->timing)->key = "timing";
-    report_ranks(&document, &summary->ledger, &summary->timing)->key = "ranks";
+    report_ranks(&document, &summary->query, &summary->timing)->key = "ranks";
     report_rank_spread(&document, &summary->timing)->key = "spread";
     return json_pack("{so so so sb sb}", "lead", lead_json(summary), "document",
                      page_document(&document), "histograms", histograms_json(&summary->histograms),
-                     "complete", summary->timing.complete, "estimated", summary->ledger.estimated);
+                     "complete", summary->timing.complete, "estimated", summary->query.estimated);
 }
 
 json_t *page_findings(const struct findings *findings)
@@ -74,7 +74,7 @@ json_t *page_audit(struct summary *summary)
 {
     const struct audit *audit = &summary->audit;
     SCOPED(comparison_deinit) struct comparison comparison;
-    comparison_init(&comparison, &summary->ledger, &summary->threads, NULL);
+    comparison_init(&comparison, &summary->query, &summary->threads, NULL);
     SCOPED(document_deinit) struct document document = {0};
     return json_pack("{so so so so so so so so}", "verdict", json_from_text(audit->verdict),
                      "warnings", problems_json(audit->warnings.items, audit->warnings.count),

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/scaling/scaling.h"
-#include "analysis/timeline/timeline.h"
+#include "analysis/summary.h"
 #include "report/html/payload.h"
 
 // All that the table model holds, for reading as well as for scripts.
@@ -18,12 +18,12 @@ json_t *page_overview(struct summary *summary);
 json_t *page_findings(const struct findings *findings);
 json_t *page_audit(struct summary *summary);
 // These need the regions' details.
-json_t *page_regions(const struct summary *summary, const struct timeline *timeline);
-json_t *page_calls(struct summary *summary, const struct timeline *timeline);
-json_t *page_timeline(struct payload *payload, struct summary *summary,
-                      const struct timeline *timeline);
-json_t *page_code(struct payload *payload, struct summary *summary,
-                  const struct timeline *timeline);
+json_t *page_regions(struct summary *summary);
+json_t *page_calls(struct summary *summary);
+json_t *page_timeline(struct payload *payload, struct summary *summary);
+json_t *page_facts(struct payload *payload, struct summary *summary);
+// Weighing adds nodes to the call tree, so this comes after all the other parts.
+json_t *page_code(struct payload *payload, struct summary *summary);
 // The instructions of the functions that weigh most.
 json_t *page_listings(const struct weights *weights);
 json_t *page_scaling(const struct scaling *scaling);

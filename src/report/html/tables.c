@@ -26,16 +26,33 @@ json_t *page_place(const struct source_location *place)
                      json_from_text(place->file), "line", place->line);
 }
 
+static json_t *slots_json(struct terms terms)
+{
+    int slots[ACCOUNT_SLOTS];
+    json_t *array = json_array();
+    for (int at = 0, count = terms_slots(terms, slots); at < count; at++)
+        json_array_append_new(array, json_integer(slots[at]));
+    return array;
+}
+
+static json_t *metric_json(const struct metric *metric)
+{
+    return json_pack("{so so so sb}", "plus", slots_json(metric->plus), "minus",
+                     slots_json(metric->minus), "per", slots_json(metric->per), "perWhole",
+                     metric->per_whole);
+}
+
 static json_t *column_json(const struct column *column)
 {
 #define AS_IDENTIFIER(id, name) #id,
     static const char *const units[] = {UNITS(AS_IDENTIFIER)};
-    return json_pack("{so so ss so so sb sb sb}", "key", json_from_text(column->key), "title",
-                     json_from_text(column->title), "unit", units[column->unit], "description",
-                     json_from_text(column->description), "formula",
-                     json_from_text(column->formula), "hidden", column->traits & COLUMN_DATA_ONLY,
-                     "ifAny", column->traits & COLUMN_IF_ANY, "bar",
-                     (column->traits & COLUMN_BAR) == COLUMN_BAR);
+    return json_pack(
+        "{so so ss so so sb sb sb sb so}", "key", json_from_text(column->key), "title",
+        json_from_text(column->title), "unit", units[column->unit], "description",
+        json_from_text(column->description), "formula", json_from_text(column->formula), "hidden",
+        column->traits & COLUMN_DATA_ONLY, "ifAny", column->traits & COLUMN_IF_ANY, "bar",
+        (column->traits & COLUMN_BAR) == COLUMN_BAR, "wholeRun", column->traits & COLUMN_WHOLE_RUN,
+        "metric", column->metric ? metric_json(column->metric) : json_null());
 }
 
 static json_t *row_json(const struct table *table, const struct table_row *row)
@@ -82,11 +99,12 @@ static json_t *grid_columns(void)
 {
     static const struct column sums[] = {
         {"time_s", "thread time", UNIT_SECONDS, "on a CPU or not; a nested region's is its own",
-         .formula = "work + wait + overhead"},
+         .formula = "work + wait + overhead", .metric = &metric_time},
         {"wait_s", "wait", UNIT_SECONDS, "for other threads or ranks, spinning or asleep",
-         .formula = "idle + imbalance + lock + task_wait + mpi"},
+         .formula = "idle + imbalance + lock + task_wait + mpi", .metric = &metric_wait},
         {"overhead_s", "overhead", UNIT_SECONDS, "in the OpenMP runtime",
-         .formula = "creation + scheduling + reduction + atomic + tasking + other"},
+         .formula = "creation + scheduling + reduction + atomic + tasking + other",
+         .metric = &metric_overhead},
     };
     SCOPED(document_deinit) struct document document = {0};
     struct table *table = document_add_table(&document, "grid", NULL);
@@ -110,6 +128,9 @@ json_t *page_vocabulary(void)
         json_object_set_new(
             signals, time_signals[i].key,
             json_pack("{sf ss}", "share", time_signals[i].share, "reason", time_signals[i].reason));
-    return json_pack("{so so so sf si}", "states", states, "grid", grid_columns(), "signals",
-                     signals, "leastSignal", SIGNAL_LEAST_SHARE, "snapshotWhole", SNAPSHOT_WHOLE);
+    return json_pack("{so si si so so so so sf si}", "timeSlots", slots_json(metric_time.plus),
+                     "stateSlotCount", STATE_MEASURE_COUNT * STATE_COUNT, "slotCount",
+                     ACCOUNT_SLOTS, "capacity", metric_json(&metric_capacity), "states", states,
+                     "grid", grid_columns(), "signals", signals, "leastSignal", SIGNAL_LEAST_SHARE,
+                     "snapshotWhole", SNAPSHOT_WHOLE);
 }

@@ -26,10 +26,14 @@ static void start_row(struct table *table, const struct source_location *place)
 static void add_rank_columns(struct table *table, const struct calls *calls)
 {
     static const struct column columns[] = {
-        {"least_s", "least", UNIT_SECONDS, "of any one rank", .expendable = 2},
-        {"mean_s", "mean", UNIT_SECONDS, "over the ranks", .expendable = 1},
-        {"most_s", "most", UNIT_SECONDS, .description = "of any one rank"},
-        {"most_rank", "on rank", UNIT_ID, .description = "the rank that has most"},
+        {"least_s", "least", UNIT_SECONDS, "of any one rank", .expendable = 2,
+         .traits = COLUMN_WHOLE_RUN},
+        {"mean_s", "mean", UNIT_SECONDS, "over the ranks", .expendable = 1,
+         .traits = COLUMN_WHOLE_RUN},
+        {"most_s", "most", UNIT_SECONDS, .description = "of any one rank",
+         .traits = COLUMN_WHOLE_RUN},
+        {"most_rank", "on rank", UNIT_ID, .description = "the rank that has most",
+         .traits = COLUMN_WHOLE_RUN},
     };
     if (calls->rank_count > 1)
         table_add_columns(table, columns, COUNT_OF(columns));
@@ -49,24 +53,28 @@ struct table *report_locks(struct document *document, const struct calls *locks)
 {
     static const struct column columns[] = {
         {"kind", "kind", .description = "critical, lock, nest_lock, ordered or mutex"},
-        {"acquisitions", "acquisitions", UNIT_COUNT, .description = "by all threads together"},
+        {"acquisitions", "acquisitions", UNIT_COUNT, .description = "by all threads together",
+         .metric = &metric_count},
         {"wait_s", "wait", UNIT_SECONDS,
-         .description = "thread time spent waiting here, spinning or asleep"},
-        {"hold_s", "hold", UNIT_SECONDS, .description = "from acquisition here to release"},
+         .description = "thread time spent waiting here, spinning or asleep",
+         .metric = &metric_lock_wait},
+        {"hold_s", "hold", UNIT_SECONDS, .description = "from acquisition here to release",
+         .metric = &metric_hold},
         {"hold_each_s", "hold each", UNIT_SECONDS, "the mean hold", "hold ÷ acquisitions",
-         .expendable = 3},
-        {"spin_s", "spin", UNIT_SECONDS, "the part of the wait that was on a CPU", .expendable = 4},
+         .expendable = 3, .metric = &metric_hold_each},
+        {"spin_s", "spin", UNIT_SECONDS, "the part of the wait that was on a CPU", .expendable = 4,
+         .metric = &metric_lock_spin},
     };
     struct table *table = start_table(document, "locks", "Taken at", columns, COUNT_OF(columns));
     add_rank_columns(table, locks);
     VECTOR_EACH (lock, &locks->rows) {
         start_row(table, &lock->place);
         table_put_text(table, site_kind_names[lock->kind]);
-        table_put_number(table, lock->count);
-        table_put_estimate(table, lock->time_s, lock->estimated);
-        table_put_estimate(table, lock->held_s, lock->estimated);
-        table_put_estimate(table, lock->held_each_s, lock->estimated);
-        table_put_number(table, account_totals_in(&lock->account, STATE_LOCK).spin_s);
+        table_put_metric(table, &lock->account, false);
+        table_put_metric(table, &lock->account, lock->estimated);
+        table_put_metric(table, &lock->account, lock->estimated);
+        table_put_metric(table, &lock->account, lock->estimated);
+        table_put_metric(table, &lock->account, false);
         put_ranks(table, locks, lock);
     }
     if (!locks->rows.count)
@@ -105,27 +113,28 @@ struct table *report_lock_holders(struct document *document, const struct call_p
 struct table *report_tasks(struct document *document, const struct calls *tasks)
 {
     static const struct column columns[] = {
-        {"count", "count", UNIT_COUNT, .description = "bodies that ran"},
-        {"work_s", "work", UNIT_SECONDS,
-         .description = "their own, without nested tasks and waits"},
-        {"mean_work_s", "mean size", UNIT_SECONDS, "the work of one", .formula = "work ÷ count"},
+        {"count", "count", UNIT_COUNT, .description = "bodies that ran", .metric = &metric_count},
+        {"work_s", "work", UNIT_SECONDS, .description = "their own, without nested tasks and waits",
+         .metric = &metric_work},
+        {"mean_work_s", "mean size", UNIT_SECONDS, "the work of one", .formula = "work ÷ count",
+         .metric = &metric_work_each},
         {"median_work_s", "median", UNIT_SECONDS, "the middle size, to within a fifth",
-         .expendable = 4},
+         .expendable = 4, .traits = COLUMN_WHOLE_RUN},
         {"tasking_s", "overhead", UNIT_SECONDS, "the runtime's time to create and switch them",
-         .expendable = 3},
+         .expendable = 3, .metric = &metric_tasking},
         {"cost_each_s", "cost each", UNIT_SECONDS, "what the runtime charges for one",
-         .formula = "overhead ÷ count"},
+         .formula = "overhead ÷ count", .metric = &metric_tasking_each},
     };
     struct table *table = start_table(document, "tasks", "Task", columns, COUNT_OF(columns));
     add_rank_columns(table, tasks);
     VECTOR_EACH (task, &tasks->rows) {
         start_row(table, &task->place);
-        table_put_number(table, task->count);
-        table_put_estimate(table, task->time_s, task->estimated);
-        table_put_estimate(table, task->time_each_s, task->estimated);
+        table_put_metric(table, &task->account, false);
+        table_put_metric(table, &task->account, task->estimated);
+        table_put_metric(table, &task->account, task->estimated);
         table_put_number(table, durations_quantile(&task->sizes, 0.5));
-        table_put_estimate(table, task->cost_s, task->estimated);
-        table_put_estimate(table, task->cost_each_s, task->estimated);
+        table_put_metric(table, &task->account, task->estimated);
+        table_put_metric(table, &task->account, task->estimated);
         if (task->is_costly)
             table_flag(table, "The runtime costs over a quarter of what these tasks do.");
         put_ranks(table, tasks, task);
@@ -173,16 +182,18 @@ struct table *report_mpi_calls(struct document *document, const struct calls *ca
 {
     static const struct column columns[] = {
         {"call", "call", .description = "the MPI function"},
-        {"count", "calls", UNIT_COUNT, "by all ranks together", .expendable = 3},
-        {"time_s", "time", UNIT_SECONDS, .description = "inside them, of all ranks together"},
+        {"count", "calls", UNIT_COUNT, "by all ranks together", .expendable = 3,
+         .metric = &metric_count},
+        {"time_s", "time", UNIT_SECONDS, .description = "inside them, of all ranks together",
+         .metric = &metric_mpi},
     };
     struct table *table = start_table(document, "mpi_calls", "MPI at", columns, COUNT_OF(columns));
     add_rank_columns(table, calls);
     VECTOR_EACH (call, &calls->rows) {
         start_row(table, &call->place);
         table_put_text(table, call->label);
-        table_put_number(table, call->count);
-        table_put_estimate(table, call->time_s, call->estimated);
+        table_put_metric(table, &call->account, false);
+        table_put_metric(table, &call->account, call->estimated);
         put_ranks(table, calls, call);
     }
     return table;

@@ -4,14 +4,14 @@
 
 enum { READABLE_BUCKETS = 8, SLIGHT_EXPENDABLE = 6 };
 
-void ledger_headline(struct document *document, const struct ledger *ledger)
+void ledger_headline(struct document *document, struct query *query)
 {
-    const struct filter *filter = ledger->filter;
+    const struct filter *filter = query->filter;
     if (!filter->parts)
         return;
     document_headline(document, "%s filtered away %s of thread time%s", filter->description,
-                      SHARE_TEXT(ledger_filtered_share(ledger)),
-                      ledger->estimated ? "; all figures are estimates" : "");
+                      SHARE_TEXT(query_filtered_share(query)),
+                      query->estimated ? "; all figures are estimates" : "");
 }
 
 struct table_cell *table_put_estimate(struct table *table, double number, bool estimate)
@@ -21,12 +21,35 @@ struct table_cell *table_put_estimate(struct table *table, double number, bool e
     return cell;
 }
 
+struct table_cell *table_put_metric(struct table *table, const struct account *account,
+                                    bool estimate)
+{
+    size_t next = table->rows.items[table->rows.count - 1].filled;
+    return table_put_estimate(table, metric_value(table->columns.items[next].metric, account),
+                              estimate);
+}
+
+const struct metric *table_keep_metric(struct table *table, struct metric metric)
+{
+    return pool_copy(table->pool, &metric, sizeof metric);
+}
+
+// A state's thread time, or its share of all thread time.
+static const struct metric *state_metric(struct table *table, enum thread_state state,
+                                         bool as_share)
+{
+    return table_keep_metric(table,
+                             (struct metric){.plus = {MEASURE_BIT(TIME), 1U << state},
+                                             .per.measures = as_share ? MEASURE_BIT(TIME) : 0});
+}
+
 void state_add_seconds_column(struct table *table, enum thread_state state)
 {
     const struct state_info *info = &thread_states[state];
     table_add_column(table,
                      (struct column){pool_format(table->pool, "time.%s", info->name), info->name,
-                                     UNIT_SECONDS, info->meaning, .traits = COLUMN_DATA_ONLY});
+                                     UNIT_SECONDS, info->meaning, .traits = COLUMN_DATA_ONLY,
+                                     .metric = state_metric(table, state, false)});
 }
 
 void states_add_columns(struct table *table, int work_expendable)
@@ -35,19 +58,20 @@ void states_add_columns(struct table *table, int work_expendable)
         const struct state_info *info = &thread_states[state];
         state_add_seconds_column(table, state);
         if (info->group != GROUP_OVERHEAD)
-            table_add_column(
-                table, (struct column){info->name, info->name, UNIT_SHARE, info->meaning,
-                                       "its time ÷ the row's thread time",
-                                       .traits = COLUMN_TEXT_ONLY | COLUMN_IF_ANY,
-                                       .expendable = state == STATE_WORK ? work_expendable
-                                                                         : SLIGHT_EXPENDABLE});
+            table_add_column(table,
+                             (struct column){info->name, info->name, UNIT_SHARE, info->meaning,
+                                             "its time ÷ the row's thread time",
+                                             .traits = COLUMN_TEXT_ONLY | COLUMN_IF_ANY,
+                                             .expendable = state == STATE_WORK ? work_expendable
+                                                                               : SLIGHT_EXPENDABLE,
+                                             .metric = state_metric(table, state, true)});
     }
-    table_add_column(table,
-                     (struct column){"overhead", "overhead", UNIT_SHARE, "in the OpenMP runtime",
-                                     "(creation + scheduling + reduction + atomic + tasking + "
-                                     "other) ÷ the row's thread time",
-                                     .traits = COLUMN_TEXT_ONLY | COLUMN_IF_ANY,
-                                     .expendable = SLIGHT_EXPENDABLE});
+    table_add_column(
+        table, (struct column){"overhead", "overhead", UNIT_SHARE, "in the OpenMP runtime",
+                               "(creation + scheduling + reduction + atomic + tasking + "
+                               "other) ÷ the row's thread time",
+                               .traits = COLUMN_TEXT_ONLY | COLUMN_IF_ANY,
+                               .expendable = SLIGHT_EXPENDABLE, .metric = &metric_overhead_share});
 }
 
 // A narrow terminal first drops the states of which no row has much.
@@ -76,19 +100,20 @@ void states_put(struct table *table, const struct account *account)
 void off_cpu_add_columns(struct table *table, int traits, int expendable)
 {
     static const struct column columns[] = {
-        {"cpu_s", "on CPU", UNIT_SECONDS, .description = "running, whether at work or spinning"},
+        {"cpu_s", "on CPU", UNIT_SECONDS, .description = "running, whether at work or spinning",
+         .metric = &metric_on_cpu},
         {"preempted_s", "preempted", UNIT_SECONDS,
-         .description = "able to run, but waiting for a CPU"},
+         .description = "able to run, but waiting for a CPU", .metric = &metric_preempted},
         {"blocked_s", "blocked", UNIT_SECONDS, "asleep in the kernel",
-         .formula = "time − on CPU − preempted"},
+         .formula = "time − on CPU − preempted", .metric = &metric_blocked},
         {"spin_s", "spin", UNIT_SECONDS, .description = "waiting on a CPU", .traits = COLUMN_IF_ANY,
-         .expendable = 1},
+         .expendable = 1, .metric = &metric_spin},
         {"sleep_s", "sleep", UNIT_SECONDS, .description = "waiting while blocked",
-         .traits = COLUMN_IF_ANY, .expendable = 2},
+         .traits = COLUMN_IF_ANY, .expendable = 2, .metric = &metric_sleep},
         {"machine_wait_s", "machine wait", UNIT_SECONDS,
          .description =
              "waiting while the awaited threads were preempted; an estimate from the snapshots",
-         .traits = COLUMN_IF_ANY},
+         .traits = COLUMN_IF_ANY, .metric = &metric_machine_wait},
     };
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         struct column column = columns[i];

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "analysis/ledger/durations.h"
-#include "analysis/ledger/ledger.h"
-#include "analysis/places.h"
+#include "query/places.h"
+#include "query/query.h"
 #include "report/table/table.h"
 
 // Says which filters apply, and whether they made the figures estimates.
-void ledger_headline(struct document *document, const struct ledger *ledger);
+void ledger_headline(struct document *document, struct query *query);
 
 // The split of thread time by state: shares for reading, and "time.STATE" in seconds for scripts.
 void states_add_columns(struct table *table, int work_expendable);
@@ -31,6 +31,11 @@ void histogram_put(struct table *table, const char *owner, const struct duration
                    const struct duration_limits *limits, bool for_reading);
 
 struct table_cell *table_put_estimate(struct table *table, double number, bool estimate);
+// Fills the next cell with the value of its column's metric.
+struct table_cell *table_put_metric(struct table *table, const struct account *account,
+                                    bool estimate);
+// A copy that lasts as long as the table.
+const struct metric *table_keep_metric(struct table *table, struct metric metric);
 // Gives the first row of each owner its name, and leaves the following ones blank in text.
 void owner_add_columns(struct table *table, const char *key, const char *title);
 void owner_put(struct table *table, const char *owner, bool first);

@@ -6,10 +6,10 @@
 
 static void add_columns(struct table *table, struct group_order order)
 {
-    char *title = pool_string(table->pool, grouping_names[order.levels[0]]);
+    char *title = pool_string(table->pool, group_by_names[order.levels[0]]);
     *title = (char)toupper(*title);
     for (int level = 1; level < order.count; level++)
-        title = pool_format(table->pool, "%s / %s", title, grouping_names[order.levels[level]]);
+        title = pool_format(table->pool, "%s / %s", title, group_by_names[order.levels[level]]);
     table_add_column(
         table, (struct column){"shown", title,
                                .traits = COLUMN_TEXT_ONLY | COLUMN_SHRINKS | COLUMN_INDENTED});
@@ -17,7 +17,7 @@ static void add_columns(struct table *table, struct group_order order)
                                             "0 for the first grouping; each depth has all the time",
                                             .traits = COLUMN_DATA_ONLY});
     for (int level = 0; level < order.count; level++)
-        table_add_column(table, (struct column){grouping_names[order.levels[level]],
+        table_add_column(table, (struct column){group_by_names[order.levels[level]],
                                                 .description = "null in the rows that sum over it",
                                                 .traits = COLUMN_DATA_ONLY});
     table_add_column(
@@ -29,7 +29,7 @@ static void add_columns(struct table *table, struct group_order order)
     off_cpu_add_columns(table, COLUMN_IF_ANY, 7);
 }
 
-struct table *report_groups(struct document *document, const struct groups *groups)
+struct table *report_groups(struct document *document, const struct time_groups *groups)
 {
     struct table *table = document_add_table(document, "groups", NULL);
     add_columns(table, groups->order);
@@ -43,6 +43,13 @@ struct table *report_groups(struct document *document, const struct groups *grou
         table_put_number(table, group->share);
         states_put(table, &group->account);
         struct account_totals totals = account_totals_of(&group->account);
+        if (groups->sampled)
+            totals = (struct account_totals){.on_cpu_s = NAN,
+                                             .preempted_s = NAN,
+                                             .blocked_s = NAN,
+                                             .spin_s = NAN,
+                                             .sleep_s = NAN,
+                                             .machine_wait_s = NAN};
         off_cpu_put(table, &totals);
     }
     table_note_left_out(table, groups->left_out);

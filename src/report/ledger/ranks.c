@@ -7,8 +7,8 @@
 
 static void add_figure_columns(struct table *table)
 {
-#define AS_COLUMN(name, title, unit, description, formula) \
-    {#name, title, UNIT_##unit, description, formula, 0, 0},
+#define AS_COLUMN(name, metric, title, unit, description, formula) \
+    {#name, title, UNIT_##unit, description, formula, 0, 0, metric},
     struct column columns[] = {TIMING_FIGURES(AS_COLUMN)};
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         bool is_loss = strstr(columns[i].key, "_loss");
@@ -35,7 +35,7 @@ struct table *report_timing(struct document *document, const struct timing *timi
     return table;
 }
 
-struct table *report_ranks(struct document *document, const struct ledger *ledger,
+struct table *report_ranks(struct document *document, const struct query *query,
                            const struct timing *timing)
 {
     static const struct column columns[] = {
@@ -47,7 +47,7 @@ struct table *report_ranks(struct document *document, const struct ledger *ledge
     table_add_columns(table, columns, COUNT_OF(columns));
     add_figure_columns(table);
     VECTOR_EACH (rank, &timing->ranks) {
-        const struct run_row *run = &ledger->profile->runs.items[rank->run];
+        const struct run_row *run = &query->profile->runs.items[rank->run];
         table_add_row(table);
         table_put_count(table, rank->rank);
         if (!run->complete)

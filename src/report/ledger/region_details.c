@@ -21,6 +21,16 @@ static void start_row(const struct detail *detail)
     owner_put(detail->table, detail->owner, detail->table->rows.count == detail->first_row + 1);
 }
 
+static const struct shown_counter {
+    const char *name, *title, *meaning;
+    struct metric metric;
+} counters[] = {
+#define AS_COUNTER(id, name, title, meaning) \
+    {#name, title, meaning, {.plus = {MEASURE_BIT(id), 0}}},
+    SITE_COUNTERS(AS_COUNTER)
+#undef AS_COUNTER
+};
+
 static void constructs_columns(struct table *table)
 {
     static const struct column columns[] = {
@@ -28,23 +38,30 @@ static void constructs_columns(struct table *table)
         {"kind", .description = "the construct; region is the own code and the closing barrier",
          .traits = COLUMN_DATA_ONLY},
         {"entries", "entries", UNIT_COUNT, "how often threads came here, all together",
-         .expendable = 2},
-        {"work_s", "work", UNIT_SECONDS, .description = "thread time in the program's code"},
+         .expendable = 2, .metric = &metric_count},
+        {"work_s", "work", UNIT_SECONDS, .description = "thread time in the program's code",
+         .metric = &metric_work},
         {"wait_s", "wait", UNIT_SECONDS,
-         .description = "thread time at its barrier, lock or other wait"},
-        {"overhead_s", "overhead", UNIT_SECONDS, .description = "thread time in the runtime"},
+         .description = "thread time at its barrier, lock or other wait", .metric = &metric_wait},
+        {"overhead_s", "overhead", UNIT_SECONDS, .description = "thread time in the runtime",
+         .metric = &metric_overhead},
         {"potential_gain_s", "gain", UNIT_SECONDS, "its part of the region's potential gain",
-         .formula = "(wait − mpi + overhead) ÷ team size"},
+         .formula = "(wait − mpi + overhead) ÷ team size", .metric = &metric_gain},
         {"schedule", "schedule", UNIT_TEXT, "a loop's, where the runtime reveals it",
          .traits = COLUMN_IF_ANY, .expendable = 1},
         {"chunk_size", NULL, UNIT_COUNT, "as last seen", .traits = COLUMN_DATA_ONLY},
-        {"iterations", "iterations", UNIT_COUNT, "over all instances", .traits = COLUMN_IF_ANY,
-         .expendable = 4},
-        {"chunks", "chunks", UNIT_COUNT, "that the runtime handed out", .traits = COLUMN_IF_ANY,
-         .expendable = 3},
     };
     site_add_columns(table, "Inside the regions");
     table_add_columns(table, columns, COUNT_OF(columns));
+    for (const struct shown_counter *counter = counters; counter < counters + COUNT_OF(counters);
+         counter++)
+        if (counter->title)
+            table_add_column(
+                table,
+                (struct column){counter->name, counter->title, UNIT_COUNT, counter->meaning,
+                                .traits = COLUMN_IF_ANY,
+                                .expendable = 2 + (int)(counters + COUNT_OF(counters) - counter),
+                                .metric = &counter->metric});
     for (int state = 0; state < STATE_COUNT; state++)
         state_add_seconds_column(table, state);
 }
@@ -66,25 +83,28 @@ static void put_if_known(struct table *table, double number)
 static void put_construct(const struct detail *detail, const struct construct *construct)
 {
     struct table *table = detail->table;
-    struct account_totals totals = account_totals_of(&construct->account);
+    const struct account *account = &construct->account;
     table_add_row(table)->depth = 1;
     site_put(table, construct_title(table->pool, construct), &construct->place);
     table_put_text(table, detail->owner);
     table_put_text(table, site_kind_names[construct->kind]);
-    table_put_number(table, construct->entries);
-    table_put_estimate(table, construct->account.time_s[STATE_WORK], construct->estimated);
-    table_put_estimate(table, totals.wait_s, construct->estimated);
-    table_put_estimate(table, totals.overhead_s, construct->estimated);
-    table_put_estimate(table, construct->gain_s, construct->estimated);
+    table_put_metric(table, account, false); // Entries are always counted.
+    for (int time = 0; time < 4; time++)     // Work, wait, overhead and gain.
+        table_put_metric(table, account, construct->estimated);
     const char *schedule = schedule_names[construct->schedule];
     if (*schedule && detail->for_reading && construct->chunk_size > 0)
         schedule = pool_format(table->pool, "%s,%.0f", schedule, construct->chunk_size);
     table_put_text(table, *schedule ? schedule : NULL);
     table_put_number(table, construct->chunk_size);
-    put_if_known(table, construct->iterations);
-    put_if_known(table, construct->chunks);
+    for (const struct shown_counter *counter = counters; counter < counters + COUNT_OF(counters);
+         counter++) {
+        // A counter that stayed at zero does not apply to this kind of construct.
+        double count = metric_value(&counter->metric, account);
+        if (counter->title)
+            put_if_known(table, count > 0 ? count : NAN);
+    }
     for (int state = 0; state < STATE_COUNT; state++)
-        table_put_number(table, construct->account.time_s[state]);
+        table_put_metric(table, account, false);
 }
 
 static void constructs_rows(const struct detail *detail)
@@ -123,7 +143,7 @@ static void states_rows(const struct detail *detail)
         start_row(detail);
         table_put_text(detail->table, thread_states[state].name);
         table_put_estimate(detail->table, totals.time_s, region->estimated);
-        put_if_known(detail->table, state_is_loss(state) ? region->gain_by_state_s[state] : NAN);
+        put_if_known(detail->table, state_is_loss(state) ? region->account.gain_s[state] : NAN);
         off_cpu_put(detail->table, &totals);
     }
 }

@@ -7,22 +7,26 @@
 static const struct column identity_columns[] = {
     {"level", NULL, UNIT_ID, "1 for an outermost region", .traits = COLUMN_DATA_ONLY},
     {"elapsed_s", "elapsed", UNIT_SECONDS,
-     .description = "wall time from fork to join, over all instances"},
+     .description = "wall time from fork to join, over all instances",
+     .metric = &metric_region_elapsed},
     {"run_share", "of run", UNIT_SHARE, "the share of the command's time; outermost regions only",
-     .expendable = 4},
+     .expendable = 4, .metric = &metric_run_share},
     {"potential_gain_s", "gain", UNIT_SECONDS,
      "the most that perfect balance and a free runtime could save",
-     .formula = "elapsed − (work + mpi) ÷ team size"},
-    {"instances", "instances", UNIT_COUNT, "how often it ran", .expendable = 1},
+     .formula = "elapsed − (work + mpi) ÷ team size", .metric = &metric_gain},
+    {"instances", "instances", UNIT_COUNT, "how often it ran", .expendable = 1,
+     .metric = &metric_instances},
     {"team_size", "team", UNIT_COUNT, "threads in its largest team", .expendable = 3},
     {"smallest_team", NULL, UNIT_COUNT, "threads in its smallest team", .traits = COLUMN_DATA_ONLY},
 };
 
 static const struct column rank_columns[] = {
     {"least_elapsed_s", "least", UNIT_SECONDS, "the shortest elapsed time of any rank",
-     .expendable = 2},
-    {"most_elapsed_s", "most", UNIT_SECONDS, .description = "the longest elapsed time of any rank"},
-    {"slowest_rank", "on rank", UNIT_ID, .description = "the rank with that time"},
+     .expendable = 2, .traits = COLUMN_WHOLE_RUN},
+    {"most_elapsed_s", "most", UNIT_SECONDS, .description = "the longest elapsed time of any rank",
+     .traits = COLUMN_WHOLE_RUN},
+    {"slowest_rank", "on rank", UNIT_ID, .description = "the rank with that time",
+     .traits = COLUMN_WHOLE_RUN},
 };
 
 static const struct column data_columns[] = {
@@ -60,15 +64,15 @@ static void add_columns(struct table *table, const struct regions *regions)
     table_add_columns(table, data_columns, COUNT_OF(data_columns));
 }
 
-static void add_row(struct table *table, const struct ledger *ledger, const struct region *region,
+static void add_row(struct table *table, struct query *query, const struct region *region,
                     bool across_ranks)
 {
     table_add_row(table);
     site_put(table, region->title, &region->place);
     table_put_count(table, across_ranks || region->many_processes
                                ? -1
-                               : ledger->profile->processes.items[region->process].pid);
-    table_put_count(table, across_ranks ? -1 : ledger_rank_of(ledger, region->process));
+                               : query->profile->processes.items[region->process].pid);
+    table_put_count(table, across_ranks ? -1 : query_rank_of(query, region->process));
     table_put_count(table, region->level);
     table_put_estimate(table, region->elapsed_s, region->estimated);
     table_put_number(table, region->run_share);
@@ -93,18 +97,18 @@ static void add_row(struct table *table, const struct ledger *ledger, const stru
     table_put_number(table, region->agent_cost_s);
 }
 
-struct table *report_regions(struct document *document, const struct ledger *ledger,
+struct table *report_regions(struct document *document, struct query *query,
                              const struct regions *regions)
 {
     struct table *table = document_add_table(document, "regions", NULL);
     add_columns(table, regions);
     VECTOR_EACH (region, &regions->rows)
-        add_row(table, ledger, region, regions->across_ranks);
+        add_row(table, query, region, regions->across_ranks);
     if (!regions->rows.count)
-        table_note(table, ledger->filter->parts ? "No parallel region passes the filters."
-                                                : "No parallel region was seen.");
+        table_note(table, query->filter->parts ? "No parallel region passes the filters."
+                                               : "No parallel region was seen.");
     else if (regions->across_ranks)
         table_note(table, "Figures are means over %s ranks; --rank N shows one of them.",
-                   COUNT_TEXT(ledger->rank_count));
+                   COUNT_TEXT(query->rank_count));
     return table;
 }

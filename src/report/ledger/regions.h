@@ -5,7 +5,7 @@
 #include "report/table/table.h"
 
 // One row for each region.
-struct table *report_regions(struct document *document, const struct ledger *ledger,
+struct table *report_regions(struct document *document, struct query *query,
                              const struct regions *regions);
 
 enum region_detail {

@@ -16,7 +16,7 @@ struct table *report_states(struct document *document, const struct threads *thr
 struct table *report_histograms(struct document *document, const struct histograms *histograms);
 struct table *report_events(struct document *document, const struct event_totals *totals,
                             const char *key, const char *title);
-struct table *report_groups(struct document *document, const struct groups *groups);
+struct table *report_groups(struct document *document, const struct time_groups *groups);
 
 // The columns that tell threads apart.
 void thread_add_columns(struct table *table, const struct threads *threads, const char *title);
@@ -36,7 +36,7 @@ struct table *report_mpi_calls(struct document *document, const struct calls *ca
 
 // One row of headline figures: the mean over ranks.
 struct table *report_timing(struct document *document, const struct timing *timing);
-struct table *report_ranks(struct document *document, const struct ledger *ledger,
+struct table *report_ranks(struct document *document, const struct query *query,
                            const struct timing *timing);
 // The least, mean and most of each figure.
 struct table *report_rank_spread(struct document *document, const struct timing *timing);

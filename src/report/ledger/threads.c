@@ -15,7 +15,7 @@ void thread_add_columns(struct table *table, const struct threads *threads, cons
          .traits = threads->many_ranks ? 0 : COLUMN_DATA_ONLY},
         {"pid", "Process", UNIT_ID, "its process", .traits = by_pid ? 0 : COLUMN_DATA_ONLY},
         {"thread", title, UNIT_ID,
-         .description = "its number in its process, in order of creation"},
+         .description = "its number in the outermost team; threads without one follow"},
     };
     table_add_columns(table, columns, COUNT_OF(columns));
 }

@@ -7,6 +7,7 @@
 #include "base/pool.h"
 #include "base/units.h"
 #include "base/vector.h"
+#include "query/account.h"
 #include "report/output.h"
 
 #include <stdint.h>
@@ -19,6 +20,7 @@ enum column_traits {
     COLUMN_INDENTED = 16,     // Text shows each row's depth here.
     COLUMN_BAR = 32 | 1,      // A share, drawn as a bar; for text only.
     COLUMN_VERBATIM = 64 | 8, // Source or instructions: shortened at the end, not in the middle.
+    COLUMN_WHOLE_RUN = 128,   // The page leaves it out of a range of time.
 };
 
 struct column {
@@ -29,6 +31,9 @@ struct column {
     const char *formula; // NULL for what is measured and not derived.
     int traits;          // enum column_traits bits
     int expendable;      // A narrow terminal drops the highest first; 0 always stays.
+    // How the figure follows from a row's account, which lets the page narrow it to a range of
+    // time. NULL if it does not.
+    const struct metric *metric;
 };
 
 struct table_cell {

@@ -48,8 +48,7 @@ void sketch_init(struct sketch *sketch, int threads)
 
 static void forget_weights(struct sketch *sketch)
 {
-    weights_deinit(&sketch->weights);
-    call_tree_destroy(sketch->tree);
+    query_deinit(&sketch->query);
     filter_destroy(sketch->filter);
 }
 
@@ -120,8 +119,9 @@ void sketch_weigh(struct sketch *sketch, enum measure_kind kind, struct filter_o
 {
     forget_weights(sketch);
     assert_null(filter_create(sketch->profile, &options, &sketch->filter));
-    sketch->tree = call_tree_create(sketch->profile, sketch->filter->frames);
-    weights_init(&sketch->weights, sketch->tree, sketch->filter, (struct measure){.kind = kind});
+    query_init(&sketch->query, sketch->filter);
+    sketch->weights = *query_weights_by(&sketch->query, kind);
+    sketch->tree = query_tree(&sketch->query);
 }
 
 struct code_total sketch_total(struct sketch *sketch, enum code_grouping grouping, const char *name)

@@ -4,6 +4,7 @@
 #include "analysis/code/totals.h"
 #include "base/index.h"
 #include "protocol/arena.h"
+#include "query/query.h"
 
 enum { SKETCH_SERIAL_SITE, SKETCH_REGION_SITE };
 
@@ -12,8 +13,9 @@ struct sketch {
     struct index functions;
     // Set by `sketch_weigh`.
     struct filter *filter;
-    struct call_tree *tree;
-    struct weights weights;
+    struct query query;
+    struct call_tree *tree; // The query's.
+    struct weights weights; // A shallow copy of the query's.
     struct pool pool;
 };
 

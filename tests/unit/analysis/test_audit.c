@@ -31,9 +31,10 @@ static enum difference difference_of(struct play *play, const char *name, const 
     struct summary *summary = play_analyse(play, UNFILTERED);
     SCOPED(function_choice_deinit) struct function_choice function = {0};
     if (name)
-        assert_null(function_choice_init(&function, ledger_tree(&summary->ledger), name));
+        assert_null(
+            function_choice_init(&function, query_weights_by(&summary->query, MEASURE_CPU), name));
     SCOPED(comparison_deinit) struct comparison comparison;
-    comparison_init(&comparison, &summary->ledger, &summary->threads, name ? &function : NULL);
+    comparison_init(&comparison, &summary->query, &summary->threads, name ? &function : NULL);
     assert_contains(comparison.verdict, words);
     return comparison.difference;
 }

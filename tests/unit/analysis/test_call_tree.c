@@ -127,27 +127,6 @@ UNIT_TEST(folded_time_names_its_library_call)
     assert_string_equal(load.library_call, "fread");
 }
 
-UNIT_TEST(joined_weights_give_the_same_totals)
-{
-    SCOPED(sketch_deinit) struct sketch sketch;
-    sketch_init(&sketch, 1);
-    for (int turn = 0; turn < 3; turn++) {
-        sketch_sample(&sketch, "main load sys!strlen", 1);
-        sketch_sample(&sketch, "main load sys!fread sys!read", 2)->kind = SAMPLE_KERNEL;
-    }
-    sketch_weigh(&sketch, MEASURE_CPU, (struct filter_options){0});
-    struct code_total apart = sketch_total(&sketch, CODE_BY_FUNCTION, "load");
-    weights_deinit(&sketch.weights);
-    weights_init_joined(&sketch.weights, sketch.tree, sketch.filter,
-                        (struct measure){.kind = MEASURE_CPU});
-    assert_int_equal(sketch.weights.rows.count, 2);
-    struct code_total joined = sketch_total(&sketch, CODE_BY_FUNCTION, "load");
-    assert_close(joined.self.value, apart.self.value);
-    assert_close(joined.self_margin, apart.self_margin);
-    assert_close(joined.kernel, apart.kernel);
-    assert_string_equal(joined.library_call, apart.library_call);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -157,7 +136,6 @@ int main(void)
         cmocka_unit_test(recursion_counts_once_a_sample),
         cmocka_unit_test(margins_are_binomial),
         cmocka_unit_test(folded_time_names_its_library_call),
-        cmocka_unit_test(joined_weights_give_the_same_totals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

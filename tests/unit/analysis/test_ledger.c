@@ -23,8 +23,8 @@ UNIT_TEST(headline_figures_follow_their_definitions)
     const struct region *a = &summary->regions.rows.items[0];
     assert_string_equal(a->title, "a app.c:97");
     assert_near(a->elapsed_s, 0.4);
-    assert_near(a->gain_by_state_s[STATE_IMBALANCE], 0.15);
-    assert_near(summary->regions.rows.items[1].gain_by_state_s[STATE_LOCK], 0.05);
+    assert_near(a->account.gain_s[STATE_IMBALANCE], 0.15);
+    assert_near(summary->regions.rows.items[1].account.gain_s[STATE_LOCK], 0.05);
 }
 
 UNIT_TEST(phases_that_lean_opposite_ways_are_both_imbalance)
@@ -188,7 +188,7 @@ UNIT_TEST(duration_classes_divide_the_span_and_can_be_set)
     const double counts[][DURATION_CLASS_COUNT] = {{2, 1, 1}, {0, 2, 2}};
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
         struct summary *summary = play_analyse(&play, UNFILTERED);
-        regions_add_details(&summary->regions, &summary->ledger, limits[i]);
+        regions_add_details(&summary->regions, &summary->query, limits[i]);
         for (int kind = 0; kind < DURATION_CLASS_COUNT; kind++)
             assert_near(summary->regions.rows.items->classes[kind].count, counts[i][kind]);
     }
@@ -207,10 +207,10 @@ UNIT_TEST(counted_events_give_instructions_per_cycle)
         VECTOR_PUSH(&play.profile->event_counts, counts[i]);
     struct summary *summary = play_analyse(&play, UNFILTERED);
     SCOPED(event_totals_deinit) struct event_totals by_region;
-    event_totals_by_region(&by_region, &summary->ledger, &summary->regions);
+    event_totals_by_region(&by_region, &summary->query, &summary->regions);
     assert_near(by_region.rows.items[0].instructions_per_cycle, 1.5);
     SCOPED(event_totals_deinit) struct event_totals by_thread;
-    event_totals_by_thread(&by_thread, &summary->ledger, &summary->threads);
+    event_totals_by_thread(&by_thread, &summary->query, &summary->threads);
     assert_near(by_thread.rows.items[1].instructions_per_cycle, 0.5);
 }
 
@@ -233,9 +233,9 @@ static void assert_groups_sum(struct summary *summary, const char *list)
 {
     struct group_order order;
     assert_null(group_order_parse(list, &order));
-    SCOPED(groups_deinit) struct groups groups;
-    groups_init(&groups, &summary->ledger, (struct group_request){order, .family = CALLS_ANY});
-    double by_depth_s[GROUPING_COUNT] = {0};
+    SCOPED(time_groups_deinit) struct time_groups groups;
+    time_groups_init(&groups, &summary->query, (struct group_request){order, .family = CALLS_ANY});
+    double by_depth_s[GROUP_BY_COUNT] = {0};
     VECTOR_EACH (group, &groups.rows)
         by_depth_s[group->depth] += group->time_s;
     for (int depth = 0; depth < order.count; depth++)
@@ -279,9 +279,9 @@ UNIT_TEST(threads_outside_teams_are_not_grouped_with_serial_code)
     PLAY(play);
     play_run(&play, 2, "....", "WW  ", "SSSS", NULL);
     play.profile->threads.items[1].in_team = false;
-    SCOPED(groups_deinit) struct groups groups;
-    groups_init(&groups, &play_analyse(&play, UNFILTERED)->ledger,
-                (struct group_request){{{BY_REGION}, 1}, .family = CALLS_ANY});
+    SCOPED(time_groups_deinit) struct time_groups groups;
+    time_groups_init(&groups, &play_analyse(&play, UNFILTERED)->query,
+                     (struct group_request){{{BY_REGION}, 1}, .family = CALLS_ANY});
     assert_int_equal(groups.rows.count, 2);
     assert_string_equal(groups.rows.items[0].labels[0], "[serial]");
     assert_near(groups.rows.items[0].time_s, 0.2);
@@ -291,7 +291,7 @@ UNIT_TEST(threads_outside_teams_are_not_grouped_with_serial_code)
 static size_t listed_locks(struct play *play)
 {
     SCOPED(calls_deinit) struct calls locks;
-    calls_init(&locks, &play_analyse(play, UNFILTERED)->ledger, CALLS_LOCKS);
+    calls_init(&locks, &play_analyse(play, UNFILTERED)->query, CALLS_LOCKS);
     return locks.rows.count;
 }
 

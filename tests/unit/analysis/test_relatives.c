@@ -11,7 +11,7 @@ static void find_relatives(struct relatives *relatives, struct sketch *sketch, c
                            struct relatives_options options)
 {
     SCOPED(function_choice_deinit) struct function_choice choice;
-    assert_null(function_choice_init(&choice, sketch->tree, name));
+    assert_null(function_choice_init(&choice, &sketch->weights, name));
     relatives_init(relatives, &sketch->weights, &choice, &options);
 }
 
@@ -170,7 +170,7 @@ UNIT_TEST(names_are_found_or_near_matches_listed)
     sketch_weigh(&sketch, MEASURE_CPU, (struct filter_options){.frames = "system"});
     for (size_t at = 0; at < COUNT_OF(cases); at++) {
         SCOPED(function_choice_deinit) struct function_choice choice;
-        struct error *error = function_choice_init(&choice, sketch.tree, cases[at].name);
+        struct error *error = function_choice_init(&choice, &sketch.weights, cases[at].name);
         assert_int_equal(choice.match, cases[at].match);
         assert_non_null(strstr(error ? error->message : "", cases[at].hint));
         error_destroy(error);

@@ -24,7 +24,7 @@ UNIT_TEST(clocks_sum_to_the_kernels_figures)
     sketch_weigh(&sketch, MEASURE_CPU, (struct filter_options){0});
     assert_close(self_of(&sketch, "[unsampled]"), 0.5);
     assert_close(self_of(&sketch, "nap"), 0);
-    sketch_weigh(&sketch, MEASURE_WALL, (struct filter_options){0});
+    sketch_weigh(&sketch, MEASURE_TIME, (struct filter_options){0});
     assert_close(sketch.weights.whole.value, 10);
     assert_close(self_of(&sketch, "b"), 4.5);
     assert_close(self_of(&sketch, "nap"), 3.5);
@@ -133,7 +133,7 @@ UNIT_TEST(preempted_time_stays_in_its_region)
                 (struct off_cpu_row){.site = SKETCH_REGION_SITE, .preempted_s = 2});
     sketch_sample(&sketch, "main undisturbed", 1);
     sketch_sample(&sketch, "main crowded", 1)->site = SKETCH_REGION_SITE;
-    sketch_weigh(&sketch, MEASURE_WALL, (struct filter_options){0});
+    sketch_weigh(&sketch, MEASURE_TIME, (struct filter_options){0});
     assert_close(self_of(&sketch, "undisturbed"), 1);
     assert_close(self_of(&sketch, "crowded"), 3);
 }

@@ -56,9 +56,9 @@ static enum kernel_entry entry_of(const struct profile *profile, const struct sa
     return entry;
 }
 
-static bool is_chosen(const struct kernel_work *work, const struct sample_row *sample)
+static bool is_chosen(const struct kernel_work *work, const struct weight *weight)
 {
-    const char *name = hot_function_of(work->advisor->ledger, sample);
+    const char *name = hot_function_of(work->advisor->query, weight);
     for (const char *const *function = work->functions; function && *function; function++)
         if (strcmp(*function, name) == 0)
             return true;
@@ -66,37 +66,40 @@ static bool is_chosen(const struct kernel_work *work, const struct sample_row *s
 }
 
 // Gives wall time: a region's threads are in the kernel side by side.
-static double pick_kernel(const struct sample_row *sample, const void *context)
+static double pick_kernel(const struct weight *weight, const void *context)
 {
     const struct kernel_work *work = context;
-    struct ledger *ledger = work->advisor->ledger;
-    if (sample->kind != SAMPLE_KERNEL || !sample_is_work(sample) ||
-        !ledger->counted[sample->thread])
+    struct query *query = work->advisor->query;
+    if (weight->sample->kind != SAMPLE_KERNEL || !weight_is_work(weight) ||
+        !query->counted[weight->thread])
         return 0;
-    const struct site_row *site = &ledger->profile->sites.items[sample->site];
-    if (!ledger_is_main(ledger, site->process) ||
-        !(entry_of(ledger->profile, sample) & work->entries) || !is_chosen(work, sample))
+    const struct site_row *site = &query->profile->sites.items[weight->site];
+    if (!query_role(query, site->process)->is_main ||
+        !(entry_of(query->profile, weight->sample) & work->entries) || !is_chosen(work, weight))
         return 0;
-    const struct region_cost *cost = costs_find(&work->advisor->costs, ledger, sample->site);
-    return cost ? sample->weight * cost->weight / fmin(cost->threads, cost->cpus) : sample->weight;
+    const struct region_cost *cost = costs_find(&work->advisor->costs, weight->site);
+    return cost ? cost->weight / fmin(cost->threads, cost->cpus) : 1;
 }
 
-static double pick_serial_kernel(const struct sample_row *sample, const void *context)
+static double pick_serial_kernel(const struct weight *weight, const void *context)
 {
     const struct kernel_work *work = context;
-    return sample_is_serial_work(work->advisor->ledger, sample) ? pick_kernel(sample, work) : 0;
+    return weight_is_serial_work(work->advisor->query, weight) ? pick_kernel(weight, work) : 0;
 }
 
 // How many tenths of a process's life have a fair part of this kernel time.
 static int busy_slices(const struct kernel_work *work)
 {
-    const struct profile *profile = work->advisor->ledger->profile;
+    const struct profile *profile = work->advisor->query->profile;
     double slices_s[SLICES] = {0}, total_s = 0;
-    VECTOR_EACH (sample, &profile->samples) {
-        double value_s = pick_kernel(sample, work);
+    const struct weights *weights = query_weights_by(work->advisor->query, MEASURE_CPU);
+    VECTOR_EACH (weight, &weights->rows) {
+        if (!weight->sample)
+            continue;
+        double value_s = pick_kernel(weight, work) * weight->amount.value;
         const struct process_row *process =
-            &profile->processes.items[profile->threads.items[sample->thread].process];
-        double at_s = (sample->bucket + 0.5) * profile->runs.items[process->run].bucket_s;
+            &profile->processes.items[profile->threads.items[weight->thread].process];
+        double at_s = (weight->sample->bucket + 0.5) * profile->runs.items[process->run].bucket_s;
         double slice = (at_s - process->began_s) / (process->ended_s - process->began_s) * SLICES;
         slices_s[(int)fmin(fmax(slice, 0), SLICES - 1)] += value_s;
         total_s += value_s;
@@ -124,12 +127,12 @@ static void explain_memory(struct advisor *advisor, const struct spot *spot,
     finding->cause = "page_faults";
     finding->headline = "The kernel keeps mapping fresh memory for this code.";
     SCOPED(hot_code_deinit) struct hot_code allocating;
-    hot_code_init(&allocating, advisor->ledger, pick_kernel,
+    hot_code_init(&allocating, advisor->query, MEASURE_CPU, pick_kernel,
                   &(struct kernel_work){advisor, BY_ALLOCATOR, NULL});
     if (allocating.lines.count)
         finding->evidence =
             pool_format(pool, "%s The allocator is called from %s.", finding->evidence,
-                        spot_of_node(advisor->ledger, allocating.lines.items[0].node).place.name);
+                        spot_of_node(advisor->query, allocating.lines.items[0].node).place.name);
     const char *suffix = spot->place.file ? strrchr(spot->place.file, '.') : NULL;
     const char *how =
         spot_is_fortran(spot) ? "`allocate` the arrays once, and avoid array temporaries"
@@ -148,7 +151,7 @@ static void explain_memory(struct advisor *advisor, const struct spot *spot,
 static struct kernel_work recurring_work(struct advisor *advisor, unsigned entries)
 {
     SCOPED(hot_code_deinit) struct hot_code hot;
-    hot_code_init(&hot, advisor->ledger, pick_kernel,
+    hot_code_init(&hot, advisor->query, MEASURE_CPU, pick_kernel,
                   &(struct kernel_work){advisor, entries, NULL});
     const char **functions = pool_zeroed(advisor->pool, FUNCTIONS_MOST + 1, sizeof *functions),
                **next = functions;
@@ -168,11 +171,11 @@ static void advise_on_work(struct advisor *advisor, unsigned entries)
     if (!work->functions[0])
         return;
     SCOPED(hot_code_deinit) struct hot_code hot;
-    hot_code_init(&hot, advisor->ledger, pick_kernel, work);
+    hot_code_init(&hot, advisor->query, MEASURE_CPU, pick_kernel, work);
     if (!hot.lines.count || !advisor_would_show(advisor, hot.total_s) || !recurs(work))
         return;
     const struct hot_spot *top = &hot.lines.items[0];
-    struct spot spot = spot_of_node(advisor->ledger, top->node);
+    struct spot spot = spot_of_node(advisor->query, top->node);
     struct finding finding = {
         .kind = FINDING_KERNEL_TIME,
         .cause = "system_calls",
@@ -197,7 +200,7 @@ static void advise_on_work(struct advisor *advisor, unsigned entries)
     advisor_report(advisor, spot, advisor->costs.elapsed_s, finding);
 
     SCOPED(hot_code_deinit) struct hot_code serial;
-    hot_code_init(&serial, advisor->ledger, pick_serial_kernel, work);
+    hot_code_init(&serial, advisor->query, MEASURE_CPU, pick_serial_kernel, work);
     advisor->serial_kernel_s += serial.total_s;
 }
 

@@ -33,7 +33,7 @@ static const char *remedy_for(struct pool *pool, const struct call_place *call,
         return "Move what must be in order to a serial loop before or after this one, and pass "
                "the values by index. A shorter block may not help, since libgomp passes the turn "
                "on only when an iteration ends.";
-    if (call->held_each_s < BRIEF_HOLD_S)
+    if (metric_value(&metric_hold_each, &call->account) < BRIEF_HOLD_S)
         return pool_format(
             pool,
             "Let each thread gather its own result, with a `reduction` clause or a "
@@ -57,7 +57,8 @@ static const char *describe(struct pool *pool, const struct call_place *call)
     const char *text = pool_format(pool, "Threads waited %s here.", SECONDS_TEXT(call->time_s));
     if (call->count > 0)
         text = pool_format(pool, "%s It was taken %s times, and held for %s each time.", text,
-                           COUNT_TEXT(call->count), SECONDS_TEXT(call->held_each_s));
+                           COUNT_TEXT(call->count),
+                           SECONDS_TEXT(metric_value(&metric_hold_each, &call->account)));
     if (call->holders.count)
         text = pool_format(pool, "%s For %s of the waiting it caused, the holder was in %s.", text,
                            SHARE_TEXT(call->holders.items[0].blame_s / call->blame_s),
@@ -93,7 +94,7 @@ static void move_to_holders(const struct calls *calls, double *gains_s)
 static void advise_on_locks(struct advisor *advisor)
 {
     SCOPED(calls_deinit) struct calls calls;
-    calls_init(&calls, advisor->ledger, CALLS_LOCKS);
+    calls_init(&calls, advisor->query, CALLS_LOCKS);
     double *gains_s = pool_zeroed(advisor->pool, calls.rows.count, sizeof *gains_s);
     VECTOR_EACH (call, &calls.rows)
         gains_s[call - calls.rows.items] = gain_of_waits(advisor, call);
@@ -103,7 +104,9 @@ static void advise_on_locks(struct advisor *advisor)
         advisor_report(
             advisor, spot, advisor->costs.elapsed_s,
             (struct finding){.kind = FINDING_LOCK_CONTENTION,
-                             .cause = call->held_each_s < BRIEF_HOLD_S ? "frequent" : "long_hold",
+                             .cause = metric_value(&metric_hold_each, &call->account) < BRIEF_HOLD_S
+                                          ? "frequent"
+                                          : "long_hold",
                              .headline = call->kind == SITE_CRITICAL
                                              ? "Threads queue for this critical section."
                                          : call->kind == SITE_ORDERED

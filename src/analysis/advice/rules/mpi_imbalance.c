@@ -6,34 +6,36 @@
 static const double SPEED_SPREAD = 0.05;
 
 struct slow_rank {
-    const struct ledger *ledger;
+    struct query *query;
     const struct rank_timing *rank;
     double busy_s, mean_busy_s;
 };
 
 // By run: what preemption cost the first threads of its main processes outside MPI. The caller
 // frees the result.
-static double *delays_by_run(const struct ledger *ledger)
+static double *delays_by_run(struct query *query)
 {
-    const struct profile *profile = ledger->profile;
+    const struct profile *profile = query->profile;
     double *delays_s = memory_zeroed(profile->runs.count, sizeof *delays_s);
-    VECTOR_EACH (booking, &ledger->bookings) {
-        row_id thread = booking->row->thread, process = profile->threads.items[thread].process;
-        if (ledger->filter->thread_numbers[thread] != 0 || !ledger_is_main(ledger, process))
+    SCOPED(vector_deinit) group_list groups = {0};
+    GROUP_FACTS(query_facts(query), &groups, {DIMENSION_THREAD, NULL});
+    VECTOR_EACH (group, &groups) {
+        row_id thread = group->keys[0], process = profile->threads.items[thread].process;
+        if (query->filter->thread_numbers[thread] != 0 || !query_role(query, process)->is_main)
             continue;
         for (int state = 0; state < STATE_COUNT; state++)
             if (state != STATE_MPI)
                 delays_s[profile->processes.items[process].run] +=
-                    account_lost_to_machine(&booking->account, state);
+                    account_lost_to_machine(&group->account, state);
     }
     return delays_s;
 }
 
-static struct slow_rank find_slowest(const struct summary *job)
+static struct slow_rank find_slowest(struct summary *job)
 {
     const struct timing *timing = &job->timing;
-    SCOPED(free_pointer) double *delays_s = delays_by_run(&job->ledger);
-    struct slow_rank slow = {.ledger = &job->ledger};
+    SCOPED(free_pointer) double *delays_s = delays_by_run(&job->query);
+    struct slow_rank slow = {.query = &job->query};
     VECTOR_EACH (rank, &timing->ranks) {
         double busy_s = rank->figures.outside_mpi_s - delays_s[rank->run];
         slow.mean_busy_s += busy_s / (double)timing->ranks.count;
@@ -46,13 +48,13 @@ static struct slow_rank find_slowest(const struct summary *job)
 }
 
 // MPI's own threads sleep in `work` for the whole run, so only the threads that count are picked.
-static double pick_slow_rank(const struct sample_row *sample, const void *context)
+static double pick_slow_rank(const struct weight *weight, const void *context)
 {
     const struct slow_rank *slow = context;
-    const struct profile *profile = slow->ledger->profile;
-    row_id run = profile->processes.items[profile->threads.items[sample->thread].process].run;
-    return sample_is_work(sample) && slow->ledger->counted[sample->thread] && run == slow->rank->run
-               ? sample->weight
+    const struct profile *profile = slow->query->profile;
+    row_id run = profile->processes.items[profile->threads.items[weight->thread].process].run;
+    return weight_is_work(weight) && slow->query->counted[weight->thread] && run == slow->rank->run
+               ? 1
                : 0;
 }
 
@@ -79,7 +81,7 @@ static void advise_on_job(struct advisor *advisor, struct summary *job)
     if (!slow.rank || !(lag_s > SPEED_SPREAD * slow.mean_busy_s))
         return;
     SCOPED(calls_deinit) struct calls calls;
-    calls_init(&calls, &job->ledger, CALLS_MPI);
+    calls_init(&calls, &job->query, CALLS_MPI);
     if (!calls.rows.count)
         return;
     const struct call_place *call = &calls.rows.items[0];
@@ -87,7 +89,7 @@ static void advise_on_job(struct advisor *advisor, struct summary *job)
         if (other->mean_s - other->least_s > call->mean_s - call->least_s)
             call = other;
     SCOPED(hot_code_deinit) struct hot_code hot;
-    hot_code_init(&hot, &job->ledger, pick_slow_rank, &slow);
+    hot_code_init(&hot, &job->query, MEASURE_TIME, pick_slow_rank, &slow);
     const struct region *region = lagging_region(&job->regions, slow.rank->rank, lag_s);
     struct pool *pool = advisor->pool;
     advisor_report(
@@ -114,12 +116,12 @@ static void advise_on_job(struct advisor *advisor, struct summary *job)
 // Which rank is slow is a fact about the whole job, whichever ranks are shown.
 void advise_on_mpi_imbalance(struct advisor *advisor)
 {
-    const struct profile *profile = advisor->ledger->profile;
-    if ((size_t)advisor->ledger->rank_count == profile->runs.count) {
+    const struct profile *profile = advisor->query->profile;
+    if ((size_t)advisor->query->rank_count == profile->runs.count) {
         advise_on_job(advisor, advisor->summary);
         return;
     }
-    struct filter all_ranks = filter_with_all_threads(advisor->ledger->filter, advisor->pool);
+    struct filter all_ranks = filter_with_all_threads(advisor->query->filter, advisor->pool);
     SCOPED(summary_deinit) struct summary job;
     summary_init(&job, &all_ranks, (struct bands){0});
     advise_on_job(advisor, &job);

@@ -25,7 +25,7 @@ static struct spot worst_hit(struct advisor *advisor)
     double gain_s = advisor->costs.machine_s;
     if (worst && worst->machine_s * worst->weight > gain_s / 2 && cost_spent_s(worst) >= gain_s)
         return advisor_spot(advisor, worst->region->site);
-    return spot_at(advisor->ledger->profile, advisor->pool, "[whole run]", NO_ID, 0);
+    return spot_at(advisor->query->profile, advisor->pool, "[whole run]", NO_ID, 0);
 }
 
 static void report(struct advisor *advisor, const struct problem *problem, const char *headline)

@@ -9,16 +9,15 @@ struct serial_code {
     const struct region_cost *cost; // NULL outside regions.
 };
 
-static double pick_serial(const struct sample_row *sample, const void *context)
+static double pick_serial(const struct weight *weight, const void *context)
 {
     const struct serial_code *code = context;
     const struct advisor *advisor = code->advisor;
-    bool claimed = sample->kind == SAMPLE_KERNEL && advisor->serial_kernel_s > 0;
-    bool picked = code->cost
-                      ? sample_is_work(sample) &&
-                            costs_find(&advisor->costs, advisor->ledger, sample->site) == code->cost
-                      : sample_is_serial_work(advisor->ledger, sample) && !claimed;
-    return picked && sample_is_in_own_code(advisor->ledger, sample) ? sample->weight : 0;
+    bool claimed = weight->sample->kind == SAMPLE_KERNEL && advisor->serial_kernel_s > 0;
+    bool picked = code->cost ? weight_is_work(weight) &&
+                                   costs_find(&advisor->costs, weight->site) == code->cost
+                             : weight_is_serial_work(advisor->query, weight) && !claimed;
+    return picked && weight_is_in_own_code(advisor->query, weight) ? 1 : 0;
 }
 
 static bool leads_to_region(const struct call_tree *tree, row_id file, struct line_range loop)
@@ -43,10 +42,10 @@ static bool leads_to_region(const struct call_tree *tree, row_id file, struct li
 static const struct source_loop *find_serial_loop(struct advisor *advisor, int32_t node,
                                                   struct spot *spot)
 {
-    const struct call_tree *tree = ledger_tree(advisor->ledger);
+    const struct call_tree *tree = query_tree(advisor->query);
     const struct source_loop *found = NULL;
     for (; node != NO_ID; node = tree->nodes.items[node].caller) {
-        struct spot call = spot_of_node(advisor->ledger, node);
+        struct spot call = spot_of_node(advisor->query, node);
         if (call.file == NO_ID || path_is_system(call.place.file))
             continue;
         const struct outline *outline = source_outline(&advisor->source, call.file);
@@ -101,7 +100,7 @@ static const char *remedy_outside(struct advisor *advisor, const struct hot_code
     if (!hot->functions.count)
         return "Record with a higher --rate to see which code this is.";
     const struct hot_spot *top = &hot->functions.items[0];
-    *spot = spot_of_node(advisor->ledger, top->node);
+    *spot = spot_of_node(advisor->query, top->node);
     if (blocked)
         return pool_format(
             pool,
@@ -134,9 +133,10 @@ static void advise_outside_regions(struct advisor *advisor)
     if (!advisor_would_show(advisor, gain_s))
         return;
     SCOPED(hot_code_deinit) struct hot_code hot;
-    hot_code_init(&hot, advisor->ledger, pick_serial, &(struct serial_code){advisor, NULL});
+    hot_code_init(&hot, advisor->query, MEASURE_TIME, pick_serial,
+                  &(struct serial_code){advisor, NULL});
     bool blocked = costs->serial_blocked_s > serial_s / 2;
-    struct spot spot = spot_at(advisor->ledger->profile, advisor->pool, "[serial]", NO_ID, 0);
+    struct spot spot = spot_at(advisor->query->profile, advisor->pool, "[serial]", NO_ID, 0);
     const char *remedy = remedy_outside(advisor, &hot, blocked, &spot);
     double top_share = hot.total_s > 0 ? hot.functions.items[0].value_s / hot.total_s : 1;
     // This joins the first sentence, since the summary shows no other.
@@ -164,7 +164,8 @@ static void advise_team_of_one(struct advisor *advisor, const struct region_cost
     if (!advisor_would_show(advisor, gain_s))
         return;
     SCOPED(hot_code_deinit) struct hot_code hot;
-    hot_code_init(&hot, advisor->ledger, pick_serial, &(struct serial_code){advisor, cost});
+    hot_code_init(&hot, advisor->query, MEASURE_TIME, pick_serial,
+                  &(struct serial_code){advisor, cost});
     advisor_report(
         advisor, advisor_spot(advisor, cost->region->site), cost_spent_s(cost),
         (struct finding){

@@ -23,24 +23,27 @@ static int longer_first(const void *left, const void *right)
     return ORDER(b->own_s, a->own_s);
 }
 
-static void list_programs(struct programs *programs, const struct ledger *ledger)
+static void list_programs(struct programs *programs, struct query *query)
 {
-    const struct profile *profile = ledger->profile;
+    const struct profile *profile = query->profile;
     SCOPED(index_deinit) struct index names = {0};
-    for (size_t id = 0; id < profile->processes.count; id++) {
-        const struct process_role *process = &ledger->process_tree.processes[id];
+    SCOPED(vector_deinit) group_list groups = {0};
+    GROUP_FACTS(query_facts(query), &groups, {DIMENSION_PROCESS, NULL});
+    VECTOR_EACH (group, &groups) {
+        row_id id = group->keys[0];
+        const struct process_role *process = &query->processes.roles[id];
         const char *executable = profile->processes.items[id].executable;
         // A process that keeps several threads of its own busy is not serial.
-        if (process->is_main || !ledger->filter->processes[id] || !ledger->measured[id] ||
-            process->threads > 1 || !(process->own_s > 0))
+        if (process->is_main || !query_role(query, id)->is_measured || process->threads > 1 ||
+            !(group->account.helper_s > 0))
             continue;
         bool added;
         int32_t at = index_add_string(&names, executable, &added);
         if (added)
             VECTOR_PUSH(&programs->rows, (struct program){.name = path_file_name(executable)});
         struct program *program = &programs->rows.items[at];
-        double own_s = process->own_s / ledger->rank_count;
-        double computing_s = fmin(process->running_s / ledger->rank_count, own_s);
+        double own_s = group->account.helper_s / query->rank_count;
+        double computing_s = fmin(process->running_s / query->rank_count, own_s);
         program->runs++;
         program->own_s += own_s;
         program->computing_s += computing_s;
@@ -73,13 +76,13 @@ static const char *program_list(const struct programs *programs, struct pool *po
 }
 
 // How many CPUs the helpers kept busy while they computed: more than one if they ran side by side.
-static double cpus_in_use(const struct ledger *ledger, const struct programs *programs)
+static double cpus_in_use(struct query *query, const struct programs *programs)
 {
     double running_s = 0;
-    for (size_t id = 0; id < ledger->profile->processes.count; id++) {
-        const struct process_role *process = &ledger->process_tree.processes[id];
-        if (ledger->filter->processes[id] && process->threads <= 1)
-            running_s += fmin(process->running_s, process->apart_s) / ledger->rank_count;
+    for (size_t id = 0; id < query->profile->processes.count; id++) {
+        const struct process_role *process = &query->processes.roles[id];
+        if (query->filter->processes[id] && process->threads <= 1)
+            running_s += fmin(process->running_s, process->apart_s) / query->rank_count;
     }
     return fmax(running_s / programs->computing_s, 1);
 }
@@ -90,18 +93,18 @@ void advise_on_serial_processes(struct advisor *advisor)
     if (costs->threads < 2 || !(costs->helpers_s > 0))
         return;
     struct programs programs = {0};
-    list_programs(&programs, advisor->ledger);
+    list_programs(&programs, advisor->query);
     double cpus = fmax(fmin(costs->threads, costs->cpus), 1);
     double waiting_s = programs.own_s - programs.computing_s;
     double gain_s =
-        programs.computing_s * fmax(1 - cpus_in_use(advisor->ledger, &programs) / cpus, 0) +
+        programs.computing_s * fmax(1 - cpus_in_use(advisor->query, &programs) / cpus, 0) +
         waiting_s * (1 - 1.0 / costs->threads);
     // Starting any process takes a few milliseconds, which no remedy would save.
     if (programs.rows.count && programs.rows.items[0].own_s >= FINDING_LEAST_GAIN_S) {
         struct pool *pool = advisor->pool;
         const struct program *longest = programs.rows.items;
         advisor_report(
-            advisor, spot_at(advisor->ledger->profile, pool, longest->name, NO_ID, 0),
+            advisor, spot_at(advisor->query->profile, pool, longest->name, NO_ID, 0),
             programs.own_s,
             (struct finding){
                 .kind = FINDING_SERIAL,

@@ -13,4 +13,7 @@ export const WORK = stateNamed("work");
 const runs = [];
 
 /** @param {number} number */
-export const readRun = (number) => (runs[number] ??= readPayload(`run-${number}`));
+export const readRun = (number) => (runs[number] ??= readPayload(`run-${number}`).then((run) => {
+  run.code.time = run.code.measures.find((/** @type {Measure} */ measure) => "entry" in measure);
+  return run;
+}));

@@ -4,6 +4,9 @@ type Figure = number | null;
 type Values = Record<string, any>;
 type Content = Node | string | null | undefined | false | Content[];
 
+// query/account.h: each list names slots of an account.
+interface Metric { plus: number[]; minus: number[]; per: number[]; perWhole: boolean }
+
 // report/table/table.h
 interface Column {
   key: string;
@@ -14,6 +17,8 @@ interface Column {
   hidden?: boolean;
   ifAny?: boolean;
   bar?: boolean;
+  wholeRun?: boolean;
+  metric?: Metric | null;
 }
 interface Mark { flag?: string | null; estimate?: boolean; text?: string | null }
 interface Row {
@@ -21,7 +26,7 @@ interface Row {
   marks: Record<string, Mark>;
   strong?: boolean;
   minor?: boolean;
-  place?: number;
+  key?: number;
 }
 interface Table { title: string | null; columns: Column[]; rows: Row[]; notes: string[] }
 interface Tables { headlines: string[]; tables: Record<string, Table> }
@@ -43,26 +48,34 @@ interface Region {
   durations: Bucket[]; limits: number[];
 }
 
-// analysis/timeline/timeline.h
-interface Thread {
-  label: string; name: string; number: number; tid: number; rank: number; process: number;
-  measured: boolean; counted: boolean; takes_part: boolean; main: boolean; run: number;
-  began_s: number; ended_s: number; snapshot_s: number; bucket_s: number;
-}
 type Ints<Keys extends string> = Record<Keys, Int32Array>;
 type Reals<Keys extends string> = Record<Keys, Float32Array>;
+
+// query/facts.h and query/group.h. Facts have only the dimensions that they are grouped by.
+type Dimension = "process" | "thread" | "site" | "position" | "node" | "duration";
+type Facts = Partial<Record<Dimension, ArrayLike<number>>> &
+  { slot: ArrayLike<number>; value: Float64Array | number[] };
+type LedgerFacts = Ints<"process" | "thread" | "site" | "position" | "slot" | "time_basis" | "stack_basis">;
+interface Grouping { dimension: Dimension; map: Int32Array | null }
+interface Level extends Grouping { labels: string[]; inKeyOrder: boolean; lastKey: number }
+
+// What places the facts in time. Threads, processes and sites are listed by their row ids.
+interface Thread {
+  label: string; number: number; rank: number; run: number; process: number;
+  counted: boolean; takes_part: boolean; main: boolean;
+  began_s: number; ended_s: number; snapshot_s: number; bucket_s: number;
+}
 interface Timeline {
   from_s: number; to_s: number; clipped: boolean;
   threads: Thread[];
-  ranks: { run: number; began_s: number; ended_s: number; threads: number; side_by_side: boolean }[];
+  ranks: { run: number; began_s: number; ended_s: number }[];
   phases: { name: string; paused: boolean; from_s: number; to_s: number }[];
-  facets: Ints<"thread" | "site" | "state">;
-  parts: Ints<"facet" | "position" | "borrowed"> &
-    Reals<"time_s" | "preempted_s" | "blocked_s" | "machine_wait_s" | "useful_s"> &
-    Reals<"gain_s" | "count" | "held_s">;
-  intervals: Ints<"facet" | "first" | "count" | "on_cpu" | "preempted">;
-  sites: Ints<"region" | "place" | "scope" | "outer" | "run"> &
-    Reals<"elapsed_s" | "instances" | "parallel_s">;
+  processes: Reals<"began_s" | "ended_s">;
+  sites: Ints<"process" | "region" | "enclosing" | "passes">;
+  entries: Ints<"thread" | "site" | "state" | "passes"> & Reals<"time_s">;
+  snapshots: Ints<"entry" | "first" | "count" | "on_cpu" | "preempted">;
+  activity: Ints<"site"> & Reals<"from_s" | "to_s" | "count">;
+  spans: Reals<"from_s" | "to_s">;
 }
 
 // analysis/code and analysis/annotate
@@ -80,7 +93,8 @@ interface CodeFunction {
 }
 interface Code {
   measures: Measure[];
-  samples: Ints<"node" | "site" | "state" | "bucket"> & Reals<"count" | "instance_s">;
+  time: Measure & Ints<"code_node" | "entry" | "in_focus">; // One of the measures.
+  samples: Ints<"site" | "state" | "bucket"> & Reals<"count" | "instance_s">;
   nodes: Ints<"caller" | "outward" | "function" | "file" | "line">;
   functions: CodeFunction[];
   files: { path: string; changed: boolean; lines: string[] }[];
@@ -106,6 +120,12 @@ interface Run {
   regions: { table: Table; details: Region[]; rankWeight: number };
   calls: Record<"locks" | "holders" | "tasks" | "spans" | "mpi", Table> & { sizes: Bucket[][] };
   timeline: Timeline;
+  facts: {
+    rows: LedgerFacts & Reals<"value">;
+    by: Record<"region" | "place" | "position" | "run" | "team", Grouping>;
+    levels: Record<string, Level>;
+    focused: boolean;
+  };
   code: Code;
 }
 
@@ -128,15 +148,17 @@ interface Index {
   vocabulary: {
     states: { name: string; group: string; frame: string; meaning: string }[];
     grid: Table;
+    slotCount: number; stateSlotCount: number; timeSlots: number[]; capacity: Metric;
     signals: Record<string, { share: number; reason: string }>;
     leastSignal: number; snapshotWhole: number;
   };
 }
 
-// What a view draws: a run, and how much of each part and site lies in the chosen range.
+// What a view draws: a run, with its facts and its rows of thread time narrowed to `covered`.
 interface Slice {
   run: Run;
-  range: Span | null;
-  partShares: Float64Array;
-  siteShares: Float64Array;
+  range: Span | null; // What the reader chose.
+  covered: Span | null; // That, or else the range that the page was written with.
+  facts: LedgerFacts & { value: Float64Array };
+  time: Float64Array;
 }

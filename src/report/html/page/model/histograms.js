@@ -10,20 +10,23 @@ export function bandOf({ target, poor, ok }, threads) {
   return threads ? 1 + [poor, ok, 1].filter((limit) => share > limit).length : 0;
 }
 
+/** @typedef {{kept: boolean, onCpu: number, running: number}} Moment */
+
 /** Each rank's threads at work, snapshot by snapshot. @param {Timeline} timeline */
-function momentsOf({ intervals, facets, threads }) {
-  /** @type {Map<number, {step: number, moments: Map<number, number[]>}>} */
+function momentsOf({ snapshots, entries, sites, threads }) {
+  /** @type {Map<number, {step: number, moments: Map<number, Moment>}>} */
   const runs = new Map();
-  intervals.facet.forEach((facet, i) => {
-    const { takes_part, run, snapshot_s } = threads[facets.thread[facet]];
+  snapshots.entry.forEach((own, i) => {
+    const { takes_part, run, snapshot_s } = threads[entries.thread[own]];
     if (!takes_part) return;
     const { moments } = entry(runs, run, () => ({ step: snapshot_s, moments: new Map() }));
-    const first = intervals.first[i];
-    for (let snapshot = first; snapshot < first + intervals.count[i]; snapshot++) {
-      const moment = entry(moments, snapshot, () => [0, 0]);
-      if (facets.state[facet] !== WORK) continue;
-      moment[0] += intervals.on_cpu[i];
-      moment[1] += intervals.on_cpu[i] + intervals.preempted[i];
+    for (let at = snapshots.first[i]; at < snapshots.first[i] + snapshots.count[i]; at++) {
+      const moment = entry(moments, at, () => ({ kept: false, onCpu: 0, running: 0 }));
+      if (!sites.passes[entries.site[own]]) continue;
+      moment.kept = true;
+      if (entries.state[own] !== WORK) continue;
+      moment.onCpu += snapshots.on_cpu[i];
+      moment.running += snapshots.on_cpu[i] + snapshots.preempted[i];
     }
   });
   return runs;
@@ -46,9 +49,9 @@ export function histogramsOf({ run, range }) {
   for (const rank of ranks) {
     const { step, moments } = runs.get(rank.run) ?? { step: 0, moments: new Map() };
     const each = (rank.ended_s - rank.began_s) / moments.size / ranks.length;
-    for (const [snapshot, [onCpu, running]] of moments) {
-      const time = (each * overlap(range, snapshot * step, (snapshot + 1) * step)) / step;
-      if (!time) continue;
+    for (const [at, { kept, onCpu, running }] of moments) {
+      const time = (each * overlap(range, at * step, (at + 1) * step)) / step;
+      if (!time || !kept) continue;
       add(cpu_usage, onCpu / snapshotWhole, time);
       add(concurrency, running / snapshotWhole, time);
     }

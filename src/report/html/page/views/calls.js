@@ -1,6 +1,6 @@
 // Locks, tasks and MPI.
 import { card, empty, h } from "page/dom.js";
-import { locksTable, tasksTable } from "page/model/figures.js";
+import { callsTable } from "page/model/figures.js";
 import { largest, sum } from "page/numbers.js";
 import { linkTo } from "page/route.js";
 import { legend, meter, stackedBar } from "page/widgets/bars.js";
@@ -36,7 +36,7 @@ export function locksView(slice) {
   }
   return [
     card("Locks and critical sections", "by where they are taken",
-      tableWithBars("locks", locksTable(slice), code, [
+      tableWithBars("locks", callsTable(slice, "locks"), code, [
         { name: "hold", key: "hold_s", colour: "work" },
         { name: "wait", key: "wait_s", colour: "lock" }])),
     calls.holders.rows.length > 0 &&
@@ -58,7 +58,7 @@ export function tasksView(slice) {
       durationChart(buckets, "task", () => "work"))]
     : []);
   return [
-    card("Tasks", "by construct", tableWithBars("tasks", tasksTable(slice), code, [
+    card("Tasks", "by construct", tableWithBars("tasks", callsTable(slice, "tasks"), code, [
       { name: "work", key: "work_s", colour: "work" },
       { name: "tasking", key: "tasking_s", colour: "tasking" }])),
     charts.length > 0 && card("Sizes", whole, h("div", { class: "halves" }, charts)),

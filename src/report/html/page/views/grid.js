@@ -1,8 +1,9 @@
 // Thread time in groups of the reader's choice.
 import { card, empty, h, note } from "page/dom.js";
 import { sentence, share } from "page/format.js";
+import { CLASSES } from "page/model/durations.js";
 import { regionsTable, teamTime, timingOf } from "page/model/figures.js";
-import { GROUPINGS, groupsOf, needsSamples, SERIAL } from "page/model/groups.js";
+import { groupsOf, needsSamples } from "page/model/groups.js";
 import { largest, sum } from "page/numbers.js";
 import { index, states } from "page/report.js";
 import { go, linkHere, linkTo, numbersIn, parameter, remember } from "page/route.js";
@@ -40,12 +41,17 @@ function marksOf(values, whole) {
   return marks;
 }
 
+/** The function that a group of the function level is named after. @param {Run} run @param {Group} group */
+const functionOf = ({ code: { functions, nodes } }, { facts, rows }) =>
+  functions[nodes.function[facts.node?.[rows[0]] ?? 0]].owner;
+
 /** @param {Run} run @param {Group} group */
-function nameOf(run, { grouping, value, label }) {
-  if (value < 0) return label;
-  if (grouping === "region") return h("a", linkTo("region", { region: value }), placeName(label));
-  if (grouping === "duration") return [swatch(`class-${label}`), label];
-  return grouping === "function" ? functionLink(run.code, value) : label;
+function nameOf(run, group) {
+  const { grouping, key, label } = group;
+  if (grouping === "region" && key < run.regions.details.length)
+    return h("a", linkTo("region", { region: key }), placeName(label));
+  if (grouping === "duration" && key < CLASSES.length) return [swatch(`class-${label}`), label];
+  return grouping === "function" ? functionLink(run.code, functionOf(run, group)) : label;
 }
 
 /** @param {Run} run @param {Group[]} groups @param {number} whole @returns {TreeRow[]} */
@@ -54,8 +60,8 @@ function rowsOf(run, groups, whole) {
   return groups.map((group) => {
     const { children } = group;
     // A wait's own frame is all wait, which says nothing.
-    const telling = group.grouping !== "function" || !run.code.functions[group.value]?.label;
-    return { id: `${group.grouping}${group.value}`, values: { ...group.values, name: group.label },
+    const telling = group.grouping !== "function" || !run.code.functions[functionOf(run, group)].label;
+    return { id: `${group.grouping}${group.key}`, values: { ...group.values, name: group.label },
       marks: telling ? marksOf(group.values, whole) : {},
       cells: () => ({ name: nameOf(run, group), bar: stackedBar(statePieces(group.time), { scale }) }),
       children: children && (() => rowsOf(run, children(), whole)) };
@@ -88,10 +94,10 @@ export function gridTable(slice, order, { region, opened } = {}) {
   const byRegion = order[0] === "region" && regions.rows.length > 0;
   const [target] = numbersIn("region", 1) ?? [];
   rows.forEach((row, at) => {
-    const own = byRegion && regions.rows[groups[at].value];
+    const own = byRegion && regions.rows[groups[at].key];
     if (own) for (const key of REGION_KEYS) row.values[key] = own.values[key];
-    if (byRegion && groups[at].value === SERIAL) row.values.elapsed_s = timingOf(slice).serial_s;
-    if (own && groups[at].value === target) row.class = "target";
+    if (byRegion && groups[at].key === regions.rows.length) row.values.elapsed_s = timingOf(slice).serial_s;
+    if (own && groups[at].key === target) row.class = "target";
     row.open = row.class === "target" || (at === 0 && (target === undefined || !byRegion));
   });
   const columns = [
@@ -125,7 +131,7 @@ const openedRows = new WeakMap();
 export function gridView(slice) {
   const { run } = slice;
   const hasRanks = run.timeline.threads.some(({ rank }) => rank >= 0);
-  const known = GROUPINGS.filter((grouping) => grouping !== "rank" || hasRanks);
+  const known = Object.keys(run.facts.levels).filter((grouping) => grouping !== "rank" || hasRanks);
   const asked = [...new Set(parameter("group")?.split(","))].filter((name) => known.includes(name));
   const order = asked.length ? asked : ["region", run.timeline.ranks.length > 1 ? "rank" : "thread"];
   const opened = openedRows.get(run) ?? new Map();

@@ -2,7 +2,8 @@
 import { card, empty, fill, h } from "page/dom.js";
 import { counted, figure, instant, seconds, sentence, share } from "page/format.js";
 import { CLASSES, classOf, limitsOf, setLimits } from "page/model/durations.js";
-import { constructsTable, regionsTable, sumParts, timeOfRow } from "page/model/figures.js";
+import { timeOf } from "page/model/facts.js";
+import { constructsTable, insideRegion, regionsTable, timeOfRow } from "page/model/figures.js";
 import { largest, sum } from "page/numbers.js";
 import { WORK } from "page/report.js";
 import { go, linkTo, positionIn } from "page/route.js";
@@ -41,10 +42,10 @@ function regionTiles(table, region) {
 
 /** @param {Slice} slice @param {number} region */
 function workByThread(slice, region) {
-  const team = [...sumParts(slice, (part) => (part.region === region ? part.position : null))]
+  const team = [...insideRegion(slice, region, "position")]
     .sort(([a], [b]) => a - b)
-    .map(([position, sums]) =>
-      ({ position, time: sums.time.map((time) => time * slice.run.regions.rankWeight) }));
+    .map(([position, { account }]) =>
+      ({ position, time: timeOf(account).map((time) => time * slice.run.regions.rankWeight) }));
   const scale = largest(team.map(({ time }) => sum(time)));
   if (team.length <= LYING_BARS_MOST)
     return h("div", { class: "team" }, team.map(({ position, time }) => [

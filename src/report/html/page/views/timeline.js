@@ -1,8 +1,9 @@
 // A row for each thread, coloured by state, under the phases and regions.
 import { card, empty, fill, h, note, percent } from "page/dom.js";
 import { instant, seconds, share, ticks } from "page/format.js";
-import { eachColumn, shadesOf, intervalsByThread } from "page/model/columns.js";
+import { eachColumn, shadesOf, snapshotsByThread } from "page/model/columns.js";
 import { teamTime } from "page/model/figures.js";
+import { regionOf } from "page/model/groups.js";
 import { extentOf } from "page/model/slice.js";
 import { clamp, overlap } from "page/numbers.js";
 import { states } from "page/report.js";
@@ -87,12 +88,13 @@ function threadLabels({ threads }, rows, pitch) {
 }
 
 /** @param {Run} run @param {ThreadRow} row @param {Span} span One column's. */
-function pointTip({ timeline, regions }, { thread, own }, span) {
+function pointTip(run, { thread, own }, span) {
+  const { timeline, regions } = run;
   const shares = shadesOf(timeline, own, span, 1);
   const places = new Set();
-  eachColumn(timeline, own, span, 1, (_, __, interval) => {
-    const site = timeline.facets.site[timeline.intervals.facet[interval]];
-    if (site >= 0) places.add(regions.details[timeline.sites.region[site]]?.title ?? "[serial]");
+  eachColumn(timeline, own, span, 1, (_, __, row) => {
+    const site = timeline.entries.site[timeline.snapshots.entry[row]];
+    places.add(regions.details[regionOf(run, site)]?.title ?? "[serial]");
   });
   return tipText(`Thread ${timeline.threads[thread].label} at ${seconds(span.from)}`,
     [...places].slice(0, 3).join(", "),
@@ -137,7 +139,7 @@ function picture({ run, range }, rows) {
     const width = surface.clientWidth;
     if (!width) return;
     paintThreads(timeline, rows, span, { threads, together, width, pitch });
-    paintLanes(timeline, openers, span, width, lanes);
+    paintLanes(run, openers, span, width, lanes);
     for (const { own, element } of phases) fill(element, phaseBoxes(own, span, width));
     const labelled = span.to - (50 * (span.to - span.from)) / width;
     fill(axis, ticks(span.from, labelled, width / 90).map((at) =>
@@ -209,13 +211,14 @@ function picture({ run, range }, rows) {
 /** @param {Slice} slice */
 export function timelineView(slice) {
   const { run, range } = slice;
-  const rows = intervalsByThread(run.timeline);
+  const rows = snapshotsByThread(run.timeline);
   if (!rows.length || !(run.timeline.to_s > run.timeline.from_s))
     return card(null, null, empty("No timeline",
       "The run was too short for a snapshot, or its threads’ states could not be followed."));
   const { buttons, element } = picture(slice, rows);
   const time = teamTime(slice);
-  const seen = new Set(run.timeline.intervals.facet.map((facet) => run.timeline.facets.state[facet]));
+  const { snapshots, entries } = run.timeline;
+  const seen = new Set(rows.flatMap(({ own }) => own.map((row) => entries.state[snapshots.entry[row]])));
   const keys = [...statePieces(time).filter((_, state) => seen.has(state)), ...CONDITIONS];
   const step = run.timeline.threads[rows[0].thread].snapshot_s;
   return [

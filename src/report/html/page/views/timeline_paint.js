@@ -64,16 +64,16 @@ export function paintThreads(timeline, rows, span, { threads, together, width, p
 
 /**
  * Paints when any of the openers was in each of some regions.
- * @param {Timeline} timeline @param {ThreadRow[]} openers @param {Span} span @param {number} width
+ * @param {Run} run @param {ThreadRow[]} openers @param {Span} span @param {number} width
  * @param {{canvas: HTMLCanvasElement, has: (region: number) => boolean}[]} lanes
  */
-export function paintLanes(timeline, openers, span, width, lanes) {
+export function paintLanes(run, openers, span, width, lanes) {
   const colour = pixelOf("lane");
   for (const { canvas, has } of lanes) {
     const cover = new Float32Array(width);
     for (const { own } of openers)
-      eachColumn(timeline, own, span, width, (x, part, interval) => {
-        if (has(outermostRegion(timeline, interval))) cover[x] = Math.min(cover[x] + part, 1);
+      eachColumn(run.timeline, own, span, width, (x, part, row) => {
+        if (has(outermostRegion(run, row))) cover[x] = Math.min(cover[x] + part, 1);
       });
     withPixels(canvas, width, 1, (pixels) => {
       const bytes = new Uint8Array(pixels.fill(colour).buffer);

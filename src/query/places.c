@@ -1,0 +1,47 @@
+#include "query/places.h"
+
+#include "base/text.h"
+#include "protocol/sites.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char *address_of(const struct profile *profile, struct pool *pool, row_id id)
+{
+    if (id == NO_ID || profile->locations.items[id].module == NO_ID)
+        return "";
+    const struct location_row *location = &profile->locations.items[id];
+    return pool_format(pool, "%s+0x%" PRIx64, profile->modules.items[location->module].name,
+                       (uint64_t)location->address);
+}
+
+struct source_location source_location_of_site(const struct profile *profile, struct pool *pool,
+                                               row_id site)
+{
+    const struct site_row *row = &profile->sites.items[site];
+    if (row->kind == SITE_SERIAL)
+        return (struct source_location){.function = "", .where = "", .name = "[serial]"};
+    struct source_location place = {.function = row->function, .line = row->line};
+    if (row->file != NO_ID)
+        place.file = profile->files.items[row->file].path;
+    if (place.file && place.line > 0)
+        place.where = pool_format(pool, "%s:%d", path_file_name(place.file), place.line);
+    else
+        place.where = address_of(profile, pool, row->location);
+    // In stripped code the function's own name is an address already.
+    if (!*place.where || (!place.file && strstr(place.function, "+0x")))
+        place.name = *place.where ? place.where : *place.function ? place.function : "[unknown]";
+    else
+        place.name =
+            pool_format(pool, "%s%s%s", place.function, *place.function ? " " : "", place.where);
+    return place;
+}
+
+int32_t place_index_add(struct index *index, const struct source_location *place, int kind,
+                        const char *label, bool *added)
+{
+    SCOPED(free_pointer)
+    char *key = string_format("%d %s %s %s", kind, label, place->file ? place->file : "",
+                              *place->where ? place->where : place->name);
+    return index_add_string(index, key, added);
+}
