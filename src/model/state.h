@@ -25,7 +25,7 @@ struct model_file {
 
 struct model_load {
     row_id process, file;
-    uint64_t bias, first_seen;
+    uint64_t bias;
 };
 
 struct model_mark {
@@ -168,5 +168,5 @@ static inline int64_t model_count(uint64_t count)
 
 static inline void model_add_count(int64_t *sum, uint64_t count)
 {
-    *sum += LESSER(model_count(count), INT64_MAX - *sum);
+    *sum += LESSER(model_count(count), INT64_MAX - GREATER(*sum, 0));
 }

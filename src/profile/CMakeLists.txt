@@ -1,1 +1,1 @@
-add_layer(profile USES base protocol PACKAGES sqlite3)
+add_layer(profile USES base protocol PACKAGES sqlite3 zlib)

@@ -61,7 +61,6 @@ static bool is_region_or_serial(const struct profile *profile, row_id site)
 
 static struct error *check_processes(const struct profile *profile)
 {
-
     VECTOR_EACH (process, &profile->processes) {
         row_id lead = profile->runs.items[process->run].lead_process;
         if (lead == NO_ID || profile->processes.items[lead].run != process->run)
@@ -77,6 +76,9 @@ static struct error *check_sites(const struct profile *profile)
         if (!is_region_or_serial(profile, region) ||
             (is_region_or_serial(profile, site) && region != site))
             return error_format("site %d is in no region", site);
+        row_id first = profile->sites.items[site].same_as;
+        if (first != NO_ID && profile->sites.items[first].same_as != NO_ID)
+            return error_format("site %d is the same as one that is not the first", site);
     }
     VECTOR_EACH (stats, &profile->region_stats)
         if (profile->sites.items[stats->site].kind != SITE_REGION ||

@@ -5,6 +5,8 @@
 #include "profile/merge.h"
 #include "profile/thin.h"
 
+#include <sys/stat.h>
+
 #define ROW_BUDGET_OF_A_JOB ((struct row_budget){.samples = 200000, .snapshots = 1000000})
 
 enum { MOST_RANGES_LISTED = 8 };
@@ -13,7 +15,7 @@ static struct error *add_member(const struct job *job, const struct job_member *
                                 enum profile_parts parts, struct merger *merger)
 {
     SCOPED(profile_release) struct profile *part = NULL;
-    TRY(profile_read_file(member->path, &profile_migrations, parts, &part));
+    TRY(profile_read_file(member->path, parts, &part));
     struct row_budget budget = {ROW_BUDGET_OF_A_JOB.samples / job->members.count,
                                 ROW_BUDGET_OF_A_JOB.snapshots / job->members.count};
     if (part->runs.count == 1 && job->members.count > 1 &&
@@ -95,4 +97,12 @@ struct error *folder_read(const char *path, enum profile_parts parts, folder_pro
 bool folder_made_warning(const struct warning_row *warning)
 {
     return text_starts_with(warning->code, FOLDER_WARNING_PREFIX);
+}
+
+struct error *profile_read(const char *path, enum profile_parts parts, struct profile **ret)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return folder_read(path, parts, NULL, ret);
+    return profile_read_file(path, parts, ret);
 }

@@ -1,10 +1,6 @@
 #include "profile/profile.h"
 
-#include "profile/file/read.h"
-#include "profile/folder.h"
 #include "profile/schema/schema.h"
-
-#include <sys/stat.h>
 
 struct profile *profile_create(void)
 {
@@ -24,12 +20,4 @@ void profile_destroy(struct profile *profile)
 void profile_release(struct profile **profile)
 {
     profile_destroy(*profile);
-}
-
-struct error *profile_read(const char *path, enum profile_parts parts, struct profile **ret)
-{
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-        return folder_read(path, parts, NULL, ret);
-    return profile_read_file(path, &profile_migrations, parts, ret);
 }

@@ -17,6 +17,8 @@ struct profile {
     struct pool pool;
     // Who may read the files that it was made from, and so what is written from it. Not stored.
     struct readers readers;
+    // The file that holds just these rows under today's schema, or NULL. Not stored.
+    const char *file;
 
     VECTOR(struct run_row) runs;
     VECTOR(struct fact_row) facts;
@@ -35,6 +37,7 @@ struct profile {
     VECTOR(struct frame_row) frames;
     VECTOR(struct location_row) locations;
     VECTOR(struct stack_row) stacks;
+    VECTOR(struct label_row) labels;
     VECTOR(struct sample_row) samples;
     VECTOR(struct instruction_row) instructions;
 
@@ -46,6 +49,7 @@ struct profile {
     VECTOR(struct duration_row) durations;
     VECTOR(struct slow_instance_row) slow_instances;
     VECTOR(struct span_part_row) span_parts;
+    VECTOR(struct activity_row) activity;
     VECTOR(struct event_count_row) event_counts;
     VECTOR(struct snapshot_row) snapshots;
 };

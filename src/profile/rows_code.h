@@ -24,7 +24,6 @@ struct module_row {
 struct load_row {
     row_id process, module;
     int64_t bias;
-    double first_seen_s;
 };
 
 struct file_row {
@@ -76,6 +75,12 @@ struct stack_row {
     row_id location;
 };
 
+// A set of labels: this one and those of `next`. Use labels.h to make and read them.
+struct label_row {
+    const char *key, *value;
+    row_id next; // May be NO_ID.
+};
+
 // Samples that agree in everything but their totals.
 struct sample_row {
     row_id thread, stack;
@@ -87,6 +92,7 @@ struct sample_row {
     int32_t bucket;    // Covers the run's `bucket_s` from this many of them.
     double instance_s; // The middle of the innermost instance's duration bucket; NAN if none.
     bool complete;     // The thread's own stack was walked to its end.
+    row_id labels;     // May be NO_ID.
 
     int64_t count;
     double weight; // Seconds, or occurrences of the event.

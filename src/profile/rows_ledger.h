@@ -2,10 +2,12 @@
 #pragma once
 
 #include "profile/rows_run.h"
+#include "protocol/counters.h"
 #include "protocol/states.h"
 
 // One construct of one process at one nesting level. Each process has one SITE_SERIAL. A construct
-// that is reached from several regions has a row in each.
+// that is reached from several regions has a row in each. A region that is reached from several
+// callers has a row for each, with its constructs under each.
 struct site_row {
     row_id process;
     int32_t kind;  // enum site_kind of protocol/sites.h
@@ -18,6 +20,10 @@ struct site_row {
     const char *label;    // The name of an MPI call; else "".
     int32_t schedule;     // enum schedule
     int64_t chunk_size;   // 0 if unknown.
+    row_id context;       // Of a region: the stack of the calls that led to it; else NO_ID.
+    // The first site that is the same construct but for its context, or its region's. NO_ID in that
+    // first site itself.
+    row_id same_as;
 };
 
 // A thread's account for one site, at one position in a team of one size. A thread's `time_s` sums
@@ -26,13 +32,12 @@ struct site_row {
 struct ledger_row {
     row_id thread, site;
     int32_t position, team_size;
-    int64_t count;      // Entries, acquisitions or task bodies; -1 by the sampled method.
-    int64_t untimed;    // Calls whose time is an estimate.
-    int64_t chunks;     // Of a loop; 0 if the runtime hands out none.
-    int64_t iterations; // Of a loop, for the whole team, in the row of position 0; 0 if unknown.
-    double held_s;      // Of a lock.
-    double nested_s;    // Inside regions opened from here.
-    double absent_s;    // Of instances, before the thread began or after it exited.
+#define AS_MEMBER(id, name, ...) int64_t name;
+    SITE_COUNTERS(AS_MEMBER) // `iterations` are the whole team's, in the row of position 0.
+#undef AS_MEMBER
+    double held_s;   // Of a lock.
+    double nested_s; // Inside regions opened from here.
+    double absent_s; // Of instances, before the thread began or after it exited.
     double time_s[STATE_COUNT];
     // The part of `absent_s` after its exit: not timed, but the region's remainder.
     double after_exit_s;
@@ -81,6 +86,14 @@ struct span_part_row {
     row_id region;
     row_id site; // A task construct, or the region itself for its own code.
     double span_s;
+};
+
+// By how much a site's count grew in an interval, for all threads together. Rows are in order of
+// site and time, and a site's rows do not overlap. It was not used before, between or after them.
+struct activity_row {
+    row_id site;
+    double from_s, to_s;
+    int64_t count;
 };
 
 struct event_count_row {

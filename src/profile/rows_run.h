@@ -76,9 +76,9 @@ enum process_method {
     PROCESS_METHOD_COUNT
 };
 
-// One process image: an exec starts a new row with the same pid.
+// One process. An exec starts a new row with the same pid.
 struct process_row {
-    row_id run, parent; // The image that forked or was replaced by this one; may be NO_ID.
+    row_id run, parent; // The process that forked or was replaced by this one; may be NO_ID.
     int32_t pid;
     const char *command, *executable;
     const char *runtime; // "libgomp", "libomp", several joined by "+", or "".
@@ -88,6 +88,11 @@ struct process_row {
     double transition_cost_s; // The agent's own cost for one timed transition.
 };
 
+enum track_kind { TRACK_THREAD, TRACK_DEVICE, TRACK_KIND_COUNT };
+
+// A track, which is anything that has a timeline: a thread, or a device that code is offloaded to.
+// The ledger and the snapshots refer to both alike. A device has its number in `tid`, is in no
+// team, and has none of the kernel's figures.
 struct thread_row {
     row_id process;
     int32_t tid;
@@ -106,6 +111,7 @@ struct thread_row {
     // Its lifetime less what the agent booked, which was made up for: as `other` if positive, by
     // scaling every state if negative.
     double unbooked_s;
+    int32_t kind; // enum track_kind
 };
 
 // Sampled CPU time of a thread on one CPU.
@@ -115,7 +121,7 @@ struct placement_row {
     double cpu_s;
 };
 
-// A stretch that the program named, or in which collection was paused.
+// An interval that the program named, or in which collection was paused.
 struct phase_row {
     row_id process;
     const char *name;

@@ -58,7 +58,6 @@ struct arena_module {
     uint32_t number;
     arena_ref path; // A string, absolute where the agent can make it so; "[vdso]" for the vDSO.
     uint64_t start, end, bias;
-    uint64_t first_seen; // Ticks.
     uint8_t build_id[BUILD_ID_MOST_BYTES];
     uint8_t build_id_bytes;
 };

@@ -5,18 +5,18 @@
 #include "base/code_ref.h"
 #include "base/macros.h"
 #include "protocol/arena_ref.h"
+#include "protocol/counters.h"
 #include "protocol/sites.h"
 #include "protocol/states.h"
 
 // One thread's account for one site, at one position in a team of one size.
 // Over all of a thread's cells, `time` sums to its lifetime up to its last transition.
 struct arena_site_counters {
-    uint64_t count;      // Entries, acquisitions or task bodies. Always exact.
-    uint64_t untimed;    // Calls that were counted but not timed; their time is an estimate.
-    uint64_t chunks;     // Of a loop or sections, where the runtime hands them out.
-    uint64_t iterations; // Of a loop: each instance's whole count, booked by position 0 alone.
-    uint64_t held;       // Of a lock: time from acquisition to release.
-    uint64_t absent;     // Of a region: time from the fork until this thread existed.
+#define AS_MEMBER(id, name, ...) uint64_t name;
+    SITE_COUNTERS(AS_MEMBER) // `count` is always exact. Only position 0 books `iterations`.
+#undef AS_MEMBER
+    uint64_t held;   // Of a lock: time from acquisition to release.
+    uint64_t absent; // Of a region: time from the fork until this thread existed.
     uint64_t time[STATE_COUNT];
 
     // The rest is fixed before the cell is linked, except where noted.

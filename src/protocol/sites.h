@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-// Profiles store the position in these lists: add at the end.
+// Profiles store the names in these lists, so those never change.
 #define SITE_KINDS(X)                                                                \
     X(SERIAL, "serial") /* Outside any region. */                                    \
     X(REGION, "region") /* Its imbalance is the wait at the closing barrier. */      \

@@ -6,7 +6,7 @@
 enum state_group { GROUP_WORK, GROUP_WAIT, GROUP_OVERHEAD };
 
 // Identifier, name, group, the name that stands for it in a stack, and its meaning.
-// Profiles store the position in this list: add new states at the end.
+// Profiles store the name, so it never changes.
 #define THREAD_STATES(X)                                                                        \
     X(WORK, work, WORK, "[OpenMP runtime]", "running the program's own code")                   \
     X(IDLE, idle, WAIT, "[OpenMP idle]", "a pool thread outside any region")                    \

@@ -82,7 +82,6 @@ static struct registered_module *describe(const struct loaded_file *file, struct
     entry->module.bias = entry->shared.bias = file->bias;
     unwind_tables_of_loaded(&entry->module.tables, file->headers, file->header_count, file->bias);
     entry->shared.path = path_of(file);
-    entry->shared.first_seen = agent_now();
     entry->shared.build_id_bytes = (uint8_t)id.size;
     if (id.size)
         memcpy(entry->shared.build_id, id.bytes, id.size);

@@ -70,9 +70,10 @@ const struct command query_command = {
     .operands = "SQL [PROFILE]",
     .description =
         "SQL is one SELECT in SQLite's dialect. These views keep their names and columns in every "
-        "later release: runs, facts, warnings, processes, threads, sites, regions, ledger, "
-        "off_cpu, "
-        "locks, tasks, durations, phases, event_counts, samples, stacks, frames and timeline. "
+        "later release: runs, facts, warnings, processes, modules, tracks, threads, sites, "
+        "regions, "
+        "region_callers, ledger, off_cpu, locks, tasks, activity, durations, phases, event_counts, "
+        "samples, labels, stacks, frames and timeline. "
         "'PRAGMA table_info(VIEW)' lists a view's columns, and docs/format.md explains them. Times "
         "are in seconds.\n\n" PROFILE_HELP,
     .examples = "ompscope query 'SELECT function, line, elapsed_s FROM regions ORDER BY 3 DESC'\n"

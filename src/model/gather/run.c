@@ -163,5 +163,5 @@ void gather_module(struct model *model, row_id process, const struct record *rec
         return;
     row_id file = add_file(model, module, record->strings[0]);
     *KEYED_AT(&model->loads, process, module->number) =
-        (struct model_load){process, file, module->bias, module->first_seen};
+        (struct model_load){process, file, module->bias};
 }

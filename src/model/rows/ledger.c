@@ -19,20 +19,17 @@ static void add_cell(struct build *build, struct index *index,
     row->site = site;
     row->position = position;
     row->team_size = team_size;
-    if (build_is_sampled(build, site)) {
-        row->count = -1;
-        row->held_s = site_is_lock(profile->sites.items[site].kind) ? NAN : 0;
-    } else {
-        model_add_count(&row->count, account->count);
-    }
-    model_add_count(&row->untimed, account->untimed);
-    model_add_count(&row->chunks, account->chunks);
-    model_add_count(&row->iterations, account->iterations);
+#define ADD_COUNTER(id, name, ...) model_add_count(&row->name, account->name);
+    SITE_COUNTERS(ADD_COUNTER)
     row->held_s += build_seconds(build, account->held);
     row->nested_s += build_seconds(build, cell->nested);
     row->absent_s += build_seconds(build, account->absent);
     for (int state = 0; state < STATE_COUNT; state++)
         row->time_s[build_state(build, id, state)] += build_seconds(build, account->time[state]);
+    if (build_is_sampled(build, site)) {
+        row->count = -1;
+        row->held_s = site_is_lock(profile->sites.items[site].kind) ? NAN : 0;
+    }
 }
 
 static void add_event_counts(struct build *build)

@@ -83,7 +83,6 @@ static void add_load(struct build *build, const struct model_load *load)
         .process = load->process,
         .module = module,
         .bias = (int64_t)load->bias,
-        .first_seen_s = build_instant(build, load->first_seen),
     };
     const char *runtime = naming_module_runtime(build->naming, module);
     const char **known = &build->profile->processes.items[load->process].runtime;

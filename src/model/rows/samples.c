@@ -161,6 +161,7 @@ static void add_sample(struct stitcher *stitcher, const struct sample_sum *tally
                     .event = is_event ? key->event : NO_ID,
                     .state = build_state(build, key->cell, key->state),
                     .site = build->cell_sites[key->cell],
+                    .labels = NO_ID,
                     .held_site = held && !blameless ? build->cell_sites[key->held_cell] : NO_ID,
                     .bucket = (int32_t)(LESSER(key->bucket, last_bucket) >> doublings),
                     .instance_s = middle_of_bucket(build, key->duration),

@@ -132,7 +132,9 @@ static row_id site_of(struct site_table *table, const struct model_site_counters
                                            .kind = account->kind,
                                            .region = around,
                                            .level = level,
-                                           .label = account->kind == SITE_MPI ? cell->label : ""},
+                                           .label = account->kind == SITE_MPI ? cell->label : "",
+                                           .context = NO_ID,
+                                           .same_as = NO_ID},
                          &clues);
     struct site_row *row = &build->profile->sites.items[*site];
     if (account->schedule != SCHEDULE_UNKNOWN && account->schedule < SCHEDULE_COUNT)
@@ -155,7 +157,9 @@ static void add_serial_sites(struct build *build)
                                                                 .function = "",
                                                                 .file = NO_ID,
                                                                 .location = NO_ID,
-                                                                .label = ""};
+                                                                .label = "",
+                                                                .context = NO_ID,
+                                                                .same_as = NO_ID};
     }
 }
 

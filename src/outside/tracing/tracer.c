@@ -58,7 +58,6 @@ static uint32_t number_module(void *context, const struct arena_module *module, 
     struct trace_event event = {
         .kind = TRACE_MODULE, .tail_bytes = strlen(path) + 1, .module = *module};
     event.module.number = ++rounds->module_count;
-    event.module.first_seen = run_clock_now(&rounds->trace->clock);
     return send_event(rounds, &event, path) ? event.module.number : CODE_NO_MODULE;
 }
 

@@ -7,7 +7,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { PROFILE_APPLICATION_ID = 0x6f6d7073 }; // "omps"
+enum {
+    PROFILE_APPLICATION_ID = 0x6f6d7073, // "omps"
+    PROFILE_FORMAT = 2,                  // The version that this release writes.
+};
 
 // For SCOPED.
 void database_close(sqlite3 **database);

@@ -49,7 +49,7 @@ static struct error *read_header(const char *path, struct file_header *header, o
     return NULL;
 }
 
-static struct error *identify(const char *path, int newest_version, int *version)
+static struct error *identify(const char *path, int *version)
 {
     struct file_header header = {0};
     off_t size = 0;
@@ -68,10 +68,10 @@ static struct error *identify(const char *path, int newest_version, int *version
         return error_format("%s is truncated after %lld bytes; " HOW_TO_REPLACE, path,
                             (long long)size);
     uint32_t stored = be32toh(header.user_version);
-    if (stored > (uint32_t)newest_version)
+    if (stored > PROFILE_FORMAT)
         return error_format("%s has format version %u, from a newer ompscope; this one reads up to "
                             "version %d, so upgrade it",
-                            path, stored, newest_version);
+                            path, stored, PROFILE_FORMAT);
     *version = (int)stored;
     return stored ? NULL : profile_damaged(error_format("it has no format version"), path);
 }
@@ -91,10 +91,8 @@ static struct error *open_inert(const char *path, sqlite3 **ret)
     return generated ? error_format("a table has a generated column") : NULL;
 }
 
-struct error *profile_open(const char *path, const struct migrations *migrations, sqlite3 **ret)
+struct error *profile_open(const char *path, int *ret_version, sqlite3 **ret)
 {
-    int version = 0;
-    TRY(identify(path, migrations->newest_version, &version));
-    TRY(profile_damaged(open_inert(path, ret), path));
-    return profile_damaged(migrate_database(migrations, version, ret), path);
+    TRY(identify(path, ret_version));
+    return profile_damaged(open_inert(path, ret), path);
 }

@@ -1,132 +1,252 @@
 #include "profile/file/read.h"
 
 #include "profile/check.h"
-#include "profile/file/checksum.h"
+#include "profile/file/format_1.h"
 #include "profile/file/open.h"
-#include "profile/file/packing.h"
 
 #include <math.h>
+#include <string.h>
 
-struct table_reader {
+enum { MOST_KINDS = UINT8_MAX + 1 };
+
+struct file_reader {
+    sqlite3 *database;
+    int version;
     struct profile *profile;
-    const struct stored_table *table;
-    uint64_t digest;
+    // For each list, what the file's numbers are in this release; NO_ID where they mean nothing.
+    int16_t kinds[LIST_COUNT][MOST_KINDS];
+    bool has_other_schema;
 };
 
-static bool take_field(struct profile *profile, const struct stored_column *column,
-                       sqlite3_value *value, void *row)
-{
-    int type = sqlite3_value_type(value);
-    void *field = stored_field(column, row);
-    if (column->type == STORED_REAL) {
-        *(double *)field = type == SQLITE_NULL ? NAN : sqlite3_value_double(value);
-        return type != SQLITE_TEXT && type != SQLITE_BLOB;
-    }
-    if (stored_is_string(column)) {
-        const void *bytes = sqlite3_value_blob(value);
-        if (type != SQLITE_NULL)
-            *(char **)field = pool_copy(&profile->pool, bytes, (size_t)sqlite3_value_bytes(value));
-        return type != SQLITE_NULL || column->type == STORED_BYTES;
-    }
-    bool no_row = type == SQLITE_NULL && column->target != STORED_NOTHING;
-    int64_t number = no_row ? NO_ID : sqlite3_value_int64(value);
-    stored_set_integer(column, row, number);
-    return (no_row || type == SQLITE_INTEGER) && number >= column->least && number <= column->most;
-}
+struct table_reader {
+    struct file_reader *file;
+    const struct stored_table *table;
+    const void *blank_row; // Holds the fallbacks.
+    // For each of the file's columns, the schema's; NULL if it has none of that name.
+    const struct stored_column *columns[SCAN_MOST_COLUMNS];
+    int column_count;
+    const struct stored_column *first_keyed; // While keyed columns are read.
+};
 
-// Gives the name of a column that is wrong, or NULL.
-static const char *take_values(struct table_reader *reader, sqlite3_value **values)
+static struct error *open_table(struct file_reader *file, const char *name, struct scan *scan)
 {
-    const struct stored_table *table = reader->table;
-    if (packing_is_used(table)) {
-        const unsigned char *bytes = sqlite3_value_blob(values[0]);
-        size_t size = (size_t)sqlite3_value_bytes(values[0]);
-        reader->digest = checksum_add_bytes(reader->digest, bytes, size);
-        return bytes && packing_decode(table, bytes, size, reader->profile) ? NULL : "packed";
-    }
-    void *row = stored_rows_add(reader->profile, table);
-    for (int at = 0; at < table->column_count; at++)
-        if (!take_field(reader->profile, &table->columns[at], values[at], row))
-            return table->columns[at].name;
-    reader->digest = checksum_add_row(reader->digest, table, row);
+    TRY((file->version == 1 ? format_1_scan_init : scan_init)(scan, file->database, name));
+    file->has_other_schema |= scan->column_count == 0;
     return NULL;
 }
 
-// An aggregate function, since SQLite hands it rows much faster than it steps through them.
-static void take_row(sqlite3_context *context, int count, sqlite3_value **values)
+static struct error *visit_rows(const struct file_reader *file, struct scan *scan,
+                                row_visitor *visit, void *context)
 {
-    (void)count;
-    struct table_reader *reader = sqlite3_user_data(context);
-    size_t id = stored_rows_of(reader->profile, reader->table).count;
-    const char *wrong =
-        sqlite3_value_int64(values[0]) == (int64_t)id ? take_values(reader, values + 1) : "id";
-    if (!wrong)
-        return;
-    SCOPED(free_pointer)
-    char *message =
-        string_format("`%s` is wrong in row %zu of its %s", wrong, id, reader->table->name);
-    sqlite3_result_error(context, message, -1);
+    if (file->version == 1)
+        return format_1_scan_rows(scan, visit, context);
+    TRY(scan_rows(scan, visit, context));
+    int64_t expected = scan->checksum;
+    TRY(database_integer(file->database, &expected,
+                         "SELECT checksum FROM raw_checksums WHERE name = %Q", scan->table));
+    return expected == scan->checksum ? NULL
+                                      : error_format("its %s fail their checksum", scan->table);
 }
 
-static void finish_rows(sqlite3_context *context)
+// For the tables that are not in the schema, which all have three columns.
+static struct error *visit_triples(struct file_reader *file, const char *name, row_visitor *visit,
+                                   void *context)
 {
-    sqlite3_result_null(context);
+    SCOPED(scan_deinit) struct scan scan = {0};
+    TRY(open_table(file, name, &scan));
+    if (scan.column_count != 0 && scan.column_count != 3)
+        return error_format("its %s have the wrong columns", name);
+    return visit_rows(file, &scan, visit, context);
 }
 
-static struct error *read_table(sqlite3 *database, struct table_reader *reader)
+static bool is_word(const struct scanned_value *value, const char *word)
+{
+    return value->type == SQLITE_TEXT && (size_t)value->size == strlen(word) &&
+           (value->size == 0 || memcmp(value->bytes, word, (size_t)value->size) == 0);
+}
+
+static bool is_below(const struct scanned_value *value, size_t bound)
+{
+    return value->type == SQLITE_INTEGER && (uint64_t)value->integer < bound;
+}
+
+static int number_of_word(struct file_reader *file, const struct stored_list *list,
+                          const struct scanned_value *word)
+{
+    for (int number = 0; number < list->count; number++)
+        if (is_word(word, list->words[number]))
+            return number;
+    file->has_other_schema = true;
+    return list->catch_all;
+}
+
+// The values are a list's name, a number and its word.
+static struct error *take_name(void *context, const struct scanned_value *values)
+{
+    struct file_reader *file = context;
+    for (int id = 0; id < LIST_COUNT; id++)
+        if (is_word(&values[0], stored_lists[id].name) && is_below(&values[1], MOST_KINDS))
+            file->kinds[id][values[1].integer] =
+                (int16_t)number_of_word(file, &stored_lists[id], &values[2]);
+    return NULL;
+}
+
+static bool take_integer(const struct file_reader *file, const struct stored_column *column,
+                         const struct scanned_value *value, void *row)
+{
+    int64_t number = NO_ID;
+    if (value->type == SQLITE_INTEGER && !column->list)
+        number = value->integer;
+    else if (column->list && is_below(value, MOST_KINDS))
+        number = file->kinds[column->list - stored_lists][value->integer];
+    else if (value->type != SQLITE_NULL || column->target == STORED_NOTHING)
+        return false;
+    stored_set_integer(column, row, number);
+    return number >= column->least && number <= column->most;
+}
+
+// Returns whether the value suits the column.
+static inline bool take_field(const struct file_reader *file, const struct stored_column *column,
+                              const struct scanned_value *value, void *row)
+{
+    void *field = stored_field(column, row);
+    bool is_string = value->type == SQLITE_TEXT || value->type == SQLITE_BLOB;
+    if (column->type == STORED_REAL) {
+        *(double *)field = value->type == SQLITE_FLOAT     ? value->real
+                           : value->type == SQLITE_INTEGER ? (double)value->integer
+                                                           : NAN;
+        return !is_string;
+    }
+    if (!stored_is_string(column))
+        return take_integer(file, column, value, row);
+    *(char **)field =
+        is_string ? pool_copy(&file->profile->pool, value->bytes, (size_t)value->size) : NULL;
+    return is_string || (value->type == SQLITE_NULL && column->type == STORED_BYTES);
+}
+
+static struct error *wrong_value(const struct table_reader *reader, const char *column, size_t row)
+{
+    return error_format("`%s` is wrong in row %zu of its %s", column, row, reader->table->name);
+}
+
+// The first value is the row's id.
+static struct error *take_row(void *context, const struct scanned_value *values)
+{
+    const struct table_reader *reader = context;
+    size_t id = stored_rows_of(reader->file->profile, reader->table).count;
+    if (values[0].type != SQLITE_INTEGER || values[0].integer != (int64_t)id)
+        return wrong_value(reader, "id", id);
+    void *row = memcpy(stored_rows_add(reader->file->profile, reader->table), reader->blank_row,
+                       reader->table->row_size);
+    for (int at = 1; at < reader->column_count; at++)
+        if (reader->columns[at] && !take_field(reader->file, reader->columns[at], &values[at], row))
+            return wrong_value(reader, reader->columns[at]->name, id);
+    return NULL;
+}
+
+// The values are a row's id, a word and a number. Several unknown words may end up in the list's
+// catch-all, so real numbers are added to what is there.
+static struct error *take_keyed_value(void *context, const struct scanned_value *values)
+{
+    const struct table_reader *reader = context;
+    struct stored_rows rows = stored_rows_of(reader->file->profile, reader->table);
+    const struct stored_list *list = reader->first_keyed->keyed_by;
+    if (!is_below(&values[0], rows.count))
+        return error_format("a %s belongs to no row of its %s", list->name, reader->table->name);
+    int number = number_of_word(reader->file, list, &values[1]);
+    if (number == NO_ID)
+        return NULL;
+    const struct stored_column *column = reader->first_keyed + number;
+    void *row = rows.items + (size_t)values[0].integer * reader->table->row_size;
+    double *real = column->type == STORED_REAL ? stored_field(column, row) : NULL;
+    double before = real ? *real : 0;
+    if (!take_field(reader->file, column, &values[2], row))
+        return wrong_value(reader, column->name, (size_t)values[0].integer);
+    if (real)
+        *real += before;
+    return NULL;
+}
+
+static void match_columns(struct table_reader *reader, const struct scan *scan)
 {
     const struct stored_table *table = reader->table;
-    sqlite3_str *columns = sqlite3_str_new(database);
-    if (packing_is_used(table))
-        sqlite3_str_appendall(columns, ", packed");
-    else
-        for (int at = 0; at < table->column_count; at++)
-            sqlite3_str_appendf(columns, ", `%s`", table->columns[at].name);
-    struct error *error =
-        database_execute(database, "SELECT take_row(id%s) FROM raw_%s NOT INDEXED",
-                         sqlite3_str_value(columns), table->name);
-    sqlite3_free(sqlite3_str_finish(columns));
-    TRY(error);
-
-    int64_t found = (int64_t)reader->digest, expected = found;
-    TRY(database_integer(database, &expected, "SELECT checksum FROM raw_checksums WHERE name = %Q",
-                         table->name));
-    return found == expected ? NULL : error_format("its %s fail their checksum", table->name);
+    reader->column_count = scan->column_count;
+    for (const struct stored_column *column = table->columns;
+         column < table->columns + table->column_count; column++) {
+        int at = 1;
+        while (at < scan->column_count && strcmp(scan->columns[at], column->name) != 0)
+            at++;
+        if (at < scan->column_count)
+            reader->columns[at] = column;
+        else
+            reader->file->has_other_schema |= !column->keyed_by;
+    }
 }
 
-// `wanted` has a bit for each table.
-static struct error *read_tables(const char *path, const struct migrations *migrations,
-                                 uint64_t wanted, struct profile **ret)
+static struct error *read_table(struct file_reader *file, const struct stored_table *table)
+{
+    SCOPED(scan_deinit) struct scan scan = {0};
+    TRY(open_table(file, table->name, &scan));
+    SCOPED(free_pointer) void *blank_row = stored_blank_row(table);
+    struct table_reader reader = {.file = file, .table = table, .blank_row = blank_row};
+    match_columns(&reader, &scan);
+    TRY(visit_rows(file, &scan, take_row, &reader));
+    while ((reader.first_keyed = stored_next_keyed(table, reader.first_keyed))) {
+        const char *name =
+            pool_format(&scan.pool, KEYED_TABLE, table->name, reader.first_keyed->keyed_by->name);
+        TRY(visit_triples(file, name, take_keyed_value, &reader));
+    }
+    return NULL;
+}
+
+// A table that is missing reads as empty, so one that was lost must be told from one that was never
+// written. Each table that was written has a checksum.
+static struct error *check_no_table_is_lost(sqlite3 *database)
+{
+    int64_t lost = 0;
+    TRY(database_integer(database, &lost,
+                         "SELECT 1 FROM raw_checksums WHERE 'raw_' || name NOT IN "
+                         "(SELECT name FROM sqlite_master WHERE type = 'table')"));
+    return lost ? error_format("it has lost a table") : NULL;
+}
+
+static struct error *read_tables(struct file_reader *file, enum profile_parts parts, bool runs_only)
+{
+    TRY(check_no_table_is_lost(file->database));
+    memset(file->kinds, NO_ID, sizeof file->kinds);
+    TRY(visit_triples(file, "names", take_name, file));
+    for (int id = 0; id < STORED_TABLE_COUNT; id++)
+        if (runs_only ? id == STORED_runs
+                      : id != STORED_instructions || parts & PROFILE_INSTRUCTIONS)
+            TRY(read_table(file, stored_tables[id]));
+    if (file->profile->runs.count == 0)
+        return error_format("it holds no run");
+    return runs_only ? NULL : profile_check(file->profile);
+}
+
+static struct error *read_file(const char *path, enum profile_parts parts, bool runs_only,
+                               struct profile **ret)
 {
     SCOPED(profile_release) struct profile *profile = profile_create();
-    struct table_reader reader = {0};
     SCOPED(database_close) sqlite3 *database = NULL;
-    TRY(profile_open(path, migrations, &database));
-    sqlite3_create_function(database, "take_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, &reader,
-                            NULL, take_row, finish_rows);
-    for (int id = 0; id < STORED_TABLE_COUNT; id++) {
-        reader = (struct table_reader){profile, stored_tables[id], 0};
-        if (wanted >> id & 1)
-            TRY(profile_damaged(read_table(database, &reader), path));
-    }
-    if (profile->runs.count == 0)
-        return profile_damaged(error_format("it holds no run"), path);
-    if (wanted >> STORED_processes & 1)
-        TRY(profile_damaged(profile_check(profile), path));
+    int version = 0;
+    TRY(profile_open(path, &version, &database));
+    struct file_reader file = {.database = database, .version = version, .profile = profile};
+    TRY(profile_damaged(read_tables(&file, parts, runs_only), path));
     profile->readers = readers_of_file(path);
+    if (!file.has_other_schema)
+        profile->file = pool_string(&profile->pool, path);
     *ret = profile;
     profile = NULL;
     return NULL;
 }
 
-struct error *profile_read_file(const char *path, const struct migrations *migrations,
-                                enum profile_parts parts, struct profile **ret)
+struct error *profile_read_file(const char *path, enum profile_parts parts, struct profile **ret)
 {
-    uint64_t unwanted = parts & PROFILE_INSTRUCTIONS ? 0 : 1ULL << STORED_instructions;
-    return read_tables(path, migrations, ~unwanted, ret);
+    return read_file(path, parts, false, ret);
 }
 
 struct error *profile_read_runs(const char *path, struct profile **ret)
 {
-    return read_tables(path, &profile_migrations, 1ULL << STORED_runs, ret);
+    return read_file(path, PROFILE_BASIC, true, ret);
 }

@@ -1,14 +1,9 @@
 #include "profile/file/write.h"
 
-#include "profile/file/checksum.h"
-#include "profile/file/migrate.h"
-#include "profile/file/packing.h"
-#include "profile/schema/names.h"
+#include "profile/file/scan.h"
 #include "profile/sql/views.h"
 
 #include <string.h>
-
-enum { ROWS_IN_A_PACK = 1 << 14 };
 
 static const char *sql_type(const struct stored_column *column)
 {
@@ -18,26 +13,71 @@ static const char *sql_type(const struct stored_column *column)
 }
 
 // The comments stand inside the statement, where SQLite keeps them for `.schema` to show.
-static struct error *create_table(sqlite3 *database, const struct stored_table *table, bool packed)
+static struct error *create_table(sqlite3 *database, const struct stored_table *table)
 {
     sqlite3_str *sql = sqlite3_str_new(database);
-    sqlite3_str_appendf(sql, "CREATE TABLE raw_%s ( -- %s\n  id INTEGER PRIMARY KEY,\n",
+    sqlite3_str_appendf(sql, "CREATE TABLE raw_%s ( -- %s\n    id INTEGER PRIMARY KEY\n",
                         table->name, table->meaning);
-    if (packed)
-        sqlite3_str_appendall(
-            sql, "  packed BLOB -- Many rows of these columns; `ompscope query` unpacks them.\n");
     for (int at = 0; at < table->column_count; at++) {
         const struct stored_column *column = &table->columns[at];
-        sqlite3_str_appendf(sql, "  %s\"%w\" %s", packed ? "-- " : "", column->name,
-                            sql_type(column));
+        if (column->keyed_by)
+            continue;
+        sqlite3_str_appendf(sql, "  , \"%w\" %s", column->name, sql_type(column));
         if (column->target != STORED_NOTHING)
             sqlite3_str_appendf(sql, " REFERENCES raw_%s", stored_tables[column->target]->name);
-        sqlite3_str_appendf(sql, "%s%s%s\n", at + 1 < table->column_count ? "," : "",
-                            column->meaning[0] ? " -- " : "", column->meaning);
+        sqlite3_str_appendf(sql, "%s%s\n", column->meaning[0] ? " -- " : "", column->meaning);
     }
     struct error *error = database_execute(database, "%s)", sqlite3_str_value(sql));
     sqlite3_free(sqlite3_str_finish(sql));
     return error;
+}
+
+static struct error *create_keyed_table(sqlite3 *database, const struct stored_table *table,
+                                        const struct stored_column *first)
+{
+    const struct stored_list *list = first->keyed_by;
+    sqlite3_str *words = sqlite3_str_new(database);
+    for (int at = 0; at < list->count; at++)
+        sqlite3_str_appendf(words, "      -- %s: %s\n", list->words[at], first[at].meaning);
+    struct error *error =
+        database_execute(database,
+                         "CREATE TABLE raw_" KEYED_TABLE " ( -- What has no row here is 0.\n"
+                         "    id INTEGER REFERENCES raw_%s\n  , %s TEXT\n%s  , value %s\n"
+                         "  , PRIMARY KEY (id, %s)\n) WITHOUT ROWID",
+                         table->name, list->name, table->name, list->name, sqlite3_str_value(words),
+                         sql_type(first), list->name);
+    sqlite3_free(sqlite3_str_finish(words));
+    return error;
+}
+
+static struct error *write_names(sqlite3 *database)
+{
+    TRY(database_execute(database,
+                         "CREATE TABLE raw_names ( -- The words for numbers that stand for kinds.\n"
+                         "  list TEXT, number INTEGER, name TEXT, PRIMARY KEY (list, number)\n"
+                         ") WITHOUT ROWID"));
+    SCOPED(database_finalize) sqlite3_stmt *insert = NULL;
+    TRY(database_prepare(database, &insert, "INSERT INTO raw_names VALUES (?, ?, ?)"));
+    for (const struct stored_list *list = stored_lists; list < stored_lists + LIST_COUNT; list++) {
+        for (int number = 0; number < list->count; number++) {
+            sqlite3_bind_text(insert, 1, list->name, -1, SQLITE_STATIC);
+            sqlite3_bind_int(insert, 2, number);
+            sqlite3_bind_text(insert, 3, list->words[number], -1, SQLITE_STATIC);
+            TRY(database_run(insert));
+        }
+    }
+    return NULL;
+}
+
+struct error *write_empty_tables(sqlite3 *database)
+{
+    for (int id = 0; id < STORED_TABLE_COUNT; id++) {
+        const struct stored_table *table = stored_tables[id];
+        TRY(create_table(database, table));
+        for (const struct stored_column *first = NULL; (first = stored_next_keyed(table, first));)
+            TRY(create_keyed_table(database, table, first));
+    }
+    return write_names(database);
 }
 
 static void bind_field(sqlite3_stmt *insert, int parameter, const struct stored_column *column,
@@ -59,96 +99,106 @@ static void bind_field(sqlite3_stmt *insert, int parameter, const struct stored_
 }
 
 static struct error *insert_rows(sqlite3 *database, const struct stored_table *table,
-                                 struct stored_rows rows, uint64_t *digest)
+                                 struct stored_rows rows)
 {
     char parameters[2 * STORED_MOST_COLUMNS + 1] = "", *end = parameters;
     for (int at = 0; at < table->column_count; at++)
-        end = stpcpy(end, ",?");
+        end = stpcpy(end, table->columns[at].keyed_by ? "" : ",?");
     SCOPED(database_finalize) sqlite3_stmt *insert = NULL;
     TRY(database_prepare(database, &insert, "INSERT INTO raw_%s VALUES (?%s)", table->name,
                          parameters));
-    for (size_t row = 0; row < rows.count; row++) {
-        *digest = checksum_add_row(*digest, table, rows.items + row * table->row_size);
-        sqlite3_bind_int64(insert, 1, (int64_t)row);
-        for (int at = 0; at < table->column_count; at++)
-            bind_field(insert, at + 2, &table->columns[at], rows.items + row * table->row_size);
+    for (size_t id = 0; id < rows.count; id++) {
+        sqlite3_bind_int64(insert, 1, (int64_t)id);
+        for (int at = 0, parameter = 2; at < table->column_count; at++)
+            if (!table->columns[at].keyed_by)
+                bind_field(insert, parameter++, &table->columns[at],
+                           rows.items + id * table->row_size);
         TRY(database_run(insert));
     }
     return NULL;
 }
 
-static struct error *insert_packs(sqlite3 *database, const struct stored_table *table,
-                                  struct stored_rows rows, uint64_t *digest)
+static bool is_zero(const struct stored_column *column, const void *row)
 {
+    return column->type == STORED_REAL ? *(const double *)stored_field(column, row) == 0
+                                       : stored_integer(column, row) == 0;
+}
+
+static struct error *insert_keyed_values(sqlite3 *database, const struct stored_table *table,
+                                         const struct stored_column *first, struct stored_rows rows)
+{
+    const struct stored_list *list = first->keyed_by;
     SCOPED(database_finalize) sqlite3_stmt *insert = NULL;
-    TRY(database_prepare(database, &insert, "INSERT INTO raw_%s VALUES (?, ?)", table->name));
-    for (size_t first = 0; first < rows.count; first += ROWS_IN_A_PACK) {
-        SCOPED(vector_deinit) packed_bytes bytes = {0};
-        packing_encode(table, rows.items + first * table->row_size,
-                       LESSER(rows.count - first, ROWS_IN_A_PACK), &bytes);
-        *digest = checksum_add_bytes(*digest, bytes.items, bytes.count);
-        sqlite3_bind_int64(insert, 1, (int64_t)first);
-        sqlite3_bind_blob64(insert, 2, bytes.items, bytes.count, SQLITE_STATIC);
-        TRY(database_run(insert));
+    TRY(database_prepare(database, &insert, "INSERT INTO raw_" KEYED_TABLE " VALUES (?, ?, ?)",
+                         table->name, list->name));
+    for (size_t id = 0; id < rows.count; id++) {
+        const char *row = rows.items + id * table->row_size;
+        for (int at = 0; at < list->count; at++) {
+            if (is_zero(&first[at], row))
+                continue;
+            sqlite3_bind_int64(insert, 1, (int64_t)id);
+            sqlite3_bind_text(insert, 2, list->words[at], -1, SQLITE_STATIC);
+            bind_field(insert, 3, &first[at], row);
+            TRY(database_run(insert));
+        }
     }
     return NULL;
 }
 
-static struct error *write_table(sqlite3 *database, const struct profile *profile,
-                                 const struct stored_table *table, enum write_purpose purpose)
+struct error *write_rows(sqlite3 *database, const struct profile *profile,
+                         const struct stored_table *table)
 {
-    bool packed = purpose == WRITE_FOR_FILE && packing_is_used(table);
-    uint64_t digest = 0;
-    TRY(create_table(database, table, packed));
-    TRY((packed ? insert_packs : insert_rows)(database, table, stored_rows_of(profile, table),
-                                              &digest));
-    return database_execute(database, "INSERT INTO raw_checksums VALUES (%Q, %lld)", table->name,
-                            (long long)digest);
+    struct stored_rows rows = stored_rows_of(profile, table);
+    TRY(insert_rows(database, table, rows));
+    for (const struct stored_column *first = NULL; (first = stored_next_keyed(table, first));)
+        TRY(insert_keyed_values(database, table, first, rows));
+    return NULL;
 }
 
-static struct error *insert_name(void *insert, const char *list, int number, const char *name)
+// The checksums come from reading the tables back, so they cover just what a reader will see.
+static struct error *write_checksums(sqlite3 *database)
 {
-    sqlite3_bind_text(insert, 1, list, -1, SQLITE_STATIC);
-    sqlite3_bind_int(insert, 2, number);
-    sqlite3_bind_text(insert, 3, name, -1, SQLITE_STATIC);
-    return database_run(insert);
+    TRY(database_execute(
+        database, "CREATE TABLE raw_checksums ( -- After editing a table, delete its row here.\n"
+                  "  name TEXT, checksum INTEGER\n)"));
+    SCOPED(pool_deinit) struct pool pool = {0};
+    SCOPED(vector_deinit) VECTOR(const char *) names = {0};
+    VECTOR_PUSH(&names, "names");
+    for (int id = 0; id < STORED_TABLE_COUNT; id++) {
+        const struct stored_table *table = stored_tables[id];
+        VECTOR_PUSH(&names, table->name);
+        for (const struct stored_column *first = NULL; (first = stored_next_keyed(table, first));)
+            VECTOR_PUSH(&names,
+                        pool_format(&pool, KEYED_TABLE, table->name, first->keyed_by->name));
+    }
+    VECTOR_EACH (name, &names) {
+        SCOPED(scan_deinit) struct scan scan = {0};
+        TRY(scan_init(&scan, database, *name));
+        TRY(scan_rows(&scan, NULL, NULL));
+        TRY(database_execute(database, "INSERT INTO raw_checksums VALUES (%Q, %u)", *name,
+                             scan.checksum));
+    }
+    return NULL;
 }
 
-static struct error *write_names(sqlite3 *database)
+static struct error *write_file(const struct profile *profile, const char *path)
 {
-    TRY(database_execute(database,
-                         "CREATE TABLE raw_names ( -- The words for numbers that stand for kinds.\n"
-                         "  list TEXT, number INTEGER, name TEXT, PRIMARY KEY (list, number)\n"
-                         ") WITHOUT ROWID"));
-    SCOPED(database_finalize) sqlite3_stmt *insert = NULL;
-    TRY(database_prepare(database, &insert, "INSERT INTO raw_names VALUES (?, ?, ?)"));
-    return stored_names_each(insert_name, insert);
-}
-
-struct error *profile_write_database(const struct profile *profile, enum write_purpose purpose,
-                                     sqlite3 *database)
-{
+    SCOPED(database_close) sqlite3 *database = NULL;
+    TRY(database_open_file(path, true, &database));
     // A file is given its name only once it is whole, so there is nothing to roll back.
     TRY(database_execute(database,
                          "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
                          "PRAGMA application_id = %d; PRAGMA user_version = %d",
-                         PROFILE_APPLICATION_ID, profile_migrations.newest_version));
-    TRY(database_execute(
-        database, "CREATE TABLE raw_checksums ( -- After editing a table, delete its row here.\n"
-                  "  name TEXT, checksum INTEGER\n)"));
+                         PROFILE_APPLICATION_ID, PROFILE_FORMAT));
+    TRY(write_empty_tables(database));
     for (int id = 0; id < STORED_TABLE_COUNT; id++)
-        TRY(write_table(database, profile, stored_tables[id], purpose));
-    TRY(write_names(database));
-    TRY(sql_create_views(database, purpose == WRITE_FOR_QUERIES));
-
+        TRY(write_rows(database, profile, stored_tables[id]));
+    TRY(write_checksums(database));
+    TRY(sql_create_views(database, "main"));
     return database_execute(database, "COMMIT");
 }
 
 struct error *profile_write(const struct profile *profile, const char *path)
 {
-    SCOPED(database_close) sqlite3 *database = NULL;
-    struct error *error = database_open_file(path, true, &database);
-    if (!error)
-        error = profile_write_database(profile, WRITE_FOR_FILE, database);
-    return error_add_context(error, "cannot write %s", path);
+    return error_add_context(write_file(profile, path), "cannot write %s", path);
 }

@@ -1,13 +1,11 @@
-// Puts a profile's tables into an empty database.
+// Puts a profile's tables into a database. `profile_write` makes a whole file of them.
 #pragma once
 
 #include "profile/file/database.h"
-#include "profile/profile.h"
+#include "profile/schema/schema.h"
 
-enum write_purpose {
-    WRITE_FOR_FILE,    // The largest tables are packed.
-    WRITE_FOR_QUERIES, // Every row is an SQL row.
-};
-
-struct error *profile_write_database(const struct profile *profile, enum write_purpose purpose,
-                                     sqlite3 *database);
+// Creates every table of the schema, with no rows yet, and the names of kinds.
+struct error *write_empty_tables(sqlite3 *database);
+// Also fills the tables of its keyed columns.
+struct error *write_rows(sqlite3 *database, const struct profile *profile,
+                         const struct stored_table *table);

@@ -1,4 +1,8 @@
-// Shorthand for describing a table. Define ROW as the struct of its rows first.
+// Shorthand for describing a table. Define ROW as the struct of its rows first, and list the
+// columns in the order of its members.
+//
+// The last arguments of a column are its meaning and then any members of `struct stored_column`, as
+// in PLAIN(span_s, "NULL unless followed", .fallback = NAN).
 #pragma once
 
 #include "profile/schema/schema.h"
@@ -12,30 +16,31 @@
     _Generic(((ROW *)0)->field, bool: 1, uint8_t: UINT8_MAX, int32_t: INT32_MAX,        \
              default: INT64_MAX)
 
-#define NAMED(name, field, least, most, target, meaning) \
-    {name, offsetof(ROW, field), TYPE_OF(field), least, most, target, meaning}
-#define BYTES(field, meaning) \
-    {#field, offsetof(ROW, field), STORED_BYTES, 0, 0, STORED_NOTHING, meaning}
+#define COLUMN(stored_name, field, stored_type, from, to, table, ...)                   \
+    {.name = stored_name, .offset = offsetof(ROW, field), .type = stored_type,          \
+     .least = from, .most = to, .target = STORED_##table, .meaning = __VA_ARGS__}
+
+#define RANGE(field, from, to, ...)                                                     \
+    COLUMN(#field, field, TYPE_OF(field), from, to, NOTHING, __VA_ARGS__)
+// An integer that is not negative, a real number or a text.
+#define PLAIN(field, ...) RANGE(field, 0, MOST_OF(field), __VA_ARGS__)
+#define SIGNED(field, ...) RANGE(field, -MOST_OF(field) - 1, MOST_OF(field), __VA_ARGS__)
+// A number that adds up when rows are joined.
+#define TOTAL(field, ...) PLAIN(field, __VA_ARGS__, .is_total = true)
+#define BYTES(field, ...) COLUMN(#field, field, STORED_BYTES, 0, 0, NOTHING, __VA_ARGS__)
+#define ONE_OF(field, count, kinds)                                                     \
+    RANGE(field, 0, (count) - 1, "a number of the list '" #kinds "' in raw_names",      \
+          .list = &stored_lists[LIST_##kinds])
+#define REFERENCE(field, table, ...)                                                    \
+    COLUMN(#field, field, STORED_INT32, 0, INT32_MAX, table, __VA_ARGS__, .fallback = NO_ID)
+#define OPTIONAL(field, table, ...)                                                     \
+    COLUMN(#field, field, STORED_INT32, NO_ID, INT32_MAX, table, __VA_ARGS__, .fallback = NO_ID)
 // clang-format on
 
-#define RANGE(field, least, most, meaning) \
-    NAMED(#field, field, least, most, STORED_NOTHING, meaning)
-// An integer that is not negative, a real number or a text.
-#define PLAIN(field, meaning) RANGE(field, 0, MOST_OF(field), meaning)
-// The same, for a column whose stored name is not the field's.
-#define PLAIN_AS(name, field, meaning) \
-    NAMED(name, field, 0, MOST_OF(field), STORED_NOTHING, meaning)
-#define SIGNED(field, meaning) RANGE(field, -MOST_OF(field) - 1, MOST_OF(field), meaning)
-#define ONE_OF(field, count, list) \
-    RANGE(field, 0, (count)-1, "a number of the list '" list "' in raw_names")
-#define REFERENCE(field, table, meaning) NAMED(#field, field, 0, INT32_MAX, STORED_##table, meaning)
-#define OPTIONAL(field, table, meaning) \
-    NAMED(#field, field, NO_ID, INT32_MAX, STORED_##table, meaning)
-
-#define DESCRIBE_AS(stored_name, table, identity, about, ...)            \
+#define DESCRIBE_SHARED(table, identity, about, ...)                     \
     static const struct stored_column table##_columns[] = {__VA_ARGS__}; \
     const struct stored_table stored_##table = {                         \
-        .name = stored_name,                                             \
+        .name = #table,                                                  \
         .meaning = about,                                                \
         .vector_offset = offsetof(struct profile, table),                \
         .row_size = sizeof(ROW),                                         \
@@ -43,6 +48,4 @@
         .column_count = COUNT_OF(table##_columns),                       \
         .identity_count = identity,                                      \
     }
-#define DESCRIBE_SHARED(table, identity, about, ...) \
-    DESCRIBE_AS(#table, table, identity, about, __VA_ARGS__)
 #define DESCRIBE(table, about, ...) DESCRIBE_SHARED(table, 0, about, __VA_ARGS__)

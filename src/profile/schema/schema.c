@@ -35,3 +35,29 @@ void *stored_rows_add(struct profile *profile, const struct stored_table *table)
     set_rows(profile, table, rows);
     return rows.items + (rows.count - 1) * table->row_size;
 }
+
+void *stored_blank_row(const struct stored_table *table)
+{
+    void *row = memory_zeroed(1, table->row_size);
+    for (int at = 0; at < table->column_count; at++) {
+        const struct stored_column *column = &table->columns[at];
+        if (stored_is_string(column))
+            *(const char **)stored_field(column, row) = column->type == STORED_TEXT ? "" : NULL;
+        else if (column->type == STORED_REAL)
+            *(double *)stored_field(column, row) = column->fallback;
+        else
+            stored_set_integer(column, row, (int64_t)column->fallback);
+    }
+    return row;
+}
+
+const struct stored_column *stored_next_keyed(const struct stored_table *table,
+                                              const struct stored_column *first)
+{
+    for (const struct stored_column *column = first ? first + first->keyed_by->count
+                                                    : table->columns;
+         column < table->columns + table->column_count; column++)
+        if (column->keyed_by)
+            return column;
+    return NULL;
+}

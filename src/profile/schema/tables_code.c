@@ -9,7 +9,7 @@ DESCRIBE_SHARED(modules, 3, "ELF files, each once however often it was loaded.",
     PLAIN(name, "its soname, or else its file name"),
     PLAIN(build_id, "hexadecimal; empty if it has none"),
     PLAIN(producer, "the compiler and its flags, where debug information gives them"),
-    ONE_OF(kind, MODULE_KIND_COUNT, "module_kind"),
+    ONE_OF(kind, MODULE_KIND_COUNT, module_kind),
     PLAIN(has_symbols, ""),
     PLAIN(has_lines, ""));
 #undef ROW
@@ -18,8 +18,7 @@ DESCRIBE_SHARED(modules, 3, "ELF files, each once however often it was loaded.",
 DESCRIBE(loads, "Each time that a process loaded a module.",
     REFERENCE(process, processes, ""),
     REFERENCE(module, modules, ""),
-    SIGNED(bias, "run-time address less the file's address"),
-    PLAIN(first_seen_s, "instant"));
+    SIGNED(bias, "run-time address less the file's address"));
 #undef ROW
 
 #define ROW struct file_row
@@ -34,7 +33,7 @@ DESCRIBE_SHARED(functions, 7, "Functions as the source has them: inlined copies 
     OPTIONAL(module, modules, "NULL for a marker such as [partial stack]"),
     PLAIN(name, "readable, without parameters; outlined code has its source function's"),
     PLAIN(symbol, "as the linker knows it; may be empty"),
-    ONE_OF(kind, FUNCTION_KIND_COUNT, "function_kind"),
+    ONE_OF(kind, FUNCTION_KIND_COUNT, function_kind),
     OPTIONAL(file, files, ""),
     SIGNED(line, "of its declaration or directive; 0 if unknown"),
     PLAIN(in_runtime, "1 if it belongs to an OpenMP runtime or the agent"));
@@ -61,22 +60,30 @@ DESCRIBE_SHARED(stacks, 2, "The call tree. A worker's stack goes on under its re
     REFERENCE(location, locations, ""));
 #undef ROW
 
+#define ROW struct label_row
+DESCRIBE_SHARED(labels, 3, "Sets of labels. A row stands for its own label and those of `next`.",
+    PLAIN(key, ""),
+    PLAIN(value, ""),
+    OPTIONAL(next, labels, "an earlier row, with a later key; NULL for a set's last label"));
+#undef ROW
+
 #define ROW struct sample_row
 DESCRIBE(samples, "Samples that agree in everything but their totals.",
     REFERENCE(thread, threads, ""),
     REFERENCE(stack, stacks, ""),
-    ONE_OF(kind, SAMPLE_EVENT + 1, "sample_kind"),
+    ONE_OF(kind, SAMPLE_EVENT + 1, sample_kind),
     OPTIONAL(event, events, "NULL unless the kind is event"),
-    ONE_OF(state, STATE_COUNT, "state"),
+    ONE_OF(state, STATE_COUNT, state),
     REFERENCE(site, sites, "where the ledger was"),
     OPTIONAL(held_site, sites, "where the lock of lock_blame_s was taken"),
     RANGE(bucket, 0, PROFILE_MOST_STEPS - 1, "covers the run's bucket_s, from this many of them"),
     PLAIN(instance_s, "about how long the innermost region instance took; NULL if none"),
     PLAIN(complete, "1 if the thread's own stack was walked to its end"),
-    PLAIN(count, ""),
-    PLAIN(weight, "seconds, or occurrences of the event"),
-    PLAIN(idle_blame_s, "weight times the threads kept idle at each sample's instant"),
-    PLAIN(lock_blame_s, "weight times the threads waiting for a lock that this one held"));
+    OPTIONAL(labels, labels, "the first of its labels"),
+    TOTAL(count, ""),
+    TOTAL(weight, "seconds, or occurrences of the event"),
+    TOTAL(idle_blame_s, "weight times the threads kept idle at each sample's instant"),
+    TOTAL(lock_blame_s, "weight times the threads waiting for a lock that this one held"));
 #undef ROW
 
 #define ROW struct instruction_row

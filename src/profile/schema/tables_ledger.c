@@ -4,9 +4,9 @@
 
 // clang-format off
 #define ROW struct site_row
-DESCRIBE(sites, "Constructs, once for each process, nesting level and enclosing region.",
+DESCRIBE(sites, "Constructs, once for each process, level, region around them and calling context.",
     REFERENCE(process, processes, ""),
-    ONE_OF(kind, SITE_KIND_COUNT, "site_kind"),
+    ONE_OF(kind, SITE_KIND_COUNT, site_kind),
     REFERENCE(region, sites, "the region around it, itself for a region, or the serial site"),
     RANGE(level, 0, UINT16_MAX, "0 outside any region, 1 in an outermost one"),
     PLAIN(function, "the source function around it"),
@@ -14,43 +14,43 @@ DESCRIBE(sites, "Constructs, once for each process, nesting level and enclosing 
     SIGNED(line, "the directive's; 0 if unknown"),
     OPTIONAL(location, locations, "the outlined function or the call"),
     PLAIN(label, "the name of an MPI call; else empty"),
-    ONE_OF(schedule, SCHEDULE_COUNT, "schedule"),
-    SIGNED(chunk_size, "0 if unknown"));
+    ONE_OF(schedule, SCHEDULE_COUNT, schedule),
+    SIGNED(chunk_size, "0 if unknown"),
+    OPTIONAL(context, stacks, "of a region: the calls that led to it; NULL if it is not split by them"),
+    OPTIONAL(same_as, sites, "the same construct's first site, in another context; NULL in that one"));
 #undef ROW
 
 #define ROW struct ledger_row
-#define AS_COLUMN(id, name, group, frame, meaning) \
-    NAMED(#name "_s", time_s[STATE_##id], 0, 0, STORED_NOTHING, meaning),
+// A counter of -1 was not measured.
+#define AS_COUNTER(id, name, title, about) \
+    RANGE(name, -1, INT64_MAX, about, .keyed_by = &stored_lists[LIST_counter]),
+#define AS_STATE(id, name, group, frame, about)                           \
+    COLUMN(#name "_s", time_s[STATE_##id], STORED_REAL, 0, 0, NOTHING, about, \
+           .keyed_by = &stored_lists[LIST_state]),
 DESCRIBE(ledger, "A thread's account for a site. Its states, over all sites, sum to its lifetime.",
     REFERENCE(thread, threads, ""),
     REFERENCE(site, sites, ""),
     RANGE(position, 0, UINT16_MAX, "its number in the team"),
     RANGE(team_size, 0, UINT16_MAX, ""),
-    SIGNED(count, "entries, acquisitions or task bodies; -1 by the sampled method"),
-    PLAIN(untimed, "calls whose time is an estimate"),
-    PLAIN(chunks, "of a loop; 0 if the runtime hands out none"),
-    PLAIN(iterations, "of a loop, for the whole team, in the row of position 0; 0 if unknown"),
+    SITE_COUNTERS(AS_COUNTER)
     PLAIN(held_s, "of a lock; overlaps the states"),
     PLAIN(nested_s, "inside regions opened from here; in none of this row's states"),
-    PLAIN_AS("unborn_s", absent_s,
-        "of instances, before it began or after it exited; in none of its states"),
-    THREAD_STATES(AS_COLUMN)
-    PLAIN_AS("departed_s", after_exit_s,
-        "the part of unborn_s after its exit: not timed, but the region's remainder"));
+    PLAIN(absent_s, "of instances, before it began or after it exited; in none of its states"),
+    THREAD_STATES(AS_STATE)
+    PLAIN(after_exit_s, "the part of absent_s after its exit: not timed, but the region's remainder"));
 #undef ROW
 
 #define ROW struct off_cpu_row
 DESCRIBE(off_cpu, "The part of a ledger entry spent off a CPU. Sums to the thread's figures.",
     REFERENCE(thread, threads, ""),
     REFERENCE(site, sites, ""),
-    ONE_OF(state, STATE_COUNT, "state"),
+    ONE_OF(state, STATE_COUNT, state),
     PLAIN(preempted_s, "runnable but waiting for a CPU"),
     PLAIN(blocked_s, "asleep"));
 #undef ROW
 
 #define ROW struct region_stats_row
-DESCRIBE_AS("openings", region_stats, 0,
-    "The instances of a region that one thread opened with one team size.",
+DESCRIBE(region_stats, "The instances of a region that one thread opened with one team size.",
     REFERENCE(site, sites, "the region"),
     REFERENCE(thread, threads, ""),
     REFERENCE(outer, sites, "the region they were opened in, or the serial site"),
@@ -87,6 +87,14 @@ DESCRIBE(span_parts, "How much of a region's span each construct makes up.",
     PLAIN(span_s, ""));
 #undef ROW
 
+#define ROW struct activity_row
+DESCRIBE(activity, "How each site's count grew over the run, in order of site and time.",
+    REFERENCE(site, sites, ""),
+    PLAIN(from_s, "instant"),
+    PLAIN(to_s, "instant"),
+    PLAIN(count, "of all threads together"));
+#undef ROW
+
 #define ROW struct event_count_row
 DESCRIBE(event_counts, "Totals of counted events.",
     REFERENCE(event, events, ""),
@@ -96,13 +104,13 @@ DESCRIBE(event_counts, "Totals of counted events.",
 #undef ROW
 
 #define ROW struct snapshot_row
-DESCRIBE_AS("probes", snapshots, 0, "What a thread was doing at consecutive probe instants.",
+DESCRIBE(snapshots, "What a thread was doing at consecutive snapshot instants.",
     REFERENCE(thread, threads, ""),
-    RANGE(first, 0, PROFILE_MOST_STEPS - 1, "the number of the first probe"),
+    RANGE(first, 0, PROFILE_MOST_STEPS - 1, "the number of the first snapshot"),
     RANGE(count, 1, PROFILE_MOST_STEPS, ""),
     REFERENCE(site, sites, ""),
     OPTIONAL(opener, threads, "of its innermost team; if idle, of its last"),
-    ONE_OF(state, STATE_COUNT, "state"),
-    RANGE(on_cpu, 0, SNAPSHOT_WHOLE, "the share of the time around these probes, in 200ths"),
+    ONE_OF(state, STATE_COUNT, state),
+    RANGE(on_cpu, 0, SNAPSHOT_WHOLE, "the share of the time around these snapshots, in 200ths"),
     RANGE(preempted, 0, SNAPSHOT_WHOLE, "likewise; the rest was blocked"));
 // clang-format on

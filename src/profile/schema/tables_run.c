@@ -21,13 +21,13 @@ DESCRIBE(runs, "One `ompscope record`; a merged profile has one for each rank.",
     PLAIN(throttled_s, "time for which that limit stopped the cgroup"),
     PLAIN(recorder_cpu_s, "the recorder's own CPU time while the program ran"),
     PLAIN(bucket_s, "the width of the samples' time buckets"),
-    PLAIN_AS("probe_s", snapshot_s, "probe k falls between k and k + 1 times this"));
+    PLAIN(snapshot_s, "snapshot k falls between k and k + 1 times this"));
 #undef ROW
 
 #define ROW struct fact_row
 DESCRIBE(facts, "The machine, the environment's settings and the recorder's options.",
     REFERENCE(run, runs, ""),
-    ONE_OF(kind, FACT_KIND_COUNT, "fact_kind"),
+    ONE_OF(kind, FACT_KIND_COUNT, fact_kind),
     PLAIN(name, ""),
     PLAIN(value, ""));
 #undef ROW
@@ -60,14 +60,14 @@ DESCRIBE_SHARED(events, 3, "Perf events that were sampled or counted.",
 #undef ROW
 
 #define ROW struct process_row
-DESCRIBE(processes, "Process images: an exec starts a new row with the same pid.",
+DESCRIBE(processes, "Processes. An exec starts a new row with the same pid.",
     REFERENCE(run, runs, ""),
-    OPTIONAL(parent, processes, "the image that forked this one or was replaced by it"),
+    OPTIONAL(parent, processes, "the process that forked this one or was replaced by it"),
     SIGNED(pid, ""),
     PLAIN(command, "as a shell would take it"),
     PLAIN(executable, "its path"),
     PLAIN(runtime, "OpenMP runtimes, joined by +"),
-    ONE_OF(method, PROCESS_METHOD_COUNT, "method"),
+    ONE_OF(method, PROCESS_METHOD_COUNT, method),
     PLAIN(began_s, "instant"),
     PLAIN(ended_s, "instant"),
     PLAIN(complete, "0 if it was cut short"),
@@ -75,13 +75,13 @@ DESCRIBE(processes, "Process images: an exec starts a new row with the same pid.
 #undef ROW
 
 #define ROW struct thread_row
-DESCRIBE(threads, "A thread is on a CPU, preempted, or for the rest of its lifetime blocked.",
+DESCRIBE(threads, "Tracks: threads and devices. A thread is on a CPU, preempted or else blocked.",
     REFERENCE(process, processes, ""),
     SIGNED(tid, ""),
     PLAIN(name, ""),
     OPTIONAL(start_function, functions, ""),
     PLAIN(in_team, "1 if it opened or joined a team"),
-    ONE_OF(trigger, TRIGGER_TIMER + 1, "trigger"),
+    ONE_OF(trigger, TRIGGER_TIMER + 1, trigger),
     PLAIN(began_s, "instant"),
     PLAIN(ended_s, "instant"),
     PLAIN(cpu_s, "on a CPU, by the kernel's clock"),
@@ -92,10 +92,11 @@ DESCRIBE(threads, "A thread is on a CPU, preempted, or for the rest of its lifet
     SIGNED(migrations, "-1 if unknown"),
     PLAIN(affinity, "a CPU list such as 0-3,8, as last seen; empty if unknown"),
     PLAIN(lost_samples, "taken, but dropped for lack of room"),
-    PLAIN_AS("lost_stretches", lost_intervals, "records behind probes and off-CPU time, likewise"),
+    PLAIN(lost_intervals, "records behind snapshots and off-CPU time, likewise"),
     PLAIN(transitions, "timed changes of state"),
     PLAIN(sampler_s, "CPU time spent taking samples"),
-    PLAIN(unbooked_s, "lifetime less what the agent booked; the ledger's rows make up for it"));
+    PLAIN(unbooked_s, "lifetime less what the agent booked; the ledger's rows make up for it"),
+    ONE_OF(kind, TRACK_KIND_COUNT, track_kind));
 #undef ROW
 
 #define ROW struct placement_row
@@ -106,7 +107,7 @@ DESCRIBE(placements, "Where each thread's samples were taken.",
 #undef ROW
 
 #define ROW struct phase_row
-DESCRIBE(phases, "Stretches that the program named, or in which collection was paused.",
+DESCRIBE(phases, "Intervals that the program named, or in which collection was paused.",
     REFERENCE(process, processes, ""),
     PLAIN(name, ""),
     PLAIN(paused, "1 if no samples were taken"),

@@ -1,6 +1,7 @@
 #include "profile/sql/sql.h"
 
 #include "profile/file/write.h"
+#include "profile/sql/views.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,16 +13,34 @@ void sql_result_deinit(struct sql_result *result)
     pool_deinit(&result->pool);
 }
 
-static int allow_reading(void *refused, int action, const char *subject, const char *detail,
+// What SQLite asked leave for while it prepared a statement.
+struct sql_requests {
+    bool refused;
+    bool reads[STORED_TABLE_COUNT];
+};
+
+// The tables of keyed columns start with their table's name, so they count as that table.
+static void note_table(struct sql_requests *requests, const char *name)
+{
+    for (int id = 0; id < STORED_TABLE_COUNT; id++) {
+        SCOPED(free_pointer) char *own = string_format("raw_%s", stored_tables[id]->name);
+        requests->reads[id] |= strncasecmp(name, own, strlen(own)) == 0;
+    }
+}
+
+static int allow_reading(void *context, int action, const char *subject, const char *detail,
                          const char *database, const char *view)
 {
     (void)database, (void)view;
+    struct sql_requests *requests = context;
+    if (action == SQLITE_READ)
+        note_table(requests, subject);
     bool allowed = action == SQLITE_SELECT || action == SQLITE_READ || action == SQLITE_RECURSIVE ||
                    (action == SQLITE_FUNCTION && strcmp(detail, "load_extension") != 0) ||
                    (action == SQLITE_PRAGMA && strcasecmp(subject, "table_info") == 0) ||
                    // SQLite asks this when it first sets up a function that gives a table.
                    (action == SQLITE_UPDATE && strcmp(subject, "sqlite_master") == 0);
-    *(bool *)refused |= !allowed;
+    requests->refused |= !allowed;
     return allowed ? SQLITE_OK : SQLITE_DENY;
 }
 
@@ -76,30 +95,44 @@ static struct sql_value read_value(sqlite3_stmt *query, int column, struct pool 
     return value;
 }
 
-// Copying the largest tables takes most of a query's time, and one that names neither them nor a
-// view over them cannot read them. The result borrows from `profile`.
-static struct profile rows_needed(const struct profile *profile, const char *sql)
+// A database with every table, but with the rows of only those that the statement reads.
+static struct error *copy_to_memory(const struct profile *profile, const char *sql, sqlite3 **ret)
 {
-    struct profile needed = *profile;
-    if (!strcasestr(sql, "samples") && !strcasestr(sql, "frames") && !strcasestr(sql, "stacks"))
-        needed.samples.count = needed.stacks.count = 0;
-    if (!strcasestr(sql, "probes") && !strcasestr(sql, "timeline"))
-        needed.snapshots.count = 0;
-    return needed;
+    TRY(database_open_memory(ret));
+    TRY(write_empty_tables(*ret));
+    TRY(sql_create_views(*ret, "main"));
+    struct sql_requests requests = {0};
+    sqlite3_stmt *trial = NULL;
+    sqlite3_set_authorizer(*ret, allow_reading, &requests);
+    sqlite3_prepare_v2(*ret, sql, -1, &trial, NULL);
+    sqlite3_finalize(trial);
+    sqlite3_set_authorizer(*ret, NULL, NULL);
+    TRY(database_execute(*ret, "BEGIN"));
+    for (int id = 0; id < STORED_TABLE_COUNT; id++)
+        if (requests.reads[id])
+            TRY(write_rows(*ret, profile, stored_tables[id]));
+    return database_execute(*ret, "COMMIT");
+}
+
+// The file's own views may be out of date, or anything at all. Temporary ones take their names.
+static struct error *open_in_place(const char *path, sqlite3 **ret)
+{
+    TRY(database_open_file(path, false, ret));
+    TRY(database_execute(*ret, "PRAGMA temp_store = MEMORY"));
+    return sql_create_views(*ret, "temp");
 }
 
 struct error *sql_run(const struct profile *profile, const char *sql, struct sql_result *result)
 {
-    bool refused = false;
+    struct sql_requests requests = {0};
     SCOPED(database_close) sqlite3 *database = NULL;
-    TRY(database_open_memory(&database));
-    struct profile needed = rows_needed(profile, sql);
-    TRY(profile_write_database(&needed, WRITE_FOR_QUERIES, database));
+    TRY(profile->file ? open_in_place(profile->file, &database)
+                      : copy_to_memory(profile, sql, &database));
     TRY(database_execute(database, "PRAGMA query_only = ON; PRAGMA temp_store = MEMORY"));
-    sqlite3_set_authorizer(database, allow_reading, &refused);
+    sqlite3_set_authorizer(database, allow_reading, &requests);
 
     SCOPED(database_finalize) sqlite3_stmt *query = NULL;
-    TRY(prepare_one(database, sql, &refused, &query));
+    TRY(prepare_one(database, sql, &requests.refused, &query));
     int columns = sqlite3_column_count(query), status;
     for (int column = 0; column < columns; column++)
         VECTOR_PUSH(&result->columns,

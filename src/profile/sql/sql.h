@@ -1,5 +1,5 @@
-// Runs a user's SQL over a profile. It works on a copy in memory, made from rows that were checked,
-// so nothing in the profile's file is run and no file can be changed.
+// Runs a user's SQL over a profile: in its file if that has today's schema, and otherwise in a copy
+// in memory. The views are always this release's, and no file can be changed.
 #pragma once
 
 #include "profile/profile.h"

@@ -10,18 +10,44 @@
 #define OF_PROCESS(process) "JOIN raw_processes p ON p.id = " process
 #define OF_THREAD(thread) "JOIN raw_threads t ON t.id = " thread " " OF_PROCESS("t.process")
 #define THREAD "t.id AS thread_id, " RANK("p.run") " AS rank, p.pid, t.tid"
-#define SITE "s.id AS site_id, s.region AS region_id, " RANK("p.run") " AS rank, p.pid, s.function, " \
+
+// Only `region_callers` tells calling contexts apart. Elsewhere the first site of a construct stands
+// for all of its sites, and their figures are summed.
+#define FIRST_SITE(site) "(SELECT coalesce(same_as, id) FROM raw_sites WHERE id = " site ")"
+#define REGION_OF(site) FIRST_SITE("(SELECT region FROM raw_sites z WHERE z.id = " site ")")
+#define SITE_IDS(site) FIRST_SITE(site) " AS site_id, " REGION_OF(site) " AS region_id"
+#define SITE SITE_IDS("s.id") ", " RANK("p.run") " AS rank, p.pid, s.function, " \
     PATH("s.file") " AS file, nullif(s.line, 0) AS line"
-#define ROWS_OF(kinds) "FROM raw_sites s " OF_PROCESS("s.process") \
-    " JOIN raw_ledger l ON l.site = s.id WHERE " WORD("site_kind", "s.kind") " IN (" kinds ") GROUP BY s.id"
-#define AS_COLUMN(id, name, ...) ", l." #name "_s"
-#define AS_SUM(id, name, ...) ", total(l." #name "_s) AS " #name "_s"
+#define LEDGER_OF_KINDS(kinds) "FROM raw_sites c JOIN raw_ledger l ON l.site = c.id" \
+    " JOIN raw_sites s ON s.id = coalesce(c.same_as, c.id) " OF_PROCESS("s.process") \
+    " WHERE " WORD("site_kind", "c.kind") " IN (" kinds ") GROUP BY s.id"
+
+// These sum over the ledger rows `l` of a group.
+#define TIME(state) \
+    "total((SELECT value FROM raw_ledger_by_state WHERE id = l.id AND state = '" state "'))"
+#define COUNTER(name) "sum(nullif(coalesce(" \
+    "(SELECT value FROM raw_ledger_by_counter WHERE id = l.id AND counter = '" name "'), 0), -1))"
+#define AS_TIME(id, name, ...) ", " TIME(#name) " AS " #name "_s"
+#define AS_COUNTER(id, name, ...) ", " COUNTER(#name) " AS " #name
+
+// One row `o` for each region site and team size. Its gain is the elapsed time less the work of the
+// mean thread.
+#define TEAMS \
+    "(SELECT site, team_size, sum(nullif(instances, -1)) AS instances, total(elapsed_s) AS elapsed_s," \
+    "  sum(span_s) AS span_s FROM raw_region_stats GROUP BY site, team_size) o" \
+    " LEFT JOIN (SELECT region, team_size, " TIME("work") " + " TIME("mpi") " + total(nested_s) AS work_s" \
+    "  FROM raw_ledger l JOIN raw_sites i ON i.id = l.site GROUP BY region, team_size) w" \
+    " ON w.region = o.site AND w.team_size = o.team_size"
+#define TEAM_TOTALS \
+    "sum(o.instances) AS instances, max(o.team_size) AS team_size, total(o.elapsed_s) AS elapsed_s," \
+    " total(max(o.elapsed_s - coalesce(w.work_s, 0) / o.team_size, 0.0)) AS potential_gain_s," \
+    " sum(o.span_s) AS span_s"
 
 struct sql_view {
     const char *name, *query;
 };
 
-static const struct sql_view ledger_views[] = {
+static const struct sql_view views[] = {
     {"runs",
      "SELECT id AS run_id, nullif(rank, -1) AS rank, command, host, job, started_at, elapsed_s,"
      " nullif(exit_status, -1) AS exit_status, complete, rate_hz, allowed_cpus, quota_cpus FROM raw_runs"},
@@ -33,50 +59,58 @@ static const struct sql_view ledger_views[] = {
      "SELECT p.id AS process_id, p.run AS run_id, p.parent AS parent_id, " RANK("p.run") " AS rank,"
      " pid, command, executable, runtime, " WORD("method", "p.method") " AS method, began_s, ended_s,"
      " complete FROM raw_processes p"},
+    {"modules",
+     "SELECT m.name AS module, m.path, nullif(m.build_id, '') AS build_id,"
+     " " WORD("module_kind", "m.kind") " AS kind, nullif(m.producer, '') AS producer, m.has_symbols,"
+     " m.has_lines FROM raw_modules m"},
+    {"tracks",
+     "SELECT " THREAD ", p.id AS process_id, " WORD("track_kind", "t.kind") " AS kind, t.name, t.began_s,"
+     " t.ended_s FROM raw_threads t " OF_PROCESS("t.process")},
     {"threads",
      "SELECT " THREAD ", p.id AS process_id, t.name, t.in_team, t.began_s,"
      " t.ended_s - t.began_s AS lifetime_s, t.cpu_s, t.kernel_s, t.preempted_s,"
      " max(t.ended_s - t.began_s - t.cpu_s - t.preempted_s, 0.0) AS blocked_s, t.affinity,"
-     " t.unbooked_s"
-     THREAD_STATES(AS_SUM) " FROM raw_threads t " OF_PROCESS("t.process")
-     " LEFT JOIN raw_ledger l ON l.thread = t.id GROUP BY t.id"},
+     " t.unbooked_s" THREAD_STATES(AS_TIME) " FROM raw_threads t " OF_PROCESS("t.process")
+     " LEFT JOIN raw_ledger l ON l.thread = t.id WHERE " WORD("track_kind", "t.kind") " = 'thread'"
+     " GROUP BY t.id"},
     {"sites",
      "SELECT " SITE ", " WORD("site_kind", "s.kind") " AS kind, s.level, nullif(s.label, '') AS label,"
      " nullif(" WORD("schedule", "s.schedule") ", '') AS schedule, nullif(s.chunk_size, 0) AS chunk_size"
-     " FROM raw_sites s " OF_PROCESS("s.process")},
+     " FROM raw_sites s " OF_PROCESS("s.process") " WHERE s.same_as IS NULL"},
     {"regions",
-     "SELECT " SITE ", s.level, o.instances, o.team_size, o.elapsed_s,"
-     " max(o.elapsed_s - coalesce(w.useful_s, 0), 0.0) AS potential_gain_s, o.span_s"
-     " FROM raw_sites s " OF_PROCESS("s.process")
-     " JOIN (SELECT site, sum(nullif(instances, -1)) AS instances, max(team_size) AS team_size,"
-     "  total(elapsed_s) AS elapsed_s, sum(span_s) AS span_s FROM raw_openings GROUP BY site) o ON o.site = s.id"
-     " LEFT JOIN (SELECT region, total((work_s + mpi_s + nested_s) / team_size) AS useful_s"
-     "  FROM raw_ledger l JOIN raw_sites i ON i.id = l.site GROUP BY region) w ON w.region = s.id"},
+     "SELECT " SITE ", s.level, " TEAM_TOTALS " FROM " TEAMS " JOIN raw_sites c ON c.id = o.site"
+     " JOIN raw_sites s ON s.id = coalesce(c.same_as, c.id) " OF_PROCESS("s.process") " GROUP BY s.id"},
+    {"region_callers",
+     "SELECT " SITE ", s.level, s.context AS stack_id, k.function AS caller, k.file AS caller_file,"
+     " k.line AS caller_line, " TEAM_TOTALS " FROM " TEAMS " JOIN raw_sites s ON s.id = o.site "
+     OF_PROCESS("s.process") " LEFT JOIN stacks k ON k.stack_id = s.context GROUP BY s.id"},
     {"ledger",
-     "SELECT " THREAD ", l.site AS site_id, s.region AS region_id, l.position, l.team_size,"
-     " nullif(l.count, -1) AS count, l.chunks, l.iterations, l.held_s AS hold_s, l.nested_s,"
-     " l.unborn_s, l.departed_s"
-     THREAD_STATES(AS_COLUMN) " FROM raw_ledger l JOIN raw_sites s ON s.id = l.site " OF_THREAD("l.thread")},
+     "SELECT " THREAD ", " SITE_IDS("l.site") ", l.position, l.team_size" SITE_COUNTERS(AS_COUNTER)
+     ", sum(l.held_s) AS hold_s, sum(l.nested_s) AS nested_s, sum(l.absent_s) AS unborn_s,"
+     " sum(l.after_exit_s) AS departed_s" THREAD_STATES(AS_TIME) " FROM raw_ledger l "
+     OF_THREAD("l.thread") " GROUP BY l.thread, site_id, l.position, l.team_size"},
     {"off_cpu",
-     "SELECT " THREAD ", o.site AS site_id, " WORD("state", "o.state") " AS state, o.preempted_s,"
-     " o.blocked_s FROM raw_off_cpu o " OF_THREAD("o.thread")},
+     "SELECT " THREAD ", " FIRST_SITE("o.site") " AS site_id, " WORD("state", "o.state") " AS state,"
+     " sum(o.preempted_s) AS preempted_s, sum(o.blocked_s) AS blocked_s FROM raw_off_cpu o "
+     OF_THREAD("o.thread") " GROUP BY o.thread, site_id, o.state"},
     {"locks",
-     "SELECT " SITE ", " WORD("site_kind", "s.kind") " AS kind, sum(nullif(l.count, -1)) AS acquisitions,"
-     " total(l.lock_s) AS wait_s, sum(l.held_s) AS hold_s "
-     ROWS_OF("'critical', 'lock', 'nest_lock', 'ordered', 'mutex'")},
+     "SELECT " SITE ", " WORD("site_kind", "s.kind") " AS kind, " COUNTER("count") " AS acquisitions,"
+     " " TIME("lock") " AS wait_s, sum(l.held_s) AS hold_s "
+     LEDGER_OF_KINDS("'critical', 'lock', 'nest_lock', 'ordered', 'mutex'")},
     {"tasks",
-     "SELECT " SITE ", sum(nullif(l.count, -1)) AS count, total(l.work_s) AS work_s,"
-     " total(l.tasking_s) AS tasking_s " ROWS_OF("'task'")},
+     "SELECT " SITE ", " COUNTER("count") " AS count, " TIME("work") " AS work_s,"
+     " " TIME("tasking") " AS tasking_s " LEDGER_OF_KINDS("'task'")},
+    {"activity",
+     "SELECT " SITE_IDS("a.site") ", a.from_s, a.to_s, a.count FROM raw_activity a"},
     {"durations",
-     "SELECT site AS site_id, from_s, to_s, count, total_s FROM raw_durations"},
+     "SELECT " FIRST_SITE("d.site") " AS site_id, from_s, to_s, sum(count) AS count,"
+     " sum(total_s) AS total_s FROM raw_durations d GROUP BY site_id, from_s, to_s"},
     {"phases",
      "SELECT process AS process_id, name, paused, from_s, to_s FROM raw_phases"},
     {"event_counts",
-     "SELECT " THREAD ", c.site AS region_id, e.name AS event, c.count FROM raw_event_counts c"
-     " JOIN raw_events e ON e.id = c.event " OF_THREAD("c.thread")},
-};
-
-static const struct sql_view unpacked_views[] = {
+     "SELECT " THREAD ", " FIRST_SITE("c.site") " AS region_id, e.name AS event, sum(c.count) AS count"
+     " FROM raw_event_counts c JOIN raw_events e ON e.id = c.event " OF_THREAD("c.thread")
+     " GROUP BY c.thread, region_id, c.event"},
     {"stacks",
      "SELECT k.id AS stack_id, k.caller AS caller_id, n.name AS function, m.name AS module,"
      " " PATH("f.file") " AS file, nullif(f.line, 0) AS line, a.address, n.in_runtime"
@@ -85,7 +119,7 @@ static const struct sql_view unpacked_views[] = {
     {"frames",
      "WITH RECURSIVE walk(stack_id, depth, node, frame) AS ("
      "  SELECT k.id, 0, k.id, a.frame FROM raw_stacks k JOIN raw_locations a ON a.id = k.location"
-     "   WHERE k.id IN (SELECT stack FROM raw_samples)"
+     "   WHERE k.id IN (SELECT stack FROM raw_samples UNION ALL SELECT context FROM raw_sites)"
      "  UNION ALL SELECT w.stack_id, w.depth + 1, k.id, coalesce(f.inlined_into, a.frame)"
      "   FROM walk w JOIN raw_frames f ON f.id = w.frame JOIN raw_stacks k ON k.id = CASE"
      "    WHEN f.inlined_into IS NULL THEN (SELECT caller FROM raw_stacks WHERE id = w.node) ELSE w.node END"
@@ -97,33 +131,31 @@ static const struct sql_view unpacked_views[] = {
     {"samples",
      "SELECT " THREAD ", x.stack AS stack_id, k.function, k.module, k.file, k.line,"
      " " WORD("sample_kind", "x.kind") " AS kind, " WORD("state", "x.state") " AS state,"
-     " x.site AS site_id, s.region AS region_id, x.bucket * r.bucket_s AS from_s,"
+     " " SITE_IDS("x.site") ", x.bucket * r.bucket_s AS from_s,"
      " (x.bucket + 1) * r.bucket_s AS to_s, x.count,"
      " CASE WHEN x.event IS NULL THEN x.weight END AS seconds, e.name AS event,"
      " CASE WHEN x.event IS NOT NULL THEN x.weight END AS occurrences, x.idle_blame_s, x.lock_blame_s,"
-     " x.complete FROM raw_samples x " OF_THREAD("x.thread") " JOIN raw_runs r ON r.id = p.run"
-     " JOIN raw_sites s ON s.id = x.site JOIN stacks k ON k.stack_id = x.stack"
+     " x.complete, x.labels AS labels_id FROM raw_samples x " OF_THREAD("x.thread")
+     " JOIN raw_runs r ON r.id = p.run JOIN stacks k ON k.stack_id = x.stack"
      " LEFT JOIN raw_events e ON e.id = x.event"},
+    {"labels",
+     "WITH RECURSIVE walk(labels_id, member) AS (SELECT id, id FROM raw_labels"
+     "  UNION ALL SELECT w.labels_id, b.next FROM walk w JOIN raw_labels b ON b.id = w.member)"
+     " SELECT w.labels_id, b.key, b.value FROM walk w JOIN raw_labels b ON b.id = w.member"},
     {"timeline",
-     "SELECT " THREAD ", b.first * r.probe_s AS from_s, (b.first + b.count) * r.probe_s AS to_s,"
-     " b.site AS site_id, s.region AS region_id, " WORD("state", "b.state") " AS state,"
+     "SELECT " THREAD ", b.first * r.snapshot_s AS from_s, (b.first + b.count) * r.snapshot_s AS to_s,"
+     " " SITE_IDS("b.site") ", " WORD("state", "b.state") " AS state,"
      " b.on_cpu / 200.0 AS on_cpu, b.preempted / 200.0 AS preempted"
-     " FROM raw_probes b " OF_THREAD("b.thread") " JOIN raw_runs r ON r.id = p.run"
-     " JOIN raw_sites s ON s.id = b.site"},
+     " FROM raw_snapshots b " OF_THREAD("b.thread") " JOIN raw_runs r ON r.id = p.run"},
 };
 // clang-format on
 
 _Static_assert(SNAPSHOT_WHOLE == 200, "the timeline divides by it");
 
-static struct error *create_each(sqlite3 *database, const struct sql_view *views, size_t count)
+struct error *sql_create_views(sqlite3 *database, const char *schema)
 {
-    for (size_t at = 0; at < count; at++)
-        TRY(database_execute(database, "CREATE VIEW %s AS %s", views[at].name, views[at].query));
+    for (size_t at = 0; at < COUNT_OF(views); at++)
+        TRY(database_execute(database, "CREATE VIEW %s.%s AS %s", schema, views[at].name,
+                             views[at].query));
     return NULL;
-}
-
-struct error *sql_create_views(sqlite3 *database, bool unpacked)
-{
-    TRY(create_each(database, ledger_views, COUNT_OF(ledger_views)));
-    return unpacked ? create_each(database, unpacked_views, COUNT_OF(unpacked_views)) : NULL;
 }

@@ -3,5 +3,5 @@
 
 #include "profile/file/database.h"
 
-// Those over stacks, samples and snapshots need their tables `unpacked`.
-struct error *sql_create_views(sqlite3 *database, bool unpacked);
+// `schema` is "main" or "temp".
+struct error *sql_create_views(sqlite3 *database, const char *schema);

@@ -62,7 +62,6 @@ uint32_t references_number_module(void *context, const struct arena_module *foun
         return CODE_NO_MODULE;
     struct arena_module module = *found;
     module.number = CODE_MOST_MODULES - process->own_modules++;
-    module.first_seen = run_clock_now(process->context->clock);
     send_module(process, &module, path);
     return module.number;
 }

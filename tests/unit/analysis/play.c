@@ -41,7 +41,9 @@ row_id play_site(struct play *play, char place)
                                   .function = pool_format(&profile->pool, "%c", place),
                                   .line = place,
                                   .location = NO_ID,
-                                  .label = ""});
+                                  .label = "",
+                                  .context = NO_ID,
+                                  .same_as = NO_ID});
     return id;
 }
 
@@ -93,6 +95,7 @@ static void add_step(struct play *play, const struct script *script, int positio
                                                            .event = NO_ID,
                                                            .state = state,
                                                            .site = site,
+                                                           .labels = NO_ID,
                                                            .held_site = NO_ID,
                                                            .bucket = at,
                                                            .instance_s = NAN,

@@ -35,15 +35,20 @@ void sketch_init(struct sketch *sketch, int threads)
             &profile->modules,
             (struct module_row){.path = modules[kind], .name = modules[kind], .kind = kind});
     VECTOR_PUSH(&profile->files, (struct file_row){.path = "/src/app.c"});
-    VECTOR_PUSH(
-        &profile->sites,
-        (struct site_row){.kind = SITE_SERIAL, .function = "", .file = NO_ID, .location = NO_ID});
+    VECTOR_PUSH(&profile->sites, (struct site_row){.kind = SITE_SERIAL,
+                                                   .function = "",
+                                                   .file = NO_ID,
+                                                   .location = NO_ID,
+                                                   .context = NO_ID,
+                                                   .same_as = NO_ID});
     VECTOR_PUSH(&profile->sites, (struct site_row){.kind = SITE_REGION,
                                                    .region = SKETCH_REGION_SITE,
                                                    .level = 1,
                                                    .function = "relax",
                                                    .line = 50,
-                                                   .location = NO_ID});
+                                                   .location = NO_ID,
+                                                   .context = NO_ID,
+                                                   .same_as = NO_ID});
 }
 
 static void forget_weights(struct sketch *sketch)

@@ -156,6 +156,8 @@ static void nest_sites(struct generator *generator)
             sites[id].kind = one_in(generator, id == 0 ? 2 : 8) ? SITE_SERIAL : SITE_REGION;
         bool encloses = sites[id].kind == SITE_SERIAL || sites[id].kind == SITE_REGION;
         sites[id].region = encloses ? id : sites[sites[id].region].region;
+        if (sites[id].same_as != NO_ID && (id == 0 || sites[sites[id].same_as].same_as != NO_ID))
+            sites[id].same_as = NO_ID;
         sites[id].level =
             sites[sites[id].region].kind == SITE_SERIAL ? 0 : 1 + one_in(generator, 4);
     }

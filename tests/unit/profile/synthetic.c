@@ -139,7 +139,9 @@ static void add_region(const struct maker *maker, row_id site)
                                                      .file = body->file,
                                                      .line = body->line,
                                                      .location = site * LINES_IN_A_FUNCTION,
-                                                     .label = ""};
+                                                     .label = "",
+                                                     .context = NO_ID,
+                                                     .same_as = NO_ID};
     *VECTOR_ADD(&profile->region_stats) = (struct region_stats_row){
         site,       0,          0,   team, STEPS, maker->region_s, maker->region_s,
         instance_s, instance_s, NAN, NAN};
@@ -160,8 +162,12 @@ static void add_region(const struct maker *maker, row_id site)
 static void add_ledger(const struct maker *maker)
 {
     struct profile *profile = maker->profile;
-    *VECTOR_ADD(&profile->sites) =
-        (struct site_row){.function = "", .file = NO_ID, .location = NO_ID, .label = ""};
+    *VECTOR_ADD(&profile->sites) = (struct site_row){.function = "",
+                                                     .file = NO_ID,
+                                                     .location = NO_ID,
+                                                     .label = "",
+                                                     .context = NO_ID,
+                                                     .same_as = NO_ID};
     for (int thread = 0; thread < maker->shape.threads; thread++) {
         struct ledger_row *row = VECTOR_ADD(&profile->ledger);
         *row = (struct ledger_row){.thread = thread,
@@ -199,6 +205,7 @@ static void add_sample(const struct maker *maker, const struct ledger_row *accou
                                     .event = NO_ID,
                                     .state = state,
                                     .site = account->site,
+                                    .labels = NO_ID,
                                     .held_site = NO_ID,
                                     .bucket = (int32_t)(fraction(stack, account->thread) * BUCKETS),
                                     .instance_s = account->site ? maker->region_s / STEPS : NAN,

@@ -2,7 +2,7 @@
 #include "scratch.h"
 #include "synthetic.h"
 
-#include "profile/file/read.h"
+#include "profile/file/database.h"
 #include "profile/schema/schema.h"
 
 #include <fcntl.h>
@@ -105,19 +105,22 @@ UNIT_TEST(unsound_contents_are_refused)
     static const char *const cases[][2] = {
         {"PRAGMA user_version = 1000", "newer ompscope"},
         {"PRAGMA user_version = 0", "no format version"},
-        {"UPDATE raw_ledger SET work_s = work_s + 1e-9", "ledger fail their checksum"},
+        {"UPDATE raw_ledger SET held_s = held_s + 1e-9", "ledger fail their checksum"},
+        {"DELETE FROM raw_ledger_by_state WHERE id = 1", "fail their checksum"},
+        {"UPDATE raw_names SET name = 'wark' WHERE name = 'work'", "fail their checksum"},
+        {"ALTER TABLE raw_cpus DROP COLUMN busy_s", "cpus fail their checksum"},
         {"DELETE FROM raw_checksums; UPDATE raw_ledger SET site = 5", "`site` is out of range"},
         {"DELETE FROM raw_checksums; UPDATE raw_frames SET inlined_into = id",
          "`inlined_into` is out of range"},
         {"DELETE FROM raw_checksums; UPDATE raw_sites SET region = 1", "is in no region"},
-        {"DELETE FROM raw_checksums; UPDATE raw_ledger SET idle_s = 1e999",
-         "`idle_s` is out of range"},
+        {"DELETE FROM raw_checksums; UPDATE raw_ledger_by_state SET value = 1e999",
+         "`work_s` is out of range"},
         {"DELETE FROM raw_checksums; DELETE FROM raw_runs", "holds no run"},
         {"UPDATE raw_sites SET kind = 99", "`kind` is wrong"},
         {"UPDATE raw_threads SET name = NULL", "`name` is wrong"},
-        {"UPDATE raw_probes SET packed = x'ff'", "`packed` is wrong"},
+        {"UPDATE raw_ledger_by_counter SET id = id + 1000", "belongs to no row"},
         {"DELETE FROM raw_frames WHERE id = 3", "`id` is wrong"},
-        {"DROP TABLE raw_cpus", "is corrupt"},
+        {"DROP TABLE raw_cpus", "has lost a table"},
         // This view would never end if it were run.
         {"DROP TABLE raw_checksums; CREATE VIEW raw_checksums AS WITH RECURSIVE "
          "r(name, checksum) AS (SELECT 1, 1 UNION ALL SELECT * FROM r) SELECT * FROM r",
@@ -154,22 +157,43 @@ UNIT_TEST(a_damaged_byte_is_noticed_or_harmless)
     assert_true(refused > 20);
 }
 
-UNIT_TEST(an_older_format_is_migrated_step_by_step_and_its_file_is_left_alone)
+static void expect_file_to_hold(const struct profile *expected)
+{
+    SCOPED(profile_release) struct profile *read = NULL;
+    expect_success(profile_read(PATH, PROFILE_ALL, &read));
+    expect_same_profile(expected, read);
+    assert_null(read->file);
+}
+
+UNIT_TEST(what_an_older_file_lacks_is_empty_or_has_its_fallback)
 {
     SCOPED(profile_release) struct profile *written = write_example();
-    edit("PRAGMA user_version = 1; ALTER TABLE raw_cpus DROP COLUMN busy_s");
-    const char *const steps[] = {
-        "ALTER TABLE raw_cpus ADD COLUMN busy_s REAL DEFAULT 30; DELETE FROM raw_checksums WHERE "
-        "name = 'cpus'",
-        "UPDATE raw_cpus SET busy_s = busy_s * 2",
-    };
-    SCOPED(profile_release) struct profile *read = NULL;
-    expect_success(profile_read_file(PATH, &(struct migrations){3, steps}, PROFILE_ALL, &read));
-    expect_same_profile(written, read);
-    expect_failure(profile_read_file(PATH, &(struct migrations){1, NULL}, PROFILE_ALL, &read),
-                   "no such column");
-    expect_failure(profile_read_file(PATH, &(struct migrations){2, steps + 1}, PROFILE_ALL, &read),
-                   "converting it from format 1");
+    edit("DELETE FROM raw_checksums; PRAGMA legacy_alter_table = ON; DROP TABLE raw_placements;"
+         "ALTER TABLE raw_cpus DROP COLUMN busy_s; ALTER TABLE raw_sites DROP COLUMN location;"
+         "ALTER TABLE raw_functions DROP COLUMN symbol");
+    written->placements.count = 0;
+    VECTOR_EACH (cpu, &written->cpus)
+        cpu->busy_s = 0;
+    VECTOR_EACH (site, &written->sites)
+        site->location = NO_ID;
+    VECTOR_EACH (function, &written->functions)
+        function->symbol = "";
+    expect_file_to_hold(written);
+}
+
+UNIT_TEST(a_later_state_counts_as_other_and_other_additions_are_passed_over)
+{
+    SCOPED(profile_release) struct profile *written = write_example();
+    edit("DELETE FROM raw_checksums; CREATE TABLE raw_later (id); ALTER TABLE raw_cpus ADD later;"
+         "INSERT INTO raw_ledger_by_state VALUES (0, 'device', 2), (0, 'other', 3), (0, 'spin', 4);"
+         "INSERT INTO raw_ledger_by_counter VALUES (0, 'launches', 7);"
+         "UPDATE raw_names SET number = number + 100 WHERE list = 'state';"
+         "INSERT INTO raw_names VALUES ('state', 0, 'device');"
+         "UPDATE raw_samples SET state = state + 100;"
+         "UPDATE raw_snapshots SET state = state + 100 WHERE id > 0");
+    written->ledger.items[0].time_s[STATE_OTHER] = 2 + 3 + 4;
+    written->snapshots.items[0].state = STATE_OTHER;
+    expect_file_to_hold(written);
 }
 
 int main(void)
@@ -181,7 +205,8 @@ int main(void)
         SCRATCH_TEST(a_truncated_file_is_refused_at_any_length),
         SCRATCH_TEST(unsound_contents_are_refused),
         SCRATCH_TEST(a_damaged_byte_is_noticed_or_harmless),
-        SCRATCH_TEST(an_older_format_is_migrated_step_by_step_and_its_file_is_left_alone),
+        SCRATCH_TEST(what_an_older_file_lacks_is_empty_or_has_its_fallback),
+        SCRATCH_TEST(a_later_state_counts_as_other_and_other_additions_are_passed_over),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,29 @@
+// The words of each list of kinds.
+#include "profile/schema/schema.h"
+#include "protocol/sites.h"
+
+#define AS_NAME(id, name, ...) #name,
+static const char *const states[] = {THREAD_STATES(AS_NAME)};
+static const char *const counters[] = {SITE_COUNTERS(AS_NAME)};
+static const char *const fact_kinds[FACT_KIND_COUNT] = {"machine", "environment", "recorder"};
+static const char *const methods[PROCESS_METHOD_COUNT] = {"none", "interposed", "ompt", "sampled"};
+static const char *const track_kinds[TRACK_KIND_COUNT] = {"thread", "device"};
+static const char *const triggers[] = {"none", "perf", "timer"};
+static const char *const module_kinds[MODULE_KIND_COUNT] = {"user", "system", "runtime", "agent"};
+static const char *const function_kinds[FUNCTION_KIND_COUNT] = {"named", "unnamed", "region",
+                                                                "task", "marker"};
+static const char *const sample_kinds[] = {"user", "kernel", "blocked", "event"};
+
+const struct stored_list stored_lists[LIST_COUNT] = {
+    [LIST_state] = {"state", states, STATE_COUNT, STATE_OTHER},
+    [LIST_counter] = {"counter", counters, COUNT_OF(counters), NO_ID},
+    [LIST_site_kind] = {"site_kind", site_kind_names, SITE_KIND_COUNT, NO_ID},
+    [LIST_schedule] = {"schedule", schedule_names, SCHEDULE_COUNT, SCHEDULE_UNKNOWN},
+    [LIST_fact_kind] = {"fact_kind", fact_kinds, COUNT_OF(fact_kinds), NO_ID},
+    [LIST_method] = {"method", methods, COUNT_OF(methods), NO_ID},
+    [LIST_track_kind] = {"track_kind", track_kinds, COUNT_OF(track_kinds), NO_ID},
+    [LIST_trigger] = {"trigger", triggers, COUNT_OF(triggers), NO_ID},
+    [LIST_module_kind] = {"module_kind", module_kinds, COUNT_OF(module_kinds), NO_ID},
+    [LIST_function_kind] = {"function_kind", function_kinds, COUNT_OF(function_kinds), NO_ID},
+    [LIST_sample_kind] = {"sample_kind", sample_kinds, COUNT_OF(sample_kinds), NO_ID},
+};
