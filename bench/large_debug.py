@@ -7,6 +7,7 @@ linker keeps each copy's code and debug information, and the build takes seconds
 import math
 import re
 import subprocess
+from pathlib import Path
 
 from measure import WORK
 
@@ -51,16 +52,16 @@ extern "C" double work(int rounds)
 """
 
 
-def output_of(*command):
+def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE).stdout
 
 
-def debug_bytes(path):
+def debug_bytes(path: Path) -> int:
     sizes = re.findall(r"^\.debug\S*\s+(\d+)", output_of("size", "-A", path), re.MULTILINE)
     return sum(map(int, sizes))
 
 
-def link_copies(compiler, unit, count, program):
+def link_copies(compiler: str, unit: Path, count: int, program: Path) -> None:
     defined = output_of("nm", "--defined-only", "--format=just-symbols", unit).split()
     groups = re.findall(r"\[(\S+)\] contains", output_of("readelf", "-gW", unit))
     copies = [unit.with_name(f"copy{number}.o") for number in range(count)]
@@ -80,7 +81,7 @@ def link_copies(compiler, unit, count, program):
         copy.unlink()
 
 
-def generate(compiler):
+def generate(compiler: str) -> Path:
     """Gives the program's path. It is kept for the next run."""
     folder = WORK / f"large-{compiler}"
     program, unit = folder / "large", folder / "unit.o"

@@ -5,7 +5,9 @@ import random
 import statistics
 import subprocess
 import time
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 ROOT = Path(__file__).resolve().parents[1]
 OMPSCOPE = ROOT / "build" / "bin" / "ompscope"
@@ -14,8 +16,11 @@ RUNTIMES = {"libgomp": "gcc", "libomp": "clang"}
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "9"))
 TWO_THREADS = {"OMP_NUM_THREADS": "2", "OMP_PROC_BIND": "true"}
 
+Word = str | Path | float  # Of a command.
+Result = TypeVar("Result")
 
-def compile_program(source, compiler, *flags):
+
+def compile_program(source: str, compiler: str, *flags: str | Path) -> Path:
     WORK.mkdir(parents=True, exist_ok=True)
     binary = WORK / f"{Path(source).stem}-{compiler}"
     subprocess.run([compiler, "-O2", "-g", "-fopenmp", ROOT / source, *flags, "-lm", "-o", binary],
@@ -23,7 +28,7 @@ def compile_program(source, compiler, *flags):
     return binary
 
 
-def run(command, env=None):
+def run(command: Sequence[Word], env: Mapping[str, str] | None = None) -> tuple[float, str]:
     """Runs a command with two bound threads, and gives its wall time and standard output."""
     WORK.mkdir(parents=True, exist_ok=True)
     began = time.perf_counter()
@@ -35,18 +40,19 @@ def run(command, env=None):
     return time.perf_counter() - began, result.stdout
 
 
-def recorded(*options, profile="bench.ompscope"):
+def recorded(*options: Word, profile: str = "bench.ompscope") -> list[Word]:
     """The words that go before a program to record it."""
     return [OMPSCOPE, "record", "-q", "--force", "-o", WORK / profile, *options, "--"]
 
 
-def interleave(timers, rounds=ROUNDS, fewer=None):
+def interleave(timers: Mapping[str, Callable[[], Result]], rounds: int = ROUNDS,
+               fewer: Mapping[str, int] | None = None) -> dict[str, list[Result]]:
     """Calls each named timer once a round, in shuffled order, and gives each one's results.
 
     The timers named in `fewer` stop after the number of rounds that it gives.
     """
     shuffler = random.Random(1)
-    results = {name: [] for name in timers}
+    results: dict[str, list[Result]] = {name: [] for name in timers}
     for done in range(rounds):
         for name in shuffler.sample(list(timers), len(timers)):
             if done < (fewer or {}).get(name, rounds):
@@ -54,23 +60,23 @@ def interleave(timers, rounds=ROUNDS, fewer=None):
     return results
 
 
-def median_ratio(times, baseline):
+def median_ratio(times: Sequence[float], baseline: Sequence[float]) -> float:
     """Each round is compared with its own baseline, so that a slow spell cancels out."""
     return statistics.median(time / base for time, base in zip(times, baseline))
 
 
-def ratio_interval(times, baseline):
+def ratio_interval(times: Sequence[float], baseline: Sequence[float]) -> tuple[float, float]:
     """The 95% confidence interval of median_ratio, from the ranks of the rounds."""
     ratios = sorted(time / base for time, base in zip(times, baseline))
     outside = max(round(len(ratios) / 2 - 0.98 * len(ratios) ** 0.5) - 1, 0)
     return ratios[outside], ratios[-1 - outside]
 
 
-def verdict(measured, target):
+def verdict(measured: float, target: float) -> str:
     return "met" if measured <= target else "MISSED"
 
 
-def print_row(*cells, widths=(44, 10)):
+def print_row(*cells: str, widths: tuple[int, int] = (44, 10)) -> None:
     """The first cell is left-aligned in the first width, the others right-aligned in the second."""
     print(f"{cells[0]:<{widths[0]}}" + "".join(f"{cell:>{widths[1]}}" for cell in cells[1:]),
           flush=True)

@@ -5,8 +5,10 @@ import os
 import shutil
 import statistics
 import subprocess
+from pathlib import Path
+from typing import Any
 
-from measure import OMPSCOPE, ROOT, ROUNDS, WORK, interleave, print_row, run, verdict
+from measure import OMPSCOPE, ROOT, ROUNDS, WORK, Word, interleave, print_row, run, verdict
 
 EXAMPLES = {
     "options.c": "serial", "mandelbrot.c": "imbalance", "covariance.F90": "imbalance",
@@ -22,7 +24,7 @@ WIDTHS = (24, 11)
 TARGET = 0.1
 
 
-def build(source, compiler, fixed):
+def build(source: Path, compiler: str, fixed: bool) -> Path:
     binary = WORK / f"{source.stem}-{compiler}{'-fixed' * fixed}"
     if not binary.exists() or binary.stat().st_mtime < source.stat().st_mtime:
         WORK.mkdir(parents=True, exist_ok=True)
@@ -32,15 +34,15 @@ def build(source, compiler, fixed):
     return binary
 
 
-def observe(binary, finding):
+def observe(binary: Path, finding: str | None) -> tuple[float, list[dict[str, Any]]]:
     """Records one run, and gives its time and its findings."""
     folder = WORK / "advice"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    record = [OMPSCOPE, "record", "-q", "-o", folder, "--", binary]
+    record: list[Word] = [OMPSCOPE, "record", "-q", "-o", folder, "--", binary]
     if finding == "work_inflation":
-        scale = [OMPSCOPE, "scale", "-t", "1,2", "-r", 1, "--format", "json", "-o", folder]
-        run([*scale, "--", binary])
+        run([OMPSCOPE, "scale", "-t", "1,2", "-r", 1, "--format", "json", "-o", folder, "--",
+             binary])
         profile = folder / "threads-2-run-1.ompscope"
     elif finding == "mpi_imbalance":
         run(["mpirun", "-n", 2, *record], MPI_SETTINGS)
@@ -54,7 +56,7 @@ def observe(binary, finding):
     return elapsed, [row for row in advice["findings"]["rows"] if row["cause"] != "other_processes"]
 
 
-def measure(source, compiler, finding):
+def measure(source: Path, compiler: str, finding: str | None) -> None:
     """Prints one row. `first` and `gone` count the rounds in which the findings were right."""
     flawed, fixed = (build(source, compiler, fixed) for fixed in (False, True))
     results = interleave({"flawed": lambda: observe(flawed, finding),
@@ -77,7 +79,7 @@ def measure(source, compiler, finding):
               verdict(abs(error), TARGET), widths=WIDTHS)
 
 
-def main():
+def main() -> None:
     """BENCH_EXAMPLES, a list of file names, picks some of them."""
     print_row("", "flawed", "predicted", "fixed", "error", "first", "gone", "within 10%",
               widths=WIDTHS)

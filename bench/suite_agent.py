@@ -1,15 +1,17 @@
 """The agent's cost for each sample, thread and fork, and its memory"""
 
 import statistics
+from pathlib import Path
 
-from measure import ROUNDS, compile_program, interleave, print_row, recorded, run, verdict
+from measure import ROUNDS, Word, compile_program, interleave, print_row, recorded, run, verdict
 
 MEMORY_THREADS = (2, 10)
 # A run this short leaves part of each thread's two rings untouched.
 RING_BYTES = (256 + 128) << 10
 
 
-def added(program, figure, *options, env=None, rounds=min(ROUNDS, 5)):
+def added(program: Path, figure: str, *options: Word, env: dict[str, str] | None = None,
+          rounds: int = min(ROUNDS, 5)) -> float:
     """How much `record` raises the figure that the program prints."""
     results = interleave({
         "plain": lambda: float(run([program, figure], env)[1]),
@@ -18,7 +20,7 @@ def added(program, figure, *options, env=None, rounds=min(ROUNDS, 5)):
     return statistics.median(a - b for a, b in zip(results["recorded"], results["plain"]))
 
 
-def main():
+def main() -> None:
     program = compile_program("bench/agent.c", "gcc")
     print_row("", "added", "target")
     for trigger, rate in (("perf", 100), ("perf", 200), ("perf", 1000), ("timer", 200)):

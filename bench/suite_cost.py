@@ -8,8 +8,10 @@ import os
 import random
 import shutil
 import statistics
+from collections.abc import Callable, Sequence
+from functools import partial
 
-from measure import (ROOT, ROUNDS, RUNTIMES, WORK, compile_program, interleave, median_ratio,
+from measure import (ROOT, ROUNDS, RUNTIMES, WORK, Word, compile_program, interleave, median_ratio,
                      print_row, ratio_interval, recorded, run, verdict)
 
 # Name, kind, target, and repetitions for libgomp and libomp.
@@ -35,13 +37,13 @@ SETTLED = recorded("--rate", 25)
 WIDTHS = (32, 13)
 
 
-def other_tools():
+def other_tools() -> dict[str, list[Word]]:
     """Each tool's words before the program, for those that are installed."""
-    found = {}
+    found: dict[str, list[Word]] = {}
     if os.environ.get("BENCH_ALONE"):
         return found
     if shutil.which("perf"):
-        perf = ["perf", "record", "-q", "-N", "-B", "-o", WORK / "perf.data"]
+        perf: list[Word] = ["perf", "record", "-q", "-N", "-B", "-o", WORK / "perf.data"]
         found["perf -g"] = [*perf, "-g", "--"]
         found["perf dwarf"] = [*perf, "--call-graph", "dwarf", "--"]
     for profiler in glob.glob("/usr/lib/*/libprofiler.so.0")[:1]:
@@ -51,7 +53,8 @@ def other_tools():
     return found
 
 
-def compare(name, target, time_under, rounds, beside):
+def compare(name: str, target: float | None, time_under: Callable[[str, list[Word]], float],
+            rounds: int, beside: list[Word] | None) -> None:
     """`beside` is the words of one more run, or None. The other tools run in fewer rounds."""
     if os.environ.get("BENCH_ONLY", "") not in name:
         return
@@ -59,7 +62,7 @@ def compare(name, target, time_under, rounds, beside):
     tools = {"plain": [], "ompscope": recorded(), **others}
     if beside:
         tools["beside"] = beside
-    times = interleave({tool: lambda tool=tool, words=words: time_under(tool, words)
+    times = interleave({tool: partial(time_under, tool, words)
                         for tool, words in tools.items()}, rounds,
                        fewer=dict.fromkeys(others, max(rounds // 6, 3)))
     plain = times.pop("plain")
@@ -70,17 +73,18 @@ def compare(name, target, time_under, rounds, beside):
               *(f"{ratio:.3f}×" for ratio in rest), widths=WIDTHS)
 
 
-def compare_events(rows, rounds, beside):
+def compare_events(rows: Sequence[tuple[str, str, float | None, tuple[int, int]]], rounds: int,
+                   beside: dict[str, list[Word]]) -> None:
     for column, (runtime, compiler) in enumerate(RUNTIMES.items()):
         program = compile_program("bench/events.c", compiler)
         for name, kind, target, counts in rows:
-            def time_under(tool, words):
+            def time_under(tool: str, words: list[Word]) -> float:
                 count = min(counts[column], UFTRACE_MOST) if tool == "uftrace" else counts[column]
                 return float(run([*words, program, kind, count])[1]) * counts[column] / count
             compare(f"{name}, {runtime}", target, time_under, rounds, beside.get(runtime))
 
 
-def time_command(tool, words, command):
+def time_command(tool: str, words: list[Word], command: list[str]) -> float:
     """From exec to exit, so without the tool's own start and finish."""
     if tool == "uftrace":
         # It traces only the program that it starts itself.
@@ -89,16 +93,16 @@ def time_command(tool, words, command):
     return float(run([*words, *timer, *command])[1])
 
 
-def compare_real_programs():
+def compare_real_programs() -> None:
     data = WORK / "par2-input"
     data.write_bytes(random.Random(1).randbytes(24 << 20))
 
-    def par2(tool, words):
+    def par2(tool: str, words: list[Word]) -> float:
         for old in WORK.glob("par2-input*.par2"):
             old.unlink()
         return time_command(tool, words, ["par2", "create", "-q", "-r20", "-t2", data.name])
 
-    def blur(tool, words):
+    def blur(tool: str, words: list[Word]) -> float:
         return time_command(tool, words, ["gm", "convert", "-size", "3000x2000", "gradient:",
                                           "-swirl", "200", "-gaussian", "0x2", "null:"])
 
@@ -107,9 +111,9 @@ def compare_real_programs():
     data.unlink()
 
 
-def compare_start_and_finish():
+def compare_start_and_finish() -> None:
     for runtime, compiler in RUNTIMES.items():
-        command = [compile_program("bench/events.c", compiler), "empty_regions", 1]
+        command: list[Word] = [compile_program("bench/events.c", compiler), "empty_regions", 1]
         loud = [word for word in recorded() if word != "-q"]
         times = interleave({"plain": lambda: run(command)[0],
                             "recorded": lambda: run([*loud, *command])[0]}, 3 * ROUNDS)
@@ -118,12 +122,12 @@ def compare_start_and_finish():
                   "+60 ms", verdict(added, 60), f"+{added:.0f} ms", widths=WIDTHS)
 
 
-def print_header(beside):
+def print_header(beside: str) -> None:
     print_row("work", "plain", "target", "", "ompscope", "95% interval", *other_tools(), beside,
               widths=WIDTHS)
 
 
-def main():
+def main() -> None:
     print_header("--rate 25")
     compare_events(LONG_REGIONS, LONG_ROUNDS, dict.fromkeys(RUNTIMES, SETTLED))
     compare_real_programs()

@@ -3,6 +3,7 @@
 import statistics
 import subprocess
 import time
+from pathlib import Path
 
 from large_debug import debug_bytes, generate
 from measure import WORK, print_row, recorded, verdict
@@ -11,15 +12,15 @@ TARGET_S = 3
 ROUNDS = 3
 
 
-def finishing_time(program):
+def finishing_time(program: Path) -> float:
     """From the moment at which the program has ended until `record` has."""
     command = [*recorded("--rate", "1000", profile="large.ompscope"),
                "sh", "-c", '"$0" && date +%s.%N', program]
-    ended = subprocess.run(command, cwd=WORK, check=True, stdout=subprocess.PIPE).stdout
+    ended = subprocess.check_output([str(word) for word in command], cwd=WORK)
     return time.time() - float(ended)
 
 
-def main():
+def main() -> None:
     print_row("compiler", "debug", "profile", "finish", "target", "")
     for compiler in "g++", "clang++":
         program = generate(compiler)

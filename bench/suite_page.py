@@ -10,7 +10,7 @@ VIEWS = ("timeline", "grid", "grid?group=function,thread", "region", "code", "co
          "source", "audit", "summary?from=10&to=40")
 
 
-def main():
+def main() -> None:
     subprocess.run(["cmake", "--build", ROOT / "build", "--target", "synthetic"], check=True,
                    stdout=subprocess.DEVNULL)
     if not (ROOT / "node_modules" / "playwright-core").exists():

@@ -5,22 +5,22 @@ import shutil
 import subprocess
 import time
 
-from measure import OMPSCOPE, ROOT, WORK, compile_program, print_row, recorded, run, verdict
+from measure import OMPSCOPE, ROOT, WORK, Word, compile_program, print_row, recorded, run, verdict
 
 SYNTHETIC = ROOT / "build" / "bench" / "synthetic" / "synthetic"
 VIEWS = (["summary"], ["regions"], ["threads"], ["locks"], ["tasks"], ["audit"], ["top"],
          ["callers", "kernel1"], ["stacks"])
 
 
-def show(name, measured, target, unit):
+def show(name: str, measured: float, target: float, unit: str) -> None:
     print_row(name, f"{measured:.2f} {unit}", f"{target:g} {unit}", verdict(measured, target))
 
 
-def fastest(*arguments):
+def fastest(*arguments: Word) -> float:
     return min(run([OMPSCOPE, *arguments])[0] for _ in range(3))
 
 
-def views_of_a_wide_profile():
+def views_of_a_wide_profile() -> None:
     profile = WORK / "wide.ompscope"
     profile.unlink(missing_ok=True)
     run([SYNTHETIC, profile, 256, 100_000])
@@ -28,7 +28,7 @@ def views_of_a_wide_profile():
         show(f"{view[0]}: 256 threads, 100,000 stacks", fastest(*view, profile), 0.5, "s")
 
 
-def merge_ranks(ranks):
+def merge_ranks(ranks: int) -> tuple[float, float]:
     """Gives the seconds and gigabytes that it takes."""
     folder = WORK / "ranks"
     shutil.rmtree(folder, ignore_errors=True)
@@ -44,7 +44,7 @@ def merge_ranks(ranks):
     return seconds, usage.ru_maxrss / 1e6
 
 
-def merging():
+def merging() -> None:
     quarter_s, _ = merge_ranks(256)
     seconds, gigabytes = merge_ranks(1024)
     show("merge 1,024 ranks: time", seconds, 30, "s")
@@ -53,13 +53,13 @@ def merging():
     show("summary of the result", fastest("summary", "merged.ompscope"), 1, "s")
 
 
-def size_of_a_run(seconds):
+def size_of_a_run(seconds: int) -> float:
     program = compile_program("bench/synthetic/long_run.c", "gcc")
     run([*recorded(profile="long.ompscope"), program, seconds])
     return (WORK / "long.ompscope").stat().st_size / 1e6
 
 
-def main():
+def main() -> None:
     subprocess.run(["cmake", "--build", ROOT / "build", "--target", "synthetic"], check=True,
                    stdout=subprocess.DEVNULL)
     WORK.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ from suite_agent import added
 SHARES = "tests/programs/outside/shares.c"
 
 
-def time_unwinder():
+def time_unwinder() -> None:
     helpers = ROOT / "tests" / "unit" / "unwind"
     program = compile_program("bench/unwinder.c", "gcc", "-D_GNU_SOURCE", f"-I{ROOT / 'src'}",
                               f"-I{helpers}", helpers / "own_process.c",
@@ -19,7 +19,7 @@ def time_unwinder():
         print_row(title, f"{nanoseconds} ns")
 
 
-def worst_error(output):
+def worst_error(output: str) -> float:
     """Of serial time and each region's potential gain, as a share of the run."""
     lines = [json.loads(line) for line in output.splitlines() if line.startswith("{")]
     truth = {key: value for line in lines for key, value in line.items()}
@@ -28,10 +28,10 @@ def worst_error(output):
     gains = {region["function"]: region["potential_gain_s"] for region in profile["regions"]}
     errors = [gains.get(name, 0) - gain for name, (_, gain) in truth.items()]
     errors.append(profile["serial_s"] - elapsed + sum(time for time, _ in truth.values()))
-    return max(map(abs, errors)) / elapsed
+    return float(max(abs(error) for error in errors) / elapsed)
 
 
-def main():
+def main() -> None:
     print_row("", "measured", "target")
     time_unwinder()
     static = ("-static", "-Wl,--no-warnings")
