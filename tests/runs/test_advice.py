@@ -11,13 +11,14 @@ import shutil
 
 import pytest
 
-from support import ROOT, build, ompscope, record, undisturbed
+import limits
+from support import ROOT, STALLS, build, ompscope, record, undisturbed
 from test_ranks import launch
 
 EXAMPLES = ROOT / "examples"
 NEIGHBOURS = ("other_processes", "preempted")
 
-pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
+pytestmark = limits.needs("two CPUs")
 
 # The source, the share of its work to run, and its finding.
 FLAWS = [
@@ -32,13 +33,15 @@ FLAWS = [
     ("frames.c", 0.2, "task_starvation"),
     ("diffusion.cpp", 0.2, "kernel_time"),
 ]
+# Nothing tells a chain of tasks from threads that mostly have no CPU to run them on.
+NEED_CPUS = {"task_starvation"}
 COMPILERS = {"c": ["gcc", "clang"], "cpp": ["g++", "clang++"], "F90": ["gfortran"]}
 
 
 def run_example(source, compiler, size, *flags, **options):
     # Without this, libomp's waiting threads hand their CPUs to other processes and starve.
-    return undisturbed(record, build(EXAMPLES / source, compiler, *flags), size, rate=500,
-                       threads=2, env={"OMP_PROC_BIND": "true", "KMP_USE_YIELD": 0}, **options)
+    return undisturbed(record, build(EXAMPLES / source, compiler, *flags), size, threads=2,
+                       env={"OMP_PROC_BIND": "true", "KMP_USE_YIELD": 0}, **options)
 
 
 def is_planted(finding, source):
@@ -51,16 +54,13 @@ def own_findings(recording):
 
 
 @pytest.mark.parametrize("source, size, finding, compiler", [
-    (*flaw, compiler) for flaw in FLAWS for compiler in COMPILERS[flaw[0].split(".")[1]]])
+    pytest.param(*flaw, compiler, marks=[pytest.mark.exclusive] * (flaw[2] in NEED_CPUS))
+    for flaw in FLAWS for compiler in COMPILERS[flaw[0].split(".")[1]]])
 def test_the_flaw_is_first_and_the_fix_removes_it(source, size, finding, compiler):
-    flawed = run_example(source, compiler, size)
+    flawed = run_example(source, compiler, size, *[STALLS] * (finding in NEED_CPUS))
     found = own_findings(flawed)
-    if found or finding != "task_starvation":
-        assert found[0]["id"] == finding, found
-        assert is_planted(found[0], source)
-    else:
-        # Nothing tells a chain of tasks from threads that mostly have no CPU to run them on.
-        assert "may show more" in " ".join(flawed.view("advise").split())
+    assert found and found[0]["id"] == finding, flawed.view("advise")
+    assert is_planted(found[0], source)
     fixed = own_findings(run_example(source, compiler, size, "-DFIXED"))
     assert [row for row in fixed if row["id"] == finding] == []
 

@@ -10,17 +10,14 @@ def record_culprits(cc, mode, **options):
                        env={"OMP_PROC_BIND": "true", "KMP_USE_YIELD": 0}, **options)
 
 
-def waiting(recording, *states):
-    return sum(thread["time"][state] for thread in recording.json["threads"] for state in states)
-
-
-def check_blame(recording, blame, function, states):
+def check_blame(recording, blame, function, share_waited_for):
+    """The other thread waits through that share of the time that `function` measured itself."""
     rows = recording.rows("top", "--by", blame)
-    waited = waiting(recording, *states)
-    assert sum(row["self_s"] for row in rows) == pytest.approx(waited, rel=1e-3)
-    # Waiting for a thread that has lost its CPU may be nobody's fault.
+    caused = share_waited_for * recording.truth[f"{function}_s"]
+    # A thread that loses its CPU starts to wait late, or makes the other wait for it too.
     preempted = sum(thread["preempted_s"] for thread in recording.json["threads"])
-    assert one(rows, name=function)["total_s"] >= 0.9 * max(waited - preempted, waited / 2)
+    assert sum(row["self_s"] for row in rows) == pytest.approx(caused, abs=caused / 10 + preempted)
+    assert one(rows, name=function)["total_s"] >= 0.9 * max(caused - preempted, caused / 2)
     exported = recording.function(function)[blame.replace("-", "_") + "_s"]
     assert exported == pytest.approx(one(rows, name=function)["total_s"], rel=1e-3)
 
@@ -30,7 +27,7 @@ def check_blame(recording, blame, function, states):
                          [("serial", "culprit"), ("late", "culprit"), ("napper", "napper")])
 def test_idle_blame_falls_on_what_ran_alone(cc, mode, function):
     recording = record_culprits(cc, mode)
-    check_blame(recording, "idle-blame", function, ("idle", "imbalance", "task_wait"))
+    check_blame(recording, "idle-blame", function, 1)
     if mode == "serial":
         lines = recording.rows("top", "--by", "line,idle-blame")
         alone = one(lines, file="culprits.c", line=line_of("culprits.c", "// alone"))
@@ -43,7 +40,8 @@ def test_idle_blame_falls_on_what_ran_alone(cc, mode, function):
                           ("ordered", "culprit"), ("doacross", "culprit")])
 def test_lock_blame_falls_on_the_holder(cc, mode, function):
     recording = record_culprits(cc, mode)
-    check_blame(recording, "lock-blame", function, ("lock",))
+    # Where both threads take their turn, nobody waits through the second.
+    check_blame(recording, "lock-blame", function, 1 if mode == "ordered" else 0.5)
     if mode == "critical":
         frames = recording.rows("stacks", "--by", "lock-blame", "--limit", "1")
         assert frames[0]["name"] == "culprit"

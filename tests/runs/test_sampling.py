@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import build, record
+from support import build, record, undisturbed
 
 pytestmark = pytest.mark.exclusive
 
@@ -32,6 +32,13 @@ def test_shares_of_computing_system_calls_and_page_faults(cc):
     assert_shares(recording, {"heavy": 2, "light": 2, "reads": 5, "faults": 5})
     assert_threads_add_up(recording)
     assert recording.json["audit"]["trigger"] == "perf"
+
+
+def test_shares_at_the_default_rate(cc):
+    recording = sample("shares", compiler=cc, rate=None, unprivileged=True)
+    # A sample is 0.4 points, and each of a function's four stretches may gain or lose one.
+    assert_shares(recording, {"heavy": 3, "light": 3, "reads": 5, "faults": 5})
+    assert_threads_add_up(recording)
 
 
 def test_shares_with_the_timer_alone():
@@ -74,13 +81,10 @@ def test_a_function_locked_to_the_clock_gets_its_share():
 
 
 def test_threads_shorter_than_a_period_keep_their_time():
-    recording = sample("short_threads", rate=200)
+    recording = undisturbed(sample, "short_threads", rate=None)
     assert len(recording.json["threads"]) == 1501
-    # On a busy machine such threads tend to start just after a tick, and to end before the next.
-    seen = recording.function("brief")["total_s"] / recording.truth["brief"]
-    problems = {row["code"] for row in recording.json["audit"]["problems"]}
-    admitted = problems & {"short_threads", "unsampled"}
-    assert (0.33 if admitted else 0.75) < seen < 1.25
+    assert recording.function("brief")["total_s"] == \
+        pytest.approx(recording.truth["brief"], rel=0.25)
 
 
 def test_posix_and_c11_threads_are_sampled():
