@@ -8,12 +8,35 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+import limits  # noqa: E402
 import support  # noqa: E402
 
 
 def pytest_addoption(parser):
     parser.addoption("--update-golden", action="store_true",
                      help="rewrite the files in tests/golden instead of comparing with them")
+    parser.addoption("--strict-skips", action="store_true",
+                     help="fail on a skip that no limit of this machine explains; see limits.py")
+
+
+def fail_if_skipped_unexpectedly(config, report):
+    if not config.getoption("--strict-skips", False) or not report.skipped:
+        return
+    # An expected failure is reported as a skip, but without the usual (file, line, reason).
+    text = report.longrepr[2] if isinstance(report.longrepr, tuple) else "expected failure"
+    reason = text.removeprefix("Skipped: ")
+    if not limits.explains(reason):
+        report.outcome, report.longrepr = "failed", f"unexpected skip: {reason}"
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item):
+    fail_if_skipped_unexpectedly(item.config, (yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report(collector):
+    fail_if_skipped_unexpectedly(collector.config, (yield).get_result())
 
 
 def pytest_report_header():

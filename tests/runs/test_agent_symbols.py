@@ -1,10 +1,8 @@
 """What the agent asks of a program's libraries, and what it puts in their place."""
 
-import platform
 import re
 
-import pytest
-
+import limits
 from support import OMPSCOPE, run
 
 AGENT = OMPSCOPE.parents[1] / "lib" / "ompscope" / "libompscope-agent.so"
@@ -98,7 +96,7 @@ def test_the_signal_handler_reaches_only_safe_functions():
     assert {name.partition("@")[0] for name in reached if "@" in name} <= SAFE_IN_HANDLER
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="it reads x86-64 instructions")
+@limits.needs("x86-64")
 def test_no_hook_writes_to_its_callers_frame():
     """A hook may declare more arguments than it was given, and the rest are the caller's data."""
     frames = re.findall(r"^(\w{16}) (r[sb]p)\+(\d+)|FDE .*pc=(\w+)",

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+import limits
 from support import PROGRAMS, build, one, record, record_unharmed, run, scratch_folder
 from test_ranks import LAUNCHERS, launch
 
@@ -168,7 +169,7 @@ def test_a_child_that_no_wrapper_sees_is_reported(unharmed):
     assert warning_codes(recording) == ["unseen_child"]
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+@limits.needs("root")
 def test_a_child_of_another_user_is_missed_for_that_reason(unharmed):
     recording = unharmed(hazard("processes"), "forks_as_another_user")
     warning, = recording.rows("query", "SELECT message FROM warnings")
@@ -285,9 +286,8 @@ def test_a_bash_script_leads_to_the_program(unharmed):
 
 
 def test_a_program_that_enters_a_sandbox():
-    with open("/proc/self/status") as status:
-        if "Seccomp:\t0" not in status.read():
-            pytest.skip("under a container's seccomp filter, a second one cannot be noticed")
+    # Under a container's seccomp filter, a second one cannot be noticed.
+    limits.require("no seccomp filter")
     assert_sampled(record(hazard("sandbox"), "computes_in_sandbox"))
 
 

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+import limits
 from support import (OMPSCOPE, PROGRAMS, Recording, build, ompscope, one, record, record_unharmed,
                      run, scratch_folder)
 
@@ -57,10 +58,8 @@ def test_processes_past_the_limit_run_and_are_counted():
 
 
 def in_new_pid_namespace():
-    unshare = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
-    if run([*unshare, "true"], status=None).returncode != 0:
-        pytest.skip("this user may not make a pid namespace")
-    return unshare
+    limits.require("pid namespaces")
+    return limits.IN_PID_NAMESPACE
 
 
 def test_ranks_with_equal_pids_keep_their_own_files(tmp_path):
@@ -145,7 +144,7 @@ def assert_runs_without_profile(result, folder, reason):
     assert not list(folder.glob("*.ompscope*"))
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to another user")
+@limits.needs("root")
 def test_a_setuid_program_runs_as_usual():
     folder = scratch_folder(unprivileged=True)
     program = shutil.copy(build(SMALL), folder)
@@ -156,7 +155,7 @@ def test_a_setuid_program_runs_as_usual():
     assert_runs_without_profile(result, folder, "setuid")
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to another user")
+@limits.needs("root")
 def test_a_scripts_setuid_bit_is_no_obstacle(tmp_path):
     script = tmp_path / "job.sh"
     script.write_text("#!/bin/sh\n")
@@ -165,13 +164,11 @@ def test_a_scripts_setuid_bit_is_no_obstacle(tmp_path):
     assert "setuid" not in ompscope("doctor", "./job.sh", cwd=tmp_path).stdout
 
 
-@pytest.mark.skipif(os.uname().machine != "x86_64", reason="the program is x86 assembly")
+@limits.needs("a kernel that runs 32-bit x86 programs")
 def test_a_32_bit_program_runs_as_usual(tmp_path):
     source = tmp_path / "exit.s"
     source.write_text(".globl _start\n_start: mov $1, %eax\nmov $6, %ebx\nint $0x80\n")
     run(["gcc", "-m32", "-nostdlib", "-static", source, "-o", tmp_path / "old"])
-    if run(["sh", "-c", "./old"], cwd=tmp_path, status=None).returncode != 6:
-        pytest.skip("this kernel runs no 32-bit programs")
     assert_runs_without_profile(ompscope("record", "./old", cwd=tmp_path, status=6), tmp_path,
                                 "32-bit")
 

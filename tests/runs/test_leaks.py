@@ -7,6 +7,7 @@ import zlib
 
 import pytest
 
+import limits
 from support import PROGRAMS, Recording, build, ompscope, record, scratch_folder
 
 SECRET = "made-up-hunter2"
@@ -94,10 +95,9 @@ def test_a_page_of_several_profiles_is_as_private_as_the_most_private():
     assert (mode_of(public), mode_of(public.parent / "report.html")) == (0o644, 0o600)
 
 
+@limits.needs("a second group")
 def test_another_group_is_not_let_in():
     others = {4242} if os.geteuid() == 0 else set(os.getgroups()) - {os.getegid()}
-    if not others:
-        pytest.skip("needs a second group")
     program = program_with_source(0o640, group=min(others))
     assert mode_of(record(program, "log", umask=0o022).path) == 0o600
 

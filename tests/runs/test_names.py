@@ -8,6 +8,7 @@ import shutil
 
 import pytest
 
+import limits
 from support import PROGRAMS, build, line_of, one, record, run, scratch_folder
 
 NAMES = "names.c"
@@ -53,6 +54,7 @@ def test_inlined_and_outlined_code_reads_as_the_source(cc, flags):
 
 
 def test_clang_19_code_reads_as_the_source():
+    limits.require("a system that offers Clang 19")
     if not shutil.which("clang-19"):
         pytest.skip("clang-19 is not installed")
     # Its own runtime cannot be installed beside that of the default Clang.

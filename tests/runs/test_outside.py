@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+import limits
 from support import (OMPSCOPE, PROGRAMS, Recording, build, environment, line_of, ompscope, one,
                      record, record_unharmed, scratch_folder)
 
@@ -85,12 +86,7 @@ def assert_ends_well(process):
     assert (process.communicate()[0], process.returncode) == ("", 0)
 
 
-def has_yama():
-    scope = Path("/proc/sys/kernel/yama/ptrace_scope")
-    return scope.exists() and scope.read_text().strip() != "0" and os.geteuid() != 0
-
-
-may_attach = pytest.mark.skipif(has_yama(), reason="kernel.yama.ptrace_scope forbids attaching")
+may_attach = limits.needs(limits.ATTACHING)
 
 
 @pytest.mark.exclusive
@@ -255,9 +251,9 @@ def test_refusals_name_their_cause():
     with running(build(BYSTANDER, openmp=False)) as process:
         thread = max(map(int, set(os.listdir(f"/proc/{process.pid}/task")) - {str(process.pid)}))
         assert f"--pid {process.pid}" in refusal("--pid", thread)
-        if os.geteuid() == 0 or has_yama():
+        if os.geteuid() == 0 or limits.lacks(limits.ATTACHING):
             assert "no permission" in refusal("--pid", process.pid, unprivileged=True)
-        if not has_yama():
+        if not limits.lacks(limits.ATTACHING):
             with attached(process.pid):
                 assert "already being traced" in refusal("--pid", process.pid)
 

@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+import limits
 from support import Recording, build, ompscope, one, record, scratch_folder
 
 STATIC = {"OMP_SCHEDULE": "static", "OMP_WAIT_POLICY": "passive"}
@@ -34,8 +35,7 @@ def test_scale_interleaves_and_accounts_for_the_lost_speed_up(cc):
 
 
 def test_scale_gives_each_thread_a_core_before_using_smt():
-    if not {0, 1} <= os.sched_getaffinity(0):
-        pytest.skip("needs CPUs 0 and 1")
+    limits.require("CPUs 0 and 1")
     result, _, runs = rerun("scale", "-r", 1, prefix=["taskset", "-c", "0,1"],
                             env={"HWLOC_SYNTHETIC": "core:1 pu:2"})
     assert [run[:2] for run in runs] == [["2", "threads"], ["1", "cores"]]

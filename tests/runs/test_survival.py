@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+import limits
 from support import (OMPSCOPE, Recording, TIMEOUT_S, build, environment, ompscope,
                      record, run, scratch_folder)
 
@@ -346,11 +347,10 @@ def test_the_recorder_survives_an_overwritten_arena(seed):
 def on_small_disk(tmp_path):
     """Runs a script in a private file system of some size, and copies what it leaves."""
     def run_script(size, script):
-        unshare = ["unshare", "--map-root-user", "--mount"]
-        if run([*unshare, "true"], status=None).returncode != 0:
-            pytest.skip("this user may not make a mount namespace")
+        limits.require("mount namespaces")
         (tmp_path / "disk").mkdir()
-        return run([*unshare, "sh", "-c", f"mount -t tmpfs -o size={size} none disk && cd disk &&"
+        return run([*limits.IN_MOUNT_NAMESPACE, "sh", "-c",
+                    f"mount -t tmpfs -o size={size} none disk && cd disk &&"
                     f" {script}; status=$?; rm -f filler; cp -r . ../left; exit $status"],
                    cwd=tmp_path, status=3)
     return run_script

@@ -2,9 +2,9 @@
 
 import functools
 import json
-import platform
 
 import pytest
+import limits
 from support import ROOT, build, require_linking, run
 
 UNIT_TESTS = ROOT / "tests" / "unit" / "unwind"
@@ -13,8 +13,8 @@ LIBRARY = ROOT / "build" / "src" / "unwind" / "libunwind.a"
 LEVELS = ["-O0", "-O1", "-O2", "-O3"]
 COMPILERS = ["gcc", "clang", "gfortran"]
 
-x86_only = pytest.mark.skipif(platform.machine() != "x86_64",
-                              reason="a process can single-step itself only on x86-64")
+# A process can single-step itself only there.
+x86_only = limits.needs("x86-64")
 
 
 @functools.lru_cache(maxsize=None)

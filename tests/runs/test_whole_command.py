@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+import limits
 from support import build, ompscope, one, record
 
 pytestmark = pytest.mark.exclusive
@@ -128,8 +129,7 @@ def test_scale_counts_a_serial_step_as_serial_code(tmp_path):
 
 def test_programs_that_crowd_each_other_are_told_to_share_the_cpus():
     cpus = sorted(os.sched_getaffinity(0))[:2]
-    if len(cpus) < 2:
-        pytest.skip("needs two CPUs")
+    limits.require("two CPUs")
     run = record("sh", "-c", "$SOLVE a busy 0.5 & $SOLVE b busy 0.5 & wait", env=programs(),
                  prefix=["taskset", "-c", ",".join(map(str, cpus))])
     for shown in run.json, run.export("--thread", 1):
