@@ -28,9 +28,9 @@ export const teamTime = (slice) => timeOf((groupsBy(slice, "team").get(0) ?? noG
 export const timeOfRow = (values) => states.map(({ name }) => values[`time.${name}`] ?? 0);
 
 /** A figure that the whole run lacks is missing in a range too.
- * @param {Values} whole @param {Values} narrowed @returns {Values} */
-const overlaid = (whole, narrowed) => Object.fromEntries(Object.entries(whole).map(([key, value]) =>
-  [key, value !== null && key in narrowed ? narrowed[key] : value]));
+ * @param {Values} whole @param {Values} inRange @returns {Values} */
+const overlaid = (whole, inRange) => Object.fromEntries(Object.entries(whole).map(([key, value]) =>
+  [key, value !== null && key in inRange ? inRange[key] : value]));
 
 /** The headline figures, as means over the ranks. @param {Slice} slice @returns {Values} */
 export function timingOf(slice) {

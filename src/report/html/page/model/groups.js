@@ -81,9 +81,9 @@ function sampledFacts({ run, time: values }, byDuration) {
       facts.slot.push(index.vocabulary.timeSlots[state < 0 ? WORK : state]);
       facts.value.push(value * share);
     };
-    const split = splits[region];
-    if (!split) return add(shown !== site ? OTHER_THREADS : region < 0 ? SERIAL : UNKNOWN);
-    split[sampledClass(run, row, region, limits[region])].forEach((share, kind) => add(kind, share));
+    const shares = splits[region];
+    if (!shares) return add(shown !== site ? OTHER_THREADS : region < 0 ? SERIAL : UNKNOWN);
+    shares[sampledClass(run, row, region, limits[region])].forEach((share, kind) => add(kind, share));
   });
   return facts;
 }
