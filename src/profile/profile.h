@@ -43,7 +43,6 @@ struct profile {
 
     VECTOR(struct site_row) sites;
     VECTOR(struct ledger_row) ledger;
-    VECTOR(struct activity_row) activity;
     VECTOR(struct off_cpu_row) off_cpu;
     VECTOR(struct region_stats_row) region_stats;
     VECTOR(struct duration_row) durations;

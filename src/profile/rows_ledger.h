@@ -43,12 +43,6 @@ struct ledger_row {
     double after_exit_s;
 };
 
-struct activity_row {
-    row_id site;
-    double from_s, to_s;
-    int64_t count;
-};
-
 // The part of a ledger entry that was spent off a CPU; it sums to the thread's kernel figures.
 struct off_cpu_row {
     row_id thread, site;
