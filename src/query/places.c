@@ -20,8 +20,10 @@ struct source_location source_location_of_site(const struct profile *profile, st
 {
     const struct site_row *row = &profile->sites.items[site];
     if (row->kind == SITE_SERIAL)
-        return (struct source_location){.function = "", .where = "", .name = "[serial]"};
-    struct source_location place = {.function = row->function, .line = row->line};
+        return (struct source_location){
+            .function = "", .where = "", .name = "[serial]", .file_id = NO_ID};
+    struct source_location place = {
+        .function = row->function, .line = row->line, .file_id = row->file};
     if (row->file != NO_ID)
         place.file = profile->files.items[row->file].path;
     if (place.file && place.line > 0)

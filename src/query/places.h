@@ -11,6 +11,7 @@ struct source_location {
     int32_t line;         // 0 if unknown.
     const char *where;    // "heat.c:88", or without debug information "heat+0x1240"; may be "".
     const char *name;     // "relax heat.c:88", or "[serial]".
+    row_id file_id;       // The file's row in the profile; NO_ID if unknown.
 };
 
 struct source_location source_location_of_site(const struct profile *profile, struct pool *pool,

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+// Below this, threads also wait because tasks cannot be handed out as fast as they end.
+static const double FINE_TASK_S = 10e-6;
+
 // A busy machine stretches the whole run, and with it what a remedy saves.
 static double as_run(const struct advisor *advisor, double gain_s)
 {
@@ -15,32 +18,34 @@ bool advisor_would_show(const struct advisor *advisor, double gain_s)
            as_run(advisor, gain_s) >= FINDING_LEAST_SHARE * advisor->costs.elapsed_s;
 }
 
-void advisor_report(struct advisor *advisor, struct spot spot, double spent_s,
+void advisor_report(struct advisor *advisor, struct source_location place, double spent_s,
                     struct finding finding)
 {
     if (finding.gain_s < FINDING_LEAST_GAIN_S)
         return;
-    finding.place = spot.place;
+    finding.place = place;
     finding.source =
-        pool_string(advisor->pool, source_text(&advisor->source, spot.file, spot.place.line));
+        pool_string(advisor->pool, source_text(&advisor->source, place.file_id, place.line));
     if (finding.kind != FINDING_OVERSUBSCRIPTION)
         finding.gain_s = fmin(as_run(advisor, finding.gain_s), fmax(spent_s, finding.gain_s));
     findings_add(advisor->findings, finding);
 }
 
-struct spot advisor_spot(struct advisor *advisor, row_id site)
+struct source_location advisor_place(struct advisor *advisor, row_id site)
 {
-    return spot_of_site(advisor->query->profile, advisor->pool, site);
+    return source_location_of_site(advisor->query->profile, advisor->pool, site);
 }
 
-const struct directive *advisor_directive(struct advisor *advisor, const struct spot *spot)
+const struct directive *advisor_directive(struct advisor *advisor,
+                                          const struct source_location *place)
 {
-    return source_directive(&advisor->source, spot->file, spot->place.line);
+    return source_directive(&advisor->source, place->file_id, place->line);
 }
 
-const char *directive_in_language(struct pool *pool, const struct spot *spot, const char *words)
+const char *directive_in_language(struct pool *pool, const struct source_location *place,
+                                  const char *words)
 {
-    if (!spot_is_fortran(spot))
+    if (!source_is_fortran(place))
         return pool_format(pool, "`#pragma omp %s`", words);
     int length = (int)strlen(words);
     bool is_loop = length >= 3 && strcmp(words + length - 3, "for") == 0;
@@ -75,6 +80,17 @@ void advisor_blamed_code(struct advisor *advisor, const struct region_cost *cost
 {
     hot_code_init(ret, advisor->query, MEASURE_IDLE_BLAME, pick_blame,
                   &(struct advised_region){advisor, cost});
+}
+
+bool region_runs_on_tasks(const struct region_cost *cost)
+{
+    return cost->task_work_s > 0.2 * cost->work_s ||
+           cost->lost_s[COST_TASKING] > 0.2 * cost->shared_s;
+}
+
+bool region_has_fine_tasks(const struct region_cost *cost)
+{
+    return region_runs_on_tasks(cost) && cost->work_s < FINE_TASK_S * cost->tasks;
 }
 
 double chunk_size_for(double chunk_s, double iteration_s, double iterations, double threads)

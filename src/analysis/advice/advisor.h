@@ -15,7 +15,7 @@ enum { CHUNKS_A_THREAD = 16 };
 struct barrier_wait {
     const struct region_cost *cost;
     const struct construct *loop;  // The loop or sections before it, if the runtime saw them.
-    struct spot spot;              // That code's directive.
+    struct source_location place;  // That code's directive.
     enum directive_kind directive; // DIRECTIVE_NONE without source.
     enum finding_kind kind;        // Serial, few iterations or imbalance.
     double gain_s;
@@ -38,7 +38,7 @@ struct advisor {
 
 // `finding.gain_s` is for a machine that the program has to itself. A busy one stretches it, but
 // not beyond `spent_s`: the time that the run spent in the code that the remedy changes.
-void advisor_report(struct advisor *advisor, struct spot spot, double spent_s,
+void advisor_report(struct advisor *advisor, struct source_location place, double spent_s,
                     struct finding finding);
 // Whether such a gain would be shown, for rules that can save themselves work.
 bool advisor_would_show(const struct advisor *advisor, double gain_s);
@@ -49,11 +49,13 @@ static inline double gain_from(const struct region_cost *cost, double lost_s)
     return lost_s * cost->recoverable * cost->weight;
 }
 
-struct spot advisor_spot(struct advisor *advisor, row_id site);
+struct source_location advisor_place(struct advisor *advisor, row_id site);
 // NULL if the source has none there.
-const struct directive *advisor_directive(struct advisor *advisor, const struct spot *spot);
+const struct directive *advisor_directive(struct advisor *advisor,
+                                          const struct source_location *place);
 // "#pragma omp " or "!$omp " and the words, with "do" for a last "for" in Fortran.
-const char *directive_in_language(struct pool *pool, const struct spot *spot, const char *words);
+const char *directive_in_language(struct pool *pool, const struct source_location *place,
+                                  const char *words);
 // The construct with most of its own time in a state; NULL if none has any.
 const struct construct *heaviest_construct(const struct region *region, enum thread_state state);
 // The code that worked in a region while others of its team waited.
@@ -71,13 +73,9 @@ void prescribe_for_imbalance(struct advisor *advisor, const struct barrier_wait 
 // Fills `advisor->barriers`.
 void find_barrier_waits(struct advisor *advisor);
 
-// In the order in which they run.
-// clang-format off
-#define ADVICE_RULES(X) \
-    X(kernel_time) X(serial) X(serial_processes) X(imbalance) X(few_iterations) X(lock_contention) X(fine_regions) \
-    X(fine_chunks) X(fine_tasks) X(task_starvation) X(mpi_imbalance) X(oversubscription)
-// clang-format on
+// The part of the rule for serial code that looks at processes without OpenMP.
+void advise_on_serial_processes(struct advisor *advisor);
 
-#define AS_DECLARATION(name) void advise_on_##name(struct advisor *advisor);
-ADVICE_RULES(AS_DECLARATION)
+#define AS_DECLARATION(id, name) void advise_on_##name(struct advisor *advisor);
+FINDING_KINDS(AS_DECLARATION)
 #undef AS_DECLARATION

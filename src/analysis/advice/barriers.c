@@ -32,7 +32,7 @@ static int32_t last_blamed_line(struct advisor *advisor, const struct barrier_wa
         int32_t node = line->node;
         while (node != NO_ID && call_tree_function_at(tree, node)->kind != CODE_REGION)
             node = tree->nodes.items[node].caller;
-        if (node != NO_ID && tree->nodes.items[node].file == wait->spot.file &&
+        if (node != NO_ID && tree->nodes.items[node].file == wait->place.file_id &&
             tree->nodes.items[node].line > after)
             return tree->nodes.items[node].line;
     }
@@ -42,20 +42,20 @@ static int32_t last_blamed_line(struct advisor *advisor, const struct barrier_wa
 static void move_to_directive(struct advisor *advisor, struct barrier_wait *wait,
                               const struct construct *barrier)
 {
-    struct spot *spot = &wait->spot;
+    struct source_location *place = &wait->place;
     const struct directive *own =
-        source_directive_above(&advisor->source, spot->file, spot->place.line, spot->place.line);
+        source_directive_above(&advisor->source, place->file_id, place->line, place->line);
     wait->directive = own ? own->kind : DIRECTIVE_NONE;
-    int32_t from = spot->place.line, least = wait->cost->region->place.line;
+    int32_t from = place->line, least = wait->cost->region->place.line;
     if (barrier->kind == SITE_REGION && wait->directive == DIRECTIVE_PARALLEL)
         from = last_blamed_line(advisor, wait);
     // An orphaned construct lies outside its region's text.
-    const struct directive *above = source_directive_above(&advisor->source, spot->file, from,
+    const struct directive *above = source_directive_above(&advisor->source, place->file_id, from,
                                                            from >= least || from == 0 ? least : 1);
     if (!above || (above->kind == DIRECTIVE_BARRIER && barrier->kind == SITE_REGION))
         return;
-    *spot = spot_at(advisor->query->profile, advisor->pool, spot->place.function, spot->file,
-                    above->lines.first);
+    *place = source_location_at(advisor->query->profile, advisor->pool, place->function,
+                                place->file_id, above->lines.first);
     wait->directive = above->kind;
 }
 
@@ -70,7 +70,7 @@ static const struct construct *find_loop(const struct barrier_wait *wait,
     VECTOR_EACH (construct, &wait->cost->region->constructs) {
         if (!shares_out_work(construct))
             continue;
-        if (construct->place.line > 0 && construct->place.line == wait->spot.place.line)
+        if (construct->place.line > 0 && construct->place.line == wait->place.line)
             return construct;
         if (construct->account.time_s[STATE_IMBALANCE] == 0) {
             open = construct;
@@ -153,7 +153,7 @@ static void add_barrier(struct advisor *advisor, const struct region_cost *cost,
         return;
     size_t positions = cost->region->positions.count;
     struct barrier_wait wait = {.cost = cost,
-                                .spot = advisor_spot(advisor, barrier->site),
+                                .place = advisor_place(advisor, barrier->site),
                                 .gain_s = gain_from(cost, lost_s),
                                 .lost_s = lost_s,
                                 .passes = barrier->kind == SITE_REGION

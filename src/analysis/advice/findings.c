@@ -1,10 +1,10 @@
-#include "analysis/advice/advisor.h"
+#include "analysis/advice/findings.h"
 
-static const double SHORT_RUN_S = 0.1;
-static const double BUSY_MACHINE_SHARE = 0.2;
+#include <math.h>
 
-#define AS_NAME(id, name) [FINDING_##id] = name,
-const char *const finding_ids[FINDING_KIND_COUNT] = {FINDING_KINDS(AS_NAME)};
+#define AS_NAME(id, name) [FINDING_##id] = #name,
+const char *const finding_ids[FINDING_KIND_COUNT] = {[FINDING_WORK_INFLATION] = "work_inflation",
+                                                     FINDING_KINDS(AS_NAME)};
 
 void findings_add(struct findings *findings, struct finding finding)
 {
@@ -19,60 +19,6 @@ void findings_add(struct findings *findings, struct finding finding)
     for (; slot > findings->rows.items && slot[-1].gain_s < finding.gain_s; slot--)
         *slot = slot[-1];
     *slot = finding;
-}
-
-static const char *caveat_for(const struct costs *costs)
-{
-    if (costs->elapsed_s < SHORT_RUN_S)
-        return "The run was too short to judge; give the program a second or more of work.";
-    if (costs->threads == 0)
-        return "The program opened no parallel region; `ompscope top` shows where its time went.";
-    if (costs->threads == 1)
-        return "Every team had one thread, which never waits; record a run with more. If you "
-               "asked for more, see whether the process inherited a mask of one CPU.";
-    if (costs->machine_s > BUSY_MACHINE_SHARE * costs->elapsed_s)
-        return "Waits that preemption could explain are not held against the program, so a run "
-               "with a CPU for each thread may show more.";
-    return "";
-}
-
-// On a busy machine each gain is a share of the stretched run, so two can exceed the whole.
-static void warn_of_overlap(struct findings *findings)
-{
-    double share = 0;
-    VECTOR_EACH (finding, &findings->rows)
-        share += finding->gain_share;
-    findings->overlap = share > 1;
-    if (findings->overlap)
-        findings->caveat = pool_format(&findings->pool, FINDINGS_OVERLAP "%s%s",
-                                       *findings->caveat ? " " : "", findings->caveat);
-}
-
-void findings_init(struct findings *findings, struct summary *summary)
-{
-    *findings = (struct findings){.elapsed_s = summary->timing.mean.elapsed_s,
-                                  .caveat = costs_obstacle(summary)};
-    if (findings->caveat)
-        return;
-    struct advisor advisor = {.summary = summary,
-                              .query = &summary->query,
-                              .source.profile = summary->query.profile,
-                              .findings = findings,
-                              .pool = &findings->pool};
-    // A finding is in the user's code, whichever frames the view shows.
-    enum frame_mode shown = summary->query.frames;
-    summary->query.frames = FRAMES_USER;
-    costs_init(&advisor.costs, summary);
-    findings->profiler_s = advisor.costs.profiler_s;
-    findings->caveat = caveat_for(&advisor.costs);
-    find_barrier_waits(&advisor);
-#define AS_CALL(name) advise_on_##name(&advisor);
-    ADVICE_RULES(AS_CALL)
-    warn_of_overlap(findings);
-    vector_deinit(&advisor.barriers);
-    source_files_deinit(&advisor.source);
-    costs_deinit(&advisor.costs);
-    summary->query.frames = shown;
 }
 
 void findings_deinit(struct findings *findings)

@@ -3,23 +3,31 @@
 
 #include "query/places.h"
 
-#define FINDING_KINDS(X)                    \
-    X(SERIAL, "serial")                     \
-    X(IMBALANCE, "imbalance")               \
-    X(FEW_ITERATIONS, "few_iterations")     \
-    X(LOCK_CONTENTION, "lock_contention")   \
-    X(FINE_REGIONS, "fine_regions")         \
-    X(FINE_CHUNKS, "fine_chunks")           \
-    X(FINE_TASKS, "fine_tasks")             \
-    X(TASK_STARVATION, "task_starvation")   \
-    X(KERNEL_TIME, "kernel_time")           \
-    X(OVERSUBSCRIPTION, "oversubscription") \
-    X(WORK_INFLATION, "work_inflation")     \
-    X(MPI_IMBALANCE, "mpi_imbalance")
+// The kinds of finding that one profile can show, in the order in which their rules run. The rule
+// for a kind is the function advise_on_NAME in rules/NAME.c, and NAME is its id in every output.
+// `kernel_time` comes before `serial`, which leaves out the time that the first has claimed.
+#define FINDING_KINDS(X)                \
+    X(KERNEL_TIME, kernel_time)         \
+    X(SERIAL, serial)                   \
+    X(IMBALANCE, imbalance)             \
+    X(FEW_ITERATIONS, few_iterations)   \
+    X(LOCK_CONTENTION, lock_contention) \
+    X(FINE_REGIONS, fine_regions)       \
+    X(FINE_CHUNKS, fine_chunks)         \
+    X(FINE_TASKS, fine_tasks)           \
+    X(TASK_STARVATION, task_starvation) \
+    X(MPI_IMBALANCE, mpi_imbalance)     \
+    X(OVERSUBSCRIPTION, oversubscription)
 
+// clang-format off
 #define AS_ENUM(id, name) FINDING_##id,
-enum finding_kind { FINDING_KINDS(AS_ENUM) FINDING_KIND_COUNT };
+enum finding_kind {
+    FINDING_KINDS(AS_ENUM)
+    FINDING_WORK_INFLATION, // This takes several profiles: see scaling/inflation.c.
+    FINDING_KIND_COUNT
+};
 #undef AS_ENUM
+// clang-format on
 
 extern const char *const finding_ids[FINDING_KIND_COUNT];
 

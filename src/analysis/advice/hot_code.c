@@ -37,11 +37,12 @@ static const char *owner_name(const struct call_tree *tree, int32_t node)
     return tree->functions.items[call_tree_function_at(tree, node)->owner].name;
 }
 
-struct spot spot_of_node(struct query *query, int32_t node)
+struct source_location source_location_of_node(struct query *query, int32_t node)
 {
     const struct call_tree *tree = query_tree(query);
     const struct code_node *row = &tree->nodes.items[node];
-    return spot_at(query->profile, &query->pool, owner_name(tree, node), row->file, row->line);
+    return source_location_at(query->profile, &query->pool, owner_name(tree, node), row->file,
+                              row->line);
 }
 
 // The innermost frame that the user can edit, or else the innermost.
@@ -60,12 +61,12 @@ const char *hot_function_of(struct query *query, const struct weight *weight)
     return owner_name(tree, own_node(tree, weight->code_node));
 }
 
-static void add_to_spot(struct hot_spot *spot, const struct hot_spot *stack)
+static void add_stack(struct hot_spot *entry, const struct hot_spot *stack)
 {
-    double value_s = spot->value_s + stack->value_s;
-    if (stack->node_s > spot->node_s)
-        *spot = *stack;
-    spot->value_s = value_s;
+    double value_s = entry->value_s + stack->value_s;
+    if (stack->node_s > entry->node_s)
+        *entry = *stack;
+    entry->value_s = value_s;
 }
 
 static int heavier_first(const void *left, const void *right)
@@ -85,9 +86,9 @@ static void group_stacks(struct hot_code *hot, const struct call_tree *tree,
         int32_t key[] = {tree->functions.items[row->function].owner, row->file, row->line};
         bool added;
         int32_t at = index_add(&functions, key, sizeof *key, &added);
-        add_to_spot(added ? VECTOR_ADD(&hot->functions) : &hot->functions.items[at], &stacks[node]);
+        add_stack(added ? VECTOR_ADD(&hot->functions) : &hot->functions.items[at], &stacks[node]);
         at = index_add(&lines, key, sizeof key, &added);
-        add_to_spot(added ? VECTOR_ADD(&hot->lines) : &hot->lines.items[at], &stacks[node]);
+        add_stack(added ? VECTOR_ADD(&hot->lines) : &hot->lines.items[at], &stacks[node]);
     }
     VECTOR_SORT(&hot->functions, heavier_first);
     VECTOR_SORT(&hot->lines, heavier_first);
@@ -106,8 +107,8 @@ void hot_code_init(struct hot_code *hot, struct query *query, enum measure_kind 
         if (!(value_s > 0))
             continue;
         int32_t node = own_node(tree, weight->code_node);
-        add_to_spot(&stacks[node], &(struct hot_spot){owner_name(tree, node), value_s, node,
-                                                      library_call_of(query, weight), value_s});
+        add_stack(&stacks[node], &(struct hot_spot){owner_name(tree, node), value_s, node,
+                                                    library_call_of(query, weight), value_s});
         stacks[node].node_s = GREATER(stacks[node].node_s, stacks[node].value_s / 2);
         hot->total_s += value_s;
     }
@@ -124,10 +125,10 @@ const char *hot_code_list(const struct hot_code *hot, struct pool *pool)
 {
     const char *list = "";
     for (size_t at = 0; at < LESSER(hot->functions.count, NAMED_MOST); at++) {
-        const struct hot_spot *spot = &hot->functions.items[at];
-        double share = spot->value_s / hot->total_s;
+        const struct hot_spot *entry = &hot->functions.items[at];
+        double share = entry->value_s / hot->total_s;
         if (at == 0 || share >= NAMED_LEAST_SHARE)
-            list = pool_format(pool, "%s%s%s (%s)", list, at ? ", " : "", spot->function,
+            list = pool_format(pool, "%s%s%s (%s)", list, at ? ", " : "", entry->function,
                                SHARE_TEXT(share));
     }
     return list;

@@ -29,7 +29,7 @@ void hot_code_deinit(struct hot_code *hot); // Suits SCOPED.
 const char *hot_code_list(const struct hot_code *hot, struct pool *pool);
 // The function that a sample counts for.
 const char *hot_function_of(struct query *query, const struct weight *weight);
-struct spot spot_of_node(struct query *query, int32_t node);
+struct source_location source_location_of_node(struct query *query, int32_t node);
 
 // Whether it is a sample of the program's own work.
 bool weight_is_work(const struct weight *weight);

@@ -42,10 +42,11 @@ static bool read_number(const char *text, double *ret)
     return end > text && !*end;
 }
 
-const char *chunk_from_bounds(struct advisor *advisor, const struct spot *spot, double chunks)
+const char *chunk_from_bounds(struct advisor *advisor, const struct source_location *place,
+                              double chunks)
 {
-    const struct outline *outline = source_outline(&advisor->source, spot->file);
-    const struct directive *directive = outline_directive_at(outline, spot->place.line);
+    const struct outline *outline = source_outline(&advisor->source, place->file_id);
+    const struct directive *directive = outline_directive_at(outline, place->line);
     const struct source_loop *loop =
         directive ? outline_loop_after(outline, directive->lines.last) : NULL;
     if (!loop || !loop->lower || directive_has(directive, "collapse") ||
@@ -191,10 +192,10 @@ static const char *result_obstacle(const struct loop_source *source)
 
 static struct loop_source read_loop(struct advisor *advisor, const struct schedule_change *change)
 {
-    struct spot region = advisor_spot(advisor, change->cost->region->site);
+    struct source_location region = advisor_place(advisor, change->cost->region->site);
     struct loop_source source = {.advisor = advisor,
-                                 .outline = source_outline(&advisor->source, change->spot.file),
-                                 .directive = advisor_directive(advisor, &change->spot),
+                                 .outline = source_outline(&advisor->source, change->place.file_id),
+                                 .directive = advisor_directive(advisor, &change->place),
                                  .region = advisor_directive(advisor, &region)};
     if (source.region)
         source.region_outline = source_outline(&advisor->source, region.file);
@@ -240,7 +241,7 @@ static void offer(const struct loop_source *source, const struct schedule_change
         bool is_monotonic = directive_clause_has(directive, "schedule", "monotonic");
         const char *clause = pool_format(pool, "schedule(%sdynamic, %s)",
                                          is_monotonic ? "monotonic: " : "", change->chunk);
-        finding->rewritten = rewrite(source, change->spot.file, clause);
+        finding->rewritten = rewrite(source, change->place.file_id, clause);
         bool needs_line = !*finding->rewritten && source->outline->form != FORM_C;
         action = pool_format(pool, "%s `%s`%s.",
                              directive_has(directive, "schedule") ? "Change the loop's schedule to"

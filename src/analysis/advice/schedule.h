@@ -8,7 +8,7 @@
 
 struct schedule_change {
     const struct region_cost *cost;
-    struct spot spot;             // The loop's directive.
+    struct source_location place; // The loop's directive.
     const struct construct *loop; // NULL if the runtime did not see it.
     const char *chunk;            // A number or an expression; NULL if none can be given.
     const char *reason;           // A sentence on why this chunk.
@@ -21,4 +21,5 @@ void prescribe_schedule(struct advisor *advisor, const struct schedule_change *c
                         struct finding *finding);
 // A chunk size that cuts the loop into at most `chunks`, from the bounds in its source; NULL if
 // they are not plain enough to be repeated in a clause.
-const char *chunk_from_bounds(struct advisor *advisor, const struct spot *spot, double chunks);
+const char *chunk_from_bounds(struct advisor *advisor, const struct source_location *place,
+                              double chunks);

@@ -5,26 +5,21 @@
 
 #include <ctype.h>
 
-struct spot spot_of_site(const struct profile *profile, struct pool *pool, row_id site)
-{
-    return (struct spot){profile->sites.items[site].file,
-                         source_location_of_site(profile, pool, site)};
-}
-
-struct spot spot_at(const struct profile *profile, struct pool *pool, const char *function,
-                    row_id file, int32_t line)
+struct source_location source_location_at(const struct profile *profile, struct pool *pool,
+                                          const char *function, row_id file, int32_t line)
 {
     if (file == NO_ID || line <= 0)
-        return (struct spot){NO_ID, {.function = function, .where = "", .name = function}};
+        return (struct source_location){
+            .function = function, .where = "", .name = function, .file_id = NO_ID};
     const char *path = profile->files.items[file].path;
     const char *where = pool_format(pool, "%s:%d", path_file_name(path), line);
-    return (struct spot){
-        file, {function, path, line, where, pool_format(pool, "%s %s", function, where)}};
+    return (struct source_location){
+        function, path, line, where, pool_format(pool, "%s %s", function, where), file};
 }
 
-bool spot_is_fortran(const struct spot *spot)
+bool source_is_fortran(const struct source_location *place)
 {
-    const char *suffix = spot->place.file ? strrchr(spot->place.file, '.') : NULL;
+    const char *suffix = place->file ? strrchr(place->file, '.') : NULL;
     return suffix && tolower((unsigned char)suffix[1]) == 'f';
 }
 

@@ -5,17 +5,10 @@
 #include "query/places.h"
 #include "symbols/directives.h"
 
-// A line of the source. Without debug information only `place` says where it is.
-struct spot {
-    row_id file; // May be NO_ID.
-    struct source_location place;
-};
-
-struct spot spot_of_site(const struct profile *profile, struct pool *pool, row_id site);
-// `file` may be NO_ID, and then the function alone names the spot.
-struct spot spot_at(const struct profile *profile, struct pool *pool, const char *function,
-                    row_id file, int32_t line);
-bool spot_is_fortran(const struct spot *spot);
+// `file` may be NO_ID, and then the function alone names the place.
+struct source_location source_location_at(const struct profile *profile, struct pool *pool,
+                                          const char *function, row_id file, int32_t line);
+bool source_is_fortran(const struct source_location *place);
 // Whether the file belongs to the compiler or a system library, which the user will not edit.
 bool path_is_system(const char *path);
 

@@ -17,9 +17,9 @@ static const enum scaling_cause cause_of_cost[COST_KIND_COUNT] = {
 
 static struct source_location copy_place(struct pool *pool, struct source_location place)
 {
-    return (struct source_location){pool_string(pool, place.function),
-                                    pool_string(pool, place.file), place.line,
-                                    pool_string(pool, place.where), pool_string(pool, place.name)};
+    return (struct source_location){
+        pool_string(pool, place.function), pool_string(pool, place.file), place.line,
+        pool_string(pool, place.where),    pool_string(pool, place.name), NO_ID};
 }
 
 // A finding borrows from the summary, which the run outlives.
@@ -74,9 +74,10 @@ static double pick_work(const struct weight *weight, const void *context)
     return costs_find(work->costs, region) == work->cost ? 1 : 0;
 }
 
-static const char *quote(struct scaling_run *run, struct source_files *files, struct spot spot)
+static const char *quote(struct scaling_run *run, struct source_files *files,
+                         struct source_location place)
 {
-    return pool_string(&run->pool, source_text(files, spot.file, spot.place.line));
+    return pool_string(&run->pool, source_text(files, place.file_id, place.line));
 }
 
 static void add_regions(struct scaling_run *run, struct query *query, const struct costs *costs)
@@ -85,8 +86,9 @@ static void add_regions(struct scaling_run *run, struct query *query, const stru
     VECTOR_EACH (cost, &costs->rows) {
         if (cost->region->level != 1)
             continue;
-        struct spot spot = spot_of_site(query->profile, &query->pool, cost->region->site);
-        struct run_region region = {copy_place(&run->pool, spot.place), quote(run, &files, spot),
+        struct source_location place =
+            source_location_of_site(query->profile, &query->pool, cost->region->site);
+        struct run_region region = {copy_place(&run->pool, place), quote(run, &files, place),
                                     times_of(cost, costs->threads)};
         VECTOR_PUSH(&run->regions, region);
         for (int cause = 0; cause < CAUSE_COUNT; cause++)
@@ -97,13 +99,14 @@ static void add_regions(struct scaling_run *run, struct query *query, const stru
         hot_code_init(&hot, query, MEASURE_CPU, pick_work,
                       &(struct region_work){query, costs, cost});
         for (size_t at = 0; at < LESSER(hot.lines.count, LINES_A_REGION_MOST); at++) {
-            spot = spot_of_node(query, hot.lines.items[at].node);
+            place = source_location_of_node(query, hot.lines.items[at].node);
             // The samples of a slow access land after it.
-            int32_t line = source_access_before(&files, spot.file, spot.place.line);
-            spot = spot_at(query->profile, &query->pool, spot.place.function, spot.file, line);
+            int32_t line = source_access_before(&files, place.file_id, place.line);
+            place = source_location_at(query->profile, &query->pool, place.function, place.file_id,
+                                       line);
             VECTOR_PUSH(&run->lines,
-                        (struct run_line){copy_place(&run->pool, spot.place),
-                                          quote(run, &files, spot), region.place.name,
+                        (struct run_line){copy_place(&run->pool, place), quote(run, &files, place),
+                                          region.place.name,
                                           hot.lines.items[at].value_s * query->rank_count});
         }
     }

@@ -86,8 +86,8 @@ static void draw_regions(struct scaling *scaling, const struct run_groups *group
 
 void scaling_init(struct scaling *scaling, struct scaling_runs *runs)
 {
-    *scaling =
-        (struct scaling){.program.place = {.function = "", .where = "", .name = "[program]"}};
+    *scaling = (struct scaling){
+        .program.place = {.function = "", .where = "", .name = "[program]", .file_id = NO_ID}};
     VECTOR_SORT(&runs->rows, by_threads_then_time);
     SCOPED(vector_deinit) struct run_groups groups = {0};
     VECTOR_EACH (run, &runs->rows) {

@@ -19,7 +19,7 @@ static void advise_on_loop(struct advisor *advisor, const struct region_cost *co
     double cost_s = lost_s * cost->threads / loop->chunks, present = iterations / loop->chunks;
     double chunk = chunk_size_for(WORK_TO_COST * cost_s, work_s / iterations,
                                   construct_pieces(loop, cost->threads), cost->threads);
-    struct spot spot = advisor_spot(advisor, loop->site);
+    struct source_location place = advisor_place(advisor, loop->site);
     bool is_short = chunk < 4 * present;
     struct finding finding = {
         .kind = FINDING_FINE_CHUNKS,
@@ -31,7 +31,7 @@ static void advise_on_loop(struct advisor *advisor, const struct region_cost *co
         .gain_s = gain_from(cost, lost_s * (is_short ? 1 : 1 - present / chunk))};
     struct schedule_change change = {
         .cost = cost,
-        .spot = spot,
+        .place = place,
         .loop = loop,
         .chunk = pool_format(pool, "%.0f", chunk),
         .reason = pool_format(pool, "A chunk then takes %s on average.",
@@ -40,7 +40,7 @@ static void advise_on_loop(struct advisor *advisor, const struct region_cost *co
                             "helps only if the iterations cost alike"
                           : NULL};
     prescribe_schedule(advisor, &change, &finding);
-    advisor_report(advisor, spot, cost_spent_s(cost), finding);
+    advisor_report(advisor, place, cost_spent_s(cost), finding);
 }
 
 void advise_on_fine_chunks(struct advisor *advisor)

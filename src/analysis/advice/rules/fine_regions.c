@@ -5,7 +5,7 @@
 static const double COARSE_PHASE_S = 2e-3;
 
 static const char *remedy_for_region(struct advisor *advisor, const struct region_cost *cost,
-                                     const struct spot *spot)
+                                     const struct source_location *place)
 {
     if (cost->region->level > 1)
         return "This region is nested, and gets a new team each time. Time a run with "
@@ -13,7 +13,7 @@ static const char *remedy_for_region(struct advisor *advisor, const struct regio
     if (cost->shared_s + cost->lost_s[COST_FORKING] > cost->work_s)
         return "Keep small cases serial with an `if` clause: one thread would be faster here.";
     const struct source_loop *loop =
-        outline_loop_around(source_outline(&advisor->source, spot->file), spot->place.line);
+        outline_loop_around(source_outline(&advisor->source, place->file_id), place->line);
     return pool_format(
         advisor->pool,
         "Open the region less often, by joining neighbouring loops in one region. Sharing out %s "
@@ -31,9 +31,10 @@ static void advise_on_region(struct advisor *advisor, const struct region_cost *
         return;
     const struct construct *barrier = heaviest_construct(cost->region, STATE_IMBALANCE);
     bool by_barriers = barrier && cost->phases > 4 * cost->region->instances;
-    struct spot spot = advisor_spot(advisor, by_barriers ? barrier->site : cost->region->site);
+    struct source_location place =
+        advisor_place(advisor, by_barriers ? barrier->site : cost->region->site);
     advisor_report(
-        advisor, spot, cost_spent_s(cost),
+        advisor, place, cost_spent_s(cost),
         (struct finding){
             .kind = FINDING_FINE_REGIONS,
             .cause = by_barriers ? "barriers" : "forks",
@@ -49,7 +50,7 @@ static void advise_on_region(struct advisor *advisor, const struct region_cost *
                     ? "Find out which barriers the result needs, which the profile cannot show. "
                       "One can go only if no thread uses, after it, data that another touches "
                       "before it."
-                    : remedy_for_region(advisor, cost, &spot),
+                    : remedy_for_region(advisor, cost, &place),
             .gain_s = gain_s});
 }
 

@@ -1,21 +1,8 @@
 // Tasks too small for what creating and switching them costs.
 #include "analysis/advice/advisor.h"
 
-// Below this, threads also wait because tasks cannot be handed out as fast as they end.
-static const double FINE_TASK_S = 10e-6;
 // A task should last this many times its cost.
 static const double WORK_TO_COST = 100;
-
-bool region_runs_on_tasks(const struct region_cost *cost)
-{
-    return cost->task_work_s > 0.2 * cost->work_s ||
-           cost->lost_s[COST_TASKING] > 0.2 * cost->shared_s;
-}
-
-bool region_has_fine_tasks(const struct region_cost *cost)
-{
-    return region_runs_on_tasks(cost) && cost->work_s < FINE_TASK_S * cost->tasks;
-}
 
 static const struct construct *busiest_task(const struct region *region)
 {
@@ -36,13 +23,13 @@ static void advise_on_region(struct advisor *advisor, const struct region_cost *
         lost_s += cost->lost_s[COST_WAITING];
     double work_s = cost->task_work_s / cost->tasks, cost_s = lost_s * cost->threads / cost->tasks;
     double factor = fmax(exp2(ceil(log2(WORK_TO_COST * cost_s / fmax(work_s, 1e-9)))), 2);
-    struct spot spot = advisor_spot(advisor, task->site);
-    const char *how = directive_has(advisor_directive(advisor, &spot), "taskloop")
+    struct source_location place = advisor_place(advisor, task->site);
+    const char *how = directive_has(advisor_directive(advisor, &place), "taskloop")
                           ? "raise its `grainsize` by that factor"
                           : "below a cut-off in size or depth call the code directly, with no "
                             "directive, or give each task a block of items";
     advisor_report(
-        advisor, spot, cost_spent_s(cost),
+        advisor, place, cost_spent_s(cost),
         (struct finding){
             .kind = FINDING_FINE_TASKS,
             .cause = "small_tasks",

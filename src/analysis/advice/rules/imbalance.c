@@ -52,7 +52,7 @@ static bool is_all_in(const struct hot_code *code, const char *function)
 
 static bool deals_in_turn(struct advisor *advisor, const struct barrier_wait *wait)
 {
-    const struct directive *directive = advisor_directive(advisor, &wait->spot);
+    const struct directive *directive = advisor_directive(advisor, &wait->place);
     return directive_clause_has(directive, "schedule", "static") &&
            strchr(directive_argument(directive, "schedule", advisor->pool), ',');
 }
@@ -76,7 +76,7 @@ static const char *describe(struct advisor *advisor, const struct barrier_wait *
             text);
     SCOPED(hot_code_deinit) struct hot_code blamed;
     advisor_blamed_code(advisor, wait->cost, &blamed);
-    return blamed.total_s > 0 && !is_all_in(&blamed, wait->spot.place.function)
+    return blamed.total_s > 0 && !is_all_in(&blamed, wait->place.function)
                ? pool_format(pool, "%s The team waits for %s.", text, hot_code_list(&blamed, pool))
                : text;
 }
@@ -105,12 +105,12 @@ static double choose_chunk(struct advisor *advisor, const struct barrier_wait *w
     }
     // The iterations were not counted, but the time of a whole pass is known, and with it how many
     // chunks a pass can afford. A loop among others has at least the work that was waited for.
-    const struct directive *directive = advisor_directive(advisor, &wait->spot);
+    const struct directive *directive = advisor_directive(advisor, &wait->place);
     bool is_whole_region = directive && directive->is_parallel;
     double pass_s = (is_whole_region ? wait->cost->work_s : wait->lost_s) / wait->passes;
     double chunks = fmax(fmin(exp2(floor(log2(pass_s / CHUNK_S))), MOST_CHUNKS),
                          ceil(CHUNKS_A_THREAD * threads));
-    change->chunk = pass_s > 0 ? chunk_from_bounds(advisor, &wait->spot, chunks) : NULL;
+    change->chunk = pass_s > 0 ? chunk_from_bounds(advisor, &wait->place, chunks) : NULL;
     change->reason = pool_format(pool, "That makes at most %.0f chunks, of %s or more on average.",
                                  chunks, SECONDS_TEXT(pass_s / chunks));
     return pass_s / chunks;
@@ -121,7 +121,7 @@ void prescribe_for_imbalance(struct advisor *advisor, const struct barrier_wait 
 {
     const struct construct *loop = wait->loop;
     double threads = wait->cost->threads;
-    struct schedule_change change = {.cost = wait->cost, .spot = wait->spot, .loop = loop};
+    struct schedule_change change = {.cost = wait->cost, .place = wait->place, .loop = loop};
     double chunk_s = choose_chunk(advisor, wait, &change);
     bool is_dynamic = loop && loop->schedule == SCHEDULE_DYNAMIC;
     if (is_dynamic && !(change.chunk && loop->chunk_size > strtod(change.chunk, NULL))) {
@@ -167,6 +167,6 @@ void advise_on_imbalance(struct advisor *advisor)
             .evidence = describe(advisor, wait, shares),
             .gain_s = wait->gain_s};
         prescribe(advisor, wait, &finding);
-        advisor_report(advisor, wait->spot, cost_spent_s(wait->cost), finding);
+        advisor_report(advisor, wait->place, cost_spent_s(wait->cost), finding);
     }
 }

@@ -120,7 +120,7 @@ static bool recurs(const struct kernel_work *work)
                                                                        NULL}) >= RECURRING_SLICES;
 }
 
-static void explain_memory(struct advisor *advisor, const struct spot *spot,
+static void explain_memory(struct advisor *advisor, const struct source_location *place,
                            struct finding *finding)
 {
     struct pool *pool = advisor->pool;
@@ -130,12 +130,12 @@ static void explain_memory(struct advisor *advisor, const struct spot *spot,
     hot_code_init(&allocating, advisor->query, MEASURE_CPU, pick_kernel,
                   &(struct kernel_work){advisor, BY_ALLOCATOR, NULL});
     if (allocating.lines.count)
-        finding->evidence =
-            pool_format(pool, "%s The allocator is called from %s.", finding->evidence,
-                        spot_of_node(advisor->query, allocating.lines.items[0].node).place.name);
-    const char *suffix = spot->place.file ? strrchr(spot->place.file, '.') : NULL;
+        finding->evidence = pool_format(
+            pool, "%s The allocator is called from %s.", finding->evidence,
+            source_location_of_node(advisor->query, allocating.lines.items[0].node).name);
+    const char *suffix = place->file ? strrchr(place->file, '.') : NULL;
     const char *how =
-        spot_is_fortran(spot) ? "`allocate` the arrays once, and avoid array temporaries"
+        source_is_fortran(place) ? "`allocate` the arrays once, and avoid array temporaries"
         : suffix && strcmp(suffix, ".c") != 0 ? "keep the containers alive and reuse them"
                                               : "allocate the arrays once and reuse them";
     finding->remedy = pool_format(
@@ -175,7 +175,7 @@ static void advise_on_work(struct advisor *advisor, unsigned entries)
     if (!hot.lines.count || !advisor_would_show(advisor, hot.total_s) || !recurs(work))
         return;
     const struct hot_spot *top = &hot.lines.items[0];
-    struct spot spot = spot_of_node(advisor->query, top->node);
+    struct source_location place = source_location_of_node(advisor->query, top->node);
     struct finding finding = {
         .kind = FINDING_KERNEL_TIME,
         .cause = "system_calls",
@@ -192,12 +192,12 @@ static void advise_on_work(struct advisor *advisor, unsigned entries)
             "reopen a file in a loop. Copying the data itself stays.",
         .gain_s = hot.total_s};
     if (work->entries & BY_PAGE_FAULT)
-        explain_memory(advisor, &spot, &finding);
+        explain_memory(advisor, &place, &finding);
     if (work->entries == BY_YIELD)
         finding.remedy = "Find out whose threads this code waits for: it keeps yielding its CPU. "
                          "If a library has threads of its own, time a run with one, as "
                          "OPENBLAS_NUM_THREADS=1 gives.";
-    advisor_report(advisor, spot, advisor->costs.elapsed_s, finding);
+    advisor_report(advisor, place, advisor->costs.elapsed_s, finding);
 
     SCOPED(hot_code_deinit) struct hot_code serial;
     hot_code_init(&serial, advisor->query, MEASURE_CPU, pick_serial_kernel, work);

@@ -26,7 +26,7 @@ static double gain_of_waits(const struct advisor *advisor, const struct call_pla
 }
 
 static const char *remedy_for(struct pool *pool, const struct call_place *call,
-                              const struct spot *spot)
+                              const struct source_location *place)
 {
     const char *holder = call->holders.count ? call->holders.items[0].function : NULL;
     if (call->kind == SITE_ORDERED)
@@ -39,7 +39,7 @@ static const char *remedy_for(struct pool *pool, const struct call_place *call,
             "Let each thread gather its own result, with a `reduction` clause or a "
             "private copy that it merges once. If every use of the data is one simple update, %s "
             "needs no lock.",
-            directive_in_language(pool, spot, "atomic"));
+            directive_in_language(pool, place, "atomic"));
     const char *lock = call->kind == SITE_CRITICAL ? "the critical section" : "the locked code";
     if (holder && strcmp(holder, call->place.function) != 0)
         return pool_format(pool,
@@ -100,9 +100,9 @@ static void advise_on_locks(struct advisor *advisor)
         gains_s[call - calls.rows.items] = gain_of_waits(advisor, call);
     move_to_holders(&calls, gains_s);
     VECTOR_EACH (call, &calls.rows) {
-        struct spot spot = advisor_spot(advisor, call->site);
+        struct source_location place = advisor_place(advisor, call->site);
         advisor_report(
-            advisor, spot, advisor->costs.elapsed_s,
+            advisor, place, advisor->costs.elapsed_s,
             (struct finding){.kind = FINDING_LOCK_CONTENTION,
                              .cause = metric_value(&metric_hold_each, &call->account) < BRIEF_HOLD_S
                                           ? "frequent"
@@ -113,7 +113,7 @@ static void advise_on_locks(struct advisor *advisor)
                                              ? "Threads wait for their turn in this ordered block."
                                              : "Threads queue for the lock that is taken here.",
                              .evidence = describe(advisor->pool, call),
-                             .remedy = remedy_for(advisor->pool, call, &spot),
+                             .remedy = remedy_for(advisor->pool, call, &place),
                              .gain_s = gains_s[call - calls.rows.items]});
     }
 }
@@ -128,7 +128,7 @@ static void advise_on_combining(struct advisor *advisor, const struct region_cos
         return;
     bool in_loop = construct->entries > 2 * cost->phases * cost->threads;
     advisor_report(
-        advisor, advisor_spot(advisor, construct->site), cost_spent_s(cost),
+        advisor, advisor_place(advisor, construct->site), cost_spent_s(cost),
         (struct finding){
             .kind = FINDING_LOCK_CONTENTION,
             .cause = in_loop ? "atomic" : "reduction",

@@ -16,7 +16,7 @@ static const struct {
 };
 
 // The gain is the whole run's, so it is put down to one place only if that place can answer for it.
-static struct spot worst_hit(struct advisor *advisor)
+static struct source_location worst_hit(struct advisor *advisor)
 {
     const struct region_cost *worst = NULL;
     VECTOR_EACH (cost, &advisor->costs.rows)
@@ -24,8 +24,8 @@ static struct spot worst_hit(struct advisor *advisor)
             worst = cost;
     double gain_s = advisor->costs.machine_s;
     if (worst && worst->machine_s * worst->weight > gain_s / 2 && cost_spent_s(worst) >= gain_s)
-        return advisor_spot(advisor, worst->region->site);
-    return spot_at(advisor->query->profile, advisor->pool, "[whole run]", NO_ID, 0);
+        return advisor_place(advisor, worst->region->site);
+    return source_location_at(advisor->query->profile, advisor->pool, "[whole run]", NO_ID, 0);
 }
 
 static void report(struct advisor *advisor, const struct problem *problem, const char *headline)

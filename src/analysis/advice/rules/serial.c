@@ -40,21 +40,21 @@ static bool leads_to_region(const struct call_tree *tree, row_id file, struct li
 
 // The outermost loop around a stack that is serial throughout; NULL if there is none.
 static const struct source_loop *find_serial_loop(struct advisor *advisor, int32_t node,
-                                                  struct spot *spot)
+                                                  struct source_location *place)
 {
     const struct call_tree *tree = query_tree(advisor->query);
     const struct source_loop *found = NULL;
     for (; node != NO_ID; node = tree->nodes.items[node].caller) {
-        struct spot call = spot_of_node(advisor->query, node);
-        if (call.file == NO_ID || path_is_system(call.place.file))
+        struct source_location call = source_location_of_node(advisor->query, node);
+        if (call.file_id == NO_ID || path_is_system(call.file))
             continue;
-        const struct outline *outline = source_outline(&advisor->source, call.file);
-        const struct source_loop *loop = outline_loop_around(outline, call.place.line);
+        const struct outline *outline = source_outline(&advisor->source, call.file_id);
+        const struct source_loop *loop = outline_loop_around(outline, call.line);
         for (; loop; loop = outline_outer_loop(outline, loop)) {
-            if (leads_to_region(tree, call.file, loop->lines))
+            if (leads_to_region(tree, call.file_id, loop->lines))
                 return found;
-            *spot = spot_at(tree->profile, advisor->pool, call.place.function, call.file,
-                            loop->lines.first);
+            *place = source_location_at(tree->profile, advisor->pool, call.function, call.file_id,
+                                        loop->lines.first);
             found = loop;
         }
     }
@@ -94,13 +94,13 @@ static double gain_of_sharing(const struct costs *costs, double serial_s, double
 }
 
 static const char *remedy_outside(struct advisor *advisor, const struct hot_code *hot, bool blocked,
-                                  struct spot *spot)
+                                  struct source_location *place)
 {
     struct pool *pool = advisor->pool;
     if (!hot->functions.count)
         return "Record with a higher --rate to see which code this is.";
     const struct hot_spot *top = &hot->functions.items[0];
-    *spot = spot_of_node(advisor->query, top->node);
+    *place = source_location_of_node(advisor->query, top->node);
     if (blocked)
         return pool_format(
             pool,
@@ -108,13 +108,13 @@ static const char *remedy_outside(struct advisor *advisor, const struct hot_code
             "does not can the two overlap.",
             *top->library_call ? " in " : "", top->library_call);
     // Nothing in a profile proves iterations independent, so no directive is ever offered here.
-    const struct source_loop *loop = find_serial_loop(advisor, top->node, spot);
+    const struct source_loop *loop = find_serial_loop(advisor, top->node, place);
     if (!loop)
         return pool_format(pool,
                            "Look for independent work in %s or its callers. The profile cannot "
                            "show whether there is any; `ompscope callers` shows where to look.",
                            top->function);
-    if (reads_or_writes(source_outline(&advisor->source, spot->file), loop->lines))
+    if (reads_or_writes(source_outline(&advisor->source, place->file_id), loop->lines))
         return "This loop reads or writes in order, so do not share it out as it is. If the time "
                "goes to text, move less of it, or use a binary format.";
     if (!loop->is_counted)
@@ -136,15 +136,16 @@ static void advise_outside_regions(struct advisor *advisor)
     hot_code_init(&hot, advisor->query, MEASURE_TIME, pick_serial,
                   &(struct serial_code){advisor, NULL});
     bool blocked = costs->serial_blocked_s > serial_s / 2;
-    struct spot spot = spot_at(advisor->query->profile, advisor->pool, "[serial]", NO_ID, 0);
-    const char *remedy = remedy_outside(advisor, &hot, blocked, &spot);
+    struct source_location place =
+        source_location_at(advisor->query->profile, advisor->pool, "[serial]", NO_ID, 0);
+    const char *remedy = remedy_outside(advisor, &hot, blocked, &place);
     double top_share = hot.total_s > 0 ? hot.functions.items[0].value_s / hot.total_s : 1;
     // This joins the first sentence, since the summary shows no other.
     if (top_share < 0.8)
         remedy = pool_format(
             advisor->pool, "%s has only %s of the serial code that this gain is for: %c%s",
             hot.functions.items[0].function, SHARE_TEXT(top_share), tolower(*remedy), remedy + 1);
-    advisor_report(advisor, spot, advisor->summary->timing.mean.serial_s,
+    advisor_report(advisor, place, advisor->summary->timing.mean.serial_s,
                    (struct finding){
                        .kind = FINDING_SERIAL,
                        .cause = blocked ? "blocked" : "outside_regions",
@@ -167,7 +168,7 @@ static void advise_team_of_one(struct advisor *advisor, const struct region_cost
     hot_code_init(&hot, advisor->query, MEASURE_TIME, pick_serial,
                   &(struct serial_code){advisor, cost});
     advisor_report(
-        advisor, advisor_spot(advisor, cost->region->site), cost_spent_s(cost),
+        advisor, advisor_place(advisor, cost->region->site), cost_spent_s(cost),
         (struct finding){
             .kind = FINDING_SERIAL,
             .cause = "team_of_one",
@@ -186,7 +187,7 @@ static void advise_inside_region(struct advisor *advisor, const struct barrier_w
     SCOPED(hot_code_deinit) struct hot_code hot;
     advisor_blamed_code(advisor, wait->cost, &hot);
     advisor_report(
-        advisor, wait->spot, cost_spent_s(wait->cost),
+        advisor, wait->place, cost_spent_s(wait->cost),
         (struct finding){
             .kind = FINDING_SERIAL,
             .cause = "single",
@@ -211,4 +212,5 @@ void advise_on_serial(struct advisor *advisor)
     VECTOR_EACH (wait, &advisor->barriers)
         if (wait->kind == FINDING_SERIAL)
             advise_inside_region(advisor, wait);
+    advise_on_serial_processes(advisor);
 }

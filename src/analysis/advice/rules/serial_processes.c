@@ -90,7 +90,7 @@ static double cpus_in_use(struct query *query, const struct programs *programs)
 void advise_on_serial_processes(struct advisor *advisor)
 {
     const struct costs *costs = &advisor->costs;
-    if (costs->threads < 2 || !(costs->helpers_s > 0))
+    if (!(costs->helpers_s > 0))
         return;
     struct programs programs = {0};
     list_programs(&programs, advisor->query);
@@ -104,7 +104,7 @@ void advise_on_serial_processes(struct advisor *advisor)
         struct pool *pool = advisor->pool;
         const struct program *longest = programs.rows.items;
         advisor_report(
-            advisor, spot_at(advisor->query->profile, pool, longest->name, NO_ID, 0),
+            advisor, source_location_at(advisor->query->profile, pool, longest->name, NO_ID, 0),
             programs.own_s,
             (struct finding){
                 .kind = FINDING_SERIAL,

@@ -65,6 +65,6 @@ void advise_on_task_starvation(struct advisor *advisor)
         struct finding finding = {
             .kind = FINDING_TASK_STARVATION, .evidence = describe(advisor, cost), .gain_s = gain_s};
         diagnose(cost, &finding);
-        advisor_report(advisor, advisor_spot(advisor, task->site), cost_spent_s(cost), finding);
+        advisor_report(advisor, advisor_place(advisor, task->site), cost_spent_s(cost), finding);
     }
 }
