@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 
+#include <assert.h>
 #include <string.h>
 
 static uint32_t hash_bytes(const unsigned char *bytes, size_t size)
@@ -15,9 +16,11 @@ static uint32_t hash_bytes(const unsigned char *bytes, size_t size)
     return (uint32_t)hash;
 }
 
-// The slot that holds the key, or the empty one where it belongs.
+// Gives the slot that holds the key, or the empty one where it belongs. The search ends because at
+// least half of the slots are empty.
 static int32_t *slot_for(const struct index *index, struct index_key key)
 {
+    assert(index->keys.count < index->slot_count);
     for (size_t at = key.hash;; at++) {
         int32_t *slot = &index->slots[at & (index->slot_count - 1)];
         if (*slot == INDEX_ABSENT)

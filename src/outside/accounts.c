@@ -1,5 +1,7 @@
 #include "outside/accounts.h"
 
+#include <assert.h>
+
 // Workers are observed a little later than their opener, so now and then one seems to be inside a
 // region that has none. A region has workers if they are inside for one part in this many of its
 // time.
@@ -51,6 +53,7 @@ int32_t accounts_cell(struct sampled_thread *thread, int32_t region,
 
 void accounts_add_time(struct sampled_thread *thread, struct sampled_target target, uint64_t ticks)
 {
+    assert(target.state < STATE_COUNT && (size_t)target.cell < thread->cells.count);
     struct sampled_site_counters *cell = &thread->cells.items[target.cell];
     struct sampled_site_counters *around = &thread->cells.items[cell->region_cell];
     cell->time[target.state] += ticks;

@@ -5,22 +5,32 @@
 #include "outside/threads.h"
 #include "outside/tracing/tracee.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <string.h>
 
-// The reading of one of its workers that is inside a region, if possible in its body; or NULL.
+// What a round saw of one thread, and where that time is booked.
+struct observation {
+    struct sampled_thread *thread;
+    struct queued_event *queued;
+    struct sampled_target target;
+};
+
+typedef VECTOR(struct observation) observations;
+
+// Finds a worker of `opener` that is inside a region, if possible in its body; else NULL.
 static const struct stack_reading *worker_inside(const observations *round, int32_t opener)
 {
     const struct stack_reading *found = NULL;
     VECTOR_EACH (observation, round)
         if (observation->thread->opener == opener && !observation->thread->opens &&
-            !observation->queued_event->stays_queued &&
-            observation->queued_event->reading.where == WHERE_MEMBER && (!found || !found->body))
-            found = &observation->queued_event->reading;
+            !observation->queued->stays_queued &&
+            observation->queued->reading.where == WHERE_MEMBER && (!found || !found->body))
+            found = &observation->queued->reading;
     return found;
 }
 
-// Without a stack of its own, only an opener's workers tell whether a region goes on, and which.
+// When the opener has no stack, only its workers show whether a region goes on, and which.
 static void follow_workers(struct sampled_thread *opener, bool any_inside, int32_t shown)
 {
     if (shown != NO_REGION)
@@ -29,15 +39,14 @@ static void follow_workers(struct sampled_thread *opener, bool any_inside, int32
         opener->region = NO_REGION;
 }
 
-// A thread that waits for a CPU is taken to be where its next sample finds it, which may be a
-// region or two further on. Where a running team-mate shows that, it was waiting for the team
-// instead.
-static void discard_stale_reading(struct queued_event *queued_event, int32_t own_region,
+// A thread that waits for a CPU is taken to be where its next sample finds it, but that may be a
+// region or two further on. If a running member of its team shows another region, the reading is
+// dropped, and the thread counts as waiting for its team.
+static void discard_stale_reading(struct queued_event *queued, int32_t own_region,
                                   int32_t team_region)
 {
-    if (queued_event->stays_queued && own_region != team_region)
-        queued_event->reading =
-            (struct stack_reading){.where = WHERE_YIELDING, .state = STATE_OTHER};
+    if (queued->stays_queued && own_region != team_region)
+        queued->reading = (struct stack_reading){.where = WHERE_YIELDING, .state = STATE_OTHER};
 }
 
 // Gives the number of open regions.
@@ -47,7 +56,7 @@ static unsigned place_openers(struct sampled_process *process, const observation
     unsigned open = 0;
     VECTOR_EACH (observation, round) {
         struct sampled_thread *thread = observation->thread;
-        const struct stack_reading *reading = &observation->queued_event->reading;
+        const struct stack_reading *reading = &observation->queued->reading;
         if (!thread->opens)
             continue;
         thread->opener = POSITION_IN(&process->threads, thread);
@@ -57,7 +66,7 @@ static unsigned place_openers(struct sampled_process *process, const observation
         int32_t shown =
             inside ? teams_region_of_body(process, inside, thread->last_region) : NO_REGION;
         if (shown != NO_REGION)
-            discard_stale_reading(observation->queued_event,
+            discard_stale_reading(observation->queued,
                                   teams_opened_region(process, thread, reading), shown);
         if (reading->where == WHERE_YIELDING ||
             (reading->where == WHERE_UNKNOWN && reading->state == STATE_OTHER))
@@ -74,9 +83,9 @@ static unsigned place_openers(struct sampled_process *process, const observation
 }
 
 static void join_team(struct sampled_process *process, struct sampled_thread *worker,
-                      struct queued_event *queued_event)
+                      struct queued_event *queued)
 {
-    const struct stack_reading *reading = &queued_event->reading;
+    const struct stack_reading *reading = &queued->reading;
     int32_t likely = worker->opener == NO_THREAD
                          ? NO_REGION
                          : process->threads.items[worker->opener].last_region;
@@ -94,7 +103,7 @@ static void join_team(struct sampled_process *process, struct sampled_thread *wo
     worker->position = opener->team_size;
     opener->team_size += opener->team_size < UINT16_MAX;
     if (shown != NO_REGION)
-        discard_stale_reading(queued_event, shown, opener->region);
+        discard_stale_reading(queued, shown, opener->region);
     int32_t inside = shown == NO_REGION && reading->where == WHERE_MEMBER ? opener->region : shown;
     if (inside == NO_REGION)
         return;
@@ -107,7 +116,7 @@ static void form_teams(struct sampled_process *process, const observations *roun
 {
     VECTOR_EACH (observation, round) {
         if (thread_is_worker(process, observation->thread))
-            join_team(process, observation->thread, observation->queued_event);
+            join_team(process, observation->thread, observation->queued);
         else if (!observation->thread->opens)
             observation->thread->opener = NO_THREAD;
     }
@@ -124,7 +133,7 @@ static void book(struct sampled_process *process, const struct observation *obse
                  uint64_t ticks, unsigned open_regions)
 {
     struct sampled_thread *thread = observation->thread;
-    const struct stack_reading *reading = &observation->queued_event->reading;
+    const struct stack_reading *reading = &observation->queued->reading;
     bool has_team = thread->opener != NO_THREAD;
     int32_t region = has_team ? process->threads.items[thread->opener].region : NO_REGION;
     if (region != NO_REGION)
@@ -163,13 +172,13 @@ static void round_account(struct sampled_process *process, observations *round, 
     uint64_t from = process->until;
     process->until = time = GREATER(time, from);
     VECTOR_EACH (observation, round)
-        threads_extend_life(process, observation->thread, &observation->queued_event->event, from);
+        threads_extend_life(process, observation->thread, &observation->queued->event, from);
     threads_end_missing(process);
     unsigned open_regions = place_openers(process, round, time - from);
     form_teams(process, round, time - from);
     VECTOR_EACH (observation, round) {
         observation->target =
-            teams_place(process, observation->thread, &observation->queued_event->reading);
+            teams_place(process, observation->thread, &observation->queued->reading);
         book(process, observation, time - from, open_regions);
     }
     if (process->first_opener == NO_THREAD)
@@ -180,21 +189,21 @@ static void round_account(struct sampled_process *process, observations *round, 
     VECTOR_EACH (observation, round) {
         float waiters =
             state_is_working(observation->target.state) ? observation->thread->idle_waiters : 0;
-        samples_add_observation(process, observation->thread, observation->queued_event,
+        threads_add_observation(process, observation->thread, observation->queued,
                                 observation->target, waiters, from);
-        observation->thread->times = observation->queued_event->event.times;
+        observation->thread->times = observation->queued->event.times;
     }
 }
 
 static void round_sample(struct sampled_process *process, struct sampled_thread *thread,
-                         const struct queued_event *queued_event)
+                         const struct queued_event *queued)
 {
     if (!thread->announced || thread->ended)
         return;
-    process->interrupted |= queued_event->event.trigger != TRIGGER_PERF;
-    struct sampled_target target = teams_place(process, thread, &queued_event->reading);
-    samples_add_running(process, thread, queued_event, target,
-                        state_is_working(target.state) ? thread->idle_waiters : 0);
+    process->interrupted |= queued->event.trigger != TRIGGER_PERF;
+    struct sampled_target target = teams_place(process, thread, &queued->reading);
+    threads_add_sample(process, thread, queued, target,
+                       state_is_working(target.state) ? thread->idle_waiters : 0);
 }
 
 // Holds the tracer's events back until each runnable thread's next sample has had time to come.
@@ -225,6 +234,7 @@ static void add_module(struct sampled_process *process, const struct arena_modul
 static struct sampled_thread *thread_of(struct sampled_process *process,
                                         const struct trace_event *event)
 {
+    assert(event->thread > 0);
     while (process->threads.count < event->thread)
         *VECTOR_ADD(&process->threads) = (struct sampled_thread){.last = READING_UNKNOWN,
                                                                  .opener = NO_THREAD,
@@ -236,21 +246,21 @@ static struct sampled_thread *thread_of(struct sampled_process *process,
 static void enqueue(struct sampled_process *process, const struct trace_event *event,
                     const code_ref *frames)
 {
-    struct queued_event queued_event = {.event = *event, .reading = READING_UNKNOWN};
+    struct queued_event queued = {.event = *event, .reading = READING_UNKNOWN};
     if (event->kind == TRACE_ROUND_END)
         process->had_round = true;
     else if (!thread_of(process, event)->tid)
         threads_first_event(process, thread_of(process, event), event);
 
     if (event->tail_bytes > 0) {
-        queued_event.frames =
+        queued.frames =
             memcpy(memory_resize(NULL, event->tail_bytes, 1), frames, event->tail_bytes);
         struct stack_view stack = {frames, event->tail_bytes / sizeof *frames, event->complete,
                                    event->tid == process->record.pid};
-        queued_event.reading = reading_of(&process->code, stack);
-        teams_note_reading(process, thread_of(process, event), &queued_event.reading);
+        queued.reading = reading_of(&process->code, stack);
+        teams_note_reading(process, thread_of(process, event), &queued.reading);
     }
-    VECTOR_PUSH(&process->queue, queued_event);
+    VECTOR_PUSH(&process->queue, queued);
 }
 
 static void look_ahead(struct sampled_process *process)
@@ -262,31 +272,30 @@ static void look_ahead(struct sampled_process *process)
     SCOPED(free_pointer)
     struct future *futures = memory_zeroed(process->threads.count + 1, sizeof *futures);
     for (size_t at = process->queue.count; at-- > 0;) {
-        struct queued_event *queued_event = &process->queue.items[at];
-        struct future *future = &futures[queued_event->event.thread];
-        queued_event->next_sample = future->sample;
-        queued_event->yields_next = future->yields;
-        if (queued_event->event.kind == TRACE_SAMPLE)
-            future->sample = queued_event;
-        else if (queued_event->event.kind != TRACE_RUNNABLE || queued_event->event.has_run)
-            future->yields = queued_event->event.yields;
-        if (queued_event->event.kind != TRACE_SAMPLE) {
-            bool stood_still =
-                queued_event->event.kind == TRACE_RUNNABLE && !queued_event->event.has_run;
-            queued_event->stays_queued = stood_still && future->stands_still;
+        struct queued_event *queued = &process->queue.items[at];
+        struct future *future = &futures[queued->event.thread];
+        queued->next_sample = future->sample;
+        queued->yields_next = future->yields;
+        if (queued->event.kind == TRACE_SAMPLE)
+            future->sample = queued;
+        else if (queued->event.kind != TRACE_RUNNABLE || queued->event.has_run)
+            future->yields = queued->event.yields;
+        if (queued->event.kind != TRACE_SAMPLE) {
+            bool stood_still = queued->event.kind == TRACE_RUNNABLE && !queued->event.has_run;
+            queued->stays_queued = stood_still && future->stands_still;
             future->stands_still = stood_still;
         }
     }
 }
 
 static struct stack_reading guess_runnable(const struct sampled_process *process,
-                                           const struct queued_event *queued_event)
+                                           const struct queued_event *queued)
 {
-    const struct sampled_thread *thread = &process->threads.items[queued_event->event.thread - 1];
+    const struct sampled_thread *thread = &process->threads.items[queued->event.thread - 1];
     uint64_t near_ns = NEAR_PERIODS * tracee_period_ns(process->tracer.trace) + SCHEDULER_LAG_NS;
-    uint64_t cpu_ns = queued_event->event.times.cpu_ns;
-    const struct queued_event *next = queued_event->next_sample;
-    if (queued_event->yields_next || queued_event->event.yields)
+    uint64_t cpu_ns = queued->event.times.cpu_ns;
+    const struct queued_event *next = queued->next_sample;
+    if (queued->yields_next || queued->event.yields)
         return (struct stack_reading){.where = WHERE_YIELDING, .state = STATE_OTHER};
     if (next) {
         const struct stack_reading *before = &thread->last, *after = &next->reading;
@@ -298,27 +307,27 @@ static struct stack_reading guess_runnable(const struct sampled_process *process
     return cpu_ns - thread->last_cpu_ns <= near_ns ? thread->last : READING_UNKNOWN;
 }
 
-static void process_event(struct sampled_process *process, struct queued_event *queued_event,
+static void process_event(struct sampled_process *process, struct queued_event *queued,
                           observations *round)
 {
-    const struct trace_event *event = &queued_event->event;
+    const struct trace_event *event = &queued->event;
     if (event->kind == TRACE_ROUND_END) {
         round_account(process, round, event->time);
         round->count = 0;
         return;
     }
     struct sampled_thread *thread = thread_of(process, event);
-    if (queued_event->frames) {
-        thread->last = queued_event->reading;
+    if (queued->frames) {
+        thread->last = queued->reading;
         thread->last_cpu_ns = event->times.cpu_ns;
     } else {
-        queued_event->reading =
-            event->kind == TRACE_RUNNABLE ? guess_runnable(process, queued_event) : thread->last;
+        queued->reading =
+            event->kind == TRACE_RUNNABLE ? guess_runnable(process, queued) : thread->last;
     }
     if (event->kind == TRACE_SAMPLE)
-        round_sample(process, thread, queued_event);
+        round_sample(process, thread, queued);
     else
-        VECTOR_PUSH(round, (struct observation){.thread = thread, .queued_event = queued_event});
+        VECTOR_PUSH(round, (struct observation){.thread = thread, .queued = queued});
 }
 
 // The number of events up to the end of the last round that is old enough.
@@ -335,7 +344,7 @@ static size_t count_due(const struct sampled_process *process)
     return count;
 }
 
-void queue_drain(struct sampled_process *process, bool all)
+void round_drain_queue(struct sampled_process *process, bool all)
 {
     struct trace_event event;
     union trace_tail tail;

@@ -8,13 +8,5 @@
 
 #include "outside/process.h"
 
-struct observation {
-    struct sampled_thread *thread;
-    struct queued_event *queued_event;
-    struct sampled_target target;
-};
-
-typedef VECTOR(struct observation) observations;
-
-// Takes the new events, and gives their turn to those that are old enough, or to all.
-void queue_drain(struct sampled_process *process, bool all);
+// Queues the tracer's new events, and books those that have waited long enough, or all of them.
+void round_drain_queue(struct sampled_process *process, bool all);

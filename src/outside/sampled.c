@@ -26,7 +26,7 @@ static bool ran_openmp(const struct sampled_process *process)
 static void send_process(struct sampled_process *process)
 {
     process->record.ended = process->until;
-    // The tracer may still be writing it.
+    // Before its first round, the tracer may still be writing the identity.
     static const struct identity unknown;
     const struct identity *identity =
         process->had_round ? &process->tracer.trace->identity : &unknown;
@@ -71,7 +71,7 @@ static struct error *sampled_process_create(struct run_log *log,
 
 static void sampled_process_report(struct sampled_process *process)
 {
-    queue_drain(process, false);
+    round_drain_queue(process, false);
     threads_send_all(process, false);
     send_process(process);
 }
@@ -130,7 +130,7 @@ static enum trace_end sampled_process_finish(struct sampled_process *process)
 {
     tracer_stop(&process->tracer);
     enum trace_end end = process->tracer.trace->end;
-    queue_drain(process, true);
+    round_drain_queue(process, true);
     threads_send_all(process, true);
     process->record.complete = end != TRACE_KILLED && end != TRACE_GOES_ON;
     // If no OpenMP runtime was seen, the process has stacks but no states.

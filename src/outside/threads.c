@@ -47,35 +47,34 @@ static struct arena_sample describe(const struct sampled_process *process,
     return sample;
 }
 
-static uint32_t frame_count(const struct queued_event *queued_event)
+static uint32_t frame_count(const struct queued_event *queued)
 {
-    return queued_event->event.tail_bytes / sizeof *queued_event->frames;
+    return queued->event.tail_bytes / sizeof *queued->frames;
 }
 
 // Instances cannot be told apart from outside. Each stack of an opener stands for one, of unknown
 // length, under which its workers' next samples are shown.
 static void send_fork_stack(struct sampled_process *process, struct sampled_thread *thread,
-                            const struct queued_event *queued_event, struct sampled_target target)
+                            const struct queued_event *queued, struct sampled_target target)
 {
     struct sampled_region *region = region_at(process, thread, target);
-    if (!region || queued_event->reading.where != WHERE_OPENER)
+    if (!region || queued->reading.where != WHERE_OPENER)
         return;
-    region->instance_begin = queued_event->event.time;
-    struct arena_sample sample = describe(process, thread, target, queued_event->event.time);
+    region->instance_begin = queued->event.time;
+    struct arena_sample sample = describe(process, thread, target, queued->event.time);
     sample.kind = SAMPLE_INSTANCE;
     sample.cell = ref_at(thread->cells.items[target.cell].region_cell);
-    sample.complete = queued_event->event.complete;
-    uint32_t depth = queued_event->reading.fork_depth;
-    send_sample(process, thread, &sample, queued_event->frames + depth,
-                frame_count(queued_event) - depth);
+    sample.complete = queued->event.complete;
+    uint32_t depth = queued->reading.fork_depth;
+    send_sample(process, thread, &sample, queued->frames + depth, frame_count(queued) - depth);
 }
 
-void samples_add_running(struct sampled_process *process, struct sampled_thread *thread,
-                         const struct queued_event *queued_event, struct sampled_target target,
-                         float waiters)
+void threads_add_sample(struct sampled_process *process, struct sampled_thread *thread,
+                        const struct queued_event *queued, struct sampled_target target,
+                        float waiters)
 {
-    const struct trace_event *event = &queued_event->event;
-    send_fork_stack(process, thread, queued_event, target);
+    const struct trace_event *event = &queued->event;
+    send_fork_stack(process, thread, queued, target);
     struct arena_sample sample = describe(process, thread, target, event->time);
     sample.kind = event->in_kernel ? SAMPLE_KERNEL : SAMPLE_USER;
     sample.weight = event->weight_ns;
@@ -83,7 +82,7 @@ void samples_add_running(struct sampled_process *process, struct sampled_thread 
     sample.complete = event->complete;
     sample.idle_waiters = waiters;
     if (sample.weight > 0)
-        send_sample(process, thread, &sample, queued_event->frames, frame_count(queued_event));
+        send_sample(process, thread, &sample, queued->frames, frame_count(queued));
 }
 
 static void flush_blocked(const struct sampled_process *process, struct sampled_thread *thread)
@@ -95,20 +94,19 @@ static void flush_blocked(const struct sampled_process *process, struct sampled_
 }
 
 static void add_blocked(struct sampled_process *process, struct sampled_thread *thread,
-                        const struct queued_event *queued_event, struct sampled_target target,
+                        const struct queued_event *queued, struct sampled_target target,
                         float waiters, uint64_t from)
 {
     struct arena_sample *sample = &thread->blocked;
-    if (queued_event->frames || sample->cell != ref_at(target.cell) ||
-        sample->state != target.state || sample->idle_waiters != waiters ||
-        sample->weight > LONGEST_BLOCKED_SAMPLE_NS)
+    if (queued->frames || sample->cell != ref_at(target.cell) || sample->state != target.state ||
+        sample->idle_waiters != waiters || sample->weight > LONGEST_BLOCKED_SAMPLE_NS)
         flush_blocked(process, thread);
-    if (queued_event->frames) {
+    if (queued->frames) {
         thread->blocked_frames.count = 0;
-        for (uint32_t at = 0; at < frame_count(queued_event); at++)
-            VECTOR_PUSH(&thread->blocked_frames, queued_event->frames[at]);
-        thread->blocked_complete = queued_event->event.complete;
-        send_fork_stack(process, thread, queued_event, target);
+        for (uint32_t at = 0; at < frame_count(queued); at++)
+            VECTOR_PUSH(&thread->blocked_frames, queued->frames[at]);
+        thread->blocked_complete = queued->event.complete;
+        send_fork_stack(process, thread, queued, target);
     }
     if (sample->weight == 0) {
         *sample = describe(process, thread, target, process->until);
@@ -150,29 +148,29 @@ static void announce_team(const struct sampled_process *process, struct sampled_
     opener->team_announced = true;
 }
 
-void samples_add_observation(struct sampled_process *process, struct sampled_thread *thread,
-                             const struct queued_event *queued_event, struct sampled_target target,
+void threads_add_observation(struct sampled_process *process, struct sampled_thread *thread,
+                             const struct queued_event *queued, struct sampled_target target,
                              float waiters, uint64_t from)
 {
     if (thread->opens && !thread->team_announced)
         announce_team(process, thread);
-    bool blocked = queued_event->event.kind != TRACE_RUNNABLE;
+    bool blocked = queued->event.kind != TRACE_RUNNABLE;
     if (blocked)
-        add_blocked(process, thread, queued_event, target, waiters, from);
-    uint64_t queued_ns = queued_event->event.times.queued_ns - thread->times.queued_ns;
-    uint64_t queued = (uint64_t)((double)queued_ns * process->log->clock.ticks_per_ns);
+        add_blocked(process, thread, queued, target, waiters, from);
+    uint64_t queued_ns = queued->event.times.queued_ns - thread->times.queued_ns;
+    uint64_t queued_ticks = (uint64_t)((double)queued_ns * process->log->clock.ticks_per_ns);
     add_interval(process, thread,
-                 (struct arena_state_interval){.from = from,
-                                               .to = process->until,
-                                               .off_cpu = blocked ? process->until - from : queued,
-                                               .cell = ref_at(target.cell),
-                                               .team = ref_at(thread->opener),
-                                               .state = target.state,
-                                               .switches = blocked ? SWITCHED_VOLUNTARILY
-                                                                   : SWITCHED_BY_FORCE});
+                 (struct arena_state_interval){
+                     .from = from,
+                     .to = process->until,
+                     .off_cpu = blocked ? process->until - from : queued_ticks,
+                     .cell = ref_at(target.cell),
+                     .team = ref_at(thread->opener),
+                     .state = target.state,
+                     .switches = blocked ? SWITCHED_VOLUNTARILY : SWITCHED_BY_FORCE});
 }
 
-static void samples_flush(const struct sampled_process *process, struct sampled_thread *thread)
+static void flush_held_back(const struct sampled_process *process, struct sampled_thread *thread)
 {
     flush_blocked(process, thread);
     flush_interval(process, thread);
@@ -285,7 +283,7 @@ void threads_extend_life(struct sampled_process *process, struct sampled_thread 
 
 static void report(struct sampled_process *process, struct sampled_thread *thread, bool all)
 {
-    samples_flush(process, thread);
+    flush_held_back(process, thread);
     send_sched_interval(process, thread);
     accounts_report(process, thread, all);
     send_thread(process, thread);

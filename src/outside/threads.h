@@ -5,12 +5,12 @@
 
 #include "outside/process.h"
 
-void samples_add_running(struct sampled_process *process, struct sampled_thread *thread,
-                         const struct queued_event *queued_event, struct sampled_target target,
-                         float waiters);
+void threads_add_sample(struct sampled_process *process, struct sampled_thread *thread,
+                        const struct queued_event *queued, struct sampled_target target,
+                        float waiters);
 // For the time from `from` to the process's `until`. Equal observations are sent as one.
-void samples_add_observation(struct sampled_process *process, struct sampled_thread *thread,
-                             const struct queued_event *queued_event, struct sampled_target target,
+void threads_add_observation(struct sampled_process *process, struct sampled_thread *thread,
+                             const struct queued_event *queued, struct sampled_target target,
                              float waiters, uint64_t from);
 
 // Call with the first event about a thread.
@@ -19,7 +19,7 @@ void threads_first_event(const struct sampled_process *process, struct sampled_t
 // The thread was seen in the round that covers the time from `from` to the process's `until`.
 void threads_extend_life(struct sampled_process *process, struct sampled_thread *thread,
                          const struct trace_event *event, uint64_t from);
-// Ends those that the round did not see.
+// Ends the threads that the last round did not see.
 void threads_end_missing(struct sampled_process *process);
 bool threads_is_team_member(const struct sampled_process *process,
                             const struct sampled_thread *thread);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -182,6 +183,7 @@ void spool_writer_destroy(struct spool_writer *writer)
 
 static void put(struct spool_writer *writer, const void *bytes, size_t size)
 {
+    assert(size <= sizeof writer->block - writer->used);
     if (size > 0)
         memcpy(writer->block + writer->used, bytes, size);
     writer->used += size;
@@ -189,6 +191,7 @@ static void put(struct spool_writer *writer, const void *bytes, size_t size)
 
 void spool_append(struct spool_writer *writer, const struct record *record)
 {
+    assert(record->type < RECORD_TYPE_COUNT && record->frame_count <= STACK_MOST_FRAMES);
     const struct record_shape *shape = &record_shapes[record->type];
     struct spool_record head = {record->type, record->frame_count, record->process, record->thread};
     put(writer, &head, sizeof head);

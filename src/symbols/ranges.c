@@ -2,6 +2,8 @@
 
 #include "base/macros.h"
 
+#include <assert.h>
+
 void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, size_t value)
 {
     if (start > 1 && start < end)
@@ -28,6 +30,7 @@ const struct address_range *ranges_find(const struct ranges *ranges, uint64_t ad
 {
     const struct address_range *all = ranges->all.items;
     size_t low = 0, high = ranges->all.count;
+    assert(high == 0 || all[high - 1].reach > 0); // Nothing was added since the last sort.
     while (low < high) {
         size_t middle = low + (high - low) / 2;
         if (all[middle].start <= address)

@@ -1,8 +1,11 @@
 // Picks the machine code that holds the subject, splits it into blocks, and lays samples on it.
 #include "analysis/annotate/steps.h"
 
+#include <assert.h>
+
 const struct frame_row *annotation_frame(const struct annotation *annotation, int32_t instruction)
 {
+    assert(instruction >= 0 && (size_t)instruction < annotation->instructions.count);
     row_id frame = annotation->instructions.items[instruction].row->frame;
     return &profile_of(annotation)->frames.items[frame];
 }
@@ -179,7 +182,7 @@ void annotate_instruction_samples(struct annotation *annotation)
         positions[location - profile->locations.items] =
             instruction_at(annotation, location->module, location->address);
     SCOPED(free_pointer) struct stack_amounts *sums = sum_by_stack(annotation->weights);
-    // There are no more blocks than instructions, and no more loops than blocks.
+    assert(annotation->blocks.count <= count && annotation->loops.count <= count);
     SCOPED(free_pointer) row_id *marks = memory_zeroed(3 * count, sizeof *marks);
     struct counted counted = {marks, marks + count, marks + 2 * count};
     for (row_id leaf = 0; (size_t)leaf < profile->stacks.count; leaf++) {

@@ -101,7 +101,8 @@ static enum thread_state state_in_fork(const struct stack_reader *reader,
     return visit->inner == visit->outer ? STATE_OTHER : STATE_IMBALANCE;
 }
 
-// Where the instructions do not show that a call forks, or which body, what runs under it does.
+// The instructions may not show that a call forks, or which body it passes. The frames that are
+// seen running under that call then supply both.
 static void learn_from_body(const struct stack_reader *reader, const struct runtime_visit *visit,
                             const struct stack_reading *reading)
 {
@@ -154,7 +155,8 @@ static void read_entry(const struct stack_reader *reader, const struct runtime_v
                        struct meaning entry, struct stack_reading *reading)
 {
     struct meaning named;
-    // A user's map may tell a wait from the call around it; the entry points say it all.
+    // A user's runtime map may give an inner function a state of its own. For libgomp and libomp,
+    // the entry point alone decides.
     bool is_mapped = !frame_at(reader, visit->outer).is_openmp && !is_foreign(entry);
     if ((is_mapped || entry.role != FUNCTION_WITH_STATE) && find_named_state(reader, visit, &named))
         entry = named;

@@ -32,7 +32,7 @@ struct trace_event {
     uint32_t tail_bytes;
     uint8_t kind, trigger;
     bool complete, in_kernel;
-    bool has_run, yields; // A runnable thread, since the last round.
+    bool has_run, yields; // What a runnable thread has done since the last round.
     union {
         struct arena_module module;
         struct {
@@ -52,7 +52,8 @@ enum trace_end {
     TRACE_REPLACED, // By exec.
 };
 
-// The head of the memory that both share. The ring holds events, each followed by its tail.
+// The start of the memory that tracer and recorder share. Its ring holds the events, each followed
+// by a tail of `tail_bytes`.
 struct trace {
     pid_t pid;
     int rate_hz;

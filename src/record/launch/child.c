@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -232,6 +233,7 @@ static _Noreturn void become_program(const struct child *child, const struct chi
 
 struct error *child_start(struct child *child, const struct child_plan *plan)
 {
+    assert(child->pid == 0);
     int report[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, report) != 0)
         return error_from_errno(errno, "cannot run %s", plan->path);

@@ -138,6 +138,7 @@ struct table_row *table_add_row(struct table *table)
 
 static struct table_row *last_row(const struct table *table)
 {
+    assert(table->rows.count > 0);
     return &table->rows.items[table->rows.count - 1];
 }
 
