@@ -1,4 +1,5 @@
-// Source files as lines that are fit to show, from the profile or from a tree that has moved.
+// Source files as lines that are fit to show. The text comes from the profile, or from a source
+// tree that has moved. Each file is split into lines when it is first asked for, and then cached.
 #pragma once
 
 #include "profile/profile.h"
@@ -11,7 +12,7 @@ struct source_move {
 
 struct source_lines {
     const char **lines;   // Without line ends, and with tabs expanded; the bytes are the file's.
-    int32_t count;        // 0 if the text is not to be had.
+    int32_t count;        // 0 if the text is not available.
     const char *moved_to; // Where the text was read, if not in the profile; else NULL.
     bool known;
     struct outline *outline; // NULL until advice asks for it.

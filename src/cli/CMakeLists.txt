@@ -1,16 +1,11 @@
-# Writes a header whose X macro lists the names of a folder's files, so that adding a file is enough.
-function(list_files folder macro header)
-  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.c)
-  set(definition "#define ${macro}(X)")
-  foreach(file ${files})
-    get_filename_component(name ${file} NAME_WE)
-    string(APPEND definition " X(${name})")
-  endforeach()
-  file(GENERATE OUTPUT ${header} CONTENT "${definition}\n")
-endfunction()
-
-list_files(commands COMMANDS command_list.h)
-list_files(exports EXPORTS export_list.h)
+# A header lists the files of commands/ in an X macro, so that adding a file adds a command.
+file(GLOB files CONFIGURE_DEPENDS commands/*.c)
+set(definition "#define COMMANDS(X)")
+foreach(file ${files})
+  get_filename_component(name ${file} NAME_WE)
+  string(APPEND definition " X(${name})")
+endforeach()
+file(GENERATE OUTPUT command_list.h CONTENT "${definition}\n")
 
 add_layer(cli USES base protocol profile host stream outside record analysis report)
 target_include_directories(cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

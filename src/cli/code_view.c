@@ -1,5 +1,7 @@
 #include "cli/code_view.h"
 
+#include "report/export/stack_formats.h"
+
 #include <string.h>
 
 // In the order of enum code_grouping.
@@ -134,4 +136,17 @@ struct error *cutoff_read(struct invocation *call, const char *limit, struct cut
     TRY(option_number(call, "threshold", 0, 100, &percent));
     cutoff->threshold = percent / 100;
     return option_integer(call, limit, 0, INT32_MAX, &cutoff->limit);
+}
+
+// What `graph` and `export dot` share.
+
+struct error *graph_write_dot(struct invocation *call, const struct view *view,
+                              struct cutoff cutoff, FILE *file)
+{
+    SCOPED(code_view_deinit) struct code_view code = {0};
+    TRY(code_view_init_whole_stacks(&code, call, view, CODE_BY_CONSTRUCT));
+    SCOPED(call_graph_deinit) struct call_graph graph;
+    call_graph_init(&graph, code.weights, code.grouping, cutoff.limit, cutoff.threshold);
+    export_dot(file, &graph, code.weights, view->filter);
+    return NULL;
 }

@@ -25,8 +25,8 @@ struct error *code_view_init_whole_stacks(struct code_view *code, struct invocat
 // The same for one that always shows constructs and lines, and so takes no grouping.
 struct error *code_view_init_ungrouped(struct code_view *code, struct invocation *call,
                                        const struct view *view);
-// That, for a command about one function. If it is in a system library or the runtime, and
-// --frames was not given, the view's filter changes to keep its frames.
+// Like `code_view_init_ungrouped`, for a command about one function. If the function is in a system
+// library or the runtime, and --frames was not given, the view's filter changes to keep its frames.
 struct error *code_view_init_for(struct code_view *code, struct invocation *call, struct view *view,
                                  const char *function, struct function_choice *choice);
 void code_view_deinit(struct code_view *code);
@@ -49,3 +49,9 @@ struct cutoff {
 bool wants_text(const struct invocation *call);
 // Reads --all, --threshold and the option named `limit`. `*cutoff` holds the defaults for text.
 struct error *cutoff_read(struct invocation *call, const char *limit, struct cutoff *cutoff);
+
+// Reads the options of `measure_group`; `cutoff` prunes the functions.
+struct error *graph_write_dot(struct invocation *call, const struct view *view,
+                              struct cutoff cutoff, FILE *file);
+
+#define GRAPH_CUTOFF ((struct cutoff){.limit = 60, .threshold = 0.005})

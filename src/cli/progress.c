@@ -29,7 +29,7 @@ void progress_show(const char *step, size_t done, size_t total)
         bar[cell] = cell * total < done * BAR_CELLS ? '#' : '.';
     int length = total ? snprintf(line, sizeof line, "%s [%s] %zu/%zu", step, bar, done, total)
                        : snprintf(line, sizeof line, "%s...", step);
-    // A line that wraps could not be taken back.
+    // A carriage return could not erase a line that has wrapped.
     int width = console_output(stderr).width;
     length = LESSER(length, width > 0 ? width - 1 : length);
     fprintf(stderr, "\r%-*.*s", drawn_length, length, line);

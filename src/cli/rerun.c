@@ -34,7 +34,7 @@ static void note_interruption(int number)
     interruption = number;
 }
 
-// While a program runs, the recorder takes these signals; this covers the time in between.
+// The recorder takes these signals while a program runs. This handler covers the time between runs.
 static void catch_interruptions(void)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};

@@ -2,7 +2,7 @@
 
 #include "cli/console.h"
 #include "cli/progress.h"
-#include "report/advice/findings.h"
+#include "report/advice.h"
 
 #include <ctype.h>
 #include <string.h>

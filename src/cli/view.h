@@ -1,4 +1,8 @@
 // What the commands that read a profile share: finding it, the filters, and the output format.
+//
+// A view is one open job: its profile, the filter that the options describe, and the document that
+// the command fills and then prints. The view owns all three. A job may be a file, a folder of
+// ranks or an unfinished spool, and a command need not know which.
 #pragma once
 
 #include "cli/options.h"

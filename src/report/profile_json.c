@@ -1,7 +1,7 @@
 #include "report/profile_json.h"
 
 #include "analysis/code/overview.h"
-#include "report/advice/findings.h"
+#include "report/advice.h"
 #include "report/audit.h"
 #include "report/json.h"
 #include "report/ledger/regions.h"

@@ -1,6 +1,6 @@
 #include "report/summary.h"
 
-#include "report/advice/findings.h"
+#include "report/advice.h"
 #include "report/audit.h"
 #include "report/call_tree/common.h"
 #include "report/ledger/columns.h"
@@ -39,7 +39,7 @@ static bool is_narrow(const struct screen *screen)
     return screen->out->width && screen->out->width < ROOMY_WIDTH;
 }
 
-// What parts a figure from its comment: a gap, or on a narrow terminal a new line.
+// Separates a figure from its comment: by a gap, or on a narrow terminal by a new line.
 static const char *beside(const struct screen *screen)
 {
     return is_narrow(screen) ? "\n" : "    ";
@@ -101,7 +101,8 @@ static const char *losses_text(const struct screen *screen)
     return text;
 }
 
-// Work is a state of the program's: a thread in it may yet be asleep, or waiting for a CPU.
+// A thread in the work state may still be asleep or waiting for a CPU. This says so if much of the
+// work was.
 static const char *work_off_cpu(const struct screen *screen)
 {
     const struct account *all = &screen->summary->timing.account;
@@ -249,7 +250,7 @@ static struct table *add_functions(struct document *document, struct summary *su
                                             summary->timing.ranks.count > 1 ? "CPU time, all ranks"
                                                                             : "Function (CPU time)",
                                             .traits = COLUMN_SHRINKS});
-    place_add_columns(table, "", "its declaration or directive");
+    location_add_columns(table, "", "its declaration or directive");
     amount_add_columns(table, (struct measure){.kind = MEASURE_CPU}, "self",
                        "CPU time in its own code");
     table_add_column(table, (struct column){"total_s", "total", UNIT_SECONDS, "with what it calls",
@@ -263,8 +264,9 @@ static struct table *add_functions(struct document *document, struct summary *su
         table_add_row(table);
         table_put_text(table, row->name);
         const char *where = *row->directive ? strchr(row->directive, ' ') : NULL;
-        place_put(table, where ? where + 1 : place_text(table->pool, row->file, row->line, ""),
-                  row->file, row->line);
+        location_put(table,
+                     where ? where + 1 : location_text(table->pool, row->file, row->line, ""),
+                     row->file, row->line);
         amount_put(table, row->self, totals.whole);
         table_put_number(table, row->total.value);
     }

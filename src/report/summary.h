@@ -1,4 +1,4 @@
-// The summary: one screen about a run.
+// The summary: one screen about a run, as `record` prints it at the end and `summary` on request.
 #pragma once
 
 #include "analysis/summary.h"

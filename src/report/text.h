@@ -1,4 +1,6 @@
-// Text for terminals: safe, styled, and fitted to a width. Results belong to the pool.
+// Text for terminals: safe, styled, and fitted to a width. Names and source lines come from the
+// profiled program and may hold any bytes, so all text passes through here and loses its control
+// characters. A result is either the argument itself or a copy in the pool.
 #pragma once
 
 #include "base/pool.h"

@@ -36,7 +36,7 @@ struct annotated_line {
     int32_t line;     // 0 for code without one.
     int32_t depth;    // 0 for the subject's own lines. Inlined code follows its call, one deeper.
     int32_t function; // In the tree; NO_ID for a line without samples.
-    const char *text; // NULL if the source is not to be had.
+    const char *text; // NULL if the source is not available.
     struct amount self, total;
     struct line_callee callees[LINE_CALLEES]; // The heaviest first. Inlined code is not among them.
     enum line_role role;

@@ -7,47 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_known(struct problem *known, const struct problem *problem)
-{
-    if (strcmp(known->code, problem->code) != 0)
-        return false;
-    if (known->rank == problem->rank)
-        return strcmp(known->message, problem->message) == 0;
-    known->other_ranks++;
-    return true;
-}
-
-static void add_problem(struct auditor *auditor, bool warns, const char *code, const char *format,
-                        va_list arguments)
-{
-    SCOPED(free_pointer) char *message = string_vformat(format, arguments);
-    int32_t rank = auditor->basis.query->rank_count > 1 ? auditor->rank : -1;
-    struct problem problem = {code, auditor->culprit, message, rank, 0};
-    struct audit *audit = auditor->audit;
-    struct problem *known = warns ? audit->warnings.items : audit->notices.items;
-    for (size_t i = 0; i < (warns ? audit->warnings.count : audit->notices.count); i++)
-        if (is_known(&known[i], &problem))
-            return;
-    problem.message = pool_string(auditor->pool, message);
-    *(warns ? VECTOR_ADD(&audit->warnings) : VECTOR_ADD(&audit->notices)) = problem;
-}
-
-void auditor_warn(struct auditor *auditor, const char *code, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    add_problem(auditor, true, code, format, arguments);
-    va_end(arguments);
-}
-
-void auditor_notice(struct auditor *auditor, const char *code, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    add_problem(auditor, false, code, format, arguments);
-    va_end(arguments);
-}
-
 const char *problem_text(struct pool *pool, const struct problem *problem)
 {
     if (problem->rank < 0)
@@ -95,14 +54,14 @@ static void add_figures(struct audit *audit, const struct audit_basis *basis)
 
 static const char *verdict_of(const struct audit *audit, struct pool *pool)
 {
-    bool blames[] = {[CULPRIT_PROFILE] = false, [CULPRIT_MACHINE] = false};
+    bool has_warning[] = {[CULPRIT_PROFILE] = false, [CULPRIT_MACHINE] = false};
     VECTOR_EACH (warning, &audit->warnings)
-        blames[warning->culprit] = true;
-    if (blames[CULPRIT_PROFILE] && blames[CULPRIT_MACHINE])
+        has_warning[warning->culprit] = true;
+    if (has_warning[CULPRIT_PROFILE] && has_warning[CULPRIT_MACHINE])
         return "the profile has limits, and the machine slowed the run";
-    if (blames[CULPRIT_PROFILE])
+    if (has_warning[CULPRIT_PROFILE])
         return "the profile has limits; see the warnings";
-    if (blames[CULPRIT_MACHINE])
+    if (has_warning[CULPRIT_MACHINE])
         return "the figures hold, but the machine slowed the run";
     if (audit->samples == 0)
         return "the times hold, but no sample was taken";

@@ -1,4 +1,10 @@
-// How far a profile can be trusted, and whether the machine got in the program's way.
+// The audit says how far a profile can be trusted, and whether the machine got in the program's
+// way.
+//
+// It runs three sets of checks (checks.h): on the recording, on the samples and on the machine.
+// Each problem that they find is a warning, which casts doubt on a figure or on the run, or a
+// notice, which does not. The audit changes no figure. It owns its two lists, and its texts belong
+// to the query.
 #pragma once
 
 #include "analysis/audit/placement.h"

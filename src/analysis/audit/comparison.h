@@ -1,4 +1,6 @@
-// Whether threads really differ in CPU time, as a whole or in one function.
+// Tests whether threads really differ in CPU time, as a whole or in one function. A difference is
+// real if it exceeds the samples' margins even after each thread's samples are scaled to the
+// kernel's clock. If only the unscaled samples differ, the sampler is at fault.
 #pragma once
 
 #include "analysis/code/lookup.h"

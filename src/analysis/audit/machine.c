@@ -1,30 +1,32 @@
-// Checks whether the threads had their CPUs to themselves, and names the setting that mends it.
+// Checks whether the threads had their CPUs to themselves. If they waited for a CPU, the possible
+// causes are tried from the most specific to the least, and the first that fits gives the warning
+// and the setting that mends it.
 #include "analysis/audit/checks.h"
 #include "base/units.h"
 
 #include <math.h>
 #include <string.h>
 
-// Less is the everyday noise of a machine.
+// Smaller shares than these are the everyday noise of a machine.
 static const double LEAST_PREEMPTED = 0.1, LEAST_STOLEN = 0.05, LEAST_THROTTLED = 0.02;
 static const double LEAST_DELAY_S = 0.05;
 
-struct suspect {
+struct machine_check {
     struct auditor *auditor;
     const struct run_row *run;
     const struct machine_use *use;
     const struct timing_figures *figures;
-    const char *symptom; // A sentence without its end.
+    const char *observed; // How long the threads waited, as the start of a sentence.
 };
 
-static bool blame_quota(const struct suspect *s)
+static bool explain_by_quota(const struct machine_check *check)
 {
-    const struct run_row *run = s->run;
+    const struct run_row *run = check->run;
     if (!(run->throttled_s > LEAST_THROTTLED * run->elapsed_s &&
           run->throttled_s > LEAST_DELAY_S) ||
         isnan(run->quota_cpus))
         return false;
-    auditor_warn(s->auditor, "cpu_quota",
+    auditor_warn(check->auditor, "cpu_quota",
                  "The cgroup's quota of %s CPU%s throttled the program for %s. Set "
                  "OMP_NUM_THREADS=%.0f, or raise the container's CPU limit.",
                  NUMBER_TEXT(run->quota_cpus), PLURAL(run->quota_cpus),
@@ -32,157 +34,160 @@ static bool blame_quota(const struct suspect *s)
     return true;
 }
 
-static bool blame_ranks(const struct suspect *s)
+static bool explain_by_ranks(const struct machine_check *check)
 {
-    const struct machine_use *use = s->use;
+    const struct machine_use *use = check->use;
     if (use->sharing_ranks < 2 || use->sharing_threads <= use->sharing_cpus)
         return false;
     if (use->sharing_cpus < use->host_cpus)
         auditor_warn(
-            s->auditor, "ranks_share_cores",
+            check->auditor, "ranks_share_cores",
             "%s: it is bound onto the same CPUs as rank %d, %d threads on %d of the "
             "host's %d. Give each rank its own: mpirun --map-by slot:PE=%d, or srun -c %d.",
-            s->symptom, use->other_rank, use->sharing_threads, use->sharing_cpus, use->host_cpus,
-            use->team_threads, use->team_threads);
+            check->observed, use->other_rank, use->sharing_threads, use->sharing_cpus,
+            use->host_cpus, use->team_threads, use->team_threads);
     else
-        auditor_warn(s->auditor, "ranks_share_cores",
+        auditor_warn(check->auditor, "ranks_share_cores",
                      "%s: %d ranks with %d threads in all share the host's %d CPU%s. Start fewer "
                      "ranks on the host, or set OMP_NUM_THREADS=%d.",
-                     s->symptom, use->sharing_ranks, use->sharing_threads, use->sharing_cpus,
+                     check->observed, use->sharing_ranks, use->sharing_threads, use->sharing_cpus,
                      PLURAL(use->sharing_cpus), GREATER(use->sharing_cpus / use->sharing_ranks, 1));
     return true;
 }
 
-static bool blame_binding(const struct suspect *s)
+static bool explain_by_binding(const struct machine_check *check)
 {
-    const struct machine_use *use = s->use;
+    const struct machine_use *use = check->use;
     if (!use->team_cpus || use->team_cpus >= LESSER(use->team_threads, use->cpus))
         return false;
-    auditor_warn(s->auditor, "bound_together",
+    auditor_warn(check->auditor, "bound_together",
                  "%s: its %d threads are bound to %d of the %d CPUs that it may use. Set "
                  "OMP_PLACES=cores OMP_PROC_BIND=spread.",
-                 s->symptom, use->team_threads, use->team_cpus, use->cpus);
+                 check->observed, use->team_threads, use->team_cpus, use->cpus);
     return true;
 }
 
-static bool has_nested_teams(const struct suspect *s)
+static bool has_nested_teams(const struct machine_check *check)
 {
-    const struct profile *profile = s->auditor->profile;
+    const struct profile *profile = check->auditor->profile;
     VECTOR_EACH (stats, &profile->region_stats) {
         const struct site_row *site = &profile->sites.items[stats->site];
-        if (site->process == s->run->lead_process && site->level > 1 && stats->team_size > 1)
+        if (site->process == check->run->lead_process && site->level > 1 && stats->team_size > 1)
             return true;
     }
     return false;
 }
 
-static bool blame_thread_count(const struct suspect *s)
+static bool explain_by_thread_count(const struct machine_check *check)
 {
-    const struct machine_use *use = s->use;
+    const struct machine_use *use = check->use;
     if (use->team_threads <= use->cpus)
         return false;
-    const char *runtime = s->auditor->profile->processes.items[s->run->lead_process].runtime;
-    const char *remedy = pool_format(s->auditor->pool, "Set OMP_NUM_THREADS=%d", use->cpus);
-    int processes = query_span_of(s->auditor->basis.query, s->run->lead_process)->side_by_side;
+    const char *runtime =
+        check->auditor->profile->processes.items[check->run->lead_process].runtime;
+    const char *remedy = pool_format(check->auditor->pool, "Set OMP_NUM_THREADS=%d", use->cpus);
+    int processes =
+        query_span_of(check->auditor->basis.query, check->run->lead_process)->side_by_side;
     if (processes > use->cpus)
         remedy =
-            pool_format(s->auditor->pool,
+            pool_format(check->auditor->pool,
                         "%d processes ran side by side: start at most %d, with OMP_NUM_THREADS=1",
                         processes, use->cpus);
     else if (processes > 1)
-        remedy =
-            pool_format(s->auditor->pool, "%d processes ran side by side: set OMP_NUM_THREADS=%d",
-                        processes, use->cpus / processes);
+        remedy = pool_format(check->auditor->pool,
+                             "%d processes ran side by side: set OMP_NUM_THREADS=%d", processes,
+                             use->cpus / processes);
     else if (!*runtime)
         remedy = "Start fewer threads";
     else if (strchr(runtime, '+'))
         remedy = "Two OpenMP runtimes each keep a pool: link one, or set OMP_WAIT_POLICY=passive";
-    else if (has_nested_teams(s))
+    else if (has_nested_teams(check))
         remedy = "Nested teams multiply: set OMP_MAX_ACTIVE_LEVELS=1";
-    auditor_warn(s->auditor, "too_many_threads", "%s: %d threads shared %d CPU%s. %s%s.",
-                 s->symptom, use->team_threads, use->cpus, PLURAL(use->cpus), remedy,
+    auditor_warn(check->auditor, "too_many_threads", "%s: %d threads shared %d CPU%s. %s%s.",
+                 check->observed, use->team_threads, use->cpus, PLURAL(use->cpus), remedy,
                  use->cpus < use->host_cpus
                      ? ", or allow more CPUs (taskset, or the launcher's binding)"
                      : "");
     return true;
 }
 
-static bool blame_second_pool(const struct suspect *s)
+static bool explain_by_second_pool(const struct machine_check *check)
 {
-    const struct machine_use *use = s->use;
+    const struct machine_use *use = check->use;
     if (use->team_threads + use->other_threads <= use->cpus ||
         use->other_demand_s < use->team_preempted_s / 2)
         return false;
-    auditor_warn(s->auditor, "second_pool",
+    auditor_warn(check->auditor, "second_pool",
                  "%s: %d busy thread%s outside its OpenMP teams competed for the %d CPU%s. For a "
                  "BLAS library's own pool, set OPENBLAS_NUM_THREADS=1 or MKL_NUM_THREADS=1.",
-                 s->symptom, use->other_threads, PLURAL(use->other_threads), use->cpus,
+                 check->observed, use->other_threads, PLURAL(use->other_threads), use->cpus,
                  PLURAL(use->cpus));
     return true;
 }
 
-static bool blame_other_processes(const struct suspect *s)
+static bool explain_by_other_processes(const struct machine_check *check)
 {
-    const struct machine_use *use = s->use;
+    const struct machine_use *use = check->use;
     if (!(use->foreign_s >= use->team_preempted_s / 3))
         return false;
-    auditor_warn(s->auditor, "other_processes",
+    auditor_warn(check->auditor, "other_processes",
                  "%s: other processes%s took %s of these CPUs. Measure on a quiet machine, or use "
                  "fewer threads.",
-                 s->symptom,
-                 (size_t)s->run->rank_count > s->auditor->profile->runs.count
+                 check->observed,
+                 (size_t)check->run->rank_count > check->auditor->profile->runs.count
                      ? ", perhaps the job's other ranks,"
                      : "",
                  SHARE_TEXT(use->foreign_share));
     return true;
 }
 
-static void blame_scheduler(const struct suspect *s)
+static void explain_by_scheduler(const struct machine_check *check)
 {
-    auditor_warn(
-        s->auditor, "preempted", "%s%s. Set OMP_PLACES=cores OMP_PROC_BIND=spread.", s->symptom,
-        s->use->idle_cpus ? ", while other CPUs stood idle" : ", though there were enough");
+    auditor_warn(check->auditor, "preempted", "%s%s. Set OMP_PLACES=cores OMP_PROC_BIND=spread.",
+                 check->observed,
+                 check->use->idle_cpus ? ", while other CPUs stood idle"
+                                       : ", though there were enough");
 }
 
-static void check_preemption(struct suspect *s)
+static void check_preemption(struct machine_check *check)
 {
-    const struct machine_use *use = s->use;
+    const struct machine_use *use = check->use;
     double share = use->team_preempted_s / (use->team_cpu_s + use->team_preempted_s);
     // Threads that mostly sleep may queue whenever they wake, and yet lose nothing that matters.
-    double engaged_s = s->figures->serial_s + use->team_threads * s->figures->parallel_s;
-    if (blame_quota(s) || use->team_preempted_s < LEAST_PREEMPTED * engaged_s ||
+    double engaged_s = check->figures->serial_s + use->team_threads * check->figures->parallel_s;
+    if (explain_by_quota(check) || use->team_preempted_s < LEAST_PREEMPTED * engaged_s ||
         !(share >= LEAST_PREEMPTED) ||
         use->team_preempted_s <
-            fmax(LEAST_DELAY_S * use->team_threads, LEAST_PREEMPTED * s->run->elapsed_s))
+            fmax(LEAST_DELAY_S * use->team_threads, LEAST_PREEMPTED * check->run->elapsed_s))
         return;
-    s->symptom =
-        pool_format(s->auditor->pool, "Threads waited for a CPU %s of the time they could run",
+    check->observed =
+        pool_format(check->auditor->pool, "Threads waited for a CPU %s of the time they could run",
                     SHARE_TEXT(share));
-    if (!blame_ranks(s) && !blame_binding(s) && !blame_thread_count(s) && !blame_second_pool(s) &&
-        !blame_other_processes(s))
-        blame_scheduler(s);
+    if (!explain_by_ranks(check) && !explain_by_binding(check) && !explain_by_thread_count(check) &&
+        !explain_by_second_pool(check) && !explain_by_other_processes(check))
+        explain_by_scheduler(check);
 }
 
-static void check_hardware(const struct suspect *s)
+static void check_hardware(const struct machine_check *check)
 {
-    const struct machine_use *use = s->use;
+    const struct machine_use *use = check->use;
     if (use->steal_share > LEAST_STOLEN && use->steal_s > LEAST_DELAY_S)
-        auditor_warn(s->auditor, "steal",
+        auditor_warn(check->auditor, "steal",
                      "The hypervisor gave %s of these CPUs' time to other machines. Measure on "
                      "dedicated cores.",
                      SHARE_TEXT(use->steal_share));
     if (use->shared_cores && use->idle_cores)
-        auditor_warn(s->auditor, "shared_cores",
+        auditor_warn(check->auditor, "shared_cores",
                      "Threads doubled up on %d core%s (SMT) while %d stood idle, which "
                      "makes their work slower. Set OMP_PLACES=cores OMP_PROC_BIND=spread.",
                      use->shared_cores, PLURAL(use->shared_cores), use->idle_cores);
     else if (use->shared_cores)
-        auditor_notice(s->auditor, "shared_cores",
+        auditor_notice(check->auditor, "shared_cores",
                        "%d threads ran on %d core%s, so their work was slower than alone. Compare "
                        "OMP_NUM_THREADS=%d OMP_PLACES=cores.",
                        use->team_threads, use->cores, PLURAL(use->cores), use->cores);
     if (use->roaming_threads && use->team_threads > 1)
-        auditor_warn(s->auditor, "numa_roaming",
+        auditor_warn(check->auditor, "numa_roaming",
                      "%d thread%s moved between NUMA nodes, away from the memory first touched "
                      "there. Set OMP_PLACES=cores OMP_PROC_BIND=spread.",
                      use->roaming_threads, PLURAL(use->roaming_threads));
@@ -192,10 +197,11 @@ void check_machine(struct auditor *auditor)
 {
     placement_init(&auditor->audit->placement, auditor->basis.query);
     VECTOR_EACH (rank, &auditor->basis.timing->ranks) {
-        struct suspect suspect = {auditor, &auditor->profile->runs.items[rank->run],
-                                  &auditor->audit->placement.runs[rank->run], &rank->figures, ""};
+        struct machine_check check = {auditor, &auditor->profile->runs.items[rank->run],
+                                      &auditor->audit->placement.runs[rank->run], &rank->figures,
+                                      ""};
         auditor->rank = rank->rank;
-        check_preemption(&suspect);
-        check_hardware(&suspect);
+        check_preemption(&check);
+        check_hardware(&check);
     }
 }

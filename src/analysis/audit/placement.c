@@ -131,8 +131,8 @@ static void place_thread(struct thread_placement *thread, struct pool *pool,
     thread->numa_node_count = sums_count_above(&nodes, LEAST_ON_NODE * whole_s);
 }
 
-static void find_mates(struct placement *placement, struct query *query,
-                       const struct run_rows *rows, double elapsed_s)
+static void find_core_sharers(struct placement *placement, struct query *query,
+                              const struct run_rows *rows, double elapsed_s)
 {
     struct settled {
         row_id thread, process;
@@ -195,7 +195,7 @@ static double *idle_spin_by_thread(struct query *query)
     return spin_s;
 }
 
-static void weigh_threads(struct machine_use *use, const struct placement *placement,
+static void count_threads(struct machine_use *use, const struct placement *placement,
                           struct query *query, const struct run_row *run,
                           const struct run_rows *rows, const double *idle_spin_s)
 {
@@ -207,7 +207,7 @@ static void weigh_threads(struct machine_use *use, const struct placement *place
         double demand_s = thread->cpu_s + thread->preempted_s;
         bool busy = demand_s >= LEAST_BUSY * run->elapsed_s;
         if (!is_in_main_team(query, *id)) {
-            // A runtime's hidden helpers spin for a while, but are no pool at work.
+            // A runtime's hidden helper threads spin for a while, which must not count as work.
             demand_s -= thread->in_team ? 0 : idle_spin_s[*id];
             demand_s *= share_beside_teams(query, thread);
             if (demand_s >= LEAST_BUSY * run->elapsed_s) {
@@ -228,9 +228,10 @@ static void weigh_threads(struct machine_use *use, const struct placement *place
     use->team_cpus = known ? hwloc_bitmap_weight(team) : 0;
 }
 
-// A core that ran team threads for well over the longest one's time ran two at once.
-static void weigh_cores(struct machine_use *use, struct query *query, const struct run_span *run,
-                        const struct run_rows *rows)
+// If the team threads' time on a core is well over the longest thread's life, two of them must have
+// run on it at once.
+static void count_shared_cores(struct machine_use *use, struct query *query,
+                               const struct run_span *run, const struct run_rows *rows)
 {
     SCOPED(sums_deinit) struct sums team = {0};
     double longest_s = 0;
@@ -249,7 +250,7 @@ static void weigh_cores(struct machine_use *use, struct query *query, const stru
     use->shared_cores = sums_count_above(&team, 1.25 * longest_s + least_overlap_s);
 }
 
-static void weigh_cpus(struct machine_use *use, const struct run_row *run,
+static void count_cpus(struct machine_use *use, const struct run_row *run,
                        const struct run_rows *rows)
 {
     SCOPED(sums_deinit) struct sums cores = {0};
@@ -275,8 +276,8 @@ static void weigh_cpus(struct machine_use *use, const struct run_row *run,
     use->numa_nodes = sums_count_above(&nodes, 0);
 }
 
-static void weigh_neighbours(struct placement *placement, const struct profile *profile,
-                             const struct run_rows *runs, size_t id)
+static void count_other_ranks(struct placement *placement, const struct profile *profile,
+                              const struct run_rows *runs, size_t id)
 {
     struct machine_use *use = &placement->runs[id];
     SCOPED(release_bitmap) hwloc_bitmap_t together = hwloc_bitmap_alloc();
@@ -308,10 +309,10 @@ static void place_run(struct placement *placement, struct query *query, struct r
     size_t next = 0;
     VECTOR_EACH (thread, &rows->threads)
         place_thread(&placement->threads[*thread], &query->pool, rows, *thread, &next);
-    find_mates(placement, query, rows, run->elapsed_s);
-    weigh_threads(&placement->runs[id], placement, query, run, rows, idle_spin_s);
-    weigh_cores(&placement->runs[id], query, &query->processes.runs[id], rows);
-    weigh_cpus(&placement->runs[id], run, rows);
+    find_core_sharers(placement, query, rows, run->elapsed_s);
+    count_threads(&placement->runs[id], placement, query, run, rows, idle_spin_s);
+    count_shared_cores(&placement->runs[id], query, &query->processes.runs[id], rows);
+    count_cpus(&placement->runs[id], run, rows);
 }
 
 void placement_init(struct placement *placement, struct query *query)
@@ -331,7 +332,7 @@ void placement_init(struct placement *placement, struct query *query)
     for (size_t id = 0; id < profile->runs.count; id++)
         place_run(placement, query, &runs[id], id, idle_spin_s);
     for (size_t id = 0; id < profile->runs.count; id++)
-        weigh_neighbours(placement, profile, runs, id);
+        count_other_ranks(placement, profile, runs, id);
     for (struct run_rows *rows = runs; rows < runs + profile->runs.count; rows++) {
         vector_deinit(&rows->cpus);
         vector_deinit(&rows->threads);

@@ -1,4 +1,6 @@
-// Where threads were allowed to run, where they ran, and what else ran there.
+// Where threads were allowed to run, where they ran, and what else ran there. Affinity masks give
+// the first, the CPU of each sample the second, and the kernel's load of each CPU the third. These
+// are facts about the machine, so no filter changes them.
 #pragma once
 
 #include "analysis/ledger/threads.h"
@@ -14,23 +16,23 @@ struct thread_placement {
 
 // A run's share of its machine. Times are CPU-seconds on the CPUs that it may use.
 struct machine_use {
-    int cpus, cores, numa_nodes; // That it may use.
+    int cpus, cores, numa_nodes; // The hardware that the run may use.
     int host_cpus;
-    double own_s;     // Of all ranks on the host that may use any of them.
-    double foreign_s; // Other processes'. NAN if unknown, like `steal_s`.
+    double own_s;     // The time of all ranks on the host that may use any of these CPUs.
+    double foreign_s; // The time of other processes. NAN if unknown, like `steal_s`.
     double steal_s;
     double foreign_share, steal_share; // Of those CPUs' time.
-    int sharing_ranks;                 // Those ranks, with itself.
-    int sharing_threads;               // Their teams together.
-    int sharing_cpus;                  // What they may use together.
+    int sharing_ranks;                 // The ranks that may use these CPUs, this one included.
+    int sharing_threads;               // The threads in those ranks' teams.
+    int sharing_cpus;                  // The CPUs that those ranks may use together.
     int32_t other_rank;                // One of them, or -1.
 
     int team_threads; // The most alive at once, in all the processes that ran side by side.
     int team_cpus;    // What their affinity masks allow together; 0 if unknown.
     double team_cpu_s, team_preempted_s;
-    int other_threads;     // Of the run, outside its teams, that wanted a CPU for a fair while.
+    int other_threads;     // The run's busy threads that are in no team.
     double other_demand_s; // Their time on a CPU or waiting for one.
-    int shared_cores;      // Whose hardware threads both ran team threads.
+    int shared_cores;      // Cores that ran two team threads at once.
     int idle_cores, idle_cpus;
     int roaming_threads; // Team threads that ran on several NUMA nodes.
 };

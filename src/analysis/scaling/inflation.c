@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-// Clock speeds alone vary by less than this between one busy core and all.
+// Less inflation than this may be only the clock speed, which falls as more cores get busy.
 static const double LEAST_INFLATION = 1.2;
 static const double NOTABLE_GROWTH_SHARE = 0.03;
 
@@ -78,7 +78,7 @@ static void list_functions(struct scaling *scaling, const struct growths *growth
     VECTOR_SORT(&scaling->functions, more_inflated_first);
 }
 
-// A region's thread time in work. Noise only adds to it, so the least of the runs is the truest.
+// Gives a region's thread time in work. Noise only adds time, so the least of the runs is taken.
 static double work_in(const struct run_group *group, const char *name)
 {
     double least_s = NAN;
@@ -107,9 +107,9 @@ static double diagnose(struct pool *pool, const struct run_groups *groups, const
     const struct run_group *base = groups->rows.items, *widest = base + groups->rows.count - 1;
     const struct run_group *unshared = last_unshared(groups);
     double base_s = work_in(base, region), widest_s = work_in(widest, region);
-    const struct run_group *telling = unshared && unshared != base ? unshared : widest;
-    double inflation = work_in(telling, region) / base_s;
-    double factor = (double)telling->runs->threads / base->runs->threads;
+    const struct run_group *evidence = unshared && unshared != base ? unshared : widest;
+    double inflation = work_in(evidence, region) / base_s;
+    double factor = (double)evidence->runs->threads / base->runs->threads;
     if (unshared && unshared != widest && work_in(unshared, region) < LEAST_INFLATION * base_s) {
         int cores = unshared->runs->threads;
         finding->cause = "smt";
@@ -130,7 +130,7 @@ static double diagnose(struct pool *pool, const struct run_groups *groups, const
                           "(false sharing). Otherwise memory is the limit: work in blocks that fit "
                           "the cache, fuse loops, and first touch the data in a parallel loop.";
     }
-    return telling == widest ? base_s : widest_s / inflation;
+    return evidence == widest ? base_s : widest_s / inflation;
 }
 
 static void advise_on_region(struct scaling *scaling, const struct run_groups *groups,

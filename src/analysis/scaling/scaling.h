@@ -1,4 +1,9 @@
-// How a program and its regions speed up over thread counts, and where the rest went.
+// How a program and its regions speed up over thread counts, and where the rest of the speed-up
+// went.
+//
+// Each profile is first reduced to a `scaling_run`, which divides its wall time among the causes
+// below. The run with the median time stands for its thread count. At each count, the losses by
+// cause sum to the difference between the elapsed time and the ideal one.
 #pragma once
 
 #include "analysis/advice/findings.h"

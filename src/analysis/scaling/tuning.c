@@ -47,7 +47,8 @@ static void propose(struct planner *planner, enum setting_group group, unsigned 
                               finding ? finding_ids[finding->kind] : "",
                               finding ? finding->gain_s : 0};
     struct setting *slot = VECTOR_ADD(&planner->plan->settings);
-    for (; slot > planner->plan->settings.items && slot[-1].promise_s < setting.promise_s; slot--)
+    for (; slot > planner->plan->settings.items && slot[-1].finding_gain_s < setting.finding_gain_s;
+         slot--)
         *slot = slot[-1];
     *slot = setting;
 }

@@ -1,4 +1,5 @@
-// Which settings are worth trying without a rebuild, and whether one really is faster.
+// Plans which settings are worth trying without a rebuild, and tests whether one really is faster.
+// A plan comes from one profile's findings, and owns its texts. search.h carries it out.
 #pragma once
 
 #include "analysis/summary.h"
@@ -19,7 +20,7 @@ struct setting {
     enum setting_group group;
     const char *variables[SETTING_VARIABLES_MOST]; // "NAME=VALUE"; those left over are NULL.
     const char *reason;                            // The finding that suggests it, or "".
-    double promise_s;                              // That finding's gain.
+    double finding_gain_s;                         // That finding's gain.
 };
 
 struct tuning_plan {

@@ -1,7 +1,7 @@
 // `ompscope advise`
 #include "cli/console.h"
 #include "cli/series.h"
-#include "report/advice/what_if.h"
+#include "report/advice.h"
 #include "report/ledger/columns.h"
 
 static struct error *advise_on_series(struct invocation *call, const struct job_list *list)

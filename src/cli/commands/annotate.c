@@ -25,10 +25,11 @@ static struct error *find_subject(struct invocation *call, struct view *view,
                                   struct code_view *code, struct subject *subject)
 {
     const char *name = call->operands[0];
-    bool is_place;
+    bool is_location;
     TRY(code_view_init_ungrouped(code, call, view));
-    TRY(as_usage_error(call, subject_find_location(subject, code->weights->tree, name, &is_place)));
-    if (is_place)
+    TRY(as_usage_error(call,
+                       subject_find_location(subject, code->weights->tree, name, &is_location)));
+    if (is_location)
         return NULL;
     code_view_deinit(code);
     TRY(code_view_init_for(code, call, view, name, &subject->functions));

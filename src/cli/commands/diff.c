@@ -1,12 +1,12 @@
 // `ompscope diff`
-#include "report/call_tree/diff.h"
+#include "report/diff.h"
 #include "base/text.h"
 #include "cli/code_view.h"
 
 #include <limits.h>
 #include <string.h>
 
-// The word that parts the old runs from the new.
+// The word that separates the old runs from the new.
 #define VERSUS "vs"
 
 struct side_profiles {
@@ -109,14 +109,15 @@ static struct error *choose_run(struct invocation *call, struct side_profiles *s
 {
     const struct job *jobs = side->list.jobs.items;
     const struct diff_run *run = &side->runs.items[job - jobs];
-    const struct job *model = job->folder ? job_list_newest(&side->list, job->folder) : job;
-    const struct setup_part *difference = diff_run_difference(&side->runs.items[model - jobs], run);
-    if (difference && difference->kind == SETUP_SIZE && !job_has_ranks(model))
+    const struct job *reference = job->folder ? job_list_newest(&side->list, job->folder) : job;
+    const struct setup_part *difference =
+        diff_run_difference(&side->runs.items[reference - jobs], run);
+    if (difference && difference->kind == SETUP_SIZE && !job_has_ranks(reference))
         return usage_error(call,
                            "the runs in %s have different %s; name those to compare, with '" VERSUS
                            "' between the old and the new",
                            job->folder, difference->subject);
-    if (!diff_run_repeats(&side->runs.items[model - jobs], run)) {
+    if (!diff_run_repeats(&side->runs.items[reference - jobs], run)) {
         side->left_out = pool_format(
             &call->pool, "Earlier runs in %s are left out: they and the newest have different %s.",
             job->folder, difference->subject);

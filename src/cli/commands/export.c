@@ -1,24 +1,86 @@
 // `ompscope export`
 #include "cli/code_view.h"
 #include "cli/console.h"
-#include "cli/exports.h"
-
-#include "export_list.h"
+#include "report/export/stack_formats.h"
+#include "report/json.h"
+#include "report/profile_json.h"
 
 #include <errno.h>
 #include <string.h>
 
-#define AS_DECLARATION(name) extern const struct export_format name##_export;
-EXPORTS(AS_DECLARATION)
+static struct error *write_csv(struct invocation *call, const struct view *view, FILE *file)
+{
+    SCOPED(code_view_deinit) struct code_view code = {0};
+    TRY(code_view_init_whole_stacks(&code, call, view, CODE_BY_LINE));
+    export_csv(file, code.weights, view->filter, code.grouping);
+    return NULL;
+}
 
-#define AS_ADDRESS(name) &name##_export,
-static const struct export_format *const formats[] = {EXPORTS(AS_ADDRESS)};
+static struct error *write_dot(struct invocation *call, const struct view *view, FILE *file)
+{
+    return graph_write_dot(call, view, GRAPH_CUTOFF, file);
+}
+
+static struct error *write_folded(struct invocation *call, const struct view *view, FILE *file)
+{
+    SCOPED(code_view_deinit) struct code_view code = {0};
+    TRY(code_view_init_whole_stacks(&code, call, view, CODE_BY_LINE));
+    export_folded(file, code.weights, code.grouping);
+    return NULL;
+}
+
+static struct error *write_json(struct invocation *call, const struct view *view, FILE *file)
+{
+    TRY(options_refuse(
+        call, "by|clock",
+        "does not apply to json, which has every clock and blame, by function and by line"));
+    SCOPED(summary_deinit) struct summary summary;
+    summary_init(&summary, view->filter, (struct bands){0});
+    json_write(json_from_profile(&summary), file);
+    return NULL;
+}
+
+static struct error *write_perfetto(struct invocation *call, const struct view *view, FILE *file)
+{
+    SCOPED(code_view_deinit) struct code_view code = {0};
+    TRY(code_view_init_whole_stacks(&code, call, view, CODE_BY_CONSTRUCT));
+    export_perfetto(file, code.weights, view->filter, code.grouping);
+    return NULL;
+}
+
+static struct error *write_pprof(struct invocation *call, const struct view *view, FILE *file)
+{
+    SCOPED(code_view_deinit) struct code_view code = {0};
+    TRY(code_view_init_whole_stacks(&code, call, view, CODE_BY_LINE));
+    return export_pprof(file, code.weights, view->filter, code.grouping);
+}
+
+// Each format's name, the frames that it keeps without --frames, and whether it is binary.
+#define EXPORTS(X)                  \
+    X(csv, FRAMES_USER, false)      \
+    X(dot, FRAMES_USER, false)      \
+    X(folded, FRAMES_USER, false)   \
+    X(json, FRAMES_SYSTEM, false)   \
+    X(perfetto, FRAMES_USER, false) \
+    X(pprof, FRAMES_USER, true)
+
+struct export_format {
+    const char *name;
+    enum frame_mode frames;
+    bool binary;
+    struct error *(*write)(struct invocation *call, const struct view *view, FILE *file);
+};
+
+#define AS_FORMAT(name, frames, binary) {#name, frames, binary, write_##name},
+static const struct export_format formats[] = {EXPORTS(AS_FORMAT)};
+
+#define AS_WORD(name, ...) " " #name
 
 static const struct export_format *find_format(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (strcmp(formats[i]->name, name) == 0)
-            return formats[i];
+        if (strcmp(formats[i].name, name) == 0)
+            return &formats[i];
     return NULL;
 }
 
@@ -34,7 +96,6 @@ static struct error *render(const struct export_format *format, struct invocatio
 
 static struct error *run(struct invocation *call)
 {
-#define AS_WORD(name) " " #name
     const struct export_format *format = find_format(call->operands[0]);
     if (!format)
         return usage_error(call, "'%s' is no format; there are" EXPORTS(AS_WORD),

@@ -1,5 +1,5 @@
 // `ompscope graph`
-#include "cli/graph.h"
+#include "cli/code_view.h"
 #include "cli/console.h"
 
 #include <errno.h>

@@ -1,10 +1,11 @@
+// `ompscope record`
 #include "cli/console.h"
 #include "cli/options.h"
-#include "cli/summary.h"
 #include "host/launcher.h"
 #include "outside/reading/runtime_map.h"
 #include "record/launch/child.h"
 #include "record/recorder.h"
+#include "report/summary.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -14,6 +15,26 @@
 #include <sys/wait.h>
 
 enum { MOST_RATE_HZ = 10000, MOST_REPEATS = 1000 };
+
+// Reads the profile and writes its summary, or its warnings alone, to standard error.
+static struct error *summary_print_recorded(const char *path, bool warnings_only)
+{
+    SCOPED(profile_release) struct profile *profile = NULL;
+    TRY(profile_read(path, PROFILE_BASIC, &profile));
+    SCOPED(filter_release) struct filter *filter = NULL;
+    TRY(filter_create(profile, NULL, &filter));
+    SCOPED(summary_deinit) struct summary summary;
+    summary_init(&summary, filter, (struct bands){0});
+
+    struct output out = console_output(stderr);
+    if (warnings_only) {
+        summary_write_warnings(&summary.audit, &out, "ompscope: warning: ");
+        return NULL;
+    }
+    fputc('\n', stderr);
+    summary_write_text(&summary, &out, path);
+    return NULL;
+}
 
 static struct error *read_events(struct invocation *call, struct event_list *events)
 {

@@ -3,7 +3,7 @@
 #include "cli/rerun.h"
 #include "cli/series.h"
 #include "host/cgroup.h"
-#include "report/scaling/scaling.h"
+#include "report/scaling.h"
 #include "stream/cpus.h"
 
 #include <math.h>

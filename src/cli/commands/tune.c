@@ -4,7 +4,7 @@
 #include "cli/console.h"
 #include "cli/rerun.h"
 #include "cli/view.h"
-#include "report/scaling/scaling.h"
+#include "report/scaling.h"
 
 enum { DEFAULT_BUDGET_S = 120, USEFUL_RUNS = 30 };
 

@@ -9,10 +9,10 @@ static void add_loop(struct listing *listing, const struct code_loop *loop)
     const char *path = call_tree_path(weights->tree, loop->file);
     table_add_row(table)->depth = loop->depth - 1;
     table_put_text(table, listing_block_address(listing, loop->header));
-    const char *where = place_text(table->pool, path, loop->first_line, "");
+    const char *where = location_text(table->pool, path, loop->first_line, "");
     if (loop->last_line > loop->first_line)
         where = pool_format(table->pool, "%s-%d", where, loop->last_line);
-    place_put(table, where, path, loop->line);
+    location_put(table, where, path, loop->line);
     amount_put(table, loop->self, weights->whole);
     amount_put(table, loop->total, weights->whole);
     table_put_count(table, loop->instruction_count);
@@ -42,8 +42,8 @@ static void report_loops(struct listing *listing)
                                             .title = "Loop",
                                             .description = "where it is entered",
                                             .traits = COLUMN_INDENTED});
-    place_add_columns(table, "where",
-                      "the lines of its instructions; in data, that of its condition");
+    location_add_columns(table, "where",
+                         "the lines of its instructions; in data, that of its condition");
     amount_add_columns(table, measure, "self",
                        "in its instructions, with inlined code and inner loops");
     amount_add_columns(table, measure, "total", "with what it calls");

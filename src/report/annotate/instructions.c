@@ -98,7 +98,7 @@ static void add_source_line(struct listing *listing, const struct frame_row *fra
     const struct call_tree *tree = listing->annotation->weights->tree;
     const char *text = source_files_line(listing->annotation->sources, frame->file, frame->line);
     const char *place =
-        place_text(listing->table->pool, call_tree_path(tree, frame->file), frame->line, "");
+        location_text(listing->table->pool, call_tree_path(tree, frame->file), frame->line, "");
     if (frame->inlined_into != NO_ID)
         place = pool_format(listing->table->pool, "> %s %s",
                             tree->functions.items[frame->function].name, place);

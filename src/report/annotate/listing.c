@@ -61,13 +61,14 @@ struct figure listing_figure(const struct listing *listing, double value)
     return figure_of(measure_unit(listing->annotation->weights->measure), value);
 }
 
-const char *listing_place(const struct listing *listing, const struct frame_row *frame, row_id from)
+const char *listing_location(const struct listing *listing, const struct frame_row *frame,
+                             row_id from)
 {
     struct pool *pool = listing->table->pool;
     if (frame->line == 0)
         return "no line";
     if (frame->file == from)
         return pool_format(pool, "line %d", frame->line);
-    return place_text(pool, call_tree_path(listing->annotation->weights->tree, frame->file),
-                      frame->line, "");
+    return location_text(pool, call_tree_path(listing->annotation->weights->tree, frame->file),
+                         frame->line, "");
 }

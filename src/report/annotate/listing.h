@@ -21,8 +21,8 @@ void listing_remark(struct listing *listing, int depth, const char *format, ...)
 bool listing_is_notable(const struct listing *listing, double self, double total);
 struct figure listing_figure(const struct listing *listing, double value);
 // "line 12" within `from`, and "other.h:12" elsewhere.
-const char *listing_place(const struct listing *listing, const struct frame_row *frame,
-                          row_id from);
+const char *listing_location(const struct listing *listing, const struct frame_row *frame,
+                             row_id from);
 
 const char *listing_block_address(const struct listing *listing, int32_t block);
 

@@ -53,7 +53,7 @@ static const char *shown_text(struct listing *listing, const struct annotated_li
         return line->role ? pool_format(pool, "%s  <- function %s", text, role_names[line->role])
                           : text;
     return pool_format(pool, "> %s %s  %s", tree->functions.items[line->function].name,
-                       place_text(pool, call_tree_path(tree, line->file), line->line, ""),
+                       location_text(pool, call_tree_path(tree, line->file), line->line, ""),
                        text + indentation(text));
 }
 
@@ -81,7 +81,7 @@ static void add_remarks(struct listing *listing, const struct annotated_line *li
             listing, depth, "^ skid: %s of this is probably the %s at %s",
             listing_figure(listing, line->skid.value).text,
             skid_cause_name(annotation->instructions.items[line->skid.cause].row),
-            listing_place(listing, annotation_frame(annotation, line->skid.cause), line->file));
+            listing_location(listing, annotation_frame(annotation, line->skid.cause), line->file));
     if (line->skidded_away > 0)
         listing_remark(listing, depth, "^ probably also causes the %s marked as skid",
                        listing_figure(listing, line->skidded_away).text);

@@ -17,8 +17,8 @@ static void add_columns(struct table *table, struct measure measure, bool callee
     table_add_column(table, (struct column){.key = "name",
                                             .title = "Function",
                                             .traits = COLUMN_INDENTED | COLUMN_VERBATIM});
-    place_add_columns(table, callees ? "called at" : "calls at",
-                      "the line of the call; in the first row, the declaration");
+    location_add_columns(table, callees ? "called at" : "calls at",
+                         "the line of the call; in the first row, the declaration");
     table_add_column(table,
                      (struct column){.key = "depth", .unit = UNIT_ID, .traits = COLUMN_DATA_ONLY});
     table_add_column(table, (struct column){.key = "inlined",
@@ -33,15 +33,15 @@ static void add_row(struct table *table, const struct weights *weights, const st
     const struct code_function *function = &tree->functions.items[row->function];
     const char *file = call_tree_path(tree, row->file);
     const char *where =
-        place_text(table->pool, file, row->line, call_tree_module_name(tree, function->module));
+        location_text(table->pool, file, row->line, call_tree_module_name(tree, function->module));
     struct table_row *added = table_add_row(table);
     added->depth = row->depth;
     added->strong = row->depth == 0;
     amount_put(table, row->total, weights->whole);
     table_put_number(table, row->self.value);
     table_put_text(table, function->name);
-    place_put(table, pool_format(table->pool, "%s%s", where, row->inlined ? " (inlined)" : ""),
-              file, row->line);
+    location_put(table, pool_format(table->pool, "%s%s", where, row->inlined ? " (inlined)" : ""),
+                 file, row->line);
     table_put_count(table, row->depth);
     table_put_number(table, row->inlined);
 }

@@ -86,7 +86,7 @@ void table_skip(struct table *table, int cells)
         table_put_number(table, NAN)->text = "";
 }
 
-void place_add_columns(struct table *table, const char *title, const char *description)
+void location_add_columns(struct table *table, const char *title, const char *description)
 {
     const struct column columns[] = {
         {.key = "where",
@@ -99,14 +99,14 @@ void place_add_columns(struct table *table, const char *title, const char *descr
     table_add_columns(table, columns, COUNT_OF(columns));
 }
 
-const char *place_text(struct pool *pool, const char *file, int32_t line, const char *module)
+const char *location_text(struct pool *pool, const char *file, int32_t line, const char *module)
 {
     if (!*file)
         return module;
     return line > 0 ? pool_format(pool, "%s:%d", path_file_name(file), line) : path_file_name(file);
 }
 
-void place_put(struct table *table, const char *text, const char *file, int32_t line)
+void location_put(struct table *table, const char *text, const char *file, int32_t line)
 {
     table_put_text(table, text);
     table_put_text(table, *file ? file : NULL);

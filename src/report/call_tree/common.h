@@ -22,7 +22,7 @@ void table_skip(struct table *table, int cells);
 enum { AMOUNT_CELLS = 3 };
 
 // "heat.c:88", or the module where the file is "".
-const char *place_text(struct pool *pool, const char *file, int32_t line, const char *module);
+const char *location_text(struct pool *pool, const char *file, int32_t line, const char *module);
 // A place takes three columns: a text for reading, and the file and line for scripts.
-void place_add_columns(struct table *table, const char *title, const char *description);
-void place_put(struct table *table, const char *text, const char *file, int32_t line);
+void location_add_columns(struct table *table, const char *title, const char *description);
+void location_put(struct table *table, const char *text, const char *file, int32_t line);

@@ -36,7 +36,8 @@ static void add_columns(struct table *table, struct measure measure)
          .traits = COLUMN_IF_ANY},
     };
     table_add_columns(table, frame, COUNT_OF(frame));
-    place_add_columns(table, "where", "the line of the call; in the innermost frame, the heaviest");
+    location_add_columns(table, "where",
+                         "the line of the call; in the innermost frame, the heaviest");
     table_add_column(table, (struct column){.key = "source",
                                             .description = "that line's text",
                                             .traits = COLUMN_VERBATIM | COLUMN_IF_ANY});
@@ -78,9 +79,9 @@ static void add_frame(struct stack_listing *listing, struct code_node node, size
     else
         table_skip(table, 1);
     const char *file = call_tree_path(tree, node.file);
-    place_put(
+    location_put(
         table,
-        place_text(table->pool, file, node.line, call_tree_module_name(tree, function->module)),
+        location_text(table->pool, file, node.line, call_tree_module_name(tree, function->module)),
         file, node.line);
     const char *quote = source_files_quote(&listing->sources, node.file, node.line);
     table_put_text(table, quote);

@@ -38,7 +38,7 @@ static void add_columns(struct top *top)
     table_add_column(table, (struct column){.key = "name",
                                             .title = groupings[top->options->grouping].title,
                                             .traits = COLUMN_SHRINKS | COLUMN_INDENTED});
-    place_add_columns(table, "where", "the line, declaration or directive");
+    location_add_columns(table, "where", "the line, declaration or directive");
     amount_add_columns(table, measure, "self",
                        "in this code itself, its parallel and task bodies and what was folded in");
     table->columns.items[table->columns.count - 1].expendable = 0;
@@ -69,12 +69,12 @@ static void add_columns(struct top *top)
 static void add_row(struct top *top, const struct code_total *row, double running)
 {
     struct table *table = top->table;
-    const char *where = place_text(table->pool, row->file, row->line, row->module);
+    const char *where = location_text(table->pool, row->file, row->line, row->module);
     if (top->options->grouping == CODE_BY_FUNCTION && *row->directive && *row->file)
         where = row->directive;
     table_add_row(table);
     table_put_format(table, "%s%s", row->name, row->is_shared ? " and others" : "");
-    place_put(table, lists_code(top) ? where : "", row->file, row->line);
+    location_put(table, lists_code(top) ? where : "", row->file, row->line);
     amount_put(table, row->self, top->totals.whole);
     table_put_number(table, amount_share(running, top->totals.whole));
     amount_put(table, row->total, top->totals.whole);
@@ -100,7 +100,7 @@ static void add_constructs(struct top *top, const struct code_total *whole)
             continue;
         table_add_row(top->table)->depth = 1;
         table_put_text(top->table, row->directive);
-        place_put(top->table, "", row->file, row->line);
+        location_put(top->table, "", row->file, row->line);
         amount_put(top->table, row->self, top->totals.whole);
         table_skip(top->table, 1);
         amount_put(top->table, row->total, top->totals.whole);
@@ -124,7 +124,7 @@ static void add_kernel_callers(struct top *top, const struct code_total *kernel)
     VECTOR_EACH (row, &callers.rows) {
         table_add_row(top->table)->depth = 1;
         table_put_format(top->table, "under %s", row->name);
-        place_put(top->table, place_text(top->table->pool, row->file, row->line, ""), "", 0);
+        location_put(top->table, location_text(top->table->pool, row->file, row->line, ""), "", 0);
         amount_put(top->table, (struct amount){.value = row->kernel}, top->totals.whole);
     }
 }

@@ -40,7 +40,7 @@ static void write_function(struct drawing *drawing, size_t position, const struc
     fprintf(file, "  f%zu [tooltip=\"", position);
     write_line(drawing, row->name, INT32_MAX, "\", label=\"");
     write_line(drawing, row->name, WIDEST_NAME, "\\n");
-    const char *where = place_text(&drawing->pool, row->file, row->line, row->module);
+    const char *where = location_text(&drawing->pool, row->file, row->line, row->module);
     write_line(drawing, where, WIDEST_NAME, *where ? "\\n" : "");
     write_amount(drawing, "self", row->self.value);
     write_amount(drawing, "\\ntotal", row->total.value);

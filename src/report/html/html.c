@@ -1,6 +1,6 @@
 #include "report/html/html.h"
 
-#include "report/call_tree/diff.h"
+#include "report/diff.h"
 #include "report/html/assets.h"
 #include "report/html/parts.h"
 

@@ -1,5 +1,5 @@
 // The findings as the summary shows them.
-#include "report/advice/findings.h"
+#include "report/advice.h"
 #include "support/unit.h"
 
 #include <string.h>

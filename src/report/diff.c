@@ -1,4 +1,4 @@
-#include "report/call_tree/diff.h"
+#include "report/diff.h"
 
 #include "report/call_tree/common.h"
 
