@@ -1,8 +1,180 @@
 #include "agent/ledger/span.h"
 
 #include "agent/ledger/region_stats.h"
-#include "agent/ledger/span_dependences.h"
-#include "agent/ledger/span_records.h"
+#include "base/hash.h"
+
+#include <string.h>
+
+static void span_path_extend(struct span_path *path, code_ref construct, uint64_t ticks)
+{
+    path->ticks += ticks;
+    for (int at = 0; at < SPAN_PATH_PARTS; at++) {
+        if (path->parts[at].ticks == 0 || path->parts[at].construct == construct) {
+            path->parts[at].construct = construct;
+            path->parts[at].ticks += ticks;
+            return;
+        }
+    }
+}
+
+static void span_join_offer(struct span_join *join, const struct span_path *path)
+{
+    spin_acquire(&join->lock);
+    if (path->ticks > join->longest.ticks)
+        join->longest = *path;
+    spin_release(&join->lock);
+}
+
+static void span_join_follow(struct span_join *join, struct span_path *path)
+{
+    spin_acquire(&join->lock);
+    if (join->longest.ticks > path->ticks)
+        *path = join->longest;
+    spin_release(&join->lock);
+}
+
+// Tasks, groups, addresses and accesses all live in records of one size, which any thread may free.
+enum { SPAN_RECORD_BYTES = 376 };
+
+struct span_record {
+    union {
+        struct ledger_memory *owner; // While in use.
+        struct span_record *next;
+    };
+    char bytes[SPAN_RECORD_BYTES];
+};
+
+// Zeroed. NULL when the arena is full.
+static void *span_record_allocate(struct agent_thread *self)
+{
+    struct ledger_memory *memory = &self->ledger.memory;
+    struct span_record *record = memory->spare_span_records;
+    if (!record)
+        record = atomic_exchange(&memory->returned_span_records, NULL);
+    if (!record)
+        record = agent_allocate(sizeof *record);
+    if (!record)
+        return NULL;
+    memory->spare_span_records = record->next;
+    record->owner = memory;
+    return memset(record->bytes, 0, sizeof record->bytes);
+}
+
+// Back to the thread that made it, so that a lone producer of tasks does not keep allocating.
+static void span_record_free(void *bytes)
+{
+    struct span_record *record = (void *)((char *)bytes - offsetof(struct span_record, bytes));
+    struct span_record *_Atomic *returned = &record->owner->returned_span_records;
+    record->next = atomic_load(returned);
+    while (!atomic_compare_exchange_weak(returned, &record->next, record)) {
+    }
+}
+
+// An address through which sibling tasks depend on one another. The runtime starts a task only
+// after its predecessors have ended, so it is enough to keep the longest finished write and read.
+// The parent owns a digital search tree of these, keyed by hash, which needs no balancing.
+struct span_address {
+    const void *address;
+    struct span_address *children[2];
+    struct span_join written, read;
+};
+
+enum { ACCESSES_PER_RECORD = 20 };
+
+// Part of a child's list of the addresses that it depends on.
+struct span_access {
+    struct span_access *next;
+    int count;
+    struct {
+        struct span_address *address;
+        bool writes;
+    } items[ACCESSES_PER_RECORD];
+};
+
+_Static_assert(sizeof(struct span_address) <= SPAN_RECORD_BYTES, "too large for a record");
+_Static_assert(sizeof(struct span_access) <= SPAN_RECORD_BYTES, "too large for a record");
+
+static struct span_address **link_for(struct span_address **link, const void *address)
+{
+    for (uint64_t bits = hash_mix((uintptr_t)address); *link && (*link)->address != address;
+         bits >>= 1)
+        link = &(*link)->children[bits & 1];
+    return link;
+}
+
+static void span_access_add(struct agent_thread *self, struct span_address **tree,
+                            struct span_access **accesses, const void *address, bool writes)
+{
+    struct span_address **link = link_for(tree, address);
+    if (!*link) {
+        *link = span_record_allocate(self);
+        if (!*link)
+            return;
+        (*link)->address = address;
+    }
+    struct span_access *list = *accesses;
+    if (!list || list->count == ACCESSES_PER_RECORD) {
+        list = span_record_allocate(self);
+        if (!list)
+            return;
+        list->next = *accesses;
+        *accesses = list;
+    }
+    list->items[list->count].address = *link;
+    list->items[list->count++].writes = writes;
+}
+
+static void follow(struct span_address *address, bool writes, struct span_path *path)
+{
+    span_join_follow(&address->written, path);
+    if (writes)
+        span_join_follow(&address->read, path);
+}
+
+static void span_accesses_follow(const struct span_access *accesses, struct span_path *path)
+{
+    for (; accesses; accesses = accesses->next)
+        for (int at = 0; at < accesses->count; at++)
+            follow(accesses->items[at].address, accesses->items[at].writes, path);
+}
+
+// Also frees the list.
+static void span_accesses_finish(struct span_access **accesses, const struct span_path *path)
+{
+    while (*accesses) {
+        struct span_access *list = *accesses;
+        for (int at = 0; at < list->count; at++) {
+            struct span_address *address = list->items[at].address;
+            span_join_offer(list->items[at].writes ? &address->written : &address->read, path);
+        }
+        *accesses = list->next;
+        span_record_free(list);
+    }
+}
+
+static void span_address_follow(struct span_address **tree, const void *address, bool writes,
+                                struct span_path *path)
+{
+    struct span_address *found = *link_for(tree, address);
+    if (found)
+        follow(found, writes, path);
+}
+
+static void span_addresses_free(struct span_address **tree)
+{
+    // Rotates left children up, so that no recursion is needed.
+    while (*tree) {
+        struct span_address *root = *tree, *left = root->children[0];
+        if (left) {
+            root->children[0] = left->children[1];
+            left->children[1] = root;
+            *tree = left;
+        } else {
+            *tree = root->children[1];
+            span_record_free(root);
+        }
+    }
+}
 
 struct span_group {
     struct span_join members;

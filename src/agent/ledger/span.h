@@ -3,10 +3,31 @@
 // Each task carries the longest path that ends at its present point. A child starts from its
 // parent's path and the paths of the tasks that it depends on; a taskwait, taskgroup or barrier
 // goes on from the longest path that it waited for. Only live tasks have a record.
+//
+// A task's path is written by the thread that runs the task. Paths meet in joins, each under a lock
+// of its own. A record lasts until its task and all of that task's children have finished.
 #pragma once
 
-#include "agent/ledger/span_path.h"
+#include "agent/ledger/spin_lock.h"
 #include "agent/thread.h"
+
+// Work of further constructs counts in `ticks` alone.
+enum { SPAN_PATH_PARTS = 8 };
+
+// A chain of work, with the constructs that make it up.
+struct span_path {
+    uint64_t ticks;
+    struct {
+        code_ref construct;
+        uint64_t ticks;
+    } parts[SPAN_PATH_PARTS];
+};
+
+// The longest of the paths that end at one point of waiting.
+struct span_join {
+    spin_lock lock;
+    struct span_path longest;
+};
 
 struct span_team {
     struct span_join barriers[2]; // Alternate, since a fast thread can be one barrier ahead.
