@@ -1,4 +1,8 @@
 // Remembers each calling module's real functions, where several runtimes may be loaded.
+//
+// A binding is one module's table of real functions, filled in at each entry point's first call.
+// Bindings are never freed, so any thread may read them without a lock; after a dlclose each is
+// checked and emptied before its next use.
 #include "agent/hooks/providers.h"
 #include "agent/modules/modules.h"
 

@@ -2,13 +2,13 @@
 
 #include "agent/process/kernel.h"
 #include "agent/process/libc.h"
-#include "agent/process/session.h"
 
 #include <sys/resource.h>
 
 enum { NAP_NS = 50000, MOST_NAPS = 2000 };
 
 static _Atomic uint32_t borrowers, changers;
+static _Atomic pid_t borrowing_process;
 
 static void nap(void)
 {
@@ -19,6 +19,7 @@ static struct descriptor_guard borrow(int most_naps)
 {
     // A handler that closed a file on this thread would wait for ever.
     struct descriptor_guard guard = {.signal_mask = kernel_mask(SIG_BLOCK, UINT64_MAX)};
+    borrowing_process = (pid_t)KERNEL(getpid);
     borrowers++;
     for (int naps = 0; !(guard.granted = changers == 0) && naps < most_naps; naps++)
         nap();
@@ -58,7 +59,7 @@ size_t descriptors_read_file(const char *path, char *text, size_t size)
 // A vfork child sees these counters, but has descriptors of its own.
 static bool are_borrowed(void)
 {
-    return borrowers > 0 && session_has_this_process();
+    return borrowers > 0 && borrowing_process == KERNEL(getpid);
 }
 
 void descriptors_await_release(void)
@@ -86,7 +87,7 @@ static int end_change(int result)
     return result;
 }
 
-// It may block for long or be cancelled, so borrowers do not wait for it in turn.
+// A close may block for long or be cancelled, so the agent does not wait for it as for a dup2.
 EXPORTED int WRAPPER(close)(int file)
 {
     descriptors_await_release();

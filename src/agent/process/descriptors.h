@@ -1,5 +1,9 @@
 // Lets the agent use file descriptors for a moment. Meanwhile, other threads' calls that could
 // close or replace them wait. Safe in a signal handler.
+//
+// A program may close every descriptor, or dup2 onto any number, without knowing of the agent's.
+// The agent would then read or close one of the program's files. So each use lies within a guard,
+// during which the thread takes no signals.
 #pragma once
 
 #include <stdbool.h>

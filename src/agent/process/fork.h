@@ -1,4 +1,8 @@
 // Gives a fork child an arena, a thread record and triggers of its own.
+//
+// The arena is shared memory, so a child would go on writing to its parent's records. The forking
+// thread therefore turns its hooks off and copies the arena first. The child maps that copy in
+// place of the original, and then joins the session as a new process.
 #pragma once
 
 #include <stdbool.h>

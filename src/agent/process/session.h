@@ -1,4 +1,7 @@
 // This process's place in the recorder's session: its slot, and the arena inside it.
+//
+// A process claims one slot of the shared memory and is its only writer; the recorder reads it,
+// also after a crash. An exec or a fork begins a new process, with a slot of its own.
 #pragma once
 
 #include "protocol/arena_ref.h"

@@ -48,7 +48,8 @@ bool agent_start(void)
     return stage == RUNNING;
 }
 
-// It was made where no wrapper saw it, and its hooks have been writing to its parent's records.
+// This process was forked where no wrapper saw it, so its hooks have been writing to its parent's
+// records.
 static void leave_unseen_child(void)
 {
     if (thread_set_aside())

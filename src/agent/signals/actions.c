@@ -30,17 +30,13 @@ static bool is_function(const struct sigaction *action)
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
-bool actions_program_handles_signal(void)
-{
-    return is_function(program_action);
-}
-
 // Samples never interrupt a call, so it is for the program's handler to say whether calls restart.
 __attribute__((noinline)) static void set_program_action(const struct sigaction *action)
 {
     struct sigaction *slot = &versions[++versions_used % ACTION_VERSIONS];
     *slot = *action;
     program_action = slot;
+    masks_program_handles_signal = is_function(slot);
     struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
     ours.sa_flags |= is_function(slot) ? slot->sa_flags & SA_RESTART : SA_RESTART;
     // Unlike sigfillset, this holds off cancellation too.

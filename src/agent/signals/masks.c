@@ -3,15 +3,17 @@
 #include "agent/process/libc.h"
 #include "agent/process/session.h"
 #include "agent/sampling/sampler.h"
-#include "agent/signals/actions.h"
 #include "agent/thread.h"
 
 // The kernel or libc leaves these out of any mask.
 #define NEVER_BLOCKED (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(32) | SIGNAL_BIT(33))
 
+_Atomic bool masks_program_handles_signal;
+
 static __thread volatile struct {
-    // 0, or the sample signal and those that were blocked with it. A mask can change where no
-    // wrapper sees it, as in siglongjmp or a raw system call: once one of those is open, so is it.
+    // 0, or the sample signal and the signals that the program blocked along with it. A mask can
+    // change where no wrapper sees it, as in siglongjmp or a raw system call. If one of the others
+    // is found open, the program is taken to have opened the sample signal too.
     uint64_t pretence;
     bool managed;
     bool gave_way;   // No trigger runs, and the real mask is the program's.
@@ -33,10 +35,11 @@ static bool is_pretending(void)
     return thread.pretence && masks_pretend(current_mask());
 }
 
-// With no other signal to show when it is opened again, the program's own might never get through.
+// If the program blocked the sample signal alone, the agent cannot tell when it is opened behind
+// the wrappers' back, and a handler of the program's might never get its signal.
 static bool is_safe(uint64_t pretence)
 {
-    return pretence != SAMPLE_SIGNAL_BIT || !actions_program_handles_signal();
+    return pretence != SAMPLE_SIGNAL_BIT || !masks_program_handles_signal;
 }
 
 uint64_t masks_suspend_pretence(void)

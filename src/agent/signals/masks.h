@@ -1,5 +1,9 @@
 // Keeps the sample signal open on each thread while the program sees the mask that it set.
-// All of it concerns the calling thread, and is safe in a signal handler.
+//
+// When the program blocks the signal, the wrappers leave it open and report it as blocked: the
+// *pretence*. Where that could lose or misdeliver a signal of the program's own, the thread *gives
+// way*: its triggers stop and the real mask becomes the program's, until the signal is opened
+// again. All functions concern the calling thread, and are safe in a signal handler.
 #pragma once
 
 #include "agent/process/kernel.h"
@@ -17,6 +21,9 @@ static inline uint64_t signal_bits(const sigset_t *set)
     memcpy(&bits, set, sizeof bits);
     return bits;
 }
+
+// Whether the program has a handler of its own for the signal. Set by signals/actions.c.
+extern _Atomic bool masks_program_handles_signal;
 
 // `inherited`: whether the thread that created this one was pretending to block the signal.
 void masks_begin(bool inherited);

@@ -1,7 +1,6 @@
 // Wraps the calls that wait for signals, so that a sample neither ends one nor comes out of it.
 #include "agent/process/libc.h"
 #include "agent/sampling/triggers.h"
-#include "agent/signals/actions.h"
 #include "agent/signals/masks.h"
 
 #include <sys/epoll.h>
@@ -57,7 +56,7 @@ static const sigset_t *begin_wait(struct wait *wait, const sigset_t *mask)
     if (!mask || !agent.process)
         return mask;
     wait->mask = *mask;
-    if (actions_program_handles_signal()) {
+    if (masks_program_handles_signal) {
         wait->pretence = masks_suspend_pretence();
         wait->changed = true;
     } else {
