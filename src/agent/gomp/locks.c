@@ -42,6 +42,8 @@ __attribute__((noinline)) static int release_slowly(enum entry_point entry, cons
     struct gomp_call call = gomp_call(entry, from);
     bool timed = call.self && !lock_release_untimed(call.self, (word)lock);
     struct site_counters *cell = timed ? lock_release(call.self, (word)lock) : NULL;
+    if (timed && !cell)
+        lock_release_elsewhere(call.self, (word)lock);
     if (!cell)
         return ((lock_function *)call.real)(lock);
     // Waking a waiter is a system call, and no part of the holder's work.

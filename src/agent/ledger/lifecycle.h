@@ -1,4 +1,7 @@
-// What the rest of the agent tells the ledger.
+// What the rest of the agent tells the ledger: that a thread begins, ends or is interrupted.
+//
+// The ledger accounts for all of a thread's time (transition.h) in one cell for each site
+// (cells.h). Adapters drive it through teams.h, workshare.h, locks.h and tasks.h.
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,11 @@
 // Waiting for locks and holding them. `lock` is any number that tells one lock from another.
+//
+// A wait is a throttled call at the site that takes the lock. A hold is a record in the thread's
+// `position.held`, from which samples find the holder that others wait for; its time is added to
+// the same site. A hold is timed if its wait was, or from the first signal that finds it.
+//
+// Only the thread itself adds and removes its records. An OpenMP lock belongs to a task, though,
+// and an untied task may go on in another thread. That thread then marks the record as released.
 #pragma once
 
 #include "agent/ledger/cells.h"
@@ -13,7 +20,7 @@ static ALWAYS_INLINE struct throttled_call lock_wait_begin(struct agent_thread *
 {
     self->shared.position.awaited_lock = lock;
     self->ledger.longest_free_lock =
-        hint == LOCK_TAKEN ? 0 : ledger_scale.clock_read + ledger_scale.microsecond / 4;
+        hint == LOCK_TAKEN ? 0 : ledger_scale.drained_call + ledger_scale.microsecond / 4;
     cell->throttle.sees_contention = hint != LOCK_UNSEEN;
     if (UNLIKELY(hint == LOCK_TAKEN))
         throttle_interrupt(&cell->throttle);
@@ -28,8 +35,9 @@ static ALWAYS_INLINE enum lock_hint lock_hint_of(const void *lock)
                                                                                  : LOCK_FREE;
 }
 
-// Makes room for one more hold. The oldest is booked so far, and so becomes an estimate.
-void lock_drop_oldest(struct agent_thread *self);
+// Makes room for one more hold. If none has been released elsewhere, the oldest is booked so far,
+// and so becomes an estimate.
+void lock_make_room(struct agent_thread *self);
 
 // `since` is 0 for a hold that is not timed.
 static ALWAYS_INLINE void lock_hold(struct agent_thread *self, struct site_counters *cell,
@@ -37,7 +45,7 @@ static ALWAYS_INLINE void lock_hold(struct agent_thread *self, struct site_count
 {
     struct arena_position *position = &self->shared.position;
     if (UNLIKELY(position->held_count >= MOST_HELD_LOCKS))
-        lock_drop_oldest(self);
+        lock_make_room(self);
     unsigned at = position->held_count;
     self->ledger.repeated_lock.from = NULL;
     position->held[at].lock = lock;
@@ -88,11 +96,18 @@ static ALWAYS_INLINE void lock_acquired_at_once(struct agent_thread *self,
 // Ends the hold. Returns the cell that took the lock, or NULL if this thread has no record of it.
 struct site_counters *lock_release(struct agent_thread *self, uint64_t lock);
 
+// Ends the hold of an OpenMP lock for which lock_release found no record on this thread.
+void lock_release_elsewhere(const struct agent_thread *self, uint64_t lock);
+
+// Begins to time the holds that are untimed, since they may be long. For the signal handler.
+void locks_on_sample(struct agent_thread *self, uint64_t now);
+
 // Ends the hold if it is the repeated lock's.
 static ALWAYS_INLINE bool lock_release_again(struct agent_thread *self, uint64_t lock)
 {
     struct arena_position *position = &self->shared.position;
-    if (UNLIKELY(!self->ledger.repeated_lock.from || position->held[0].lock != lock))
+    if (UNLIKELY(!self->ledger.repeated_lock.from || !position->held_count ||
+                 position->held[0].lock != lock))
         return false;
     position->held_count = 0;
     return true;

@@ -15,13 +15,15 @@ static bool is_waiting_for_tasks(enum thread_state state)
 static void explain_time_before(struct agent_thread *self, struct task_run *run, uint64_t now)
 {
     struct thread_ledger *ledger = &self->ledger;
-    uint64_t switches = 1 + (run->cell->task ? run->cell->task->bodies.granted : 0);
-    bool brief = now - self->shared.position.since <=
-                 switches * LONGEST_SWITCH_US * ledger_scale.microsecond;
+    uint64_t waited = now - self->shared.position.since;
+    bool brief = waited <= LONGEST_SWITCH_US * ledger_scale.microsecond;
     if (run->before.state == STATE_TASKING && ledger->creation != CREATION_PLAIN) {
         run->before.state = STATE_TASK_WAIT;
         if (ledger->creation == CREATION_MAY_WAIT_FIRST && !brief)
             ledger_relabel(self, run->before);
+    } else if (run->before.state == STATE_TASKING) {
+        run->before.cell->throttle.before_bodies +=
+            waited - LESSER(waited, ledger_scale.cost_in_call);
     } else if (is_waiting_for_tasks(run->before.state) && brief) {
         ledger_relabel(self, (struct charge_target){run->cell, STATE_TASKING});
     }
@@ -33,7 +35,7 @@ void task_run_begin_timed(struct agent_thread *self, struct task_run *run, struc
     if (!run->cell->task)
         run->cell->task = cells_allocate(self, sizeof *run->cell->task);
     self->shared.position.untimed_state = 0;
-    ledger->caught_at = 0;
+    ledger->sampled_call.at = 0;
     run->outer_span_task = ledger->member.span_task;
     if (span)
         span_task_resume(span);
@@ -41,7 +43,6 @@ void task_run_begin_timed(struct agent_thread *self, struct task_run *run, struc
     uint64_t now = agent_now();
     run->before = ledger_target(self);
     explain_time_before(self, run, now);
-    run->home = ledger_target(self);
     ledger_move_at(self, (struct charge_target){run->cell, STATE_WORK}, now);
 
     run->outer_work = ledger->own_work;
@@ -68,12 +69,16 @@ uint64_t task_run_end_timed(struct agent_thread *self, const struct task_run *ru
     struct task_detail *detail = run->cell->task;
     if (!detail || run->is_runtimes_own)
         return earlier_work + work;
-    struct charge_target body = {run->cell, STATE_WORK};
-    uint32_t untimed = throttle_end_timed(self, &detail->bodies, body, run->home, work);
+    struct timed_call body = {.target = {run->cell, STATE_WORK},
+                              .home = {detail->creator ? detail->creator : run->cell, STATE_WORK},
+                              .booked_as = STATE_WORK,
+                              .may_be_long = true,
+                              .ticks = work};
+    uint32_t untimed = throttle_end_timed(self, &detail->bodies, &body);
     if (!leaf || !finished || earlier_work)
         throttle_interrupt(&detail->bodies);
     if (untimed)
-        histogram_add(self, &detail->sizes, &run->cell->shared.sizes, throttle_stand_in(body, work),
+        histogram_add(self, &detail->sizes, &run->cell->shared.sizes, detail->bodies.stand_in,
                       untimed);
     if (finished)
         histogram_add(self, &detail->sizes, &run->cell->shared.sizes, earlier_work + work, 1);

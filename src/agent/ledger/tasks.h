@@ -1,4 +1,11 @@
 // Creating tasks and running their bodies.
+//
+// Both are booked to the task construct's cell: creating as `tasking`, a body as `work`. Bodies
+// nest, since a task that waits runs others, so each run sets aside the state of the one around it
+// in a `task_run` that the adapter keeps. A task's size is its own work, without those inside it.
+//
+// A body goes untimed only inside a creating call that is untimed too, where the runtime runs it at
+// once. Its time then lands in the creator's work, and so can never pass for overhead or a wait.
 #pragma once
 
 #include "agent/ledger/histogram.h"
@@ -7,6 +14,7 @@
 
 struct task_detail {
     struct timing_throttle bodies;
+    struct site_counters *creator; // Whose work holds the time of the untimed bodies.
     struct octave_index sizes;
 };
 
@@ -43,7 +51,7 @@ struct task_run {
     bool is_runtimes_own; // It only makes more tasks, and so has no size.
     uint8_t outer_untimed_state;
     uint8_t outer_creation;
-    struct charge_target before, home;
+    struct charge_target before;
     uint64_t outer_work, transitions;
     struct span_task *outer_span_task;
 };
@@ -59,10 +67,12 @@ static ALWAYS_INLINE void task_run_begin(struct agent_thread *self, struct task_
     run->cell = cell;
     run->is_runtimes_own = false;
     run->outer_untimed_state = self->shared.position.untimed_state;
-    run->timed =
-        span || !cell->task || !throttle_begin_untimed(self, &cell->task->bodies, STATE_WORK);
+    run->timed = span || !cell->task || run->outer_untimed_state != STATE_TASKING + 1 ||
+                 !throttle_begin_untimed(self, &cell->task->bodies, STATE_WORK);
     if (run->timed)
         task_run_begin_timed(self, run, span);
+    else
+        cell->task->creator = self->ledger.cell;
 }
 
 // `earlier_work` is that of the task's earlier runs; returns the work of all of them.

@@ -4,16 +4,23 @@
 
 #include "protocol/arena.h"
 
-// Decides which of a site's calls are timed; see ledger/throttle.h.
+// Decides which of a site's calls are timed; ledger/throttle.h explains the terms.
 struct timing_throttle {
-    uint32_t skip;         // Calls to leave untimed before the next timed one.
-    uint32_t granted;      // What `skip` started from.
-    uint32_t streak;       // Timed calls in a row that came densely.
-    bool sees_contention;  // Its calls only go untimed when their lock looks free.
-    uint8_t backoff;       // Raises the streak that is needed to stop timing.
-    uint8_t gap_allowance; // Long gaps among untimed calls that may pass without raising it.
-    uint64_t last_timed;
-    uint64_t between_calls; // Of the latest run of untimed calls, the time outside them.
+    uint32_t skip;          // Calls to leave untimed before the next timed one.
+    uint32_t granted;       // What `skip` started from.
+    bool sees_contention;   // Its calls only go untimed when their lock looks free.
+    bool interrupted;       // The next timed call does not stand in for others.
+    uint8_t stand_in_state; // enum thread_state
+    uint64_t stand_in;      // What each untimed call is taken to last.
+    uint64_t credit;        // Grows while calls are dense.
+    uint64_t last_timed;    // When the latest timed call ended.
+    uint64_t timed_until;   // No call goes untimed before then.
+    uint64_t outside_run;   // Of the latest run, the time outside its calls.
+    uint64_t before_bodies; // Of the call being timed, its time before the tasks that it has run.
+    struct throttle_gaps {
+        uint64_t in_calls, between_calls; // The recent ones that were seen.
+        uint64_t unplaced;                // Not seen, and still booked at home.
+    } gaps;
 };
 
 // One thread's counters for one site. Variables and comments call them a cell.
@@ -80,10 +87,12 @@ struct throttled_call {
     enum thread_state before_state;
 };
 
-// An uncontended lock can take as little as 7 ns, so one that is taken over and over has a way of
-// its own. While `from` is set, the thread holds no lock but perhaps one taken there, and the first
-// record of `position.held` describes such a hold, untimed. Any other hold, a sample, and entering
-// or leaving a region all clear it.
+// A cache of the site that last took a lock untimed. An uncontended lock takes as little as 7 ns,
+// less than finding its site and writing a whole record of the hold.
+//
+// While `from` is set, `position.held[0]` describes an untimed hold by that site, and the thread
+// holds no other lock. Taking the lock again then only has to set `held_count`. Any other hold, a
+// signal, and entering or leaving a region all clear `from`.
 struct repeated_lock {
     const void *volatile from;
     int entry;          // Tail calls can bring several entry points the same return address.
@@ -93,11 +102,12 @@ struct repeated_lock {
 struct thread_ledger {
     struct site_counters *cell;
     uint64_t next_snapshot;
-    uint64_t own_work;           // Of the running task, without the tasks inside it.
-    uint64_t not_work;           // Since the CPU clock was last read.
-    volatile uint64_t caught_at; // When a sample first fell into the current untimed call.
-    uint64_t before_catch;       // The time from the sample before that one.
-    uint64_t sampled_at;
+    uint64_t own_work; // Of the running task, without the tasks inside it.
+    uint64_t not_work; // Since the CPU clock was last read.
+    volatile struct sampled_call {
+        uint64_t at; // When a signal first interrupted the current untimed call, or 0.
+        uint64_t previous_sample;
+    } sampled_call;
     struct membership member;
     struct site_counters *serial;
     struct team *opened; // The innermost team that this thread opened and has not closed.
@@ -107,9 +117,9 @@ struct thread_ledger {
     struct repeated_lock repeated_lock;
     enum { CREATION_PLAIN, CREATION_MAY_WAIT_FIRST, CREATION_WAITS_LAST } creation;
     struct ompt_notes ompt;
-    uint64_t disturbed_at, slept_at; // When a preemption or signal, and a sleep, were last noticed.
-    uint64_t untimed_at;             // When calls were last allowed to go untimed.
-    uint64_t longest_free_lock;      // A shorter wait for the awaited lock shows that it was free.
+    uint64_t sampled_at, preempted_at, slept_at; // When each of these was last noticed.
+    uint64_t untimed_at;                         // When calls were last allowed to go untimed.
+    uint64_t longest_free_lock; // A shorter wait for the awaited lock shows that it was free.
     uint64_t switch_mark, wall_checked_ns, voluntary_switches, forced_switches;
     uint64_t suspended_checked; // The stopwatch's suspended time as of `wall_checked_ns`.
 

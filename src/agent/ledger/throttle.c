@@ -3,31 +3,33 @@
 #include "base/hash.h"
 
 enum {
-    FIRST_STREAK = 256,
-    MOST_BACKOFF = 4, // Each step quadruples the streak.
-    NEVER_UNTIMED = UINT8_MAX,
-    ALLOWANCE_EARNED = 4, // By one long gap that timing shows to lie between the calls.
-    MOST_ALLOWANCE = 16,
-    LEAST_SKIP = 32,
-    UNTIMED_RUN_US = 12, // The denser the calls, the more of them go untimed.
-    LONG_CALL_US = 100,
-    TICK_US = 5000,
-    MOST_UNSEEN_US = 20000, // Half of the longest default period.
+    // Calls are dense if they come this often. Timing them would then cost a percent or more. Calls
+    // that may be long vary more, so they must come more often still before they are estimated.
+    DENSE_SPACING_US = 10,
+    DENSE_SPACING_IF_LONG_US = 2,
+    // So many dense calls are timed before the first run, which keeps brief bursts exact.
+    DENSE_CALLS_NEEDED = 256,
+    // A run has at least this many calls, and more if they fit into this time.
+    RUN_CALLS = 32,
+    RUN_US = 12,
+    // No run of calls that may be long takes this long, unless it has a gap.
+    GAP_US = 200,
+    // A long call is followed by full timing for this many times its length. Long calls that make
+    // up more than one part in so many of the time therefore keep their site fully timed.
+    BACKOFF_FACTOR = 16,
+    // The evidence on where a site's gaps lie covers about this many of the latest gaps.
+    GAPS_REMEMBERED = 256,
 };
 
-// A site is dense if its calls come this often. Where the call is itself the program's work or a
-// wait for others, its length varies more, and estimates are a last resort.
-static uint64_t dense_gap(struct charge_target call)
+bool throttle_is_long(uint64_t ticks)
 {
-    bool varies = call.state == STATE_WORK || call.state == STATE_IMBALANCE;
-    return (varies ? 2 : 10) * ledger_scale.microsecond;
+    return ticks >= GAP_US * ledger_scale.microsecond;
 }
 
-uint64_t throttle_stand_in(struct charge_target call, uint64_t ticks)
+// `part / whole` of `ticks`, without overflow or floating point, which the program may trap.
+static uint64_t share_of(uint64_t ticks, uint64_t part, uint64_t whole)
 {
-    // An interval of work has had the agent's share taken out already.
-    ticks -= call.state == STATE_WORK ? 0 : LESSER(ticks, ledger_scale.clock_read);
-    return LESSER(ticks, 2 * dense_gap(call));
+    return ticks * ((part << 10) / whole) >> 10;
 }
 
 static void move_estimate(struct agent_thread *self, struct charge_target from,
@@ -41,113 +43,156 @@ static void move_estimate(struct agent_thread *self, struct charge_target from,
         self->ledger.own_work -= LESSER(ticks, self->ledger.own_work);
 }
 
-// A long call cannot have hidden in a gap that a signal or a preemption explains, unless the
-// thread also slept. Nor is a wait for a lock that looked free a long one.
-static bool may_hide_long_call(const struct thread_ledger *ledger,
-                               const struct timing_throttle *throttle)
+static void back_off(struct timing_throttle *throttle, uint64_t ticks, uint64_t now)
 {
-    return ledger->slept_at > throttle->last_timed ||
-           (!throttle->sees_contention && ledger->disturbed_at <= throttle->last_timed);
+    throttle->timed_until = GREATER(throttle->timed_until, now + BACKOFF_FACTOR * ticks);
 }
 
-// Whether a gap of LONG_CALL_US or more, which ends with a call of `ticks`, leaves the site
-// trusted.
-static bool tolerate_gap(const struct thread_ledger *ledger, struct timing_throttle *throttle,
-                         uint64_t ticks, bool had_untimed)
+void throttle_note_long_call(struct timing_throttle *throttle, uint64_t ticks, uint64_t now)
 {
-    if (!may_hide_long_call(ledger, throttle))
-        return true;
-    if (ticks >= LONG_CALL_US * ledger_scale.microsecond) {
-        throttle->gap_allowance = 0;
-        return false;
-    }
-    if (!had_untimed) {
-        throttle->gap_allowance =
-            LESSER(throttle->gap_allowance + ALLOWANCE_EARNED, MOST_ALLOWANCE);
-        return true;
-    }
-    bool tolerated = throttle->gap_allowance > 0;
-    throttle->gap_allowance -= tolerated;
-    return tolerated;
+    throttle_interrupt(throttle);
+    throttle->gaps.in_calls += ticks;
+    back_off(throttle, ticks, now);
 }
 
-static void update_streak(struct agent_thread *self, struct timing_throttle *throttle,
-                          struct charge_target call, uint64_t gap, uint64_t ticks, uint32_t untimed)
+// Takes note of a gap before a timed call. Its place is known if no call went untimed, or if a
+// signal looked at the thread meanwhile. A sleeping thread gets no signals.
+static void note_gap(const struct thread_ledger *ledger, struct timing_throttle *throttle,
+                     uint64_t gap, bool had_untimed, uint64_t now)
 {
-    uint64_t allowed = (untimed + 1) * dense_gap(call);
-    if (gap <= allowed) {
-        throttle->streak += throttle->streak < UINT32_MAX;
-    } else if (gap < allowed + LONG_CALL_US * ledger_scale.microsecond ||
-               tolerate_gap(&self->ledger, throttle, ticks, untimed > 0)) {
-        // A pause must not end a long streak, but steady slowness must.
-        throttle->streak -= LESSER(throttle->streak, GREATER(throttle->streak / 16, 2));
-    } else {
-        throttle->streak = 0;
-        throttle->backoff += untimed > 0 && throttle->backoff < MOST_BACKOFF;
-    }
-}
-
-static void grant_untimed_calls(struct timing_throttle *throttle, uint64_t gap, uint32_t untimed)
-{
-    if (throttle->backoff == NEVER_UNTIMED)
+    struct throttle_gaps *gaps = &throttle->gaps;
+    bool slept = ledger->slept_at > throttle->last_timed;
+    if (!slept && ledger->preempted_at > throttle->last_timed)
         return;
-    uint32_t needed = (uint32_t)FIRST_STREAK << 2 * throttle->backoff;
-    if (throttle->streak < needed)
+    gaps->in_calls -= gaps->in_calls / GAPS_REMEMBERED;
+    gaps->between_calls -= gaps->between_calls / GAPS_REMEMBERED;
+    if (!had_untimed || (!slept && ledger->sampled_at > throttle->last_timed)) {
+        gaps->between_calls += gap;
         return;
-    throttle->streak = LESSER(throttle->streak, needed + needed / 4);
-    uint64_t skip = UNTIMED_RUN_US * ledger_scale.microsecond * (untimed + 1) / GREATER(gap, 1);
-    skip = GREATER(LESSER(skip, 2 * untimed), LEAST_SKIP);
-    // The random part keeps a periodic pattern from hiding.
-    throttle->granted = throttle->skip =
-        (uint32_t)(skip + hash_mix(throttle->last_timed) % (skip / 2));
+    }
+    gaps->unplaced += gap;
+    // Backing off as often as the gap is likely to be a call spares a site that merely pauses.
+    uint64_t suspect = gaps->in_calls + gap;
+    if (hash_mix(now) % (suspect + gaps->between_calls) < suspect)
+        back_off(throttle, gap, now);
+}
+
+// Divides the gaps that nobody saw as those were divided that were seen. They wait for evidence of
+// about their own size; if the back-off brings none, they stay where they were booked.
+static void place_gaps(struct agent_thread *self, struct timing_throttle *throttle,
+                       const struct timed_call *call, uint64_t now)
+{
+    struct throttle_gaps *gaps = &throttle->gaps;
+    uint64_t seen = gaps->in_calls + gaps->between_calls;
+    if (2 * seen >= gaps->unplaced)
+        move_estimate(self, call->home, call->target,
+                      share_of(gaps->unplaced, gaps->in_calls, seen));
+    else if (now < throttle->timed_until)
+        return;
+    gaps->unplaced = 0;
+}
+
+// A call stands in for others unless it was timed for a special reason, or was lengthened by a
+// signal. Long calls are accounted for as gaps.
+static void update_stand_in(const struct thread_ledger *ledger, struct timing_throttle *throttle,
+                            const struct timed_call *call, uint64_t now)
+{
+    if (!throttle->interrupted && !throttle_is_long(call->ticks) &&
+        ledger->sampled_at + call->ticks < now) {
+        throttle->stand_in = call->ticks;
+        throttle->stand_in_state = call->booked_as;
+    }
+    throttle->interrupted = false;
+}
+
+// Each call earns the dense spacing as credit, and the time that passes uses credit up.
+static bool stays_dense(struct timing_throttle *throttle, const struct timed_call *call,
+                        uint32_t calls, uint64_t elapsed)
+{
+    uint64_t spacing = (call->may_be_long ? DENSE_SPACING_IF_LONG_US : DENSE_SPACING_US) *
+                       ledger_scale.microsecond;
+    uint64_t credit = throttle->credit + calls * spacing, needed = DENSE_CALLS_NEEDED * spacing;
+    throttle->credit = LESSER(credit - LESSER(credit, elapsed), 2 * needed);
+    return throttle->credit >= needed;
+}
+
+static uint32_t next_run_length(uint32_t calls, uint64_t elapsed, uint64_t now)
+{
+    uint64_t fitting = RUN_US * ledger_scale.microsecond * calls / GREATER(elapsed, 1);
+    uint64_t length = GREATER(LESSER(fitting, 2 * calls), RUN_CALLS);
+    // The random part keeps a periodic pattern from hiding between the timed calls.
+    return (uint32_t)(length + hash_mix(now) % (length / 2));
 }
 
 uint32_t throttle_end_timed(struct agent_thread *self, struct timing_throttle *throttle,
-                            struct charge_target call, struct charge_target home, uint64_t ticks)
+                            const struct timed_call *call)
 {
-    uint64_t now = self->shared.position.since, gap = now - throttle->last_timed;
+    struct thread_ledger *ledger = &self->ledger;
+    uint64_t now = self->shared.position.since, elapsed = now - throttle->last_timed;
+    // Recursive tasks come this way every time, and there is nothing to estimate.
+    if (throttle->interrupted && throttle->granted == 0 && !throttle_is_long(elapsed)) {
+        throttle->interrupted = false;
+        throttle->last_timed = now;
+        return 0;
+    }
     uint32_t untimed = throttle->granted - throttle->skip;
     throttle->granted = throttle->skip = 0;
+    update_stand_in(ledger, throttle, call, now);
+
+    uint64_t before_call = elapsed - LESSER(elapsed, call->ticks);
+    uint64_t estimate = untimed * throttle->stand_in;
     if (untimed > 0) {
-        call.cell->shared.untimed += untimed;
-        uint64_t untimed_run = gap - LESSER(gap, ticks);
-        uint64_t estimate = LESSER(untimed * throttle_stand_in(call, ticks), untimed_run);
-        move_estimate(self, home, call, estimate);
-        throttle->between_calls = untimed_run - estimate;
+        call->target.cell->shared.untimed += untimed;
+        move_estimate(self, call->home,
+                      (struct charge_target){call->target.cell, throttle->stand_in_state},
+                      estimate);
+        throttle->outside_run = before_call - LESSER(before_call, estimate);
     }
-    update_streak(self, throttle, call, gap, ticks, untimed);
+    if (UNLIKELY(throttle_is_long(elapsed)) && call->may_be_long && throttle->last_timed) {
+        if (throttle_is_long(before_call))
+            note_gap(ledger, throttle, before_call, untimed > 0, now);
+        if (throttle_is_long(call->ticks) && ledger->preempted_at != now)
+            throttle_note_long_call(throttle, call->ticks, now);
+        if (throttle->gaps.unplaced)
+            place_gaps(self, throttle, call, now);
+    }
     throttle->last_timed = now;
-    grant_untimed_calls(throttle, gap, untimed);
-    if (throttle->granted)
-        self->ledger.untimed_at = now;
+    if (stays_dense(throttle, call, untimed + 1, elapsed) && now >= throttle->timed_until) {
+        throttle->granted = throttle->skip = next_run_length(untimed + 1, elapsed, now);
+        throttle->gaps.unplaced = 0;
+        ledger->untimed_at = now;
+    }
     return untimed;
 }
 
-void throttle_disable_if_long(struct timing_throttle *throttle, uint64_t seen)
+void throttle_on_sample(struct agent_thread *self, uint64_t now)
 {
-    if (seen < LONG_CALL_US * ledger_scale.microsecond)
-        return;
-    throttle_interrupt(throttle);
-    throttle->backoff = NEVER_UNTIMED;
+    struct thread_ledger *ledger = &self->ledger;
+    if (self->shared.position.untimed_state && !ledger->sampled_call.at) {
+        ledger->sampled_call.previous_sample = ledger->sampled_at;
+        ledger->sampled_call.at = now;
+    }
+    ledger->sampled_at = now;
 }
 
-void throttle_review_caught(struct agent_thread *self, struct timing_throttle *throttle,
-                            struct charge_target call)
+void throttle_end_sampled(struct agent_thread *self, struct timing_throttle *throttle,
+                          struct charge_target call)
 {
-    uint64_t caught_at = self->ledger.caught_at, now = agent_now();
-    self->ledger.caught_at = 0;
-    uint64_t seen = now - caught_at;
-    if (seen < LONG_CALL_US * ledger_scale.microsecond)
+    struct sampled_call sample = self->ledger.sampled_call;
+    self->ledger.sampled_call.at = 0;
+    uint64_t now = agent_now();
+    if (!throttle_is_long(now - sample.at))
         return;
-    // The signal fell at a random point of a long call, whose beginning nobody saw.
-    uint64_t likely = GREATER(self->ledger.before_catch / 2, TICK_US * ledger_scale.microsecond);
-    uint64_t unseen = LESSER(seen, LESSER(likely, MOST_UNSEEN_US * ledger_scale.microsecond));
+    // A signal falls at a random point of a call, so as much is likely to lie before it as after.
+    uint64_t began = sample.at - LESSER(now - sample.at, sample.at - sample.previous_sample);
     struct charge_target home = ledger_target(self);
     arena_ref team = self->shared.position.instance.team;
-    struct late_interval intervals[] = {{home, caught_at - unseen, team}, {call, now, team}};
+    struct late_interval intervals[] = {{home, began, team}, {call, now, team}};
     uint64_t preempted = ledger_book_late(self, intervals, COUNT_OF(intervals));
     ledger_relabel(self, home);
-    throttle_disable_if_long(throttle, seen - LESSER(seen, preempted));
+    throttle->last_timed = now;
+    uint64_t ticks = now - intervals[0].until;
+    throttle_note_long_call(throttle, ticks - LESSER(ticks, preempted), now);
 }
 
 // The processor would read the clock while a cache miss is still under way, and an estimate would
@@ -161,23 +206,30 @@ static void drain_if_standing_in(const struct site_counters *cell)
 struct charge_target throttled_begin_timed(struct agent_thread *self, struct site_counters *cell,
                                            enum thread_state state)
 {
+    cell->throttle.before_bodies = 0;
     drain_if_standing_in(cell);
     struct charge_target before = ledger_enter(self, cell, state);
     drain_if_standing_in(cell);
     return before;
 }
 
-uint32_t throttled_end_timed(struct agent_thread *self, struct charge_target call,
+uint32_t throttled_end_timed(struct agent_thread *self, struct charge_target target,
                              struct charge_target before)
 {
-    drain_if_standing_in(call.cell);
-    // Only the call's last interval counts: task bodies may have run inside it.
+    struct timing_throttle *throttle = &target.cell->throttle;
+    drain_if_standing_in(target.cell);
     uint64_t now = agent_now(), ticks = now - self->shared.position.since;
+    struct timed_call call = {.target = target, .home = before, .booked_as = target.state};
+    call.may_be_long = target.state == STATE_IMBALANCE ||
+                       (target.state == STATE_LOCK && !throttle->sees_contention);
     // Taking a free lock is overhead, and no wait.
-    if (call.state == STATE_LOCK && ticks < self->ledger.longest_free_lock) {
-        call.state = STATE_OTHER;
-        ledger_relabel(self, call);
+    if (target.state == STATE_LOCK && ticks < self->ledger.longest_free_lock) {
+        call.booked_as = STATE_OTHER;
+        ledger_relabel(self, (struct charge_target){target.cell, STATE_OTHER});
     }
     ledger_move_at(self, before, now);
-    return throttle_end_timed(self, &call.cell->throttle, call, before, ticks);
+    uint64_t own_cost = throttle->granted ? ledger_scale.drained_call : ledger_scale.cost_in_call;
+    ticks += throttle->before_bodies;
+    call.ticks = ticks - LESSER(ticks, own_cost);
+    return throttle_end_timed(self, throttle, &call);
 }

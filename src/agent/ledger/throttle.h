@@ -1,8 +1,18 @@
-// Calls that come every few microseconds are all counted, but only timed now and then.
+// Decides which calls of a site are timed, and estimates the others. All calls are counted.
 //
-// A site stops being timed after a long streak of dense calls. The time of its untimed calls first
-// lands wherever the thread was; each timed call then moves an estimate of it to the site. Any
-// sign that a long call could hide among the untimed ones brings full timing back.
+// Once a site's calls are dense, a *run* of them goes untimed, then one is timed, and so on. The
+// time of an untimed call is first booked wherever the thread was, its *home*. The timed call
+// *stands in* for the run before it: as much as it took, for each call of the run, is moved from
+// home to the site. Runs have random lengths, so this is an unbiased sample of the calls.
+//
+// A sample would be far too noisy for rare long calls, such as a task that sleeps among tiny ones.
+// But a run is brief, so one that holds a long call shows as a *gap*, whose length is known. What
+// is not known is whether the gap lay inside a call or between two. Full timing and the sampler's
+// signals do see that, and the other gaps are divided in the same proportion. A long call, or a
+// gap that may be one, brings full timing back for a multiple of its length.
+//
+// Estimates only move time between a thread's own cells, so its states always sum to its lifetime.
+// A throttle belongs to one thread; only throttle_on_sample runs in the signal handler.
 #pragma once
 
 #include "agent/ledger/transition.h"
@@ -19,8 +29,11 @@ static ALWAYS_INLINE bool throttle_begin_untimed(struct agent_thread *self,
     return true;
 }
 
-void throttle_review_caught(struct agent_thread *self, struct timing_throttle *throttle,
-                            struct charge_target call);
+// Notes whether the signal has interrupted an untimed call.
+void throttle_on_sample(struct agent_thread *self, uint64_t now);
+// Ends such a call, and books it to `call` if it went on for long.
+void throttle_end_sampled(struct agent_thread *self, struct timing_throttle *throttle,
+                          struct charge_target call);
 
 static ALWAYS_INLINE void throttle_end_untimed(struct agent_thread *self,
                                                struct timing_throttle *throttle,
@@ -28,31 +41,40 @@ static ALWAYS_INLINE void throttle_end_untimed(struct agent_thread *self,
 {
     self->shared.position.untimed_state = 0;
     atomic_signal_fence(memory_order_seq_cst);
-    if (UNLIKELY(self->ledger.caught_at))
-        throttle_review_caught(self, throttle, call);
+    if (UNLIKELY(self->ledger.sampled_call.at))
+        throttle_end_sampled(self, throttle, call);
 }
 
-// After a timed call that was booked to `call` and took `ticks`; `home` is where the untimed calls
-// before it were booked. Returns their number.
+struct timed_call {
+    struct charge_target target; // Where long calls belong.
+    struct charge_target home;   // Where the untimed calls before this one were booked.
+    enum thread_state booked_as; // The state of this call, which a free lock makes overhead.
+    bool may_be_long;            // It runs the program's code, or waits for other threads.
+    uint64_t ticks;              // Without the agent's own cost.
+};
+
+// Follows the transition that ended a timed call. Returns the number of untimed calls before it.
 uint32_t throttle_end_timed(struct agent_thread *self, struct timing_throttle *throttle,
-                            struct charge_target call, struct charge_target home, uint64_t ticks);
+                            const struct timed_call *call);
 
-// What each untimed call is taken to have lasted, given a timed one.
-uint64_t throttle_stand_in(struct charge_target call, uint64_t ticks);
-// For a call that a signal found untimed, and that went on for `seen` ticks.
-void throttle_disable_if_long(struct timing_throttle *throttle, uint64_t seen);
+// Whether a call that took `ticks` is too long to stand in for others.
+bool throttle_is_long(uint64_t ticks);
+// Brings back full timing after such a call.
+void throttle_note_long_call(struct timing_throttle *throttle, uint64_t ticks, uint64_t now);
 
-// Times the site's next calls, because this one was no brief call.
+// Times the site's next calls, because the present one is unlike those that may go untimed.
 static ALWAYS_INLINE void throttle_interrupt(struct timing_throttle *throttle)
 {
     throttle->granted -= throttle->skip;
-    throttle->skip = throttle->streak = 0;
+    throttle->skip = 0;
+    throttle->credit = 0;
+    throttle->interrupted = true;
 }
 
 // Out of line and with scalar arguments, so that the untimed path stays in registers.
 struct charge_target throttled_begin_timed(struct agent_thread *self, struct site_counters *cell,
                                            enum thread_state state);
-uint32_t throttled_end_timed(struct agent_thread *self, struct charge_target call,
+uint32_t throttled_end_timed(struct agent_thread *self, struct charge_target target,
                              struct charge_target before);
 
 // Brackets a call into the runtime with its cell's throttle.

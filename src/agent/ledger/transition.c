@@ -65,7 +65,7 @@ static struct absence measure_absence(struct agent_thread *self, uint64_t now)
                               switches_since_last_asked(&self->ledger)};
     absence.ticks -= LESSER(absence.ticks, suspended);
     if (!(absence.switches & SWITCHED_VOLUNTARILY)) {
-        self->ledger.disturbed_at = now;
+        self->ledger.preempted_at = now;
         return absence;
     }
     // The short waits since the last reading explain a sleep better than this interval does.

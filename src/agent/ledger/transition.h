@@ -1,4 +1,9 @@
 // Moves a thread from one state to the next, and books the time in between.
+//
+// A thread is always in one state at one cell, its charge target. A transition reads the clock
+// once and adds the interval since the previous transition to that target, so a thread's cells
+// always sum to its lifetime up to `position.since`. The agent's own share of each interval is
+// booked as `other`. Only the thread itself makes its transitions, and never in a signal handler.
 #pragma once
 
 #include "agent/thread.h"
@@ -7,8 +12,9 @@
 extern INTERNAL struct ledger_scale {
     uint64_t microsecond;
     uint64_t long_interval; // After one this long, the thread's CPU clock is read.
-    uint64_t clock_read;
-    uint64_t hook_residue; // What the hooks at its two ends add to an interval of work.
+    // What the agent's code at its two ends adds to an interval; see calibration.h.
+    uint64_t cost_in_work, cost_in_call;
+    uint64_t drained_call; // The same for a call that stands in for untimed ones.
 } ledger_scale;
 
 static inline struct charge_target ledger_target(const struct agent_thread *self)
@@ -30,15 +36,14 @@ static inline void ledger_book(struct agent_thread *self, uint64_t until)
     uint64_t ticks = until - position->since;
     uint64_t *time = self->ledger.cell->shared.time;
     position->since = until;
-    if (position->state != STATE_WORK) {
-        time[position->state] += ticks;
+    bool works = position->state == STATE_WORK;
+    uint64_t cost = LESSER(ticks, works ? ledger_scale.cost_in_work : ledger_scale.cost_in_call);
+    time[STATE_OTHER] += cost;
+    time[position->state] += ticks - cost;
+    if (works)
+        self->ledger.own_work += ticks - cost;
+    else
         self->ledger.not_work += ticks;
-        return;
-    }
-    uint64_t residue = LESSER(ticks, ledger_scale.hook_residue);
-    time[STATE_OTHER] += residue;
-    time[STATE_WORK] += ticks - residue;
-    self->ledger.own_work += ticks - residue;
 }
 
 // An interval that is booked after the fact.

@@ -80,8 +80,8 @@ void on_mutex_released(int kind, uint64_t lock, const void *code IGNORED)
     if (!self)
         return;
     if (LIKELY(kind != OMPT_MUTEX_ATOMIC)) {
-        if (!lock_release_untimed(self, lock))
-            lock_release(self, lock);
+        if (!lock_release_untimed(self, lock) && !lock_release(self, lock))
+            lock_release_elsewhere(self, lock);
     } else if (self->ledger.atomic.cell) {
         throttled_end(self, self->ledger.atomic, STATE_ATOMIC);
         self->ledger.atomic.cell = NULL;

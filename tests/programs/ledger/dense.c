@@ -1,0 +1,118 @@
+// Calls that come too densely to be timed one by one, with rare long ones among them.
+#include "scenarios.h"
+#include "truth.h"
+
+#include <omp.h>
+
+enum { ROUNDS = 12, DENSE_CALLS = 20000, TINY_STEPS = 50 };
+static const double LONG_S = 0.02;
+
+static double long_s;
+
+static void add_long(double seconds)
+{
+#pragma omp atomic
+    long_s += seconds;
+}
+
+enum long_part { TASK_SLEEPS, TASK_COMPUTES, CREATOR_SLEEPS };
+
+NOINLINE static void flood(enum long_part part)
+{
+#pragma omp parallel
+#pragma omp single
+    for (int at = 1; at <= ROUNDS * DENSE_CALLS; at++) {
+        int is_long = at % DENSE_CALLS == DENSE_CALLS / 2;
+        if (is_long && part == CREATOR_SLEEPS)
+            add_long(sleep_s(LONG_S));
+#pragma omp task // flood
+        {
+            BURN_STEPS(TINY_STEPS);
+            if (is_long && part != CREATOR_SLEEPS)
+                add_long(part == TASK_SLEEPS ? sleep_s(LONG_S) : BURN_WALL(LONG_S));
+        }
+    }
+    truth("long", long_s);
+    truth("tasks", ROUNDS * DENSE_CALLS);
+}
+
+static void tasks_sleep(void)
+{
+    flood(TASK_SLEEPS);
+}
+
+static void tasks_compute(void)
+{
+    flood(TASK_COMPUTES);
+}
+
+static void creator_sleeps(void)
+{
+    flood(CREATOR_SLEEPS);
+}
+
+enum { DEPTH = 12, NODE_STEPS = 100, TREES = 20 };
+
+NOINLINE static void descend_plainly(int depth)
+{
+    BURN_STEPS(NODE_STEPS);
+    for (int side = 0; side < 2 && depth > 0; side++)
+        descend_plainly(depth - 1);
+}
+
+NOINLINE static void descend(int depth)
+{
+    BURN_STEPS(NODE_STEPS);
+    if (depth == 0)
+        return;
+    for (int side = 0; side < 2; side++) {
+#pragma omp task // node
+        descend(depth - 1);
+    }
+#pragma omp taskwait
+}
+
+// The same tree without tasks gives the true work. The two take turns, so that both meet the same
+// machine.
+NOINLINE static void recursion(void)
+{
+    double plain_s = 0, tasks_s = 0;
+    for (int tree = 0; tree < TREES; tree++) {
+        double began = wall_s();
+        descend_plainly(DEPTH);
+        double between = wall_s();
+#pragma omp parallel
+#pragma omp single
+        descend(DEPTH);
+        plain_s += between - began;
+        tasks_s += wall_s() - between;
+    }
+    truth("work", plain_s);
+    truth("elapsed", tasks_s);
+    truth("tasks", TREES * ((2 << DEPTH) - 2));
+}
+
+// As when an untied task moves to another thread while it holds a lock.
+NOINLINE static void handed_over(void)
+{
+    omp_lock_t lock;
+    omp_init_lock(&lock);
+    double taken = 0;
+#pragma omp parallel num_threads(2)
+    {
+        if (omp_get_thread_num() == 0) {
+            omp_set_lock(&lock); // handed over
+            taken = wall_s();
+        }
+#pragma omp barrier
+        if (omp_get_thread_num() == 1) {
+            sleep_s(0.05);
+            truth("held", wall_s() - taken);
+            omp_unset_lock(&lock);
+        }
+    }
+    sleep_s(0.2);
+}
+
+SCENARIOS(SCENARIO(tasks_sleep), SCENARIO(tasks_compute), SCENARIO(creator_sleeps),
+          SCENARIO(recursion), SCENARIO(handed_over))
