@@ -198,7 +198,7 @@ static struct loop_source read_loop(struct advisor *advisor, const struct schedu
                                  .directive = advisor_directive(advisor, &change->place),
                                  .region = advisor_directive(advisor, &region)};
     if (source.region)
-        source.region_outline = source_outline(&advisor->source, region.file);
+        source.region_outline = source_outline(&advisor->source, region.file_id);
     if (source.directive && source.directive->kind != DIRECTIVE_LOOP)
         source.directive = NULL;
     return source;
