@@ -12,6 +12,11 @@
 #define ARCH_CONDITION_VERSION "@GLIBC_2.3.2"
 #define ARCH_FIRST_GLIBC_VERSION "GLIBC_2.2.5"
 
+// In the order of their encoding: rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8 to r15.
+#define ARCH_GENERAL_REGISTERS 16
+// The bits of MXCSR that say that an operand was subnormal, or that a result underflowed.
+#define ARCH_SUBNORMAL_FLAGS 0x12
+
 static inline uint64_t arch_counter(void)
 {
     return __builtin_ia32_rdtsc();
@@ -65,6 +70,11 @@ static inline long arch_system_call(long number, long a, long b, long c, long d,
 #define ARCH_CONDITION_VERSION "@GLIBC_2.17"
 #define ARCH_FIRST_GLIBC_VERSION "GLIBC_2.17"
 
+// x0 to x30, then sp.
+#define ARCH_GENERAL_REGISTERS 32
+// The bits of FPSR that say that an operand was flushed to zero, or that a result underflowed.
+#define ARCH_SUBNORMAL_FLAGS 0x88
+
 static inline uint64_t arch_counter(void)
 {
     uint64_t count;
@@ -111,3 +121,16 @@ static inline long arch_system_call(long number, long a, long b, long c, long d,
 #else
 #error "ompscope supports x86-64 and aarch64"
 #endif
+
+// What a sample keeps of an interrupted thread's registers.
+struct arch_registers {
+    uint64_t general[ARCH_GENERAL_REGISTERS];
+    uint64_t thread_pointer; // The base of thread-local storage: fs, or tpidr_el0.
+    uint32_t flags;          // rflags, or pstate.
+    // MXCSR, or FPSR. Its flags stay set until the program clears them, so they tell that something
+    // has happened on the thread, and not where.
+    uint32_t float_status;
+    // Bit N: the low 128 bits of vector register N hold a subnormal, if read as doubles or as
+    // floats. Small integers look the same. On x86-64 this covers the first 16 registers.
+    uint32_t subnormal_doubles, subnormal_floats;
+};
