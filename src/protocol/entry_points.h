@@ -154,7 +154,7 @@
     MPI_CALL(X, Rsend, rsend) MPI_CALL(X, Recv, recv) MPI_CALL(X, Mrecv, mrecv)                 \
     MPI_CALL(X, Isend, isend) MPI_CALL(X, Issend, issend) MPI_CALL(X, Irecv, irecv)             \
     MPI_CALL(X, Sendrecv, sendrecv) MPI_CALL(X, Sendrecv_replace, sendrecv_replace)             \
-    MPI_CALL(X, Snapshot, snapshot) MPI_CALL(X, Iprobe, iprobe) MPI_CALL(X, Mprobe, mprobe)           \
+    MPI_CALL(X, Probe, probe) MPI_CALL(X, Iprobe, iprobe) MPI_CALL(X, Mprobe, mprobe)           \
     MPI_CALL(X, Start, start) MPI_CALL(X, Startall, startall)                                   \
     MPI_CALL(X, Wait, wait) MPI_CALL(X, Waitall, waitall) MPI_CALL(X, Waitany, waitany)         \
     MPI_CALL(X, Waitsome, waitsome) MPI_CALL(X, Test, test) MPI_CALL(X, Testall, testall)       \
