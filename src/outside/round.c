@@ -49,6 +49,18 @@ static void discard_stale_reading(struct queued_event *queued, int32_t own_regio
         queued->reading = (struct stack_reading){.where = WHERE_YIELDING, .state = STATE_OTHER};
 }
 
+// An opener that waits for its team has left the body. If its call can open several regions, only a
+// worker that is still in the body shows which one this is.
+static void borrow_body(struct sampled_process *process, struct stack_reading *opener,
+                        const struct stack_reading *worker)
+{
+    if (opener->where != WHERE_OPENER || opener->body_is_regions || !worker->body_is_regions ||
+        !code_call(&process->code, opener->fork)->body_varies)
+        return;
+    opener->body = worker->body;
+    opener->body_is_regions = true;
+}
+
 // Gives the number of open regions.
 static unsigned place_openers(struct sampled_process *process, const observations *round,
                               uint64_t ticks)
@@ -63,6 +75,8 @@ static unsigned place_openers(struct sampled_process *process, const observation
         thread->position = 0;
         thread->team_size = 1;
         const struct stack_reading *inside = worker_inside(round, thread->opener);
+        if (inside)
+            borrow_body(process, &observation->queued->reading, inside);
         int32_t shown =
             inside ? teams_region_of_body(process, inside, thread->last_region) : NO_REGION;
         if (shown != NO_REGION)

@@ -6,11 +6,25 @@
 // for one part in this many of the region's time.
 enum { LEAST_USUAL_SHARE = 8 };
 
+// The body of the region that an opener is in, or 0. If its call can open several regions, and its
+// stack does not show which, it is most likely still in the one that it was last seen in.
+static code_ref body_opened(struct sampled_process *process, const struct sampled_thread *opener,
+                            const struct stack_reading *reading)
+{
+    const struct call_facts *call = code_call(&process->code, reading->fork);
+    if (call->body_varies && reading->body_is_regions)
+        return reading->body;
+    if (call->body_varies && opener->last_region != NO_REGION &&
+        process->regions.items[opener->last_region].fork == reading->fork)
+        return process->regions.items[opener->last_region].body;
+    return call->body;
+}
+
 // A region is known by its body, since inlining gives it several forks.
 static int32_t add_region(struct sampled_process *process, const struct sampled_thread *opener,
                           const struct stack_reading *reading)
 {
-    code_ref body = code_call(&process->code, reading->fork)->body;
+    code_ref body = body_opened(process, opener, reading);
     struct sampled_region *region = KEYED_AT(&process->regions, body ? body : reading->fork);
     region->body = body;
     region->fork = region->fork ? region->fork : reading->fork;
@@ -18,7 +32,8 @@ static int32_t add_region(struct sampled_process *process, const struct sampled_
     if (region->team_rule == TEAM_WHOLE_POOL)
         region->team_rule = reading->team_rule;
     int32_t at = POSITION_IN(&process->regions, region);
-    if (reading->body) {
+    // A task is a sign of its region only if that region is certain.
+    if (reading->body && !code_call(&process->code, reading->fork)->body_varies) {
         index_add(&process->callbacks, KEY(reading->body, reading->body_caller, at), NULL);
         *KEYED_AT(&process->callback_regions, reading->body, reading->body_caller) = at;
     }

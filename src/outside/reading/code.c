@@ -175,8 +175,9 @@ static struct call_facts examine_call(struct code_reader *reader, code_ref frame
     facts.callee = meaning_of(reader->map, facts.callee_name);
     bool is_own = call.target && facts.callee.role == FUNCTION_ORDINARY &&
                   binary->role != ROLE_RUNTIME && !binary_extent(binary, call.target).is_stub;
-    if ((!is_own || follow_tail_call(reader, binary, &call, &facts)) &&
-        facts.callee.role == FUNCTION_FORKS)
+    facts.body_varies =
+        facts.by_pointer || (is_own && !follow_tail_call(reader, binary, &call, &facts));
+    if (!facts.body_varies && facts.callee.role == FUNCTION_FORKS)
         examine_fork(binary, code_ref_module(frame), call.address, &facts);
     return facts;
 }

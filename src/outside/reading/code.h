@@ -26,6 +26,7 @@ struct call_facts {
     // Of a fork:
     code_ref body;        // The outlined function; 0 if it is not known.
     bool body_is_certain; // It is what the instructions before the fork pass.
+    bool body_varies;     // It calls functions that end in different forks, or may do so.
     bool limits_team;     // libomp is told a team size first, and keeps its other threads waiting.
 };
 

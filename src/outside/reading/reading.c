@@ -101,20 +101,27 @@ static enum thread_state state_in_fork(const struct stack_reader *reader,
     return visit->inner == visit->outer ? STATE_OTHER : STATE_IMBALANCE;
 }
 
+// GCC's names do not tell a task from a region's body, but libgomp calls only the body straight
+// from its outermost function.
+static bool calls_region_body(const struct stack_reader *reader, const struct runtime_visit *visit)
+{
+    struct frame_facts runtime = frame_at(reader, visit->outer);
+    bool may_be_task = runtime.in_libgomp && visit->inner != visit->outer;
+    return !runtime.is_openmp || (frame_at(reader, visit->callback).is_region_body && !may_be_task);
+}
+
 // The instructions may not show that a call forks, or which body it passes. The frames that are
 // seen running under that call then supply both.
 static void learn_from_body(const struct stack_reader *reader, const struct runtime_visit *visit,
                             const struct stack_reading *reading)
 {
-    struct frame_facts fork = frame_at(reader, visit->outer);
-    struct frame_facts body = frame_at(reader, visit->callback);
-    if (fork.meaning.role != FUNCTION_FORKS || !reading->fork)
+    struct meaning fork = frame_at(reader, visit->outer).meaning;
+    if (fork.role != FUNCTION_FORKS || !reading->fork)
         return;
     struct call_facts *call = code_call(reader->code, reading->fork);
-    call->callee = fork.meaning;
-    bool may_be_task = fork.in_libgomp && visit->inner != visit->outer;
-    if (!call->body_is_certain && ((body.is_region_body && !may_be_task) || !fork.is_openmp))
-        call->body = body.function;
+    call->callee = fork;
+    if (!call->body_is_certain && calls_region_body(reader, visit))
+        call->body = frame_at(reader, visit->callback).function;
 }
 
 static void read_fork(const struct stack_reader *reader, const struct runtime_visit *visit,
@@ -185,6 +192,7 @@ static void note_body(const struct stack_reader *reader, const struct runtime_vi
     struct frame_facts caller = frame_at(reader, visit->inner);
     bool is_direct = !caller.is_openmp || (caller.in_libgomp && visit->inner == visit->outer);
     reading->body = frame_at(reader, visit->callback).function;
+    reading->body_is_regions = calls_region_body(reader, visit);
     reading->body_caller = is_direct ? 0 : caller.function;
 }
 

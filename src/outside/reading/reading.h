@@ -33,6 +33,7 @@ struct stack_reading {
     const char *label;
     code_ref body;        // The function that the runtime called; 0 if none shows.
     code_ref body_caller; // The runtime's function that called it, which tells a task from a body.
+    bool body_is_regions; // `body` is that of a region, and no task.
     code_ref fork;        // The call with which an opener opened its region.
     uint8_t team_rule;
     uint16_t fork_depth; // The frames from this one on opened the region.
