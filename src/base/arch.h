@@ -39,18 +39,24 @@ static inline long arch_system_call(long number, long a, long b, long c, long d,
     return number;
 }
 
-// Defines `name`, which calls `observer(first, second, third argument, return address)` and jumps
-// to the function that it returns, with all integer arguments and the stack as they came.
+// Defines `name`, which calls `observer(first, second, third argument, return address, registers)`
+// and jumps to the function that it returns, with all integer arguments and the stack as they came.
+// `registers` is an array by register number. It holds the caller's stack pointer, and the
+// registers that a call preserves.
 #define ARCH_OBSERVING_STUB(name, observer)                                              \
     __asm__(".pushsection .text\n.globl " name "\n.type " name ",@function\n" name ":\n" \
-            ".cfi_startproc\nendbr64\nsub $56,%rsp\n.cfi_adjust_cfa_offset 56\n"         \
-            "mov %rdi,(%rsp)\nmov %rsi,8(%rsp)\nmov %rdx,16(%rsp)\nmov %rcx,24(%rsp)\n"  \
-            "mov %r8,32(%rsp)\nmov %r9,40(%rsp)\nmov %rax,48(%rsp)\n"                    \
-            "mov 56(%rsp),%rcx\ncall " observer "\nmov %rax,%r11\n"                      \
-            "mov (%rsp),%rdi\nmov 8(%rsp),%rsi\nmov 16(%rsp),%rdx\nmov 24(%rsp),%rcx\n"  \
-            "mov 32(%rsp),%r8\nmov 40(%rsp),%r9\nmov 48(%rsp),%rax\n"                    \
-            "add $56,%rsp\n.cfi_adjust_cfa_offset -56\njmp *%r11\n"                      \
+            ".cfi_startproc\nendbr64\nsub $136,%rsp\n.cfi_adjust_cfa_offset 136\n"       \
+            "mov %rax,(%rsp)\nmov %rcx,8(%rsp)\nmov %rdx,16(%rsp)\nmov %rbx,24(%rsp)\n"  \
+            "lea 144(%rsp),%rax\nmov %rax,32(%rsp)\nmov %rbp,40(%rsp)\n"                 \
+            "mov %rsi,48(%rsp)\nmov %rdi,56(%rsp)\nmov %r8,64(%rsp)\nmov %r9,72(%rsp)\n" \
+            "mov %r12,96(%rsp)\nmov %r13,104(%rsp)\nmov %r14,112(%rsp)\n"                \
+            "mov %r15,120(%rsp)\nmov 136(%rsp),%rcx\nmov %rsp,%r8\n"                     \
+            "call " observer "\nmov %rax,%r11\n"                                         \
+            "mov (%rsp),%rax\nmov 8(%rsp),%rcx\nmov 16(%rsp),%rdx\nmov 48(%rsp),%rsi\n"  \
+            "mov 56(%rsp),%rdi\nmov 64(%rsp),%r8\nmov 72(%rsp),%r9\n"                    \
+            "add $136,%rsp\n.cfi_adjust_cfa_offset -136\njmp *%r11\n"                    \
             ".cfi_endproc\n.size " name ",.-" name "\n.popsection")
+enum { ARCH_SP = 4, ARCH_FP = 5 };
 
 // Defines `count` functions from `name` on, ARCH_STUB_BYTES apart. Each jumps to `target` with its
 // own number as the second argument.
@@ -99,15 +105,19 @@ static inline long arch_system_call(long number, long a, long b, long c, long d,
     return x0;
 }
 
-#define ARCH_OBSERVING_STUB(name, observer)                                                  \
-    __asm__(".pushsection .text\n.globl " name "\n.type " name ",%function\n" name ":\n"     \
-            ".cfi_startproc\nhint 34\nstp x29,x30,[sp,-80]!\n.cfi_def_cfa_offset 80\n"       \
-            ".cfi_offset 29,-80\n.cfi_offset 30,-72\n"                                       \
-            "stp x0,x1,[sp,16]\nstp x2,x3,[sp,32]\nstp x4,x5,[sp,48]\nstp x6,x7,[sp,64]\n"   \
-            "mov x3,x30\nbl " observer "\nmov x16,x0\n"                                      \
-            "ldp x0,x1,[sp,16]\nldp x2,x3,[sp,32]\nldp x4,x5,[sp,48]\nldp x6,x7,[sp,64]\n"   \
-            "ldp x29,x30,[sp],80\n.cfi_def_cfa_offset 0\n.cfi_restore 29\n.cfi_restore 30\n" \
+#define ARCH_OBSERVING_STUB(name, observer)                                                   \
+    __asm__(".pushsection .text\n.globl " name "\n.type " name ",%function\n" name ":\n"      \
+            ".cfi_startproc\nhint 34\nstp x29,x30,[sp,-272]!\n.cfi_def_cfa_offset 272\n"      \
+            ".cfi_offset 29,-272\n.cfi_offset 30,-264\n"                                      \
+            "stp x0,x1,[sp,16]\nstp x2,x3,[sp,32]\nstp x4,x5,[sp,48]\nstp x6,x7,[sp,64]\n"    \
+            "stp x19,x20,[sp,168]\nstp x21,x22,[sp,184]\nstp x23,x24,[sp,200]\n"              \
+            "stp x25,x26,[sp,216]\nstp x27,x28,[sp,232]\nstr x29,[sp,248]\n"                  \
+            "add x4,sp,272\nstr x4,[sp,264]\nadd x4,sp,16\n"                                  \
+            "mov x3,x30\nbl " observer "\nmov x16,x0\n"                                       \
+            "ldp x0,x1,[sp,16]\nldp x2,x3,[sp,32]\nldp x4,x5,[sp,48]\nldp x6,x7,[sp,64]\n"    \
+            "ldp x29,x30,[sp],272\n.cfi_def_cfa_offset 0\n.cfi_restore 29\n.cfi_restore 30\n" \
             "br x16\n.cfi_endproc\n.size " name ",.-" name "\n.popsection")
+enum { ARCH_SP = 31, ARCH_FP = 29 };
 
 #define ARCH_STUB_BYTES 12
 #define ARCH_NUMBERED_STUBS(name, count, target)                                            \

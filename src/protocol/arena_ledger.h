@@ -9,6 +9,15 @@
 #include "protocol/sites.h"
 #include "protocol/states.h"
 
+enum { CONTEXT_MOST_CALLS = 10 };
+
+// A calling context of a region: a list of calls from the outermost that was noted to the fork.
+// It never changes, and all threads of the process share it.
+struct arena_context {
+    code_ref code; // Inside the call.
+    arena_ref next;
+};
+
 // One thread's account for one site, at one position in a team of one size.
 // Over all of a thread's cells, `time` sums to its lifetime up to its last transition.
 struct arena_site_counters {
@@ -22,11 +31,13 @@ struct arena_site_counters {
     // The rest is fixed before the cell is linked, except where noted.
     code_ref code;   // The outlined function if `outlined`; else an address inside the call.
     code_ref caller; // With `outlined`: inside the first call seen, unless that was a tail call.
+    code_ref callee; // If the call at `code` went through a pointer: the function there, or 0.
     uint64_t chunk_size; // Of a loop, as last seen; 0 if unknown.
     arena_ref next;      // The thread's next older cell.
-    arena_ref region; // This thread's cell for the enclosing region; 0 in REGION and SERIAL cells
-                      // and for a site outside any region.
-    arena_ref label;  // A string or 0: Clang's ";file;function;line;column;;", or an MPI call.
+    arena_ref region;  // This thread's cell for the enclosing region; 0 in REGION and SERIAL cells
+                       // and for a site outside any region.
+    arena_ref context; // Of a region: arena_context, or 0.
+    arena_ref label;   // A string or 0: Clang's ";file;function;line;column;;", or an MPI call.
     _Atomic arena_ref sizes;  // Of a task: arena_octave list of its timed bodies' own work.
     _Atomic arena_ref events; // Of a region or serial cell: uint64_t[SESSION_MOST_EVENTS], or 0.
     uint16_t position, team_size;

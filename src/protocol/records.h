@@ -98,7 +98,7 @@ struct team_record {
     arena_ref ref;
 };
 
-// Upsert by `ref`. String: label.
+// Upsert by `ref`. String: label. `frames` is the calling context of a region.
 struct site_counters_record {
     struct arena_site_counters cell;
     arena_ref ref;

@@ -15,6 +15,17 @@ bool calls_instruction_at(struct binary *binary, uint64_t address, struct instru
     return false;
 }
 
+uint64_t calls_function_called(struct binary *binary, uint64_t address)
+{
+    struct instruction call;
+    if (!calls_instruction_at(binary, address, &call) || !call.target)
+        return 0;
+    struct extent callee = binary_extent(binary, call.target);
+    // A library calls its own exports through stubs.
+    return callee.is_stub ? extents_address_of(binary_extents(binary), callee.symbol)
+                          : callee.start;
+}
+
 static void find_tail_calls(struct binary *binary, uint64_t function, const char *word, int depth,
                             addresses *found)
 {

@@ -8,6 +8,9 @@ typedef VECTOR(uint64_t) addresses;
 // The instruction that holds `address`, decoded from the start of its function.
 bool calls_instruction_at(struct binary *binary, uint64_t address, struct instruction *ret);
 
+// The start of the binary's own function that the direct call at `address` calls; else 0.
+uint64_t calls_function_called(struct binary *binary, uint64_t address);
+
 // Appends the jumps by which `function`, or one that it jumps to, ends in a function whose name
 // contains `word`. They leave no trace on the stack.
 void calls_find_tail_calls(struct binary *binary, uint64_t function, const char *word,

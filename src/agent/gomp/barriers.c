@@ -29,7 +29,7 @@ static ALWAYS_INLINE word wait_at_barrier(enum entry_point entry, enum site_kind
 }
 
 #define BARRIER_HOOK(name, kind)                                                   \
-    HOOK(word, name, WORDS_2)                                                      \
+    TAIL_HOOK(word, name, WORDS_2)                                                 \
     {                                                                              \
         return wait_at_barrier(ENTRY_##name, SITE_##kind, RETURN_ADDRESS, PASS_2); \
     }

@@ -73,7 +73,7 @@ static struct site_counters *begin_combined(struct agent_thread *self, enum site
 {
     const struct team *team = self->ledger.member.team;
     struct site_counters *cell =
-        cell_of_site(self, kind, team ? team->order.site : site_of_call(from));
+        cell_of_site(self, kind, team ? team->order.site : site_of_call(self, from));
     workshare_begin(self, cell, STATE_WORK);
     if (team) {
         workshare_describe(cell, team->combined.schedule, team->combined.chunk_size);

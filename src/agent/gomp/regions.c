@@ -1,4 +1,5 @@
 // Parallel regions. The body is wrapped, since no call marks its start or the closing barrier.
+#include "agent/callers/contexts.h"
 #include "agent/gomp/call.h"
 #include "agent/ledger/teams.h"
 
@@ -52,16 +53,19 @@ static void describe_combined(struct team *team, const struct region_entry *regi
     };
 }
 
-static word open_region(const struct region_entry *region, const void *from, WORDS_10)
+static word open_region(const struct region_entry *region, struct call_frame from, WORDS_10)
 {
     // The body's address finds the module even if the call was a tail call.
-    struct site site = {.address = (const void *)w0, .caller = from, .outlined = true};
+    struct site site = {
+        .address = (const void *)w0, .caller = (const void *)from.return_address, .outlined = true};
     struct real real = real_of(region->entry, site.address);
     if (UNLIKELY(real_is_missing(real.function)) && !region->returns_early) {
         ((body_function *)w0)((void *)w1);
         return 1;
     }
     struct agent_thread *self = thread_self();
+    if (self)
+        site.route = context_find(self, site.address, from);
     if (self && real.by_ompt)
         ompt_note_fork(self, site);
     if (!self || real.by_ompt)
@@ -91,7 +95,7 @@ static word open_region(const struct region_entry *region, const void *from, WOR
     {                                                                                              \
         static const struct region_entry region = {ENTRY_##name, SITE_##kind, SCHEDULE_##schedule, \
                                                    returns_early};                                 \
-        return open_region(&region, RETURN_ADDRESS, PASS_10);                                      \
+        return open_region(&region, CALLING_FRAME, PASS_10);                                       \
     }
 
 GOMP_REGION_ENTRIES(REGION_HOOK)

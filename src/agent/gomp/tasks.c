@@ -76,7 +76,7 @@ wait_for_tasks(enum entry_point entry, enum site_kind kind, const void *from, vo
     return self->ledger.member.span_task ? self : NULL;
 }
 
-HOOK(void, GOMP_taskwait, void)
+TAIL_HOOK(void, GOMP_taskwait, void)
 {
     struct agent_thread *self =
         wait_for_tasks(ENTRY_GOMP_taskwait, SITE_TASKWAIT, RETURN_ADDRESS, NULL);
@@ -100,7 +100,7 @@ HOOK(void, GOMP_taskgroup_start, void)
         span_group_begin(call.self);
 }
 
-HOOK(void, GOMP_taskgroup_end, void)
+TAIL_HOOK(void, GOMP_taskgroup_end, void)
 {
     struct agent_thread *self =
         wait_for_tasks(ENTRY_GOMP_taskgroup_end, SITE_TASKGROUP, RETURN_ADDRESS, NULL);
@@ -119,7 +119,8 @@ HOOK(void, GOMP_target_ext, WORDS_10)
     const struct task_construct *construct = NULL;
     if (self && (w6 & TARGET_NOWAIT || w7) &&
         ((int (*)(void))real_in_binding(ENTRY_omp_get_num_devices, real.binding))() == 0)
-        construct = construct_of((struct site){body, RETURN_ADDRESS, NULL, true});
+        construct = construct_of(
+            (struct site){.address = body, .caller = RETURN_ADDRESS, .outlined = true});
     if (!construct) {
         CALL_WORDS(real.function, 10);
         return;

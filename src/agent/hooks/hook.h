@@ -8,6 +8,7 @@
 
 #include "agent/hooks/entries.h"
 #include "agent/thread.h"
+#include "base/arch.h"
 
 typedef uintptr_t word;
 typedef void any_function(void);
@@ -44,6 +45,20 @@ static ALWAYS_INLINE word result_of_words(word result, int count)
 #define HOOK(type, name, ...)                                            \
     EXPORTED type hooked_##name(__VA_ARGS__) __asm__(HOOK_SYMBOL(name)); \
     type hooked_##name(__VA_ARGS__)
+
+// As HOOK, for a call that can be a function's last. It first notes which function made the call.
+#define TAIL_HOOK(type, name, ...)                                                        \
+    static type hooked_##name(__VA_ARGS__);                                               \
+    __attribute__((used)) INTERNAL any_function *observe_##name(                          \
+        word first, word second, word third, const void *from, const uint64_t *registers) \
+    {                                                                                     \
+        (void)first, (void)second, (void)third;                                           \
+        if (LIKELY(agent_thread))                                                         \
+            tail_calls_note(agent_thread, from, registers);                               \
+        return (any_function *)hooked_##name;                                             \
+    }                                                                                     \
+    ARCH_OBSERVING_STUB(HOOK_SYMBOL(name), "observe_" #name);                             \
+    static type hooked_##name(__VA_ARGS__)
 
 // As HOOK, for the references that ask for one version of `name`: "@NAME", or "@@NAME" for the
 // default. A static link has only the one tagged `current`.

@@ -44,7 +44,7 @@ void cells_reset(struct agent_thread *self)
 
 static void add_to_bucket(struct ledger_memory *memory, struct site_counters *cell)
 {
-    struct site_counters **bucket = cells_bucket(memory, cell->address, cell->context);
+    struct site_counters **bucket = cells_bucket(memory, cell->address, cell->route, cell->scope);
     cell->next_in_bucket = *bucket;
     *bucket = cell;
 }
@@ -80,20 +80,22 @@ static code_ref code_of(const struct site *site)
     return modules_code_ref((const char *)site->address - !site->outlined);
 }
 
-static void describe(struct arena_site_counters *cell, const struct site *site, uint64_t context,
+static void describe(struct arena_site_counters *cell, const struct site *site, uint64_t scope,
                      const struct site_counters *region)
 {
-    cell->kind = (uint8_t)(context >> CONTEXT_KIND_SHIFT);
+    cell->kind = (uint8_t)(scope >> SCOPE_KIND_SHIFT);
     cell->code = code_of(site);
     cell->outlined = site->outlined;
     cell->caller = site->caller ? modules_code_ref((const char *)site->caller - 1) : 0;
     cell->label = site->label ? agent_copy_string(site->label) : 0;
     if (cell->kind == SITE_REGION) {
-        cell->level = (uint16_t)(context >> 32);
-        cell->position = (uint16_t)(context >> 16);
-        cell->team_size = (uint16_t)context;
+        cell->context = agent_ref(site->route);
+        cell->level = (uint16_t)(scope >> 32);
+        cell->position = (uint16_t)(scope >> 16);
+        cell->team_size = (uint16_t)scope;
         return;
     }
+    cell->callee = site->route && !site->outlined ? modules_code_ref(site->route) : 0;
     cell->region = region->shared.kind == SITE_REGION ? region->ref : 0;
     cell->level = region->shared.level;
     cell->position = region->shared.position;
@@ -102,12 +104,12 @@ static void describe(struct arena_site_counters *cell, const struct site *site, 
 
 // After a dlclose the address may belong to another library, and then to another site.
 static struct site_counters *revalidate(struct ledger_memory *memory, const struct site *site,
-                                        uint64_t context)
+                                        uint64_t scope)
 {
-    for (struct site_counters **link = cells_bucket(memory, site->address, context); *link;
-         link = &(*link)->next_in_bucket) {
+    for (struct site_counters **link = cells_bucket(memory, site->address, site->route, scope);
+         *link; link = &(*link)->next_in_bucket) {
         struct site_counters *cell = *link;
-        if (cell->address != site->address || cell->context != context)
+        if (!cell_has_key(cell, *site) || cell->scope != scope)
             continue;
         if (cell->shared.code == code_of(site))
             return cell;
@@ -117,21 +119,20 @@ static struct site_counters *revalidate(struct ledger_memory *memory, const stru
     return NULL;
 }
 
-struct site_counters *cells_find_slowly(struct agent_thread *self, uint64_t context,
-                                        const void *address, const void *caller, const char *label,
-                                        bool outlined)
+struct site_counters *cells_find_slowly(struct agent_thread *self, uint64_t scope, struct site site)
 {
-    const struct site *site = &(struct site){address, caller, label, outlined};
     struct ledger_memory *memory = &self->ledger.memory;
     uint32_t generation = atomic_load(&modules_generation);
-    struct site_counters *cell = revalidate(memory, site, context);
+    struct site_counters *cell = revalidate(memory, &site, scope);
     if (!cell) {
         cell = cells_allocate(self, sizeof *cell);
         if (!cell)
             return self->ledger.member.region;
-        cell->address = site->address;
-        cell->context = context;
-        describe(&cell->shared, site, context, self->ledger.member.region);
+        cell->address = site.address;
+        cell->route = site.route;
+        cell->label = site.label;
+        cell->scope = scope;
+        describe(&cell->shared, &site, scope, self->ledger.member.region);
         publish(self, cell);
         if (++memory->cell_count > memory->bucket_count)
             grow_buckets(memory);

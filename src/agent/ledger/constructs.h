@@ -36,9 +36,13 @@ static ALWAYS_INLINE const struct task_construct *construct_of(struct site site)
 static ALWAYS_INLINE struct site_counters *cell_of_construct(struct agent_thread *self,
                                                              const struct task_construct *construct)
 {
-    struct site_counters *cell = cells_peek_site(self, SITE_TASK, construct->address);
-    return LIKELY(cell)
-               ? cell
-               : cells_find_slowly(self, context_of_site(self, SITE_TASK), construct->address,
-                                   construct->caller, construct->label, construct->outlined);
+    // The address alone tells a task, and the rest is only read for a new cell.
+    struct site_counters *cell = self->ledger.member.recent;
+    if (LIKELY(cell_is_site(cell, SITE_TASK, construct->address)))
+        return cell;
+    return cell_of_site(self, SITE_TASK,
+                        (struct site){.address = construct->address,
+                                      .label = construct->label,
+                                      .caller = construct->caller,
+                                      .outlined = construct->outlined});
 }

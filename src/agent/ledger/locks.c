@@ -45,7 +45,7 @@ bool lock_take_untimed(struct agent_thread *self, enum site_kind kind, struct re
                        uint64_t lock)
 {
     struct arena_position *position = &self->shared.position;
-    struct site_counters *cell = cells_peek_site(self, kind, call.from);
+    struct site_counters *cell = cells_peek_site(self, kind, (struct site){.address = call.from});
     if (!cell || cell->throttle.skip == 0 || position->held_count >= MOST_HELD_LOCKS)
         return false;
     cell->throttle.skip--;

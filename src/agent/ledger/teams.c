@@ -57,9 +57,9 @@ static struct team *next_team(struct agent_thread *self)
 // Workers keep the order's cache line while a region repeats, as long as nobody writes to it.
 static void post_order(struct fork_order *posted, const struct fork_order *order, uint32_t level)
 {
-    if (posted->site.address == order->site.address && posted->data == order->data &&
-        posted->binding == order->binding && posted->site.label == order->site.label &&
-        posted->level == level)
+    if (posted->site.address == order->site.address && posted->site.route == order->site.route &&
+        posted->data == order->data && posted->binding == order->binding &&
+        posted->site.label == order->site.label && posted->level == level)
         return;
     *posted = *order;
     posted->level = level;

@@ -2,6 +2,7 @@
 // It links by pointer, not by arena_ref, so that it stays usable in a fork child's old arena.
 #pragma once
 
+#include "agent/callers/tail_calls.h"
 #include "protocol/arena.h"
 
 // Decides which of a site's calls are timed; ledger/throttle.h explains the terms.
@@ -29,8 +30,9 @@ struct site_counters {
     struct arena_site_counters shared;
     arena_ref ref;
     uint32_t generation; // Of the modules, when `address` was last known to mean `shared.code`.
-    const void *address;
-    uint64_t context;
+    const void *address, *route; // With `label` and `scope`, its key; see cells.h.
+    const char *label;
+    uint64_t scope;
     struct site_counters *next_in_bucket;
     // No union: when the arena is full, a region's cell stands in for the sites inside it.
     struct region_stats *region_stats; // Of a region.
@@ -66,9 +68,10 @@ static inline void membership_begin(struct membership *member, struct team *team
 
 // What hooks tell the OMPT callbacks, and what one callback leaves for another.
 struct ompt_notes {
-    const void *from;     // The return address of the latest hook.
-    const char *label;    // Its source position, if it had one.
-    const void *outlined; // Of a fork that the runtime has not announced yet.
+    const void *from;                    // The return address of the latest hook.
+    const char *label;                   // Its source position, if it had one.
+    const void *outlined;                // Of a fork that the runtime has not announced yet.
+    const struct arena_context *context; // Of that fork.
     bool forking;
     bool dispatching, reducing, testing_lock;
     uint8_t schedule;
@@ -122,6 +125,7 @@ struct thread_ledger {
     uint64_t longest_free_lock; // A shorter wait for the awaited lock shows that it was free.
     uint64_t switch_mark, wall_checked_ns, voluntary_switches, forced_switches;
     uint64_t suspended_checked; // The stopwatch's suspended time as of `wall_checked_ns`.
+    struct tail_calls tail_calls;
 
     // Kept when the thread's record is reused.
     struct ledger_memory {

@@ -51,10 +51,11 @@ static ALWAYS_INLINE bool ompt_is_program_code(const void *code)
 static ALWAYS_INLINE struct site ompt_site(const struct agent_thread *self, const void *code)
 {
     const struct ompt_notes *notes = &self->ledger.ompt;
-    if (ompt_is_program_code(code))
-        return (struct site){.address = code, .label = code == notes->from ? notes->label : NULL};
+    bool has_code = ompt_is_program_code(code);
     // A call that ends a region's body returns into the runtime; its label still tells it apart.
-    if (notes->label && !ompt_is_program_code(notes->from))
+    if (!has_code && notes->label && !ompt_is_program_code(notes->from))
         return (struct site){.address = notes->label + 1, .label = notes->label};
-    return (struct site){.address = notes->from ? notes->from : code, .label = notes->label};
+    struct site site = site_of_call(self, has_code || !notes->from ? code : notes->from);
+    site.label = !has_code || code == notes->from ? notes->label : NULL;
+    return site;
 }

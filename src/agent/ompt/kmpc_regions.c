@@ -1,28 +1,35 @@
 // LLVM's calls for regions, loops and reductions: OMPT cannot time them or tell their place.
+#include "agent/callers/contexts.h"
 #include "agent/ledger/workshare.h"
 #include "agent/ompt/kmpc.h"
 #include "base/arch.h"
 
 // The runtime starts its tool inside the first fork, so the note is made in any case.
 static any_function *observe_fork(enum entry_point entry, const struct ident *place,
-                                  const void *outlined, const void *from)
+                                  const void *outlined, struct call_frame frame)
 {
     struct agent_thread *self = thread_self();
-    const char *label = place ? place->source : NULL;
-    if (self && outlined)
-        ompt_note_fork(self, (struct site){outlined, from, label, true});
-    else if (self && !self->ledger.ompt.forking)
-        ompt_note_fork(self, (struct site){.address = from, .label = label});
-    return real_of(entry, outlined ? outlined : from).function;
+    const void *from = (const void *)frame.return_address;
+    struct site site = {.address = outlined ? outlined : from,
+                        .label = place ? place->source : NULL,
+                        .caller = outlined ? from : NULL,
+                        .outlined = outlined != NULL};
+    if (self && (outlined || !self->ledger.ompt.forking)) {
+        site.route = context_find(self, site.address, frame);
+        ompt_note_fork(self, site);
+    }
+    return real_of(entry, site.address).function;
 }
 
 // These calls are variadic, so a stub passes them on untouched.
-#define FORK_HOOK(name)                                                                        \
-    __attribute__((used)) INTERNAL any_function *observe##name(                                \
-        const struct ident *place, word count IGNORED, const void *outlined, const void *from) \
-    {                                                                                          \
-        return observe_fork(ENTRY_##name, place, outlined, from);                              \
-    }                                                                                          \
+#define FORK_HOOK(name)                                                                 \
+    __attribute__((used)) INTERNAL any_function *observe##name(                         \
+        const struct ident *place, word count IGNORED, const void *outlined, word from, \
+        const uint64_t *registers)                                                      \
+    {                                                                                   \
+        struct call_frame frame = {from, registers[ARCH_SP], registers[ARCH_FP]};       \
+        return observe_fork(ENTRY_##name, place, outlined, frame);                      \
+    }                                                                                   \
     ARCH_OBSERVING_STUB(HOOK_SYMBOL(name), "observe" #name);
 
 KMPC_FORK_ENTRIES(FORK_HOOK)
@@ -30,17 +37,21 @@ KMPC_FORK_ENTRIES(FORK_HOOK)
 HOOK(word, __kmpc_serialized_parallel, WORDS_2)
 {
     return CALL_WORDS(observe_fork(ENTRY___kmpc_serialized_parallel, (const struct ident *)w0, NULL,
-                                   RETURN_ADDRESS),
+                                   CALLING_FRAME),
                       2);
 }
 
 // The runtime then sees the program's own return address.
-#define PLACE_HOOK(name)                                                       \
-    __attribute__((used)) INTERNAL any_function *observe##name(                \
-        word place, word second IGNORED, word third IGNORED, const void *from) \
-    {                                                                          \
-        return kmpc_call(ENTRY_##name, place, from).real;                      \
-    }                                                                          \
+#define PLACE_HOOK(name)                                                                      \
+    __attribute__((used))                                                                     \
+    INTERNAL any_function *observe##name(word place, word second IGNORED, word third IGNORED, \
+                                         const void *from, const uint64_t *registers)         \
+    {                                                                                         \
+        struct kmpc_call call = kmpc_call(ENTRY_##name, place, from);                         \
+        if (call.self)                                                                        \
+            tail_calls_note(call.self, from, registers);                                      \
+        return call.real;                                                                     \
+    }                                                                                         \
     ARCH_OBSERVING_STUB(HOOK_SYMBOL(name), "observe" #name);
 
 KMPC_PLACE_ENTRIES(PLACE_HOOK)

@@ -12,7 +12,10 @@ struct kmp_task {
 static ALWAYS_INLINE const struct task_construct *
 construct_at(struct kmpc_call call, const void *routine, const void *from)
 {
-    return call.self ? construct_of((struct site){routine, from, call.label, true}) : NULL;
+    return call.self
+               ? construct_of((struct site){
+                     .address = routine, .caller = from, .label = call.label, .outlined = true})
+               : NULL;
 }
 
 static ALWAYS_INLINE word allocate(enum entry_point entry, const void *from, WORDS_10)

@@ -32,7 +32,7 @@ static ALWAYS_INLINE struct site_counters *cell_of_lock(struct agent_thread *sel
     bool from_hook = (uintptr_t)code - ompt_modules[0].start < ompt_modules[0].size;
     if (LIKELY(ompt_is_program_code(code)) || from_hook || !*last ||
         self->shared.position.awaited_lock != lock ||
-        (*last)->context != context_of_site(self, site_kind_of(kind)))
+        (*last)->scope != scope_of_site(self, site_kind_of(kind)))
         *last = cell_of_site(self, site_kind_of(kind), ompt_site(self, code));
     return *last;
 }

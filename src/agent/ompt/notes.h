@@ -14,6 +14,7 @@ static inline void ompt_note_fork(struct agent_thread *self, struct site site)
 {
     ompt_note_place(self, site.outlined ? site.caller : site.address, site.label);
     self->ledger.ompt.outlined = site.outlined ? site.address : NULL;
+    self->ledger.ompt.context = site.route;
     self->ledger.ompt.forking = true;
 }
 

@@ -38,11 +38,15 @@ void on_parallel_begin(ompt_data *task IGNORED, const void *frame IGNORED, ompt_
             make_pool_thread(self);
         return;
     }
-    struct fork_order order = {.site = site_of_call(code)};
+    struct fork_order order = {.site.address = code};
     if (notes->forking && notes->outlined)
-        order.site = (struct site){notes->outlined, notes->from, notes->label, true};
+        order.site = (struct site){.address = notes->outlined,
+                                   .label = notes->label,
+                                   .caller = notes->from,
+                                   .outlined = true};
     else if (notes->forking)
         order.site = ompt_site(self, NULL);
+    order.site.route = notes->forking ? notes->context : NULL;
     notes->forking = false;
     const struct posting *posting = parallel->pointer = team_fork(self, &order);
     self->ledger.member.ignored_regions += !posting;

@@ -76,8 +76,8 @@ void on_task_create(ompt_data *parent IGNORED, const void *frame IGNORED, ompt_d
     const struct task_construct *construct = notes->creating ? notes->creating : notes->undeferred;
     notes->undeferred = NULL;
     if (UNLIKELY(!construct))
-        construct =
-            ompt_is_program_code(code) ? construct_of(site_of_call(code)) : unmask_splitter(self);
+        construct = ompt_is_program_code(code) ? construct_of(site_of_call(self, code))
+                                               : unmask_splitter(self);
     if (!construct)
         return;
     uint64_t packed = WORD_PACKED | (flags & OMPT_TASK_UNTIED ? WORD_UNTIED : 0) |

@@ -1,5 +1,6 @@
 #include "agent/process/startup.h"
 
+#include "agent/callers/contexts.h"
 #include "agent/ledger/lifecycle.h"
 #include "agent/modules/notes.h"
 #include "agent/modules/registry.h"
@@ -75,6 +76,7 @@ bool agent_restart_after_fork(bool wanted)
     }
     registry_reset_after_fork();
     ledger_reset_after_fork();
+    contexts_reset_after_fork();
     return true;
 }
 

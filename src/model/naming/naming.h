@@ -49,7 +49,7 @@ row_id naming_marker(struct naming *naming, enum naming_marker marker);
 struct site_clues {
     enum site_kind kind;
     bool outlined;
-    struct naming_address code, caller;
+    struct naming_address code, caller, callee;
     struct naming_address region; // The `code` of the region around it, if that is outlined.
     const char *label;            // May be NULL.
 };

@@ -100,21 +100,25 @@ static struct naming_address function_called(struct naming *naming, const struct
 {
     if (!is_users(naming, clues->code))
         return clues->region;
-    struct binary *binary = binary_of(naming, clues->code.module);
-    struct instruction call;
-    if (!calls_instruction_at(binary, clues->code.address, &call) || !call.target)
-        return NAMING_NOWHERE;
-    struct extent callee = binary_extent(binary, call.target);
-    // A library calls its own exports through stubs.
+    if (is_users(naming, clues->callee))
+        return clues->callee;
     uint64_t start =
-        callee.is_stub ? extents_address_of(binary_extents(binary), callee.symbol) : callee.start;
-    if (!start || binary_function(binary, start)->in_runtime)
-        return NAMING_NOWHERE;
-    return (struct naming_address){clues->code.module, start};
+        calls_function_called(binary_of(naming, clues->code.module), clues->code.address);
+    struct naming_address function = {clues->code.module, start};
+    return start && is_users(naming, function) ? function : NAMING_NOWHERE;
 }
 
-// Where several tail calls could be meant, the one that can be vouched for is the visible call.
-static struct naming_address find_call(struct naming *naming, const struct site_clues *clues)
+static int line_at(struct naming *naming, struct naming_address code)
+{
+    row_id frame = frame_row_at(naming, code);
+    return naming->profile->frames.items[frame].line;
+}
+
+// The instruction that called the runtime. If several jumps of a function could be meant and no
+// label tells which, this gives the last place that is certain: the call of that function, or its
+// start if that call goes through a pointer and so stands for other functions too.
+static struct naming_address find_call(struct naming *naming, const struct site_clues *clues,
+                                       struct label label)
 {
     const char *word = entry_word(clues->kind);
     struct naming_address function = word ? function_called(naming, clues) : NAMING_NOWHERE;
@@ -122,9 +126,26 @@ static struct naming_address find_call(struct naming *naming, const struct site_
     if (function.module != NO_ID)
         calls_find_tail_calls(binary_of(naming, function.module), function.address, word, &jumps);
     bool has_visible_call = is_users(naming, clues->code);
-    if (jumps.count == 1 || (jumps.count && !has_visible_call))
+    VECTOR_EACH (address, &jumps) {
+        struct naming_address jump = {function.module, *address};
+        if (jumps.count == 1 || (label.line && line_at(naming, jump) == label.line))
+            return jump;
+    }
+    if (jumps.count && !has_visible_call)
         return (struct naming_address){function.module, jumps.items[0]};
-    return has_visible_call || clues->region.module == NO_ID ? clues->code : clues->region;
+    if (has_visible_call)
+        return is_users(naming, clues->callee) ? clues->callee : clues->code;
+    return clues->region.module == NO_ID ? clues->code : clues->region;
+}
+
+// Whether the code is a call through a pointer, which leads to the runtime only by way of a
+// function that is not known.
+static bool calls_unknown_function(struct naming *naming, struct naming_address code)
+{
+    struct instruction call;
+    struct binary *binary = code.module == NO_ID ? NULL : binary_of(naming, code.module);
+    return binary && calls_instruction_at(binary, code.address, &call) && call.effects.calls &&
+           !call.target && !binary_callee(binary, &call);
 }
 
 static struct site_name name_call(struct naming *naming, enum site_kind kind,
@@ -145,7 +166,8 @@ static struct site_name name_call(struct naming *naming, enum site_kind kind,
     name.function = function->name;
     name.file = frame.file;
     name.line = frame.line;
-    if (label.function && function->kind == FUNCTION_UNNAMED)
+    if (label.function &&
+        (function->kind == FUNCTION_UNNAMED || calls_unknown_function(naming, code)))
         name.function = pool_string(&profile->pool, label.function);
     if (code.module != NO_ID)
         apply_label(naming, code.module, label, &name);
@@ -159,5 +181,5 @@ struct site_name naming_site(struct naming *naming, const struct site_clues *clu
     struct label label = read_label(naming, clues->label);
     if (clues->outlined && clues->code.module != NO_ID)
         return name_outlined(naming, clues, label);
-    return name_call(naming, clues->kind, find_call(naming, clues), label);
+    return name_call(naming, clues->kind, find_call(naming, clues, label), label);
 }

@@ -104,6 +104,7 @@ static struct site_clues clues_of(const struct build *build, row_id process,
         .outlined = cell->account.outlined,
         .code = build_address(build, process, cell->account.code),
         .caller = build_address(build, process, cell->account.caller),
+        .callee = build_address(build, process, cell->account.callee),
         .region = region && region->account.outlined
                       ? build_address(build, process, region->account.code)
                       : NAMING_NOWHERE,
@@ -124,8 +125,9 @@ static row_id site_of(struct site_table *table, const struct model_site_counters
     // The model's strings are unique, so a label's address stands for it.
     const char *label = account->outlined ? NULL : clues.label;
     size_t known = table->by_code.count;
-    row_id *site = KEYED_AT(&table->by_code, process, level, around, account->kind,
-                            clues.code.module, clues.code.address, (uintptr_t)label);
+    row_id *site =
+        KEYED_AT(&table->by_code, process, level, around, account->kind, clues.code.module,
+                 clues.code.address, account->callee, (uintptr_t)label);
     if (table->by_code.count > known)
         *site = add_site(table,
                          (struct site_row){.process = process,

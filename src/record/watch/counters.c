@@ -50,6 +50,18 @@ static void report_counts(const struct counters_pass *reading, arena_ref ref, ar
         send(reading, &record);
 }
 
+// Fills the end of `calls`, so that the innermost comes first.
+static void attach_context(const struct counters_pass *reading, struct record *record,
+                           code_ref calls[static CONTEXT_MOST_CALLS])
+{
+    code_ref *first = calls + CONTEXT_MOST_CALLS;
+    ARENA_EACH (const struct arena_context, call, reading->arena, record->cell.cell.context, 0)
+        if (first > calls)
+            *--first = call->code;
+    record->frames = first;
+    record->frame_count = (uint32_t)(calls + CONTEXT_MOST_CALLS - first);
+}
+
 static void report_cell(const struct counters_pass *reading, const struct arena_site_counters *cell)
 {
     struct record record = record_about(RECORD_CELL, reading->process, reading->thread);
@@ -57,6 +69,8 @@ static void report_cell(const struct counters_pass *reading, const struct arena_
     if (copy_if_changed(reading, &record.cell.cell, cell, sizeof *cell)) {
         SCOPED(free_pointer) char *label = arena_string(reading->arena, cell->label);
         record.strings[0] = label;
+        code_ref calls[CONTEXT_MOST_CALLS];
+        attach_context(reading, &record, calls);
         send(reading, &record);
     }
     report_octaves(reading, cell->sizes, record.cell.ref, true);
