@@ -132,8 +132,8 @@ const bool *query_sites(struct query *query)
     if (query->sites_with_facts)
         return query->sites_with_facts;
     query->sites_with_facts = pool_zeroed(&query->pool, query->profile->sites.count, sizeof(bool));
-    const fact_list *facts = query_facts(query);
-    VECTOR_EACH (fact, facts)
+    const struct facts *facts = query_whole_facts(query);
+    VECTOR_EACH (fact, &facts->rows)
         if (fact->site != NO_ID)
             query->sites_with_facts[fact->site] = true;
     return query->sites_with_facts;

@@ -39,7 +39,7 @@ void query_deinit(struct query *query); // Suits SCOPED, and accepts a zeroed qu
 const fact_list *query_facts(struct query *query);
 // The facts before a range or a filter on stacks has scaled them, with their bases.
 const struct facts *query_whole_facts(struct query *query);
-// By site row: whether any of the query's facts is about the site.
+// By site row: whether any of those whole facts is about the site.
 const bool *query_sites(struct query *query);
 // The share of a region's time, or of a serial site's, that passes the filters on time and stacks.
 double query_region_share(struct query *query, row_id region);

@@ -138,11 +138,12 @@ static void place_deinit(struct call_place *call)
     vector_deinit(&call->holders);
 }
 
-static void drop_quiet_library_mutexes(struct calls *calls, const struct profile *profile)
+static void drop_empty_rows(struct calls *calls, const struct profile *profile)
 {
     size_t kept = 0;
     VECTOR_EACH (call, &calls->rows) {
-        if (is_quiet_library_mutex(profile, call))
+        // No rank has a figure if the filter left nothing of the place.
+        if (isnan(call->most_s) || is_quiet_library_mutex(profile, call))
             place_deinit(call);
         else
             calls->rows.items[kept++] = *call;
@@ -168,7 +169,7 @@ void calls_init(struct calls *calls, struct query *query, enum call_family famil
         if (rows[row->site] != NO_ID)
             durations_add(&calls->rows.items[rows[row->site]].sizes, row,
                           query_region_share(query, profile->sites.items[row->site].region));
-    drop_quiet_library_mutexes(calls, profile);
+    drop_empty_rows(calls, profile);
     VECTOR_SORT(&calls->rows, more_time_first);
 }
 

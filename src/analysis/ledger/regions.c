@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "protocol/arena.h"
+#include "query/shares.h"
 
 #include <math.h>
 #include <string.h>
@@ -138,12 +139,24 @@ static int longer_first(const void *left, const void *right)
     return order ? order : ORDER(a->site, b->site);
 }
 
+// A range of time or a filter on stacks may have left nothing of a region.
+static bool is_empty(const struct region *region)
+{
+    return region->elapsed_s == 0 && metric_value(&metric_time, &region->account) == 0;
+}
+
+// Also drops the empty ones.
 static void sort_rows(struct regions *regions, const struct profile *profile)
 {
     VECTOR_SORT(&regions->rows, longer_first);
     SCOPED(free_pointer) int32_t *moved_to = memory_zeroed(regions->rows.count, sizeof *moved_to);
-    VECTOR_EACH (region, &regions->rows)
-        moved_to[regions->row_of_site[region->site]] = (int32_t)(region - regions->rows.items);
+    size_t kept = 0;
+    VECTOR_EACH (region, &regions->rows) {
+        moved_to[regions->row_of_site[region->site]] = is_empty(region) ? NO_ID : (int32_t)kept;
+        if (!is_empty(region))
+            regions->rows.items[kept++] = *region;
+    }
+    regions->rows.count = kept;
     for (size_t site = 0; site < profile->sites.count; site++)
         if (regions->row_of_site[site] != NO_ID)
             regions->row_of_site[site] = moved_to[regions->row_of_site[site]];
@@ -240,14 +253,26 @@ static void add_positions(struct regions *regions, struct query *query)
     }
 }
 
+static bool counts_instances(const struct regions *regions, const struct profile *profile,
+                             const struct duration_row *row)
+{
+    return regions_find(regions, row->site) && profile->sites.items[row->site].kind == SITE_REGION;
+}
+
 static void add_instances(struct regions *regions, struct query *query)
 {
     const struct profile *profile = query->profile;
-    VECTOR_EACH (row, &profile->durations) {
-        struct region *region = regions_find(regions, row->site);
-        if (region && profile->sites.items[row->site].kind == SITE_REGION)
-            durations_add(&region->durations, row, query_region_share(query, row->site));
-    }
+    // A histogram knows neither time nor stacks. It keeps the shape that it has for the whole run,
+    // so that an instance is in the same class under every filter.
+    SCOPED(free_pointer) struct evidence *kept = memory_zeroed(regions->rows.count, sizeof *kept);
+    VECTOR_EACH (row, &profile->durations)
+        if (counts_instances(regions, profile, row))
+            evidence_add(&kept[regions->row_of_site[row->site]], row->total_s,
+                         query_region_share(query, row->site));
+    VECTOR_EACH (row, &profile->durations)
+        if (counts_instances(regions, profile, row))
+            durations_add(&regions_find(regions, row->site)->durations, row,
+                          evidence_share(kept[regions->row_of_site[row->site]], 1));
     VECTOR_EACH (row, &profile->slow_instances) {
         struct region *region = regions_find(regions, row->site);
         int32_t rank = query_rank_of(query, profile->sites.items[row->site].process);
