@@ -29,6 +29,8 @@ void model_destroy(struct model *model)
     KEYED_DEINIT(&model->loads);
     KEYED_DEINIT(&model->threads);
     KEYED_DEINIT(&model->teams);
+    VECTOR_EACH (cell, &model->cells)
+        vector_deinit(&cell->activity);
     KEYED_DEINIT(&model->cells);
     KEYED_DEINIT(&model->region_stats);
     KEYED_DEINIT(&model->octaves);

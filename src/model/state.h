@@ -4,6 +4,7 @@
 // positions of processes and threads are also their rows in the profile.
 #pragma once
 
+#include "model/gather/activity.h"
 #include "model/gather/intervals.h"
 #include "model/gather/samples.h"
 #include "model/model.h"
@@ -57,6 +58,7 @@ struct model_thread {
     double unbooked; // Known once its ledger is closed.
     row_id newest_cell;
     struct open_position position;
+    uint64_t quiet_until; // Its counts stayed as they were last reported until at least then.
     struct thread_timeline timeline;
 };
 
@@ -71,6 +73,7 @@ struct model_site_counters {
     uint64_t held_since; // Of a lock that is still held, as of the thread's `position.since`...
     uint64_t held_as_of; // ...if that is this.
     uint64_t nested;
+    activity_intervals activity;
     bool runtimes_own; // A mutex that an OpenMP runtime takes for itself, which is no site.
 };
 

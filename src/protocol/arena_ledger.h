@@ -24,14 +24,16 @@ struct arena_site_counters {
 #define AS_MEMBER(id, name, ...) uint64_t name;
     SITE_COUNTERS(AS_MEMBER) // `count` is always exact. Only position 0 books `iterations`.
 #undef AS_MEMBER
-    uint64_t held;   // Of a lock: time from acquisition to release.
-    uint64_t absent; // Of a region: time from the fork until this thread existed.
+    uint64_t held;      // Of a lock: time from acquisition to release.
+    uint64_t absent;    // Of a region: time from the fork until this thread existed.
+    uint64_t last_used; // The end of the last interval that was booked here.
     uint64_t time[STATE_COUNT];
 
     // The rest is fixed before the cell is linked, except where noted.
     code_ref code;   // The outlined function if `outlined`; else an address inside the call.
     code_ref caller; // With `outlined`: inside the first call seen, unless that was a tail call.
     code_ref callee; // If the call at `code` went through a pointer: the function there, or 0.
+    uint64_t first_used;
     uint64_t chunk_size; // Of a loop, as last seen; 0 if unknown.
     arena_ref next;      // The thread's next older cell.
     arena_ref region;  // This thread's cell for the enclosing region; 0 in REGION and SERIAL cells

@@ -42,3 +42,9 @@ uint64_t snapshot_first_from(const struct snapshot_grid *grid, unsigned level, u
     uint64_t stratum = finest_stratum(grid, time) >> level;
     return snapshot_time(grid, level, stratum) >= time ? stratum : stratum + 1;
 }
+
+uint64_t snapshot_coarser(unsigned level, uint64_t stratum)
+{
+    uint64_t pair = stratum / 2;
+    return pair + (stratum % 2 > (jitter(level + 1, pair) & 1));
+}

@@ -19,3 +19,5 @@ unsigned snapshot_level(const struct snapshot_grid *grid, uint64_t time);
 uint64_t snapshot_time(const struct snapshot_grid *grid, unsigned level, uint64_t stratum);
 // The first stratum whose snapshot is at or after `time`.
 uint64_t snapshot_first_from(const struct snapshot_grid *grid, unsigned level, uint64_t time);
+// The first stratum of the next level whose snapshot is that of `stratum` or a later one.
+uint64_t snapshot_coarser(unsigned level, uint64_t stratum);

@@ -84,6 +84,7 @@ static void describe(struct arena_site_counters *cell, const struct site *site, 
                      const struct site_counters *region)
 {
     cell->kind = (uint8_t)(scope >> SCOPE_KIND_SHIFT);
+    cell->first_used = agent_now();
     cell->code = code_of(site);
     cell->outlined = site->outlined;
     cell->caller = site->caller ? modules_code_ref((const char *)site->caller - 1) : 0;

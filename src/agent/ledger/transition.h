@@ -35,7 +35,7 @@ static inline void ledger_book(struct agent_thread *self, uint64_t until)
     struct arena_position *position = &self->shared.position;
     uint64_t ticks = until - position->since;
     uint64_t *time = self->ledger.cell->shared.time;
-    position->since = until;
+    position->since = self->ledger.cell->shared.last_used = until;
     bool works = position->state == STATE_WORK;
     uint64_t cost = LESSER(ticks, works ? ledger_scale.cost_in_work : ledger_scale.cost_in_call);
     time[STATE_OTHER] += cost;

@@ -1,12 +1,11 @@
 #include "model/gather/intervals.h"
 
 #include "model/state.h"
+#include "profile/thin.h"
 
 #include <math.h>
 
 enum {
-    RUN_BUDGET = 600000,
-    FEWEST_SNAPSHOTS = 256,
     // The scheduler's figures lag by up to a tick of the kernel, so shorter intervals are noisy.
     SCHED_INTERVALS_PER_SECOND = 20,
     MOST_SCHED_INTERVALS = 512,
@@ -67,6 +66,11 @@ void intervals_add(struct model *model, row_id thread, struct state_interval int
 void gather_interval(struct model *model, row_id thread, const struct record *record)
 {
     const struct arena_state_interval *interval = &record->interval;
+    struct model_thread *owner = &model->threads.items[thread];
+    // A thread that was in this interval at its last report counted nothing until the interval
+    // ended.
+    if (interval->from <= owner->usage.time && interval->to > owner->quiet_until)
+        owner->quiet_until = interval->to;
     intervals_add(
         model, thread,
         (struct state_interval){
@@ -88,35 +92,32 @@ struct off_cpu_sum intervals_off_cpu(const struct model *model, row_id cell,
     return at == INDEX_ABSENT ? (struct off_cpu_sum){0} : model->intervals.off_cpu.items[at];
 }
 
-static void raise_level(struct model *model, unsigned level)
+static void raise_level(struct model *model)
 {
     struct interval_store *store = &model->intervals;
-    const struct snapshot_grid *grid = &model->run.snapshots;
     store->run_count = 0;
     VECTOR_EACH (thread, &model->threads) {
         size_t count = thread->timeline.snapshots.count;
         thread->timeline.snapshots.count = 0;
         for (size_t at = 0; at < count; at++) {
             struct snapshot_run run = thread->timeline.snapshots.items[at];
-            run.first =
-                snapshot_first_from(grid, level, snapshot_time(grid, store->level, run.first));
-            run.end = snapshot_first_from(grid, level, snapshot_time(grid, store->level, run.end));
+            run.first = snapshot_coarser(store->level, run.first);
+            run.end = snapshot_coarser(store->level, run.end);
             add_run(store, &thread->timeline, run);
         }
     }
-    store->level = level;
+    store->level++;
 }
 
 void intervals_advance(struct model *model, uint64_t now)
 {
     struct interval_store *store = &model->intervals;
     const struct snapshot_grid *grid = &model->run.snapshots;
-    if (snapshot_level(grid, now) > store->level)
-        raise_level(model, snapshot_level(grid, now));
-    size_t budget = model->shedding.level >= SHED_CALLERS ? 0 : RUN_BUDGET;
-    while (store->run_count > budget &&
-           snapshot_first_from(grid, store->level + 1, now) >= FEWEST_SNAPSHOTS)
-        raise_level(model, store->level + 1);
+    size_t budget = model->shedding.level >= SHED_CALLERS ? 0 : ROW_BUDGET_OF_A_RUN.snapshots;
+    while (store->level < snapshot_level(grid, now) ||
+           thin_snapshots_further(store->run_count, snapshot_first_from(grid, store->level, now),
+                                  budget))
+        raise_level(model);
 }
 
 static void add_sched_interval(struct thread_timeline *timeline, struct sched_interval_record sched,

@@ -43,6 +43,7 @@ void gather_thread(struct model *model, row_id process, const struct record *rec
     thread->trigger = info->trigger <= TRIGGER_TIMER ? info->trigger : TRIGGER_NONE;
     thread->in_team = info->in_team;
     thread->usage = info->usage;
+    thread->quiet_until = info->usage.time;
     thread->position = read_position(model, POSITION_IN(&model->threads, thread), &info->position);
 }
 
@@ -61,6 +62,7 @@ void gather_cell(struct model *model, row_id thread, const struct record *record
     row_id id = model_site_counters(model, thread, record->cell.ref);
     struct model_site_counters *cell = &model->cells.items[id];
     cell->account = *account;
+    activity_note(&cell->activity, account, model->threads.items[thread].quiet_until);
     cell->label = model_string(model, record->strings[0]);
     cell->region = region;
 }

@@ -1,13 +1,13 @@
 #include "model/gather/samples.h"
 
 #include "model/state.h"
+#include "profile/thin.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     FINEST_BUCKETS_PER_SECOND = 200,
-    TALLY_BUDGET = 150000,
-    FEWEST_BUCKETS = 64,
     MOST_LEVELS = 256,
     SWEEP_WORTH = 8, // A sweep must have an eighth as much that is new as it has to go through.
 };
@@ -27,15 +27,28 @@ uint64_t samples_bucket_ticks(const struct model *model)
     return model->run.ticks_per_second / FINEST_BUCKETS_PER_SECOND << model->samples.doublings;
 }
 
+static int32_t bucket_at(const struct model *model, uint64_t time)
+{
+    uint64_t elapsed = ticks_between(model->run.snapshots.origin, time);
+    return (int32_t)LESSER(elapsed / samples_bucket_ticks(model), INT32_MAX);
+}
+
+static void add_totals(void *into, const void *from)
+{
+    struct sample_sum *sum = into;
+    const struct sample_sum *part = from;
+    sum->count += part->count;
+    sum->weight += part->weight;
+    sum->idle_blame += part->idle_blame;
+    sum->lock_blame += part->lock_blame;
+}
+
 static void add_tally(struct sample_store *store, const struct sample_sum *tally)
 {
     tallies *table = tally->key.awaited_team ? &store->waiting : &store->settled;
     struct sample_sum *sum = UPSERT(&table->index, table, &tally->key, sizeof tally->key);
     sum->key = tally->key;
-    sum->count += tally->count;
-    sum->weight += tally->weight;
-    sum->idle_blame += tally->idle_blame;
-    sum->lock_blame += tally->lock_blame;
+    add_totals(sum, tally);
 }
 
 static void await(struct sample_sum_key *key, struct instance_key instance)
@@ -59,8 +72,8 @@ static void tally_sample(struct model *model, row_id thread, row_id cell, row_id
     struct sample_sum tally = {
         .key =
             {
-                .bucket = ticks_between(model->run.snapshots.origin, sample->time) /
-                          samples_bucket_ticks(model),
+                .bucket = bucket_at(model, sample->time),
+                .labels = NO_ID,
                 .thread = thread,
                 .stack = stack,
                 .cell = cell,
@@ -177,29 +190,43 @@ static void sweep(struct model *model, bool last_chance)
         team->stale_before = team->newest_begin;
 }
 
-static void halve_buckets(struct sample_store *store, tallies *table)
+static int compare_but_for_time(const void *left, const void *right)
 {
-    tallies finer = *table;
-    *table = (tallies){0};
-    VECTOR_EACH (tally, &finer) {
-        tally->key.bucket /= 2;
-        add_tally(store, tally);
-    }
-    KEYED_DEINIT(&finer);
+    const struct sample_sum *a = left, *b = right;
+    size_t rest = sizeof a->key.bucket;
+    return memcmp((const char *)&a->key + rest, (const char *)&b->key + rest, sizeof a->key - rest);
 }
 
+// Thins once the sums have grown by half, so that its cost for each sample stays small.
 static void keep_within_budget(struct model *model, uint64_t now)
 {
     struct sample_store *store = &model->samples;
-    uint64_t elapsed = ticks_between(model->run.snapshots.origin, now);
-    size_t budget = model->shedding.level >= SHED_CALLERS ? 0 : TALLY_BUDGET;
-    while (store->settled.count + store->waiting.count > budget &&
-           elapsed / samples_bucket_ticks(model) >= 2 * FEWEST_BUCKETS) {
-        halve_buckets(store, &store->settled);
-        halve_buckets(store, &store->waiting);
-        store->doublings++;
-        store->waiting_after_sweep = LESSER(store->waiting_after_sweep, store->waiting.count);
-    }
+    size_t budget = model->shedding.level >= SHED_CALLERS ? 0 : ROW_BUDGET_OF_A_RUN.samples;
+    if (store->settled.count + store->waiting.count <=
+        GREATER(budget, store->after_thinning) * 3 / 2)
+        return;
+    tallies all = store->settled;
+    index_deinit(&all.index);
+    VECTOR_EACH (sum, &store->waiting)
+        VECTOR_PUSH(&all, *sum);
+    KEYED_DEINIT(&store->waiting);
+    store->settled = store->waiting = (tallies){0};
+    // A sample with a damaged time must not make the run look longer than it is.
+    VECTOR_EACH (sum, &all)
+        sum->key.bucket = LESSER(sum->key.bucket, bucket_at(model, now));
+
+    struct sample_rows rows = {.items = all.items,
+                               .count = all.count,
+                               .row_size = sizeof *all.items,
+                               .bucket_offset = offsetof(struct sample_sum, key.bucket),
+                               .compare = compare_but_for_time,
+                               .add = add_totals};
+    store->doublings += (unsigned)thin_samples(&rows, budget);
+    store->after_thinning = all.count = rows.count;
+    VECTOR_EACH (sum, &all)
+        add_tally(store, sum);
+    free(all.items);
+    store->waiting_after_sweep = store->waiting.count;
 }
 
 void samples_advance(struct model *model, uint64_t now)

@@ -16,7 +16,8 @@ struct stack_chain {
 
 // Has no padding, since it is compared bytewise.
 struct sample_sum_key {
-    uint64_t bucket;
+    int32_t bucket;         // Comes first, so that thinning can compare the rest.
+    row_id labels;          // A set of the profile's, made with profile/labels.h; may be NO_ID.
     uint64_t awaited_begin; // With `awaited_team`, the next instance outward; 0 if none.
     arena_ref awaited_team;
     row_id thread, stack, cell, held_cell;
@@ -47,7 +48,7 @@ struct sample_store {
     tallies settled, waiting;
     ended_instances ended, ended_earlier; // Since the last sweep, and before it.
     uint64_t swept_at;
-    size_t waiting_after_sweep;
+    size_t waiting_after_sweep, after_thinning;
     unsigned doublings; // Of the time buckets' width.
 };
 

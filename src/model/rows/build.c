@@ -77,6 +77,7 @@ struct error *model_finish(struct model *model, struct profile **ret)
     build_threads(&build);
     build_instances(&build);
     build_ledger(&build);
+    build_activity(&build);
     build_exited_workers(&build);
     build_timelines(&build);
     build_samples(&build);

@@ -57,6 +57,7 @@ void build_sites(struct build *build);
 void build_threads(struct build *build);
 void build_instances(struct build *build);
 void build_ledger(struct build *build);
+void build_activity(struct build *build);
 void build_exited_workers(struct build *build);
 void build_timelines(struct build *build);
 void build_samples(struct build *build);

@@ -146,7 +146,7 @@ static double middle_of_bucket(const struct build *build, int32_t bucket)
 }
 
 static void add_sample(struct stitcher *stitcher, const struct sample_sum *tally,
-                       uint64_t last_bucket, unsigned doublings)
+                       uint64_t last_bucket)
 {
     const struct build *build = stitcher->build;
     const struct sample_sum_key *key = &tally->key;
@@ -161,9 +161,9 @@ static void add_sample(struct stitcher *stitcher, const struct sample_sum *tally
                     .event = is_event ? key->event : NO_ID,
                     .state = build_state(build, key->cell, key->state),
                     .site = build->cell_sites[key->cell],
-                    .labels = NO_ID,
+                    .labels = key->labels,
                     .held_site = held && !blameless ? build->cell_sites[key->held_cell] : NO_ID,
-                    .bucket = (int32_t)(LESSER(key->bucket, last_bucket) >> doublings),
+                    .bucket = (int32_t)LESSER((uint64_t)key->bucket, last_bucket),
                     .instance_s = middle_of_bucket(build, key->duration),
                     .complete = key->complete,
                     .count = tally->count,
@@ -194,13 +194,9 @@ void build_samples(struct build *build)
     find_openers(&stitcher);
 
     uint64_t last_bucket = (build->end - build->origin) / samples_bucket_ticks(model);
-    unsigned doublings = 0;
-    while (last_bucket >> doublings >= PROFILE_MOST_STEPS)
-        doublings++;
-    build->profile->runs.items[0].bucket_s =
-        build_seconds(build, samples_bucket_ticks(model) << doublings);
+    build->profile->runs.items[0].bucket_s = build_seconds(build, samples_bucket_ticks(model));
     VECTOR_EACH (tally, &model->samples.settled)
-        add_sample(&stitcher, tally, last_bucket, doublings);
+        add_sample(&stitcher, tally, last_bucket);
 
     free(stitcher.locations);
     free(stitcher.region_cells);

@@ -249,6 +249,37 @@ UNIT_TEST(phases_nest_and_end_with_their_process)
     assert_seconds(profile->phases.items[2].to_s, 0.4);
 }
 
+// Two threads take a lock 100 times a second each, except from second 300 to 400.
+UNIT_TEST(a_sites_activity_is_bounded_and_keeps_its_ends_and_its_pause)
+{
+    struct model *model = script_begin();
+    struct arena_site_counters lock = {
+        .kind = SITE_LOCK, .code = USER(0x200), .first_used = AT_MS(250)};
+    for (uint64_t second = 0; second <= 1000; second++) {
+        bool in_use = second > 0 && (second <= 300 || second > 400);
+        lock.count += in_use ? 100 : 0;
+        for (uint32_t thread = 1; thread <= 2; thread++) {
+            lock.last_used = AT_MS(second * 1000) - MS(thread);
+            if (in_use)
+                play_cell(model, thread, LOCK_CELL, lock);
+            PLAY(model, THREAD, thread,
+                 .thread_info = {.began = AT_MS(0), .usage.time = AT_MS(second * 1000)});
+        }
+    }
+    SCOPED(profile_release) struct profile *profile = script_end(model, 1100000);
+    assert_int_equal(profile->activity.count, 32);
+    assert_seconds(profile->activity.items[0].from_s, 0.25);
+    assert_seconds(profile->activity.items[31].to_s, 999.999);
+    int64_t before = 0, after = 0;
+    VECTOR_EACH (row, &profile->activity) {
+        assert_true(row->to_s < 300 || row->from_s > 399.999);
+        assert_true(row->to_s - row->from_s < 100);
+        *(row->to_s < 300 ? &before : &after) += row->count;
+    }
+    assert_int_equal(before, 60000);
+    assert_int_equal(after, 120000);
+}
+
 // Mostly small numbers, so that records refer to each other; sometimes times, sometimes anything.
 static void scramble(uint64_t *seed, struct record *record)
 {
@@ -297,6 +328,7 @@ UNIT_TEST(the_sums_hold_whatever_the_records_say)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_sites_activity_is_bounded_and_keeps_its_ends_and_its_pause),
         cmocka_unit_test(a_parked_worker_waits_until_its_release_and_is_idle_after),
         cmocka_unit_test(open_instances_and_held_locks_end_with_the_run),
         cmocka_unit_test(queueing_after_a_sleep_is_put_where_the_scheduler_saw_it),

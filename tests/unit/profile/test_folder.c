@@ -4,6 +4,7 @@
 
 #include "profile/check.h"
 #include "profile/job.h"
+#include "profile/labels.h"
 #include "profile/thin.h"
 
 #include <fcntl.h>
@@ -184,6 +185,58 @@ UNIT_TEST(coarser_timelines_keep_the_totals)
     assert_float_equal(snapshot_work_s(profile) / work_s, 1, 0.05);
 }
 
+// Each rank labels its samples in another order, so the ranks' ids for a set differ.
+static void write_labelled_rank(int rank)
+{
+    SCOPED(profile_release) struct profile *profile = make_rank(rank, 2);
+    SCOPED(index_deinit) struct index index = {0};
+    const char *keys[] = {"cause", "part"}, *values[][2] = {{"futex", "kernel"}, {"io", "kernel"}};
+    struct sample_row row = profile->samples.items[0];
+    profile->samples.count = 0;
+    for (int at = 0; at < 4000; at++) {
+        int cause = (at + rank) % 2, key = at / 2 % 2;
+        row.labels = labels_with(profile, &index, NO_ID, keys[key], "replaced");
+        row.labels = labels_with(profile, &index, row.labels, keys[!key], values[cause][!key]);
+        row.labels = labels_with(profile, &index, row.labels, keys[key], values[cause][key]);
+        row.bucket = at / 4;
+        row.weight = 1 + cause;
+        VECTOR_PUSH(&profile->samples, row);
+    }
+    profile_thin(profile, (struct row_budget){0, SIZE_MAX});
+    assert_int_equal(profile->samples.count, 2 * 8);
+    expect_success(profile_write(profile, rank ? "1.ompscope" : "0.ompscope"));
+}
+
+UNIT_TEST(labels_stay_with_their_samples_through_thinning_and_merging)
+{
+    write_labelled_rank(0);
+    write_labelled_rank(1);
+    SCOPED(profile_release) struct profile *whole = read_folder();
+    double weights[2] = {0};
+    row_id sets[2] = {NO_ID, NO_ID};
+    VECTOR_EACH (sample, &whole->samples) {
+        assert_string_equal(labels_find(whole, sample->labels, "part"), "kernel");
+        assert_null(labels_find(whole, sample->labels, "other"));
+        int cause = strcmp(labels_find(whole, sample->labels, "cause"), "io") == 0;
+        weights[cause] += sample->weight;
+        assert_true(sets[cause] == NO_ID || sets[cause] == sample->labels);
+        sets[cause] = sample->labels;
+    }
+    assert_true(weights[0] == 4000 && weights[1] == 8000);
+}
+
+UNIT_TEST(the_values_of_a_label_are_bounded)
+{
+    SCOPED(profile_release) struct profile *profile = profile_create();
+    SCOPED(index_deinit) struct index index = {0};
+    row_id set = NO_ID;
+    for (int at = 0; at < 2 * PROFILE_MOST_LABELS; at++)
+        set = labels_with(profile, &index, NO_ID, "call", pool_format(&profile->pool, "%d", at));
+    assert_string_equal(labels_find(profile, set, "call"), LABEL_OTHER);
+    assert_int_equal(profile->labels.count, PROFILE_MOST_LABELS + 1);
+    assert_int_equal(labels_with(profile, &index, NO_ID, "call", "7"), 7);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -194,6 +247,8 @@ int main(void)
         SCRATCH_TEST(runs_without_ranks_are_no_job),
         SCRATCH_TEST(files_are_sorted_into_jobs_by_what_they_hold),
         SCRATCH_TEST(a_folder_without_profiles_says_so),
+        SCRATCH_TEST(labels_stay_with_their_samples_through_thinning_and_merging),
+        cmocka_unit_test(the_values_of_a_label_are_bounded),
         cmocka_unit_test(coarser_timelines_keep_the_totals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
