@@ -74,7 +74,8 @@ static void book_hold(struct site_counters *cell, uint64_t since)
     if (throttle_is_long(held))
         throttle_note_long_call(&cell->throttle, held, now);
     else
-        estimate = LESSER(cell->untimed_holds * held, cell->throttle.outside_run);
+        estimate = LESSER(cell->untimed_holds * held,
+                          (uint64_t)GREATER(cell->throttle.outside_run - (int64_t)held, 0));
     add_held(&cell->shared, held + estimate);
     cell->untimed_holds = 0;
 }

@@ -16,7 +16,7 @@ struct timing_throttle {
     uint64_t credit;        // Grows while calls are dense.
     uint64_t last_timed;    // When the latest timed call ended.
     uint64_t timed_until;   // No call goes untimed before then.
-    uint64_t outside_run;   // Of the latest run, the time outside its calls.
+    int64_t outside_run;    // The latest run's time outside its calls, less earlier overestimates.
     uint64_t before_bodies; // Of the call being timed, its time before the tasks that it has run.
     struct throttle_gaps {
         uint64_t in_calls, between_calls; // The recent ones that were seen.

@@ -146,7 +146,8 @@ uint32_t throttle_end_timed(struct agent_thread *self, struct timing_throttle *t
         move_estimate(self, call->home,
                       (struct charge_target){call->target.cell, throttle->stand_in_state},
                       estimate);
-        throttle->outside_run = before_call - LESSER(before_call, estimate);
+        throttle->outside_run =
+            LESSER(throttle->outside_run, 0) + (int64_t)before_call - (int64_t)estimate;
     }
     if (UNLIKELY(throttle_is_long(elapsed)) && call->may_be_long && throttle->last_timed) {
         if (throttle_is_long(before_call))
