@@ -21,7 +21,7 @@ if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
   add_executable(write_manual manual/main.c)
   target_link_libraries(write_manual PRIVATE cli)
   add_custom_command(
-    OUTPUT ${share}/commands.md
+    OUTPUT ${share}/commands.md ${share}/warnings.md
     COMMAND ${CMAKE_COMMAND} -E remove_directory ${share}/man
     COMMAND ${CMAKE_COMMAND} -E make_directory ${share}/man/man1 ${share}/zsh/site-functions
             ${share}/bash-completion/completions

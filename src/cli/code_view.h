@@ -50,8 +50,8 @@ bool wants_text(const struct invocation *call);
 // Reads --all, --threshold and the option named `limit`. `*cutoff` holds the defaults for text.
 struct error *cutoff_read(struct invocation *call, const char *limit, struct cutoff *cutoff);
 
-// Reads the options of `measure_group`; `cutoff` prunes the functions.
-struct error *graph_write_dot(struct invocation *call, const struct view *view,
-                              struct cutoff cutoff, FILE *file);
+// `cutoff` prunes the functions.
+void graph_write_dot(FILE *file, const struct view *view, const struct code_view *code,
+                     struct cutoff cutoff);
 
 #define GRAPH_CUTOFF ((struct cutoff){.limit = 60, .threshold = 0.005})

@@ -1,6 +1,7 @@
 #include "query/call_tree.h"
 
-#include "base/text.h"
+#include "protocol/runtime_symbols.h"
+#include "protocol/stack_roots.h"
 #include "query/functions.h"
 #include "query/origin.h"
 
@@ -28,6 +29,7 @@ struct call_tree_reader {
     struct call_tree *tree;
     enum frame_mode frames;
     uint8_t *origins;              // By function.
+    unsigned *traits;              // By function; see enum runtime_trait.
     struct stack_prefix *readings; // By stack row.
     VECTOR(row_id) chain;          // The frames of one location, innermost first.
 };
@@ -139,8 +141,7 @@ static void read_system_frame(struct call_tree_reader *reader, struct stack_pref
         show_frame(reader, reading, frame);
         return;
     }
-    // Its caller is the C library's start file, which has no name in a stripped program.
-    if (strcmp(name, "__libc_start_main") == 0)
+    if (symbol_is_called_by_program_entry(name))
         reading->node = NO_ID;
     // The agent only passed the program's call on.
     reading->in_agent = false;
@@ -161,13 +162,15 @@ static void read_frame(struct call_tree_reader *reader, struct stack_prefix *rea
         read_system_frame(reader, reading, frame);
         return;
     }
+    unsigned traits = reader->traits[frame->function];
     const char *name = reader->tree->functions.items[frame->function].name;
-    if (reading->zone == ZONE_PROGRAM && text_starts_with(name, "GOMP_parallel"))
+    if (reading->zone == ZONE_PROGRAM && (traits & TRAIT_PARALLEL) &&
+        runtime_family_of(name) == FAMILY_GOMP)
         reading->node = opener_without_body(reader->tree, reading->node);
     bool under_runtime =
         reading->zone == ZONE_RUNTIME && !reading->in_agent && !reading->in_library;
     reading->in_body = origin == ORIGIN_AGENT ? under_runtime || reading->in_body
-                                              : strcmp(name, "__kmp_invoke_microtask") == 0;
+                                              : (traits & TRAIT_CALLS_BODY) != 0;
     if (reading->in_body)
         reading->library_call = NO_ID;
     reading->in_library = false;
@@ -245,11 +248,16 @@ struct call_tree *call_tree_create(const struct profile *profile, enum frame_mod
     tree->first_label = tree->functions.count;
 
     SCOPED(free_pointer) uint8_t *origins = memory_zeroed(profile->functions.count, 1);
-    for (size_t id = 0; id < profile->functions.count; id++)
-        origins[id] = origin_of(profile, &profile->functions.items[id]);
+    SCOPED(free_pointer) unsigned *traits = memory_zeroed(profile->functions.count, sizeof *traits);
+    for (size_t id = 0; id < profile->functions.count; id++) {
+        const struct function_row *function = &profile->functions.items[id];
+        origins[id] = origin_of(profile, function);
+        if (symbol_is_of_runtime(function->name))
+            traits[id] = runtime_symbol_of(function->name).traits;
+    }
     SCOPED(free_pointer)
     struct stack_prefix *readings = memory_zeroed(profile->stacks.count, sizeof *readings);
-    struct call_tree_reader reader = {tree, frames, origins, readings, {0}};
+    struct call_tree_reader reader = {tree, frames, origins, traits, readings, {0}};
     read_stacks(&reader);
     vector_deinit(&reader.chain);
 

@@ -1,14 +1,10 @@
 #include "query/origin.h"
 
 #include "base/source_file.h"
+#include "protocol/runtime_symbols.h"
+#include "protocol/stack_roots.h"
 
 #include <string.h>
-#include <strings.h>
-
-static bool starts_with(const char *name, const char *prefix)
-{
-    return strncasecmp(name, prefix, strlen(prefix)) == 0;
-}
 
 // The standard libraries' templates, inline functions and intrinsics are compiled into the program.
 static bool is_in_system_header(const struct profile *profile, const struct function_row *function)
@@ -22,17 +18,15 @@ enum origin origin_of(const struct profile *profile, const struct function_row *
     int kind =
         function->module == NO_ID ? MODULE_USER : profile->modules.items[function->module].kind;
     if (kind == MODULE_AGENT) {
-        if (starts_with(function->name, "mpi_"))
+        enum runtime_family family = runtime_family_of(function->name);
+        if (family == FAMILY_MPI)
             return ORIGIN_MPI_HOOK;
-        bool is_hook = starts_with(function->name, "GOMP_") ||
-                       starts_with(function->name, "omp_") ||
-                       starts_with(function->name, "__kmpc_");
-        return is_hook ? ORIGIN_OPENMP_HOOK : ORIGIN_AGENT;
+        return family == FAMILY_NONE ? ORIGIN_AGENT : ORIGIN_OPENMP_HOOK;
     }
     if (kind == MODULE_RUNTIME || function->in_runtime)
         return ORIGIN_RUNTIME;
     // The C library's start file and the linker's stubs are part of every program.
-    bool is_system = kind == MODULE_SYSTEM || strcmp(function->name, "_start") == 0 ||
+    bool is_system = kind == MODULE_SYSTEM || symbol_is_program_entry(function->name) ||
                      strstr(function->name, "@plt") || is_in_system_header(profile, function);
     return is_system ? ORIGIN_SYSTEM : ORIGIN_USER;
 }

@@ -26,8 +26,15 @@ uint64_t calls_function_called(struct binary *binary, uint64_t address)
                           : callee.start;
 }
 
-static void find_tail_calls(struct binary *binary, uint64_t function, const char *word, int depth,
-                            addresses *found)
+static bool makes_site(const char *callee, enum site_kind kind)
+{
+    // The table has MPI's names for C alone, since Fortran's look like a program's own.
+    return kind == ANY_SITE || runtime_symbol_of(callee).site == kind ||
+           (kind == SITE_MPI && runtime_family_of(callee) == FAMILY_MPI);
+}
+
+static void find_tail_calls(struct binary *binary, uint64_t function, enum site_kind kind,
+                            int depth, addresses *found)
 {
     struct extent extent = binary_extent(binary, function);
     struct instruction jump;
@@ -40,16 +47,16 @@ static void find_tail_calls(struct binary *binary, uint64_t function, const char
                       !binary_has_agent_at(binary, jump.target) &&
                       !(callee && symbol_is_of_runtime(callee));
         if (is_own && depth < LONGEST_TAIL_CHAIN)
-            find_tail_calls(binary, jump.target, word, depth + 1, found);
-        else if (!is_own && callee && strcasestr(callee, word))
+            find_tail_calls(binary, jump.target, kind, depth + 1, found);
+        else if (!is_own && callee && makes_site(callee, kind))
             VECTOR_PUSH(found, at);
     }
 }
 
-void calls_find_tail_calls(struct binary *binary, uint64_t function, const char *word,
+void calls_find_tail_calls(struct binary *binary, uint64_t function, enum site_kind kind,
                            addresses *ret)
 {
-    find_tail_calls(binary, function, word, 0, ret);
+    find_tail_calls(binary, function, kind, 0, ret);
 }
 
 static const char *runtime_callee(struct binary *binary, const struct instruction *instruction)

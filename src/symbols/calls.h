@@ -1,6 +1,7 @@
 // Reads the code around a call to the OpenMP runtime.
 #pragma once
 
+#include "protocol/sites.h"
 #include "symbols/binary.h"
 
 typedef VECTOR(uint64_t) addresses;
@@ -11,9 +12,12 @@ bool calls_instruction_at(struct binary *binary, uint64_t address, struct instru
 // The start of the binary's own function that the direct call at `address` calls; else 0.
 uint64_t calls_function_called(struct binary *binary, uint64_t address);
 
-// Appends the jumps by which `function`, or one that it jumps to, ends in a function whose name
-// contains `word`. They leave no trace on the stack.
-void calls_find_tail_calls(struct binary *binary, uint64_t function, const char *word,
+#define ANY_SITE SITE_KIND_COUNT
+
+// Appends the jumps by which `function`, or one that it jumps to, ends in an entry point that makes
+// a site of this kind; with ANY_SITE, in any function of a library. They leave no trace on the
+// stack.
+void calls_find_tail_calls(struct binary *binary, uint64_t function, enum site_kind kind,
                            addresses *ret);
 
 // The last call to the runtime that lies before `address` in its function; gives its name or NULL.

@@ -8,7 +8,7 @@
 
 enum { LONGEST_LAUNCH_INSTRUCTIONS = 400 };
 
-struct scan {
+struct reference_scan {
     struct binary *binary;
     uint64_t code_start, code_end;
 };
@@ -21,7 +21,7 @@ static bool is_clang_body(struct binary *binary, uint64_t address)
 
 static void note_reference(void *context, uint64_t from, uint64_t to, bool calls)
 {
-    const struct scan *scan = context;
+    const struct reference_scan *scan = context;
     if (to >= scan->code_start && to < scan->code_end &&
         (!calls || is_clang_body(scan->binary, to)))
         VECTOR_PUSH(&scan->binary->references, (struct reference){to, from});
@@ -41,7 +41,7 @@ static void scan_binary(struct binary *binary)
     GElf_Phdr segment;
     for (size_t at = 0; machine && elf_file_next_segment(&binary->file, PT_LOAD, &at, &segment);) {
         struct byte_span code = elf_file_code(&binary->file, segment.p_vaddr);
-        struct scan scan = {binary, segment.p_vaddr, segment.p_vaddr + code.size};
+        struct reference_scan scan = {binary, segment.p_vaddr, segment.p_vaddr + code.size};
         machine->scan_references(code, segment.p_vaddr, binary->file.header.e_type == ET_DYN,
                                  note_reference, &scan);
     }

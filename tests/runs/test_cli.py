@@ -135,8 +135,9 @@ def test_a_man_page_has_every_option_and_no_fault(command):
     assert f"ompscope\\-{command} (1)" in (SHARE / "man" / "man1" / "ompscope.1").read_text()
 
 
-def test_the_command_reference_is_current(request):
-    made, kept = SHARE / "commands.md", ROOT / "docs" / "commands.md"
+@pytest.mark.parametrize("page", ["commands.md", "warnings.md"])
+def test_a_generated_page_is_current(request, page):
+    made, kept = SHARE / page, ROOT / "docs" / page
     if request.config.getoption("--update-golden", False):
         shutil.copy(made, kept)
     assert kept.read_text() == made.read_text(), "if intended, pass --update-golden"

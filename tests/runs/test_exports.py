@@ -2,13 +2,14 @@
 
 import json
 import random
+import resource
 import xml.etree.ElementTree as ElementTree
 
 import pytest
 from chromium import Chromium
 from consumers import (csv_rows, export_pprof, folded_totals, graphviz, pprof, pprof_totals,
                        sum_by, trace_tracks)
-from support import OMPSCOPE, build, line_of, ompscope, one, record, run, scratch_folder
+from support import OMPSCOPE, ROOT, build, line_of, ompscope, one, record, run, scratch_folder
 
 
 @pytest.fixture(scope="module")
@@ -193,3 +194,21 @@ def test_ranks_keep_their_own_tracks_and_rows():
         assert {row["rank"] for row in rows if row["function"] == "first"} == ranks
     functions = csv_rows(ompscope("top", "--format", "csv", folder).stdout)
     assert float(one(functions, name="first")["total_s"]) == pytest.approx(0.1, rel=0.3)
+
+
+def test_a_refused_option_leaves_an_existing_file_as_it_was(tmp_path):
+    target = tmp_path / "kept"
+    target.write_text("older output")
+    for name in "csv", "dot", "folded", "json", "perfetto", "pprof":
+        ompscope("export", name, "--by", "module", "-o", target,
+                 ROOT / "tests" / "stored" / "format-1.ompscope", status=2)
+        assert target.read_text() == "older output"
+
+
+def test_an_export_may_be_larger_than_the_memory_that_it_has(tmp_path):
+    name = "descend_" + "x" * 2000
+    recording = record(build("deep_names.c", "gcc", f"-Ddescend={name}", openmp=False), rate=1000)
+    limit = 24 << 20
+    ompscope("export", "folded", "-o", tmp_path / "folded", recording.path,
+             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (limit, limit)))
+    assert (tmp_path / "folded").stat().st_size > limit

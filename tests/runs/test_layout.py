@@ -58,3 +58,11 @@ def test_each_type_tag_has_one_definition():
 
 def test_no_source_file_outgrows_one_job():
     assert [str(source) for source in SOURCES if len(source.read_text().splitlines()) > 500] == []
+
+
+def test_every_listed_warning_is_raised_somewhere():
+    entries = (ROOT / "src" / "protocol" / "warning_list.h").read_text()
+    listed = re.findall(r"^WARNING\((\w+),", entries, re.M)
+    code = "".join(source.read_text() for source in SOURCES if source.suffix == ".c")
+    raised = set(re.findall(r"\b(?:WARNING|TROUBLE)_(\w+)", code))
+    assert len(listed) > 50 and set(listed) - raised == set()

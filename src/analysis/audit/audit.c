@@ -77,12 +77,10 @@ void audit_init(struct audit *audit, const struct audit_basis *basis)
 {
     *audit = (struct audit){0};
     add_figures(audit, basis);
-    struct auditor auditor = {audit,           *basis, basis->query->profile, &basis->query->pool,
-                              CULPRIT_PROFILE, -1};
+    struct auditor auditor = {audit, *basis, basis->query->profile, &basis->query->pool, -1};
     check_recording(&auditor);
     auditor.rank = -1;
     check_sampling(&auditor);
-    auditor.culprit = CULPRIT_MACHINE;
     check_machine(&auditor);
     audit->verdict = verdict_of(audit, auditor.pool);
 }

@@ -8,15 +8,14 @@ struct auditor {
     struct audit_basis basis;
     const struct profile *profile;
     struct pool *pool;
-    // What the next problems are about. Another rank's problem with the same code is only counted.
-    enum culprit culprit;
-    int32_t rank;
+    int32_t rank; // That the next problems are about, or -1.
 };
 
-void auditor_warn(struct auditor *auditor, const char *code, const char *format, ...)
+// Adds a warning or a notice, as the list has it. If another rank has the same, it is only counted.
+void auditor_report(struct auditor *auditor, enum warning warning, const char *format, ...)
     PRINTF_LIKE(3);
-void auditor_notice(struct auditor *auditor, const char *code, const char *format, ...)
-    PRINTF_LIKE(3);
+// Adds a warning that the profile holds. Another version may have recorded one that is not listed.
+void auditor_pass_on(struct auditor *auditor, const char *code, const char *message);
 
 void check_recording(struct auditor *auditor);
 void check_sampling(struct auditor *auditor);

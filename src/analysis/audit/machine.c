@@ -26,11 +26,11 @@ static bool explain_by_quota(const struct machine_check *check)
           run->throttled_s > LEAST_DELAY_S) ||
         isnan(run->quota_cpus))
         return false;
-    auditor_warn(check->auditor, "cpu_quota",
-                 "The cgroup's quota of %s CPU%s throttled the program for %s. Set "
-                 "OMP_NUM_THREADS=%.0f, or raise the container's CPU limit.",
-                 NUMBER_TEXT(run->quota_cpus), PLURAL(run->quota_cpus),
-                 SECONDS_TEXT(run->throttled_s), fmax(floor(run->quota_cpus), 1));
+    auditor_report(check->auditor, WARNING_CPU_QUOTA,
+                   "The cgroup's quota of %s CPU%s throttled the program for %s. Set "
+                   "OMP_NUM_THREADS=%.0f, or raise the container's CPU limit.",
+                   NUMBER_TEXT(run->quota_cpus), PLURAL(run->quota_cpus),
+                   SECONDS_TEXT(run->throttled_s), fmax(floor(run->quota_cpus), 1));
     return true;
 }
 
@@ -40,18 +40,19 @@ static bool explain_by_ranks(const struct machine_check *check)
     if (use->sharing_ranks < 2 || use->sharing_threads <= use->sharing_cpus)
         return false;
     if (use->sharing_cpus < use->host_cpus)
-        auditor_warn(
-            check->auditor, "ranks_share_cores",
+        auditor_report(
+            check->auditor, WARNING_RANKS_SHARE_CORES,
             "%s: it is bound onto the same CPUs as rank %d, %d threads on %d of the "
             "host's %d. Give each rank its own: mpirun --map-by slot:PE=%d, or srun -c %d.",
             check->observed, use->other_rank, use->sharing_threads, use->sharing_cpus,
             use->host_cpus, use->team_threads, use->team_threads);
     else
-        auditor_warn(check->auditor, "ranks_share_cores",
-                     "%s: %d ranks with %d threads in all share the host's %d CPU%s. Start fewer "
-                     "ranks on the host, or set OMP_NUM_THREADS=%d.",
-                     check->observed, use->sharing_ranks, use->sharing_threads, use->sharing_cpus,
-                     PLURAL(use->sharing_cpus), GREATER(use->sharing_cpus / use->sharing_ranks, 1));
+        auditor_report(check->auditor, WARNING_RANKS_SHARE_CORES,
+                       "%s: %d ranks with %d threads in all share the host's %d CPU%s. Start fewer "
+                       "ranks on the host, or set OMP_NUM_THREADS=%d.",
+                       check->observed, use->sharing_ranks, use->sharing_threads, use->sharing_cpus,
+                       PLURAL(use->sharing_cpus),
+                       GREATER(use->sharing_cpus / use->sharing_ranks, 1));
     return true;
 }
 
@@ -60,10 +61,10 @@ static bool explain_by_binding(const struct machine_check *check)
     const struct machine_use *use = check->use;
     if (!use->team_cpus || use->team_cpus >= LESSER(use->team_threads, use->cpus))
         return false;
-    auditor_warn(check->auditor, "bound_together",
-                 "%s: its %d threads are bound to %d of the %d CPUs that it may use. Set "
-                 "OMP_PLACES=cores OMP_PROC_BIND=spread.",
-                 check->observed, use->team_threads, use->team_cpus, use->cpus);
+    auditor_report(check->auditor, WARNING_BOUND_TOGETHER,
+                   "%s: its %d threads are bound to %d of the %d CPUs that it may use. Set "
+                   "OMP_PLACES=cores OMP_PROC_BIND=spread.",
+                   check->observed, use->team_threads, use->team_cpus, use->cpus);
     return true;
 }
 
@@ -103,11 +104,11 @@ static bool explain_by_thread_count(const struct machine_check *check)
         remedy = "Two OpenMP runtimes each keep a pool: link one, or set OMP_WAIT_POLICY=passive";
     else if (has_nested_teams(check))
         remedy = "Nested teams multiply: set OMP_MAX_ACTIVE_LEVELS=1";
-    auditor_warn(check->auditor, "too_many_threads", "%s: %d threads shared %d CPU%s. %s%s.",
-                 check->observed, use->team_threads, use->cpus, PLURAL(use->cpus), remedy,
-                 use->cpus < use->host_cpus
-                     ? ", or allow more CPUs (taskset, or the launcher's binding)"
-                     : "");
+    auditor_report(
+        check->auditor, WARNING_TOO_MANY_THREADS, "%s: %d threads shared %d CPU%s. %s%s.",
+        check->observed, use->team_threads, use->cpus, PLURAL(use->cpus), remedy,
+        use->cpus < use->host_cpus ? ", or allow more CPUs (taskset, or the launcher's binding)"
+                                   : "");
     return true;
 }
 
@@ -117,11 +118,11 @@ static bool explain_by_second_pool(const struct machine_check *check)
     if (use->team_threads + use->other_threads <= use->cpus ||
         use->other_demand_s < use->team_preempted_s / 2)
         return false;
-    auditor_warn(check->auditor, "second_pool",
-                 "%s: %d busy thread%s outside its OpenMP teams competed for the %d CPU%s. For a "
-                 "BLAS library's own pool, set OPENBLAS_NUM_THREADS=1 or MKL_NUM_THREADS=1.",
-                 check->observed, use->other_threads, PLURAL(use->other_threads), use->cpus,
-                 PLURAL(use->cpus));
+    auditor_report(check->auditor, WARNING_SECOND_POOL,
+                   "%s: %d busy thread%s outside its OpenMP teams competed for the %d CPU%s. For a "
+                   "BLAS library's own pool, set OPENBLAS_NUM_THREADS=1 or MKL_NUM_THREADS=1.",
+                   check->observed, use->other_threads, PLURAL(use->other_threads), use->cpus,
+                   PLURAL(use->cpus));
     return true;
 }
 
@@ -130,23 +131,24 @@ static bool explain_by_other_processes(const struct machine_check *check)
     const struct machine_use *use = check->use;
     if (!(use->foreign_s >= use->team_preempted_s / 3))
         return false;
-    auditor_warn(check->auditor, "other_processes",
-                 "%s: other processes%s took %s of these CPUs. Measure on a quiet machine, or use "
-                 "fewer threads.",
-                 check->observed,
-                 (size_t)check->run->rank_count > check->auditor->profile->runs.count
-                     ? ", perhaps the job's other ranks,"
-                     : "",
-                 SHARE_TEXT(use->foreign_share));
+    auditor_report(
+        check->auditor, WARNING_OTHER_PROCESSES,
+        "%s: other processes%s took %s of these CPUs. Measure on a quiet machine, or use "
+        "fewer threads.",
+        check->observed,
+        (size_t)check->run->rank_count > check->auditor->profile->runs.count
+            ? ", perhaps the job's other ranks,"
+            : "",
+        SHARE_TEXT(use->foreign_share));
     return true;
 }
 
 static void explain_by_scheduler(const struct machine_check *check)
 {
-    auditor_warn(check->auditor, "preempted", "%s%s. Set OMP_PLACES=cores OMP_PROC_BIND=spread.",
-                 check->observed,
-                 check->use->idle_cpus ? ", while other CPUs stood idle"
-                                       : ", though there were enough");
+    auditor_report(check->auditor, WARNING_PREEMPTED,
+                   "%s%s. Set OMP_PLACES=cores OMP_PROC_BIND=spread.", check->observed,
+                   check->use->idle_cpus ? ", while other CPUs stood idle"
+                                         : ", though there were enough");
 }
 
 static void check_preemption(struct machine_check *check)
@@ -172,25 +174,25 @@ static void check_hardware(const struct machine_check *check)
 {
     const struct machine_use *use = check->use;
     if (use->steal_share > LEAST_STOLEN && use->steal_s > LEAST_DELAY_S)
-        auditor_warn(check->auditor, "steal",
-                     "The hypervisor gave %s of these CPUs' time to other machines. Measure on "
-                     "dedicated cores.",
-                     SHARE_TEXT(use->steal_share));
+        auditor_report(check->auditor, WARNING_STEAL,
+                       "The hypervisor gave %s of these CPUs' time to other machines. Measure on "
+                       "dedicated cores.",
+                       SHARE_TEXT(use->steal_share));
     if (use->shared_cores && use->idle_cores)
-        auditor_warn(check->auditor, "shared_cores",
-                     "Threads doubled up on %d core%s (SMT) while %d stood idle, which "
-                     "makes their work slower. Set OMP_PLACES=cores OMP_PROC_BIND=spread.",
-                     use->shared_cores, PLURAL(use->shared_cores), use->idle_cores);
+        auditor_report(check->auditor, WARNING_SHARED_CORES,
+                       "Threads doubled up on %d core%s (SMT) while %d stood idle, which "
+                       "makes their work slower. Set OMP_PLACES=cores OMP_PROC_BIND=spread.",
+                       use->shared_cores, PLURAL(use->shared_cores), use->idle_cores);
     else if (use->shared_cores)
-        auditor_notice(check->auditor, "shared_cores",
+        auditor_report(check->auditor, WARNING_ALL_CORES_SHARED,
                        "%d threads ran on %d core%s, so their work was slower than alone. Compare "
                        "OMP_NUM_THREADS=%d OMP_PLACES=cores.",
                        use->team_threads, use->cores, PLURAL(use->cores), use->cores);
     if (use->roaming_threads && use->team_threads > 1)
-        auditor_warn(check->auditor, "numa_roaming",
-                     "%d thread%s moved between NUMA nodes, away from the memory first touched "
-                     "there. Set OMP_PLACES=cores OMP_PROC_BIND=spread.",
-                     use->roaming_threads, PLURAL(use->roaming_threads));
+        auditor_report(check->auditor, WARNING_NUMA_ROAMING,
+                       "%d thread%s moved between NUMA nodes, away from the memory first touched "
+                       "there. Set OMP_PLACES=cores OMP_PROC_BIND=spread.",
+                       use->roaming_threads, PLURAL(use->roaming_threads));
 }
 
 void check_machine(struct auditor *auditor)

@@ -16,7 +16,7 @@ static void check_ranks(struct auditor *auditor)
     const struct run_row *run = auditor->profile->runs.items;
     if (auditor->profile->runs.count == 1 && run->rank_count > 1 &&
         !job_lacks_ranks(auditor->profile))
-        auditor_notice(auditor, "one_rank",
+        auditor_report(auditor, WARNING_ONE_RANK,
                        "This is rank %d alone, of %d; open its folder to see all.", run->rank,
                        run->rank_count);
 }
@@ -24,8 +24,8 @@ static void check_ranks(struct auditor *auditor)
 static bool ending_is_explained(const struct profile *profile, row_id run)
 {
     VECTOR_EACH (warning, &profile->warnings)
-        if (warning->run == run && (strcmp(warning->code, "program_killed") == 0 ||
-                                    strcmp(warning->code, "spool_damaged") == 0))
+        if (warning->run == run && (warning_has_code(WARNING_PROGRAM_KILLED, warning->code) ||
+                                    warning_has_code(WARNING_SPOOL_DAMAGED, warning->code)))
             return true;
     return false;
 }
@@ -36,10 +36,10 @@ static void check_endings(struct auditor *auditor)
         const struct run_row *run = &auditor->profile->runs.items[rank->run];
         auditor->rank = run->rank;
         if (!run->complete && !ending_is_explained(auditor->profile, rank->run))
-            auditor_warn(auditor, "incomplete",
-                         "The %s was cut short after %s; the profile covers the run up to then.",
-                         run->exit_status < 0 ? "recording" : "program",
-                         SECONDS_TEXT(run->elapsed_s));
+            auditor_report(auditor, WARNING_INCOMPLETE,
+                           "The %s was cut short after %s; the profile covers the run up to then.",
+                           run->exit_status < 0 ? "recording" : "program",
+                           SECONDS_TEXT(run->elapsed_s));
     }
 }
 
@@ -56,8 +56,10 @@ static void pass_on_recorded(struct auditor *auditor)
         // A first word that may be a name, such as libgomp.so.1, keeps its spelling.
         bool is_word = message[strspn(message, "abcdefghijklmnopqrstuvwxyz")] == ' ' &&
                        !text_starts_with(message, "lib") && !text_starts_with(message, "ompscope");
-        auditor_warn(auditor, warning->code, "%c%s%s", is_word ? toupper(*message) : *message,
-                     message + (*message != '\0'), ends ? "" : ".");
+        SCOPED(free_pointer)
+        char *sentence = string_format("%c%s%s", is_word ? toupper(*message) : *message,
+                                       message + (*message != '\0'), ends ? "" : ".");
+        auditor_pass_on(auditor, warning->code, sentence);
     }
 }
 
@@ -69,11 +71,12 @@ static void check_sums(struct auditor *auditor)
         double gap_s = fabs(booked_s - thread->lifetime_s);
         if (!thread->measured || gap_s <= 0.01 * thread->lifetime_s + 1e-3)
             continue;
-        auditor_warn(auditor, "ledger_sum",
-                     "The states of thread %s sum to %s, but it lived for %s; its figures are off "
-                     "by that much.",
-                     thread_label(threads, auditor->pool, thread), SECONDS_TEXT(booked_s),
-                     SECONDS_TEXT(thread->lifetime_s));
+        auditor_report(
+            auditor, WARNING_LEDGER_SUM,
+            "The states of thread %s sum to %s, but it lived for %s; its figures are off "
+            "by that much.",
+            thread_label(threads, auditor->pool, thread), SECONDS_TEXT(booked_s),
+            SECONDS_TEXT(thread->lifetime_s));
         return;
     }
 }
@@ -94,13 +97,14 @@ static void check_agent_cost(struct auditor *auditor)
     }
     if (!first || (auditor->basis.query->filter->parts & FILTER_STATES))
         return;
-    auditor_warn(auditor, "agent_cost",
-                 "Measuring took about %s of the time in %s%s, whose OpenMP calls follow each "
-                 "other very closely. Counts are exact, but its work and overheads read too high.",
-                 SHARE_TEXT(fmin(share, 1)), first->place.name,
-                 count > 1 ? pool_format(auditor->pool, " (and over %.0f%% in %d more)",
-                                         100 * MOST_AGENT_COST, count - 1)
-                           : "");
+    auditor_report(
+        auditor, WARNING_AGENT_COST,
+        "Measuring took about %s of the time in %s%s, whose OpenMP calls follow each "
+        "other very closely. Counts are exact, but its work and overheads read too high.",
+        SHARE_TEXT(fmin(share, 1)), first->place.name,
+        count > 1 ? pool_format(auditor->pool, " (and over %.0f%% in %d more)",
+                                100 * MOST_AGENT_COST, count - 1)
+                  : "");
 }
 
 static void check_methods(struct auditor *auditor)
@@ -108,7 +112,7 @@ static void check_methods(struct auditor *auditor)
     VECTOR_EACH (rank, &auditor->basis.timing->ranks) {
         auditor->rank = rank->rank;
         if (auditor->profile->processes.items[rank->process].method == PROCESS_SAMPLED)
-            auditor_notice(auditor, "sampled_method",
+            auditor_report(auditor, WARNING_SAMPLED_METHOD,
                            "States were read from sampled stacks, so all times are estimates and "
                            "nothing was counted.");
     }
@@ -122,7 +126,8 @@ static void check_suspensions(struct auditor *auditor)
             (run->lead_process != NO_ID && !query_keeps_run(auditor->basis.query, run)))
             continue;
         auditor->rank = run->rank;
-        auditor_notice(auditor, "suspended", "The job was suspended for %s, which is in no figure.",
+        auditor_report(auditor, WARNING_SUSPENDED,
+                       "The job was suspended for %s, which is in no figure.",
                        SECONDS_TEXT(strtod(fact->value, NULL)));
     }
 }

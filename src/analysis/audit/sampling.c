@@ -46,14 +46,14 @@ static void check_each_thread(struct auditor *auditor)
         }
     }
     if (worst)
-        auditor_warn(auditor, "unsampled",
-                     "Samples account for %s of the %s that thread %s was on a CPU%s. Functions' "
-                     "times are off by the difference%s.",
-                     SECONDS_TEXT(worst->tally.sampled_s), SECONDS_TEXT(worst->cpu_s),
-                     thread_label(threads, auditor->pool, worst),
-                     count > 1 ? pool_format(auditor->pool, ", and miss on %d more", count - 1)
-                               : "",
-                     worst->from_outside ? "" : "; regions and states are not");
+        auditor_report(auditor, WARNING_UNSAMPLED,
+                       "Samples account for %s of the %s that thread %s was on a CPU%s. Functions' "
+                       "times are off by the difference%s.",
+                       SECONDS_TEXT(worst->tally.sampled_s), SECONDS_TEXT(worst->cpu_s),
+                       thread_label(threads, auditor->pool, worst),
+                       count > 1 ? pool_format(auditor->pool, ", and miss on %d more", count - 1)
+                                 : "",
+                       worst->from_outside ? "" : "; regions and states are not");
 }
 
 // Gaps that are too small to name on any one thread may still add up.
@@ -65,16 +65,16 @@ static void check_short_threads(struct auditor *auditor)
         if (!thread_is_missampled(query, thread))
             missing_s += thread->cpu_s - thread->tally.sampled_s;
     if (missing_s > MOST_GAP * cpu_s && missing_s > 10 * LONGEST_TICK_S && !query->estimated)
-        auditor_warn(auditor, "short_threads",
-                     "Samples miss %s of the CPU time, as many threads ran for less than one "
-                     "period. A higher --rate sees more of them.",
-                     SHARE_TEXT(missing_s / cpu_s));
+        auditor_report(auditor, WARNING_SHORT_THREADS,
+                       "Samples miss %s of the CPU time, as many threads ran for less than one "
+                       "period. A higher --rate sees more of them.",
+                       SHARE_TEXT(missing_s / cpu_s));
 }
 
 static void check_coverage(struct auditor *auditor)
 {
     if (was_paused(auditor->profile, NO_ID)) {
-        auditor_notice(auditor, "paused",
+        auditor_report(auditor, WARNING_PAUSED,
                        "Sampling was paused for part of the run; that CPU time is [unsampled].");
         return;
     }
@@ -86,22 +86,23 @@ static void check_losses(struct auditor *auditor)
 {
     const struct audit *audit = auditor->audit;
     if (audit->lost_samples > MOST_LOST * (audit->samples + audit->lost_samples))
-        auditor_warn(auditor, "lost_samples",
-                     "%s sample%s lost, beside %s kept, because the recorder did not empty the "
-                     "buffers in time. Lower --rate, or leave it a CPU.",
-                     COUNT_TEXT(audit->lost_samples), audit->lost_samples == 1 ? " was" : "s were",
-                     COUNT_TEXT(audit->samples));
+        auditor_report(auditor, WARNING_LOST_SAMPLES,
+                       "%s sample%s lost, beside %s kept, because the recorder did not empty the "
+                       "buffers in time. Lower --rate, or leave it a CPU.",
+                       COUNT_TEXT(audit->lost_samples),
+                       audit->lost_samples == 1 ? " was" : "s were", COUNT_TEXT(audit->samples));
     if (audit->incomplete_stacks > MOST_INCOMPLETE * audit->samples && audit->incomplete_stacks > 2)
-        auditor_warn(auditor, "incomplete_stacks",
-                     "%s of stacks could not be followed to their end, so callers' totals are too "
-                     "low; self times hold. `ompscope callers --callees '[partial stack]'` shows "
-                     "where they break off.",
-                     SHARE_TEXT(audit->incomplete_stacks / audit->samples));
+        auditor_report(
+            auditor, WARNING_INCOMPLETE_STACKS,
+            "%s of stacks could not be followed to their end, so callers' totals are too "
+            "low; self times hold. `ompscope callers --callees '[partial stack]'` shows "
+            "where they break off.",
+            SHARE_TEXT(audit->incomplete_stacks / audit->samples));
     double lost_intervals = 0;
     VECTOR_EACH (thread, &auditor->basis.threads->rows)
         lost_intervals += (double)thread->row->lost_intervals;
     if (lost_intervals > 0)
-        auditor_notice(auditor, "lost_stretches",
+        auditor_report(auditor, WARNING_LOST_INTERVALS,
                        "%s records of what threads did when were lost. Totals hold; the histograms "
                        "and the split of off-CPU time by region are rougher.",
                        COUNT_TEXT(lost_intervals));
@@ -113,12 +114,12 @@ static void check_trigger(struct auditor *auditor)
     VECTOR_EACH (thread, &auditor->basis.threads->rows)
         count += thread->row->trigger == TRIGGER_TIMER && !thread->from_outside;
     if (count)
-        auditor_warn(auditor, "timer_trigger",
-                     "%s sampled on the kernel's tick, not by perf events. Code that runs in step "
-                     "with the tick can be missed or overcounted (aliasing), and the rate cannot "
-                     "pass the tick's. `ompscope doctor` says whether perf events are allowed.",
-                     count == all
-                         ? "Threads were"
+        auditor_report(
+            auditor, WARNING_TIMER_TRIGGER,
+            "%s sampled on the kernel's tick, not by perf events. Code that runs in step "
+            "with the tick can be missed or overcounted (aliasing), and the rate cannot "
+            "pass the tick's. `ompscope doctor` says whether perf events are allowed.",
+            count == all ? "Threads were"
                          : pool_format(auditor->pool, "%zu of %zu threads were", count, all));
 }
 
@@ -161,12 +162,12 @@ static void check_names(struct auditor *auditor)
 {
     const struct module_row *module = module_without_lines(auditor);
     if (module && module->has_symbols)
-        auditor_notice(auditor, "no_debug_information",
+        auditor_report(auditor, WARNING_NO_DEBUG_INFORMATION,
                        "Build %s with -g to see source lines and inlined functions; it runs just "
                        "as fast.",
                        module->name);
     else if (module)
-        auditor_notice(auditor, "no_debug_information",
+        auditor_report(auditor, WARNING_NO_DEBUG_INFORMATION,
                        "%s is stripped. Build it with -g, or install its debug symbols, to see "
                        "function names and source lines.",
                        module->name);

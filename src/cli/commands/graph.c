@@ -50,7 +50,9 @@ static struct error *draw(struct invocation *call, const struct view *view, stru
     SCOPED(close_file) FILE *graph = tmpfile(), *picture = tmpfile();
     if (!graph || !picture)
         return error_from_errno(errno, "cannot make a temporary file");
-    TRY(graph_write_dot(call, view, cutoff, graph));
+    SCOPED(code_view_deinit) struct code_view code = {0};
+    TRY(code_view_init_whole_stacks(&code, call, view, CODE_BY_CONSTRUCT));
+    graph_write_dot(graph, view, &code, cutoff);
     if (fflush(graph) != 0 || fseek(graph, 0, SEEK_SET) != 0)
         return error_from_errno(errno, "cannot write a temporary file");
     if (strcmp(format, "dot") == 0)

@@ -27,6 +27,7 @@ static struct error *write_all(const char *folder)
         {"bash-completion/completions/ompscope", .write = completion_write_bash},
         {"zsh/site-functions/_ompscope", .write = completion_write_zsh},
         {"commands.md", .write = manual_write_markdown},
+        {"warnings.md", .write = manual_write_warnings},
     };
     for (const struct command *const *command = commands; *command; command++) {
         SCOPED(free_pointer) char *path = string_format("man/man1/ompscope-%s.1", (*command)->name);

@@ -72,20 +72,16 @@ static struct site_name name_outlined(struct naming *naming, const struct site_c
     return name;
 }
 
-// Part of the name of each entry point that can be a function's last call; NULL if none can.
-static const char *entry_word(enum site_kind kind)
+// Whether the call that makes such a site can be a function's last. The others start a construct
+// that a later call ends.
+static bool may_be_tail_call(enum site_kind kind)
 {
-    static const char *const words[SITE_KIND_COUNT] = {[SITE_REGION] = "_fork_",
-                                                       [SITE_BARRIER] = "_barrier",
-                                                       [SITE_TASK] = "_task",
-                                                       [SITE_TASKWAIT] = "_taskwait",
-                                                       [SITE_TASKGROUP] = "_taskgroup",
-                                                       [SITE_LOCK] = "t_lock",
-                                                       [SITE_NEST_LOCK] = "t_nest_lock",
-                                                       [SITE_ORDERED] = "_doacross_",
-                                                       [SITE_MUTEX] = "mutex_lock",
-                                                       [SITE_MPI] = "mpi_"};
-    return words[kind];
+    static const bool may[SITE_KIND_COUNT] = {
+        [SITE_REGION] = true,    [SITE_BARRIER] = true,   [SITE_TASK] = true,
+        [SITE_TASKWAIT] = true,  [SITE_TASKGROUP] = true, [SITE_LOCK] = true,
+        [SITE_NEST_LOCK] = true, [SITE_ORDERED] = true,   [SITE_MUTEX] = true,
+        [SITE_MPI] = true};
+    return may[kind];
 }
 
 static bool is_users(const struct naming *naming, struct naming_address code)
@@ -120,11 +116,12 @@ static int line_at(struct naming *naming, struct naming_address code)
 static struct naming_address find_call(struct naming *naming, const struct site_clues *clues,
                                        struct label label)
 {
-    const char *word = entry_word(clues->kind);
-    struct naming_address function = word ? function_called(naming, clues) : NAMING_NOWHERE;
+    struct naming_address function =
+        may_be_tail_call(clues->kind) ? function_called(naming, clues) : NAMING_NOWHERE;
     SCOPED(vector_deinit) addresses jumps = {0};
     if (function.module != NO_ID)
-        calls_find_tail_calls(binary_of(naming, function.module), function.address, word, &jumps);
+        calls_find_tail_calls(binary_of(naming, function.module), function.address, clues->kind,
+                              &jumps);
     bool has_visible_call = is_users(naming, clues->code);
     VECTOR_EACH (address, &jumps) {
         struct naming_address jump = {function.module, *address};

@@ -89,7 +89,7 @@ static bool follow_tail_call(const struct code_reader *reader, struct binary *bi
                              struct instruction *call, struct call_facts *facts)
 {
     SCOPED(vector_deinit) addresses jumps = {0};
-    calls_find_tail_calls(binary, call->target, "", &jumps);
+    calls_find_tail_calls(binary, call->target, ANY_SITE, &jumps);
     size_t found = 0;
     VECTOR_EACH (address, &jumps) {
         struct instruction jump;

@@ -12,7 +12,10 @@ struct folded_writer {
     const struct call_tree *tree;
     enum code_grouping grouping;
     const char **names; // By function, once they are needed.
-    VECTOR(char) line;
+    // Stacks that read the same share a line. A line is kept as the numbers of its frames' texts,
+    // since the output can be far larger than the profile.
+    struct index texts;
+    VECTOR(int32_t) line;
     struct tally lines;
     struct pool pool;
 };
@@ -26,12 +29,6 @@ static const char *frame_text(struct pool *pool, const char *text)
     return copy;
 }
 
-static void append(struct folded_writer *writer, const char *text)
-{
-    for (; *text; text++)
-        VECTOR_PUSH(&writer->line, *text);
-}
-
 static void append_frame(struct folded_writer *writer, int32_t id)
 {
     const struct call_tree *tree = writer->tree;
@@ -39,22 +36,32 @@ static void append_frame(struct folded_writer *writer, int32_t id)
     int32_t function = code_grouped_function(tree, id, writer->grouping);
     if (!writer->names[function])
         writer->names[function] = frame_text(&writer->pool, tree->functions.items[function].name);
-    append(writer, writer->names[function]);
+    const char *text = writer->names[function];
+    SCOPED(pool_deinit) struct pool pool = {0};
     if (writer->grouping == CODE_BY_LINE && node->file != NO_ID && node->line > 0) {
-        SCOPED(pool_deinit) struct pool pool = {0};
         const char *file = frame_text(&pool, path_file_name(call_tree_path(tree, node->file)));
-        append(writer, pool_format(&pool, " %s:%d", file, node->line));
+        text = pool_format(&pool, "%s %s:%d", text, file, node->line);
     }
+    VECTOR_PUSH(&writer->line, index_add_string(&writer->texts, text, NULL));
 }
 
 static void add_stack(struct folded_writer *writer, const struct path *path, double value)
 {
     writer->line.count = 0;
-    for (size_t at = path->nodes.count; at-- > 0;) {
+    for (size_t at = path->nodes.count; at-- > 0;)
         append_frame(writer, path->nodes.items[at]);
-        append(writer, at ? ";" : "");
+    tally_add(&writer->lines, writer->line.items, writer->line.count * sizeof(int32_t), value);
+}
+
+static void write_line(FILE *file, const struct folded_writer *writer, size_t number, double value)
+{
+    const struct index_key *line = &writer->lines.keys.keys.items[number];
+    for (size_t at = 0; at < line->size; at += sizeof(int32_t)) {
+        int32_t text;
+        memcpy(&text, (const char *)line->bytes + at, sizeof text);
+        fprintf(file, "%s%s", at ? ";" : "", (const char *)writer->texts.keys.items[text].bytes);
     }
-    tally_add(&writer->lines, writer->line.items, writer->line.count, value);
+    fprintf(file, " %.0f\n", value);
 }
 
 void export_folded(FILE *file, const struct weights *weights, enum code_grouping grouping)
@@ -74,8 +81,8 @@ void export_folded(FILE *file, const struct weights *weights, enum code_grouping
     double scale = weights->measure.kind == MEASURE_EVENT ? 1 : 1e6;
     for (size_t number = 0; number < writer.lines.sums.count; number++)
         if (writer.lines.sums.items[number] * scale > 0.5)
-            fprintf(file, "%s %.0f\n", (const char *)writer.lines.keys.keys.items[number].bytes,
-                    writer.lines.sums.items[number] * scale);
+            write_line(file, &writer, number, writer.lines.sums.items[number] * scale);
+    index_deinit(&writer.texts);
     vector_deinit(&writer.line);
     tally_deinit(&writer.lines);
     pool_deinit(&writer.pool);

@@ -4,15 +4,16 @@
 #include <string.h>
 
 static const struct {
-    const char *code, *headline;
+    enum warning warning;
+    const char *headline;
 } causes[] = {
-    {"cpu_quota", "The container's CPU quota throttles the threads."},
-    {"ranks_share_cores", "Several ranks' threads share the same CPUs."},
-    {"bound_together", "The threads are bound to too few CPUs."},
-    {"too_many_threads", "There are more threads than CPUs."},
-    {"second_pool", "A second thread pool competes with the OpenMP team."},
-    {"other_processes", "Other processes took the CPUs; this is not the program's fault."},
-    {"preempted", "The scheduler put threads on the same CPU."},
+    {WARNING_CPU_QUOTA, "The container's CPU quota throttles the threads."},
+    {WARNING_RANKS_SHARE_CORES, "Several ranks' threads share the same CPUs."},
+    {WARNING_BOUND_TOGETHER, "The threads are bound to too few CPUs."},
+    {WARNING_TOO_MANY_THREADS, "There are more threads than CPUs."},
+    {WARNING_SECOND_POOL, "A second thread pool competes with the OpenMP team."},
+    {WARNING_OTHER_PROCESSES, "Other processes took the CPUs; this is not the program's fault."},
+    {WARNING_PREEMPTED, "The scheduler put threads on the same CPU."},
 };
 
 // The gain is the whole run's, so it is put down to one place only if that place can answer for it.
@@ -38,7 +39,7 @@ static void report(struct advisor *advisor, const struct problem *problem, const
                          .headline = headline,
                          .evidence = end ? pool_copy(advisor->pool, text, end + 1 - text) : text,
                          .remedy = end ? end + 2 : "",
-                         .is_estimate = strcmp(problem->code, "too_many_threads") == 0,
+                         .is_estimate = warning_has_code(WARNING_TOO_MANY_THREADS, problem->code),
                          .gain_s = advisor->costs.machine_s});
 }
 
@@ -46,7 +47,7 @@ void advise_on_oversubscription(struct advisor *advisor)
 {
     for (size_t at = 0; at < COUNT_OF(causes); at++) {
         VECTOR_EACH (problem, &advisor->summary->audit.warnings) {
-            if (strcmp(problem->code, causes[at].code) == 0) {
+            if (warning_has_code(causes[at].warning, problem->code)) {
                 report(advisor, problem, causes[at].headline);
                 return;
             }
