@@ -24,7 +24,7 @@ test: ## install what is missing, build, and run all tests
 	@scripts/install-packages build test
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS="$(CMAKE_FLAGS) -DOMPSCOPE_TESTS=ON"
 	cd build && ctest --output-on-failure -j2
-	$(PYTHON) -m pytest -q
+	$(PYTHON) -m pytest -q tests/runs
 	@$(MAKE) --no-print-directory node_modules
 	npm test
 
