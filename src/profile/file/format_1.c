@@ -36,7 +36,7 @@ static const struct packed_table *find_packed(const char *table)
     return NULL;
 }
 
-struct error *format_1_scan_init(struct scan *scan, sqlite3 *database, const char *table)
+struct error *format_1_scan_init(struct table_scan *scan, sqlite3 *database, const char *table)
 {
     for (size_t at = 0; at < COUNT_OF(renamed_tables); at++)
         if (strcmp(renamed_tables[at].new, table) == 0)
@@ -129,9 +129,9 @@ static struct error *unpack_blob(void *context, const struct scanned_value *id_a
     return NULL;
 }
 
-struct error *format_1_scan_rows(const struct scan *scan, row_visitor *visit, void *context)
+struct error *format_1_scan_rows(const struct table_scan *scan, row_visitor *visit, void *context)
 {
-    SCOPED(scan_deinit) struct scan stored = {0};
+    SCOPED(scan_deinit) struct table_scan stored = {0};
     TRY(scan_init(&stored, scan->database, scan->table));
     struct unpacker unpacker = {find_packed(scan->table), visit, context, 0, NULL, NULL};
     return unpacker.table ? scan_rows(&stored, unpack_blob, &unpacker)

@@ -28,14 +28,14 @@ struct table_reader {
     const struct stored_column *first_keyed; // While keyed columns are read.
 };
 
-static struct error *open_table(struct file_reader *file, const char *name, struct scan *scan)
+static struct error *open_table(struct file_reader *file, const char *name, struct table_scan *scan)
 {
     TRY((file->version == 1 ? format_1_scan_init : scan_init)(scan, file->database, name));
     file->has_other_schema |= scan->column_count == 0;
     return NULL;
 }
 
-static struct error *visit_rows(const struct file_reader *file, struct scan *scan,
+static struct error *visit_rows(const struct file_reader *file, struct table_scan *scan,
                                 row_visitor *visit, void *context)
 {
     if (file->version == 1)
@@ -52,7 +52,7 @@ static struct error *visit_rows(const struct file_reader *file, struct scan *sca
 static struct error *visit_triples(struct file_reader *file, const char *name, row_visitor *visit,
                                    void *context)
 {
-    SCOPED(scan_deinit) struct scan scan = {0};
+    SCOPED(scan_deinit) struct table_scan scan = {0};
     TRY(open_table(file, name, &scan));
     if (scan.column_count != 0 && scan.column_count != 3)
         return error_format("its %s have the wrong columns", name);
@@ -167,7 +167,7 @@ static struct error *take_keyed_value(void *context, const struct scanned_value 
     return NULL;
 }
 
-static void match_columns(struct table_reader *reader, const struct scan *scan)
+static void match_columns(struct table_reader *reader, const struct table_scan *scan)
 {
     const struct stored_table *table = reader->table;
     reader->column_count = scan->column_count;
@@ -185,7 +185,7 @@ static void match_columns(struct table_reader *reader, const struct scan *scan)
 
 static struct error *read_table(struct file_reader *file, const struct stored_table *table)
 {
-    SCOPED(scan_deinit) struct scan scan = {0};
+    SCOPED(scan_deinit) struct table_scan scan = {0};
     TRY(open_table(file, table->name, &scan));
     SCOPED(free_pointer) void *blank_row = stored_blank_row(table);
     struct table_reader reader = {.file = file, .table = table, .blank_row = blank_row};

@@ -8,7 +8,7 @@
 enum { BATCH_WORDS = 1024 };
 
 struct scan_pass {
-    struct scan *scan;
+    struct table_scan *scan;
     row_visitor *visit;
     void *context;
     struct error *error;
@@ -16,7 +16,7 @@ struct scan_pass {
     uint64_t words[BATCH_WORDS + SCAN_MOST_COLUMNS];
 };
 
-struct error *scan_init(struct scan *scan, sqlite3 *database, const char *table)
+struct error *scan_init(struct table_scan *scan, sqlite3 *database, const char *table)
 {
     scan->database = database;
     scan->table = pool_string(&scan->pool, table);
@@ -32,12 +32,12 @@ struct error *scan_init(struct scan *scan, sqlite3 *database, const char *table)
     return status == SQLITE_DONE ? NULL : database_error(database);
 }
 
-void scan_deinit(struct scan *scan)
+void scan_deinit(struct table_scan *scan)
 {
     pool_deinit(&scan->pool);
 }
 
-static void add_to_checksum(struct scan *scan, const void *bytes, size_t size)
+static void add_to_checksum(struct table_scan *scan, const void *bytes, size_t size)
 {
     // Given NULL, as for an empty blob, zlib would start afresh.
     if (size > 0)
@@ -88,7 +88,7 @@ static void finish_rows(sqlite3_context *context)
     sqlite3_result_null(context);
 }
 
-struct error *scan_rows(struct scan *scan, row_visitor *visit, void *context)
+struct error *scan_rows(struct table_scan *scan, row_visitor *visit, void *context)
 {
     if (scan->column_count == 0)
         return NULL;

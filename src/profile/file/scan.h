@@ -25,7 +25,7 @@ struct scanned_value {
 // Is given a value for each of the scan's columns. The values last for this call only.
 typedef struct error *row_visitor(void *context, const struct scanned_value *values);
 
-struct scan {
+struct table_scan {
     sqlite3 *database;
     const char *table; // Without the prefix "raw_".
     const char *columns[SCAN_MOST_COLUMNS];
@@ -35,7 +35,7 @@ struct scan {
 };
 
 // The scan starts zeroed, and needs `scan_deinit` also after a failure.
-struct error *scan_init(struct scan *scan, sqlite3 *database, const char *table);
-void scan_deinit(struct scan *scan);
+struct error *scan_init(struct table_scan *scan, sqlite3 *database, const char *table);
+void scan_deinit(struct table_scan *scan);
 // Visits the rows in the order of their key, and sets the checksum. `visit` may be NULL.
-struct error *scan_rows(struct scan *scan, row_visitor *visit, void *context);
+struct error *scan_rows(struct table_scan *scan, row_visitor *visit, void *context);

@@ -172,7 +172,7 @@ static struct error *write_checksums(sqlite3 *database)
                         pool_format(&pool, KEYED_TABLE, table->name, first->keyed_by->name));
     }
     VECTOR_EACH (name, &names) {
-        SCOPED(scan_deinit) struct scan scan = {0};
+        SCOPED(scan_deinit) struct table_scan scan = {0};
         TRY(scan_init(&scan, database, *name));
         TRY(scan_rows(&scan, NULL, NULL));
         TRY(database_execute(database, "INSERT INTO raw_checksums VALUES (%Q, %u)", *name,
