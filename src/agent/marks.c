@@ -1,8 +1,8 @@
 #include "agent/marks.h"
 
 #include "agent/process/libc.h"
+#include "agent/process/lifetime.h"
 #include "agent/process/list.h"
-#include "agent/process/startup.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -4,9 +4,6 @@
 #include "agent/ompt/callbacks.h"
 #include "protocol/runtime_symbols.h"
 
-_Atomic bool ompt_is_active;
-struct module_extent ompt_modules[MOST_OMPT_MODULES];
-
 // The results are omp_control_tool's: 0 for success, 1 for a command that is ignored.
 static int on_control_tool(uint64_t command, uint64_t modifier IGNORED, void *argument IGNORED,
                            const void *code IGNORED)

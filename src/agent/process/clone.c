@@ -1,10 +1,8 @@
 // Wraps the calls that make a process and run no fork handlers. Left alone, the child would go on
 // writing to its parent's records, which are in shared memory.
-#include "agent/process/fork.h"
 #include "agent/process/kernel.h"
 #include "agent/process/libc.h"
-#include "agent/process/startup.h"
-#include "agent/threads/records.h"
+#include "agent/process/lifetime.h"
 #include "base/arch.h"
 
 #include <stdarg.h>

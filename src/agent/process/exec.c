@@ -1,10 +1,9 @@
 // Wraps the calls that run another program, which must inherit the signal mask that this one
 // believes it has, and none of the agent's signals.
 #include "agent/process/libc.h"
-#include "agent/process/startup.h"
+#include "agent/process/lifetime.h"
 #include "agent/signals/actions.h"
 #include "agent/signals/masks.h"
-#include "agent/threads/records.h"
 
 #include <spawn.h>
 #include <stdarg.h>

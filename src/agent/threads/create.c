@@ -2,9 +2,8 @@
 #include "agent/ledger/lifecycle.h"
 #include "agent/modules/finder.h"
 #include "agent/process/libc.h"
-#include "agent/process/startup.h"
+#include "agent/process/lifetime.h"
 #include "agent/signals/masks.h"
-#include "agent/threads/records.h"
 #include "agent/threads/stack_bounds.h"
 
 #include <threads.h>

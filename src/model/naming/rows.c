@@ -4,6 +4,40 @@
 #include "base/file_time.h"
 #include "model/naming/directives.h"
 
+static const char *hexadecimal(struct pool *pool, const uint8_t *bytes, size_t count)
+{
+    char *text = pool_zeroed(pool, 2 * count + 1, 1);
+    for (size_t at = 0; at < count; at++)
+        sprintf(text + 2 * at, "%02x", bytes[at]);
+    return text;
+}
+
+row_id naming_add_module(struct naming *naming, const char *path, const uint8_t *build_id,
+                         size_t build_id_bytes, int descriptor)
+{
+    static const enum module_kind kinds[] = {[ROLE_USER] = MODULE_USER,
+                                             [ROLE_SYSTEM] = MODULE_SYSTEM,
+                                             [ROLE_RUNTIME] = MODULE_RUNTIME,
+                                             [ROLE_AGENT] = MODULE_AGENT};
+    const char *id_text = hexadecimal(&naming->pool, build_id, build_id_bytes);
+    SCOPED(free_pointer) char *key = string_format("%s %s", id_text, path);
+    bool added;
+    row_id module = index_add_string(&naming->module_keys, key, &added);
+    if (!added)
+        return module;
+    struct binary *binary = binary_create(&(struct elf_request){
+        path, descriptor, build_id, build_id_bytes, naming->options.debuginfod});
+    VECTOR_PUSH(&naming->modules, (struct named_module){.binary = binary});
+    struct pool *pool = &naming->profile->pool;
+    VECTOR_PUSH(&naming->profile->modules,
+                (struct module_row){.path = pool_string(pool, path),
+                                    .name = pool_string(pool, binary->name),
+                                    .build_id = pool_string(pool, id_text),
+                                    .producer = "",
+                                    .kind = kinds[binary->role]});
+    return module;
+}
+
 row_id file_row_of(struct naming *naming, row_id module, const char *path)
 {
     if (!path)

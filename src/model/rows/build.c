@@ -17,23 +17,6 @@ static double calibrate(const struct model *model)
     return (double)nanoseconds * 1e-9 / (double)ticks;
 }
 
-row_id *build_no_ids(size_t count)
-{
-    row_id *ids = memory_zeroed(count, sizeof *ids);
-    for (size_t at = 0; at < count; at++)
-        ids[at] = NO_ID;
-    return ids;
-}
-
-struct naming_address build_address(const struct build *build, row_id process, code_ref code)
-{
-    const struct model *model = build->model;
-    int32_t load = KEYED_FIND(&model->loads, process, code_ref_module(code));
-    row_id module =
-        load == INDEX_ABSENT ? NO_ID : build->file_modules.items[model->loads.items[load].file];
-    return (struct naming_address){module, code_ref_address(code)};
-}
-
 static void finish_run(const struct build *build)
 {
     const struct model *model = build->model;

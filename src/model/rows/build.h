@@ -46,8 +46,24 @@ static inline enum thread_state build_state(const struct build *build, row_id ce
     return build->model->cells.items[cell].runtimes_own ? STATE_OTHER : state;
 }
 
-row_id *build_no_ids(size_t count) ALLOCATES;
-struct naming_address build_address(const struct build *build, row_id process, code_ref code);
+// An array of NO_ID, which the caller frees.
+static inline row_id *build_no_ids(size_t count)
+{
+    row_id *ids = memory_zeroed(count, sizeof *ids);
+    for (size_t at = 0; at < count; at++)
+        ids[at] = NO_ID;
+    return ids;
+}
+
+static inline struct naming_address build_address(const struct build *build, row_id process,
+                                                  code_ref code)
+{
+    const struct model *model = build->model;
+    int32_t load = KEYED_FIND(&model->loads, process, code_ref_module(code));
+    row_id module =
+        load == INDEX_ABSENT ? NO_ID : build->file_modules.items[model->loads.items[load].file];
+    return (struct naming_address){module, code_ref_address(code)};
+}
 
 // In this order.
 void build_processes(struct build *build);

@@ -1,24 +1,34 @@
-#include "agent/threads/records.h"
+#include "agent/process/lifetime.h"
 
+#include "agent/callers/contexts.h"
 #include "agent/ledger/lifecycle.h"
 #include "agent/modules/modules.h"
+#include "agent/modules/notes.h"
+#include "agent/modules/registry.h"
+#include "agent/process/descriptors.h"
 #include "agent/process/kernel.h"
+#include "agent/process/libc.h"
 #include "agent/process/list.h"
-#include "agent/process/startup.h"
+#include "agent/process/session.h"
 #include "agent/sampling/sampler.h"
 #include "agent/signals/actions.h"
 #include "agent/signals/masks.h"
 #include "agent/signals/signal_stack.h"
 #include "agent/threads/stack_bounds.h"
 #include "agent/threads/usage.h"
+#include "protocol/agent_note.h"
 
 #include <limits.h>
 #include <pthread.h>
 #include <string.h>
 
+// Each thread's record, from before the thread starts until it has ended.
+
 enum { SAMPLE_RING_BYTES = 256 << 10, INTERVAL_RING_BYTES = 128 << 10 };
 
-__thread struct agent_thread *agent_thread;
+enum stage { UNSTARTED, STARTING, RUNNING, ASIDE };
+
+static _Atomic int stage;
 
 // Set once the thread needs no adopting: it has a record, is getting one, or has had its chance.
 static __thread bool settled;
@@ -145,7 +155,8 @@ void thread_take_back(struct agent_thread *record)
     agent_thread = record;
 }
 
-void thread_begin_after_fork(struct agent_thread *inherited, bool agent_runs)
+// In a fork child, with the copy of the record that this thread had in the parent, or NULL.
+static void thread_begin_after_fork(struct agent_thread *inherited, bool agent_runs)
 {
     struct unwind_range stack = {0};
     if (inherited) {
@@ -184,7 +195,8 @@ static void on_thread_exit(void *round)
     signal_stack_end();
 }
 
-bool threads_prepare(void)
+// Once, when the agent starts.
+static bool threads_prepare(void)
 {
     return pthread_key_create(&ending_key, on_thread_exit) == 0;
 }
@@ -198,4 +210,165 @@ void threads_note_last_usage(void)
     for (; thread; thread = agent_record(thread->next))
         if (thread->use == THREAD_LIVE)
             usage_read(thread, &thread->last_usage);
+}
+
+// Forking. The arena is shared memory, so a child would go on writing to its parent's records. The
+// forking thread therefore turns its hooks off and copies the arena first. The child maps that copy
+// in place of the original, and then joins the session as a new process.
+
+static __thread struct {
+    struct agent_thread *record;
+    struct arena copy;
+    bool under_way, was_blocked;
+} forking;
+
+// A signal would make a slow fork start over. Hooks are off meanwhile, since other libraries' fork
+// handlers may run in the child while it still shares the parent's arena.
+static void before_fork(void)
+{
+    forking.under_way = true;
+    forking.was_blocked = kernel_mask(SIG_BLOCK, SAMPLE_SIGNAL_BIT) & SAMPLE_SIGNAL_BIT;
+    forking.record = thread_set_aside();
+    forking.copy = forking.record ? session_copy_arena() : (struct arena){0};
+    descriptors_await_release();
+}
+
+static void finish(void)
+{
+    forking.under_way = false;
+    if (!forking.was_blocked)
+        kernel_mask(SIG_UNBLOCK, SAMPLE_SIGNAL_BIT);
+}
+
+static void in_parent(void)
+{
+    KERNEL(munmap, forking.copy.base, forking.copy.size);
+    thread_take_back(forking.record);
+    finish();
+}
+
+// In a fork child: moves to an arena of its own. False if the agent steps aside there.
+static bool agent_restart_after_fork(bool wanted)
+{
+    if (!wanted || stage != RUNNING || !session_join(true)) {
+        stage = ASIDE;
+        return false;
+    }
+    registry_reset_after_fork();
+    ledger_reset_after_fork();
+    contexts_reset_after_fork();
+    return true;
+}
+
+static void leave_parent(bool recorded)
+{
+    int saved_errno = errno;
+    finish();
+    descriptors_reset_after_fork();
+    session_leave_parent(forking.copy);
+    thread_begin_after_fork(forking.record, agent_restart_after_fork(recorded));
+    errno = saved_errno;
+}
+
+static void in_child(void)
+{
+    leave_parent(true);
+}
+
+static bool fork_watch(void)
+{
+    return pthread_atfork(before_fork, in_parent, in_child) == 0;
+}
+
+pid_t fork_without_handlers(pid_t (*make_child)(void *), void *argument, bool recorded)
+{
+    // In a static program, fork itself calls the wrapper of _Fork.
+    if (forking.under_way)
+        return make_child(argument);
+    before_fork();
+    pid_t child = make_child(argument);
+    if (child == 0)
+        leave_parent(recorded);
+    else
+        in_parent();
+    return child;
+}
+
+// An agent that was linked into the program sees calls that a preloaded one cannot, so the
+// preloaded one steps aside.
+static bool program_has_another_agent(void)
+{
+    const struct loaded_file *program = finder_program();
+    bool is_this_one = (uintptr_t)&stage >= program->start && (uintptr_t)&stage < program->end;
+    return !is_this_one && notes_find(program, AGENT_NOTE_OWNER, AGENT_NOTE_TYPE).bytes;
+}
+
+static bool start(void)
+{
+    libc_find_all();
+    if (!session_find())
+        return false;
+    finder_refresh();
+    if (program_has_another_agent() || !threads_prepare() || !fork_watch() || !session_join(false))
+        return false;
+    actions_install_handler();
+    return true;
+}
+
+bool agent_start(void)
+{
+    // There is no environment yet when a sanitizer's runtime calls a wrapper.
+    int expected = UNSTARTED;
+    if (stage == UNSTARTED && environ &&
+        atomic_compare_exchange_strong(&stage, &expected, STARTING)) {
+        int saved_errno = errno;
+        stage = start() ? RUNNING : ASIDE;
+        errno = saved_errno;
+    }
+    return stage == RUNNING;
+}
+
+// This child was forked where no wrapper saw it, so its hooks have been writing to its parent's
+// records.
+static void leave_unseen_child(void)
+{
+    if (thread_set_aside())
+        agent_count_trouble(TROUBLE_UNSEEN_CHILD);
+}
+
+bool agent_runs_here(void)
+{
+    if (stage != RUNNING)
+        return false;
+    if (session_has_this_process())
+        return true;
+    if (session_is_inherited())
+        leave_unseen_child();
+    return false;
+}
+
+__attribute__((constructor)) static void on_load(void)
+{
+    thread_self();
+}
+
+// Sampling goes on: other libraries' destructors may follow this one.
+__attribute__((destructor)) static void on_exit_call(void)
+{
+    if (!agent_runs_here())
+        return;
+    threads_note_last_usage();
+    agent.process->exited = agent_now();
+}
+
+EXPORTED void WRAPPER(_exit)(int status)
+{
+    if (agent_runs_here()) {
+        threads_note_last_usage();
+        // The recorder may not look for a while, and must not take the process to have run on.
+        if (agent_thread)
+            agent_thread->shared.ended = agent_now();
+    }
+    REAL(_exit)(status);
+    __builtin_unreachable();
 }
