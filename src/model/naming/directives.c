@@ -36,33 +36,13 @@ static enum site_kind site_kind_of(const struct directive *directive)
     }
 }
 
-// Empty if the file is not as it was compiled.
-static const struct outline *outline_of(struct naming *naming, row_id file)
-{
-    static const struct outline empty;
-    if (file == NO_ID || source_read(naming, file)->changed)
-        return &empty;
-    struct source_file *source = &naming->files.items[file];
-    if (!source->outline) {
-        source->outline = pool_zeroed(&naming->pool, 1, sizeof *source->outline);
-        outline_init(source->outline, naming->profile->files.items[file].path, source->text);
-    }
-    return source->outline;
-}
-
-int directive_first_line(struct naming *naming, row_id file, int line)
-{
-    const struct directive *directive = outline_directive_at(outline_of(naming, file), line);
-    return directive ? directive->lines.first : line;
-}
-
 // The last directive of these kinds from the start of the frame's function to its line, or 0.
 static int directive_before(struct naming *naming, struct frame_row frame, unsigned kinds)
 {
     const struct function_row *function = &naming->profile->functions.items[frame.function];
     struct line_range lines = {function->file == frame.file ? GREATER(function->line, 1) : 1,
                                frame.line};
-    const struct outline *outline = outline_of(naming, frame.file);
+    const struct outline *outline = naming_outline(naming, frame.file);
     int found = 0;
     VECTOR_EACH (directive, &outline->directives)
         if (line_range_has(lines, directive->lines.first) &&

@@ -7,6 +7,3 @@
 // Gives `frame`, which is the call's, with the directive's line where that can be told.
 struct frame_row directive_of_call(struct naming *naming, enum site_kind kind, row_id module,
                                    const struct instruction *call, struct frame_row frame);
-
-// gfortran gives a directive that is continued its last line; this gives the first.
-int directive_first_line(struct naming *naming, row_id file, int line);

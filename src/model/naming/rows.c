@@ -2,7 +2,6 @@
 #include "model/naming/rows.h"
 
 #include "base/file_time.h"
-#include "model/naming/directives.h"
 
 static const char *hexadecimal(struct pool *pool, const uint8_t *bytes, size_t count)
 {

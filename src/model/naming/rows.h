@@ -42,5 +42,9 @@ row_id frame_row_at(struct naming *naming, struct naming_address code);
 
 // Reads the file once, whether or not its text is to be stored.
 const struct source_file *source_read(struct naming *naming, row_id file);
+// Empty if the file is missing, or not as it was compiled. `file` may be NO_ID.
+const struct outline *naming_outline(struct naming *naming, row_id file);
+// gfortran gives a directive that is continued its last line; this gives the first.
+int directive_first_line(struct naming *naming, row_id file, int line);
 void source_store(struct naming *naming);
 void instructions_store(struct naming *naming);

@@ -22,6 +22,25 @@ const struct source_file *source_read(struct naming *naming, row_id file)
     return source;
 }
 
+const struct outline *naming_outline(struct naming *naming, row_id file)
+{
+    static const struct outline empty;
+    if (file == NO_ID || source_read(naming, file)->changed)
+        return &empty;
+    struct source_file *source = &naming->files.items[file];
+    if (!source->outline) {
+        source->outline = pool_zeroed(&naming->pool, 1, sizeof *source->outline);
+        outline_init(source->outline, naming->profile->files.items[file].path, source->text);
+    }
+    return source->outline;
+}
+
+int directive_first_line(struct naming *naming, row_id file, int line)
+{
+    const struct directive *directive = outline_directive_at(naming_outline(naming, file), line);
+    return directive ? directive->lines.first : line;
+}
+
 struct wanted_file {
     row_id file;
     size_t locations;
