@@ -10,19 +10,9 @@ static const double LEAST_COVERAGE = 0.85;
 // The most serial time that calling the runtime adds to one instance of a region.
 static const double FORK_COST_S = 1e-6;
 
-double own_time_in(const struct account *account, enum thread_state state)
-{
-    return fmax(account->time_s[state] - account_lost_to_machine(account, state), 0);
-}
-
 double cost_spent_s(const struct region_cost *cost)
 {
     return cost->region->elapsed_s * cost->weight + cost->fork_cost_s;
-}
-
-double cost_work_at(const struct region_cost *cost, size_t position)
-{
-    return own_time_in(&cost->region->positions.items[position], STATE_WORK);
 }
 
 double construct_pieces(const struct construct *construct, double threads)

@@ -135,6 +135,16 @@ static void charge_latency(struct region_cost *cost, double steady_s)
         charge_once_a_phase(cost);
 }
 
+double own_time_in(const struct account *account, enum thread_state state)
+{
+    return fmax(account->time_s[state] - account_lost_to_machine(account, state), 0);
+}
+
+double cost_work_at(const struct region_cost *cost, size_t position)
+{
+    return own_time_in(&cost->region->positions.items[position], STATE_WORK);
+}
+
 double unsampled_work(double booked_s, struct amount own_code)
 {
     double unseen_s = booked_s - own_code.value;
