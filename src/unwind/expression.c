@@ -44,7 +44,7 @@ enum operation {
 enum { MOST_OPERATIONS = 64, MOST_VALUES = 16 };
 
 // Any fault fails `code`, which ends the evaluation.
-struct evaluation {
+struct expression_state {
     struct frame *frame;
     struct cursor code;
     size_t start;
@@ -52,7 +52,7 @@ struct evaluation {
     uint64_t values[MOST_VALUES];
 };
 
-static void push(struct evaluation *evaluation, uint64_t value)
+static void push(struct expression_state *evaluation, uint64_t value)
 {
     if (evaluation->depth == MOST_VALUES)
         cursor_fail(&evaluation->code);
@@ -60,7 +60,7 @@ static void push(struct evaluation *evaluation, uint64_t value)
         evaluation->values[evaluation->depth++] = value;
 }
 
-static uint64_t peek(struct evaluation *evaluation, unsigned below_top)
+static uint64_t peek(struct expression_state *evaluation, unsigned below_top)
 {
     if (below_top < evaluation->depth)
         return evaluation->values[evaluation->depth - 1 - below_top];
@@ -68,14 +68,14 @@ static uint64_t peek(struct evaluation *evaluation, unsigned below_top)
     return 0;
 }
 
-static uint64_t pop(struct evaluation *evaluation)
+static uint64_t pop(struct expression_state *evaluation)
 {
     uint64_t value = peek(evaluation, 0);
     evaluation->depth -= evaluation->depth > 0;
     return value;
 }
 
-static void push_register(struct evaluation *evaluation, uint64_t number)
+static void push_register(struct expression_state *evaluation, uint64_t number)
 {
     // Without a link register, the return column names the pc; the PLT's rule uses that.
     bool is_pc = !ARCH_HAS_LINK_REGISTER && number == ARCH_RETURN_COLUMN;
@@ -85,7 +85,7 @@ static void push_register(struct evaluation *evaluation, uint64_t number)
     push(evaluation, value + cursor_sleb(&evaluation->code));
 }
 
-static void dereference(struct evaluation *evaluation)
+static void dereference(struct expression_state *evaluation)
 {
     uint64_t word = 0;
     if (!frame_read(evaluation->frame, pop(evaluation), &word))
@@ -93,7 +93,7 @@ static void dereference(struct evaluation *evaluation)
     push(evaluation, word);
 }
 
-static void branch(struct evaluation *evaluation, bool taken)
+static void branch(struct expression_state *evaluation, bool taken)
 {
     struct cursor *code = &evaluation->code;
     uint64_t destination = cursor_signed(code, 2);
@@ -104,7 +104,7 @@ static void branch(struct evaluation *evaluation, bool taken)
     cursor_skip(code, destination - evaluation->start);
 }
 
-static uint64_t combine(struct evaluation *evaluation, enum operation operation)
+static uint64_t combine(struct expression_state *evaluation, enum operation operation)
 {
     uint64_t right = pop(evaluation);
     uint64_t left = pop(evaluation);
@@ -155,7 +155,7 @@ static uint64_t read_constant(struct cursor *code, enum operation operation)
     return variant % 2 ? cursor_signed(code, size) : cursor_unsigned(code, size);
 }
 
-static void operate(struct evaluation *evaluation, uint8_t operation)
+static void operate(struct expression_state *evaluation, uint8_t operation)
 {
     struct cursor *code = &evaluation->code;
     switch (operation) {
@@ -219,8 +219,8 @@ bool expression_evaluate(struct frame *frame, uint64_t offset, const uint64_t *c
 {
     const struct unwind_bytes *frames = &frame->module.tables.frames;
     struct cursor block = cursor_at(frames, frames->address + offset);
-    struct evaluation evaluation = {.frame = frame,
-                                    .code = cursor_take(&block, cursor_uleb(&block))};
+    struct expression_state evaluation = {.frame = frame,
+                                          .code = cursor_take(&block, cursor_uleb(&block))};
     evaluation.start = evaluation.code.at;
     if (cfa)
         push(&evaluation, *cfa);
