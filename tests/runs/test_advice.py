@@ -1,24 +1,25 @@
 """The examples' planted flaws are found, at their lines, and are gone from the fixed forms.
 
 Other processes may take the CPUs meanwhile. That is a finding of its own, which these tests set
-aside, and it must not make or hide any other. Time that a hypervisor steals cannot be told from a
-slow thread. Predictions are timed in bench/suite_advice.py.
+aside. It must not make any other, but much of it hides them, so the tests run alone. Predictions
+are timed in bench/suite_advice.py.
 """
 
 import json
 import os
+import re
 import shutil
 
 import pytest
 
 import limits
-from support import ROOT, STALLS, build, ompscope, record, undisturbed
+from support import ROOT, STALLS, build, ompscope, one, record, undisturbed
 from test_ranks import launch
 
 EXAMPLES = ROOT / "examples"
 NEIGHBOURS = ("other_processes", "preempted")
 
-pytestmark = limits.needs("two CPUs")
+pytestmark = [limits.needs("two CPUs"), pytest.mark.exclusive]
 
 # The source, the share of its work to run, and its finding.
 FLAWS = [
@@ -33,8 +34,6 @@ FLAWS = [
     ("frames.c", 0.2, "task_starvation"),
     ("diffusion.cpp", 0.2, "kernel_time"),
 ]
-# Nothing tells a chain of tasks from threads that mostly have no CPU to run them on.
-NEED_CPUS = {"task_starvation"}
 COMPILERS = {"c": ["gcc", "clang"], "cpp": ["g++", "clang++"], "F90": ["gfortran"]}
 
 
@@ -53,14 +52,49 @@ def own_findings(recording):
     return [row for row in recording.json["findings"] if row["cause"] not in NEIGHBOURS]
 
 
+def times_in(text):
+    units = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1}
+    return [float(number) * units[unit]
+            for number, unit in re.findall(r"([\d.]+) (ns|µs|ms|s)\b", text)]
+
+
+def figures_of_views(finding, run):
+    """The first times of a finding's text, as the tables of a run with one region give them."""
+    region, line = run["regions"][0], finding["line"]
+    if finding["id"] == "serial":
+        return [run["serial_s"]]
+    if finding["id"] == "lock_contention":
+        lock = one(run["locks"], line=line)
+        return [lock["wait_s"], lock["hold_each_s"]]
+    if finding["id"] == "fine_regions":
+        return [region["time"]["work"] / 2 / region["instances"],
+                region["potential_gain_s"] / region["instances"]]
+    if finding["id"] == "fine_chunks":
+        loop = one(region["constructs"], kind="loop")
+        return [loop["work_s"] / loop["chunks"], loop["time"]["scheduling"] / loop["chunks"]]
+    if finding["id"] in ("fine_tasks", "task_starvation"):
+        task = one(run["tasks"], line=line)
+        waited = [(region["time"]["imbalance"] + region["time"]["task_wait"]) / 2]
+        return waited * (finding["id"] != "fine_tasks") + [task["mean_work_s"], task["cost_each_s"]]
+    return []
+
+
+def assert_agrees_with_views(finding, run):
+    shown = figures_of_views(finding, run)
+    said = times_in(finding["message" if finding["id"] == "serial" else "evidence"])
+    assert said[:len(shown)] == pytest.approx(shown, rel=0.01, abs=1e-9), finding
+    if finding["id"] not in ("serial", "kernel_time"):
+        assert finding["gain_s"] <= 1.000001 * run["regions"][0]["potential_gain_s"]
+
+
 @pytest.mark.parametrize("source, size, finding, compiler", [
-    pytest.param(*flaw, compiler, marks=[pytest.mark.exclusive] * (flaw[2] in NEED_CPUS))
-    for flaw in FLAWS for compiler in COMPILERS[flaw[0].split(".")[1]]])
+    (*flaw, compiler) for flaw in FLAWS for compiler in COMPILERS[flaw[0].split(".")[1]]])
 def test_the_flaw_is_first_and_the_fix_removes_it(source, size, finding, compiler):
-    flawed = run_example(source, compiler, size, *[STALLS] * (finding in NEED_CPUS))
+    flawed = run_example(source, compiler, size, *[STALLS] * (finding == "task_starvation"))
     found = own_findings(flawed)
     assert found and found[0]["id"] == finding, flawed.view("advise")
     assert is_planted(found[0], source)
+    assert_agrees_with_views(found[0], flawed.json)
     fixed = own_findings(run_example(source, compiler, size, "-DFIXED"))
     assert [row for row in fixed if row["id"] == finding] == []
 

@@ -1,7 +1,9 @@
 // Makes the findings of one run: works out its costs, then runs each rule over them.
 #include "analysis/advice/advisor.h"
 
+// In a shorter run, starting the process and its threads outweighs the program.
 static const double SHORT_RUN_S = 0.1;
+// If preemption took more of the run than this, it may hide any loss of the program's own.
 static const double BUSY_MACHINE_SHARE = 0.2;
 
 static const char *caveat_for(const struct costs *costs)
@@ -14,12 +16,12 @@ static const char *caveat_for(const struct costs *costs)
         return "Every team had one thread, which never waits; record a run with more. If you "
                "asked for more, see whether the process inherited a mask of one CPU.";
     if (costs->machine_s > BUSY_MACHINE_SHARE * costs->elapsed_s)
-        return "Waits that preemption could explain are not held against the program, so a run "
-               "with a CPU for each thread may show more.";
+        return "Threads often had no CPU, which hides the program's own losses. Record again on a "
+               "quiet machine, with a CPU for each thread.";
     return "";
 }
 
-// On a busy machine each gain is a share of the stretched run, so two can exceed the whole.
+// Remedies can save the same time: moving work off a slow rank also moves its serial code.
 static void warn_of_overlap(struct findings *findings)
 {
     double share = 0;

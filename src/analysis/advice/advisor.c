@@ -1,33 +1,47 @@
 #include "analysis/advice/advisor.h"
 
+#include "analysis/ledger/calls.h"
+
 #include <string.h>
 
-// Below this, threads also wait because tasks cannot be handed out as fast as they end.
-static const double FINE_TASK_S = 10e-6;
-
-// A busy machine stretches the whole run, and with it what a remedy saves.
-static double as_run(const struct advisor *advisor, double gain_s)
-{
-    const struct costs *costs = &advisor->costs;
-    return gain_s * costs->elapsed_s / fmax(costs->elapsed_s - costs->machine_s, gain_s);
-}
+// A smaller part of a potential gain is not worth a sentence.
+static const double NOTABLE_SHARE = 0.1;
 
 bool advisor_would_show(const struct advisor *advisor, double gain_s)
 {
-    return gain_s >= FINDING_LEAST_GAIN_S &&
-           as_run(advisor, gain_s) >= FINDING_LEAST_SHARE * advisor->costs.elapsed_s;
+    return findings_would_show(advisor->findings, gain_s);
 }
 
-void advisor_report(struct advisor *advisor, struct source_location place, double spent_s,
-                    struct finding finding)
+// Leads from the potential gain that `regions` shows to the part that is the program's.
+static const char *explain_gain(struct advisor *advisor, const struct region_cost *cost,
+                                const char *evidence)
 {
-    if (finding.gain_s < FINDING_LEAST_GAIN_S)
+    double potential_s = cost->region->gain_s, preemption_s = potential_s - cost->profiler_s;
+    for (int kind = 0; kind < COST_KIND_COUNT; kind++)
+        preemption_s -= cost->lost_s[kind] * cost->recoverable;
+    if (preemption_s > NOTABLE_SHARE * potential_s)
+        evidence = pool_format(advisor->pool,
+                               "%s Of the region's potential gain of %s, %s may be for lack of a "
+                               "CPU, and is left out.",
+                               evidence, SECONDS_TEXT(potential_s), SECONDS_TEXT(preemption_s));
+    if (cost->profiler_s > NOTABLE_SHARE * potential_s)
+        evidence = pool_format(
+            advisor->pool,
+            "%s ompscope's own timing took %s of the potential gain, which is left out.", evidence,
+            SECONDS_TEXT(cost->profiler_s));
+    return evidence;
+}
+
+void advisor_report(struct advisor *advisor, struct source_location place,
+                    const struct region_cost *cost, struct finding finding)
+{
+    if (!advisor_would_show(advisor, finding.gain_s))
         return;
     finding.place = place;
     finding.source =
         pool_string(advisor->pool, source_text(&advisor->source, place.file_id, place.line));
-    if (finding.kind != FINDING_OVERSUBSCRIPTION)
-        finding.gain_s = fmin(as_run(advisor, finding.gain_s), fmax(spent_s, finding.gain_s));
+    if (cost)
+        finding.evidence = explain_gain(advisor, cost, finding.evidence);
     findings_add(advisor->findings, finding);
 }
 
@@ -52,16 +66,6 @@ const char *directive_in_language(struct pool *pool, const struct source_locatio
     return pool_format(pool, "`!$omp %.*s%s`", length - 3 * is_loop, words, is_loop ? "do" : "");
 }
 
-const struct construct *heaviest_construct(const struct region *region, enum thread_state state)
-{
-    const struct construct *heaviest = NULL;
-    VECTOR_EACH (construct, &region->constructs)
-        if (own_time_in(&construct->account, state) >
-            (heaviest ? own_time_in(&heaviest->account, state) : 0))
-            heaviest = construct;
-    return heaviest;
-}
-
 struct advised_region {
     const struct advisor *advisor;
     const struct region_cost *cost;
@@ -82,15 +86,22 @@ void advisor_blamed_code(struct advisor *advisor, const struct region_cost *cost
                   &(struct advised_region){advisor, cost});
 }
 
-bool region_runs_on_tasks(const struct region_cost *cost)
+const char *advisor_describe_tasks(struct advisor *advisor, const struct construct *task,
+                                   struct account *ret)
 {
-    return cost->task_work_s > 0.2 * cost->work_s ||
-           cost->lost_s[COST_TASKING] > 0.2 * cost->shared_s;
-}
-
-bool region_has_fine_tasks(const struct region_cost *cost)
-{
-    return region_runs_on_tasks(cost) && cost->work_s < FINE_TASK_S * cost->tasks;
+    SCOPED(calls_deinit) struct calls tasks;
+    calls_init(&tasks, advisor->query, CALLS_TASKS);
+    const int32_t *places = query_places(advisor->query);
+    *ret = task->account;
+    VECTOR_EACH (row, &tasks.rows)
+        if (places[row->site] == places[task->site])
+            *ret = row->account;
+    if (!(ret->count > 0))
+        return "The tasks of this line were not counted.";
+    return pool_format(advisor->pool, "Each of this line's %s tasks had %s of work and cost %s.",
+                       COUNT_TEXT(metric_value(&metric_count, ret)),
+                       SECONDS_TEXT(metric_value(&metric_work_each, ret)),
+                       SECONDS_TEXT(metric_value(&metric_tasking_each, ret)));
 }
 
 double chunk_size_for(double chunk_s, double iteration_s, double iterations, double threads)

@@ -1,4 +1,9 @@
-// What the rules share. Each rule reads the costs, and reports the findings of one kind.
+// What a rule works with: the run's costs, its source, and the list that it reports findings to.
+//
+// A rule takes its gain from the costs, which count each lost second once. It takes the figures of
+// its evidence from the metrics that the views show (query/account.h), uncorrected, so that a
+// reader finds the same figures there. An advisor lives for one call of findings_init. The strings
+// of a finding must outlive it, and so belong to `pool` or the summary.
 #pragma once
 
 #include "analysis/advice/costs.h"
@@ -36,18 +41,12 @@ struct advisor {
     double serial_kernel_s; // Serial time that a finding about the kernel has claimed.
 };
 
-// `finding.gain_s` is for a machine that the program has to itself. A busy one stretches it, but
-// not beyond `spent_s`: the time that the run spent in the code that the remedy changes.
-void advisor_report(struct advisor *advisor, struct source_location place, double spent_s,
-                    struct finding finding);
+// Adds a finding at a place, if it saves enough. `cost` is the region whose potential gain the
+// finding's gain is a part of, or NULL if there is no one such region.
+void advisor_report(struct advisor *advisor, struct source_location place,
+                    const struct region_cost *cost, struct finding finding);
 // Whether such a gain would be shown, for rules that can save themselves work.
 bool advisor_would_show(const struct advisor *advisor, double gain_s);
-
-// What removing so much of a region's losses takes off the run.
-static inline double gain_from(const struct region_cost *cost, double lost_s)
-{
-    return lost_s * cost->recoverable * cost->weight;
-}
 
 struct source_location advisor_place(struct advisor *advisor, row_id site);
 // NULL if the source has none there.
@@ -56,17 +55,16 @@ const struct directive *advisor_directive(struct advisor *advisor,
 // "#pragma omp " or "!$omp " and the words, with "do" for a last "for" in Fortran.
 const char *directive_in_language(struct pool *pool, const struct source_location *place,
                                   const char *words);
-// The construct with most of its own time in a state; NULL if none has any.
-const struct construct *heaviest_construct(const struct region *region, enum thread_state state);
 // The code that worked in a region while others of its team waited.
 void advisor_blamed_code(struct advisor *advisor, const struct region_cost *cost,
                          struct hot_code *ret);
+// A sentence with the figures that `tasks` shows for a task construct. `ret` gets that row's
+// account.
+const char *advisor_describe_tasks(struct advisor *advisor, const struct construct *task,
+                                   struct account *ret);
 // A round chunk size that makes a chunk last `chunk_s`, but leaves each thread several.
 double chunk_size_for(double chunk_s, double iteration_s, double iterations, double threads);
 
-// Whether the region's waits are for tasks, and whether those are too small to pay their way.
-bool region_runs_on_tasks(const struct region_cost *cost);
-bool region_has_fine_tasks(const struct region_cost *cost);
 // Gives the finding the remedy for a loop whose threads wait at its end.
 void prescribe_for_imbalance(struct advisor *advisor, const struct barrier_wait *wait,
                              struct finding *finding);

@@ -6,9 +6,14 @@
 const char *const finding_ids[FINDING_KIND_COUNT] = {[FINDING_WORK_INFLATION] = "work_inflation",
                                                      FINDING_KINDS(AS_NAME)};
 
+bool findings_would_show(const struct findings *findings, double gain_s)
+{
+    return gain_s >= fmax(FINDING_LEAST_SHARE * findings->elapsed_s, FINDING_LEAST_GAIN_S);
+}
+
 void findings_add(struct findings *findings, struct finding finding)
 {
-    if (!(finding.gain_s >= fmax(FINDING_LEAST_SHARE * findings->elapsed_s, FINDING_LEAST_GAIN_S)))
+    if (!findings_would_show(findings, finding.gain_s))
         return;
     double unprofiled_s = findings->elapsed_s - findings->profiler_s;
     finding.gain_s = fmin(finding.gain_s, unprofiled_s);

@@ -1,4 +1,8 @@
 // What to change in a program, where, and how much wall time that should save.
+//
+// A finding is one remedy at one place, and its gain is for that remedy alone. Rules make the
+// findings (advisor.h) from the run's costs (costs.h); this module only holds and ranks them. To
+// add a kind, write its rule and add a line to FINDING_KINDS. Every output shows all kinds alike.
 #pragma once
 
 #include "query/places.h"
@@ -75,5 +79,6 @@ struct summary;
 void findings_init(struct findings *findings, struct summary *summary);
 void findings_deinit(struct findings *findings); // Suits SCOPED.
 
+bool findings_would_show(const struct findings *findings, double gain_s);
 // Puts a finding in its rank, unless it saves too little. Its share and prediction are filled in.
 void findings_add(struct findings *findings, struct finding finding);

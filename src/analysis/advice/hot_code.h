@@ -1,4 +1,7 @@
 // The program's own functions and lines, ranked by whatever samples a rule picks.
+//
+// A finding must name code that the user can edit. So a sample in a system library or header counts
+// for the innermost frame outside them, and a region's body counts for the function around it.
 #pragma once
 
 #include "analysis/advice/source.h"
@@ -9,7 +12,7 @@ struct hot_spot {
     double value_s;           // Its self time, with the system code that it calls; mean over ranks.
     int32_t node;             // Its heaviest stack, in the query's tree.
     const char *library_call; // What that stack called in a system library; "" if nothing.
-    double node_s;
+    double node_s;            // The weight by which that stack was chosen.
 };
 
 struct hot_code {

@@ -1,4 +1,7 @@
 // The program's source as advice reads it: places in it, and each file's directives and loops.
+//
+// The text is the copy in the profile. A file is scanned when it is first asked for, and the
+// results belong to the `source_files`.
 #pragma once
 
 #include "analysis/source_files.h"

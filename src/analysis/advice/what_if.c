@@ -91,7 +91,7 @@ static struct forecast forecast_for(const struct costs *costs, int threads,
             add_region(&forecast, cost, threads, share_of_waits_left(costs, threads),
                        change.balanced_sites && change.balanced_sites[cost->region->site]);
     }
-    forecast.elapsed_s += serial_s + costs->fork_cost_s + change.parallelized_s / threads;
+    forecast.elapsed_s += serial_s + change.parallelized_s / threads;
     forecast.beyond_s[BY_SERIAL] = serial_s * (1 - 1.0 / threads);
     forecast.beyond_s[BY_NOTHING] = 0.03 * forecast.elapsed_s;
     return forecast;

@@ -1,4 +1,6 @@
-// The same work taking more thread time on more threads: where, and for which likely reason.
+// Work inflation: the same work taking more thread time on more threads. This says where it grows
+// and for which likely reason. A finding's figures are those of the region's table, and so come
+// from the median run of each thread count.
 #include "analysis/scaling/parts.h"
 #include "base/units.h"
 
@@ -78,16 +80,25 @@ static void list_functions(struct scaling *scaling, const struct growths *growth
     VECTOR_SORT(&scaling->functions, more_inflated_first);
 }
 
-// Gives a region's thread time in work. Noise only adds time, so the least of the runs is taken.
+// A region's thread time in work; NAN if the run never opened it.
+static double work_in_run(const struct scaling_run *run, const char *name)
+{
+    const struct run_region *region = scaling_run_find(run, name);
+    return region ? region->times.part_s[CAUSE_INFLATION] * run->threads : NAN;
+}
+
 static double work_in(const struct run_group *group, const char *name)
 {
-    double least_s = NAN;
-    for (const struct scaling_run *run = group->runs; run < group->runs + group->count; run++) {
-        const struct run_region *region = scaling_run_find(run, name);
-        if (region)
-            least_s = fmin(least_s, region->times.part_s[CAUSE_INFLATION] * run->threads);
-    }
-    return least_s;
+    return work_in_run(median_run(group), name);
+}
+
+// Noise only adds to work, so one run without the growth shows that the others' was noise.
+static bool grows_in_every_run(const struct run_group *group, const char *name, double base_s)
+{
+    for (size_t at = 0; at < group->count; at++)
+        if (!(work_in_run(&group->runs[at], name) > LEAST_INFLATION * base_s))
+            return false;
+    return true;
 }
 
 // The largest count with a core for each thread; NULL if there is none.
@@ -100,22 +111,23 @@ static const struct run_group *last_unshared(const struct run_groups *groups)
     return last;
 }
 
-// Returns the work that the remedy would leave.
+// Words the cause and its remedy, and returns the part of `lost_s` that the remedy would save.
 static double diagnose(struct pool *pool, const struct run_groups *groups, const char *region,
-                       struct finding *finding)
+                       double lost_s, struct finding *finding)
 {
     const struct run_group *base = groups->rows.items, *widest = base + groups->rows.count - 1;
     const struct run_group *unshared = last_unshared(groups);
     double base_s = work_in(base, region), widest_s = work_in(widest, region);
-    const struct run_group *evidence = unshared && unshared != base ? unshared : widest;
-    double inflation = work_in(evidence, region) / base_s;
-    double factor = (double)evidence->runs->threads / base->runs->threads;
+    // Threads that share cores inflate work anyway, so the cause is judged without them.
+    const struct run_group *judged = unshared && unshared != base ? unshared : widest;
+    double inflation = work_in(judged, region) / base_s;
+    double factor = (double)judged->runs->threads / base->runs->threads;
     if (unshared && unshared != widest && work_in(unshared, region) < LEAST_INFLATION * base_s) {
         int cores = unshared->runs->threads;
         finding->cause = "smt";
         finding->headline = "Threads that share a core slow each other down.";
         finding->remedy = pool_format(pool, "Set OMP_NUM_THREADS=%d OMP_PLACES=cores.", cores);
-        return work_in(unshared, region) * widest->runs->threads / cores;
+        return widest_s / widest->runs->threads - work_in(unshared, region) / cores;
     }
     // Running out of bandwidth ends a speed-up, but does not reverse it.
     if (inflation > 1.1 * factor) {
@@ -130,27 +142,27 @@ static double diagnose(struct pool *pool, const struct run_groups *groups, const
                           "(false sharing). Otherwise memory is the limit: work in blocks that fit "
                           "the cache, fuse loops, and first touch the data in a parallel loop.";
     }
-    return evidence == widest ? base_s : widest_s / inflation;
+    return lost_s;
 }
 
 static void advise_on_region(struct scaling *scaling, const struct run_groups *groups,
-                             const struct growths *growths, const struct run_region *region)
+                             const struct growths *growths, const struct scaling_curve *curve)
 {
     const struct run_group *base = groups->rows.items, *widest = base + groups->rows.count - 1;
-    const char *name = region->place.name;
+    const char *name = curve->place.name;
     double base_s = work_in(base, name), widest_s = work_in(widest, name);
-    if (!(widest_s > LEAST_INFLATION * base_s))
+    if (!grows_in_every_run(widest, name, base_s))
         return;
+    const struct run_region *region = scaling_run_find(median_run(widest), name);
+    double lost_s = curve->points.items[curve->points.count - 1].lost_s[CAUSE_INFLATION];
     struct finding finding = {
         .kind = FINDING_WORK_INFLATION, .place = region->place, .source = region->source};
-    double left_s = diagnose(&scaling->pool, groups, name, &finding);
-    if (left_s >= widest_s)
-        return;
-    finding.gain_s = region->times.part_s[CAUSE_INFLATION] - left_s / widest->runs->threads;
+    finding.gain_s = diagnose(&scaling->pool, groups, name, lost_s, &finding);
     finding.evidence = pool_format(
-        &scaling->pool, "The work of %s takes %s of thread time on %d thread%s, and %s on %d.",
+        &scaling->pool,
+        "The work of %s takes %s of thread time on %d thread%s, and %s on %d, which loses %s.",
         name, SECONDS_TEXT(base_s), base->runs->threads, PLURAL(base->runs->threads),
-        SECONDS_TEXT(widest_s), widest->runs->threads);
+        SECONDS_TEXT(widest_s), widest->runs->threads, SECONDS_TEXT(lost_s));
     VECTOR_EACH (growth, &growths->rows) {
         if (strcmp(growth->line->region, name) != 0 || !(growth->cpu_s > growth->base_s))
             continue;
@@ -174,6 +186,6 @@ void scaling_find_inflation(struct scaling *scaling, const struct run_groups *gr
     add_group(&growths, widest, false);
     VECTOR_SORT(&growths.rows, more_growth_first);
     list_functions(scaling, &growths, widest->runs->period_s);
-    VECTOR_EACH (region, &median_run(widest)->regions)
-        advise_on_region(scaling, groups, &growths, region);
+    VECTOR_EACH (curve, &scaling->regions)
+        advise_on_region(scaling, groups, &growths, curve);
 }

@@ -33,7 +33,7 @@ static void keep_finding(struct pool *pool, struct finding *finding)
 }
 
 // Preemption is whatever the program's own doing leaves unexplained.
-static void settle(struct scaling_times *times)
+static void book_rest_as_preemption(struct scaling_times *times)
 {
     double own_s = 0;
     times->part_s[CAUSE_PREEMPTION] = 0;
@@ -52,7 +52,7 @@ static struct scaling_times times_of(const struct region_cost *cost, int threads
     part_s[CAUSE_OVERHEAD] = cost->profiler_s * cost->weight;
     for (int kind = 0; kind < COST_KIND_COUNT; kind++)
         part_s[cause_of_cost[kind]] += cost->lost_s[kind] * cost->weight;
-    settle(&times);
+    book_rest_as_preemption(&times);
     return times;
 }
 
@@ -74,8 +74,8 @@ static double pick_work(const struct weight *weight, const void *context)
     return costs_find(work->costs, region) == work->cost ? 1 : 0;
 }
 
-static const char *quote(struct scaling_run *run, struct source_files *files,
-                         struct source_location place)
+static const char *copy_source_line(struct scaling_run *run, struct source_files *files,
+                                    struct source_location place)
 {
     return pool_string(&run->pool, source_text(files, place.file_id, place.line));
 }
@@ -88,7 +88,8 @@ static void add_regions(struct scaling_run *run, struct query *query, const stru
             continue;
         struct source_location place =
             source_location_of_site(query->profile, &query->pool, cost->region->site);
-        struct run_region region = {copy_place(&run->pool, place), quote(run, &files, place),
+        struct run_region region = {copy_place(&run->pool, place),
+                                    copy_source_line(run, &files, place),
                                     times_of(cost, costs->threads)};
         VECTOR_PUSH(&run->regions, region);
         for (int cause = 0; cause < CAUSE_COUNT; cause++)
@@ -105,8 +106,8 @@ static void add_regions(struct scaling_run *run, struct query *query, const stru
             place = source_location_at(query->profile, &query->pool, place.function, place.file_id,
                                        line);
             VECTOR_PUSH(&run->lines,
-                        (struct run_line){copy_place(&run->pool, place), quote(run, &files, place),
-                                          region.place.name,
+                        (struct run_line){copy_place(&run->pool, place),
+                                          copy_source_line(run, &files, place), region.place.name,
                                           hot.lines.items[at].value_s * query->rank_count});
         }
     }
@@ -148,10 +149,10 @@ struct error *scaling_runs_add(struct scaling_runs *runs, const struct profile *
     describe_machine(run, &summary);
     run->times = (struct scaling_times){costs.elapsed_s,
                                         {[CAUSE_SERIAL] = costs.serial_s + costs.helpers_s,
-                                         [CAUSE_OVERHEAD] = costs.fork_cost_s,
+
                                          [CAUSE_MPI] = costs.serial_mpi_s}};
     add_regions(run, &summary.query, &costs);
-    settle(&run->times);
+    book_rest_as_preemption(&run->times);
     findings_init(&run->findings, &summary);
     VECTOR_EACH (finding, &run->findings.rows)
         keep_finding(&run->pool, finding);

@@ -1,4 +1,6 @@
-// One profile, reduced to what comparing thread counts needs. It borrows nothing.
+// One profile, reduced to what comparing thread counts needs: the wall time of the run and of each
+// outermost region by cause, its hot lines, and its findings. The causes always sum to the elapsed
+// time. A run copies all that it keeps into its pool, so that its profile can be freed.
 #pragma once
 
 #include "analysis/scaling/scaling.h"

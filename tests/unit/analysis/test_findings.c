@@ -141,7 +141,7 @@ UNIT_TEST(the_profilers_own_cost_is_no_finding)
     TEAM(2, 0, 10, 2000000);
     team.profile->processes.items[0].transition_cost_s = 1e-7;
     for (int thread = 0; thread < 2; thread++) {
-        team_book(&team, thread, REGION, STATE_CREATION, 1);
+        team_book(&team, thread, REGION, STATE_OTHER, 1);
         team.profile->threads.items[thread].transitions = 9000000;
     }
     WORK(REGION, 9, 9);
@@ -385,8 +385,40 @@ UNIT_TEST(no_prediction_goes_below_the_work_of_a_mean_thread)
             assert_true(finding == &FIRST || finding->gain_s <= finding[-1].gain_s);
             gains_s += finding->gain_s;
         }
+        assert_true(gains_s <= team.summary.regions.rows.items[0].gain_s + 1e-9);
         assert_true(10 - gains_s >= work_s / threads - 1e-9);
     }
+}
+
+UNIT_TEST(the_cost_of_a_task_has_no_waiting_and_no_other_lines_tasks_in_it)
+{
+    TEAM(2, 0, 10, 1);
+    run_tasks(&team, 10000000, 2, 3);
+    team_book(&team, 0, team_site(&team, SITE_TASK, 80), STATE_TASKING, 1)->count = 1000;
+    assert_advice("fine_tasks/small_tasks:70");
+    assert_says(FIRST.evidence, "400 ns of work and cost 600 ns");
+}
+
+UNIT_TEST(evidence_keeps_the_tables_figures_and_says_what_the_gain_leaves_out)
+{
+    TEAM(2, 0, 10, 1);
+    hand_out_chunks(&team, 8);
+    team_preempt(&team, 0, (row_id)team.profile->sites.count - 1, STATE_SCHEDULING, 1);
+    assert_advice("fine_chunks/small_chunks:50");
+    assert_says(FIRST.evidence, "40.0 ns of work and cost 160 ns");
+    assert_says(FIRST.evidence, "potential gain of 8.00 s, 1.00 s may be for lack of a CPU");
+    assert_close(FIRST.gain_s, 7 * (1 - 1.0 / 1024));
+}
+
+UNIT_TEST(a_serial_finding_has_the_summarys_serial_time)
+{
+    TEAM(2, 4, 6, 1);
+    WORK(REGION, 6, 6);
+    team_preempt(&team, 0, SKETCH_SERIAL_SITE, STATE_WORK, 1);
+    assert_advice("serial/outside_regions:0");
+    assert_says(FIRST.headline, "4.00 s");
+    assert_says(FIRST.evidence, "The gain is for 3.00 s of it");
+    assert_close(FIRST.gain_s, 1.5);
 }
 
 int main(void)
@@ -425,6 +457,9 @@ int main(void)
         cmocka_unit_test(the_slow_rank_is_named),
         cmocka_unit_test(a_preempted_rank_is_not_a_slow_one),
         cmocka_unit_test(no_prediction_goes_below_the_work_of_a_mean_thread),
+        cmocka_unit_test(the_cost_of_a_task_has_no_waiting_and_no_other_lines_tasks_in_it),
+        cmocka_unit_test(evidence_keeps_the_tables_figures_and_says_what_the_gain_leaves_out),
+        cmocka_unit_test(a_serial_finding_has_the_summarys_serial_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

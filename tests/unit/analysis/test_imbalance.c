@@ -74,24 +74,24 @@ UNIT_TEST(chunks_dealt_in_turn_point_to_a_slower_cpu)
     assert_says(FIRST.evidence, "a slower CPU");
 }
 
-UNIT_TEST(gains_that_exceed_the_run_are_said_to_overlap)
+UNIT_TEST(a_busy_machine_stretches_no_gain_and_a_quiet_run_is_asked_for)
 {
     TEAM(2, 0, 10, 10);
     WORK(REGION, 10, 1.6);
     team_preempt(&team, 0, REGION, STATE_WORK, 7);
     team_preempt(&team, 1, REGION, STATE_WORK, 1.5);
     assert_advice("oversubscription/preempted:50 imbalance/slope:50");
-    assert_true(FIRST.gain_share + team.findings.rows.items[1].gain_share > 1);
-    assert_says(team.findings.caveat, "overlap");
-    assert_true(team.findings.overlap);
+    assert_close(team.findings.rows.items[1].gain_s, 1.45);
+    assert_close(FIRST.predicted_s, 3);
+    assert_says(team.findings.caveat, "quiet machine");
 }
 
 UNIT_TEST(a_region_does_not_answer_for_preemption_elsewhere)
 {
     TEAM(2, 9, 1, 10);
-    WORK(REGION, 1, 0.4);
+    WORK(REGION, 1, 0.2);
     team_preempt(&team, 0, SKETCH_SERIAL_SITE, STATE_WORK, 8.9);
-    assert_advice("oversubscription/preempted:0 imbalance/slope:50 serial/outside_regions:0");
+    assert_advice("oversubscription/preempted:0 imbalance/slope:50");
     assert_string_equal(FIRST.place.name, "[whole run]");
     assert_close(FIRST.gain_s, 8.9);
     assert_true(team.findings.rows.items[1].gain_s <= 1);
@@ -148,7 +148,7 @@ int main(void)
         cmocka_unit_test(a_small_imbalance_gets_no_line),
         cmocka_unit_test(one_heavy_thread_is_no_slope),
         cmocka_unit_test(chunks_dealt_in_turn_point_to_a_slower_cpu),
-        cmocka_unit_test(gains_that_exceed_the_run_are_said_to_overlap),
+        cmocka_unit_test(a_busy_machine_stretches_no_gain_and_a_quiet_run_is_asked_for),
         cmocka_unit_test(a_region_does_not_answer_for_preemption_elsewhere),
         cmocka_unit_test(equal_totals_with_waits_are_jitter),
         cmocka_unit_test(phases_that_lean_opposite_ways_are_two_findings),

@@ -245,6 +245,26 @@ UNIT_TEST(noise_is_seldom_called_a_gain)
     assert_in_range(called, 25, 80);
 }
 
+UNIT_TEST(a_finding_of_inflation_has_the_tables_figure_however_the_runs_vary)
+{
+    for (uint64_t round = 0, seed = 1, found = 0; found < 20; round++) {
+        assert_true(round < 500);
+        SCOPED(scaling_runs_deinit) struct scaling_runs runs = {0};
+        for (int repeat = 0; repeat < 3; repeat++) {
+            add_run(&runs, 1, 40 + (double)random_below(&seed, 40), 0);
+            add_run(&runs, 2, 25 + (double)random_below(&seed, 30), (double)random_below(&seed, 9));
+        }
+        SCOPED(scaling_deinit) struct scaling scaling;
+        scaling_init(&scaling, &runs);
+        const struct finding *finding = inflation_in(&scaling);
+        if (!finding)
+            continue;
+        found++;
+        assert_close(finding->gain_s,
+                     scaling.regions.items[0].points.items[1].lost_s[CAUSE_INFLATION]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -259,6 +279,7 @@ int main(void)
         cmocka_unit_test(the_plan_starts_with_what_the_findings_suggest),
         cmocka_unit_test(a_gain_has_students_interval),
         cmocka_unit_test(noise_is_seldom_called_a_gain),
+        cmocka_unit_test(a_finding_of_inflation_has_the_tables_figure_however_the_runs_vary),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

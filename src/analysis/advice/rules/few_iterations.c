@@ -48,6 +48,6 @@ void advise_on_few_iterations(struct advisor *advisor)
                                   .evidence = describe(advisor->pool, wait, pieces),
                                   .gain_s = wait->gain_s};
         prescribe(advisor, wait, pieces, &finding);
-        advisor_report(advisor, wait->place, cost_spent_s(wait->cost), finding);
+        advisor_report(advisor, wait->place, wait->cost, finding);
     }
 }

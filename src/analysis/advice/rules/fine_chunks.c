@@ -13,10 +13,10 @@ static void advise_on_loop(struct advisor *advisor, const struct region_cost *co
     if (!advisor_would_show(advisor, gain_from(cost, lost_s)) ||
         !(loop->chunks > 4 * loop->entries))
         return;
-    double work_s = own_time_in(&loop->account, STATE_WORK) * cost->work_s /
-                    own_time_in(&cost->region->account, STATE_WORK);
+    double work_s = metric_value(&metric_work, &loop->account);
     double iterations = loop->iterations > 0 ? loop->iterations : loop->chunks;
-    double cost_s = lost_s * cost->threads / loop->chunks, present = iterations / loop->chunks;
+    double cost_s = loop->account.time_s[STATE_SCHEDULING] / loop->chunks;
+    double present = iterations / loop->chunks;
     double chunk = chunk_size_for(WORK_TO_COST * cost_s, work_s / iterations,
                                   construct_pieces(loop, cost->threads), cost->threads);
     struct source_location place = advisor_place(advisor, loop->site);
@@ -40,7 +40,7 @@ static void advise_on_loop(struct advisor *advisor, const struct region_cost *co
                             "helps only if the iterations cost alike"
                           : NULL};
     prescribe_schedule(advisor, &change, &finding);
-    advisor_report(advisor, place, cost_spent_s(cost), finding);
+    advisor_report(advisor, place, cost, finding);
 }
 
 void advise_on_fine_chunks(struct advisor *advisor)

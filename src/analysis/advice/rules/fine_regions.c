@@ -24,17 +24,17 @@ static const char *remedy_for_region(struct advisor *advisor, const struct regio
 
 static void advise_on_region(struct advisor *advisor, const struct region_cost *cost)
 {
-    double lost_s = cost->lost_s[COST_FORKING],
-           gain_s = gain_from(cost, lost_s) + cost->fork_cost_s;
+    double gain_s = gain_from(cost, cost->lost_s[COST_FORKING]);
     if (!(cost->shared_s < COARSE_PHASE_S * cost->phases) || cost->threads < 2 ||
         !advisor_would_show(advisor, gain_s))
         return;
+    double work_s = metric_value(&metric_work, &cost->region->account) / cost->threads;
     const struct construct *barrier = heaviest_construct(cost->region, STATE_IMBALANCE);
     bool by_barriers = barrier && cost->phases > 4 * cost->region->instances;
     struct source_location place =
         advisor_place(advisor, by_barriers ? barrier->site : cost->region->site);
     advisor_report(
-        advisor, place, cost_spent_s(cost),
+        advisor, place, cost,
         (struct finding){
             .kind = FINDING_FINE_REGIONS,
             .cause = by_barriers ? "barriers" : "forks",
@@ -43,8 +43,8 @@ static void advise_on_region(struct advisor *advisor, const struct region_cost *
             .evidence =
                 pool_format(advisor->pool,
                             "The team met %s times. Each time a thread had %s of work and lost %s.",
-                            COUNT_TEXT(cost->phases), SECONDS_TEXT(cost->shared_s / cost->phases),
-                            SECONDS_TEXT(lost_s / cost->phases)),
+                            COUNT_TEXT(cost->phases), SECONDS_TEXT(work_s / cost->phases),
+                            SECONDS_TEXT(cost->region->gain_s / cost->phases)),
             .remedy =
                 by_barriers
                     ? "Find out which barriers the result needs, which the profile cannot show. "

@@ -21,7 +21,13 @@ static void advise_on_region(struct advisor *advisor, const struct region_cost *
     double lost_s = cost->lost_s[COST_TASKING];
     if (region_has_fine_tasks(cost))
         lost_s += cost->lost_s[COST_WAITING];
-    double work_s = cost->task_work_s / cost->tasks, cost_s = lost_s * cost->threads / cost->tasks;
+    double gain_s = gain_from(cost, fmin(lost_s, cost->region->elapsed_s - cost->region->span_s));
+    if (!advisor_would_show(advisor, gain_s))
+        return;
+    struct account tasks;
+    const char *evidence = advisor_describe_tasks(advisor, task, &tasks);
+    double work_s = metric_value(&metric_work_each, &tasks);
+    double cost_s = metric_value(&metric_tasking_each, &tasks);
     double factor = fmax(exp2(ceil(log2(WORK_TO_COST * cost_s / fmax(work_s, 1e-9)))), 2);
     struct source_location place = advisor_place(advisor, task->site);
     const char *how = directive_has(advisor_directive(advisor, &place), "taskloop")
@@ -29,19 +35,16 @@ static void advise_on_region(struct advisor *advisor, const struct region_cost *
                           : "below a cut-off in size or depth call the code directly, with no "
                             "directive, or give each task a block of items";
     advisor_report(
-        advisor, place, cost_spent_s(cost),
+        advisor, place, cost,
         (struct finding){
             .kind = FINDING_FINE_TASKS,
             .cause = "small_tasks",
             .headline = "The tasks are too small for what the runtime charges for each.",
-            .evidence =
-                pool_format(advisor->pool, "Each of %s tasks had %s of work and cost %s.",
-                            COUNT_TEXT(cost->tasks), SECONDS_TEXT(work_s), SECONDS_TEXT(cost_s)),
-            .remedy = pool_format(advisor->pool,
-                                  "Make them about %s times larger, to last %s or more: %s.",
-                                  COUNT_TEXT(factor), SECONDS_TEXT(WORK_TO_COST * cost_s), how),
-            .gain_s =
-                gain_from(cost, fmin(lost_s, cost->region->elapsed_s - cost->region->span_s))});
+            .evidence = evidence,
+            .remedy = pool_format(
+                advisor->pool, "Make them about %s times larger, to last %s or more: %s.",
+                COUNT_TEXT(factor), SECONDS_TEXT(fmax(WORK_TO_COST * cost_s, 2 * work_s)), how),
+            .gain_s = gain_s});
 }
 
 void advise_on_fine_tasks(struct advisor *advisor)

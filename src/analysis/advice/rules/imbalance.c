@@ -167,6 +167,6 @@ void advise_on_imbalance(struct advisor *advisor)
             .evidence = describe(advisor, wait, shares),
             .gain_s = wait->gain_s};
         prescribe(advisor, wait, &finding);
-        advisor_report(advisor, wait->place, cost_spent_s(wait->cost), finding);
+        advisor_report(advisor, wait->place, wait->cost, finding);
     }
 }

@@ -197,7 +197,7 @@ static void advise_on_work(struct advisor *advisor, unsigned entries)
         finding.remedy = "Find out whose threads this code waits for: it keeps yielding its CPU. "
                          "If a library has threads of its own, time a run with one, as "
                          "OPENBLAS_NUM_THREADS=1 gives.";
-    advisor_report(advisor, place, advisor->costs.elapsed_s, finding);
+    advisor_report(advisor, place, NULL, finding);
 
     SCOPED(hot_code_deinit) struct hot_code serial;
     hot_code_init(&serial, advisor->query, MEASURE_CPU, pick_serial_kernel, work);

@@ -102,7 +102,7 @@ static void advise_on_locks(struct advisor *advisor)
     VECTOR_EACH (call, &calls.rows) {
         struct source_location place = advisor_place(advisor, call->site);
         advisor_report(
-            advisor, place, advisor->costs.elapsed_s,
+            advisor, place, NULL,
             (struct finding){.kind = FINDING_LOCK_CONTENTION,
                              .cause = metric_value(&metric_hold_each, &call->account) < BRIEF_HOLD_S
                                           ? "frequent"
@@ -128,7 +128,7 @@ static void advise_on_combining(struct advisor *advisor, const struct region_cos
         return;
     bool in_loop = construct->entries > 2 * cost->phases * cost->threads;
     advisor_report(
-        advisor, advisor_place(advisor, construct->site), cost_spent_s(cost),
+        advisor, advisor_place(advisor, construct->site), cost,
         (struct finding){
             .kind = FINDING_LOCK_CONTENTION,
             .cause = in_loop ? "atomic" : "reduction",

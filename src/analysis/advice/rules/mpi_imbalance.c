@@ -93,8 +93,7 @@ static void advise_on_job(struct advisor *advisor, struct summary *job)
     const struct region *region = lagging_region(&job->regions, slow.rank->rank, lag_s);
     struct pool *pool = advisor->pool;
     advisor_report(
-        advisor, advisor_place(advisor, region ? region->site : call->site),
-        advisor->costs.elapsed_s,
+        advisor, advisor_place(advisor, region ? region->site : call->site), NULL,
         (struct finding){
             .kind = FINDING_MPI_IMBALANCE,
             .cause = "slow_rank",

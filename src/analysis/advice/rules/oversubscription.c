@@ -24,7 +24,8 @@ static struct source_location worst_hit(struct advisor *advisor)
         if (!worst || cost->machine_s * cost->weight > worst->machine_s * worst->weight)
             worst = cost;
     double gain_s = advisor->costs.machine_s;
-    if (worst && worst->machine_s * worst->weight > gain_s / 2 && cost_spent_s(worst) >= gain_s)
+    if (worst && worst->machine_s * worst->weight > gain_s / 2 &&
+        worst->region->elapsed_s * worst->weight >= gain_s)
         return advisor_place(advisor, worst->region->site);
     return source_location_at(advisor->query->profile, advisor->pool, "[whole run]", NO_ID, 0);
 }
@@ -33,7 +34,7 @@ static void report(struct advisor *advisor, const struct problem *problem, const
 {
     const char *text = problem_text(advisor->pool, problem), *end = strstr(text, ". ");
     advisor_report(
-        advisor, worst_hit(advisor), advisor->costs.elapsed_s,
+        advisor, worst_hit(advisor), NULL,
         (struct finding){.kind = FINDING_OVERSUBSCRIPTION,
                          .cause = problem->code,
                          .headline = headline,

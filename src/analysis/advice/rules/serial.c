@@ -125,6 +125,19 @@ static const char *remedy_outside(struct advisor *advisor, const struct hot_code
            "out. Share the loop out only if both hold, and compare the results.";
 }
 
+// The headline has the summary's serial time, so this accounts for what the gain leaves out.
+static const char *describe_outside(struct advisor *advisor, double serial_s,
+                                    const struct hot_code *hot)
+{
+    const char *evidence = describe(advisor, serial_s, hot);
+    if (serial_s > 0.95 * advisor->summary->timing.mean.serial_s)
+        return evidence;
+    return pool_format(advisor->pool,
+                       "The gain is for %s of it; the rest is preemption, MPI, other processes or "
+                       "another finding. %s",
+                       SECONDS_TEXT(serial_s), evidence);
+}
+
 static void advise_outside_regions(struct advisor *advisor)
 {
     const struct costs *costs = &advisor->costs;
@@ -145,21 +158,21 @@ static void advise_outside_regions(struct advisor *advisor)
         remedy = pool_format(
             advisor->pool, "%s has only %s of the serial code that this gain is for: %c%s",
             hot.functions.items[0].function, SHARE_TEXT(top_share), tolower(*remedy), remedy + 1);
-    advisor_report(advisor, place, advisor->summary->timing.mean.serial_s,
-                   (struct finding){
-                       .kind = FINDING_SERIAL,
-                       .cause = blocked ? "blocked" : "outside_regions",
-                       .headline = pool_format(advisor->pool,
-                                               "One thread runs alone for %s, outside any region.",
-                                               SECONDS_TEXT(serial_s)),
-                       .evidence = describe(advisor, serial_s, &hot),
-                       .remedy = remedy,
-                       .gain_s = gain_s});
+    advisor_report(
+        advisor, place, NULL,
+        (struct finding){.kind = FINDING_SERIAL,
+                         .cause = blocked ? "blocked" : "outside_regions",
+                         .headline = pool_format(
+                             advisor->pool, "One thread runs alone for %s, outside any region.",
+                             SECONDS_TEXT(advisor->summary->timing.mean.serial_s)),
+                         .evidence = describe_outside(advisor, serial_s, &hot),
+                         .remedy = remedy,
+                         .gain_s = gain_s});
 }
 
 static void advise_team_of_one(struct advisor *advisor, const struct region_cost *cost)
 {
-    double serial_s = (cost->work_s - cost->nested_s) * cost->weight;
+    double serial_s = (cost->work_s - cost->region->account.nested_s) * cost->weight;
     double blocked_s = cost->region->account.blocked_s[STATE_WORK] * cost->weight;
     double gain_s = gain_of_sharing(&advisor->costs, serial_s, blocked_s);
     if (!advisor_would_show(advisor, gain_s))
@@ -168,12 +181,12 @@ static void advise_team_of_one(struct advisor *advisor, const struct region_cost
     hot_code_init(&hot, advisor->query, MEASURE_TIME, pick_serial,
                   &(struct serial_code){advisor, cost});
     advisor_report(
-        advisor, advisor_place(advisor, cost->region->site), cost_spent_s(cost),
+        advisor, advisor_place(advisor, cost->region->site), NULL,
         (struct finding){
             .kind = FINDING_SERIAL,
             .cause = "team_of_one",
             .headline = pool_format(advisor->pool, "This region ran for %s with a team of one.",
-                                    SECONDS_TEXT(serial_s)),
+                                    SECONDS_TEXT(cost->region->elapsed_s)),
             .evidence = describe(advisor, serial_s, &hot),
             .remedy =
                 "Find out why: an `if` or `num_threads` clause, or a call of omp_set_num_threads. "
@@ -187,7 +200,7 @@ static void advise_inside_region(struct advisor *advisor, const struct barrier_w
     SCOPED(hot_code_deinit) struct hot_code hot;
     advisor_blamed_code(advisor, wait->cost, &hot);
     advisor_report(
-        advisor, wait->place, cost_spent_s(wait->cost),
+        advisor, wait->place, wait->cost,
         (struct finding){
             .kind = FINDING_SERIAL,
             .cause = "single",

@@ -105,7 +105,7 @@ void advise_on_serial_processes(struct advisor *advisor)
         const struct program *longest = programs.rows.items;
         advisor_report(
             advisor, source_location_at(advisor->query->profile, pool, longest->name, NO_ID, 0),
-            programs.own_s,
+            NULL,
             (struct finding){
                 .kind = FINDING_SERIAL,
                 .cause = "processes",

@@ -13,15 +13,16 @@ static const struct construct *longest_task(const struct region *region)
     return longest;
 }
 
-static const char *describe(struct advisor *advisor, const struct region_cost *cost)
+static const char *describe(struct advisor *advisor, const struct region_cost *cost,
+                            const struct construct *task)
 {
     struct pool *pool = advisor->pool;
     const struct region *region = cost->region;
-    const char *text = pool_format(pool, "A mean thread found nothing to run for %s.",
-                                   SECONDS_TEXT(cost->lost_s[COST_WAITING]));
-    if (cost->tasks > 0)
-        text = pool_format(pool, "%s There were %s tasks, of %s on average.", text,
-                           COUNT_TEXT(cost->tasks), SECONDS_TEXT(cost->task_work_s / cost->tasks));
+    const double *gain_s = region->account.gain_s;
+    struct account tasks;
+    const char *text = pool_format(pool, "A mean thread found nothing to run for %s. %s",
+                                   SECONDS_TEXT(gain_s[STATE_IMBALANCE] + gain_s[STATE_TASK_WAIT]),
+                                   advisor_describe_tasks(advisor, task, &tasks));
     SCOPED(hot_code_deinit) struct hot_code blamed;
     advisor_blamed_code(advisor, cost, &blamed);
     if (blamed.total_s > 0)
@@ -62,9 +63,10 @@ void advise_on_task_starvation(struct advisor *advisor)
         if (!task || !region_runs_on_tasks(cost) || region_has_fine_tasks(cost) ||
             !advisor_would_show(advisor, gain_s))
             continue;
-        struct finding finding = {
-            .kind = FINDING_TASK_STARVATION, .evidence = describe(advisor, cost), .gain_s = gain_s};
+        struct finding finding = {.kind = FINDING_TASK_STARVATION,
+                                  .evidence = describe(advisor, cost, task),
+                                  .gain_s = gain_s};
         diagnose(cost, &finding);
-        advisor_report(advisor, advisor_place(advisor, task->site), cost_spent_s(cost), finding);
+        advisor_report(advisor, advisor_place(advisor, task->site), cost, finding);
     }
 }
