@@ -2,7 +2,7 @@
 
 #include "unwind/cursor.h"
 
-enum operation {
+enum dwarf_operation {
     OP_DEREF = 0x06,
     OP_CONST1U = 0x08, // Then each size unsigned and signed, up to
     OP_CONST8S = 0x0f,
@@ -104,7 +104,7 @@ static void branch(struct expression_state *evaluation, bool taken)
     cursor_skip(code, destination - evaluation->start);
 }
 
-static uint64_t combine(struct expression_state *evaluation, enum operation operation)
+static uint64_t combine(struct expression_state *evaluation, enum dwarf_operation operation)
 {
     uint64_t right = pop(evaluation);
     uint64_t left = pop(evaluation);
@@ -148,7 +148,7 @@ static uint64_t combine(struct expression_state *evaluation, enum operation oper
     }
 }
 
-static uint64_t read_constant(struct cursor *code, enum operation operation)
+static uint64_t read_constant(struct cursor *code, enum dwarf_operation operation)
 {
     unsigned variant = operation - OP_CONST1U;
     size_t size = 1U << variant / 2;

@@ -1,9 +1,13 @@
-"""The source tree's own rules: what may include what, unique type tags, and a file's length."""
+"""The source tree's own rules: includes, circles of files, unique type tags, a file's length."""
 
 import re
+import subprocess
 from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
 
-from support import ROOT
+import pytest
+
+from support import OMPSCOPE, ROOT
 
 # Each folder may include base, itself and those that it lists, which all come before it.
 USES = {
@@ -24,6 +28,7 @@ USES = {
     "cli": ["protocol", "profile", "host", "stream", "outside", "record", "query", "analysis",
             "report"],
 }
+BUILD = OMPSCOPE.parent.parent
 SOURCES = sorted((ROOT / "src").rglob("*.[ch]"))
 
 
@@ -44,6 +49,40 @@ def test_folders_form_no_circle():
     order = list(USES)
     assert [(folder, used) for folder in USES for used in USES[folder]
             if order.index(used) >= order.index(folder)] == []
+
+
+def symbols_of(paths, *options):
+    """Pairs of a file's path and a symbol's name."""
+    listing = subprocess.run(["nm", "--portability", "--print-file-name", *options, *paths],
+                             check=True, text=True, capture_output=True).stdout
+    return re.findall(r"^(.*): (\w+)", listing, re.M)
+
+
+def uses_within(folder):
+    """For each C file of the folder, the other files whose functions or data it uses."""
+    top, objects = ROOT / "src" / folder, BUILD / "src" / folder / "CMakeFiles" / f"{folder}.dir"
+    names = [source.relative_to(top) for source in top.rglob("*.c")]
+    built = {f"{objects / name}.o": str(name) for name in names
+             if (objects / f"{name}.o").exists()}
+    assert built
+    # The agent's hooks have the names of libc's functions, and a call of those is not of the hook.
+    agent = BUILD / "lib" / "ompscope" / "libompscope-agent.so"
+    hooks = {symbol for _, symbol in symbols_of([agent], "--dynamic", "--defined-only")}
+    homes = {symbol: built[path]
+             for path, symbol in symbols_of(built, "--extern-only", "--defined-only")}
+    uses = defaultdict(set)
+    for path, symbol in symbols_of(built, "--undefined-only"):
+        if symbol in homes and symbol not in hooks:
+            uses[built[path]].add(homes[symbol])
+    return uses
+
+
+@pytest.mark.parametrize("folder", USES)
+def test_files_form_no_circle(folder):
+    try:
+        TopologicalSorter(uses_within(folder)).prepare()
+    except CycleError as error:
+        pytest.fail("these files use each other: " + " -> ".join(reversed(error.args[1])))
 
 
 def test_each_type_tag_has_one_definition():
