@@ -22,7 +22,8 @@ const struct option_group grouping_group = {
     "Grouping",
     (const struct option_spec[]){
         {"group", "LIST",
-         "show thread time as a tree, by any of region, duration, thread, function, rank and "
+         "show thread time as a tree, by any of region, caller, duration, thread, function, rank "
+         "and "
          "state, in the order given",
          'g'},
         {"durations", "FAST,SLOW",

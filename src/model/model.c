@@ -32,6 +32,7 @@ void model_destroy(struct model *model)
     VECTOR_EACH (cell, &model->cells)
         vector_deinit(&cell->activity);
     KEYED_DEINIT(&model->cells);
+    KEYED_DEINIT(&model->contexts);
     KEYED_DEINIT(&model->region_stats);
     KEYED_DEINIT(&model->octaves);
     KEYED_DEINIT(&model->span_parts);

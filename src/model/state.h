@@ -62,6 +62,13 @@ struct model_thread {
     struct thread_timeline timeline;
 };
 
+// The calls that led to a region, innermost first.
+struct model_context {
+    row_id process;
+    uint32_t count;
+    code_ref calls[CONTEXT_MOST_CALLS];
+};
+
 // Until its record comes it is all zero, which is a serial cell.
 struct model_site_counters {
     struct arena_site_counters account;
@@ -129,6 +136,7 @@ struct model {
     KEYED(struct model_thread) threads;
     KEYED(struct model_team) teams;
     KEYED(struct model_site_counters) cells;
+    KEYED(struct model_context) contexts; // By process and arena_ref.
     KEYED(struct model_region_stats) region_stats;
     KEYED(struct model_octave) octaves;
     KEYED(struct model_span_part) span_parts;

@@ -15,21 +15,21 @@ static const char *address_of(const struct profile *profile, struct pool *pool, 
                        (uint64_t)location->address);
 }
 
-struct source_location source_location_of_site(const struct profile *profile, struct pool *pool,
-                                               row_id site)
+struct source_location source_location_unknown(const char *name)
 {
-    const struct site_row *row = &profile->sites.items[site];
-    if (row->kind == SITE_SERIAL)
-        return (struct source_location){
-            .function = "", .where = "", .name = "[serial]", .file_id = NO_ID};
-    struct source_location place = {
-        .function = row->function, .line = row->line, .file_id = row->file};
-    if (row->file != NO_ID)
-        place.file = profile->files.items[row->file].path;
+    return (struct source_location){.function = "", .where = "", .name = name, .file_id = NO_ID};
+}
+
+// Fills in the strings that follow from the place's function, file_id and line.
+static struct source_location named(const struct profile *profile, struct pool *pool,
+                                    struct source_location place, row_id location)
+{
+    if (place.file_id != NO_ID)
+        place.file = profile->files.items[place.file_id].path;
     if (place.file && place.line > 0)
         place.where = pool_format(pool, "%s:%d", path_file_name(place.file), place.line);
     else
-        place.where = address_of(profile, pool, row->location);
+        place.where = address_of(profile, pool, location);
     // In stripped code the function's own name is an address already.
     if (!*place.where || (!place.file && strstr(place.function, "+0x")))
         place.name = *place.where ? place.where : *place.function ? place.function : "[unknown]";
@@ -37,6 +37,27 @@ struct source_location source_location_of_site(const struct profile *profile, st
         place.name =
             pool_format(pool, "%s%s%s", place.function, *place.function ? " " : "", place.where);
     return place;
+}
+
+struct source_location source_location_of_site(const struct profile *profile, struct pool *pool,
+                                               row_id site)
+{
+    const struct site_row *row = &profile->sites.items[site];
+    if (row->kind == SITE_SERIAL)
+        return source_location_unknown("[serial]");
+    struct source_location place = {
+        .function = row->function, .line = row->line, .file_id = row->file};
+    return named(profile, pool, place, row->location);
+}
+
+struct source_location source_location_of_frame(const struct profile *profile, struct pool *pool,
+                                                row_id frame, row_id location)
+{
+    const struct frame_row *row = &profile->frames.items[frame];
+    struct source_location place = {.function = profile->functions.items[row->function].name,
+                                    .line = row->line,
+                                    .file_id = row->file};
+    return named(profile, pool, place, location);
 }
 
 int32_t place_index_add(struct index *index, const struct source_location *place, int kind,

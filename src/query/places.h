@@ -16,6 +16,11 @@ struct source_location {
 
 struct source_location source_location_of_site(const struct profile *profile, struct pool *pool,
                                                row_id site);
+// `location` is an address of the frame, which names it if it has no line.
+struct source_location source_location_of_frame(const struct profile *profile, struct pool *pool,
+                                                row_id frame, row_id location);
+// For what has a name but no place, such as "[serial]".
+struct source_location source_location_unknown(const char *name);
 // Numbers places as index_add does. One source line is one place in every process and region;
 // `kind` and `label` tell apart what shares a line.
 int32_t place_index_add(struct index *index, const struct source_location *place, int kind,

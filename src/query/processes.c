@@ -313,7 +313,7 @@ static void match_sites(struct processes *processes, const struct profile *profi
     for (int pass = 0; pass < 2; pass++) {
         for (row_id id = 0; (size_t)id < profile->sites.count; id++) {
             const struct site_row *site = &profile->sites.items[id];
-            if ((site->region != id) != pass)
+            if ((site->region != id) != pass || site->same_as != NO_ID)
                 continue;
             int32_t key[] = {profile->processes.items[site->process].run,
                              site->kind,
@@ -329,6 +329,10 @@ static void match_sites(struct processes *processes, const struct profile *profi
             bool is_own = profile->sites.items[firsts.items[at]].process == site->process;
             processes->first_sites[id] = is_own ? id : firsts.items[at];
         }
+        for (row_id id = 0; (size_t)id < profile->sites.count; id++)
+            if (profile->sites.items[id].same_as != NO_ID)
+                processes->first_sites[id] =
+                    processes->first_sites[profile->sites.items[id].same_as];
     }
 }
 

@@ -55,7 +55,7 @@ struct processes {
     bool *in_team; // By thread row: it counts in efficiency, unless the filter leaves it out.
 
     // By site row.
-    row_id *first_sites; // The same construct in the first process of the run that reached it.
+    row_id *first_sites; // The same construct, in the first process and context that reached it.
     row_id *enclosing_regions; // Of a nested region: the region that it was opened in. Else NO_ID.
     // Of an outermost region: its mean weight, where k processes that are inside regions at once
     // weigh 1/k each.

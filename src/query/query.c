@@ -31,6 +31,7 @@ void query_deinit(struct query *query)
     free(query->stack_shares);
     vector_deinit(&query->narrowed);
     facts_deinit(&query->facts);
+    callers_deinit(&query->callers);
     for (size_t frames = 0; frames < COUNT_OF(query->trees); frames++)
         call_tree_destroy(query->trees[frames]);
     processes_deinit(&query->processes);
@@ -215,6 +216,13 @@ const int32_t *query_places(struct query *query)
         query->places[id] = numbers.items[at];
     }
     return query->places;
+}
+
+const struct callers *query_callers(struct query *query)
+{
+    if (!query->callers.of_site)
+        callers_init(&query->callers, query->profile, &query->pool);
+    return &query->callers;
 }
 
 const int32_t *query_serial_or_parallel(struct query *query)

@@ -8,6 +8,7 @@
 // Each table is made when it is first asked for. The query owns them, and must not move after that.
 #pragma once
 
+#include "query/callers.h"
 #include "query/group.h"
 #include "query/samples.h"
 
@@ -29,6 +30,7 @@ struct query {
     double *time_shares, *stack_shares;
     bool *sites_with_facts;
     int32_t *places;
+    struct callers callers;
     VECTOR(struct weights *) weights;
 };
 
@@ -81,6 +83,8 @@ const int32_t *query_counted_threads(struct query *query);
 
 // By site row: a number that one construct has in every region and process, and no other has.
 const int32_t *query_places(struct query *query);
+
+const struct callers *query_callers(struct query *query);
 
 enum { IN_SERIAL_CODE, IN_A_REGION };
 // By site row: one of those two.

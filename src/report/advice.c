@@ -17,8 +17,11 @@ static void write_labelled(const struct output *out, int margin, int width, cons
 
 static const char *title_of(struct pool *pool, const struct finding *finding)
 {
-    return pool_format(pool, "%s in %s: %s %s (%s)", finding_ids[finding->kind],
-                       finding->place.name, finding->is_estimate ? "saves about" : "may save",
+    const char *place = finding->caller ? pool_format(pool, "%s, called from %s",
+                                                      finding->place.name, finding->caller->name)
+                                        : finding->place.name;
+    return pool_format(pool, "%s in %s: %s %s (%s)", finding_ids[finding->kind], place,
+                       finding->is_estimate ? "saves about" : "may save",
                        SECONDS_TEXT(finding->gain_s), SHARE_TEXT(finding->gain_share));
 }
 
@@ -119,6 +122,11 @@ struct table *report_findings(struct document *document, const struct findings *
         {"basis", "basis", UNIT_TEXT,
          .description = "estimate if the remedy was found safe and helpful; bound if the gain is "
                         "only what is lost"},
+        {"caller", "caller", UNIT_TEXT,
+         .description =
+             "the calling function, if the finding is about one of a region's several callers"},
+        {"caller_file", "caller's file", UNIT_TEXT, .description = "the source file of that call"},
+        {"caller_line", "caller's line", UNIT_ID, .description = "the line of that call"},
     };
     struct table *table = document_add_table(document, "findings", NULL);
     table_add_columns(table, columns, COUNT_OF(columns));
@@ -138,6 +146,11 @@ struct table *report_findings(struct document *document, const struct findings *
         table_put_text(table, *finding->source ? finding->source : NULL);
         table_put_text(table, *finding->rewritten ? finding->rewritten : NULL);
         table_put_text(table, finding->is_estimate ? "estimate" : "bound");
+        struct source_location call =
+            finding->caller ? finding->caller->place : (struct source_location){0};
+        table_put_text(table, call.function);
+        table_put_text(table, call.file);
+        table_put_count(table, call.line > 0 ? call.line : -1);
     }
     if (*findings->caveat)
         table_note(table, "%s", findings->caveat);

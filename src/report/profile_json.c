@@ -114,6 +114,7 @@ static void add_regions(json_t *root, struct query *query)
         for (int detail = 0; detail < DETAIL_COUNT; detail++)
             set_own_rows(object, report_region_detail(&details, detail, choice), "region");
         if (isnan(region->instances)) {
+            json_object_set_new(object, "callers", json_null());
             json_object_set_new(object, "durations", json_null());
             json_object_set_new(object, "duration_classes", json_null());
         }

@@ -26,6 +26,25 @@ uint64_t calls_function_called(struct binary *binary, uint64_t address)
                           : callee.start;
 }
 
+uint64_t calls_find_jump_to(struct binary *binary, uint64_t function, const char *symbol)
+{
+    struct extent extent = binary_extent(binary, function);
+    if (extent.symbol && strcmp(extent.symbol, symbol) == 0)
+        return 0;
+    uint64_t found = 0;
+    struct instruction jump;
+    for (uint64_t at = extent.start; at < extent.end && binary_decode(binary, at, &jump);
+         at += jump.size) {
+        const char *callee = jump.effects.jumps ? binary_callee(binary, &jump) : NULL;
+        if (!callee || strcmp(callee, symbol) != 0)
+            continue;
+        if (found)
+            return 0;
+        found = at;
+    }
+    return found;
+}
+
 static bool makes_site(const char *callee, enum site_kind kind)
 {
     // The table has MPI's names for C alone, since Fortran's look like a program's own.

@@ -12,6 +12,9 @@ bool calls_instruction_at(struct binary *binary, uint64_t address, struct instru
 // The start of the binary's own function that the direct call at `address` calls; else 0.
 uint64_t calls_function_called(struct binary *binary, uint64_t address);
 
+// The one jump by which `function` ends in another function with this symbol; else 0.
+uint64_t calls_find_jump_to(struct binary *binary, uint64_t function, const char *symbol);
+
 #define ANY_SITE SITE_KIND_COUNT
 
 // Appends the jumps by which `function`, or one that it jumps to, ends in an entry point that makes

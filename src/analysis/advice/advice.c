@@ -47,12 +47,17 @@ void findings_init(struct findings *findings, struct summary *summary)
     // A finding is in the user's code, whichever frames the view shows.
     enum frame_mode shown = summary->query.frames;
     summary->query.frames = FRAMES_USER;
-    costs_init(&advisor.costs, summary);
+    SCOPED(regions_deinit) struct regions regions;
+    regions_init(&regions, &summary->query, REGIONS_BY_CALLER);
+    regions_add_details(&regions, &summary->query, (struct duration_limits){0});
+    costs_init(&advisor.costs, summary, &regions);
     findings->profiler_s = advisor.costs.profiler_s;
     findings->caveat = caveat_for(&advisor.costs);
     find_barrier_waits(&advisor);
 #define AS_CALL(id, name) advise_on_##name(&advisor);
     FINDING_KINDS(AS_CALL)
+    findings_add_by_caller(findings, &advisor.costs, &advisor.held_back);
+    vector_deinit(&advisor.held_back);
     warn_of_overlap(findings);
     vector_deinit(&advisor.barriers);
     source_files_deinit(&advisor.source);

@@ -12,6 +12,12 @@ bool advisor_would_show(const struct advisor *advisor, double gain_s)
     return findings_would_show(advisor->findings, gain_s);
 }
 
+bool advisor_could_show(const struct advisor *advisor, const struct region_cost *cost,
+                        double gain_s)
+{
+    return advisor_would_show(advisor, gain_s * GREATER(cost->region->caller_count, 1));
+}
+
 // Leads from the potential gain that `regions` shows to the part that is the program's.
 static const char *explain_gain(struct advisor *advisor, const struct region_cost *cost,
                                 const char *evidence)
@@ -35,14 +41,18 @@ static const char *explain_gain(struct advisor *advisor, const struct region_cos
 void advisor_report(struct advisor *advisor, struct source_location place,
                     const struct region_cost *cost, struct finding finding)
 {
-    if (!advisor_would_show(advisor, finding.gain_s))
+    bool is_for_caller = cost && cost->region->caller;
+    if (is_for_caller ? !(finding.gain_s > 0) : !advisor_would_show(advisor, finding.gain_s))
         return;
     finding.place = place;
     finding.source =
         pool_string(advisor->pool, source_text(&advisor->source, place.file_id, place.line));
     if (cost)
         finding.evidence = explain_gain(advisor, cost, finding.evidence);
-    findings_add(advisor->findings, finding);
+    if (is_for_caller)
+        VECTOR_PUSH(&advisor->held_back, (struct caller_report){cost, finding});
+    else
+        findings_add(advisor->findings, finding);
 }
 
 struct source_location advisor_place(struct advisor *advisor, row_id site)

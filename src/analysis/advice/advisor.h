@@ -6,6 +6,7 @@
 // of a finding must outlive it, and so belong to `pool` or the summary.
 #pragma once
 
+#include "analysis/advice/by_caller.h"
 #include "analysis/advice/costs.h"
 #include "analysis/advice/findings.h"
 #include "analysis/advice/hot_code.h"
@@ -38,7 +39,8 @@ struct advisor {
     struct findings *findings;
     struct pool *pool;
     VECTOR(struct barrier_wait) barriers;
-    double serial_kernel_s; // Serial time that a finding about the kernel has claimed.
+    caller_reports held_back; // Until all callers of a region have been judged.
+    double serial_kernel_s;   // Serial time that a finding about the kernel has claimed.
 };
 
 // Adds a finding at a place, if it saves enough. `cost` is the region whose potential gain the
@@ -47,6 +49,9 @@ void advisor_report(struct advisor *advisor, struct source_location place,
                     const struct region_cost *cost, struct finding finding);
 // Whether such a gain would be shown, for rules that can save themselves work.
 bool advisor_would_show(const struct advisor *advisor, double gain_s);
+// The same for a gain in a region, whose other callers may add theirs to it; see by_caller.h.
+bool advisor_could_show(const struct advisor *advisor, const struct region_cost *cost,
+                        double gain_s);
 
 struct source_location advisor_place(struct advisor *advisor, row_id site);
 // NULL if the source has none there.

@@ -149,7 +149,7 @@ static void add_barrier(struct advisor *advisor, const struct region_cost *cost,
                         const struct construct *barrier, double share)
 {
     double lost_s = share * cost->lost_s[COST_WAITING];
-    if (!advisor_would_show(advisor, gain_from(cost, lost_s)))
+    if (!advisor_could_show(advisor, cost, gain_from(cost, lost_s)))
         return;
     size_t positions = cost->region->positions.count;
     struct barrier_wait wait = {.cost = cost,

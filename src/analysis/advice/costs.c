@@ -126,14 +126,14 @@ const char *costs_obstacle(const struct summary *summary)
     return partial ? "Findings need whole teams: filter by region, rank or time only." : NULL;
 }
 
-void costs_init(struct costs *costs, struct summary *summary)
+void costs_init(struct costs *costs, struct summary *summary, const struct regions *regions)
 {
     struct query *query = &summary->query;
     *costs = (struct costs){.elapsed_s = summary->timing.mean.elapsed_s};
     if (costs_obstacle(summary))
         return;
     costs->cpus = cpus_of_a_rank(summary);
-    costs->regions = summary_detailed_regions(summary);
+    costs->regions = regions;
     add_regions(costs, query);
     add_serial(costs, summary);
     discount_waits_for_new_threads(costs, summary);

@@ -24,8 +24,8 @@ struct costs {
     double profiler_s, machine_s;
 };
 
-// The result borrows from the summary.
-void costs_init(struct costs *costs, struct summary *summary);
+// `regions` are across ranks and have their details. The result borrows from them and the summary.
+void costs_init(struct costs *costs, struct summary *summary, const struct regions *regions);
 void costs_deinit(struct costs *costs); // Suits SCOPED.
 
 // Why the run cannot be divided, as a sentence; NULL if it can.

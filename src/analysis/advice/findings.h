@@ -5,7 +5,7 @@
 // add a kind, write its rule and add a line to FINDING_KINDS. Every output shows all kinds alike.
 #pragma once
 
-#include "query/places.h"
+#include "query/callers.h"
 
 // The kinds of finding that one profile can show, in the order in which their rules run. The rule
 // for a kind is the function advise_on_NAME in rules/NAME.c, and NAME is its id in every output.
@@ -53,6 +53,7 @@ struct finding {
     enum finding_kind kind;
     const char *cause; // A stable word that tells causes of one kind apart, such as "slope".
     struct source_location place;
+    const struct caller *caller;   // NULL unless it is about one of a region's several callers.
     const char *source;            // That line of the source; "" if the profile lacks it.
     const char *headline;          // What is wrong, as one short sentence.
     const char *evidence, *remedy; // Whole sentences.

@@ -150,7 +150,7 @@ struct error *what_if_init(struct what_if *what_if, struct summary *summary,
                            const struct what_if_question *question)
 {
     SCOPED(costs_deinit) struct costs costs;
-    costs_init(&costs, summary);
+    costs_init(&costs, summary, summary_detailed_regions(summary));
     *what_if = (struct what_if){.recorded_threads = costs.threads};
     // A thread that spins for one without a CPU seems to work, for as long as the scheduler likes.
     what_if->oversubscribed = costs.threads > ceil(costs.cpus);

@@ -6,8 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-const char *const group_by_names[GROUP_BY_COUNT] = {"region",   "duration", "thread",
-                                                    "function", "rank",     "state"};
+const char *const group_by_names[GROUP_BY_COUNT] = {"region",   "caller", "duration", "thread",
+                                                    "function", "rank",   "state"};
 
 static bool has_level(struct group_order order, enum group_by by)
 {
@@ -27,9 +27,10 @@ struct error *group_order_parse(const char *list, struct group_order *ret)
         while (by < GROUP_BY_COUNT && strcmp(name, group_by_names[by]) != 0)
             by++;
         if (by == GROUP_BY_COUNT)
-            return error_format("--group takes a list of region, duration, thread, function, rank "
-                                "and state, not '%s'",
-                                name);
+            return error_format(
+                "--group takes a list of region, caller, duration, thread, function, rank "
+                "and state, not '%s'",
+                name);
         if (has_level(*ret, by))
             return error_format("--group names %s twice", name);
         ret->levels[ret->count++] = by;
@@ -57,6 +58,28 @@ static void by_region(struct group_level *level, struct query *query, const stru
         add_label(level, region->title);
     add_label(level, "[serial]");
     add_label(level, "[other threads]");
+}
+
+// Callers of one name are one group, whichever region they opened. As for regions, [other threads]
+// has a site of its own.
+static void by_caller(struct group_level *level, struct query *query)
+{
+    const struct profile *profile = query->profile;
+    const struct callers *callers = query_callers(query);
+    int32_t *map = query_new_map(query, level->map_size = profile->sites.count + 1);
+    SCOPED(index_deinit) struct index names = {0};
+    for (size_t id = 0; id < profile->sites.count; id++) {
+        int32_t caller = callers->of_site[id];
+        const char *name = caller != NO_ID                      ? callers->rows.items[caller].name
+                           : profile->sites.items[id].level > 0 ? "[no caller]"
+                                                                : "[serial]";
+        map[id] = index_add_string(&names, name, NULL);
+        if ((size_t)map[id] == level->labels.count)
+            add_label(level, name);
+    }
+    map[profile->sites.count] = level->last_key = (int32_t)level->labels.count;
+    add_label(level, "[other threads]");
+    level->grouping = (struct grouping){DIMENSION_SITE, map};
 }
 
 // Functions of one name are one group.
@@ -120,6 +143,9 @@ void group_level_init(struct group_level *level, enum group_by by, struct query 
     switch (by) {
     case BY_REGION:
         by_region(level, query, regions);
+        break;
+    case BY_CALLER:
+        by_caller(level, query);
         break;
     case BY_DURATION:
         level->grouping.dimension = DIMENSION_DURATION;

@@ -1,5 +1,5 @@
-// Thread time as a tree, grouped by any of region, duration class, thread, function, rank and
-// state.
+// Thread time as a tree, grouped by any of region, caller, duration class, thread, function, rank
+// and state.
 //
 // Each instant of a thread is in one leaf, under its innermost region, so the levels sum. The
 // ledger answers exactly; a function or a duration class needs samples to split its totals.
@@ -8,7 +8,16 @@
 #include "analysis/ledger/calls.h"
 #include "analysis/ledger/regions.h"
 
-enum group_by { BY_REGION, BY_DURATION, BY_THREAD, BY_FUNCTION, BY_RANK, BY_STATE, GROUP_BY_COUNT };
+enum group_by {
+    BY_REGION,
+    BY_CALLER,
+    BY_DURATION,
+    BY_THREAD,
+    BY_FUNCTION,
+    BY_RANK,
+    BY_STATE,
+    GROUP_BY_COUNT
+};
 extern const char *const group_by_names[GROUP_BY_COUNT];
 
 struct group_order {

@@ -1,5 +1,6 @@
 #include "analysis/ledger/regions.h"
 
+#include "base/keyed.h"
 #include "base/memory.h"
 #include "protocol/arena.h"
 #include "query/shares.h"
@@ -57,6 +58,43 @@ static void add_rows(struct regions *regions, struct query *query)
     }
     for (size_t site = 0; site < profile->sites.count; site++)
         rows[site] = rows[profile->sites.items[site].region];
+}
+
+// Replaces each row by one for each of its callers that has facts.
+static void split_rows(struct regions *regions, struct query *query)
+{
+    const struct profile *profile = query->profile;
+    const struct callers *callers = query_callers(query);
+    const bool *has_facts = query_sites(query);
+    int32_t *rows = regions->row_of_site;
+    SCOPED(free_pointer) int *counts = memory_zeroed(regions->rows.count, sizeof *counts);
+    SCOPED(index_deinit) struct index pairs = {0};
+    SCOPED(vector_deinit) VECTOR(row_id) sites = {0};
+    for (size_t site = 0; site < profile->sites.count; site++) {
+        bool added = false;
+        if (rows[site] != NO_ID && has_facts[site])
+            index_add(&pairs, KEY(rows[site], callers->of_site[site]), &added);
+        if (added) {
+            VECTOR_PUSH(&sites, profile->sites.items[site].region);
+            counts[rows[site]]++;
+        }
+    }
+    struct regions whole = *regions;
+    regions->rows = (__typeof__(regions->rows)){0};
+    VECTOR_EACH (site, &sites) {
+        struct region region = whole.rows.items[rows[*site]];
+        region.site = *site;
+        if (counts[rows[*site]] > 1 && callers->of_site[*site] != NO_ID) {
+            region.caller = &callers->rows.items[callers->of_site[*site]];
+            region.caller_count = counts[rows[*site]];
+        }
+        VECTOR_PUSH(&regions->rows, region);
+    }
+    for (size_t site = 0; site < profile->sites.count; site++) {
+        int32_t row = index_find(&pairs, KEY(rows[site], callers->of_site[site]));
+        rows[site] = row == INDEX_ABSENT ? NO_ID : row;
+    }
+    vector_deinit(&whole.rows);
 }
 
 // Sums each region's facts, rank by rank, and compares the ranks' elapsed times.
@@ -165,9 +203,11 @@ static void sort_rows(struct regions *regions, const struct profile *profile)
 void regions_init(struct regions *regions, struct query *query, enum region_scope scope)
 {
     *regions = (struct regions){0};
-    regions->across_ranks = scope == REGIONS_ACROSS_RANKS && query->rank_count > 1;
+    regions->across_ranks = scope != REGIONS_BY_RANK && query->rank_count > 1;
     regions->rank_weight = regions->across_ranks ? 1.0 / query->rank_count : 1;
     add_rows(regions, query);
+    if (scope == REGIONS_BY_CALLER)
+        split_rows(regions, query);
     add_accounts(regions, query);
     add_extremes(regions, query->profile);
     add_agent_costs(regions, query);
@@ -189,6 +229,7 @@ void regions_deinit(struct regions *regions)
 {
     VECTOR_EACH (region, &regions->rows) {
         vector_deinit(&region->constructs);
+        vector_deinit(&region->callers);
         vector_deinit(&region->positions);
         durations_deinit(&region->durations);
         vector_deinit(&region->slowest);
@@ -237,6 +278,29 @@ static void add_constructs(struct regions *regions, struct query *query)
         construct->gain_s = metric_value(&metric_gain, account);
         region->has_tasks |= construct->kind == SITE_TASK;
     }
+}
+
+static int longer_caller_first(const void *left, const void *right)
+{
+    const struct region_caller *a = left, *b = right;
+    int order = ORDER(b->account.elapsed_s, a->account.elapsed_s);
+    return order ? order : ORDER(a->key, b->key);
+}
+
+static void add_callers(struct regions *regions, struct query *query)
+{
+    const struct callers *callers = query_callers(query);
+    SCOPED(vector_deinit) group_list groups = {0};
+    GROUP_FACTS(query_facts(query), &groups, {DIMENSION_SITE, regions->row_of_site},
+                {DIMENSION_SITE, callers->of_site});
+    VECTOR_EACH (group, &groups) {
+        struct region_caller *part = VECTOR_ADD(&regions->rows.items[group->keys[0]].callers);
+        part->key = group->keys[1];
+        part->caller = &callers->rows.items[part->key];
+        account_add(&part->account, &group->account, regions->rank_weight);
+    }
+    VECTOR_EACH (region, &regions->rows)
+        VECTOR_SORT(&region->callers, longer_caller_first);
 }
 
 static void add_positions(struct regions *regions, struct query *query)
@@ -342,6 +406,7 @@ void regions_add_details(struct regions *regions, struct query *query,
                          struct duration_limits limits)
 {
     add_constructs(regions, query);
+    add_callers(regions, query);
     add_positions(regions, query);
     add_instances(regions, query);
     VECTOR_EACH (row, &query->profile->span_parts)

@@ -21,6 +21,13 @@ struct construct {
     struct account account;
 };
 
+// The part of a region that one of its callers opened.
+struct region_caller {
+    const struct caller *caller;
+    int32_t key; // Among the query's callers.
+    struct account account;
+};
+
 struct slow_instance {
     int32_t rank;
     double began_s, elapsed_s;
@@ -38,6 +45,9 @@ struct region {
     bool many_processes;
     struct source_location place;
     const char *title; // Its name, with its level if it is nested.
+    // By REGIONS_BY_CALLER, if the region has several: the row's caller, and how many there are.
+    const struct caller *caller;
+    int caller_count;
     int32_t level;
     int32_t team_size, smallest_team; // The largest and the smallest.
     bool estimated;
@@ -53,8 +63,9 @@ struct region {
     int32_t slowest_rank;
 
     // Filled by regions_add_details.
-    VECTOR(struct construct) constructs; // In order of the source; the region's own is last.
-    VECTOR(struct account) positions;    // By position in the team.
+    VECTOR(struct construct) constructs;  // In order of the source; the region's own is last.
+    VECTOR(struct region_caller) callers; // Longest first.
+    VECTOR(struct account) positions;     // By position in the team.
     bool has_tasks;
     struct durations durations;
     struct duration_limits limits;
@@ -63,8 +74,9 @@ struct region {
     VECTOR(struct span_part) span_parts;  // Longest first.
 };
 
-// Either way, the processes of one run that run the same code share a row.
-enum region_scope { REGIONS_BY_RANK, REGIONS_ACROSS_RANKS };
+// In each case, the processes of one run that run the same code share a row. The last is across
+// ranks too, but has a row for each caller of a region.
+enum region_scope { REGIONS_BY_RANK, REGIONS_ACROSS_RANKS, REGIONS_BY_CALLER };
 
 struct regions {
     VECTOR(struct region) rows; // Longest first.

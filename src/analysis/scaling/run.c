@@ -137,7 +137,7 @@ struct error *scaling_runs_add(struct scaling_runs *runs, const struct profile *
     SCOPED(summary_deinit) struct summary summary;
     summary_init(&summary, filter, (struct bands){0});
     SCOPED(costs_deinit) struct costs costs;
-    costs_init(&costs, &summary);
+    costs_init(&costs, &summary, summary_detailed_regions(&summary));
     if (costs.threads == 0)
         return error_format("no OpenMP region was seen, so there is nothing to scale; was the "
                             "program built with -fopenmp?");

@@ -130,7 +130,7 @@ void tuning_plan_init(struct tuning_plan *plan, struct summary *summary)
     struct planner planner = {.plan = plan, .profile = summary->query.profile};
     findings_init(&planner.findings, summary);
     SCOPED(costs_deinit) struct costs costs;
-    costs_init(&costs, summary);
+    costs_init(&costs, summary, summary_detailed_regions(summary));
     propose_all(&planner, &costs,
                 planner.profile->runs.count ? summary->audit.placement.runs[0].cores : 0);
     findings_deinit(&planner.findings);

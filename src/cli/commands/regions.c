@@ -7,6 +7,14 @@
 // So many regions have their insides shown without being asked.
 enum { OPENED_BY_DEFAULT = 5 };
 
+static bool has_several_callers(const struct regions *regions)
+{
+    VECTOR_EACH (region, &regions->rows)
+        if (region->callers.count > 1)
+            return true;
+    return false;
+}
+
 static void add_details(struct document *document, const struct regions *regions,
                         const struct ledger_options *options)
 {
@@ -21,7 +29,8 @@ static void add_details(struct document *document, const struct regions *regions
         report_region_detail(document, detail, choice);
     if (!in_full && regions->rows.count)
         table_note(document_add_table(document, "hint", NULL),
-                   "--region NAME or --details adds states, work by thread and durations.");
+                   "--region NAME or --details adds %sstates, work by thread and durations.",
+                   has_several_callers(regions) ? "callers, " : "");
 }
 
 static void fill(struct document *document, const struct filter *filter,
@@ -59,12 +68,14 @@ const struct command regions_command = {
         "code and the barrier after them.\n\n" PROFILE_HELP,
     .examples = "ompscope regions\n"
                 "ompscope regions --region heat.c:88\n"
+                "ompscope regions --group region,caller\n"
                 "ompscope regions --group region,duration,function",
     .operands_most = 1,
     .options =
         (const struct option_spec[]){
             {"details", NULL,
-             "add each region's states, work by thread, durations and slowest instances, as "
+             "add each region's callers, states, work by thread, durations and slowest instances, "
+             "as "
              "--region does",
              'd'},
             {0},

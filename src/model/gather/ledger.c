@@ -53,6 +53,15 @@ void gather_team(struct model *model, row_id thread, const struct record *record
         model_team(model, model->threads.items[thread].process, record->team.ref)->opener = thread;
 }
 
+static void gather_context(struct model *model, row_id process, const struct record *record)
+{
+    struct model_context *context = KEYED_AT(&model->contexts, process, record->cell.cell.context);
+    context->process = process;
+    context->count = LESSER(record->frame_count, CONTEXT_MOST_CALLS);
+    for (uint32_t at = 0; at < context->count; at++)
+        context->calls[at] = record->frames[at];
+}
+
 void gather_cell(struct model *model, row_id thread, const struct record *record)
 {
     const struct arena_site_counters *account = &record->cell.cell;
@@ -65,6 +74,8 @@ void gather_cell(struct model *model, row_id thread, const struct record *record
     activity_note(&cell->activity, account, model->threads.items[thread].quiet_until);
     cell->label = model_string(model, record->strings[0]);
     cell->region = region;
+    if (account->context)
+        gather_context(model, model->threads.items[thread].process, record);
 }
 
 static row_id region_stats_at(struct model *model, row_id thread, arena_ref ref)

@@ -43,6 +43,13 @@ enum naming_marker { MARKER_PARTIAL_STACK, MARKER_FRAMES_LEFT_OUT, MARKER_UNKNOW
 
 // `code` lies inside an instruction: a return address less one will do.
 row_id naming_location(struct naming *naming, struct naming_address code);
+// If the location's innermost function is inlined, the same address as a location of the call that
+// it replaced; else NO_ID.
+row_id naming_inlined_call(struct naming *naming, row_id location);
+// If `call` did not go to the function around `inner`, but to one that jumps there, that jump;
+// else NAMING_NOWHERE.
+struct naming_address naming_tail_call(struct naming *naming, struct naming_address call,
+                                       struct naming_address inner);
 row_id naming_marker(struct naming *naming, enum naming_marker marker);
 
 // What an arena_site_counters knows of its construct. Absent addresses are NAMING_NOWHERE.

@@ -147,6 +147,19 @@ row_id naming_location(struct naming *naming, struct naming_address code)
     return location;
 }
 
+row_id naming_inlined_call(struct naming *naming, row_id location)
+{
+    struct location_row row = naming->profile->locations.items[location];
+    row.frame = naming->profile->frames.items[row.frame].inlined_into;
+    if (row.frame == NO_ID)
+        return NO_ID;
+    bool added;
+    row_id call = index_add(&naming->location_keys, &location, sizeof location, &added);
+    if (added)
+        VECTOR_PUSH(&naming->profile->locations, row);
+    return call;
+}
+
 row_id naming_marker(struct naming *naming, enum naming_marker marker)
 {
     static const char *const names[] = {[MARKER_PARTIAL_STACK] = "[partial stack]",

@@ -104,6 +104,18 @@ static struct naming_address function_called(struct naming *naming, const struct
     return start && is_users(naming, function) ? function : NAMING_NOWHERE;
 }
 
+struct naming_address naming_tail_call(struct naming *naming, struct naming_address call,
+                                       struct naming_address inner)
+{
+    if (!is_users(naming, call) || inner.module == NO_ID)
+        return NAMING_NOWHERE;
+    struct binary *binary = binary_of(naming, call.module);
+    const char *reached = binary_extent(binary_of(naming, inner.module), inner.address).symbol;
+    uint64_t called = reached ? calls_function_called(binary, call.address) : 0;
+    uint64_t jump = called ? calls_find_jump_to(binary, called, reached) : 0;
+    return jump ? (struct naming_address){call.module, jump} : NAMING_NOWHERE;
+}
+
 static int line_at(struct naming *naming, struct naming_address code)
 {
     row_id frame = frame_row_at(naming, code);

@@ -34,6 +34,7 @@ static void build_deinit(struct build *build)
     vector_deinit(&build->file_modules);
     vector_deinit(&build->serial_sites);
     free(build->cell_sites);
+    index_deinit(&build->stack_index);
     index_deinit(&build->task_index);
     vector_deinit(&build->task_sites);
 }

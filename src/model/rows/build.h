@@ -13,6 +13,7 @@ struct build {
     VECTOR(row_id) file_modules; // The module row of each of the model's files.
     VECTOR(row_id) serial_sites; // Of each process.
     row_id *cell_sites;          // Of each cell.
+    struct index stack_index;    // Beside the profile's stacks.
     struct index task_index;     // By region site and code.
     VECTOR(row_id) task_sites;
 };
@@ -31,6 +32,15 @@ static inline uint64_t build_within(const struct build *build, uint64_t time)
 static inline double build_instant(const struct build *build, uint64_t time)
 {
     return build_seconds(build, build_within(build, time) - build->origin);
+}
+
+// The row of the stack that goes on from `caller`, or NO_ID, to `location`.
+static inline row_id build_stack(struct build *build, row_id caller, row_id location)
+{
+    struct stack_row *row =
+        UPSERT(&build->stack_index, &build->profile->stacks, KEY(caller, location));
+    *row = (struct stack_row){caller, location};
+    return POSITION_IN(&build->profile->stacks, row);
 }
 
 // Whether the site's states were read from samples, which count nothing.

@@ -10,7 +10,6 @@ struct stitcher {
     struct build *build;
     row_id *locations;    // Of each raw frame, once it is needed.
     row_id *region_cells; // For each site, an opener's cell that has a stack.
-    struct index stack_index;
     KEYED(row_id) grafted;
 };
 
@@ -92,13 +91,8 @@ static row_id graft(struct stitcher *stitcher, row_id trunk, row_id stack, bool 
     read_path(stitcher, stack, &path);
     size_t depth = trunk == NO_ID ? path.depth : depth_without_start(profile, &path);
     size_t skipped = of_opener ? frames_within_entry(profile, &path, depth) : 0;
-    for (; depth > skipped; depth--) {
-        struct stack_row node = {trunk, path.locations[depth - 1]};
-        struct stack_row *row =
-            UPSERT(&stitcher->stack_index, &profile->stacks, &node, sizeof node);
-        *row = node;
-        trunk = POSITION_IN(&profile->stacks, row);
-    }
+    for (; depth > skipped; depth--)
+        trunk = build_stack(stitcher->build, trunk, path.locations[depth - 1]);
     return *grafted = trunk;
 }
 
@@ -200,6 +194,5 @@ void build_samples(struct build *build)
 
     free(stitcher.locations);
     free(stitcher.region_cells);
-    index_deinit(&stitcher.stack_index);
     KEYED_DEINIT(&stitcher.grafted);
 }

@@ -1,5 +1,12 @@
-// Decides which cells are one construct of the source, and names it.
+// Decides which cells are one site, and names it.
+//
+// The compiler may copy a construct, by inlining, unrolling or for each instance of a template, and
+// each copy has its own cells. Copies with the same place in the source are one construct. A region
+// then has one site for each of its calling contexts, and each of those has its own sites for the
+// constructs inside. The first site of a construct is named from the binary, and the others are
+// copies that refer to it by `same_as`.
 #include "model/rows/build.h"
+#include "model/rows/contexts.h"
 
 #include <string.h>
 
@@ -8,6 +15,9 @@ struct site_table {
     KEYED(row_id) by_code;  // Each compiled copy of a construct.
     KEYED(int32_t) on_line; // How many outlined constructs a compiled function has on a line.
     KEYED(row_id) by_source;
+    KEYED(row_id) by_context;  // By first site and context, or first site and region.
+    struct index used_regions; // The first sites that a context has taken.
+    struct context_table contexts;
 };
 
 static const struct model_site_counters *region_cell(const struct model *model,
@@ -112,9 +122,9 @@ static struct site_clues clues_of(const struct build *build, row_id process,
     };
 }
 
-// `around` is NO_ID for a region.
-static row_id site_of(struct site_table *table, const struct model_site_counters *cell,
-                      row_id around)
+// The first site of the cell's construct. `around` is that of its region, or NO_ID for a region.
+static row_id first_site_of(struct site_table *table, const struct model_site_counters *cell,
+                            row_id around)
 {
     struct build *build = table->build;
     const struct arena_site_counters *account = &cell->account;
@@ -138,13 +148,61 @@ static row_id site_of(struct site_table *table, const struct model_site_counters
                                            .context = NO_ID,
                                            .same_as = NO_ID},
                          &clues);
-    struct site_row *row = &build->profile->sites.items[*site];
+    return *site;
+}
+
+static row_id copy_site(struct profile *profile, row_id first, row_id region)
+{
+    struct site_row row = profile->sites.items[first];
+    row.region = region == NO_ID ? (row_id)profile->sites.count : region;
+    row.same_as = first;
+    VECTOR_PUSH(&profile->sites, row);
+    return (row_id)profile->sites.count - 1;
+}
+
+static row_id site_of_region(struct site_table *table, const struct model_site_counters *cell)
+{
+    struct build *build = table->build;
+    row_id first = first_site_of(table, cell, NO_ID);
+    int32_t record = KEYED_FIND(&build->model->contexts, build->profile->sites.items[first].process,
+                                cell->account.context);
+    row_id context =
+        contexts_stack(&table->contexts, record == INDEX_ABSENT ? NO_ID : record, first);
+    size_t known = table->by_context.count;
+    row_id *site = KEYED_AT(&table->by_context, first, context);
+    if (table->by_context.count > known) {
+        bool is_unused;
+        index_add(&table->used_regions, KEY(first), &is_unused);
+        *site = is_unused ? first : copy_site(build->profile, first, NO_ID);
+        build->profile->sites.items[*site].context = context;
+    }
+    return *site;
+}
+
+static void note_schedule(struct site_row *row, const struct arena_site_counters *account)
+{
     if (account->schedule != SCHEDULE_UNKNOWN && account->schedule < SCHEDULE_COUNT)
         row->schedule = account->schedule;
     if (account->chunk_size)
         row->chunk_size = model_count(account->chunk_size);
-    if (account->kind == SITE_TASK)
-        *UPSERT(&build->task_index, &build->task_sites, KEY(around, account->code)) = *site;
+}
+
+// `around` is the site of the cell's region, or the serial site.
+static row_id site_of_construct(struct site_table *table, const struct model_site_counters *cell,
+                                row_id around)
+{
+    struct build *build = table->build;
+    row_id first_around = build->profile->sites.items[around].same_as;
+    row_id first = first_site_of(table, cell, first_around == NO_ID ? around : first_around);
+    size_t known = table->by_context.count;
+    row_id *site = KEYED_AT(&table->by_context, first, around);
+    if (table->by_context.count > known)
+        *site = first_around == NO_ID ? first : copy_site(build->profile, first, around);
+    note_schedule(&build->profile->sites.items[*site], &cell->account);
+    if (build->profile->sites.items[first].schedule == SCHEDULE_UNKNOWN)
+        note_schedule(&build->profile->sites.items[first], &cell->account);
+    if (cell->account.kind == SITE_TASK)
+        *UPSERT(&build->task_index, &build->task_sites, KEY(around, cell->account.code)) = *site;
     return *site;
 }
 
@@ -196,19 +254,27 @@ static void place_cell(struct site_table *table, struct model_site_counters *cel
     if (cell->runtimes_own)
         cell->account.count = cell->account.untimed = cell->account.held = 0;
     else if (cell->account.kind != SITE_SERIAL && model_cell_is_used(cell))
-        site = site_of(table, cell, cell->account.kind == SITE_REGION ? NO_ID : site);
+        site = cell->account.kind == SITE_REGION ? site_of_region(table, cell)
+                                                 : site_of_construct(table, cell, site);
     build->cell_sites[POSITION_IN(&model->cells, cell)] = site;
 }
 
 void build_sites(struct build *build)
 {
-    struct site_table table = {.build = build};
+    struct site_table table = {.build = build, .contexts.build = build};
     add_serial_sites(build);
     build->cell_sites = build_no_ids(build->model->cells.count);
     for (enum pass pass = 0; pass < PASS_COUNT; pass++)
         VECTOR_EACH (cell, &build->model->cells)
             if (pass_of(&cell->account) == pass)
                 place_cell(&table, cell);
+    // A later instance of a template may have made the first site's name more general.
+    VECTOR_EACH (site, &build->profile->sites)
+        if (site->same_as != NO_ID)
+            site->function = build->profile->sites.items[site->same_as].function;
+    context_table_deinit(&table.contexts);
+    index_deinit(&table.used_regions);
+    KEYED_DEINIT(&table.by_context);
     KEYED_DEINIT(&table.by_code);
     KEYED_DEINIT(&table.on_line);
     KEYED_DEINIT(&table.by_source);

@@ -104,6 +104,7 @@ json_t *page_facts(struct payload *payload, struct summary *summary)
     } groupings[] = {
         {"region", {DIMENSION_SITE, summary->regions.row_of_site}, profile->sites.count},
         {"place", {DIMENSION_SITE, query_places(query)}, profile->sites.count},
+        {"caller", {DIMENSION_SITE, query_callers(query)->of_site}, profile->sites.count},
         {"position", {DIMENSION_POSITION, NULL}, 0},
         {"run", {DIMENSION_PROCESS, query_runs_of_processes(query)}, profile->processes.count},
         {"team", {DIMENSION_THREAD, query_counted_threads(query)}, profile->threads.count},

@@ -29,16 +29,27 @@ static json_t *detail_json(const struct region *region, enum region_detail detai
         report_region_detail(&document, detail, (struct region_choice){region, 1, false}));
 }
 
+// Null unless there are several.
+static json_t *callers_json(const struct region *region)
+{
+    if (region->callers.count < 2)
+        return json_null();
+    json_t *table = detail_json(region, DETAIL_CALLERS);
+    VECTOR_EACH (part, &region->callers)
+        set_key(table, part - region->callers.items, part->key);
+    return table;
+}
+
 static json_t *region_json(const struct region *region, const int32_t *places)
 {
     json_t *constructs = detail_json(region, DETAIL_CONSTRUCTS);
     VECTOR_EACH (construct, &region->constructs)
         set_key(constructs, construct - region->constructs.items, places[construct->site]);
     double limits[] = {region->limits.fast_s, region->limits.slow_s};
-    return json_pack("{so so so so so so so}", "title", json_from_text(region->title), "place",
-                     page_place(&region->place), "constructs", constructs, "slowest",
-                     detail_json(region, DETAIL_SLOWEST), "span",
-                     region->has_tasks ? detail_json(region, DETAIL_SPAN) : json_null(),
+    return json_pack("{so so so so so so so so}", "callers", callers_json(region), "title",
+                     json_from_text(region->title), "place", page_place(&region->place),
+                     "constructs", constructs, "slowest", detail_json(region, DETAIL_SLOWEST),
+                     "span", region->has_tasks ? detail_json(region, DETAIL_SPAN) : json_null(),
                      "durations", durations_json(&region->durations), "limits",
                      page_numbers(limits, COUNT_OF(limits)));
 }

@@ -42,15 +42,24 @@ json_t *page_overview(struct summary *summary)
                      "complete", summary->timing.complete, "estimated", summary->query.estimated);
 }
 
+static json_t *caller_json(const struct caller *caller)
+{
+    if (!caller)
+        return json_null();
+    struct source_location place = caller->place;
+    place.name = caller->name;
+    return page_place(&place);
+}
+
 json_t *page_findings(const struct findings *findings)
 {
     json_t *rows = json_array();
     VECTOR_EACH (finding, &findings->rows)
         json_array_append_new(
             rows,
-            json_pack("{ss so so so so so so so so so sb}", "id", finding_ids[finding->kind],
-                      "place", page_place(&finding->place), "headline",
-                      json_from_text(finding->headline), "evidence",
+            json_pack("{ss so so so so so so so so so so sb}", "id", finding_ids[finding->kind],
+                      "place", page_place(&finding->place), "caller", caller_json(finding->caller),
+                      "headline", json_from_text(finding->headline), "evidence",
                       json_from_text(finding->evidence), "remedy", json_from_text(finding->remedy),
                       "source", json_from_text(finding->source), "rewritten",
                       json_from_text(finding->rewritten), "gain_s",

@@ -119,6 +119,36 @@ static void constructs_rows(const struct detail *detail)
         put_construct(detail, construct);
 }
 
+static void callers_columns(struct table *table)
+{
+    static const struct column columns[] = {
+        {"instances", "instances", UNIT_COUNT, "how often this caller opened the region",
+         .expendable = 1, .metric = &metric_instances},
+        {"elapsed_s", "elapsed", UNIT_SECONDS, "wall time, summed over those instances",
+         .metric = &metric_region_elapsed},
+        {"potential_gain_s", "gain", UNIT_SECONDS, "its part of the region's potential gain",
+         .formula = "(wait − mpi + overhead) ÷ team size", .metric = &metric_gain},
+    };
+    owner_add_columns(table, "region", "By caller");
+    site_add_columns(table, "called from");
+    table_add_columns(table, columns, COUNT_OF(columns));
+}
+
+static void callers_rows(const struct detail *detail)
+{
+    const struct region *region = detail->region;
+    if (detail->for_reading && region->callers.count < 2)
+        return;
+    VECTOR_EACH (part, &region->callers) {
+        struct source_location place = part->caller->place;
+        place.name = part->caller->name;
+        start_row(detail);
+        site_put(detail->table, place.name, &place);
+        for (int figure = 0; figure < 3; figure++) // Instances, elapsed and gain.
+            table_put_metric(detail->table, &part->account, region->estimated);
+    }
+}
+
 static void states_columns(struct table *table)
 {
     static const struct column columns[] = {
@@ -281,6 +311,7 @@ struct table *report_region_detail(struct document *document, enum region_detail
         void (*add_rows)(const struct detail *detail);
     } kinds[DETAIL_COUNT] = {
         [DETAIL_CONSTRUCTS] = {"constructs", constructs_columns, constructs_rows},
+        [DETAIL_CALLERS] = {"callers", callers_columns, callers_rows},
         [DETAIL_STATES] = {"states", states_columns, states_rows},
         [DETAIL_POSITIONS] = {"positions", positions_columns, positions_rows},
         [DETAIL_DURATIONS] = {"durations", durations_columns, durations_rows},

@@ -10,6 +10,7 @@ struct table *report_regions(struct document *document, struct query *query,
 
 enum region_detail {
     DETAIL_CONSTRUCTS,
+    DETAIL_CALLERS,
     DETAIL_STATES,
     DETAIL_POSITIONS,
     DETAIL_DURATIONS,

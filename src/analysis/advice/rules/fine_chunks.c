@@ -10,7 +10,7 @@ static void advise_on_loop(struct advisor *advisor, const struct region_cost *co
     struct pool *pool = advisor->pool;
     double lost_s = cost->lost_s[COST_SCHEDULING] * loop->account.time_s[STATE_SCHEDULING] /
                     cost->region->account.time_s[STATE_SCHEDULING];
-    if (!advisor_would_show(advisor, gain_from(cost, lost_s)) ||
+    if (!advisor_could_show(advisor, cost, gain_from(cost, lost_s)) ||
         !(loop->chunks > 4 * loop->entries))
         return;
     double work_s = metric_value(&metric_work, &loop->account);

@@ -26,7 +26,7 @@ static void advise_on_region(struct advisor *advisor, const struct region_cost *
 {
     double gain_s = gain_from(cost, cost->lost_s[COST_FORKING]);
     if (!(cost->shared_s < COARSE_PHASE_S * cost->phases) || cost->threads < 2 ||
-        !advisor_would_show(advisor, gain_s))
+        !advisor_could_show(advisor, cost, gain_s))
         return;
     double work_s = metric_value(&metric_work, &cost->region->account) / cost->threads;
     const struct construct *barrier = heaviest_construct(cost->region, STATE_IMBALANCE);

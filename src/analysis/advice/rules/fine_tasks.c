@@ -22,7 +22,7 @@ static void advise_on_region(struct advisor *advisor, const struct region_cost *
     if (region_has_fine_tasks(cost))
         lost_s += cost->lost_s[COST_WAITING];
     double gain_s = gain_from(cost, fmin(lost_s, cost->region->elapsed_s - cost->region->span_s));
-    if (!advisor_would_show(advisor, gain_s))
+    if (!advisor_could_show(advisor, cost, gain_s))
         return;
     struct account tasks;
     const char *evidence = advisor_describe_tasks(advisor, task, &tasks);

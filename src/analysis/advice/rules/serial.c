@@ -175,7 +175,7 @@ static void advise_team_of_one(struct advisor *advisor, const struct region_cost
     double serial_s = (cost->work_s - cost->region->account.nested_s) * cost->weight;
     double blocked_s = cost->region->account.blocked_s[STATE_WORK] * cost->weight;
     double gain_s = gain_of_sharing(&advisor->costs, serial_s, blocked_s);
-    if (!advisor_would_show(advisor, gain_s))
+    if (!advisor_could_show(advisor, cost, gain_s))
         return;
     SCOPED(hot_code_deinit) struct hot_code hot;
     hot_code_init(&hot, advisor->query, MEASURE_TIME, pick_serial,

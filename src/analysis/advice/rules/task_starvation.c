@@ -61,7 +61,7 @@ void advise_on_task_starvation(struct advisor *advisor)
         const struct construct *task = longest_task(cost->region);
         double gain_s = gain_from(cost, cost->lost_s[COST_WAITING]);
         if (!task || !region_runs_on_tasks(cost) || region_has_fine_tasks(cost) ||
-            !advisor_would_show(advisor, gain_s))
+            !advisor_could_show(advisor, cost, gain_s))
             continue;
         struct finding finding = {.kind = FINDING_TASK_STARVATION,
                                   .evidence = describe(advisor, cost, task),

@@ -36,7 +36,7 @@ interface Bucket { from_s: number; to_s: number; count: number; total_s: number 
 interface Span { from: number; to: number }
 
 interface Finding {
-  id: string; place: Place;
+  id: string; place: Place; caller: Place | null;
   headline: string; evidence: string; remedy: string; source: string; rewritten: string;
   gain_s: number; gain_share: number; predicted_s: number; is_estimate: boolean;
 }
@@ -44,7 +44,7 @@ interface Findings { rows: Finding[]; caveat: string; leastShare: number }
 
 interface Region {
   title: string; place: Place;
-  constructs: Table; slowest: Table; span: Table | null;
+  constructs: Table; callers: Table | null; slowest: Table; span: Table | null;
   durations: Bucket[]; limits: number[];
 }
 
@@ -122,7 +122,7 @@ interface Run {
   timeline: Timeline;
   facts: {
     rows: LedgerFacts & Reals<"value">;
-    by: Record<"region" | "place" | "position" | "run" | "team", Grouping>;
+    by: Record<"region" | "place" | "position" | "caller" | "run" | "team", Grouping>;
     levels: Record<string, Level>;
     focused: boolean;
   };

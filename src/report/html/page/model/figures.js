@@ -17,7 +17,7 @@ function groupsBy(slice, name) {
 }
 
 /** The facts of one region, by a second grouping.
- * @param {Slice} slice @param {number} region @param {"place" | "position"} name */
+ * @param {Slice} slice @param {number} region @param {"place" | "position" | "caller"} name */
 export const insideRegion = (slice, region, name) =>
   groupBy(slice.facts, slice.run.facts.by[name], groupsBy(slice, "region").get(region)?.rows ?? []);
 
@@ -81,6 +81,10 @@ export const regionsTable = (slice) =>
 export const constructsTable = (slice, region) =>
   narrowed(slice, slice.run.regions.details[region].constructs,
     () => insideRegion(slice, region, "place"), slice.run.regions.rankWeight);
+
+/** @param {Slice} slice @param {number} region @param {Table} callers The region's. */
+export const callersTable = (slice, region, callers) =>
+  narrowed(slice, callers, () => insideRegion(slice, region, "caller"), slice.run.regions.rankWeight);
 
 /** @param {Slice} slice @param {"locks" | "tasks" | "mpi"} family */
 export const callsTable = (slice, family) =>

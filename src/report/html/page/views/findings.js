@@ -5,7 +5,7 @@ import { placeName, sourceLink } from "page/widgets/links.js";
 
 /** @param {Code} code @param {Finding} finding @param {boolean} open */
 function findingItem(code, finding, open) {
-  const { place, source, rewritten, gain_s, predicted_s, is_estimate } = finding;
+  const { place, caller, source, rewritten, gain_s, predicted_s, is_estimate } = finding;
   return h("li", { class: "finding", "data-id": finding.id },
     h("div", { class: "gain" },
       h("span", {}, is_estimate ? "saves about" : "may save"),
@@ -14,7 +14,8 @@ function findingItem(code, finding, open) {
     h("div", {},
       h("h3", {}, prose(finding.headline)),
       h("p", { class: "place" }, h("span", { class: "kind" }, finding.id.replaceAll("_", " ")),
-        sourceLink(code, place.file, place.line, placeName(place.name))),
+        sourceLink(code, place.file, place.line, placeName(place.name)),
+        caller && [" called from ", sourceLink(code, caller.file, caller.line, caller.name)]),
       h("p", {}, prose(finding.remedy)),
       source && rewritten && h("pre", {}, h("del", {}, source), h("ins", {}, rewritten)),
       h("details", { open }, h("summary", {}, "Evidence"),

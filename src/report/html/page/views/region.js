@@ -3,7 +3,7 @@ import { card, empty, fill, h } from "page/dom.js";
 import { counted, figure, instant, seconds, sentence, share } from "page/format.js";
 import { CLASSES, classOf, limitsOf, setLimits } from "page/model/durations.js";
 import { timeOf } from "page/model/facts.js";
-import { constructsTable, insideRegion, regionsTable, timeOfRow } from "page/model/figures.js";
+import { callersTable, constructsTable, insideRegion, regionsTable, timeOfRow } from "page/model/figures.js";
 import { largest, sum } from "page/numbers.js";
 import { WORK } from "page/report.js";
 import { go, linkTo, positionIn } from "page/route.js";
@@ -133,7 +133,7 @@ export function regionView(slice) {
   const table = regionsTable(slice);
   if (!details.length) return card(null, null, empty("No regions", table.notes[0]));
   const region = positionIn("region", details);
-  const { place, span, constructs: { rows: inside } } = details[region];
+  const { place, callers, span, constructs: { rows: inside } } = details[region];
   const names = table.rows.map(({ values }) => `${values.shown} · ${seconds(values.elapsed_s)}`);
   const own = findings.rows.filter(({ id, place: { file, line } }) => id !== "oversubscription" &&
     inside.some(({ values }) => file && values.file === file && values.line === line));
@@ -151,6 +151,9 @@ export function regionView(slice) {
         card("Slowest instances", slice.range && "of the whole run", slowest(slice, details[region].slowest))),
     own.length > 0 && card("Findings", slice.range && "for the whole run",
       findingList(code, { ...findings, rows: own, caveat: "" })),
+    callers && card("Callers", h("a", linkTo("grid", { region, group: "region,caller,thread" }), "Open in the grid"),
+      modelTable("callers", callersTable(slice, region, callers),
+        { code, columns: readableColumns(callers).slice(1) })),
     card("Loops, barriers and locks", "thread time", constructs(slice, region)),
     instances(slice, region),
     span && span.rows.length > 0 && card("The longest chain of tasks", null,
