@@ -1,18 +1,34 @@
 #include "model/state.h"
 
+static void init_counters(struct model *model, struct model_site_counters *cell, row_id thread)
+{
+    cell->thread = thread;
+    cell->older = model->threads.items[thread].newest_cell;
+    cell->region = cell->closed_by = cell->part_of = NO_ID;
+    cell->opened_from = cell->opener_stack = NO_ID;
+    cell->label = "";
+    model->threads.items[thread].newest_cell = POSITION_IN(&model->cells, cell);
+}
+
 row_id model_site_counters(struct model *model, row_id thread, arena_ref ref)
 {
     size_t known = model->cells.count;
     struct model_site_counters *cell = KEYED_AT(&model->cells, thread, ref);
-    row_id id = POSITION_IN(&model->cells, cell);
+    if (model->cells.count > known)
+        init_counters(model, cell, thread);
+    return POSITION_IN(&model->cells, cell);
+}
+
+row_id model_part_of(struct model *model, row_id cell, row_id site)
+{
+    size_t known = model->cells.count;
+    row_id thread = model->cells.items[cell].thread;
+    struct model_site_counters *part = KEYED_AT(&model->cells, thread, cell, site);
     if (model->cells.count > known) {
-        cell->thread = thread;
-        cell->older = model->threads.items[thread].newest_cell;
-        cell->region = cell->opened_from = cell->opener_stack = NO_ID;
-        cell->label = "";
-        model->threads.items[thread].newest_cell = id;
+        init_counters(model, part, thread);
+        part->part_of = cell;
     }
-    return id;
+    return POSITION_IN(&model->cells, part);
 }
 
 struct model_team *model_team(struct model *model, row_id process, arena_ref ref)

@@ -75,6 +75,8 @@ struct model_site_counters {
     const char *label;
     row_id thread, older; // The thread's next older cell.
     row_id region;
+    row_id closed_by;    // Of a loop or sections: the barrier that mostly comes next.
+    row_id part_of;      // For counters that the model made: those that they were split off from.
     row_id opened_from;  // Of an opener's cell in a region.
     row_id opener_stack; // Likewise: the raw stack of the last fork seen.
     uint64_t held_since; // Of a lock that is still held, as of the thread's `position.since`...
@@ -82,6 +84,7 @@ struct model_site_counters {
     uint64_t nested;
     activity_intervals activity;
     bool runtimes_own; // A mutex that an OpenMP runtime takes for itself, which is no site.
+    bool is_uncounted; // Only samples have found its site.
 };
 
 struct model_region_stats {
@@ -150,6 +153,14 @@ struct model {
 
 // These add what is not there yet.
 row_id model_site_counters(struct model *model, row_id thread, arena_ref ref);
+// The part of a thread's counters that belongs to another site.
+row_id model_part_of(struct model *model, row_id cell, row_id site);
+// The counters for the region's own work in the segments that a thread ended at this barrier.
+static inline row_id model_segments_before(struct model *model, row_id barrier)
+{
+    return model_part_of(model, barrier, NO_ID);
+}
+
 struct model_team *model_team(struct model *model, row_id process, arena_ref ref);
 bool model_cell_is_used(const struct model_site_counters *cell); // It has a count or some time.
 // Says each thing once. `process` may be NO_ID.

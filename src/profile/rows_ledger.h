@@ -24,6 +24,7 @@ struct site_row {
     // The first site that is the same construct but for its context, or its region's. NO_ID in that
     // first site itself.
     row_id same_as;
+    bool estimated; // Its work or its wait is a share of a measured total.
 };
 
 // A thread's account for one site, at one position in a team of one size. A thread's `time_s` sums

@@ -100,6 +100,7 @@ struct arena_sample {
     uint64_t time, weight;
     struct instance_key instance; // The innermost that the thread was in; none while idle.
     struct instance_key outer;    // With SAMPLE_INSTANCE: the one that the opener was in.
+    uint64_t segment_began;       // Names the segment of `instance` that the thread was in.
     arena_ref cell;
     arena_ref held_cell; // The site that took the lock for which `lock_waiters` wait.
     float idle_waiters;  // How many threads' waiting this thread was to blame for.

@@ -28,6 +28,11 @@ struct arena_site_counters {
     uint64_t absent;    // Of a region: time from the fork until this thread existed.
     uint64_t last_used; // The end of the last interval that was booked here.
     uint64_t time[STATE_COUNT];
+    // Of a site with a barrier: the part of the region's own work, and of its time in nested
+    // regions, that lay in the segments which ended here. agent/ledger/segments.h explains them.
+    int64_t work_before;
+    uint64_t nested_before;
+    arena_ref closed_by; // Of a loop or sections: the barrier that mostly comes next, or 0.
 
     // The rest is fixed before the cell is linked, except where noted.
     code_ref code;   // The outlined function if `outlined`; else an address inside the call.
@@ -119,11 +124,14 @@ enum interval_switches {
 
 // An interval in one state. The ledger reports only those that hold a snapshot instant or in
 // which the thread was off its CPU; short intervals off the CPU go unreported.
+// With `closed_by` it is no interval, but a whole segment of the region `cell` that held an
+// interval or a sample of work. It follows them, and tells at which barrier the segment ended.
 struct arena_state_interval {
     uint64_t from, to;
     uint64_t off_cpu; // Ticks of this interval, from the thread's CPU clock.
     arena_ref cell;
     arena_ref team; // The innermost team; for an idle thread, its last one.
+    arena_ref closed_by;
     uint8_t state;
     uint8_t switches; // Since the previous interval off the CPU. None: a hypervisor took the time.
 };
@@ -136,6 +144,7 @@ struct arena_position {
     uint64_t cpu_checked_at;      // When the thread's CPU clock was last read,
     uint64_t cpu_checked_ns;      // and what it showed.
     struct instance_key instance; // The innermost; it stays set while the thread is parked.
+    uint64_t segment_began;       // Names the segment of `instance` that it is in.
     arena_ref cell;
     arena_ref serial_cell;
     uint8_t state;

@@ -209,6 +209,7 @@ void observe_thread(const struct arena *arena, const struct arena_thread *thread
     }
     sample->cell = position->cell;
     sample->instance = position->instance;
+    sample->segment_began = position->segment_began;
     struct arena_team *team = ARENA_AT(arena, struct arena_team, sample->instance.team);
     if (team)
         atomic_store_explicit(&team->sampled, 1, memory_order_relaxed);

@@ -4,24 +4,25 @@
 #include <stdbool.h>
 
 // Profiles store the names in these lists, so those never change.
-#define SITE_KINDS(X)                                                                \
-    X(SERIAL, "serial") /* Outside any region. */                                    \
-    X(REGION, "region") /* Its imbalance is the wait at the closing barrier. */      \
-    X(LOOP, "loop")     /* Its imbalance is the wait at the loop's own barrier. */   \
-    X(SECTIONS, "sections")                                                          \
-    X(SINGLE, "single")                                                              \
-    X(BARRIER, "barrier") /* With GCC, also the end of a static loop or a single. */ \
-    X(REDUCTION, "reduction")                                                        \
-    X(ATOMIC, "atomic")                                                              \
-    X(TASK, "task") /* Counts bodies run; its tasking is the cost of creation. */    \
-    X(TASKWAIT, "taskwait")                                                          \
-    X(TASKGROUP, "taskgroup")                                                        \
-    X(CRITICAL, "critical")                                                          \
-    X(LOCK, "lock")                                                                  \
-    X(NEST_LOCK, "nest_lock")                                                        \
-    X(ORDERED, "ordered")                                                            \
-    X(MUTEX, "mutex")                                                                \
-    X(MPI, "mpi")
+#define SITE_KINDS(X)                                                                         \
+    X(SERIAL, "serial") /* Outside any region. */                                             \
+    X(REGION, "region") /* The code that is in no construct, and the fork. */                 \
+    X(LOOP, "loop")     /* Its imbalance is the wait that it caused, at whichever barrier. */ \
+    X(SECTIONS, "sections")                                                                   \
+    X(SINGLE, "single")                                                                       \
+    X(BARRIER, "barrier") /* Its work is the code before it that is in no construct. */       \
+    X(REDUCTION, "reduction")                                                                 \
+    X(ATOMIC, "atomic")                                                                       \
+    X(TASK, "task") /* Counts bodies run; its tasking is the cost of creation. */             \
+    X(TASKWAIT, "taskwait")                                                                   \
+    X(TASKGROUP, "taskgroup")                                                                 \
+    X(CRITICAL, "critical")                                                                   \
+    X(LOCK, "lock")                                                                           \
+    X(NEST_LOCK, "nest_lock")                                                                 \
+    X(ORDERED, "ordered")                                                                     \
+    X(MUTEX, "mutex")                                                                         \
+    X(MPI, "mpi")                                                                             \
+    X(MASKED, "masked") /* Also `master`. */
 
 #define AS_ENUM(id, name) SITE_##id,
 enum site_kind { SITE_KINDS(AS_ENUM) SITE_KIND_COUNT };
@@ -41,6 +42,12 @@ enum schedule { SCHEDULES(AS_ENUM) SCHEDULE_COUNT };
 
 extern const char *const site_kind_names[SITE_KIND_COUNT];
 extern const char *const schedule_names[SCHEDULE_COUNT];
+
+// Whether the construct decides which threads of the team run a piece of code.
+static inline bool site_shares_work(enum site_kind kind)
+{
+    return kind == SITE_LOOP || kind == SITE_SECTIONS || kind == SITE_SINGLE || kind == SITE_MASKED;
+}
 
 static inline bool site_is_lock(enum site_kind kind)
 {

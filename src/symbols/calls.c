@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_FOLLOWED = 64, LONGEST_TAIL_CHAIN = 3 };
+enum { MOST_FOLLOWED = 64, MOST_TRACED = 256, LONGEST_TAIL_CHAIN = 3 };
 
 bool calls_instruction_at(struct binary *binary, uint64_t address, struct instruction *ret)
 {
@@ -124,5 +124,40 @@ void calls_follow(struct binary *binary, const struct instruction *call, address
             add_once(ret, next.address + next.size, extent);
         if (next.effects.jumps)
             add_once(ret, next.target, extent);
+    }
+}
+
+// An instruction, as far as it tells where control goes next.
+struct flow_step {
+    uint64_t address;
+    uint64_t jump_target, next; // Each is 0 if control cannot go that way.
+    bool is_closed;             // It has been visited, or must not be.
+};
+
+void calls_trace_back(struct binary *binary, const struct instruction *call,
+                      bool (*visit)(uint64_t address, void *context), void *context)
+{
+    struct extent extent = binary_extent(binary, call->address);
+    SCOPED(vector_deinit) VECTOR(struct flow_step) steps = {0};
+    struct instruction next;
+    for (uint64_t at = extent.start; at < extent.end && binary_decode(binary, at, &next);
+         at += next.size) {
+        bool goes_on = !next.effects.returns && (!next.effects.jumps || next.effects.conditional);
+        VECTOR_PUSH(&steps, (struct flow_step){.address = at,
+                                               .jump_target = next.effects.jumps ? next.target : 0,
+                                               .next = goes_on ? at + next.size : 0,
+                                               .is_closed = runtime_callee(binary, &next) != NULL});
+    }
+    SCOPED(vector_deinit) addresses reached = {0};
+    VECTOR_PUSH(&reached, call->address);
+    for (size_t done = 0; done < reached.count && done < MOST_TRACED; done++) {
+        uint64_t address = reached.items[done];
+        VECTOR_EACH (step, &steps) {
+            if (step->is_closed || (step->jump_target != address && step->next != address))
+                continue;
+            step->is_closed = true;
+            if (visit(step->address, context))
+                VECTOR_PUSH(&reached, step->address);
+        }
     }
 }

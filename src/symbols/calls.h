@@ -29,3 +29,8 @@ const char *calls_previous(struct binary *binary, uint64_t address, struct instr
 // Appends the first instructions that can run after a call, nearest first, up to the next call to
 // the runtime that is not about tasks.
 void calls_follow(struct binary *binary, const struct instruction *call, addresses *ret);
+
+// Visits the instructions that can run before a call, going backward along every path. A path ends
+// where `visit` returns false, and at a call to the runtime, which is not visited.
+void calls_trace_back(struct binary *binary, const struct instruction *call,
+                      bool (*visit)(uint64_t address, void *context), void *context);

@@ -226,6 +226,27 @@ void outline_deinit(struct outline *outline)
     pool_deinit(&outline->pool);
 }
 
+const struct directive *outline_construct_around(const struct outline *outline, int32_t line)
+{
+    const struct directive *innermost = NULL;
+    VECTOR_EACH (directive, &outline->directives)
+        if (line_range_has(directive->block, line))
+            innermost = directive;
+    return innermost;
+}
+
+bool outline_has_barrier(const struct outline *outline, const struct directive *directive)
+{
+    if (!directive_shares_work(directive) || directive->kind == DIRECTIVE_MASKED ||
+        directive_has(directive, "nowait"))
+        return false;
+    // Fortran has `nowait` on the directive that ends the construct, which a loop may go without.
+    VECTOR_EACH (next, &outline->directives)
+        if (next->lines.last >= directive->block.last)
+            return next->ends != directive->kind || !directive_has(next, "nowait");
+    return true;
+}
+
 const struct directive *outline_directive_at(const struct outline *outline, int32_t line)
 {
     VECTOR_EACH (directive, &outline->directives)

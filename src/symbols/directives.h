@@ -40,7 +40,7 @@ static inline bool line_range_has(struct line_range range, int32_t line)
 
 struct directive {
     struct line_range lines; // With its continuation lines.
-    struct line_range block; // The directive and its code, if it is a loop or opens a region.
+    struct line_range block; // The directive and its code, if it shares out work or is a region.
     enum directive_kind kind;
     enum directive_kind ends; // For Fortran's `end` directives, whose own kind is DIRECTIVE_NONE.
     bool is_parallel;
@@ -72,6 +72,8 @@ void outline_deinit(struct outline *outline); // Suits SCOPED.
 
 // These borrow from the outline, and give NULL if there is none.
 const struct directive *outline_directive_at(const struct outline *outline, int32_t line);
+// The innermost directive that shares out work or opens a region, and whose block has the line.
+const struct directive *outline_construct_around(const struct outline *outline, int32_t line);
 const struct source_loop *outline_loop_around(const struct outline *outline, int32_t line);
 const struct source_loop *outline_outer_loop(const struct outline *outline,
                                              const struct source_loop *loop);
@@ -83,6 +85,15 @@ static inline const char *outline_code(const struct outline *outline, int32_t li
 {
     return line >= 1 && (size_t)line <= outline->code.count ? outline->code.items[line - 1] : "";
 }
+
+// Whether it is a loop, `workshare`, `sections`, `single` or `masked`.
+static inline bool directive_shares_work(const struct directive *directive)
+{
+    return directive->kind >= DIRECTIVE_LOOP && directive->kind <= DIRECTIVE_MASKED;
+}
+
+// Whether the directive shares out work and ends with a barrier, as it does without `nowait`.
+bool outline_has_barrier(const struct outline *outline, const struct directive *directive);
 
 // Whether the code has this name as a whole word, in either case.
 bool code_has_word(const char *code, const char *word);

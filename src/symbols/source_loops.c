@@ -116,6 +116,11 @@ static void add_c_loop(struct outline *outline, const char *at, int32_t line)
     VECTOR_PUSH(&outline->loops, loop);
 }
 
+static bool has_block(const struct directive *directive)
+{
+    return directive->kind == DIRECTIVE_PARALLEL || directive_shares_work(directive);
+}
+
 static void find_c_loops(struct outline *outline)
 {
     size_t size = 1;
@@ -138,7 +143,7 @@ static void find_c_loops(struct outline *outline)
     }
     VECTOR_EACH (directive, &outline->directives) {
         const char *start = ends[directive->lines.last - 1];
-        if (directive->is_parallel || directive->kind == DIRECTIVE_LOOP)
+        if (has_block(directive))
             directive->block = (struct line_range){
                 directive->lines.first,
                 directive->lines.last + count_newlines(start, after_statement(start, 0))};
@@ -240,11 +245,16 @@ static void find_fortran_blocks(struct outline *outline)
             const struct source_loop *loop = outline_loop_after(outline, directive->lines.last);
             directive->block = directive->lines;
             directive->block.last = loop ? loop->lines.last : directive->lines.last;
-        } else if (directive->is_parallel && directive->kind != DIRECTIVE_NONE) {
+        } else if (has_block(directive)) {
             directive->block = directive->lines;
             VECTOR_PUSH(&open, directive);
-        } else if (directive->is_parallel && directive->ends != DIRECTIVE_LOOP && open.count) {
-            open.items[--open.count]->block.last = directive->lines.last;
+        } else {
+            // Those that are passed over, such as `masked taskloop`, need no end directive.
+            size_t depth = open.count;
+            while (depth > 0 && open.items[depth - 1]->kind != directive->ends)
+                depth--;
+            if (depth > 0)
+                open.items[open.count = depth - 1]->block.last = directive->lines.last;
         }
     }
 }

@@ -71,4 +71,5 @@ void ledger_on_sample(struct agent_thread *self)
     uint64_t now = agent_now();
     throttle_on_sample(self, now);
     locks_on_sample(self, now);
+    self->ledger.member.segment.is_observed = true;
 }

@@ -1,6 +1,7 @@
 #include "agent/ledger/teams.h"
 
 #include "agent/ledger/region_stats.h"
+#include "agent/ledger/segments.h"
 #include "agent/ledger/transition.h"
 #include "agent/sampling/sampler.h"
 #include "protocol/observe.h"
@@ -206,6 +207,7 @@ void team_join(struct agent_thread *self, const struct posting *posting, unsigne
             : join_as_worker(self, posting, (struct team_role){team->order.level, position, size});
     cell->shared.count++;
     membership_begin(&self->ledger.member, team, cell);
+    segment_begin(self);
     self->ledger.repeated_lock.from = NULL;
     self->ledger.member.binding = team->order.binding;
     self->ledger.own_work = 0;
@@ -222,6 +224,7 @@ void team_arrive(struct agent_thread *self)
 {
     struct membership *member = &self->ledger.member;
     ledger_move(self, (struct charge_target){member->region, STATE_IMBALANCE});
+    segment_end(self, member->region);
     member->workshare = NULL;
     if (UNLIKELY(member->span_task))
         span_implicit_end(self);
@@ -269,6 +272,7 @@ void team_close(struct agent_thread *self, struct team *team)
     position->instance = team->set_aside.instance;
     position->parked = team->set_aside.parked;
     self->ledger.member = team->set_aside.member;
+    segment_resume(self, team->set_aside.place.cell, now - team->begin);
     self->ledger.repeated_lock.from = NULL;
     self->ledger.own_work = team->set_aside.own_work + (now - team->begin);
     self->ledger.opened = team->outer;

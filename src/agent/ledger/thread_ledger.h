@@ -38,12 +38,25 @@ struct site_counters {
     struct region_stats *region_stats; // Of a region.
     struct task_detail *task;          // Of a task construct.
     uint64_t untimed_holds;            // Of a lock: those whose estimate is not booked yet.
+    // Of a loop or sections; see ledger/segments.h.
+    uint64_t last_segment; // The beginning of the latest segment that lists it.
+    struct site_counters *next_in_segment;
+    uint64_t barrier_votes;
 };
 
 // Where time is booked.
 struct charge_target {
     struct site_counters *cell;
     enum thread_state state;
+};
+
+// A thread's passage from one barrier to the next; see ledger/segments.h.
+struct segment {
+    uint64_t began;
+    uint64_t earlier_work; // The region's own work when the segment began.
+    uint64_t nested;       // Time in regions that were opened from the region's own code.
+    struct site_counters *workshares; // The loops and sections that the runtime announced in it.
+    volatile bool is_observed;        // A sample or a reported interval of work lies in it.
 };
 
 // What a thread has in its innermost region. An opener sets it aside while the new region runs.
@@ -55,6 +68,7 @@ struct membership {
     struct site_counters *before_workshare;
     struct site_counters *last_workshare; // The one that an implicit barrier would close.
     struct span_task *span_task;          // NULL unless the span is followed.
+    struct segment segment;
     const struct binding *binding;
     unsigned ignored_regions; // Open ones that OMPT announced and the ledger does not follow.
     unsigned doacross_depth;  // Of the latest doacross loop that libgomp started.

@@ -96,6 +96,8 @@ static void book_and_report(struct agent_thread *self, const struct late_interva
                                                 .state = late->place.state,
                                                 .switches = absence.ticks ? absence.switches : 0};
         ring_write(&agent.arena, &self->shared.intervals, &interval, sizeof interval, NULL, 0);
+        if (interval.state == STATE_WORK)
+            self->ledger.member.segment.is_observed = true;
     }
     if (in_snapshots)
         find_next_snapshot(&self->ledger, late->until);

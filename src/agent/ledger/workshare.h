@@ -1,6 +1,7 @@
 // Loops, sections and the barriers inside a region.
 #pragma once
 
+#include "agent/ledger/segments.h"
 #include "agent/ledger/span.h"
 #include "agent/ledger/throttle.h"
 
@@ -12,6 +13,7 @@ static ALWAYS_INLINE void workshare_adopt(struct agent_thread *self, struct site
         member->before_workshare = self->ledger.cell;
     member->workshare = member->last_workshare = cell;
     cell->shared.count++;
+    segment_add_workshare(self, cell);
     ledger_relabel(self, (struct charge_target){cell, self->shared.position.state});
 }
 
@@ -51,10 +53,15 @@ static ALWAYS_INLINE struct throttled_call barrier_begin(struct agent_thread *se
                                                          struct site_counters *cell)
 {
     struct membership *member = &self->ledger.member;
-    if (cell->shared.kind == SITE_BARRIER && !member->workshare && !member->span_task)
-        return throttled_begin(self, cell, STATE_IMBALANCE);
+    if (cell->shared.kind == SITE_BARRIER && !member->workshare && !member->span_task) {
+        struct throttled_call wait = throttled_begin(self, cell, STATE_IMBALANCE);
+        if (wait.before_cell)
+            segment_end(self, cell);
+        return wait;
+    }
     struct charge_target after = workshare_leave(self);
     ledger_move(self, (struct charge_target){cell, STATE_IMBALANCE});
+    segment_end(self, cell);
     if (UNLIKELY(member->span_task))
         span_barrier_arrive(self);
     return (struct throttled_call){NULL, after.cell, after.state};

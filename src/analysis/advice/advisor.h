@@ -17,17 +17,20 @@
 // A thread needs this many chunks of a loop for a dynamic schedule to even out the work.
 enum { CHUNKS_A_THREAD = 16 };
 
-// A barrier's part of a region's waiting, and what the code before it is like.
+// The part of a region's waiting at barriers that one construct caused, and what that one is like.
 struct barrier_wait {
     const struct region_cost *cost;
-    const struct construct *loop;  // The loop or sections before it, if the runtime saw them.
-    struct source_location place;  // That code's directive.
+    const struct construct
+        *loop; // The construct, unless it is a plain barrier or the region itself.
+    struct source_location place;  // Its directive.
+    const int32_t *sites;          // By site row: NO_ID for those that hold none of its work.
     enum directive_kind directive; // DIRECTIVE_NONE without source.
     enum finding_kind kind;        // Serial, few iterations or imbalance.
     double gain_s;
     double lost_s;  // The region's wall time that the waiting took.
-    double passes;  // How often the team met here; NAN if not counted.
-    double *work_s; // By position: its work before this barrier, give or take a common amount.
+    double passes;  // How often the team ran it; NAN if not counted.
+    double *work_s; // By position, without preemption.
+    double all_work_s;
     size_t positions, workers; // Workers are the positions that had any work.
 };
 
@@ -73,6 +76,9 @@ double chunk_size_for(double chunk_s, double iteration_s, double iterations, dou
 // Gives the finding the remedy for a loop whose threads wait at its end.
 void prescribe_for_imbalance(struct advisor *advisor, const struct barrier_wait *wait,
                              struct finding *finding);
+// The code that worked in the construct while others of its team waited.
+void barrier_blamed_code(struct advisor *advisor, const struct barrier_wait *wait,
+                         struct hot_code *ret);
 // Fills `advisor->barriers`.
 void find_barrier_waits(struct advisor *advisor);
 

@@ -1,129 +1,94 @@
-// Shares a region's waiting out among its barriers, and decides which rule each belongs to.
+// Decides which rule explains the waiting that each construct caused.
+//
+// The profile has given each barrier's wait to the constructs that caused it, and has each one's
+// work by thread. A region's waiting, less what the machine caused, is shared out in the same
+// proportions. From the kind of construct, its pieces and the threads that had work follows whether
+// it is serial code, has too few pieces, or is unevenly divided.
 #include "analysis/advice/advisor.h"
 
 // A thread with less than this share of the busiest one's work had none.
 static const double NO_WORK_SHARE = 0.005;
 // CPUs of one machine differ in speed by about this much.
 static const double SPEED_SPREAD = 0.05;
-static const double MAIN_BARRIER_SHARE = 0.8;
 
 static double wait_at(const struct construct *construct)
 {
     return own_time_in(&construct->account, STATE_IMBALANCE);
 }
 
-static bool shares_out_work(const struct construct *construct)
+// Sampling from outside, and profiles of format 1, leave a loop's work with its region. And where
+// the compiler gives threads different calls for one barrier, only a line can tell that they are
+// one.
+static bool has_work_of_team(const struct region_cost *cost, const struct construct *construct)
 {
-    return construct->kind == SITE_LOOP || construct->kind == SITE_SECTIONS ||
-           construct->kind == SITE_SINGLE;
+    bool is_partial = construct->kind == SITE_BARRIER &&
+                      construct->entries < cost->region->instances * cost->region->smallest_team;
+    return construct->account.time_s[STATE_WORK] > 0 && !is_partial;
 }
 
-// The line of the region's own body through which most blame passes, after its other barriers.
-static int32_t last_blamed_line(struct advisor *advisor, const struct barrier_wait *wait)
-{
-    int32_t after = 0;
-    VECTOR_EACH (construct, &wait->cost->region->constructs)
-        if (construct->kind != SITE_REGION && construct->account.time_s[STATE_IMBALANCE] > 0)
-            after = GREATER(after, construct->place.line);
-    SCOPED(hot_code_deinit) struct hot_code blamed;
-    advisor_blamed_code(advisor, wait->cost, &blamed);
-    const struct call_tree *tree = query_tree(advisor->query);
-    VECTOR_EACH (line, &blamed.lines) {
-        int32_t node = line->node;
-        while (node != NO_ID && call_tree_function_at(tree, node)->kind != CODE_REGION)
-            node = tree->nodes.items[node].caller;
-        if (node != NO_ID && tree->nodes.items[node].file == wait->place.file_id &&
-            tree->nodes.items[node].line > after)
-            return tree->nodes.items[node].line;
-    }
-    return 0;
-}
-
-static void move_to_directive(struct advisor *advisor, struct barrier_wait *wait,
-                              const struct construct *barrier)
-{
-    struct source_location *place = &wait->place;
-    const struct directive *own =
-        source_directive_above(&advisor->source, place->file_id, place->line, place->line);
-    wait->directive = own ? own->kind : DIRECTIVE_NONE;
-    int32_t from = place->line, least = wait->cost->region->place.line;
-    if (barrier->kind == SITE_REGION && wait->directive == DIRECTIVE_PARALLEL)
-        from = last_blamed_line(advisor, wait);
-    // An orphaned construct lies outside its region's text.
-    const struct directive *above = source_directive_above(&advisor->source, place->file_id, from,
-                                                           from >= least || from == 0 ? least : 1);
-    if (!above || (above->kind == DIRECTIVE_BARRIER && barrier->kind == SITE_REGION))
-        return;
-    *place = source_location_at(advisor->query->profile, advisor->pool, place->function,
-                                place->file_id, above->lines.first);
-    wait->directive = above->kind;
-}
-
-// Without source, the closing barrier ends the region's only construct that has no barrier.
-static const struct construct *find_loop(const struct barrier_wait *wait,
-                                         const struct construct *barrier)
-{
-    if (shares_out_work(barrier))
-        return barrier;
-    const struct construct *open = NULL;
-    int open_count = 0;
-    VECTOR_EACH (construct, &wait->cost->region->constructs) {
-        if (!shares_out_work(construct))
-            continue;
-        if (construct->place.line > 0 && construct->place.line == wait->place.line)
-            return construct;
-        if (construct->account.time_s[STATE_IMBALANCE] == 0) {
-            open = construct;
-            open_count++;
-        }
-    }
-    bool unread = wait->directive == DIRECTIVE_NONE || wait->directive == DIRECTIVE_PARALLEL;
-    return unread && barrier->kind == SITE_REGION && open_count == 1 ? open : NULL;
-}
-
-// Among several barriers, the less a thread waits at one, the more it worked before it.
-static void work_from_waits(struct advisor *advisor, struct barrier_wait *wait,
-                            const struct construct *barrier)
+// By site row, as a map for grouping: 0 for the sites that hold this construct's work, else NO_ID.
+static const int32_t *sites_of(struct advisor *advisor, const struct region_cost *cost,
+                               const struct construct *construct)
 {
     struct query *query = advisor->query;
-    const struct regions *regions = advisor->costs.regions;
     const int32_t *places = query_places(query);
-    SCOPED(free_pointer)
-    int32_t *chosen = memory_zeroed(query->profile->sites.count, sizeof *chosen);
+    int32_t *sites = query_new_map(query, query->profile->sites.count);
+    bool has_work = has_work_of_team(cost, construct);
     for (row_id site = 0; (size_t)site < query->profile->sites.count; site++)
-        if (places[site] != places[barrier->site] ||
-            regions_find(regions, site) != wait->cost->region)
-            chosen[site] = NO_ID;
-    SCOPED(vector_deinit) group_list groups = {0};
-    GROUP_FACTS(query_facts(query), &groups, {DIMENSION_SITE, chosen}, {DIMENSION_POSITION, NULL});
-    VECTOR_EACH (group, &groups)
-        wait->work_s[group->keys[1]] -=
-            own_time_in(&group->account, STATE_IMBALANCE) * regions->rank_weight;
-    double least_s = 0;
-    for (size_t at = 0; at < wait->positions; at++)
-        least_s = fmin(least_s, wait->work_s[at]);
-    for (size_t at = 0; at < wait->positions; at++)
-        wait->work_s[at] -= least_s;
+        if (regions_find(advisor->costs.regions, site) == cost->region &&
+            (places[site] == places[construct->site] || !has_work))
+            sites[site] = 0;
+    return sites;
 }
 
-static size_t count_workers(const struct region_cost *cost)
+static void measure_work(struct advisor *advisor, struct barrier_wait *wait)
 {
+    SCOPED(vector_deinit) group_list groups = {0};
+    GROUP_FACTS(query_facts(advisor->query), &groups, {DIMENSION_SITE, wait->sites},
+                {DIMENSION_POSITION, NULL});
+    wait->positions = wait->cost->region->positions.count;
+    wait->work_s = pool_zeroed(advisor->pool, wait->positions, sizeof *wait->work_s);
+    VECTOR_EACH (group, &groups) {
+        double work_s =
+            own_time_in(&group->account, STATE_WORK) * advisor->costs.regions->rank_weight;
+        wait->work_s[group->keys[1]] = work_s;
+        wait->all_work_s += work_s;
+    }
+}
+
+static size_t count_workers(const struct barrier_wait *wait, const struct construct *construct)
+{
+    // A thread that has no sample in a loop may still have worked there.
+    if (construct->estimated && construct->kind == SITE_LOOP)
+        return wait->positions;
     double most_s = 0;
-    size_t workers = 0, positions = cost->region->positions.count;
-    for (size_t at = 0; at < positions; at++)
-        most_s = fmax(most_s, cost_work_at(cost, at));
-    for (size_t at = 0; at < positions; at++)
-        workers += cost_work_at(cost, at) > NO_WORK_SHARE * most_s;
+    for (size_t at = 0; at < wait->positions; at++)
+        most_s = fmax(most_s, wait->work_s[at]);
+    size_t workers = 0;
+    for (size_t at = 0; at < wait->positions; at++)
+        workers += wait->work_s[at] > NO_WORK_SHARE * most_s;
     return workers;
+}
+
+static double pick_work(const struct weight *weight, const void *context)
+{
+    const int32_t *sites = context;
+    return weight_is_work(weight) && weight->site != NO_ID && sites[weight->site] != NO_ID;
+}
+
+void barrier_blamed_code(struct advisor *advisor, const struct barrier_wait *wait,
+                         struct hot_code *ret)
+{
+    hot_code_init(ret, advisor->query, MEASURE_IDLE_BLAME, pick_work, wait->sites);
 }
 
 // Whether equal pieces, so few, would leave most of this waiting.
 static bool pieces_explain(const struct barrier_wait *wait, double pieces, double lost_s)
 {
     double threads = wait->cost->threads;
-    double work_s = own_time_in(&wait->loop->account, STATE_WORK);
     double rounds = ceil(pieces / threads - 1e-6);
-    return pieces < threads - 0.5 || work_s * (rounds / pieces - 1 / threads) > 0.7 * lost_s;
+    return pieces < threads - 0.5 ||
+           wait->all_work_s * (rounds / pieces - 1 / threads) > 0.7 * lost_s;
 }
 
 static enum finding_kind classify(const struct barrier_wait *wait, double lost_s)
@@ -145,29 +110,25 @@ static enum finding_kind classify(const struct barrier_wait *wait, double lost_s
     return FINDING_FEW_ITERATIONS;
 }
 
-static void add_barrier(struct advisor *advisor, const struct region_cost *cost,
-                        const struct construct *barrier, double share)
+static void add_wait(struct advisor *advisor, const struct region_cost *cost,
+                     const struct construct *construct, double share)
 {
     double lost_s = share * cost->lost_s[COST_WAITING];
     if (!advisor_could_show(advisor, cost, gain_from(cost, lost_s)))
         return;
-    size_t positions = cost->region->positions.count;
     struct barrier_wait wait = {.cost = cost,
-                                .place = advisor_place(advisor, barrier->site),
+                                .loop = site_shares_work(construct->kind) ? construct : NULL,
+                                .place = advisor_place(advisor, construct->site),
+                                .sites = sites_of(advisor, cost, construct),
                                 .gain_s = gain_from(cost, lost_s),
                                 .lost_s = lost_s,
-                                .passes = barrier->kind == SITE_REGION
-                                              ? cost->region->instances
-                                              : barrier->entries / cost->threads,
-                                .work_s = pool_zeroed(advisor->pool, positions, sizeof(double)),
-                                .positions = positions,
-                                .workers = count_workers(cost)};
-    move_to_directive(advisor, &wait, barrier);
-    wait.loop = find_loop(&wait, barrier);
-    if (share < MAIN_BARRIER_SHARE)
-        work_from_waits(advisor, &wait, barrier);
-    for (size_t at = 0; share >= MAIN_BARRIER_SHARE && at < positions; at++)
-        wait.work_s[at] = cost_work_at(cost, at);
+                                .passes = construct->entries / cost->threads};
+    if (construct->kind == SITE_REGION)
+        wait.passes = cost->region->instances;
+    const struct directive *directive = advisor_directive(advisor, &wait.place);
+    wait.directive = directive ? directive->kind : DIRECTIVE_NONE;
+    measure_work(advisor, &wait);
+    wait.workers = count_workers(&wait, construct);
     wait.kind = classify(&wait, lost_s);
     if (wait.kind != FINDING_IMBALANCE ||
         cost->lost_s[COST_WAITING] > SPEED_SPREAD * cost->shared_s)
@@ -184,7 +145,7 @@ void find_barrier_waits(struct advisor *advisor)
         VECTOR_EACH (construct, &cost->region->constructs)
             all_s += wait_at(construct);
         VECTOR_EACH (construct, &cost->region->constructs)
-            add_barrier(advisor, cost, construct,
-                        all_s > 0 ? wait_at(construct) / all_s : construct->kind == SITE_REGION);
+            add_wait(advisor, cost, construct,
+                     all_s > 0 ? wait_at(construct) / all_s : construct->kind == SITE_REGION);
     }
 }

@@ -137,8 +137,7 @@ static const char *file_obstacle(const struct loop_source *source, row_id file)
         if (is_loop && !source->directive->is_parallel && directive_has(other, "nowait") &&
             region_may_run(source, outline, line))
             return pool_format(advisor->pool,
-                               "with `nowait` at %s:%d, loops may rely on equal static schedules, "
-                               "and the waiting may be another loop's",
+                               "with `nowait` at %s:%d, loops may rely on equal static schedules",
                                name, line);
         if (directive_has(other, "threadprivate"))
             return pool_format(advisor->pool,

@@ -57,20 +57,6 @@ const struct directive *source_directive(struct source_files *files, row_id file
     return outline_directive_at(source_outline(files, file), line);
 }
 
-const struct directive *source_directive_above(struct source_files *files, row_id file,
-                                               int32_t line, int32_t least)
-{
-    const struct directive *nearest = NULL;
-    VECTOR_EACH (directive, &source_outline(files, file)->directives) {
-        enum directive_kind kind = directive->kind;
-        if (directive->lines.last >= least && directive->lines.first <= line &&
-            kind != DIRECTIVE_NONE && kind != DIRECTIVE_CRITICAL && kind != DIRECTIVE_ORDERED &&
-            kind != DIRECTIVE_TASKGROUP)
-            nearest = directive;
-    }
-    return nearest;
-}
-
 // Parentheses may be a call or Fortran's subscripts.
 static bool may_touch_memory(const struct outline *outline, int32_t line)
 {

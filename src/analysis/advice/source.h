@@ -23,9 +23,5 @@ const char *source_text(struct source_files *files, row_id file, int32_t line);
 const struct outline *source_outline(struct source_files *files, row_id file);
 // NULL if the line is no part of a directive.
 const struct directive *source_directive(struct source_files *files, row_id file, int32_t line);
-// The nearest directive from `line` up to `least` that opens a region, shares out work or is a
-// barrier; NULL if there is none.
-const struct directive *source_directive_above(struct source_files *files, row_id file,
-                                               int32_t line, int32_t least);
 // The line itself if it may touch memory; else the one that last did so in its loop, if any.
 int32_t source_access_before(struct source_files *files, row_id file, int32_t line);

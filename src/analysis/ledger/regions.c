@@ -248,13 +248,18 @@ static void add_constructs(struct regions *regions, struct query *query)
     GROUP_FACTS(query_facts(query), &groups, {DIMENSION_SITE, regions->row_of_site},
                 {DIMENSION_SITE, places});
 
-    // A construct's schedule is that of its first site in the region.
+    // One site stands for a construct in its region: the first, or else one that is estimated.
     SCOPED(index_deinit) struct index pairs = {0};
     SCOPED(vector_deinit) VECTOR(row_id) firsts = {0};
     for (row_id id = 0; (size_t)id < profile->sites.count; id++) {
         int32_t key[] = {regions->row_of_site[id], places[id]};
-        if (has_facts[id] && (size_t)index_add(&pairs, key, sizeof key, NULL) == firsts.count)
+        if (!has_facts[id])
+            continue;
+        size_t pair = (size_t)index_add(&pairs, key, sizeof key, NULL);
+        if (pair == firsts.count)
             VECTOR_PUSH(&firsts, id);
+        else if (profile->sites.items[id].estimated)
+            firsts.items[pair] = id;
     }
 
     VECTOR_EACH (group, &groups) {
@@ -262,14 +267,14 @@ static void add_constructs(struct regions *regions, struct query *query)
         row_id id = firsts.items[index_find(&pairs, group->keys, 2 * sizeof *group->keys)];
         const struct site_row *site = &profile->sites.items[id];
         struct construct *construct = VECTOR_ADD(&region->constructs);
-        *construct =
-            (struct construct){.site = id,
-                               .place = source_location_of_site(profile, &query->pool, id),
-                               .kind = site->kind,
-                               .label = site->label,
-                               .schedule = site->schedule,
-                               .chunk_size = site->chunk_size ? (double)site->chunk_size : NAN,
-                               .estimated = region->estimated || group->account.untimed > 0};
+        *construct = (struct construct){
+            .site = id,
+            .place = source_location_of_site(profile, &query->pool, id),
+            .kind = site->kind,
+            .label = site->label,
+            .schedule = site->schedule,
+            .chunk_size = site->chunk_size ? (double)site->chunk_size : NAN,
+            .estimated = region->estimated || site->estimated || group->account.untimed > 0};
         struct account *account = &construct->account;
         account_add(account, &group->account, regions->rank_weight);
         construct->entries = metric_value(&metric_count, account);

@@ -64,8 +64,9 @@ const struct command regions_command = {
         "A region's gain is the most wall time that perfect balance and a free runtime could save. "
         "The percentages split its thread time, which is its team size times its elapsed time. A "
         "nested region is work to the region around it.\n\n"
-        "GCC compiles static loops without calling the runtime, so they show as the region's own "
-        "code and the barrier after them.\n\n" PROFILE_HELP,
+        "Each loop inside a region has its work, and the wait that it caused, also at a later "
+        "barrier. Where only samples can tell two loops apart, their figures are marked "
+        "~.\n\n" PROFILE_HELP,
     .examples = "ompscope regions\n"
                 "ompscope regions --region heat.c:88\n"
                 "ompscope regions --group region,caller\n"

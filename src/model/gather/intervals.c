@@ -18,6 +18,7 @@ void intervals_deinit(struct model *model)
         vector_deinit(&thread->timeline.sched_intervals);
     }
     KEYED_DEINIT(&model->intervals.off_cpu);
+    KEYED_DEINIT(&model->intervals.before_segment);
 }
 
 static void add_run(struct interval_store *store, struct thread_timeline *timeline,
@@ -36,6 +37,33 @@ static void add_run(struct interval_store *store, struct thread_timeline *timeli
     }
     VECTOR_PUSH(&timeline->snapshots, run);
     store->run_count++;
+}
+
+void intervals_add_run(struct model *model, row_id thread, struct snapshot_run run)
+{
+    add_run(&model->intervals, &model->threads.items[thread].timeline, run);
+}
+
+snapshot_runs intervals_take_runs(struct model *model, row_id thread, uint64_t first)
+{
+    snapshot_runs *runs = &model->threads.items[thread].timeline.snapshots, taken = {0};
+    size_t kept = runs->count;
+    while (kept > 0 && runs->items[kept - 1].end > first)
+        kept--;
+    for (size_t at = kept; at < runs->count; at++)
+        VECTOR_PUSH(&taken, runs->items[at]);
+    model->intervals.run_count -= taken.count;
+    runs->count = kept;
+    return taken;
+}
+
+void intervals_move_off_cpu(struct model *model, row_id from, row_id to, enum thread_state state,
+                            struct off_cpu_sum amount)
+{
+    struct off_cpu_sum *sum = KEYED_AT(&model->intervals.off_cpu, from, state);
+    *sum = (struct off_cpu_sum){sum->all - amount.all, sum->forced - amount.forced};
+    sum = KEYED_AT(&model->intervals.off_cpu, to, state);
+    *sum = (struct off_cpu_sum){sum->all + amount.all, sum->forced + amount.forced};
 }
 
 void intervals_add(struct model *model, row_id thread, struct state_interval interval)
@@ -63,9 +91,50 @@ void intervals_add(struct model *model, row_id thread, struct state_interval int
             });
 }
 
+// Moves the snapshots of the region's own work, from `began` on, to `segments`.
+static void move_snapshots(struct model *model, row_id region, row_id segments, uint64_t began)
+{
+    row_id thread = model->cells.items[region].thread;
+    uint64_t first = snapshot_first_from(&model->run.snapshots, model->intervals.level, began);
+    SCOPED(vector_deinit) snapshot_runs runs = intervals_take_runs(model, thread, first);
+    VECTOR_EACH (run, &runs) {
+        struct snapshot_run earlier = *run;
+        earlier.end = first;
+        intervals_add_run(model, thread, earlier);
+        if (run->cell == region && run->state == STATE_WORK)
+            run->cell = segments;
+        intervals_add_run(model, thread, *run);
+    }
+}
+
+// The intervals and samples of a segment came under the region's name, since the barrier that would
+// end it was not known. Those before the closing barrier keep that name.
+static void end_segment(struct model *model, row_id thread,
+                        const struct arena_state_interval *segment)
+{
+    row_id region = model_site_counters(model, thread, segment->cell);
+    row_id barrier = model_site_counters(model, thread, segment->closed_by);
+    struct off_cpu_sum now = intervals_off_cpu(model, region, STATE_WORK);
+    struct off_cpu_sum *before = KEYED_AT(&model->intervals.before_segment, region);
+    if (barrier == region) {
+        *before = now;
+        return;
+    }
+    row_id segments = model_segments_before(model, barrier);
+    intervals_move_off_cpu(
+        model, region, segments, STATE_WORK,
+        (struct off_cpu_sum){now.all - before->all, now.forced - before->forced});
+    move_snapshots(model, region, segments, segment->from);
+    samples_end_segment(model, region, segments, segment->from);
+}
+
 void gather_interval(struct model *model, row_id thread, const struct record *record)
 {
     const struct arena_state_interval *interval = &record->interval;
+    if (interval->closed_by) {
+        end_segment(model, thread, interval);
+        return;
+    }
     struct model_thread *owner = &model->threads.items[thread];
     // A thread that was in this interval at its last report counted nothing until the interval
     // ended.

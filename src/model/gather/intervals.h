@@ -23,8 +23,10 @@ struct snapshot_run {
     bool forced;
 };
 
+typedef VECTOR(struct snapshot_run) snapshot_runs;
+
 struct thread_timeline {
-    VECTOR(struct snapshot_run) snapshots;
+    snapshot_runs snapshots;
     // The scheduler's intervals, joined until each is long enough to be exact and few are left.
     VECTOR(struct sched_interval_record) sched_intervals;
 };
@@ -36,7 +38,8 @@ struct off_cpu_sum {
 
 struct interval_store {
     KEYED(struct off_cpu_sum) off_cpu;
-    unsigned level; // Of the snapshots.
+    KEYED(struct off_cpu_sum) before_segment; // By a region's cell: as of its last segment's end.
+    unsigned level;                           // Of the snapshots.
     size_t run_count;
 };
 
@@ -46,5 +49,11 @@ void gather_sched_interval(struct model *model, row_id thread, const struct reco
 void intervals_add(struct model *model, row_id thread, struct state_interval interval);
 struct off_cpu_sum intervals_off_cpu(const struct model *model, row_id cell,
                                      enum thread_state state);
+void intervals_move_off_cpu(struct model *model, row_id from, row_id to, enum thread_state state,
+                            struct off_cpu_sum amount);
+// Runs must be added in order of time. Like neighbours are joined.
+void intervals_add_run(struct model *model, row_id thread, struct snapshot_run run);
+// Takes the runs that go on past snapshot `first` from the thread, so that they can be added anew.
+snapshot_runs intervals_take_runs(struct model *model, row_id thread, uint64_t first);
 // Coarsens the snapshots as a run of this length, and the memory that they may take, require.
 void intervals_advance(struct model *model, uint64_t now);

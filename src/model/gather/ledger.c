@@ -68,12 +68,15 @@ void gather_cell(struct model *model, row_id thread, const struct record *record
     if (account->kind >= SITE_KIND_COUNT)
         return;
     row_id region = account->region ? model_site_counters(model, thread, account->region) : NO_ID;
+    row_id closed_by =
+        account->closed_by ? model_site_counters(model, thread, account->closed_by) : NO_ID;
     row_id id = model_site_counters(model, thread, record->cell.ref);
     struct model_site_counters *cell = &model->cells.items[id];
     cell->account = *account;
     activity_note(&cell->activity, account, model->threads.items[thread].quiet_until);
     cell->label = model_string(model, record->strings[0]);
     cell->region = region;
+    cell->closed_by = closed_by;
     if (account->context)
         gather_context(model, model->threads.items[thread].process, record);
 }

@@ -20,6 +20,8 @@ void samples_deinit(struct sample_store *store)
     KEYED_DEINIT(&store->waiting);
     KEYED_DEINIT(&store->ended);
     KEYED_DEINIT(&store->ended_earlier);
+    KEYED_DEINIT(&store->segments);
+    KEYED_DEINIT(&store->segments_earlier);
 }
 
 uint64_t samples_bucket_ticks(const struct model *model)
@@ -55,6 +57,7 @@ static void await(struct sample_sum_key *key, struct instance_key instance)
 {
     key->awaited_team = instance.team;
     key->awaited_begin = instance.team ? instance.begin : 0;
+    key->segment_began = 0;
 }
 
 static double waiters(float count)
@@ -94,6 +97,8 @@ static void tally_sample(struct model *model, row_id thread, row_id cell, row_id
     if (tally.lock_blame > 0 && sample->held_cell)
         tally.key.held_cell = model_site_counters(model, thread, sample->held_cell);
     await(&tally.key, sample->instance);
+    if (sample->instance.team && sample->state == STATE_WORK)
+        tally.key.segment_began = sample->segment_began;
     add_tally(&model->samples, &tally);
 }
 
@@ -129,6 +134,23 @@ void gather_sample(struct model *model, row_id thread, const struct record *reco
         tally_sample(model, thread, cell, stack, sample);
     if (sample->kind == SAMPLE_USER || sample->kind == SAMPLE_KERNEL)
         place_sample(model, thread, sample);
+}
+
+void samples_end_segment(struct model *model, row_id region, row_id segments, uint64_t began)
+{
+    *KEYED_AT(&model->samples.segments, region, began) = segments;
+}
+
+static void follow_segment(const struct sample_store *store, struct sample_sum_key *key)
+{
+    const ended_segments *generations[] = {&store->segments, &store->segments_earlier};
+    for (size_t at = 0; at < COUNT_OF(generations) && key->segment_began; at++) {
+        int32_t found = KEYED_FIND(generations[at], key->cell, key->segment_began);
+        if (found != INDEX_ABSENT) {
+            key->cell = generations[at]->items[found];
+            key->segment_began = 0;
+        }
+    }
 }
 
 static const struct ended_instance *find_awaited(const struct sample_store *store, row_id process,
@@ -177,6 +199,7 @@ static void sweep(struct model *model, bool last_chance)
     tallies waiting = store->waiting;
     store->waiting = (tallies){0};
     VECTOR_EACH (tally, &waiting) {
+        follow_segment(store, &tally->key);
         follow_instances(model, &tally->key, last_chance);
         add_tally(store, tally);
     }
@@ -186,6 +209,9 @@ static void sweep(struct model *model, bool last_chance)
     KEYED_DEINIT(&store->ended_earlier);
     store->ended_earlier = store->ended;
     store->ended = (ended_instances){0};
+    KEYED_DEINIT(&store->segments_earlier);
+    store->segments_earlier = store->segments;
+    store->segments = (ended_segments){0};
     VECTOR_EACH (team, &model->teams)
         team->stale_before = team->newest_begin;
 }
@@ -232,7 +258,8 @@ static void keep_within_budget(struct model *model, uint64_t now)
 void samples_advance(struct model *model, uint64_t now)
 {
     struct sample_store *store = &model->samples;
-    size_t news = store->ended.count + store->waiting.count - store->waiting_after_sweep;
+    size_t news = store->ended.count + store->segments.count + store->waiting.count -
+                  store->waiting_after_sweep;
     // Sweeps are a second apart, which is how long a record may lag behind another.
     if (ticks_between(store->swept_at, now) < model->run.ticks_per_second ||
         news * SWEEP_WORTH < store->waiting.count)

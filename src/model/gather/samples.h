@@ -2,6 +2,7 @@
 //
 // Those stacks come when the instances end, from other threads and in any order. Until then a
 // sample waits, added up with its like, so even a region that lasts for days takes little memory.
+// A sample of a region's own code also waits to learn at which barrier its segment ended.
 #pragma once
 
 #include "model/gather/stacks.h"
@@ -19,6 +20,7 @@ struct sample_sum_key {
     int32_t bucket;         // Comes first, so that thinning can compare the rest.
     row_id labels;          // A set of the profile's, made with profile/labels.h; may be NO_ID.
     uint64_t awaited_begin; // With `awaited_team`, the next instance outward; 0 if none.
+    uint64_t segment_began; // Of the segment whose end it awaits; 0 if none.
     arena_ref awaited_team;
     row_id thread, stack, cell, held_cell;
     row_id chain;      // The outermost opener so far; may be NO_ID.
@@ -41,12 +43,15 @@ struct ended_instance {
 
 typedef KEYED(struct sample_sum) tallies;
 typedef KEYED(struct ended_instance) ended_instances;
+// By the region's cell and the segment's beginning: the cell that the segment's work goes to.
+typedef KEYED(row_id) ended_segments;
 
 struct sample_store {
     struct raw_stacks stacks;
     KEYED(struct stack_chain) chains;
     tallies settled, waiting;
-    ended_instances ended, ended_earlier; // Since the last sweep, and before it.
+    ended_instances ended, ended_earlier;      // Since the last sweep, and before it.
+    ended_segments segments, segments_earlier; // Likewise.
     uint64_t swept_at;
     size_t waiting_after_sweep, after_thinning;
     unsigned doublings; // Of the time buckets' width.
@@ -54,6 +59,8 @@ struct sample_store {
 
 void samples_deinit(struct sample_store *store);
 void gather_sample(struct model *model, row_id thread, const struct record *record);
+// Sends the samples of the region's own work in the segment that began then to `segments`.
+void samples_end_segment(struct model *model, row_id region, row_id segments, uint64_t began);
 // Tells that the records up to `now` have come.
 void samples_advance(struct model *model, uint64_t now);
 // Leaves every sample in `settled`.

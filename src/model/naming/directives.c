@@ -12,8 +12,7 @@ enum { SINGLE_TEST_BYTES = 24 };
 static const unsigned ends_in_barrier =
     KIND_BIT(SITE_LOOP) | KIND_BIT(SITE_SINGLE) | KIND_BIT(SITE_SECTIONS);
 
-// SITE_SERIAL for a directive that makes no call of interest.
-static enum site_kind site_kind_of(const struct directive *directive)
+enum site_kind directive_site_kind(const struct directive *directive)
 {
     switch (directive->kind) {
     case DIRECTIVE_LOOP:
@@ -23,6 +22,8 @@ static enum site_kind site_kind_of(const struct directive *directive)
         return SITE_SECTIONS;
     case DIRECTIVE_SINGLE:
         return SITE_SINGLE;
+    case DIRECTIVE_MASKED:
+        return SITE_MASKED;
     case DIRECTIVE_BARRIER:
         return SITE_BARRIER;
     case DIRECTIVE_CRITICAL:
@@ -46,7 +47,7 @@ static int directive_before(struct naming *naming, struct frame_row frame, unsig
     int found = 0;
     VECTOR_EACH (directive, &outline->directives)
         if (line_range_has(lines, directive->lines.first) &&
-            KIND_BIT(site_kind_of(directive)) & kinds)
+            KIND_BIT(directive_site_kind(directive)) & kinds)
             found = directive->lines.first;
     return found;
 }
@@ -82,7 +83,54 @@ static struct frame_row directive_by_body(struct naming *naming, enum site_kind 
     return frame;
 }
 
-// The barrier that ends a loop comes right after the loop's body.
+// The constructs that control leaves on its way to a barrier.
+struct path_search {
+    struct naming *naming;
+    row_id module;
+    struct frame_row found; // With the directive's line; that is 0 until there is one.
+    int32_t last_line;      // Of the last of the constructs.
+    bool is_ambiguous;
+};
+
+static bool look_for_construct(uint64_t address, void *context)
+{
+    struct path_search *search = context;
+    struct naming *naming = search->naming;
+    // Code that starts no statement may bear the line of whatever was laid out before it.
+    if (debug_info_first_line(binary_debug_info(binary_of(naming, search->module)), address).line ==
+        0)
+        return true;
+    for (struct frame_row at = frame_at(naming, search->module, address);;
+         at = naming->profile->frames.items[at.inlined_into]) {
+        const struct outline *outline = naming_outline(naming, at.file);
+        const struct directive *construct = outline_construct_around(outline, at.line);
+        if (construct && directive_shares_work(construct)) {
+            at.line = construct->lines.first;
+            if (outline_has_barrier(outline, construct) && !construct->is_parallel) {
+                search->is_ambiguous |= search->found.line && search->found.line != at.line;
+                search->last_line = GREATER(search->last_line, construct->block.last);
+                search->found = at;
+            }
+            return false;
+        }
+        if (at.inlined_into == NO_ID)
+            return true;
+    }
+}
+
+// The line is 0 if no path to the barrier comes from a construct. Where the compiler lets the
+// constructs of several branches share one barrier, that belongs to none, and follows the last.
+static struct frame_row directive_by_paths(struct naming *naming, row_id module,
+                                           const struct instruction *barrier)
+{
+    struct path_search search = {.naming = naming, .module = module};
+    calls_trace_back(binary_of(naming, module), barrier, look_for_construct, &search);
+    if (search.is_ambiguous)
+        search.found.line = search.last_line;
+    return search.found;
+}
+
+// Failing that, the barrier has most likely taken its line from the body of the loop that it ends.
 static struct frame_row directive_by_end(struct naming *naming, struct frame_row frame)
 {
     for (struct frame_row at = frame;; at = naming->profile->frames.items[at.inlined_into]) {
@@ -138,5 +186,6 @@ struct frame_row directive_of_call(struct naming *naming, enum site_kind kind, r
     if (runtime_symbol_has(previous_callee, TRAIT_STARTS_SINGLE) &&
         call->address - previous.address <= SINGLE_TEST_BYTES)
         return directive_by_body(naming, SITE_SINGLE, module, &previous, frame);
-    return directive_by_end(naming, frame);
+    struct frame_row construct = directive_by_paths(naming, module, call);
+    return construct.line ? construct : directive_by_end(naming, frame);
 }

@@ -7,3 +7,5 @@
 // Gives `frame`, which is the call's, with the directive's line where that can be told.
 struct frame_row directive_of_call(struct naming *naming, enum site_kind kind, row_id module,
                                    const struct instruction *call, struct frame_row frame);
+// SITE_SERIAL for a directive that is no site.
+enum site_kind directive_site_kind(const struct directive *directive);

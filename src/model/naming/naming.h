@@ -71,6 +71,32 @@ struct site_name {
 // Outlined functions learn their kind and parent from their sites, so name those sites first.
 struct site_name naming_site(struct naming *naming, const struct site_clues *clues);
 
+// The rest tells what the source's directives say. Without the source there are no constructs.
+
+// GCC ends a static loop or a `single` with the call of a plain barrier. Gives the kind of
+// construct that such a call belongs to, which may be SITE_BARRIER.
+enum site_kind naming_barrier_kind(struct naming *naming, struct site_name barrier);
+
+// A construct that shares out work, at the first line of its directive.
+struct construct_name {
+    enum site_kind kind;
+    struct site_name at;
+};
+
+#define NO_CONSTRUCT ((struct construct_name){SITE_SERIAL, {"", NO_ID, 0, NO_ID}})
+
+// The name that the functions below give to the construct of a site that shares out work.
+struct construct_name naming_construct_of(struct naming *naming, const struct site_row *site);
+// The construct that the code is in. The kind is SITE_REGION, with no name, for code that is in the
+// text of a region but in none of its constructs.
+struct construct_name naming_construct_around(struct naming *naming, row_id location);
+// The construct that has no barrier of its own and ends right at this barrier, or at the end of
+// this region.
+struct construct_name naming_construct_closed_by(struct naming *naming,
+                                                 const struct site_row *site);
+// Whether another construct ends right before this one, with no barrier in between.
+bool naming_follows_nowait(struct naming *naming, const struct site_row *site);
+
 // Call once, when the profile has its stacks and samples. Stores the instructions of sampled
 // functions and the text of source files.
 void naming_finish(struct naming *naming);

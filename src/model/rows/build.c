@@ -37,6 +37,7 @@ static void build_deinit(struct build *build)
     index_deinit(&build->stack_index);
     index_deinit(&build->task_index);
     vector_deinit(&build->task_sites);
+    divisions_deinit(&build->divisions);
 }
 
 struct error *model_finish(struct model *model, struct profile **ret)
@@ -60,6 +61,8 @@ struct error *model_finish(struct model *model, struct profile **ret)
     build_sites(&build);
     build_threads(&build);
     build_instances(&build);
+    samples_finish(model);
+    build_segments(&build);
     build_ledger(&build);
     build_activity(&build);
     build_exited_workers(&build);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/naming/naming.h"
+#include "model/rows/divisions.h"
 #include "model/state.h"
 
 struct build {
@@ -16,6 +17,7 @@ struct build {
     struct index stack_index;    // Beside the profile's stacks.
     struct index task_index;     // By region site and code.
     VECTOR(row_id) task_sites;
+    division_table divisions;
 };
 
 static inline double build_seconds(const struct build *build, uint64_t ticks)
@@ -82,6 +84,8 @@ void build_close_ledgers(struct build *build);
 void build_sites(struct build *build);
 void build_threads(struct build *build);
 void build_instances(struct build *build);
+// Moves work and waits to the constructs that they belong to. It adds sites and cells.
+void build_segments(struct build *build);
 void build_ledger(struct build *build);
 void build_activity(struct build *build);
 void build_exited_workers(struct build *build);

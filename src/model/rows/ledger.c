@@ -10,8 +10,11 @@ static void add_cell(struct build *build, struct index *index,
     struct profile *profile = build->profile;
     row_id id = POSITION_IN(&build->model->cells, cell), site = build->cell_sites[id];
     bool serial = profile->sites.items[site].level == 0;
-    int32_t position = serial ? 0 : account->position;
-    int32_t team_size = serial ? 1 : GREATER(account->team_size, 1);
+    const struct model_site_counters *origin = cell;
+    while (origin->part_of != NO_ID)
+        origin = &build->model->cells.items[origin->part_of];
+    int32_t position = serial ? 0 : origin->account.position;
+    int32_t team_size = serial ? 1 : GREATER(origin->account.team_size, 1);
     position = LESSER(position, team_size - 1);
     struct ledger_row *row =
         UPSERT(index, &profile->ledger, KEY(cell->thread, site, position, team_size));
@@ -21,6 +24,8 @@ static void add_cell(struct build *build, struct index *index,
     row->team_size = team_size;
 #define ADD_COUNTER(id, name, ...) model_add_count(&row->name, account->name);
     SITE_COUNTERS(ADD_COUNTER)
+    if (cell->is_uncounted)
+        row->count = -1;
     row->held_s += build_seconds(build, account->held);
     row->nested_s += build_seconds(build, cell->nested);
     row->absent_s += build_seconds(build, account->absent);

@@ -182,7 +182,6 @@ static void find_openers(struct stitcher *stitcher)
 void build_samples(struct build *build)
 {
     struct model *model = build->model;
-    samples_finish(model);
     struct stitcher stitcher = {.build = build};
     stitcher.locations = build_no_ids(model->samples.stacks.frames.count);
     find_openers(&stitcher);

@@ -73,6 +73,10 @@ static row_id add_site(struct site_table *table, struct site_row row,
 {
     struct build *build = table->build;
     struct site_name name = naming_site(build->naming, clues);
+    if (row.kind == SITE_BARRIER)
+        row.kind = naming_barrier_kind(build->naming, name);
+    if (row.kind == SITE_LOOP && clues->kind == SITE_BARRIER)
+        row.schedule = SCHEDULE_STATIC;
     struct index *strings = &build->model->strings;
     int32_t function = generic_name(strings, name.function);
     int32_t label = index_add_string(strings, row.label, NULL);

@@ -17,7 +17,8 @@ DESCRIBE(sites, "Constructs, once for each process, level, region around them an
     ONE_OF(schedule, SCHEDULE_COUNT, schedule),
     SIGNED(chunk_size, "0 if unknown"),
     OPTIONAL(context, stacks, "of a region: the calls that led to it; NULL if it is not split by them"),
-    OPTIONAL(same_as, sites, "the same construct's first site, in another context; NULL in that one"));
+    OPTIONAL(same_as, sites, "the same construct's first site, in another context; NULL in that one"),
+    PLAIN(estimated, "its work or its wait is a share of a measured total"));
 #undef ROW
 
 #define ROW struct ledger_row

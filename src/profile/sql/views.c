@@ -75,7 +75,8 @@ static const struct sql_view views[] = {
      " GROUP BY t.id"},
     {"sites",
      "SELECT " SITE ", " WORD("site_kind", "s.kind") " AS kind, s.level, nullif(s.label, '') AS label,"
-     " nullif(" WORD("schedule", "s.schedule") ", '') AS schedule, nullif(s.chunk_size, 0) AS chunk_size"
+     " nullif(" WORD("schedule", "s.schedule") ", '') AS schedule, nullif(s.chunk_size, 0) AS chunk_size,"
+     " EXISTS (SELECT 1 FROM raw_sites c WHERE c.estimated AND s.id IN (c.id, c.same_as)) AS estimated"
      " FROM raw_sites s " OF_PROCESS("s.process") " WHERE s.same_as IS NULL"},
     {"regions",
      "SELECT " SITE ", s.level, " TEAM_TOTALS " FROM " TEAMS " JOIN raw_sites c ON c.id = o.site"

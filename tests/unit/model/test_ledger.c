@@ -122,7 +122,8 @@ static void play_interval(struct model *model, enum thread_state state, uint64_t
                           uint64_t to_ms, uint64_t off_ms, uint8_t switches)
 {
     PLAY(model, STATE_INTERVAL, 1,
-         .interval = {AT_MS(from_ms), AT_MS(to_ms), MS(off_ms), SERIAL_CELL, 0, state, switches});
+         .interval = {AT_MS(from_ms), AT_MS(to_ms), MS(off_ms), SERIAL_CELL, .state = state,
+                      .switches = switches});
 }
 
 static void play_sched_interval(struct model *model, uint64_t from_ms, uint64_t to_ms,

@@ -1,4 +1,8 @@
-// Unequal shares of work before a barrier: a slope across threads, a heavy thread, or jitter.
+// The rule for unequal shares of work in a construct.
+//
+// Each thread's total tells the shape: a slope across the threads, a few heavy threads, or jitter,
+// where the totals are alike and yet the threads wait. For a loop the remedy is a dynamic schedule,
+// with a chunk size that follows from the loop's measured work.
 #include "analysis/advice/schedule.h"
 
 #include <string.h>
@@ -75,17 +79,10 @@ static const char *describe(struct advisor *advisor, const struct barrier_wait *
             pool, "%s The chunks are dealt in turn already, so a slower CPU may be the cause.",
             text);
     SCOPED(hot_code_deinit) struct hot_code blamed;
-    advisor_blamed_code(advisor, wait->cost, &blamed);
+    barrier_blamed_code(advisor, wait, &blamed);
     return blamed.total_s > 0 && !is_all_in(&blamed, wait->place.function)
                ? pool_format(pool, "%s The team waits for %s.", text, hot_code_list(&blamed, pool))
                : text;
-}
-
-// The loop's work in thread-seconds. Where the runtime did not see the loop, this is the region's
-// work, which may include other loops.
-static double loop_work(const struct barrier_wait *wait)
-{
-    return wait->loop ? own_time_in(&wait->loop->account, STATE_WORK) : wait->cost->work_s;
 }
 
 // Chooses the chunk, and gives the time that one takes on average.
@@ -95,7 +92,7 @@ static double choose_chunk(struct advisor *advisor, const struct barrier_wait *w
     struct pool *pool = advisor->pool;
     double threads = wait->cost->threads;
     if (wait->loop && wait->loop->iterations > 0) {
-        double each_s = loop_work(wait) / wait->loop->iterations;
+        double each_s = wait->all_work_s / wait->loop->iterations;
         double chunk =
             chunk_size_for(CHUNK_S, each_s, construct_pieces(wait->loop, threads), threads);
         change->chunk = pool_format(pool, "%.0f", chunk);
@@ -104,10 +101,8 @@ static double choose_chunk(struct advisor *advisor, const struct barrier_wait *w
         return chunk * each_s;
     }
     // The iterations were not counted, but the time of a whole pass is known, and with it how many
-    // chunks a pass can afford. A loop among others has at least the work that was waited for.
-    const struct directive *directive = advisor_directive(advisor, &wait->place);
-    bool is_whole_region = directive && directive->is_parallel;
-    double pass_s = (is_whole_region ? wait->cost->work_s : wait->lost_s) / wait->passes;
+    // chunks a pass can afford.
+    double pass_s = wait->all_work_s / wait->passes;
     double chunks = fmax(fmin(exp2(floor(log2(pass_s / CHUNK_S))), MOST_CHUNKS),
                          ceil(CHUNKS_A_THREAD * threads));
     change->chunk = pass_s > 0 ? chunk_from_bounds(advisor, &wait->place, chunks) : NULL;
@@ -132,7 +127,7 @@ void prescribe_for_imbalance(struct advisor *advisor, const struct barrier_wait 
     if (!is_dynamic && wait->kind == FINDING_IMBALANCE &&
         (read_shares(wait).shape == SHAPE_JITTER || deals_in_turn(advisor, wait)))
         change.doubt = "the CPUs may be the cause, and not the work";
-    else if (wait->lost_s < LEAST_WAITING_SHARE * (loop_work(wait) / threads + wait->lost_s))
+    else if (wait->lost_s < LEAST_WAITING_SHARE * (wait->all_work_s / threads + wait->lost_s))
         change.doubt = "moving data between the threads' caches can cost more than so small a wait";
     else if (chunk_s < fmax(LEAST_CHUNK_S, LEAST_CHUNK_A_THREAD_S * threads))
         change.doubt = "the loop is too short to pay for handing out chunks";

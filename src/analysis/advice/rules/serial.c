@@ -198,7 +198,7 @@ static void advise_inside_region(struct advisor *advisor, const struct barrier_w
 {
     double threads = wait->cost->threads, serial_s = wait->gain_s * threads / (threads - 1);
     SCOPED(hot_code_deinit) struct hot_code hot;
-    advisor_blamed_code(advisor, wait->cost, &hot);
+    barrier_blamed_code(advisor, wait, &hot);
     advisor_report(
         advisor, wait->place, wait->cost,
         (struct finding){
