@@ -1,7 +1,9 @@
 // What differs between x86-64 and aarch64, outside the unwinder's registers.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <sys/ucontext.h>
 
 #if defined(__x86_64__)
 
@@ -144,3 +146,83 @@ struct arch_registers {
     // floats. Small integers look the same. On x86-64 this covers the first 16 registers.
     uint32_t subnormal_doubles, subnormal_floats;
 };
+
+// Notes the subnormals in one half of a vector register. It uses no floating-point instruction.
+static inline void arch_note_subnormals(struct arch_registers *registers, int vector, uint64_t bits)
+{
+    uint32_t low = (uint32_t)bits << 1, high = (uint32_t)(bits >> 32) << 1;
+    if (bits << 1 && bits << 1 < 1ULL << 53)
+        registers->subnormal_doubles |= 1U << vector;
+    if ((low && low < 1U << 24) || (high && high < 1U << 24))
+        registers->subnormal_floats |= 1U << vector;
+}
+
+// These read the context that a signal has interrupted, on the thread itself.
+#if defined(__x86_64__)
+
+static inline void *arch_context_pc(const ucontext_t *context)
+{
+    return (void *)context->uc_mcontext.gregs[REG_RIP];
+}
+
+// Whether a system call has just returned. The instruction leaves its return address in rcx.
+static inline bool arch_context_follows_system_call(const ucontext_t *context)
+{
+    return context->uc_mcontext.gregs[REG_RCX] == context->uc_mcontext.gregs[REG_RIP];
+}
+
+static inline void arch_context_registers(const ucontext_t *context, struct arch_registers *ret)
+{
+    static const uint8_t places[ARCH_GENERAL_REGISTERS] = {
+        REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
+        REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+    const mcontext_t *machine = &context->uc_mcontext;
+    *ret = (struct arch_registers){.flags = (uint32_t)machine->gregs[REG_EFL]};
+    __asm__("mov %%fs:0,%0" : "=r"(ret->thread_pointer));
+    for (int at = 0; at < ARCH_GENERAL_REGISTERS; at++)
+        ret->general[at] = (uint64_t)machine->gregs[places[at]];
+    if (!machine->fpregs)
+        return;
+    ret->float_status = machine->fpregs->mxcsr;
+    for (int vector = 0; vector < 16; vector++) {
+        const uint32_t *words = machine->fpregs->_xmm[vector].element;
+        arch_note_subnormals(ret, vector, (uint64_t)words[1] << 32 | words[0]);
+        arch_note_subnormals(ret, vector, (uint64_t)words[3] << 32 | words[2]);
+    }
+}
+
+#else
+
+static inline void *arch_context_pc(const ucontext_t *context)
+{
+    return (void *)context->uc_mcontext.pc;
+}
+
+// The instruction before the first of a page may not be mapped.
+static inline bool arch_context_follows_system_call(const ucontext_t *context)
+{
+    const uint32_t svc = 0xd4000001, *pc = arch_context_pc(context);
+    return (uintptr_t)pc % 4096 != 0 && pc[-1] == svc;
+}
+
+static inline void arch_context_registers(const ucontext_t *context, struct arch_registers *ret)
+{
+    const mcontext_t *machine = &context->uc_mcontext;
+    *ret = (struct arch_registers){.flags = (uint32_t)machine->pstate};
+    __asm__("mrs %0, tpidr_el0" : "=r"(ret->thread_pointer));
+    for (int at = 0; at < 31; at++)
+        ret->general[at] = machine->regs[at];
+    ret->general[31] = machine->sp;
+    // The kernel's fpsimd_context, which is the first of the records here.
+    const struct __attribute__((may_alias)) {
+        uint32_t magic, size, fpsr, fpcr;
+        uint64_t halves[64];
+    } *vectors = (const void *)machine->__reserved;
+    if (vectors->magic != 0x46508001)
+        return;
+    ret->float_status = vectors->fpsr;
+    for (int half = 0; half < 64; half++)
+        arch_note_subnormals(ret, half / 2, vectors->halves[half]);
+}
+
+#endif

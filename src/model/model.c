@@ -18,6 +18,7 @@ void model_destroy(struct model *model)
         close_descriptor(&file->descriptor);
     intervals_deinit(model);
     samples_deinit(&model->samples);
+    register_store_deinit(&model->registers);
     profile_destroy(model->profile);
     index_deinit(&model->fact_index);
     index_deinit(&model->cpu_index);

@@ -11,6 +11,9 @@ void model_destroy(struct model *model); // Accepts NULL.
 
 // Cheap enough to run beside the program. Memory follows threads and code, not the run's length.
 void model_apply(struct model *model, const struct record *record);
+// For a SAMPLE_REGISTERS record, which must not pass through the stream, since that has a spool.
+void model_add_registers(struct model *model, const struct record *record,
+                         const struct arena_registers *taken);
 // Closes the ledgers and names the code. Call once. Fails only if no RECORD_RUN came.
 struct error *model_finish(struct model *model, struct profile **ret);
 // Whether memory was too short for the profile to hold all that the records did.

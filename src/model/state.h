@@ -8,6 +8,7 @@
 #include "model/gather/intervals.h"
 #include "model/gather/samples.h"
 #include "model/model.h"
+#include "model/register_samples.h"
 #include "model/shedding.h"
 #include "protocol/warnings.h"
 
@@ -147,6 +148,7 @@ struct model {
     KEYED(struct model_placement) placements;
 
     struct sample_store samples;
+    struct register_store registers;
     struct interval_store intervals;
     struct shedding shedding;
 };

@@ -2,6 +2,7 @@
 // A list grows at its head, by a release store, after the new record is filled in.
 #pragma once
 
+#include "base/arch.h"
 #include "protocol/arena_ledger.h"
 #include "protocol/session.h"
 
@@ -27,6 +28,8 @@ enum agent_trouble { AGENT_TROUBLES(AS_ENUM) TROUBLE_COUNT };
 
 enum ledger_method { METHOD_INTERPOSED = 1, METHOD_OMPT = 2 };
 
+enum { LISTED_THREADS = 4096 };
+
 // At offset 0.
 struct arena_process {
     int32_t pid, parent_pid;
@@ -48,6 +51,10 @@ struct arena_process {
     _Atomic uint32_t methods;    // enum ledger_method bits: the adapters that saw a construct.
     _Atomic uint32_t event_cost; // Ticks for a thousand timed transitions; 0 until measured.
     _Atomic uint64_t troubles[TROUBLE_COUNT];
+
+    // The first thread records again, for those who pick some at random. An entry may still be 0.
+    _Atomic uint32_t thread_records;
+    _Atomic arena_ref listed_threads[LISTED_THREADS];
 };
 
 enum { BUILD_ID_MOST_BYTES = 32 };
@@ -82,13 +89,15 @@ struct arena_ring {
 };
 
 enum sample_kind {
-    SAMPLE_USER,     // `weight` is nanoseconds of CPU time in the program's own mode.
-    SAMPLE_KERNEL,   // Nanoseconds of CPU time in system calls and page faults.
-    SAMPLE_BLOCKED,  // Nanoseconds asleep; only the recorder takes these.
-    SAMPLE_EVENT,    // Occurrences of the session's event number `event`.
-    SAMPLE_INSTANCE, // No sample: the stack that opened `instance`, which has ended after `weight`
-                     // ticks. It follows each instance that was sampled, and marks `outer` so.
-    SAMPLE_OPENER,   // No sample: the stack at a region's first fork, for instances without one.
+    SAMPLE_USER,      // `weight` is nanoseconds of CPU time in the program's own mode.
+    SAMPLE_KERNEL,    // Nanoseconds of CPU time in system calls and page faults.
+    SAMPLE_BLOCKED,   // Nanoseconds asleep; only the recorder takes these.
+    SAMPLE_EVENT,     // Occurrences of the session's event number `event`.
+    SAMPLE_INSTANCE,  // No sample: the stack that opened `instance`, which has ended after `weight`
+                      // ticks. It follows each instance that was sampled, and marks `outer` so.
+    SAMPLE_OPENER,    // No sample: the stack at a region's first fork, for instances without one.
+    SAMPLE_REGISTERS, // No sample: an arena_registers follows in place of frames. Only `time`,
+                      // `weight` and `cell` are set, and it is never a ring's "previous record".
 };
 
 enum { STACK_MOST_FRAMES = 1024 };
@@ -111,6 +120,16 @@ struct arena_sample {
     uint8_t state;
     uint8_t event;
     bool complete; // The walk reached the thread's first frame.
+};
+
+// The registers at a sample in `work`, or at the second of a pair. They are the program's data, and
+// must stay out of the spool and the profile.
+struct arena_registers {
+    uint64_t instant; // Its number; the second of a pair has the first's.
+    code_ref code;
+    uint32_t doublings;   // How often the period between instants had doubled.
+    uint32_t pair_run_ns; // How long the thread has run since the first of the pair; 0 in a first.
+    struct arch_registers registers;
 };
 
 enum thread_use {

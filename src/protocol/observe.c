@@ -1,7 +1,13 @@
 #include "protocol/observe.h"
 
+#include "base/hash.h"
+
 // Blame follows this many teams outward from a thread.
 enum { MOST_LEVELS = 8 };
+
+// A census reads at least the first number of threads. A wait is shared among those who work, so
+// where it has found fewer than the last number at work, it goes on up to the second.
+enum { LEAST_READ = 16, MOST_READ = 64, ENOUGH_WORKING = 4 };
 
 // Threads are counted in fixed point, since an inexact division could trap in a program that asks
 // for that.
@@ -12,10 +18,11 @@ struct census {
     const struct arena *arena;
     const struct arena_thread *observed;
     uint64_t now, delay; // The thread was interrupted at least `delay` ticks before `now`.
+    uint64_t scale;      // How many threads each one that was read stands for, of WHOLE.
     int levels;
     struct {
         arena_ref team, opener;
-        unsigned working;
+        unsigned working; // Beside the observed thread.
         uint64_t waiting; // Of WHOLE.
     } teams[MOST_LEVELS];
     unsigned idle;
@@ -24,7 +31,7 @@ struct census {
     bool turn_is_taken;
 };
 
-static enum thread_state state_of(const struct arena_position *position)
+enum thread_state observe_state(const struct arena_position *position)
 {
     if (observe_idle_since(position))
         return STATE_IDLE;
@@ -115,7 +122,7 @@ static void count_member(struct census *census, const struct arena_thread *threa
 
 static void count_thread(struct census *census, const struct arena_thread *thread)
 {
-    enum thread_state state = state_of(&thread->position);
+    enum thread_state state = observe_state(&thread->position);
     if (state == STATE_IDLE) {
         const struct arena_team *last =
             ARENA_AT(census->arena, struct arena_team, thread->position.instance.team);
@@ -124,7 +131,7 @@ static void count_thread(struct census *census, const struct arena_thread *threa
     }
     count_member(census, thread, state);
     const struct arena_position *holder = &census->observed->position;
-    if (state != STATE_LOCK || thread == census->observed)
+    if (state != STATE_LOCK)
         return;
     for (int at = 0; at < LESSER(holder->held_count, MOST_HELD_LOCKS); at++) {
         if (holder->held[at].lock == thread->position.awaited_lock) {
@@ -134,15 +141,50 @@ static void count_thread(struct census *census, const struct arena_thread *threa
     }
 }
 
+static uint32_t greatest_common_divisor(uint32_t a, uint32_t b)
+{
+    return b ? greatest_common_divisor(b, a % b) : a;
+}
+
+// Neighbouring threads often have like work. Steps of about the golden section spread evenly over
+// them, and reach each once if they have no factor in common with the count.
+static uint32_t spreading_step(uint32_t count)
+{
+    uint32_t step = count * 618 / 1000;
+    while (greatest_common_divisor(count, step) > 1)
+        step++;
+    return step;
+}
+
+static bool has_read_enough(const struct census *census, uint32_t read)
+{
+    bool shares_known = census->levels == 0 || census->teams[0].working >= ENOUGH_WORKING;
+    return read >= (shares_known ? LEAST_READ : MOST_READ);
+}
+
 static void take_census(struct census *census)
 {
-    const struct arena *arena = census->arena;
-    const struct arena_process *process = (const struct arena_process *)arena->base;
-    size_t most = arena->size / sizeof(struct arena_thread);
-    const struct arena_thread *thread = ARENA_AT(arena, struct arena_thread, process->threads);
-    for (; thread && most > 0; most--, thread = ARENA_AT(arena, struct arena_thread, thread->next))
-        if (thread->use == THREAD_LIVE)
+    const struct arena_process *process = (const struct arena_process *)census->arena->base;
+    uint32_t count = process->thread_records, read = 0;
+    count = LESSER(GREATER(count, 1), LISTED_THREADS);
+    uint32_t step = spreading_step(count), at = (uint32_t)(hash_mix(census->now) % count);
+    for (uint32_t left = count; left > 0 && !has_read_enough(census, read); left--) {
+        at = (at + step) % count;
+        const struct arena_thread *thread =
+            ARENA_AT(census->arena, struct arena_thread, process->listed_threads[at]);
+        if (thread == census->observed)
+            continue;
+        read++;
+        if (thread && thread->use == THREAD_LIVE)
             count_thread(census, thread);
+    }
+    census->scale = GREATER((uint64_t)(count - 1) * WHOLE / GREATER(read, 1), WHOLE);
+}
+
+// Of WHOLE, and with the observed thread.
+static uint64_t threads_working(const struct census *census, int level)
+{
+    return WHOLE + census->teams[level].working * census->scale;
 }
 
 static float as_threads(uint64_t count)
@@ -152,9 +194,9 @@ static float as_threads(uint64_t count)
 
 static float idle_waiters(const struct census *census)
 {
-    uint64_t share = WHOLE, waiters = (uint64_t)census->idle * WHOLE;
+    uint64_t share = census->scale, waiters = census->idle * census->scale;
     for (int level = 0; level < census->levels; level++) {
-        share /= GREATER(census->teams[level].working, 1);
+        share = share * WHOLE / threads_working(census, level);
         waiters += share * census->teams[level].waiting / WHOLE;
     }
     return as_threads(waiters);
@@ -165,7 +207,7 @@ static uint64_t turn_waiters(const struct census *census)
 {
     if (census->turn_is_taken)
         return 0;
-    return (uint64_t)census->turn_waiters * WHOLE / GREATER(census->teams[0].working, 1);
+    return census->turn_waiters * census->scale * WHOLE / threads_working(census, 0);
 }
 
 static void share_out_blame(const struct arena *arena, const struct arena_thread *thread,
@@ -177,6 +219,7 @@ static void share_out_blame(const struct arena *arena, const struct arena_thread
     struct census census = {
         .arena = arena, .observed = thread, .now = sample->time, .delay = delay};
     list_teams(&census);
+    count_turns(&census, &thread->position);
     take_census(&census);
     if (blamable)
         sample->idle_waiters = idle_waiters(&census);
@@ -184,7 +227,7 @@ static void share_out_blame(const struct arena *arena, const struct arena_thread
     for (int at = 0; at < MOST_HELD_LOCKS; at++) {
         if (census.lock_waiters[at] == 0)
             continue;
-        lock_waiters += (uint64_t)census.lock_waiters[at] * WHOLE;
+        lock_waiters += census.lock_waiters[at] * census.scale;
         sample->held_cell = thread->position.held[at].cell;
     }
     sample->lock_waiters = as_threads(lock_waiters);
@@ -196,7 +239,7 @@ void observe_thread(const struct arena *arena, const struct arena_thread *thread
     const struct arena_position *position = &thread->position;
     uint64_t delay =
         sample->kind == SAMPLE_BLOCKED ? 0 : shortest_delay(arena, position->since, sample->time);
-    sample->state = state_of(position);
+    sample->state = observe_state(position);
     // The region's end may have overtaken a signal that found the worker at its barrier.
     if (delay > 0 && observe_idle_since(position) + usual_delay(delay) > sample->time)
         sample->state = STATE_IMBALANCE;
@@ -211,7 +254,7 @@ void observe_thread(const struct arena *arena, const struct arena_thread *thread
     sample->instance = position->instance;
     sample->segment_began = position->segment_began;
     struct arena_team *team = ARENA_AT(arena, struct arena_team, sample->instance.team);
-    if (team)
+    if (team && !atomic_load_explicit(&team->sampled, memory_order_relaxed))
         atomic_store_explicit(&team->sampled, 1, memory_order_relaxed);
     share_out_blame(arena, thread, sample, delay);
 }

@@ -15,7 +15,7 @@
 // Holds a path that opens the file: /proc/RECORDER/fd/N.
 #define SESSION_VARIABLE "OMPSCOPE_SESSION"
 // The low bits change with any layout in this file or in base/arena*.h.
-#define SESSION_MAGIC 0x6f6d7073636f0003ULL
+#define SESSION_MAGIC 0x6f6d7073636f0004ULL
 
 enum {
     SESSION_MOST_SLOTS = 4096,
@@ -64,7 +64,7 @@ struct session {
 
     uint32_t trigger; // The best enum trigger that agents should try.
     uint32_t rate_hz;
-    bool rate_falls; // As a thread runs on; see agent/sampling/weights.h.
+    bool rate_thins; // As the run goes on; see agent/sampling/instants.h.
     bool follow_span;
     uint32_t event_count;
     struct session_event events[SESSION_MOST_EVENTS];

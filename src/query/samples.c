@@ -1,5 +1,6 @@
 #include "query/samples.h"
 
+#include "base/keyed.h"
 #include "base/memory.h"
 #include "protocol/arena.h"
 #include "query/estimates.h"
@@ -82,10 +83,45 @@ double amount_share_margin(struct amount part, struct amount whole)
     return amount_share(amount_margin(part, whole), whole);
 }
 
+// The threads that were sampled at one site, in one state and bucket of time.
+struct company {
+    row_id last_thread;
+    int32_t threads;
+};
+
+// A process's threads are sampled at the same instants, and those that are at one site may well be
+// on one line. So their samples count as one: the variance is that of the instants. Gives by how
+// much that multiplies each row's; the caller frees the result. A thread's rows are neighbours.
+static int32_t *count_sampled_together(const struct profile *profile, const double *values)
+{
+    KEYED(struct company) companies = {0};
+    int32_t *together = memory_zeroed(profile->samples.count, sizeof *together);
+    for (size_t id = 0; id < profile->samples.count; id++) {
+        const struct sample_row *sample = &profile->samples.items[id];
+        if (!(values[id] > 0))
+            continue;
+        struct company *company = KEYED_AT(&companies, sample->site, sample->state, sample->bucket);
+        company->threads += company->threads == 0 || company->last_thread != sample->thread;
+        company->last_thread = sample->thread;
+        together[id] = POSITION_IN(&companies, company);
+    }
+    for (size_t id = 0; id < profile->samples.count; id++) {
+        const struct sample_row *sample = &profile->samples.items[id];
+        row_id run = profile->processes.items[profile->threads.items[sample->thread].process].run;
+        // No more threads run at once than there are CPUs.
+        int32_t cpus = GREATER(profile->runs.items[run].allowed_cpus, 1);
+        bool at_instants = values[id] > 0 && sample->kind != SAMPLE_EVENT;
+        together[id] = at_instants ? LESSER(companies.items[together[id]].threads, cpus) : 1;
+    }
+    KEYED_DEINIT(&companies);
+    return together;
+}
+
 static void add_samples(struct weights *weights, struct call_tree *tree,
                         const struct filter *filter, const struct estimates *estimates)
 {
     const struct profile *profile = filter->profile;
+    SCOPED(free_pointer) int32_t *together = count_sampled_together(profile, estimates->values);
     for (size_t id = 0; id < profile->samples.count; id++) {
         const struct sample_row *sample = &profile->samples.items[id];
         double value = estimates->values[id];
@@ -97,17 +133,18 @@ static void add_samples(struct weights *weights, struct call_tree *tree,
         if (tree && sample->kind == SAMPLE_KERNEL && !measure_is_blame(weights->measure) &&
             (sample->state != STATE_IDLE || filter->frames == FRAMES_ALL))
             node = call_tree_label(tree, node, LABEL_KERNEL);
-        *VECTOR_ADD(&weights->rows) = (struct weight){
-            .node = node,
-            .code_node = place.node,
-            .library_call = place.library_call,
-            .thread = sample->thread,
-            .site = sample->site,
-            .state = sample->state,
-            .entry = estimates->entries ? estimates->entries[id] : NO_ID,
-            .in_focus = true,
-            .sample = sample,
-            .amount = {value, estimate_variance(sample, value), (double)sample->count}};
+        *VECTOR_ADD(&weights->rows) =
+            (struct weight){.node = node,
+                            .code_node = place.node,
+                            .library_call = place.library_call,
+                            .thread = sample->thread,
+                            .site = sample->site,
+                            .state = sample->state,
+                            .entry = estimates->entries ? estimates->entries[id] : NO_ID,
+                            .in_focus = true,
+                            .sample = sample,
+                            .amount = {value, together[id] * estimate_variance(sample, value),
+                                       (double)sample->count}};
     }
 }
 

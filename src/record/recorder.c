@@ -86,7 +86,7 @@ static struct error *prepare_agent(struct recorder *recorder)
 static struct error *prepare_recording(struct recorder *recorder, const char *name)
 {
     struct record_options *options = &recorder->options;
-    options->rate_falls = options->rate_hz == 0;
+    options->rate_thins = options->rate_hz == 0;
     if (options->rate_hz == 0)
         options->rate_hz =
             recorder->from_outside ? SAMPLED_DEFAULT_RATE_HZ : RECORD_DEFAULT_RATE_HZ;

@@ -14,8 +14,8 @@ static void explain_rate(struct table *table, const struct audit *audit)
     table_note(table,
                "The rate asked for is %s samples for each second that a thread is on a CPU. The "
                "period, which one sample stands for, was about %s; without --rate it grows "
-               "fourfold as a thread runs on. The count follows a thread's CPU time: one that "
-               "sleeps or is preempted has fewer. Compare seconds, not counts.",
+               "eightfold after a run's first ten seconds. The count follows a thread's CPU time: "
+               "one that sleeps or is preempted has fewer. Compare seconds, not counts.",
                COUNT_TEXT(audit->rate_hz), SECONDS_TEXT(audit->period_s));
     if (!isnan(audit->cost_share))
         table_note(table, "Measuring took about %s inside the program, %s of its CPU time.",

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-enum { RECORD_DEFAULT_RATE_HZ = 100 };
+enum { RECORD_DEFAULT_RATE_HZ = 200 };
 
 struct runtime_map;
 
@@ -20,7 +20,7 @@ struct record_options {
     bool exits_as_program;
 
     int rate_hz;     // 0 for the default.
-    bool rate_falls; // Set by the recorder, with the default.
+    bool rate_thins; // Set by the recorder, with the default.
     bool timer_only; // Do not try the perf trigger.
     bool follow_span;
     struct event_list events;

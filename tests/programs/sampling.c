@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <threads.h>
 #include <unistd.h>
 
@@ -223,12 +224,59 @@ static void page_faults(void)
     few_faults();
 }
 
+// The default rate is halved ten seconds into the run.
 static void early_and_late(void)
 {
-    truth("heavy", heavy(2));
-    truth("light", light(2));
+    double began = wall_s();
+    truth("heavy", heavy(1));
+    usleep((useconds_t)((10 - (wall_s() - began)) * 1e6));
+    truth("light", light(1));
+}
+
+static int high_descriptors(void)
+{
+    int count = 0;
+    for (int file = 64; file < 4096; file++)
+        count += fcntl(file, F_GETFD) >= 0;
+    return count;
+}
+
+static void closes_descriptors(void)
+{
+    light(0.02);
+    closefrom(3);
+    truth("heavy", heavy(0.3));
+    truth("kept", high_descriptors());
+}
+
+static void *works_and_counts(void *before)
+{
+    truth("heavy", heavy(0.3));
+    truth("kept", high_descriptors() - *(int *)before);
+    return NULL;
+}
+
+static void limits_descriptors(void)
+{
+    int before = high_descriptors();
+    CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){128, 128}) == 0);
+    join_thread(start_thread(works_and_counts, &before));
+}
+
+static void forks_from_team(void)
+{
+#pragma omp parallel num_threads(2)
+    light(0.01);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(high_descriptors());
+    int status;
+    CHECK(waitpid(child, &status, 0) == child);
+    truth("parent", high_descriptors());
+    truth("child", WEXITSTATUS(status));
 }
 
 SCENARIOS(SCENARIO(shares), SCENARIO(hard_stacks), SCENARIO(too_deep), SCENARIO(very_deep),
           SCENARIO(locked_to_clock), SCENARIO(short_threads), SCENARIO(plain_threads),
-          SCENARIO(hidden_half), SCENARIO(page_faults), SCENARIO(early_and_late))
+          SCENARIO(hidden_half), SCENARIO(page_faults), SCENARIO(early_and_late),
+          SCENARIO(closes_descriptors), SCENARIO(limits_descriptors), SCENARIO(forks_from_team))

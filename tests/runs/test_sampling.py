@@ -125,10 +125,23 @@ def test_an_event_is_counted_by_region_and_thread(cc):
             [pytest.approx(faults, abs=150)] * 2
 
 
-def test_the_default_rate_falls_and_late_code_keeps_its_share():
+def test_the_default_rate_thins_and_late_code_keeps_its_share():
     recording = sample("early_and_late", rate=None, unprivileged=True)
     for name, seconds in recording.truth.items():
-        assert recording.function(name)["total_s"] == pytest.approx(seconds, abs=0.12)
+        assert recording.function(name)["total_s"] == pytest.approx(seconds, abs=0.06)
     assert_threads_add_up(recording)
-    # 100 in the first second, 100 in the next two, and 25 in the last.
-    assert 200 < recording.json["threads"][0]["samples"] < 300
+    samples = {row["name"]: row["samples"] for row in recording.rows("top")}
+    assert samples["heavy"] == pytest.approx(200 * recording.truth["heavy"], rel=0.15)
+    assert samples["light"] == pytest.approx(100 * recording.truth["light"], rel=0.15)
+
+
+@pytest.mark.parametrize("scenario", ["closes_descriptors", "limits_descriptors"])
+def test_a_thread_without_its_descriptor_is_still_sampled(scenario):
+    recording = sample(scenario, rate=None)
+    assert recording.function("heavy")["total_s"] == \
+        pytest.approx(recording.truth["heavy"], rel=0.1)
+    assert recording.truth["kept"] == 0
+
+
+def test_a_fork_child_holds_no_descriptor_of_its_parents_threads():
+    assert sample("forks_from_team", rate=None).truth == {"parent": 2, "child": 1}

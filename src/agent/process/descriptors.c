@@ -56,6 +56,20 @@ size_t descriptors_read_file(const char *path, char *text, size_t size)
     return (size_t)length;
 }
 
+uint64_t descriptors_limit(void)
+{
+    struct rlimit limit = {0};
+    KERNEL(getrlimit, RLIMIT_NOFILE, &limit);
+    return limit.rlim_cur;
+}
+
+// The kernel's table grows to the highest number in use, and each fork copies it.
+int descriptors_copy_high(int file)
+{
+    uint64_t lowest = LESSER(descriptors_limit(), 4096) / 4 * 3;
+    return (int)KERNEL(fcntl, file, F_DUPFD_CLOEXEC, lowest);
+}
+
 // A vfork child sees these counters, but has descriptors of its own.
 static bool are_borrowed(void)
 {
@@ -122,9 +136,8 @@ EXPORTED void WRAPPER(closefrom)(int first)
     if (REAL(closefrom)) {
         REAL(closefrom)(first);
     } else {
-        struct rlimit limit = {0};
-        KERNEL(getrlimit, RLIMIT_NOFILE, &limit);
-        for (rlim_t file = (rlim_t)GREATER(first, 0); file < limit.rlim_cur; file++)
+        uint64_t limit = descriptors_limit();
+        for (uint64_t file = (uint64_t)GREATER(first, 0); file < limit; file++)
             KERNEL(close, file);
     }
     end_change(0);

@@ -25,6 +25,12 @@ void descriptors_release(struct descriptor_guard *guard);
 // Reads the start of a file under a guard of its own, adds a zero byte, and gives the length.
 size_t descriptors_read_file(const char *path, char *text, size_t size);
 
-// Waits until the agent holds none.
+// The process's soft limit.
+uint64_t descriptors_limit(void);
+// Copies a descriptor to a number far above those that the program's files get; negative on
+// failure. The program may close or replace the copy whenever no guard is held.
+int descriptors_copy_high(int file);
+
+// Waits until the agent holds none under a guard.
 void descriptors_await_release(void);
 void descriptors_reset_after_fork(void);

@@ -59,6 +59,9 @@ static struct thread_slot *add_slot(void)
     thread->intervals.buffer = thread->samples.buffer + SAMPLE_RING_BYTES;
     thread->intervals.bytes = INTERVAL_RING_BYTES;
     list_push(&agent.process->threads, thread, &thread->next);
+    uint32_t number = agent.process->thread_records++;
+    if (number < LISTED_THREADS)
+        agent.process->listed_threads[number] = agent_ref(thread);
     return slot;
 }
 

@@ -6,15 +6,6 @@
 #include "agent/sampling/perf.h"
 
 #include <sys/ioctl.h>
-#include <sys/resource.h>
-
-// Far above the numbers that the program's own files get.
-static long first_spare_descriptor(void)
-{
-    struct rlimit limit = {0};
-    KERNEL(getrlimit, RLIMIT_NOFILE, &limit);
-    return (long)LESSER(limit.rlim_cur / 2, 4096);
-}
 
 static uint64_t id_of(int file)
 {
@@ -31,7 +22,7 @@ static int open_counter(const struct session_event *event)
     int file = event->type == PERF_TYPE_SOFTWARE ? perf_open(event, attributes) : -1;
     attributes.exclude_kernel = true;
     file = file < 0 ? perf_open(event, attributes) : file;
-    int moved = (int)KERNEL(fcntl, file, F_DUPFD_CLOEXEC, first_spare_descriptor());
+    int moved = descriptors_copy_high(file);
     KERNEL(close, file);
     return moved;
 }

@@ -6,6 +6,7 @@
 #include "agent/sampling/state.h"
 #include "agent/thread.h"
 #include "protocol/observe.h"
+#include "protocol/ring.h"
 
 #include <sched.h>
 
@@ -15,6 +16,7 @@ enum { REST_FACTOR = 20, LONGEST_WALKS_PER_SECOND = 500 };
 struct interruption {
     struct agent_thread *self;
     const ucontext_t *context;
+    uint64_t monotonic_ns;
     bool observed;
     struct arena_sample sample;
 };
@@ -60,6 +62,27 @@ static void rest_after_deep_walk(const struct interruption *now)
     sampler->rests_until = end + REST_FACTOR * LESSER(end - now->sample.time, longest);
 }
 
+static void write_registers(const struct interruption *now, uint64_t instant_ns, uint64_t weight,
+                            uint32_t pair_run_ns)
+{
+    const struct instants *instants = &now->self->sampler->instants;
+    struct arena_sample head = {.kind = SAMPLE_REGISTERS,
+                                .time = now->sample.time,
+                                .weight = weight,
+                                .cell = now->self->shared.position.cell};
+    struct arena_registers body = {.instant = instants_number(instants, instant_ns),
+                                   .code = modules_code_ref(arch_context_pc(now->context)),
+                                   .doublings = instants->doublings,
+                                   .pair_run_ns = pair_run_ns};
+    arch_context_registers(now->context, &body.registers);
+    ring_write(&agent.arena, &now->self->shared.samples, &head, sizeof head, &body, sizeof body);
+}
+
+static bool found_work(const struct interruption *now)
+{
+    return now->observed && now->sample.state == STATE_WORK;
+}
+
 static void sample_time(struct interruption *now, enum sample_kind kind, uint64_t weight)
 {
     if (weight == 0 || agent.session->paused)
@@ -70,6 +93,8 @@ static void sample_time(struct interruption *now, enum sample_kind kind, uint64_
     if (is_resting(now))
         return;
     write_sample(now, kind, *held);
+    if (kind == SAMPLE_USER && found_work(now))
+        write_registers(now, now->monotonic_ns, *held, 0);
     *held = 0;
 }
 
@@ -93,11 +118,8 @@ static void sample_events(struct interruption *now)
 
 static void sample_tick(struct interruption *now)
 {
-    struct sampler *sampler = now->self->sampler;
-    sampler->weigher.needs_ticks = agent.session->paused || ledger_relies_on_signals(now->self);
-    struct tick_weights weights = weigher_on_tick(&sampler->weigher, cpu_times_now());
-    if (weights.skip > 0)
-        triggers_skip_ticks(&sampler->triggers, weights.skip, sampler->weigher.tick);
+    struct sample_weights weights = weigher_on_tick(&now->self->sampler->weigher, cpu_times_now(),
+                                                    arch_context_follows_system_call(now->context));
     sample_time(now, SAMPLE_KERNEL, weights.kernel);
     sample_time(now, SAMPLE_USER, weights.user);
 }
@@ -105,16 +127,82 @@ static void sample_tick(struct interruption *now)
 static void sample_task_clock(struct interruption *now)
 {
     struct sampler *sampler = now->self->sampler;
-    struct weigher *weigher = &sampler->weigher;
-    // The samples of a pause are not kept, and so do not bring the rate down.
-    if (agent.session->paused)
-        weigher->samples_at_period = 0;
-    uint64_t weight = weigher_on_task_clock(weigher);
-    if (agent.session->rate_falls && agent.session->event_count == 0 &&
-        weigher_has_ample_samples(weigher) &&
-        triggers_change_period(&sampler->triggers, 2 * weigher->period))
-        weight += weigher_slow_down(weigher);
-    sample_time(now, SAMPLE_USER, weight);
+    const struct aim *aim = &sampler->aim;
+    if (!aim->ends_pair) {
+        uint64_t weight =
+            weigher_on_task_clock(&sampler->weigher, cpu_times_now(), aim->stands_for);
+        sample_time(now, SAMPLE_USER, weight);
+        return;
+    }
+    // If the signal is late, the thread has been in the kernel or off its CPU for who knows how
+    // long.
+    bool on_time = now->monotonic_ns < aim->due + PAIR_GAP_NS;
+    if (on_time && observe_state(&now->self->shared.position) == STATE_WORK)
+        write_registers(now, aim->pair_began, 0, PAIR_GAP_NS);
+}
+
+// Where the clock can no longer be set, it goes on at its last interval, apart from the other
+// threads. If that interval is too short to live with, the timer takes over.
+static void keep_interval(struct agent_thread *self)
+{
+    struct sampler *sampler = self->sampler;
+    sampler->aim = (struct aim){.stands_for = sampler->weigher.interval};
+    uint64_t first_period = sampler->instants.period >> sampler->instants.doublings;
+    if (sampler->weigher.interval >= GREATER(first_period / 2, PAIR_GAP_NS + 1))
+        return;
+    task_clock_stop(&sampler->triggers.task_clock);
+    sampler->weigher.interval = 0;
+    self->shared.trigger = TRIGGER_TIMER;
+}
+
+// The timer's clock advances by whole ticks, so it takes one more to be sure that the task clock's
+// signal is overdue. The ledger wants frequent signals while it estimates dense calls.
+static void set_timer(struct agent_thread *self, uint64_t interval)
+{
+    struct sampler *sampler = self->sampler;
+    const struct weigher *weigher = &sampler->weigher;
+    bool waits = !weigher_watches_ticks(weigher) &&
+                 !(weigher->period > 2 * weigher->tick && ledger_relies_on_signals(self));
+    if (waits || sampler->timer_waits)
+        triggers_set_timer(&sampler->triggers, waits ? interval + weigher->tick : 0, weigher->tick);
+    sampler->timer_waits = waits;
+}
+
+// Setting the task clock comes last, so that the program runs for all of a pair's gap.
+static void aim_triggers(const struct interruption *now)
+{
+    struct sampler *sampler = now->self->sampler;
+    const struct instants *instants = &sampler->instants;
+    uint64_t time = clock_nanoseconds(CLOCK_MONOTONIC);
+    struct aim aim = {.ends_pair =
+                          found_work(now) && instants_start_pair(instants, now->monotonic_ns),
+                      .pair_began = now->monotonic_ns};
+    uint64_t sampled_at = sampler->aim.ends_pair ? sampler->aim.pair_began : now->monotonic_ns;
+    uint64_t instant = instants_next(instants, sampled_at);
+    // A signal or a handler that was held up has let that instant pass.
+    if (instant < time + instants->period / 4)
+        instant = instants_next(instants, sampled_at = time);
+    aim.stands_for = instant - sampled_at;
+    set_timer(now->self, instant - time);
+
+    time = clock_nanoseconds(CLOCK_MONOTONIC);
+    aim.due = aim.ends_pair ? time + PAIR_GAP_NS : GREATER(instant, time + instants->period / 8);
+    if (!task_clock_set(&sampler->triggers.task_clock, aim.due - time)) {
+        keep_interval(now->self);
+        set_timer(now->self, sampler->weigher.interval);
+        return;
+    }
+    sampler->aim = aim;
+    sampler->weigher.interval = aim.due - time;
+}
+
+// A signal that comes before it is due was raised before the clock was last set.
+static bool is_from_task_clock(const struct interruption *now, const siginfo_t *info)
+{
+    const struct sampler *sampler = now->self->sampler;
+    const struct task_clock *clock = &sampler->triggers.task_clock;
+    return info->si_code != SI_TIMER && clock->runs && info->si_fd == clock->file &&
+           now->monotonic_ns >= sampler->aim.due;
 }
 
 void sampler_on_signal(struct agent_thread *self, const siginfo_t *info, const ucontext_t *context)
@@ -126,16 +214,23 @@ void sampler_on_signal(struct agent_thread *self, const siginfo_t *info, const u
         triggers_stop(&sampler->triggers);
         return;
     }
-    struct interruption now = {.self = self, .context = context, .sample.time = agent_now()};
+    struct interruption now = {.self = self,
+                               .context = context,
+                               .monotonic_ns = clock_nanoseconds(CLOCK_MONOTONIC),
+                               .sample.time = agent_now()};
+    sampler_update_instants(sampler, now.sample.time);
+    bool from_task_clock = is_from_task_clock(&now, info);
+    if (from_task_clock)
+        sample_task_clock(&now);
     if (info->si_code == SI_TIMER) {
         sample_tick(&now);
-    } else {
-        if (info->si_fd == sampler->triggers.task_clock_file)
-            sample_task_clock(&now);
-        if (!is_resting(&now))
-            sample_events(&now);
+        set_timer(self, sampler->weigher.interval);
+    } else if (!is_resting(&now)) {
+        sample_events(&now);
     }
     rest_after_deep_walk(&now);
     ledger_on_sample(self);
+    if (from_task_clock)
+        aim_triggers(&now);
     sampler_charge(self, now.sample.time);
 }

@@ -2,17 +2,29 @@
 #pragma once
 
 #include "agent/sampling/counters.h"
+#include "agent/sampling/instants.h"
 #include "agent/sampling/stacks.h"
 #include "agent/sampling/triggers.h"
 #include "agent/sampling/weights.h"
 #include "agent/thread.h"
 #include "agent/threads/usage.h"
 
+// What the task clock's next signal is for. Times are nanoseconds of CLOCK_MONOTONIC.
+struct aim {
+    uint64_t due;        // The signal comes later if the thread is off its CPU meanwhile.
+    uint64_t stands_for; // Its weight, before corrections.
+    bool ends_pair;
+    uint64_t pair_began; // With `ends_pair`: when the first sample was taken.
+};
+
 struct sampler {
     volatile bool busy; // The interrupted code is using the sampler.
     uint64_t last_cost;
     uint64_t rests_until;            // After a costly walk, no other begins before this time.
     uint64_t held_user, held_kernel; // Weight from that rest, for the next sample.
+    bool timer_waits;                // The timer is set to let ticks pass.
+    struct instants instants;
+    struct aim aim;
     struct triggers triggers;
     struct weigher weigher;
     struct counters counters;
@@ -24,6 +36,15 @@ static inline void sampler_set_busy(struct sampler *sampler, bool busy)
     atomic_signal_fence(memory_order_seq_cst);
     sampler->busy = busy;
     atomic_signal_fence(memory_order_seq_cst);
+}
+
+// Brings the sequence of instants up to a time on the run's stopwatch.
+static inline void sampler_update_instants(struct sampler *sampler, uint64_t ticks)
+{
+    const struct session *session = agent.session;
+    uint64_t age_s = (ticks - session->snapshots.origin) / GREATER(session->ticks_per_second, 1);
+    sampler->instants = instants_at_age(session->rate_hz, session->rate_thins, age_s);
+    sampler->weigher.period = sampler->instants.period;
 }
 
 // Books the sampler's own time. What took over a millisecond was preempted, and counts as before.

@@ -8,7 +8,6 @@
 #include "agent/threads/usage.h"
 
 #include <sys/auxv.h>
-#include <sys/prctl.h>
 #include <sys/utsname.h>
 
 // Its address marks the timer's signals.
@@ -31,13 +30,15 @@ static bool kernel_defers_timers(void)
     return major > 5 || (major == 5 && minor >= (text_after(system.machine, "x86") ? 10 : 16));
 }
 
-void triggers_skip_ticks(const struct triggers *triggers, unsigned skip, uint64_t tick_ns)
+void triggers_set_timer(const struct triggers *triggers, uint64_t wait_ns, uint64_t tick_ns)
 {
     // Stolen time makes some ticks count for less.
-    struct timespec each_tick = {.tv_nsec = (long)tick_ns / 4};
-    struct timespec first = {.tv_nsec = (long)(skip * tick_ns) + each_tick.tv_nsec};
+    uint64_t any_tick_ns = tick_ns / 4, first_ns = wait_ns + any_tick_ns;
+    struct itimerspec setting = {
+        .it_interval.tv_nsec = (long)any_tick_ns,
+        .it_value = {(time_t)(first_ns / 1000000000), (long)(first_ns % 1000000000)}};
     if (triggers->has_timer)
-        KERNEL(timer_settime, triggers->timer, 0, &(struct itimerspec){each_tick, first}, NULL);
+        KERNEL(timer_settime, triggers->timer, 0, &setting, NULL);
 }
 
 static void start_timer(struct triggers *triggers, uint64_t tick_ns)
@@ -49,7 +50,7 @@ static void start_timer(struct triggers *triggers, uint64_t tick_ns)
     triggers->sees_kernel = kernel_defers_timers();
     clockid_t clock = cpu_clock_of(0, triggers->sees_kernel ? CPU_TICKS_ALL : CPU_TICKS_USER);
     triggers->has_timer = KERNEL(timer_create, clock, &event, &triggers->timer) == 0;
-    triggers_skip_ticks(triggers, 0, tick_ns);
+    triggers_set_timer(triggers, 0, tick_ns);
 }
 
 static void start_events(struct triggers *triggers)
@@ -66,81 +67,43 @@ static void start_events(struct triggers *triggers)
     }
 }
 
-static int open_task_clock(uint64_t period_ns)
-{
-    struct session_event task_clock = {
-        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK, .period = period_ns};
-    return perf_open(&task_clock, (struct perf_event_attr){.exclude_kernel = true});
-}
-
-// The task clock's descriptor stays open meanwhile, so that no event gets the same number.
-static void start_perf(struct triggers *triggers, uint64_t period_ns)
+static void start_perf(struct triggers *triggers, uint64_t interval_ns)
 {
     GUARD_DESCRIPTORS(guard);
     if (!guard.granted)
         return;
-    int file = agent.session->trigger == TRIGGER_PERF ? open_task_clock(period_ns) : -1;
-    triggers->task_clock = perf_raise_signals(file, page_bytes());
-    triggers->task_clock_file = file;
-    triggers->seccomp_mode = KERNEL(prctl, PR_GET_SECCOMP);
+    int file = interval_ns ? task_clock_start(&triggers->task_clock, interval_ns) : -1;
     start_events(triggers);
     KERNEL(close, file);
 }
 
-enum trigger triggers_start(struct triggers *triggers, uint64_t period_ns, uint64_t tick_ns)
+enum trigger triggers_start(struct triggers *triggers, uint64_t interval_ns, uint64_t tick_ns)
 {
     if (forbidden)
         return TRIGGER_NONE;
-    if (agent.session->trigger == TRIGGER_PERF || agent.session->event_count > 0)
-        start_perf(triggers, period_ns);
+    if (interval_ns || agent.session->event_count > 0)
+        start_perf(triggers, interval_ns);
     if (agent.session->trigger != TRIGGER_NONE)
         start_timer(triggers, tick_ns);
-    if (triggers->task_clock)
+    if (triggers->task_clock.runs)
         return TRIGGER_PERF;
     return triggers->has_timer ? TRIGGER_TIMER : TRIGGER_NONE;
 }
 
-// Only a descriptor could change the period, so a new event takes the old one's place in memory,
-// where interrupted code may be about to read.
-bool triggers_change_period(struct triggers *triggers, uint64_t period_ns)
-{
-    // A program that has since entered a sandbox may be killed for the call.
-    if (KERNEL(prctl, PR_GET_SECCOMP) != triggers->seccomp_mode)
-        return false;
-    SCOPED(descriptors_release) struct descriptor_guard guard = descriptors_acquire_if_free();
-    if (!guard.granted || !triggers->task_clock)
-        return false;
-    int file = open_task_clock(period_ns);
-    void *page = perf_raise_signals(file, page_bytes());
-    bool moved = page && KERNEL(mremap, page, page_bytes(), page_bytes(),
-                                MREMAP_MAYMOVE | MREMAP_FIXED, triggers->task_clock) >= 0;
-    if (moved) {
-        triggers->task_clock_file = file;
-        triggers->task_clock_changes++;
-    } else if (page) {
-        KERNEL(munmap, page, page_bytes());
-    }
-    KERNEL(close, file);
-    return moved;
-}
-
 void triggers_deinit(struct triggers *triggers)
 {
-    if (triggers->former_task_clock)
-        KERNEL(munmap, triggers->former_task_clock, page_bytes());
+    task_clock_deinit(&triggers->task_clock);
 }
 
 void triggers_stop(struct triggers *triggers)
 {
+    task_clock_stop(&triggers->task_clock);
     // A signal can arrive between any two of these calls, and must find nothing to read.
     struct triggers stopped = *triggers;
-    *triggers = (struct triggers){.task_clock_file = -1, .former_task_clock = stopped.task_clock};
+    *triggers = (struct triggers){.task_clock = stopped.task_clock};
     atomic_signal_fence(memory_order_seq_cst);
     if (stopped.has_timer)
         KERNEL(timer_delete, stopped.timer);
-    if (stopped.task_clock)
-        kernel_map_private(stopped.task_clock, page_bytes());
-    triggers_deinit(&stopped);
     for (unsigned at = 0; at < SESSION_MOST_EVENTS; at++)
         if (stopped.events[at])
             KERNEL(munmap, stopped.events[at], 2 * page_bytes());

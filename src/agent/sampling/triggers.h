@@ -3,6 +3,7 @@
 // Each function is called on the thread itself, and is safe in a signal handler.
 #pragma once
 
+#include "agent/sampling/task_clock.h"
 #include "protocol/session.h"
 
 #include <linux/perf_event.h>
@@ -12,22 +13,15 @@ struct triggers {
     bool has_timer;
     bool sees_kernel; // Whether the timer fires on ticks in the kernel too.
     int timer;
-    int task_clock_file; // The number that it had, which its signals carry.
-    struct perf_event_mmap_page *task_clock;
-    uint32_t task_clock_changes;
-    long seccomp_mode;       // When the task clock was opened.
-    void *former_task_clock; // Zeroes in its place.
+    struct task_clock task_clock;
     struct perf_event_mmap_page *events[SESSION_MOST_EVENTS];
 };
 
 // `triggers` is zeroed or stopped. Starts as many as it can, and gives the best that it got.
-enum trigger triggers_start(struct triggers *triggers, uint64_t period_ns, uint64_t tick_ns);
-// The timer lets `skip` ticks pass, less than a second in all, and then fires on each again.
-void triggers_skip_ticks(const struct triggers *triggers, unsigned skip, uint64_t tick_ns);
-// Of the task clock, which stays as it is on failure. Not with events, whose signals it could
-// mimic.
-bool triggers_change_period(struct triggers *triggers, uint64_t period_ns);
-// Leaves the task clock's page readable, for code that a signal handler has interrupted.
+// An interval of 0 asks for no task clock. Not for the sample signal's handler.
+enum trigger triggers_start(struct triggers *triggers, uint64_t interval_ns, uint64_t tick_ns);
+// The timer lets the ticks of `wait_ns` of CPU time pass, and then fires on each.
+void triggers_set_timer(const struct triggers *triggers, uint64_t wait_ns, uint64_t tick_ns);
 void triggers_stop(struct triggers *triggers);
 // After triggers_stop, or in a fork child.
 void triggers_deinit(struct triggers *triggers);

@@ -8,19 +8,31 @@ enum {
     USER_HORIZON = 32,
     KERNEL_HORIZON = 4,
     MOST_PERIODS_UNWEIGHED = 8,
-    GAP_TICKS = 3, // So many in user mode without a signal mean that it was blocked.
+    // So many ticks in user mode after a signal was due mean that it was blocked.
+    GAP_TICKS = 3,
+    // A thread that shares its CPU, or sleeps often, can run between ticks.
     MOST_MISSED_TICKS = 8,
-    AMPLE_SAMPLES = 100,
-    MOST_SLOWINGS = 2,
+    // Each tick in the kernel earns this many watched ticks.
+    WATCH_TICKS = 48,
+    MOST_WATCH_TICKS = 4 * WATCH_TICKS,
+    // Shares are in fixed point, since the program may trap inexact floating-point results.
     WHOLE = 1024,
+};
+
+// What has happened since the last signal.
+struct progress {
+    bool signals_were_blocked;
+    struct sample_weights ticks; // The CPU time for which the new ticks stand, by their mode.
 };
 
 void weigher_start(struct weigher *weigher, struct cpu_times now)
 {
-    weigher->ticked = weigher->task_clock_fired = false;
-    weigher->seen = now;
-    weigher->unweighed = weigher->to_correct = 0;
-    weigher->skipper = (struct skipper){0};
+    *weigher = (struct weigher){.period = weigher->period,
+                                .tick = weigher->tick,
+                                .interval = weigher->interval,
+                                .sees_kernel = weigher->sees_kernel,
+                                .seen = now,
+                                .ticks_to_watch = WATCH_TICKS};
 }
 
 static uint64_t advance(uint64_t *seen, uint64_t now)
@@ -35,119 +47,103 @@ static int64_t within(int64_t value, int64_t limit)
     return LESSER(GREATER(value, -limit), limit);
 }
 
-static int64_t longest_period(const struct weigher *weigher)
+static struct sample_weights weigh_ticks(struct weigher *weigher, uint64_t user, uint64_t kernel)
 {
-    return (int64_t)GREATER(weigher->period, weigher->tick);
+    uint64_t ticks = user + kernel;
+    uint64_t worth = LESSER(weigher->since_tick, ticks + MOST_MISSED_TICKS * weigher->tick);
+    // The first tick counts in full, to make up for the time after the last.
+    if (!weigher->ticked)
+        worth = GREATER(worth, ticks);
+    weigher->ticked = true;
+    weigher->since_tick = 0;
+    uint64_t in_user = kernel == 0 ? worth : worth / WHOLE * (user * WHOLE / ticks);
+    return (struct sample_weights){in_user, worth - in_user};
 }
 
-static uint64_t book(struct weigher *weigher, uint64_t time, int64_t horizon)
+static void update_watch(struct weigher *weigher, uint64_t user, uint64_t kernel)
 {
-    int64_t recent = LESSER((int64_t)time, longest_period(weigher));
-    int64_t whole = GREATER(horizon * longest_period(weigher) / WHOLE, 1);
-    int64_t correction = within(weigher->to_correct * (recent / WHOLE) / whole, recent * 3 / 4);
-    weigher->to_correct -= correction;
-    weigher->unweighed -= (int64_t)time + correction;
-    return time + (uint64_t)correction;
+    int64_t tick = (int64_t)weigher->tick;
+    int64_t left = GREATER(weigher->ticks_to_watch - ((int64_t)user + tick / 2) / tick, 0);
+    if (left == 0)
+        weigher->unseen_kernel = 0;
+    int64_t earned = WATCH_TICKS * (((int64_t)kernel + tick / 2) / tick);
+    weigher->ticks_to_watch = LESSER(left + earned, MOST_WATCH_TICKS);
 }
 
-// Ticks come faster than a low rate asks for.
+static struct progress read_progress(struct weigher *weigher, struct cpu_times now)
+{
+    uint64_t user = advance(&weigher->seen.user_ticks, now.user_ticks);
+    uint64_t kernel = advance(&weigher->seen.kernel_ticks, now.kernel_ticks);
+    uint64_t ran = advance(&weigher->seen.exact, now.exact);
+    if (user > weigher->interval + GAP_TICKS * weigher->tick) {
+        weigher->since_tick = 0;
+        return (struct progress){.signals_were_blocked = true};
+    }
+    weigher->since_tick += ran;
+    weigher->unweighed += (int64_t)ran;
+    if (user + kernel == 0)
+        return (struct progress){0};
+    struct sample_weights ticks = weigh_ticks(weigher, user, kernel);
+    update_watch(weigher, user, kernel);
+    weigher->unseen_kernel += ticks.kernel;
+    weigher->unweighed -= (int64_t)ticks.kernel;
+    return (struct progress){.ticks = ticks};
+}
+
+// Adds a part of the difference from the exact clock to a weight that is booked already. A sample
+// stands in the middle of its `spacing`, so half of that is still to come.
+static uint64_t correct(struct weigher *weigher, uint64_t weight, uint64_t spacing, int64_t horizon)
+{
+    int64_t period = (int64_t)GREATER(weigher->period, weigher->tick);
+    weigher->unweighed = within(weigher->unweighed, MOST_PERIODS_UNWEIGHED * period);
+    int64_t missing = weigher->unweighed + (int64_t)spacing / 2;
+    int64_t recent = LESSER((int64_t)weight, period);
+    int64_t correction =
+        within(missing / horizon * (recent * WHOLE / period) / WHOLE, recent * 3 / 4);
+    weigher->unweighed -= correction;
+    return weight + (uint64_t)correction;
+}
+
+uint64_t weigher_on_task_clock(struct weigher *weigher, struct cpu_times now, uint64_t stands_for)
+{
+    if (read_progress(weigher, now).signals_were_blocked)
+        return 0;
+    weigher->unweighed -= (int64_t)stands_for;
+    return correct(weigher, stands_for, weigher->period, USER_HORIZON);
+}
+
+// Ticks may come faster than the rate asks for.
 static uint64_t thin_out(struct weigher *weigher, uint64_t user)
 {
     weigher->user_since_sample += user;
     weigher->user_since_due += user;
-    if (user == 0 || weigher->user_since_due < weigher->period)
+    if (user == 0 ||
+        (weigher->period > 2 * weigher->tick && weigher->user_since_due < weigher->period))
         return 0;
-    uint64_t weight = weigher->user_since_sample;
     weigher->user_since_due %= weigher->period;
+    uint64_t weight = weigher->user_since_sample;
     weigher->user_since_sample = 0;
     return weight;
 }
 
-// The task clock never fires on a thread that ends within its first period, so ticks cover that.
-static struct tick_weights beside_task_clock(struct weigher *weigher, struct tick_weights found)
+struct sample_weights weigher_on_tick(struct weigher *weigher, struct cpu_times now,
+                                      bool after_system_call)
 {
-    found.user = weigher->task_clock_fired ? 0 : LESSER(found.user, weigher->tick);
-    found.user = book(weigher, found.user, USER_HORIZON);
-    found.kernel = book(weigher, found.kernel, KERNEL_HORIZON);
-    weigher->unweighed =
-        within(weigher->unweighed, MOST_PERIODS_UNWEIGHED * longest_period(weigher));
-    // A tick stands in the middle of its time, so half of it is still to come.
-    weigher->to_correct =
-        weigher->unweighed + (int64_t)LESSER(found.user + found.kernel, weigher->tick) / 2;
-    return found;
-}
-
-// Whoever asks for a rate near the tick's wants every sample.
-static bool may_skip(const struct weigher *weigher)
-{
-    return weigher->task_clock_fired && weigher->period >= 2 * weigher->tick;
-}
-
-static uint64_t as_tick_count(const struct weigher *weigher, uint64_t time)
-{
-    return (time + weigher->tick / 2) / weigher->tick;
-}
-
-struct tick_weights weigher_on_tick(struct weigher *weigher, struct cpu_times now)
-{
-    uint64_t user = advance(&weigher->seen.user_ticks, now.user_ticks);
-    uint64_t kernel = advance(&weigher->seen.kernel_ticks, now.kernel_ticks);
-    uint64_t ticks = user + kernel;
-    if (ticks == 0)
-        return (struct tick_weights){0};
-    uint64_t ran = advance(&weigher->seen.exact, now.exact);
-    // Over skipped ticks, the task clock's signals show whether any could arrive.
-    uint64_t skipped = LESSER(weigher->skipper.skip * weigher->tick,
-                              (weigher->samples_since_tick + 1) * weigher->period);
-    weigher->samples_since_tick = 0;
-    if (user > skipped + GAP_TICKS * weigher->tick) {
-        weigher->unweighed = weigher->to_correct = 0;
-        weigher->skipper.skip = 0;
-        return (struct tick_weights){0};
+    struct sample_weights ticks = read_progress(weigher, now).ticks, weights = {0};
+    bool in_kernel = after_system_call || (ticks.kernel > 0 && ticks.user == 0);
+    if (in_kernel && weigher->sees_kernel) {
+        weights.kernel = weigher->unseen_kernel;
+        weigher->unseen_kernel = 0;
     }
-    weigher->unweighed += (int64_t)ran;
-
-    // A thread that shares its CPU or sleeps often can run between ticks. The first tick counts in
-    // full, to make up for the time after the last.
-    uint64_t worth = LESSER(ran, ticks + MOST_MISSED_TICKS * weigher->tick);
-    worth = weigher->ticked ? worth : GREATER(worth, ticks);
-    weigher->ticked = true;
-    uint64_t in_user = user == ticks ? worth : worth / WHOLE * (user * WHOLE / ticks);
-    struct tick_weights found = {.user = in_user, .kernel = worth - in_user};
-
-    if (weigher->has_task_clock)
-        found = beside_task_clock(weigher, found);
-    else if (weigher->period > weigher->tick)
-        found.user = thin_out(weigher, found.user);
-    if (may_skip(weigher))
-        found.kernel = skipper_on_signal(&weigher->skipper, as_tick_count(weigher, user),
-                                         as_tick_count(weigher, kernel), found.kernel);
-    if (weigher->needs_ticks)
-        weigher->skipper.skip = 0;
-    return (struct tick_weights){found.user, weigher->sees_kernel ? found.kernel : 0,
-                                 weigher->skipper.skip};
+    if (weigher->interval == 0)
+        weights.user = thin_out(weigher, ticks.user);
+    else if (weights.kernel > 0)
+        weights.kernel = correct(weigher, weights.kernel, weigher->tick, KERNEL_HORIZON);
+    return weights;
 }
 
-// Each firing stands for half a period on either side.
-uint64_t weigher_on_task_clock(struct weigher *weigher)
+// Whoever asks for a rate above the tick's wants every sample.
+bool weigher_watches_ticks(const struct weigher *weigher)
 {
-    bool first = !weigher->task_clock_fired;
-    weigher->task_clock_fired = true;
-    weigher->samples_since_tick++;
-    weigher->samples_at_period++;
-    return book(weigher, first ? weigher->period / 2 : weigher->period, USER_HORIZON);
-}
-
-bool weigher_has_ample_samples(const struct weigher *weigher)
-{
-    return weigher->slowings < MOST_SLOWINGS && weigher->samples_at_period % AMPLE_SAMPLES == 0;
-}
-
-uint64_t weigher_slow_down(struct weigher *weigher)
-{
-    uint64_t added = weigher->period / 2;
-    weigher->period *= 2;
-    weigher->samples_at_period = 0;
-    weigher->slowings++;
-    return book(weigher, added, USER_HORIZON);
+    return weigher->ticks_to_watch > 0 || weigher->interval == 0 || weigher->period < weigher->tick;
 }

@@ -1,18 +1,22 @@
-// Decides how much CPU time each of a thread's samples stands for. All times are nanoseconds.
+// Decides how much CPU time each of a thread's samples stands for, and which of the kernel's ticks
+// are to raise a signal. All times are nanoseconds.
 //
-// A tick stands for the time measured since the last one. A sample of the task clock weighs its
-// period, which is fair to all code whatever ran before it; gradual corrections then keep the sum
-// close to the thread's exact clock. Time in which signals were blocked is never made up for: the
-// audit must see it.
+// User time comes from the task clock. A sample weighs the interval for which that clock was set,
+// which is fair to all code whatever ran before it. Gradual corrections then keep the sum close to
+// the thread's exact clock. Time in which signals were blocked is never made up for: the audit must
+// see it.
 //
-// Only ticks read the exact clock. Reading it lets the scheduler end the thread's turn, which would
-// put the task clock in step with the tick.
+// Kernel time comes from the ticks that find the thread in the kernel. Every signal shows how many
+// there have been, but only a tick's own signal shows where. Such a signal costs nearly as much as
+// a sample, so ticks are *watched* only while more than about 2% of them are in the kernel. Kernel
+// time from an unwatched tick goes to the next watched one that is in the kernel too. If the watch
+// ends without one, that time stays unsampled rather than go to some unrelated call.
 //
-// A team that meets at barriers waits for every member's samples, and a long run has more than it
-// needs. So the default rate is halved twice, each time after a hundred samples of the thread.
+// Without a task clock, every tick is watched, and gives user time too.
 #pragma once
 
-#include "agent/sampling/skipping.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 struct cpu_times {
     uint64_t exact;
@@ -20,33 +24,32 @@ struct cpu_times {
 };
 
 struct weigher {
+    // The caller keeps these up to date.
     uint64_t period, tick;
-    bool has_task_clock; // Else user time comes from the ticks too.
-    bool sees_kernel;    // Whether ticks in the kernel raise a signal.
-    bool needs_ticks;    // No tick is to be skipped just now.
+    uint64_t interval; // From one firing of the task clock to the next; 0 without that clock.
+    bool sees_kernel;  // Whether ticks in the kernel raise a signal.
 
-    bool ticked, task_clock_fired;
-    unsigned samples_since_tick, samples_at_period, slowings;
     struct cpu_times seen;
-    int64_t unweighed;  // Time up to the last tick, less all weights so far.
-    int64_t to_correct; // What is left of `unweighed` as that tick found it.
-    uint64_t user_since_sample, user_since_due;
-    struct skipper skipper;
+    bool ticked;
+    uint64_t since_tick;    // CPU time since the last reading that found a new tick.
+    int64_t unweighed;      // CPU time so far, less all weights.
+    uint64_t unseen_kernel; // From unwatched ticks.
+    int64_t ticks_to_watch;
+    uint64_t user_since_sample, user_since_due; // Without a task clock.
 };
 
-// 0 where the tick calls for no sample.
-struct tick_weights {
+// 0 where the signal calls for no sample.
+struct sample_weights {
     uint64_t user, kernel;
-    unsigned skip; // Ticks that the timer is to let pass before it fires on each again.
 };
 
-// Starts from the thread's clocks as they are now. The first four fields are set.
+// Starts from the thread's clocks as they are now.
 void weigher_start(struct weigher *weigher, struct cpu_times now);
-struct tick_weights weigher_on_tick(struct weigher *weigher, struct cpu_times now);
-uint64_t weigher_on_task_clock(struct weigher *weigher);
-
-// After a sample. If the rate cannot be lowered then, it is as long until the next try.
-bool weigher_has_ample_samples(const struct weigher *weigher);
-// Right after a sample, the task clock has been started anew with twice the period.
-// Gives what that adds to the sample's weight.
-uint64_t weigher_slow_down(struct weigher *weigher);
+// For the task clock's signal, which stands for `interval` and whatever the sampler took before it.
+uint64_t weigher_on_task_clock(struct weigher *weigher, struct cpu_times now, uint64_t stands_for);
+// For the timer's signal, which may have waited for a system call to return.
+struct sample_weights weigher_on_tick(struct weigher *weigher, struct cpu_times now,
+                                      bool after_system_call);
+// Whether the next tick is to raise a signal. If not, the timer is only to fire once the task
+// clock's signal is overdue, which means that the thread has gone into the kernel.
+bool weigher_watches_ticks(const struct weigher *weigher);

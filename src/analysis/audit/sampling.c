@@ -111,8 +111,10 @@ static void check_losses(struct auditor *auditor)
 static void check_trigger(struct auditor *auditor)
 {
     size_t count = 0, all = auditor->basis.threads->rows.count;
+    // Brief threads are left to the timer by design, and cannot keep step with it.
     VECTOR_EACH (thread, &auditor->basis.threads->rows)
-        count += thread->row->trigger == TRIGGER_TIMER && !thread->from_outside;
+        count += thread->row->trigger == TRIGGER_TIMER && !thread->from_outside &&
+                 thread->cpu_s > 2 * LONGEST_TICK_S;
     if (count)
         auditor_report(
             auditor, WARNING_TIMER_TRIGGER,

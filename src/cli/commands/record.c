@@ -207,7 +207,8 @@ static const struct option_spec options[] = {
     {"runtime-map", "FILE", "read another runtime's states from stacks, by lines of STATE PATTERN",
      0},
     {"rate", "HZ",
-     "samples for each second of a thread's CPU time (default: 100, falling to 25 as it runs on; "
+     "samples for each second of a thread's CPU time (default: 200 for ten seconds, thinning to "
+     "25; "
      "250 without the agent)",
      0},
     {"trigger", "perf|timer", "what takes the samples (default: perf where it is allowed)", 0},

@@ -1,5 +1,6 @@
 #include "record/watch/rings.h"
 
+#include "model/model.h"
 #include "protocol/ring.h"
 #include "record/watch/references.h"
 
@@ -39,6 +40,18 @@ static uint32_t join_stacks(struct watched_thread *thread, struct arena_sample *
     return (uint32_t)depth;
 }
 
+// Registers are the program's data. They go straight to the model, and never into the spool.
+static bool drain_registers(struct watched_process *process, struct arena_ring *ring,
+                            const struct record *record)
+{
+    struct arena_registers taken;
+    if (!ring_read(&process->arena, ring, &taken, sizeof taken))
+        return false;
+    references_report_modules(process);
+    model_add_registers(process->context->stream->model, record, &taken);
+    return true;
+}
+
 static void drain_samples(struct watched_process *process, struct watched_thread *thread)
 {
     struct arena_ring *ring = &thread->shared->samples;
@@ -48,7 +61,9 @@ static void drain_samples(struct watched_process *process, struct watched_thread
     record.frames = frames;
     for (size_t left = unread_bytes(ring) / sizeof *sample;
          left > 0 && ring_read(&process->arena, ring, sample, sizeof *sample); left--) {
-        if (sample->new_frames > STACK_MOST_FRAMES ||
+        if (sample->kind == SAMPLE_REGISTERS && drain_registers(process, ring, &record))
+            continue;
+        if (sample->kind == SAMPLE_REGISTERS || sample->new_frames > STACK_MOST_FRAMES ||
             !ring_read(&process->arena, ring, frames, sample->new_frames * sizeof *frames)) {
             // Where the next record starts cannot be known.
             ring->read = ring->written;

@@ -29,7 +29,7 @@ void watch_configure(struct session *session, struct run_log *log,
     session->snapshots = log->snapshots;
     session->trigger = options->timer_only ? TRIGGER_TIMER : TRIGGER_PERF;
     session->rate_hz = (uint32_t)options->rate_hz;
-    session->rate_falls = options->rate_falls;
+    session->rate_thins = options->rate_thins;
     session->follow_span = options->follow_span;
     session->event_count = options->events.count;
     memcpy(session->events, options->events.events, sizeof session->events);
