@@ -9,5 +9,3 @@
 
 // Stands in for `scan_init`. The columns have today's names.
 struct error *format_1_scan_init(struct table_scan *scan, sqlite3 *database, const char *table);
-// Stands in for `scan_rows`.
-struct error *format_1_scan_rows(const struct table_scan *scan, row_visitor *visit, void *context);

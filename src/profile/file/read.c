@@ -3,6 +3,7 @@
 #include "profile/check.h"
 #include "profile/file/format_1.h"
 #include "profile/file/open.h"
+#include "profile/file/packing.h"
 
 #include <math.h>
 #include <string.h>
@@ -31,16 +32,19 @@ struct table_reader {
 static struct error *open_table(struct file_reader *file, const char *name, struct table_scan *scan)
 {
     TRY((file->version == 1 ? format_1_scan_init : scan_init)(scan, file->database, name));
-    file->has_other_schema |= scan->column_count == 0;
-    return NULL;
+    if (scan->column_count > 0)
+        return NULL;
+    file->has_other_schema = true;
+    TRY(scan_init(scan, file->database, pool_format(&scan->pool, "%s" PACKED_SUFFIX, name)));
+    return scan->column_count > 0 ? packing_describe(scan) : NULL;
 }
 
 static struct error *visit_rows(const struct file_reader *file, struct table_scan *scan,
                                 row_visitor *visit, void *context)
 {
+    TRY((scan->is_packed ? packing_scan_rows : scan_rows)(scan, visit, context));
     if (file->version == 1)
-        return format_1_scan_rows(scan, visit, context);
-    TRY(scan_rows(scan, visit, context));
+        return NULL;
     int64_t expected = scan->checksum;
     TRY(database_integer(file->database, &expected,
                          "SELECT checksum FROM raw_checksums WHERE name = %Q", scan->table));

@@ -26,8 +26,10 @@ struct error *scan_init(struct table_scan *scan, sqlite3 *database, const char *
     while ((status = sqlite3_step(columns)) == SQLITE_ROW) {
         if (scan->column_count == SCAN_MOST_COLUMNS)
             return error_format("its %s have too many columns", table);
-        scan->columns[scan->column_count++] =
-            pool_string(&scan->pool, (const char *)sqlite3_column_text(columns, 1));
+        const char *type = (const char *)sqlite3_column_text(columns, 2);
+        scan->is_real[scan->column_count] = type && strcmp(type, "REAL") == 0;
+        const char *name = pool_string(&scan->pool, (const char *)sqlite3_column_text(columns, 1));
+        scan->stored_columns[scan->stored_count++] = scan->columns[scan->column_count++] = name;
     }
     return status == SQLITE_DONE ? NULL : database_error(database);
 }
@@ -96,9 +98,10 @@ struct error *scan_rows(struct table_scan *scan, row_visitor *visit, void *conte
     sqlite3_create_function(scan->database, "take_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, &pass,
                             NULL, take_row, finish_rows);
     sqlite3_str *columns = sqlite3_str_new(scan->database);
-    for (int at = 0; at < scan->column_count; at++) {
-        sqlite3_str_appendf(columns, "%s\"%w\"", at ? ", " : "", scan->columns[at]);
-        add_to_checksum(scan, scan->columns[at], strlen(scan->columns[at]) + 1);
+    for (int at = 0; at < scan->stored_count; at++) {
+        const char *name = scan->stored_columns[at];
+        sqlite3_str_appendf(columns, "%s\"%w\"", at ? ", " : "", name);
+        add_to_checksum(scan, name, strlen(name) + 1);
     }
     struct error *error =
         database_execute(scan->database, "SELECT take_row(%s) FROM \"raw_%w\" NOT INDEXED",

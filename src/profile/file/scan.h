@@ -28,8 +28,14 @@ typedef struct error *row_visitor(void *context, const struct scanned_value *val
 struct table_scan {
     sqlite3 *database;
     const char *table; // Without the prefix "raw_".
+    const char *stored_columns[SCAN_MOST_COLUMNS];
+    int stored_count;
+    // The columns as today's schema knows them. They differ from the stored ones in a packed table
+    // and in an older format.
     const char *columns[SCAN_MOST_COLUMNS];
-    int column_count; // 0 if there is no such table.
+    bool is_real[SCAN_MOST_COLUMNS]; // By its declared type.
+    bool is_packed;                  // See packing.h.
+    int column_count;                // 0 if there is no such table.
     uint32_t checksum;
     struct pool pool;
 };

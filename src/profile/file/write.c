@@ -1,6 +1,6 @@
 #include "profile/file/write.h"
 
-#include "profile/file/scan.h"
+#include "profile/file/packing.h"
 #include "profile/sql/views.h"
 
 #include <string.h>
@@ -13,11 +13,15 @@ static const char *sql_type(const struct stored_column *column)
 }
 
 // The comments stand inside the statement, where SQLite keeps them for `.schema` to show.
-static struct error *create_table(sqlite3 *database, const struct stored_table *table)
+static struct error *create_table(sqlite3 *database, const struct stored_table *table, bool packed)
 {
     sqlite3_str *sql = sqlite3_str_new(database);
-    sqlite3_str_appendf(sql, "CREATE TABLE raw_%s ( -- %s\n    id INTEGER PRIMARY KEY\n",
-                        table->name, table->meaning);
+    sqlite3_str_appendf(sql, "CREATE TABLE raw_%s%s ( -- %s\n    id INTEGER PRIMARY KEY\n",
+                        table->name, packed ? PACKED_SUFFIX : "", table->meaning);
+    if (packed)
+        sqlite3_str_appendall(
+            sql,
+            "  , packed BLOB -- Many rows of the columns below; `ompscope query` unpacks them.\n");
     for (int at = 0; at < table->column_count; at++) {
         const struct stored_column *column = &table->columns[at];
         if (column->keyed_by)
@@ -73,7 +77,7 @@ struct error *write_empty_tables(sqlite3 *database)
 {
     for (int id = 0; id < STORED_TABLE_COUNT; id++) {
         const struct stored_table *table = stored_tables[id];
-        TRY(create_table(database, table));
+        TRY(create_table(database, table, false));
         for (const struct stored_column *first = NULL; (first = stored_next_keyed(table, first));)
             TRY(create_keyed_table(database, table, first));
     }
@@ -155,8 +159,18 @@ struct error *write_rows(sqlite3 *database, const struct profile *profile,
     return NULL;
 }
 
+// The plain table goes, so that another client fails to find its rows and does not take it for
+// empty.
+static struct error *write_packed_rows(sqlite3 *database, const struct stored_table *table,
+                                       struct stored_rows rows)
+{
+    TRY(database_execute(database, "DROP TABLE raw_%s", table->name));
+    TRY(create_table(database, table, true));
+    return packing_write(database, table, rows);
+}
+
 // The checksums come from reading the tables back, so they cover just what a reader will see.
-static struct error *write_checksums(sqlite3 *database)
+static struct error *write_checksums(sqlite3 *database, const struct profile *profile)
 {
     TRY(database_execute(
         database, "CREATE TABLE raw_checksums ( -- After editing a table, delete its row here.\n"
@@ -166,7 +180,8 @@ static struct error *write_checksums(sqlite3 *database)
     VECTOR_PUSH(&names, "names");
     for (int id = 0; id < STORED_TABLE_COUNT; id++) {
         const struct stored_table *table = stored_tables[id];
-        VECTOR_PUSH(&names, table->name);
+        bool packed = packing_suits(table, stored_rows_of(profile, table).count);
+        VECTOR_PUSH(&names, pool_format(&pool, "%s%s", table->name, packed ? PACKED_SUFFIX : ""));
         for (const struct stored_column *first = NULL; (first = stored_next_keyed(table, first));)
             VECTOR_PUSH(&names,
                         pool_format(&pool, KEYED_TABLE, table->name, first->keyed_by->name));
@@ -191,9 +206,13 @@ static struct error *write_file(const struct profile *profile, const char *path)
                          "PRAGMA application_id = %d; PRAGMA user_version = %d",
                          PROFILE_APPLICATION_ID, PROFILE_FORMAT));
     TRY(write_empty_tables(database));
-    for (int id = 0; id < STORED_TABLE_COUNT; id++)
-        TRY(write_rows(database, profile, stored_tables[id]));
-    TRY(write_checksums(database));
+    for (int id = 0; id < STORED_TABLE_COUNT; id++) {
+        const struct stored_table *table = stored_tables[id];
+        struct stored_rows rows = stored_rows_of(profile, table);
+        TRY(packing_suits(table, rows.count) ? write_packed_rows(database, table, rows)
+                                             : write_rows(database, profile, table));
+    }
+    TRY(write_checksums(database, profile));
     TRY(sql_create_views(database, "main"));
     return database_execute(database, "COMMIT");
 }

@@ -3,7 +3,9 @@
 #include "synthetic.h"
 
 #include "profile/file/database.h"
+#include "profile/file/packing.h"
 #include "profile/schema/schema.h"
+#include "profile/sql/sql.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -54,6 +56,22 @@ UNIT_TEST(a_profile_reads_back_as_it_was_written)
     expect_success(profile_read(PATH, PROFILE_BASIC, &basic));
     written->instructions.count = 0;
     expect_same_profile(written, basic);
+}
+
+UNIT_TEST(packed_tables_read_back_and_answer_queries)
+{
+    struct synthetic_shape shape = {4, PACKING_LEAST_ROWS + 1, 4, -1, 0};
+    SCOPED(profile_release) struct profile *written = synthetic_profile(shape);
+    SCOPED(profile_release) struct profile *read = NULL;
+    SCOPED(sql_result_deinit) struct sql_result result = {};
+    expect_success(profile_write(written, PATH));
+    expect_success(profile_read(PATH, PROFILE_ALL, &read));
+    expect_same_profile(written, read);
+    expect_success(sql_run(read, "SELECT count(*) FROM raw_stacks", &result));
+    assert_int_equal(result.values.items[0].number, written->stacks.count);
+
+    edit("DELETE FROM raw_stacks_packed WHERE id > 0");
+    expect_failure(try_reading(PATH), "is corrupt");
 }
 
 static size_t size_of_type(enum stored_type type)
@@ -200,6 +218,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_profile_reads_back_as_it_was_written),
+        SCRATCH_TEST(packed_tables_read_back_and_answer_queries),
         cmocka_unit_test(the_columns_leave_no_room_for_another_field),
         SCRATCH_TEST(what_is_no_profile_is_named_as_such),
         SCRATCH_TEST(a_truncated_file_is_refused_at_any_length),
