@@ -9,6 +9,21 @@ _Static_assert(ACCOUNT_MEASURE_COUNT <= 64 && STATE_COUNT < 32, "each has a bit 
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 METRICS(AS_DEFINITION)
 
+struct metric metric_of_part(enum work_part part)
+{
+    if (part == PART_COMPUTING)
+        return (struct metric){.plus = metric_work.plus, .minus = {ALL_PART_BITS(PART)}};
+    return (struct metric){.plus = {MEASURE_BIT(PART) << part}};
+}
+
+struct metric metric_of_useful_part(enum work_part part)
+{
+    if (part == PART_COMPUTING)
+        return (struct metric){.plus = metric_useful_work.plus,
+                               .minus = {ALL_PART_BITS(USEFUL_PART)}};
+    return (struct metric){.plus = {MEASURE_BIT(USEFUL_PART) << part}};
+}
+
 void account_add(struct account *sum, const struct account *part, double factor)
 {
     for (int slot = 0; slot < ACCOUNT_SLOTS; slot++)

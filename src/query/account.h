@@ -5,6 +5,7 @@
 // the page evaluates the very formulas that are defined here and has none of its own.
 #pragma once
 
+#include "profile/work_parts.h"
 #include "protocol/counters.h"
 #include "protocol/states.h"
 
@@ -48,7 +49,11 @@ enum measure_kind {
     STATE_MEASURE_COUNT,
     LAST_STATE_MEASURE = STATE_MEASURE_COUNT - 1,
     PLAIN_MEASURES(AS_ENUM)
-    ACCOUNT_MEASURE_COUNT,
+    // One for each part of work: its share of MEASURE_TIME in `work`, and of MEASURE_USEFUL. No fact
+    // has PART_COMPUTING, which is what the other parts leave, so the parts always add up.
+    MEASURE_PART,
+    MEASURE_USEFUL_PART = MEASURE_PART + WORK_PART_COUNT,
+    ACCOUNT_MEASURE_COUNT = MEASURE_USEFUL_PART + WORK_PART_COUNT,
     // Only samples have these, so they are summed by stack and not in an account.
     MEASURE_CPU = ACCOUNT_MEASURE_COUNT,
     MEASURE_IDLE_BLAME,
@@ -67,6 +72,7 @@ struct account {
         struct {
             STATE_MEASURES(AS_ARRAY)
             PLAIN_MEASURES(AS_MEMBER)
+            double part_s[WORK_PART_COUNT], useful_part_s[WORK_PART_COUNT];
         };
         double slots[ACCOUNT_SLOTS];
     };
@@ -85,6 +91,7 @@ static inline int account_slot(enum measure_kind measure, int state)
 void account_add(struct account *sum, const struct account *part, double factor);
 
 #define MEASURE_BIT(id) (1ULL << MEASURE_##id)
+#define ALL_PART_BITS(first) (((1ULL << WORK_PART_COUNT) - 1) << MEASURE_##first)
 #define STATE_BIT(id) (1U << STATE_##id)
 #define AS_WAIT_BIT(id, name, group, ...) | (GROUP_##group == GROUP_WAIT ? STATE_BIT(id) : 0)
 #define AS_OVERHEAD_BIT(id, name, group, ...) \
@@ -149,11 +156,18 @@ double metric_value_in(const struct metric *metric, const struct account *accoun
     X(parallel, {MEASURE_BIT(PARALLEL)})                                                     \
     X(run_gain, {MEASURE_BIT(RUN_GAIN)})                                                     \
     X(capacity, {MEASURE_BIT(CAPACITY)})                                                     \
+    X(useful_work, {MEASURE_BIT(USEFUL)})                                                    \
+    X(useful_share, {MEASURE_BIT(USEFUL)}, {ALL_PART_BITS(USEFUL_PART)},                     \
+      .per = {MEASURE_BIT(CAPACITY)})                                                        \
     X(efficiency, {MEASURE_BIT(USEFUL)}, .per = {MEASURE_BIT(CAPACITY)})
 
 #define AS_DECLARATION(name, ...) extern const struct metric metric_##name;
 METRICS(AS_DECLARATION)
 #undef AS_DECLARATION
+
+// The thread time of a part of `metric_work`, and of `metric_useful_work`.
+struct metric metric_of_part(enum work_part part);
+struct metric metric_of_useful_part(enum work_part part);
 
 // The usual metrics of thread time, worked out at once.
 struct account_totals {

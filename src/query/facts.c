@@ -1,8 +1,10 @@
 #include "query/facts.h"
 
 #include "base/memory.h"
+#include "protocol/arena.h"
 #include "protocol/sites.h"
 #include "query/machine_wait.h"
+#include "query/work_mix.h"
 
 #include <math.h>
 
@@ -68,6 +70,18 @@ static void add_machine_waits(struct facts *facts)
             entry->machine_wait_s *= entry->time_s / seen[entry - facts->entries.items];
 }
 
+static void add_work_mixes(struct facts *facts)
+{
+    const struct profile *profile = facts->profile;
+    SCOPED(free_pointer) int32_t *entries = memory_zeroed(profile->samples.count, sizeof *entries);
+    VECTOR_EACH (sample, &profile->samples)
+        entries[sample - profile->samples.items] =
+            sample->state == STATE_WORK && sample->kind != SAMPLE_EVENT
+                ? facts_find_entry(facts, sample->thread, sample->site, STATE_WORK)
+                : NO_ID;
+    work_mixes_add(facts, entries);
+}
+
 static void add_entries(struct facts *facts)
 {
     const struct profile *profile = facts->profile;
@@ -98,6 +112,7 @@ static void add_entries(struct facts *facts)
         }
     }
     add_machine_waits(facts);
+    add_work_mixes(facts);
 }
 
 static struct team_total *team_for(struct fact_writer *writer, row_id region, int32_t size)
@@ -144,7 +159,8 @@ static struct fact fact_at(const struct fact_writer *writer, row_id site)
     int32_t basis = basis_of_region(writer->facts, row->region);
     return (struct fact){.at = {row->process, NO_ID, site, NO_ID, NO_ID, NO_ID, NO_ID},
                          .time_basis = basis,
-                         .stack_basis = basis};
+                         .stack_basis = basis,
+                         .part_basis = NO_ID};
 }
 
 static void add_fact(struct fact_writer *writer, struct fact fact, enum measure_kind measure,
@@ -188,6 +204,31 @@ static int32_t add_span(struct fact_writer *writer, double from_s, double to_s)
     return basis_of_span(writer->facts, writer->facts->spans.count - 1);
 }
 
+// `first` is MEASURE_PART or MEASURE_USEFUL_PART.
+static void add_parts(struct fact_writer *writer, struct fact fact, enum measure_kind first,
+                      const struct entry *entry, double share)
+{
+    for (int part = PART_COMPUTING + 1; entry->mix != NO_ID && part < WORK_PART_COUNT; part++) {
+        fact.part_basis = basis_of_part(entry, part);
+        add_fact(writer, fact, first + part,
+                 share * writer->facts->mixes.items[entry->mix].time_s[part]);
+    }
+}
+
+// A helper's blocked time is not useful, so its other parts divide what is.
+static void add_helper_work(struct fact_writer *writer, struct fact fact, const struct entry *entry,
+                            double useful_s)
+{
+    add_fact(writer, fact, MEASURE_USEFUL, useful_s);
+    if (entry->mix == NO_ID || !(useful_s > 0))
+        return;
+    const double *parts_s = writer->facts->mixes.items[entry->mix].time_s;
+    for (int part = PART_COMPUTING + 1; part < WORK_PART_COUNT; part++)
+        if (part != PART_BLOCKED)
+            add_fact(writer, fact, MEASURE_USEFUL_PART + part,
+                     useful_s * parts_s[part] / (entry->time_s - parts_s[PART_BLOCKED]));
+}
+
 // A helper's work is useful only while it runs, and only where no main process does. A main
 // process's is useful except while it waits for a child.
 static void add_useful_work(struct fact_writer *writer, struct fact fact, const struct entry *entry,
@@ -200,7 +241,7 @@ static void add_useful_work(struct fact_writer *writer, struct fact fact, const 
     add_fact(writer, fact, MEASURE_USEFUL_PREEMPTED,
              part * entry->preempted_s * role->useful_share);
     if (!role->is_main) {
-        add_fact(writer, fact, MEASURE_USEFUL, (time_s - blocked_s) * role->useful_share);
+        add_helper_work(writer, fact, entry, (time_s - blocked_s) * role->useful_share);
         return;
     }
 
@@ -208,14 +249,16 @@ static void add_useful_work(struct fact_writer *writer, struct fact fact, const 
     double waiting_s = is_serial ? blocked_s * role->waiting_share : 0;
     add_fact(writer, fact, MEASURE_USEFUL, time_s);
     add_fact(writer, fact, MEASURE_USEFUL_BLOCKED, blocked_s - waiting_s);
+    add_parts(writer, fact, MEASURE_USEFUL_PART, entry, part);
     if (!(waiting_s > 0))
         return;
     VECTOR_EACH (turn, &writer->processes->turns) {
         if (turn->process != fact.process || turn->kind != TURN_WAITING)
             continue;
         fact.time_basis = add_span(writer, turn->from_s, turn->to_s);
-        add_fact(writer, fact, MEASURE_USEFUL,
-                 -waiting_s * (turn->to_s - turn->from_s) / role->waiting_s);
+        double turn_s = waiting_s * (turn->to_s - turn->from_s) / role->waiting_s;
+        add_fact(writer, fact, MEASURE_USEFUL, -turn_s);
+        add_fact(writer, fact, MEASURE_USEFUL_PART + PART_BLOCKED, -turn_s);
     }
 }
 
@@ -234,6 +277,7 @@ static void add_states(struct fact_writer *writer, const struct team_total *team
         add_fact(writer, fact, MEASURE_PREEMPTED, part * entry->preempted_s);
         add_fact(writer, fact, MEASURE_BLOCKED, part * entry->blocked_s);
         add_fact(writer, fact, MEASURE_MACHINE_WAIT, part * entry->machine_wait_s);
+        add_parts(writer, fact, MEASURE_PART, entry, part);
         if (state == STATE_WORK)
             add_useful_work(writer, fact, entry, part);
     }
@@ -300,7 +344,8 @@ static struct fact serial_fact(const struct fact_writer *writer, row_id process,
 {
     row_id site = writer->processes->roles[process].serial_site;
     struct fact fact = {.at = {process, NO_ID, NO_ID, NO_ID, NO_ID, NO_ID, NO_ID},
-                        .stack_basis = NO_ID};
+                        .stack_basis = NO_ID,
+                        .part_basis = NO_ID};
     if (site != NO_ID)
         fact = fact_at(writer, site);
     fact.time_basis = time_basis;
@@ -388,6 +433,7 @@ void facts_deinit(struct facts *facts)
 {
     vector_deinit(&facts->rows);
     vector_deinit(&facts->entries);
+    vector_deinit(&facts->mixes);
     vector_deinit(&facts->spans);
     free(facts->snapshot_entries);
     index_deinit(&facts->threads_at_sites);

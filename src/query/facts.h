@@ -41,6 +41,7 @@ struct fact {
     };
     int32_t measure;                 // enum measure_kind, below ACCOUNT_MEASURE_COUNT.
     int32_t time_basis, stack_basis; // The second is NO_ID if no filter on stacks applies.
+    int32_t part_basis;              // Of a part of work; else NO_ID. See basis_of_part.
     double value;
 };
 
@@ -50,7 +51,13 @@ typedef VECTOR(struct fact) fact_list;
 struct entry {
     row_id thread, site;
     int32_t state;
+    int32_t mix; // Among the facts' mixes; NO_ID unless it is work, and not all of it computing.
     double time_s, preempted_s, blocked_s, machine_wait_s;
+};
+
+// An entry's time by part of work.
+struct work_mix {
+    double time_s[WORK_PART_COUNT];
 };
 
 // A fixed interval of a run, over which a fact's value is spread evenly.
@@ -69,6 +76,7 @@ struct facts {
 
     // These cover the whole profile, whatever the filter.
     VECTOR(struct entry) entries;
+    VECTOR(struct work_mix) mixes;
     VECTOR(struct span) spans;
     int32_t *snapshot_entries; // By snapshot row.
     struct index threads_at_sites;
@@ -105,4 +113,11 @@ static inline int32_t basis_of_span(const struct facts *facts, size_t span)
 static inline size_t basis_count(const struct facts *facts)
 {
     return (size_t)basis_of_span(facts, facts->spans.count);
+}
+
+// The parts of an entry's work lie at different times and in different code. So a fact about a part
+// has a third basis, numbered apart from the others: the samples of that part in that entry.
+static inline int32_t basis_of_part(const struct entry *entry, enum work_part part)
+{
+    return entry->mix == NO_ID ? NO_ID : entry->mix * WORK_PART_COUNT + (int32_t)part;
 }

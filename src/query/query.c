@@ -29,6 +29,7 @@ void query_deinit(struct query *query)
     vector_deinit(&query->weights);
     free(query->time_shares);
     free(query->stack_shares);
+    free(query->part_factors);
     vector_deinit(&query->narrowed);
     facts_deinit(&query->facts);
     callers_deinit(&query->callers);
@@ -72,6 +73,8 @@ static const struct weights *weigh(struct query *query, struct measure measure, 
     const struct facts *facts = measure.kind == MEASURE_TIME ? query_whole_facts(query) : NULL;
     weights_init(weights, tree, query->filter, facts, measure);
     if (facts) {
+        if (query->estimated && !query->part_factors)
+            query->part_factors = weights_part_factors(weights, query->filter, facts);
         free(query->stack_shares);
         query->stack_shares = weights_narrow_time(weights, query->filter, facts, &query->processes,
                                                   query->time_shares);
@@ -100,8 +103,8 @@ const struct weights *query_cpu_samples(struct query *query)
 static void find_shares(struct query *query)
 {
     query_whole_facts(query);
-    if (query->filter->parts & FILTER_STACKS)
-        query_weights_by(query, MEASURE_TIME);
+    if (query->estimated)
+        weigh(query, (struct measure){MEASURE_TIME, NO_ID}, query->filter->parts & FILTER_STACKS);
 }
 
 static double share_of(const struct query *query, int32_t time_basis, int32_t stack_basis)
@@ -118,7 +121,8 @@ const fact_list *query_facts(struct query *query)
     if (query->narrowed.count)
         return &query->narrowed;
     VECTOR_EACH (fact, &query->facts.rows) {
-        double share = share_of(query, fact->time_basis, fact->stack_basis);
+        double share = share_of(query, fact->time_basis, fact->stack_basis) *
+                       (fact->part_basis == NO_ID ? 1 : query->part_factors[fact->part_basis]);
         if (!(share > 0))
             continue;
         struct fact *kept = VECTOR_ADD(&query->narrowed);

@@ -27,7 +27,7 @@ struct query {
     struct call_tree *trees[FRAMES_ALL + 1];
     struct facts facts;
     fact_list narrowed;
-    double *time_shares, *stack_shares;
+    double *time_shares, *stack_shares, *part_factors;
     bool *sites_with_facts;
     int32_t *places;
     struct callers callers;

@@ -255,6 +255,46 @@ static double share_in_range(const struct filter *filter, const struct weight *w
     return weight->entry == NO_ID ? 0 : time_shares[weight->entry];
 }
 
+int32_t weight_part_basis(const struct facts *facts, const struct weight *weight)
+{
+    if (!weight->sample || weight->entry == NO_ID)
+        return NO_ID;
+    return basis_of_part(&facts->entries.items[weight->entry],
+                         sample_work_part(facts->profile, weight->sample));
+}
+
+// A part without samples follows the entry. The factors leave the sum of the parts as it is.
+static void set_part_factors(double *factors, const struct work_mix *mix,
+                             const struct evidence *samples)
+{
+    struct evidence all = {0}, time = {0};
+    for (int part = 0; part < WORK_PART_COUNT; part++)
+        evidence_add(&all, samples[part].seen, evidence_share(samples[part], 0));
+    for (int part = 0; part < WORK_PART_COUNT; part++) {
+        factors[part] = evidence_share(samples[part], evidence_share(all, 0));
+        evidence_add(&time, mix->time_s[part], factors[part]);
+    }
+    for (int part = 0; part < WORK_PART_COUNT; part++)
+        factors[part] = time.kept > 0 ? factors[part] * time.seen / time.kept : 1;
+}
+
+double *weights_part_factors(const struct weights *weights, const struct filter *filter,
+                             const struct facts *facts)
+{
+    size_t count = facts->mixes.count * WORK_PART_COUNT;
+    SCOPED(free_pointer) struct evidence *samples = memory_zeroed(count, sizeof *samples);
+    VECTOR_EACH (row, &weights->rows) {
+        int32_t basis = weight_part_basis(facts, row);
+        if (basis != NO_ID)
+            evidence_add(&samples[basis], row->amount.value,
+                         row->in_focus ? share_in_range(filter, row, NULL) : 0);
+    }
+    double *factors = memory_zeroed(count, sizeof *factors);
+    for (size_t at = 0; at < count; at += WORK_PART_COUNT)
+        set_part_factors(&factors[at], &facts->mixes.items[at / WORK_PART_COUNT], &samples[at]);
+    return factors;
+}
+
 static void keep_passing(struct weights *weights, const struct filter *filter,
                          const double *time_shares)
 {

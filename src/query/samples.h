@@ -88,6 +88,14 @@ bool weight_passes(const struct filter *filter, const struct weight *weight);
 // When a sample was taken, as closely as the profile knows.
 struct span sample_span(const struct profile *profile, const struct sample_row *sample);
 
+// The basis (facts.h) of the part of work that a weight of thread time shows; else NO_ID.
+int32_t weight_part_basis(const struct facts *facts, const struct weight *weight);
+// Gives, by that basis, how much more or less of a part passes the filters on time and stacks than
+// of its whole entry. `weights` are of thread time, and not yet narrowed. The caller frees the
+// result.
+double *weights_part_factors(const struct weights *weights, const struct filter *filter,
+                             const struct facts *facts);
+
 // Keeps what passes the filter. For MEASURE_TIME, use the next function instead.
 void weights_narrow(struct weights *weights, const struct filter *filter);
 // Keeps the thread time that passes the filter. `time_shares` is by basis, or NULL without a range.

@@ -15,14 +15,21 @@ static void write_labelled(const struct output *out, int margin, int width, cons
     text_write_wrapped(out, style, margin + width, text);
 }
 
+const char *finding_gain_verb(const struct finding *finding)
+{
+    static const char *const verbs[BASIS_COUNT] = {
+        [BASIS_BOUND] = "may save", [BASIS_ESTIMATE] = "saves about", [BASIS_MEASURED] = "saves"};
+    return verbs[finding->basis];
+}
+
 static const char *title_of(struct pool *pool, const struct finding *finding)
 {
     const char *place = finding->caller ? pool_format(pool, "%s, called from %s",
                                                       finding->place.name, finding->caller->name)
                                         : finding->place.name;
     return pool_format(pool, "%s in %s: %s %s (%s)", finding_ids[finding->kind], place,
-                       finding->is_estimate ? "saves about" : "may save",
-                       SECONDS_TEXT(finding->gain_s), SHARE_TEXT(finding->gain_share));
+                       finding_gain_verb(finding), SECONDS_TEXT(finding->gain_s),
+                       SHARE_TEXT(finding->gain_share));
 }
 
 static const char *nothing_found(struct pool *pool, const struct findings *findings)
@@ -63,9 +70,10 @@ static void write_part(const struct output *out, const char *label, enum text_st
 }
 
 // A line that is to be pasted must not be wrapped.
-static void write_line_to_try(const struct output *out, const char *line)
+static void write_line_to_paste(const struct output *out, const char *label, const char *line)
 {
-    static const char label[] = "Try";
+    if (!*line)
+        return;
     fprintf(out->file, "%*s", BODY_INDENT, "");
     text_write(out, STYLE_FAINT, label);
     fprintf(out->file, "%*s", LABEL_WIDTH - (int)strlen(label), "");
@@ -83,12 +91,13 @@ void findings_write_text(const struct findings *findings, const struct output *o
         write_labelled(out, 0, BODY_INDENT, pool_format(&pool, "%zu.", number), STYLE_STRONG,
                        title_of(&pool, finding));
         write_part(out, "Source", STYLE_PLAIN, finding->source);
+        write_part(out, "Variable", STYLE_PLAIN, finding->variable);
         write_part(out, "Problem", STYLE_PLAIN, finding->headline);
         write_part(out, "Evidence", STYLE_PLAIN, finding->evidence);
         write_part(out, "Remedy", STYLE_PLAIN, finding->remedy);
-        if (*finding->rewritten)
-            write_line_to_try(out, finding->rewritten);
-        if (finding->is_estimate)
+        write_line_to_paste(out, "Try", finding->rewritten);
+        write_line_to_paste(out, "Setting", finding->setting);
+        if (finding->basis != BASIS_BOUND)
             write_part(out, "Expect", STYLE_PLAIN,
                        pool_format(&pool, "%s instead of %s", SECONDS_TEXT(finding->predicted_s),
                                    SECONDS_TEXT(finding->predicted_s + finding->gain_s)));
@@ -121,7 +130,10 @@ struct table *report_findings(struct document *document, const struct findings *
          .description = "what can safely take the line's place"},
         {"basis", "basis", UNIT_TEXT,
          .description = "estimate if the remedy was found safe and helpful; bound if the gain is "
-                        "only what is lost"},
+                        "only what is lost; measured if a run with the remedy was timed"},
+        {"variable", "variable", UNIT_TEXT, .description = "the data that it is about"},
+        {"setting", "setting", UNIT_TEXT,
+         .description = "an environment line or compiler flags that are the remedy"},
         {"caller", "caller", UNIT_TEXT,
          .description =
              "the calling function, if the finding is about one of a region's several callers"},
@@ -145,7 +157,9 @@ struct table *report_findings(struct document *document, const struct findings *
         table_put_text(table, finding->remedy);
         table_put_text(table, *finding->source ? finding->source : NULL);
         table_put_text(table, *finding->rewritten ? finding->rewritten : NULL);
-        table_put_text(table, finding->is_estimate ? "estimate" : "bound");
+        table_put_text(table, finding_basis_names[finding->basis]);
+        table_put_text(table, *finding->variable ? finding->variable : NULL);
+        table_put_text(table, *finding->setting ? finding->setting : NULL);
         struct source_location call =
             finding->caller ? finding->caller->place : (struct source_location){0};
         table_put_text(table, call.function);

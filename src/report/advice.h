@@ -6,6 +6,9 @@
 #include "report/json.h"
 #include "report/table/table.h"
 
+// Such as "may save", which tells how sure the gain is.
+const char *finding_gain_verb(const struct finding *finding);
+
 // The first three, for the summary: each starts at column `indent`, the first after "Findings".
 void findings_write_brief(const struct findings *findings, const struct output *out, int indent);
 // All of them, each with its source line, evidence and remedy.

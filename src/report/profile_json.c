@@ -58,7 +58,6 @@ static void add_headline(json_t *root, const struct summary *summary)
     // At the top, `threads` is the list of them.
     json_object_set(figures, "team_threads", json_object_get(figures, "threads"));
     json_object_del(figures, "threads");
-    json_object_set(figures, "useful_share", json_object_get(figures, "efficiency"));
     json_object_update(root, figures);
     json_decref(rows);
     set_rows(root, report_ranks(&document, &summary->query, &summary->timing));

@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-enum { LABEL_WIDTH = 14, BAR_WIDTH = 24, ROWS_MOST = 5, WARNINGS_MOST = 3, LOSSES_MOST = 3 };
+enum { LABEL_WIDTH = 14, BAR_WIDTH = 24, ROWS_MOST = 5, WARNINGS_MOST = 3, LOSSES_MOST = 4 };
 
 enum { ROOMY_WIDTH = 64, FINDINGS_SHOWN = 3 };
 
@@ -101,30 +101,26 @@ static const char *losses_text(const struct screen *screen)
     return text;
 }
 
-// A thread in the work state may still be asleep or waiting for a CPU. This says so if much of the
-// work was.
-static const char *work_off_cpu(const struct screen *screen)
+// A thread that has work may still be waiting for a CPU. This says so if much of the work was.
+static const char *work_preempted(const struct screen *screen)
 {
     const struct account *all = &screen->summary->timing.account;
-    double share = fmax(all->useful_preempted_s, all->useful_blocked_s) / all->useful_s;
-    if (!(share >= 0.1))
-        return "";
-    return pool_format(screen->pool, ", %s of it %s", SHARE_TEXT(share),
-                       all->useful_preempted_s > all->useful_blocked_s ? "preempted" : "blocked");
+    double share = all->useful_preempted_s / all->useful_s;
+    return share >= 0.1 ? pool_format(screen->pool, ", %s of it preempted", SHARE_TEXT(share)) : "";
 }
 
-static void write_efficiency(const struct screen *screen)
+static void write_useful_work(const struct screen *screen)
 {
     const struct output *out = screen->out;
-    double efficiency = screen->summary->timing.mean.efficiency;
-    if (isnan(efficiency))
+    double useful = screen->summary->timing.mean.useful_share;
+    if (isnan(useful))
         return;
-    const char *figure = pool_format(screen->pool, "  %s of thread time%s", SHARE_TEXT(efficiency),
-                                     is_narrow(screen) ? "" : work_off_cpu(screen));
+    const char *figure = pool_format(screen->pool, "  %s of thread time%s", SHARE_TEXT(useful),
+                                     is_narrow(screen) ? "" : work_preempted(screen));
     int room = out->width ? out->width - LABEL_WIDTH - (int)strlen(figure) : BAR_WIDTH;
     text_write(out, STYLE_STRONG, "Useful work   ");
-    text_write(out, efficiency >= 0.85 ? STYLE_GOOD : STYLE_WARNING,
-               text_bar(out, screen->pool, efficiency, LESSER(room, BAR_WIDTH), true));
+    text_write(out, useful >= 0.85 ? STYLE_GOOD : STYLE_WARNING,
+               text_bar(out, screen->pool, useful, LESSER(room, BAR_WIDTH), true));
     fprintf(out->file, "%s\n", figure);
     const char *losses = losses_text(screen);
     if (*losses)
@@ -191,7 +187,7 @@ static void write_overview(const struct screen *screen)
 {
     const struct summary *summary = screen->summary;
     if (summary->timing.mean.parallel_s > 0) {
-        write_efficiency(screen);
+        write_useful_work(screen);
         write_times(screen);
     } else if (!summary->query.filter->parts) {
         write_line(screen, "OpenMP", STYLE_PLAIN,

@@ -10,6 +10,7 @@ const SEED = Number(process.env.TEST_SEED ?? 1);
 const [PAGES, RANGES_A_PAGE] = [5, 3];
 const LEVELS = ["region", "thread", "rank", "function", "duration"];
 const COUNTS = ["instances", "acquisitions", "count"];
+const PARTS = ["computing", "kernel", "blocked"].map((part) => `work_parts.${part}`);
 const SECONDS_IN = { s: 1, ms: 1e-3, µs: 1e-6, ns: 1e-9 };
 
 const work = workplace();
@@ -91,13 +92,16 @@ async function checkView(profile, options, order) {
   const view = (...words) => work.ompscope(...words, profile, ...options);
   const tables = (...words) => JSON.parse(view(...words, "--format", "json"));
   const json = JSON.parse(view("export", "json", "--frames", "user"));
-  for (const key of ["elapsed_s", "serial_s", "parallel_s", ...(json.parallel_s > 0 ? ["potential_gain_s", "efficiency"] : [])])
+  for (const key of ["elapsed_s", "serial_s", "parallel_s", ...(json.parallel_s > 0 ? ["potential_gain_s", "useful_share"] : [])])
     agrees(await valueAt(`.tiles [data-key="${key}"]`), json[key], `${what}, ${key}`);
 
   const shown = await readPage(order);
   const byName = ({ name, level, kind }) => `${name} ${level ?? kind}`;
   checkRows(shown.regions, tables("regions").regions.rows, byName,
     ["elapsed_s", "potential_gain_s", "instances", "run_share"], what);
+  const withParts = (row) => ({ ...row,
+    ...Object.fromEntries(PARTS.map((key) => [key, row.work_parts[key.split(".")[1]]])) });
+  checkRows(shown.regions, tables("regions").regions.rows.map(withParts), byName, PARTS, what);
   checkRows(shown.locks, json.locks, byName, ["acquisitions", "wait_s", "hold_s"], what);
   checkRows(shown.tasks, json.tasks, byName, ["count", "work_s", "tasking_s"], what);
 

@@ -37,10 +37,10 @@ const { page, visit, click, tab, parameter, valuesAt, valueAt, rowsOf, checkRows
 
 async function checkSummary(json) {
   await tab("Summary");
-  for (const key of ["elapsed_s", "serial_s", "parallel_s", "potential_gain_s", "efficiency"])
+  for (const key of ["elapsed_s", "serial_s", "parallel_s", "potential_gain_s", "useful_share"])
     near(await valueAt(`.tiles [data-key="${key}"]`), json[key], key);
-  near(await valueAt('.where-time [data-name="work"] b'),
-    json.threads.reduce((sum, { time, in_team }) => sum + (in_team ? time.work : 0), 0), "work");
+  near(await valueAt('.where-time [data-name="computing"] b'),
+    json.work_parts.computing * json.ranks.length, "computing");
   for (const key of ["cpu_usage", "concurrency"]) {
     const bars = await valuesAt(`[data-histogram="${key}"] .pillar`);
     json.histograms[key].forEach((time, threads) => near(bars[threads], time, `${key} ${threads}`));
@@ -97,7 +97,7 @@ test("a script's figures are those of the whole command, also in a range", async
   for (const [from, to] of [[], [0.1, 0.3], [0.3, 0.7]]) {
     await visit(file, to ? `summary?from=${from}&to=${to}` : "summary");
     const json = work.json("export", "json", "script.ompscope", ...(to ? ["--from", from, "--to", to] : []));
-    for (const key of ["elapsed_s", "serial_s", "parallel_s", ...(json.parallel_s ? ["efficiency"] : [])])
+    for (const key of ["elapsed_s", "serial_s", "parallel_s", ...(json.parallel_s ? ["useful_share"] : [])])
       near(await valueAt(`.tiles [data-key="${key}"]`), json[key], `${key} from ${from}`);
   }
 });

@@ -106,7 +106,7 @@ def test_a_launcher_that_is_recorded_with_its_ranks(mpi):
     assert job.json["team_threads"] == 4 and job.region("solve")["instances"] == 21
     assert job.json["parallel_s"] == pytest.approx(job.truth["1"]["outer_s"], abs=0.05)
     work_s = sum(2 * rank["inner_s"] for rank in job.truth.values())
-    assert job.json["useful_share"] == pytest.approx(work_s / (4 * elapsed_s), abs=0.06)
+    assert job.json["efficiency"] == pytest.approx(work_s / (4 * elapsed_s), abs=0.06)
 
 
 def slurm(task, tasks):

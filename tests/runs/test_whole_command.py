@@ -36,7 +36,7 @@ def assert_headline(run, *, parallel_s, work_s, threads=2):
     assert figures["parallel_s"] == pytest.approx(parallel_s, abs=MARGIN_S / 2)
     assert figures["serial_s"] == pytest.approx(elapsed_s - parallel_s, abs=MARGIN_S)
     assert figures["team_threads"] == threads
-    assert figures["useful_share"] == pytest.approx(work_s / (threads * elapsed_s), abs=0.05)
+    assert figures["efficiency"] == pytest.approx(work_s / (threads * elapsed_s), abs=0.05)
     covered_s = sum(figures["histograms"]["concurrency"])
     assert covered_s == pytest.approx(figures["elapsed_s"], rel=0.02)
 
@@ -141,4 +141,4 @@ def test_a_range_of_time_that_holds_only_a_serial_step():
     run = script("$PREPARE a serial 0.5; $SOLVE b region 0.2; true")
     figures = run.export("--from", 0.1, "--to", 0.4)
     assert (figures["serial_s"], figures["parallel_s"]) == pytest.approx((0.3, 0))
-    assert figures["useful_share"] == pytest.approx(0.5, abs=0.05)
+    assert figures["efficiency"] == pytest.approx(0.5, abs=0.05)

@@ -53,8 +53,9 @@ static struct finding finding_of(struct pool *pool, const struct costs *costs,
                                  const struct caller_report *report)
 {
     struct finding finding = report->finding;
-    if (finding.is_estimate && !suits_all_callers(costs, report->cost)) {
-        finding.is_estimate = false;
+    if (finding.basis == BASIS_ESTIMATE && !suits_all_callers(costs, report->cost)) {
+        finding.basis = BASIS_BOUND;
+        finding.setting = "";
         finding.rewritten = NULL;
         finding.remedy = pool_format(
             pool,

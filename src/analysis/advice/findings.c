@@ -6,6 +6,9 @@
 const char *const finding_ids[FINDING_KIND_COUNT] = {[FINDING_WORK_INFLATION] = "work_inflation",
                                                      FINDING_KINDS(AS_NAME)};
 
+const char *const finding_basis_names[BASIS_COUNT] = {
+    [BASIS_BOUND] = "bound", [BASIS_ESTIMATE] = "estimate", [BASIS_MEASURED] = "measured"};
+
 bool findings_would_show(const struct findings *findings, double gain_s)
 {
     return gain_s >= fmax(FINDING_LEAST_SHARE * findings->elapsed_s, FINDING_LEAST_GAIN_S);
@@ -20,6 +23,8 @@ void findings_add(struct findings *findings, struct finding finding)
     finding.gain_share = finding.gain_s / findings->elapsed_s;
     finding.predicted_s = unprofiled_s - finding.gain_s;
     finding.rewritten = finding.rewritten ? finding.rewritten : "";
+    finding.variable = finding.variable ? finding.variable : "";
+    finding.setting = finding.setting ? finding.setting : "";
     struct finding *slot = VECTOR_ADD(&findings->rows);
     for (; slot > findings->rows.items && slot[-1].gain_s < finding.gain_s; slot--)
         *slot = slot[-1];

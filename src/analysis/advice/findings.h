@@ -48,6 +48,16 @@ extern const char *const finding_ids[FINDING_KIND_COUNT];
 #define MALLOC_KEEPS_LARGE "MALLOC_MMAP_MAX_=0"
 #define MALLOC_KEEPS_FREED "MALLOC_TRIM_THRESHOLD_=4000000000"
 
+// What a finding's gain rests on.
+enum finding_basis {
+    BASIS_BOUND,    // It is only what is lost here, and the remedy says what is unknown.
+    BASIS_ESTIMATE, // The remedy was found safe and helpful, so the gain is to be expected.
+    BASIS_MEASURED, // A run with the remedy was timed.
+    BASIS_COUNT
+};
+
+extern const char *const finding_basis_names[BASIS_COUNT];
+
 // Strings are never NULL, but for `place.file`.
 struct finding {
     enum finding_kind kind;
@@ -58,9 +68,9 @@ struct finding {
     const char *headline;          // What is wrong, as one short sentence.
     const char *evidence, *remedy; // Whole sentences.
     const char *rewritten;         // What can safely take the place of the source line; else "".
-    // The remedy was found safe and helpful, so the gain is to be expected. Otherwise the gain is
-    // only what is lost here, and the remedy says what is unknown.
-    bool is_estimate;
+    const char *variable;          // The data that it is about; else "".
+    const char *setting; // An environment line or compiler flags that are the remedy; else "".
+    enum finding_basis basis;
     double gain_s, gain_share; // Wall time saved, and its share of the run.
     double predicted_s;        // The run time after the remedy, without the profiler.
 };

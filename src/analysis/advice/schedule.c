@@ -234,7 +234,8 @@ static void offer(const struct loop_source *source, const struct schedule_change
     const struct directive *directive = source->directive;
     const char *action;
     if (alone_reads_schedule(source) && !change->chunk[strspn(change->chunk, "0123456789")]) {
-        action = pool_format(pool, "Set OMP_SCHEDULE=dynamic,%s.", change->chunk);
+        finding->setting = pool_format(pool, "OMP_SCHEDULE=dynamic,%s", change->chunk);
+        action = pool_format(pool, "Set %s.", finding->setting);
     } else {
         // A modifier such as `monotonic` is a promise that the program may need.
         bool is_monotonic = directive_clause_has(directive, "schedule", "monotonic");
@@ -247,7 +248,7 @@ static void offer(const struct loop_source *source, const struct schedule_change
                                                                   : "Give the loop",
                              clause, needs_line ? ", on a continuation line" : "");
     }
-    finding->is_estimate = true;
+    finding->basis = BASIS_ESTIMATE;
     finding->remedy = pool_format(pool, "%s %s%s", action, change->reason,
                                   directive_has(directive, "reduction")
                                       ? " A floating-point reduction may round differently."

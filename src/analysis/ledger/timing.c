@@ -78,6 +78,7 @@ static void add_efficiencies(struct timing_figures *figures, const struct run_su
     if (!(whole_s > 0))
         return;
     figures->efficiency = fmin(metric_value(&metric_efficiency, &sum->account), 1);
+    figures->useful_share = fmin(metric_value(&metric_useful_share, &sum->account), 1);
     double loss = 1 - figures->efficiency;
     figures->mpi_loss = fmin(sum->lost_to_mpi_s / whole_s, loss);
     figures->serial_loss = fmin(fmax(sum->lost_to_serial_s, 0) / whole_s, loss - figures->mpi_loss);
@@ -192,6 +193,9 @@ static void list_losses(struct timing *timing, struct query *query)
     losses[STATE_IDLE].share += fmax(timing->mean.region_loss - booked, 0);
     losses[STATE_MPI] = (struct loss){"MPI", timing->mean.mpi_loss};
     losses[STATE_COUNT] = (struct loss){"serial code", timing->mean.serial_loss};
+    for (int part = 0; part < WORK_PART_COUNT; part++)
+        machine[1 + part] = (struct loss){work_parts[part].title,
+                                          fmax(timing->account.useful_part_s[part], 0) / whole_s};
     qsort(losses, LOSS_COUNT, sizeof *losses, larger_loss_first);
 }
 

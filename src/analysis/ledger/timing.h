@@ -19,7 +19,9 @@
     X(outside_mpi_s, NULL, "outside MPI", SECONDS, "what the other ranks may have to wait for",   \
       "elapsed − MPI")                                                                            \
     X(efficiency, &metric_efficiency, "efficiency", SHARE,                                        \
-      "the share of thread time that was useful work", "work ÷ (threads × elapsed)")              \
+      "the share of thread time that was work of any part", "work ÷ (threads × elapsed)")         \
+    X(useful_share, &metric_useful_share, "useful", SHARE,                                        \
+      "the share of thread time that was computing", "computing ÷ (threads × elapsed)")           \
     X(serial_loss, NULL, "serial loss", SHARE, "thread time lost while serial code ran",          \
       "(threads × serial time outside MPI − serial work) ÷ (threads × elapsed)")                  \
     X(region_loss, NULL, "region loss", SHARE, "thread time lost inside regions",                 \
@@ -42,18 +44,18 @@ struct rank_timing {
 
 // A cause of lost thread time, and its share of all thread time.
 struct loss {
-    const char *name; // "serial code", "MPI", "machine wait", or a state inside regions.
+    const char *name; // "serial code", "MPI", "machine wait", a part of work, or a state.
     double share;
 };
 
-enum { LOSS_COUNT = STATE_COUNT + 2 };
+enum { LOSS_COUNT = STATE_COUNT + 2 + WORK_PART_COUNT };
 
 struct timing {
     VECTOR(struct rank_timing) ranks; // In order of rank.
     struct timing_figures mean, least, most;
     const struct rank_timing *slowest; // It was outside MPI for longest. NULL if there are none.
     double rank_balance;               // The mean time outside MPI ÷ the longest.
-    struct loss losses[LOSS_COUNT];    // Largest first; with the mean efficiency they sum to 1.
+    struct loss losses[LOSS_COUNT];    // Largest first; with the mean useful share they sum to 1.
     struct account account;            // Of all ranks together.
     bool complete, estimated;
 };

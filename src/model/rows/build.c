@@ -38,6 +38,7 @@ static void build_deinit(struct build *build)
     index_deinit(&build->task_index);
     vector_deinit(&build->task_sites);
     divisions_deinit(&build->divisions);
+    index_deinit(&build->label_index);
 }
 
 struct error *model_finish(struct model *model, struct profile **ret)

@@ -18,6 +18,7 @@ struct build {
     struct index task_index;     // By region site and code.
     VECTOR(row_id) task_sites;
     division_table divisions;
+    struct index label_index; // For profile/labels.h.
 };
 
 static inline double build_seconds(const struct build *build, uint64_t ticks)

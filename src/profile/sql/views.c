@@ -1,6 +1,6 @@
 #include "profile/sql/views.h"
 
-#include "profile/profile.h"
+#include "profile/work_parts.h"
 
 // clang-format off
 #define WORD(list, number) \
@@ -143,6 +143,33 @@ static const struct sql_view views[] = {
      "WITH RECURSIVE walk(labels_id, member) AS (SELECT id, id FROM raw_labels"
      "  UNION ALL SELECT w.labels_id, b.next FROM walk w JOIN raw_labels b ON b.id = w.member)"
      " SELECT w.labels_id, b.key, b.value FROM walk w JOIN raw_labels b ON b.id = w.member"},
+    {"work_parts",
+     "WITH sampled AS MATERIALIZED (SELECT x.thread, x.site, s.region, k.name = 'blocked' AS asleep,"
+     "  coalesce(b.value, CASE k.name WHEN 'user' THEN 'computing' ELSE k.name END) AS part,"
+     "  total(x.weight) AS weight FROM raw_samples x JOIN raw_sites s ON s.id = x.site"
+     "  JOIN raw_names k ON k.list = 'sample_kind' AND k.number = x.kind"
+     "  LEFT JOIN labels b ON b.labels_id = x.labels AND b.key = '" LABEL_WORK_PART "'"
+     "  WHERE x.event IS NULL AND x.weight > 0 AND " WORD("state", "x.state") " = 'work'"
+     "  GROUP BY x.thread, x.site, asleep, part),"
+     " own AS (SELECT *, weight / total(weight) OVER (PARTITION BY thread, site, asleep) AS share"
+     "  FROM sampled),"
+     " pooled AS (SELECT region, asleep, part, total(weight) / total(total(weight))"
+     "  OVER (PARTITION BY region, asleep) AS share FROM sampled GROUP BY region, asleep, part),"
+     " work AS (SELECT l.thread, l.site, " TIME("work") " AS work_s FROM raw_ledger l"
+     "  GROUP BY l.thread, l.site HAVING work_s > 0),"
+     " entries AS (SELECT w.*, total(o.blocked_s) * w.work_s /"
+     "  max(w.work_s, total(o.blocked_s + o.preempted_s)) AS blocked_s FROM work w"
+     "  LEFT JOIN raw_off_cpu o ON o.thread = w.thread AND o.site = w.site"
+     "   AND " WORD("state", "o.state") " = 'work' GROUP BY w.thread, w.site),"
+     " halves AS (SELECT thread, site, 0 AS asleep, work_s - blocked_s AS half_s FROM entries"
+     "  UNION ALL SELECT thread, site, 1, blocked_s FROM entries)"
+     " SELECT " THREAD ", " SITE_IDS("h.site") ","
+     " coalesce(o.part, r.part, CASE WHEN h.asleep THEN 'blocked' ELSE 'computing' END) AS work_part,"
+     " total(h.half_s * coalesce(o.share, r.share, 1)) AS time_s FROM halves h"
+     " JOIN raw_sites s ON s.id = h.site"
+     " LEFT JOIN own o ON o.thread = h.thread AND o.site = h.site AND o.asleep = h.asleep"
+     " LEFT JOIN pooled r ON o.part IS NULL AND r.region = s.region AND r.asleep = h.asleep "
+     OF_THREAD("h.thread") " WHERE h.half_s > 0 GROUP BY h.thread, site_id, work_part"},
     {"timeline",
      "SELECT " THREAD ", b.first * r.snapshot_s AS from_s, (b.first + b.count) * r.snapshot_s AS to_s,"
      " " SITE_IDS("b.site") ", " WORD("state", "b.state") " AS state,"

@@ -4,7 +4,7 @@
 #include "report/html/parts.h"
 
 struct packed_weight {
-    int32_t node, code_node, thread, sample, entry, in_focus;
+    int32_t node, code_node, thread, sample, entry, part_basis, in_focus;
     double value;
 };
 
@@ -30,6 +30,7 @@ static json_t *weights_json(struct payload *payload, struct query *query, enum m
                 weight->thread,
                 weight->sample ? (int32_t)(weight->sample - profile->samples.items) : NO_ID,
                 weight->entry,
+                weight_part_basis(query_whole_facts(query), weight),
                 weight->in_focus,
                 weight->amount.value};
 
@@ -43,6 +44,7 @@ static json_t *weights_json(struct payload *payload, struct query *query, enum m
     if (kind == MEASURE_TIME) {
         PAYLOAD_COLUMN(payload, json, &rows, code_node);
         PAYLOAD_COLUMN(payload, json, &rows, entry);
+        PAYLOAD_COLUMN(payload, json, &rows, part_basis);
         PAYLOAD_COLUMN(payload, json, &rows, in_focus);
     }
     return json;

@@ -6,12 +6,16 @@
 #include <math.h>
 
 struct packed_fact {
-    int32_t process, thread, site, position, slot, time_basis, stack_basis;
+    int32_t process, thread, site, position, slot, time_basis, stack_basis, part_basis;
     double value;
 };
 
 struct packed_entry {
     int32_t thread, site, state, passes;
+    double time_s;
+};
+
+struct packed_part {
     double time_s;
 };
 
@@ -50,6 +54,7 @@ static json_t *rows_json(struct payload *payload, const struct facts *facts)
                                                           account_slot(measure, fact->state),
                                                           fact->time_basis,
                                                           fact->stack_basis,
+                                                          fact->part_basis,
                                                           fact->value};
     }
     json_t *json = json_object();
@@ -60,6 +65,7 @@ static json_t *rows_json(struct payload *payload, const struct facts *facts)
     PAYLOAD_COLUMN(payload, json, &rows, slot);
     PAYLOAD_COLUMN(payload, json, &rows, time_basis);
     PAYLOAD_COLUMN(payload, json, &rows, stack_basis);
+    PAYLOAD_COLUMN(payload, json, &rows, part_basis);
     PAYLOAD_COLUMN(payload, json, &rows, value);
     return json;
 }
@@ -147,6 +153,18 @@ static json_t *snapshots_json(struct payload *payload, const struct facts *facts
     PAYLOAD_COLUMN(payload, json, &rows, count);
     PAYLOAD_COLUMN(payload, json, &rows, on_cpu);
     PAYLOAD_COLUMN(payload, json, &rows, preempted);
+    return json;
+}
+
+// By the basis of a part of work.
+static json_t *parts_json(struct payload *payload, const struct facts *facts)
+{
+    SCOPED(vector_deinit) VECTOR(struct packed_part) rows = {0};
+    VECTOR_EACH (mix, &facts->mixes)
+        for (int part = 0; part < WORK_PART_COUNT; part++)
+            VECTOR_ADD(&rows)->time_s = mix->time_s[part];
+    json_t *json = json_object();
+    PAYLOAD_COLUMN(payload, json, &rows, time_s);
     return json;
 }
 
@@ -251,6 +269,7 @@ json_t *page_timeline(struct payload *payload, struct summary *summary)
         "to_s", json_from_number(fmin(end_s, query->filter->to_s)), "clipped",
         query->filter->parts & FILTER_TIME, "processes", processes, "spans", spans);
     json_object_set_new(json, "entries", entries_json(payload, facts, query->filter));
+    json_object_set_new(json, "parts", parts_json(payload, facts));
     json_object_set_new(json, "snapshots", snapshots_json(payload, facts));
     json_object_set_new(json, "sites", sites_json(payload, query));
     json_object_set_new(json, "activity", activity_json(payload, profile));

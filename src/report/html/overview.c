@@ -1,4 +1,5 @@
 // The page's data about a run as a whole: headline figures, findings and the audit.
+#include "report/advice.h"
 #include "report/audit.h"
 #include "report/html/parts.h"
 #include "report/ledger/columns.h"
@@ -57,15 +58,17 @@ json_t *page_findings(const struct findings *findings)
     VECTOR_EACH (finding, &findings->rows)
         json_array_append_new(
             rows,
-            json_pack("{ss so so so so so so so so so so sb}", "id", finding_ids[finding->kind],
-                      "place", page_place(&finding->place), "caller", caller_json(finding->caller),
-                      "headline", json_from_text(finding->headline), "evidence",
-                      json_from_text(finding->evidence), "remedy", json_from_text(finding->remedy),
-                      "source", json_from_text(finding->source), "rewritten",
-                      json_from_text(finding->rewritten), "gain_s",
-                      json_from_number(finding->gain_s), "gain_share",
-                      json_from_number(finding->gain_share), "predicted_s",
-                      json_from_number(finding->predicted_s), "is_estimate", finding->is_estimate));
+            json_pack(
+                "{ss so so so so so so so so so so so so ss ss}", "id", finding_ids[finding->kind],
+                "place", page_place(&finding->place), "caller", caller_json(finding->caller),
+                "headline", json_from_text(finding->headline), "evidence",
+                json_from_text(finding->evidence), "remedy", json_from_text(finding->remedy),
+                "source", json_from_text(finding->source), "rewritten",
+                json_from_text(finding->rewritten), "gain_s", json_from_number(finding->gain_s),
+                "gain_share", json_from_number(finding->gain_share), "predicted_s",
+                json_from_number(finding->predicted_s), "variable",
+                json_from_text(finding->variable), "setting", json_from_text(finding->setting),
+                "basis", finding_basis_names[finding->basis], "verb", finding_gain_verb(finding)));
     return json_pack("{so so sf}", "rows", rows, "caveat", json_from_text(findings->caveat),
                      "leastShare", FINDING_LEAST_SHARE);
 }

@@ -115,6 +115,18 @@ static json_t *grid_columns(void)
     return page_table(table);
 }
 
+static json_t *work_parts_json(void)
+{
+    json_t *parts = json_array();
+    for (enum work_part part = 0; part < WORK_PART_COUNT; part++) {
+        struct metric metric = metric_of_part(part);
+        json_array_append_new(parts,
+                              json_pack("{ss ss so}", "name", work_parts[part].name, "meaning",
+                                        work_parts[part].meaning, "metric", metric_json(&metric)));
+    }
+    return parts;
+}
+
 json_t *page_vocabulary(void)
 {
     static const char *const groups[] = {
@@ -128,9 +140,10 @@ json_t *page_vocabulary(void)
         json_object_set_new(
             signals, time_signals[i].key,
             json_pack("{sf ss}", "share", time_signals[i].share, "reason", time_signals[i].reason));
-    return json_pack("{so si si so so so so sf si}", "timeSlots", slots_json(metric_time.plus),
-                     "stateSlotCount", STATE_MEASURE_COUNT * STATE_COUNT, "slotCount",
-                     ACCOUNT_SLOTS, "capacity", metric_json(&metric_capacity), "states", states,
-                     "grid", grid_columns(), "signals", signals, "leastSignal", SIGNAL_LEAST_SHARE,
-                     "snapshotWhole", SNAPSHOT_WHOLE);
+    return json_pack("{so so si si so so so so sf si}", "workParts", work_parts_json(), "timeSlots",
+                     slots_json(metric_time.plus), "stateSlotCount",
+                     STATE_MEASURE_COUNT * STATE_COUNT, "slotCount", ACCOUNT_SLOTS, "capacity",
+                     metric_json(&metric_capacity), "states", states, "grid", grid_columns(),
+                     "signals", signals, "leastSignal", SIGNAL_LEAST_SHARE, "snapshotWhole",
+                     SNAPSHOT_WHOLE);
 }

@@ -97,6 +97,47 @@ void states_put(struct table *table, const struct account *account)
     put_state_share(table, account_share(&totals, totals.overhead_s));
 }
 
+struct column work_part_column(struct table *table, enum work_part part, struct metric metric)
+{
+    const struct work_part_info *info = &work_parts[part];
+    return (struct column){pool_format(table->pool, "work_parts.%s", info->name),
+                           info->name,
+                           UNIT_SECONDS,
+                           info->meaning,
+                           .traits = COLUMN_DATA_ONLY,
+                           .metric = table_keep_metric(table, metric)};
+}
+
+void work_parts_add_columns(struct table *table)
+{
+    for (enum work_part part = 0; part < WORK_PART_COUNT; part++) {
+        struct metric metric = metric_of_part(part);
+        table_add_column(table, work_part_column(table, part, metric));
+        metric.per = metric_time.plus;
+        if (part != PART_COMPUTING)
+            table_add_column(
+                table,
+                (struct column){
+                    pool_format(table->pool, "%s_share", work_parts[part].name),
+                    work_parts[part].name, UNIT_SHARE,
+                    pool_format(table->pool, "a part of work: %s", work_parts[part].meaning),
+                    "its time ÷ the row's thread time", .traits = COLUMN_TEXT_ONLY | COLUMN_IF_ANY,
+                    .expendable = SLIGHT_EXPENDABLE, .metric = table_keep_metric(table, metric)});
+    }
+}
+
+void work_parts_put(struct table *table, const struct account *account)
+{
+    // Samples cannot tell a smaller share from none.
+    const double least_share = 0.02;
+    for (enum work_part part = 0; part < WORK_PART_COUNT; part++) {
+        double share =
+            table_put_metric(table, account, false)->number / metric_value(&metric_time, account);
+        if (part != PART_COMPUTING)
+            put_state_share(table, share >= least_share ? share : NAN);
+    }
+}
+
 void off_cpu_add_columns(struct table *table, int traits, int expendable)
 {
     static const struct column columns[] = {

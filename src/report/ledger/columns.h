@@ -15,6 +15,12 @@ void state_add_seconds_column(struct table *table, enum thread_state state);
 // `account` is NULL if it was not measured.
 void states_put(struct table *table, const struct account *account);
 
+// The split of work into its parts: "work_parts.PART" in seconds for scripts, and for reading the
+// share of each part but computing, if any row has a notable one.
+void work_parts_add_columns(struct table *table);
+void work_parts_put(struct table *table, const struct account *account);
+struct column work_part_column(struct table *table, enum work_part part, struct metric metric);
+
 // What the kernel did with that time. `traits` and `expendable` apply to each column.
 void off_cpu_add_columns(struct table *table, int traits, int expendable);
 void off_cpu_put(struct table *table, const struct account_totals *totals);

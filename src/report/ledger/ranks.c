@@ -1,5 +1,5 @@
 // The tables that compare ranks.
-
+#include "report/ledger/columns.h"
 #include "report/ledger/tables.h"
 
 #include <math.h>
@@ -30,8 +30,20 @@ struct table *report_timing(struct document *document, const struct timing *timi
 {
     struct table *table = document_add_table(document, "run", NULL);
     add_figure_columns(table);
+    table_add_column(table,
+                     (struct column){"time.work", "work", UNIT_SECONDS,
+                                     "the thread time that counts towards efficiency",
+                                     .traits = COLUMN_DATA_ONLY, .metric = &metric_useful_work});
+    for (enum work_part part = 0; part < WORK_PART_COUNT; part++)
+        table_add_column(table, work_part_column(table, part, metric_of_useful_part(part)));
+
     table_add_row(table);
     put_figures(table, &timing->mean);
+    struct account mean = {0};
+    account_add(&mean, &timing->account,
+                isnan(timing->mean.serial_s) ? NAN : 1 / (double)timing->ranks.count);
+    while (table->rows.items->filled < table->columns.count)
+        table_put_metric(table, &mean, false);
     return table;
 }
 

@@ -60,6 +60,7 @@ static void add_columns(struct table *table, const struct regions *regions)
     if (regions->across_ranks)
         table_add_columns(table, rank_columns, COUNT_OF(rank_columns));
     states_add_columns(table, 2);
+    work_parts_add_columns(table);
     off_cpu_add_columns(table, COLUMN_DATA_ONLY, 0);
     table_add_columns(table, data_columns, COUNT_OF(data_columns));
 }
@@ -88,6 +89,7 @@ static void add_row(struct table *table, struct query *query, const struct regio
         table_put_count(table, region->slowest_rank);
     }
     states_put(table, &region->account);
+    work_parts_put(table, &region->account);
     struct account_totals totals = account_totals_of(&region->account);
     off_cpu_put(table, &totals);
     table_put_number(table, region->shortest_s);

@@ -73,7 +73,7 @@ UNIT_TEST(three_iterations_on_two_threads_are_too_few)
     assert_advice("few_iterations/short_loop:50");
     // Nothing shows that the inner loop's iterations are independent.
     assert_string_equal(FIRST.rewritten, "");
-    assert_false(FIRST.is_estimate);
+    assert_int_equal(FIRST.basis, BASIS_BOUND);
 }
 
 UNIT_TEST(threads_without_work_show_a_short_loop_that_the_runtime_did_not_see)

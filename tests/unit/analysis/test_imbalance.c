@@ -22,7 +22,7 @@ static const char *line_for_uncounted(struct pool *pool, int passes, const char 
     team_set_source(&team, pool_format(pool, "#pragma omp parallel for\n%s\n", source));
     WORK(REGION, 8, 2);
     assert_advice("imbalance/slope:50");
-    assert_int_equal(FIRST.is_estimate, *FIRST.rewritten != '\0');
+    assert_int_equal(FIRST.basis == BASIS_ESTIMATE, *FIRST.rewritten != '\0');
     return pool_string(pool, FIRST.rewritten);
 }
 

@@ -40,7 +40,9 @@ static void report(struct advisor *advisor, const struct problem *problem, const
                          .headline = headline,
                          .evidence = end ? pool_copy(advisor->pool, text, end + 1 - text) : text,
                          .remedy = end ? end + 2 : "",
-                         .is_estimate = warning_has_code(WARNING_TOO_MANY_THREADS, problem->code),
+                         .basis = warning_has_code(WARNING_TOO_MANY_THREADS, problem->code)
+                                      ? BASIS_ESTIMATE
+                                      : BASIS_BOUND,
                          .gain_s = advisor->costs.machine_s});
 }
 

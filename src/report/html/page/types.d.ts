@@ -38,7 +38,8 @@ interface Span { from: number; to: number }
 interface Finding {
   id: string; place: Place; caller: Place | null;
   headline: string; evidence: string; remedy: string; source: string; rewritten: string;
-  gain_s: number; gain_share: number; predicted_s: number; is_estimate: boolean;
+  gain_s: number; gain_share: number; predicted_s: number;
+  variable: string; setting: string; basis: "bound" | "estimate" | "measured"; verb: string;
 }
 interface Findings { rows: Finding[]; caveat: string; leastShare: number }
 
@@ -55,7 +56,8 @@ type Reals<Keys extends string> = Record<Keys, Float32Array>;
 type Dimension = "process" | "thread" | "site" | "position" | "node" | "duration";
 type Facts = Partial<Record<Dimension, ArrayLike<number>>> &
   { slot: ArrayLike<number>; value: Float64Array | number[] };
-type LedgerFacts = Ints<"process" | "thread" | "site" | "position" | "slot" | "time_basis" | "stack_basis">;
+type LedgerFacts = Ints<"process" | "thread" | "site" | "position" | "slot"> &
+  Ints<"time_basis" | "stack_basis" | "part_basis">;
 interface Grouping { dimension: Dimension; map: Int32Array | null }
 interface Level extends Grouping { labels: string[]; inKeyOrder: boolean; lastKey: number }
 
@@ -73,6 +75,7 @@ interface Timeline {
   processes: Reals<"began_s" | "ended_s">;
   sites: Ints<"process" | "region" | "enclosing" | "passes">;
   entries: Ints<"thread" | "site" | "state" | "passes"> & Reals<"time_s">;
+  parts: Reals<"time_s">;
   snapshots: Ints<"entry" | "first" | "count" | "on_cpu" | "preempted">;
   activity: Ints<"site"> & Reals<"from_s" | "to_s" | "count">;
   spans: Reals<"from_s" | "to_s">;
@@ -93,7 +96,7 @@ interface CodeFunction {
 }
 interface Code {
   measures: Measure[];
-  time: Measure & Ints<"code_node" | "entry" | "in_focus">; // One of the measures.
+  time: Measure & Ints<"code_node" | "entry" | "part_basis" | "in_focus">; // One of the measures.
   samples: Ints<"site" | "state" | "bucket"> & Reals<"count" | "instance_s">;
   nodes: Ints<"caller" | "outward" | "function" | "file" | "line">;
   functions: CodeFunction[];
@@ -147,6 +150,7 @@ interface Index {
   scaling: Scaling | null;
   vocabulary: {
     states: { name: string; group: string; frame: string; meaning: string }[];
+    workParts: { name: string; meaning: string; metric: Metric }[];
     grid: Table;
     slotCount: number; stateSlotCount: number; timeSlots: number[]; capacity: Metric;
     signals: Record<string, { share: number; reason: string }>;

@@ -24,6 +24,14 @@ export const insideRegion = (slice, region, name) =>
 /** The team threads' time by state. @param {Slice} slice */
 export const teamTime = (slice) => timeOf((groupsBy(slice, "team").get(0) ?? noGroup()).account);
 
+/** The team threads' work by part. @param {Slice} slice */
+export const teamWork = (slice) => index.vocabulary.workParts.map(({ metric }) =>
+  valueOf(metric, (groupsBy(slice, "team").get(0) ?? noGroup()).account) ?? 0);
+
+/** @param {Values} values A region's row. @returns {number[]} */
+export const workOfRow = (values) =>
+  index.vocabulary.workParts.map(({ name }) => values[`work_parts.${name}`] ?? 0);
+
 /** @param {Values} values A table's row. @returns {number[]} */
 export const timeOfRow = (values) => states.map(({ name }) => values[`time.${name}`] ?? 0);
 

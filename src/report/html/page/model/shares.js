@@ -2,7 +2,7 @@
 // query/samples.c. The reader chooses the range, so this cannot be done beforehand. Those files
 // give the reasons for each step.
 import { clamp, overlap } from "page/numbers.js";
-import { stateNamed } from "page/report.js";
+import { index, stateNamed } from "page/report.js";
 
 /** Sums by basis, and the parts of them that pass a filter.
  * @typedef {{seen: Float64Array, kept: Float64Array}} Evidence */
@@ -186,4 +186,22 @@ export function sharesByStacks(run, values) {
     shares[bases.site + site] = shareOf(all, bases.site + site, shares[bases.region + site]);
   });
   return shares;
+}
+
+/** How much more or less of each part of work passes the filters than of its whole entry.
+ * @param {Run} run @param {Span | null} range */
+export function partFactors(run, range) {
+  const [{ time }, { time_s: times }] = [run.code, run.timeline.parts];
+  const samples = noEvidence(times.length);
+  weightsInRange(run, time, range).forEach((kept, row) => {
+    if (time.part_basis[row] >= 0 && time.value[row] > 0)
+      add(samples, time.part_basis[row], time.value[row], (time.in_focus[row] * kept) / time.value[row]);
+  });
+  const mixOf = (/** @type {number} */ basis) => Math.floor(basis / index.vocabulary.workParts.length);
+  const [all, mixes] = [0, 1].map(() => noEvidence(mixOf(times.length)));
+  samples.seen.forEach((seen, basis) => add(all, mixOf(basis), seen, shareOf(samples, basis, 0)));
+  const shares = samples.seen.map((_, basis) => shareOf(samples, basis, shareOf(all, mixOf(basis), 0)));
+  shares.forEach((share, basis) => add(mixes, mixOf(basis), times[basis], share));
+  return shares.map((share, basis) =>
+    (mixes.kept[mixOf(basis)] > 0 ? share / shareOf(mixes, mixOf(basis), 1) : 1));
 }

@@ -1,5 +1,5 @@
 // A run as the views draw it: its facts and weights, narrowed to the range that the reader chose.
-import { sharesByStacks, sharesInRange, timeInRange, weightsInRange } from "page/model/shares.js";
+import { partFactors, sharesByStacks, sharesInRange, timeInRange, weightsInRange } from "page/model/shares.js";
 
 /** All the time that the file covers. @param {Timeline} timeline @returns {Span} */
 export const extentOf = (timeline) => ({ from: timeline.from_s, to: timeline.to_s });
@@ -18,8 +18,10 @@ export function sliceOf(run, from, to) {
   const timeShares = covered && sharesInRange(timeline, covered);
   const time = timeInRange(run, covered, timeShares);
   const stackShares = focused ? sharesByStacks(run, time) : null;
+  const factors = covered || focused ? partFactors(run, covered) : null;
   const value = Float64Array.from(rows.value, (whole, i) => {
-    const share = (timeShares?.[rows.time_basis[i]] ?? 1) * (stackShares?.[rows.stack_basis[i]] ?? 1);
+    const share = (timeShares?.[rows.time_basis[i]] ?? 1) * (stackShares?.[rows.stack_basis[i]] ?? 1) *
+      (factors?.[rows.part_basis[i]] ?? 1);
     return share > 0 ? whole * share : 0;
   });
   return { run, range, covered, time, facts: { ...rows, value } };

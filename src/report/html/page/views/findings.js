@@ -5,10 +5,10 @@ import { placeName, sourceLink } from "page/widgets/links.js";
 
 /** @param {Code} code @param {Finding} finding @param {boolean} open */
 function findingItem(code, finding, open) {
-  const { place, caller, source, rewritten, gain_s, predicted_s, is_estimate } = finding;
+  const { place, caller, source, rewritten, variable, setting, gain_s, predicted_s } = finding;
   return h("li", { class: "finding", "data-id": finding.id },
     h("div", { class: "gain" },
-      h("span", {}, is_estimate ? "saves about" : "may save"),
+      h("span", {}, finding.verb),
       h("b", { "data-value": gain_s }, seconds(gain_s)),
       h("span", {}, `${share(finding.gain_share)} of the run`)),
     h("div", {},
@@ -16,10 +16,12 @@ function findingItem(code, finding, open) {
       h("p", { class: "place" }, h("span", { class: "kind" }, finding.id.replaceAll("_", " ")),
         sourceLink(code, place.file, place.line, placeName(place.name)),
         caller && [" called from ", sourceLink(code, caller.file, caller.line, caller.name)]),
+      variable && h("p", {}, "Variable ", h("code", {}, variable)),
       h("p", {}, prose(finding.remedy)),
+      setting && h("pre", {}, h("ins", {}, setting)),
       source && rewritten && h("pre", {}, h("del", {}, source), h("ins", {}, rewritten)),
       h("details", { open }, h("summary", {}, "Evidence"),
-        h("p", {}, prose(finding.evidence), is_estimate &&
+        h("p", {}, prose(finding.evidence), finding.basis !== "bound" &&
           ` Expect ${seconds(predicted_s)} instead of ${seconds(predicted_s + gain_s)}.`))));
 }
 

@@ -3,13 +3,14 @@ import { card, empty, fill, h } from "page/dom.js";
 import { counted, figure, instant, seconds, sentence, share } from "page/format.js";
 import { CLASSES, classOf, limitsOf, setLimits } from "page/model/durations.js";
 import { timeOf } from "page/model/facts.js";
-import { callersTable, constructsTable, insideRegion, regionsTable, timeOfRow } from "page/model/figures.js";
+import { callersTable, constructsTable, insideRegion, regionsTable, timeOfRow, workOfRow }
+  from "page/model/figures.js";
 import { largest, sum } from "page/numbers.js";
 import { WORK } from "page/report.js";
 import { go, linkTo, positionIn } from "page/route.js";
 import { findingList } from "page/views/findings.js";
 import { gridTable } from "page/views/grid.js";
-import { stackedBar, stateBar, statePieces, swatch, tiles } from "page/widgets/bars.js";
+import { largeBar, partPieces, stackedBar, statePieces, swatch, tiles } from "page/widgets/bars.js";
 import { axisTo, barTicks, chart, durationChart, durationScale, pillar } from "page/widgets/charts.js";
 import { menu, slider, toolbar } from "page/widgets/controls.js";
 import { sourceLink } from "page/widgets/links.js";
@@ -144,7 +145,8 @@ export function regionView(slice) {
           place.line > 0 && sourceLink(code, place.file, place.line, "Source"),
           h("a", linkTo("grid", { region, group: "region,function" }), "Functions"))),
       regionTiles(table, region),
-      h("div", { class: "where-time" }, stateBar(timeOfRow(table.rows[region].values)))),
+      h("div", { class: "where-time" },
+        largeBar(partPieces(timeOfRow(table.rows[region].values), workOfRow(table.rows[region].values))))),
     h("div", { class: "halves leaning" },
       card("Work by thread", "the others wait for the one with most", workByThread(slice, region)),
       details[region].slowest.rows.length > 1 &&

@@ -53,10 +53,10 @@ function sourceListing(run, { whole }, file, totals, chosen) {
       amount(total, whole, whole, "total"), amount(self, most, whole, "self"),
       h("th", { scope: "row" }, number),
       h("td", { class: "code" }, highlighted(path, lines[line - 1] ?? ""))),
-      findings.map(({ headline, gain_s, rewritten, is_estimate }) =>
+      findings.map(({ headline, gain_s, rewritten, verb }) =>
         h("tr", { class: "remark" }, h("td", { colspan: 3 }),
           h("td", {}, h("div", {},
-            h("b", {}, `${is_estimate ? "Saves about" : "May save"} ${seconds(gain_s)}. `),
+            h("b", {}, `The remedy ${verb} ${seconds(gain_s)}. `),
             prose(headline), rewritten && h("ins", {}, rewritten))))),
     ];
   }));

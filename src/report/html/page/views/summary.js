@@ -1,7 +1,8 @@
 // The run at a glance.
 import { card, empty, h } from "page/dom.js";
 import { seconds, share } from "page/format.js";
-import { missingTime, regionsTable, teamTime, timeOfRow, timingOf } from "page/model/figures.js";
+import { missingTime, regionsTable, teamTime, teamWork, timeOfRow, timingOf, workOfRow }
+  from "page/model/figures.js";
 import { bottomUp, flowOf } from "page/model/stacks.js";
 import { sum } from "page/numbers.js";
 import { linkTo } from "page/route.js";
@@ -9,7 +10,7 @@ import { trust } from "page/views/audit.js";
 import { callColumns, callRow } from "page/views/code.js";
 import { findingList } from "page/views/findings.js";
 import { usageCard } from "page/views/usage.js";
-import { stackedBar, stateBar, statePieces, tiles } from "page/widgets/bars.js";
+import { largeBar, partPieces, stackedBar, tiles } from "page/widgets/bars.js";
 import { placeName } from "page/widgets/links.js";
 import { BAR, columnOf, factList } from "page/widgets/table.js";
 import { columnTip } from "page/widgets/tip.js";
@@ -24,7 +25,7 @@ function headlineFigures(slice) {
   const { timing } = slice.run.overview.document.tables;
   const tile = (/** @type {string} */ key, /** @type {string} */ title, detail = "") => ({
     key, title, value: values[key], tip: columnTip(columnOf(timing, key)),
-    text: key === "efficiency" ? share(values[key]) : seconds(values[key]),
+    text: key === "useful_share" ? share(values[key]) : seconds(values[key]),
     detail: detail || `${share(values[key] / values.elapsed_s)} of elapsed` });
   const ranks = slice.run.timeline.ranks.length;
   return tiles([
@@ -33,7 +34,7 @@ function headlineFigures(slice) {
     tile("parallel_s", "In regions"),
     ...(values.parallel_s > 0
       ? [tile("potential_gain_s", "Potential gain", "with no waits or overhead"),
-        tile("efficiency", "Useful work", "of thread time")]
+        tile("useful_share", "Useful work", "of thread time was computing")]
       : []),
   ].filter(({ value }) => typeof value === "number"));
 }
@@ -51,7 +52,7 @@ function topRegions(slice) {
   const rows = longest.map(({ values, marks, region }) => ({ id: `${region}`, values, marks,
     cells: () => ({
       shown: h("a", linkTo("grid", { region }), placeName(values.shown)),
-      bar: stackedBar(statePieces(timeOfRow(values)), {
+      bar: stackedBar(partPieces(timeOfRow(values), workOfRow(values)), {
         scale: (sum(timeOfRow(values)) * longest[0].values.elapsed_s) / values.elapsed_s }),
     }) }));
   const columns = ["shown", "elapsed_s", "potential_gain_s"].map((key) => columnOf(table, key));
@@ -74,18 +75,19 @@ function hotFunctions(slice) {
       : empty("No samples", "Too little CPU time was used for a sample to fall."));
 }
 
-/** All the thread time that efficiency is a share of, and its bar. @param {Slice} slice */
-export function threadTime(slice) {
+/** All the thread time that efficiency is a share of, and its bar.
+ * @param {Slice} slice @param {(time: number[]) => import("page/widgets/bars.js").Piece[]} piecesOf */
+export function threadTime(slice, piecesOf) {
   const time = teamTime(slice);
   const missing = { name: "no thread", colour: "missing", value: Math.max(missingTime(slice) || 0, 0),
     meaning: "before a thread of the largest team began, or after it ended" };
-  return { all: sum(time) + missing.value, bar: stateBar(time, [missing]) };
+  return { all: sum(time) + missing.value, bar: largeBar([...piecesOf(time), missing]) };
 }
 
 /** @param {Slice} slice */
 export function summaryView(slice) {
   const { run } = slice;
-  const { all, bar } = threadTime(slice);
+  const { all, bar } = threadTime(slice, (time) => partPieces(time, teamWork(slice)));
   return [
     card(null, null, headlineFigures(slice),
       all > 0 &&

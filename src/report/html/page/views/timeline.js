@@ -228,6 +228,7 @@ export function timelineView(slice) {
       rows.some(({ thread }) => !run.timeline.threads[thread].counted) &&
         " Threads in italics join no OpenMP team.",
       run.timeline.ranks.length > 1 && " The phases and regions are the first rank’s.")),
-    card(range ? "Thread time in the range" : "Thread time in the whole run", null, threadTime(slice).bar),
+    card(range ? "Thread time in the range" : "Thread time in the whole run", null,
+      threadTime(slice, statePieces).bar),
   ];
 }

@@ -2,7 +2,7 @@
 import { h, percent } from "page/dom.js";
 import { seconds, share } from "page/format.js";
 import { sum } from "page/numbers.js";
-import { states } from "page/report.js";
+import { index, states } from "page/report.js";
 import { tipText } from "page/widgets/tip.js";
 
 /** @typedef {{name: string, colour: string, value: number, meaning?: string}} Piece */
@@ -15,6 +15,14 @@ export const swatch = (colour) => h("i", { class: "swatch", style: paint(colour)
 /** @param {number[]} time By state. @returns {Piece[]} */
 export const statePieces = (time) =>
   states.map(({ name, meaning }, state) => ({ name, meaning, colour: name, value: time[state] }));
+
+/** The same with work divided into its parts. Computing has the colour of work.
+ * @param {number[]} time By state. @param {number[]} work By part. @returns {Piece[]} */
+export const partPieces = (time, work) => [
+  ...index.vocabulary.workParts.map(({ name, meaning }, part) =>
+    ({ name, meaning, colour: name === "computing" ? "work" : name, value: work[part] })),
+  ...statePieces(time).filter(({ name }) => name !== "work"),
+];
 
 /**
  * Pieces side by side, as wide together as their share of `scale`.
@@ -43,11 +51,8 @@ export function legend(pieces, withFigures = false) {
           h("span", {}, share(value / whole))])));
 }
 
-/** @param {number[]} time By state. @param {Piece[]} [more] */
-export function stateBar(time, more = []) {
-  const pieces = [...statePieces(time), ...more];
-  return [stackedBar(pieces, { labelled: true }), legend(pieces, true)];
-}
+/** @param {Piece[]} pieces */
+export const largeBar = (pieces) => [stackedBar(pieces, { labelled: true }), legend(pieces, true)];
 
 /** @param {number} part From 0 to 1. */
 export const meter = (part, colour = "work") =>
