@@ -128,7 +128,7 @@ void calls_follow(struct binary *binary, const struct instruction *call, address
 }
 
 // An instruction, as far as it tells where control goes next.
-struct flow_step {
+struct control_step {
     uint64_t address;
     uint64_t jump_target, next; // Each is 0 if control cannot go that way.
     bool is_closed;             // It has been visited, or must not be.
@@ -138,15 +138,16 @@ void calls_trace_back(struct binary *binary, const struct instruction *call,
                       bool (*visit)(uint64_t address, void *context), void *context)
 {
     struct extent extent = binary_extent(binary, call->address);
-    SCOPED(vector_deinit) VECTOR(struct flow_step) steps = {0};
+    SCOPED(vector_deinit) VECTOR(struct control_step) steps = {0};
     struct instruction next;
     for (uint64_t at = extent.start; at < extent.end && binary_decode(binary, at, &next);
          at += next.size) {
         bool goes_on = !next.effects.returns && (!next.effects.jumps || next.effects.conditional);
-        VECTOR_PUSH(&steps, (struct flow_step){.address = at,
-                                               .jump_target = next.effects.jumps ? next.target : 0,
-                                               .next = goes_on ? at + next.size : 0,
-                                               .is_closed = runtime_callee(binary, &next) != NULL});
+        VECTOR_PUSH(&steps,
+                    (struct control_step){.address = at,
+                                          .jump_target = next.effects.jumps ? next.target : 0,
+                                          .next = goes_on ? at + next.size : 0,
+                                          .is_closed = runtime_callee(binary, &next) != NULL});
     }
     SCOPED(vector_deinit) addresses reached = {0};
     VECTOR_PUSH(&reached, call->address);

@@ -13,6 +13,8 @@
 // A construct that caused less of the wait than this is left out, so that the usual barrier keeps
 // one cause and exact figures.
 static const double LEAST_SHARE = 0.1;
+// Dividing a wait that is a smaller share of the work before it makes no figure an estimate.
+static const double NOTABLE_WAIT = 0.02;
 
 struct waits {
     double all, steady; // Ticks of all threads together.
@@ -114,8 +116,12 @@ void barrier_divide_wait(struct build *build, const struct barrier *barrier)
     struct division causes = find_causes(build, barrier, waits);
     drop_small_causes(&causes, waits.all);
     division_normalise(&causes);
+    double work_ticks = 0;
+    VECTOR_EACH (work, &barrier->work)
+        work_ticks += total_of(barrier, work);
+    bool is_estimate = causes.portions.count > 1 && waits.all > NOTABLE_WAIT * work_ticks;
     VECTOR_EACH (cause, &causes.portions)
-        build->profile->sites.items[cause->site].estimated |= causes.portions.count > 1;
+        build->profile->sites.items[cause->site].estimated |= is_estimate;
     VECTOR_EACH (id, &barrier->arrivals) {
         struct division copy = {0};
         VECTOR_EACH (cause, &causes.portions)

@@ -7,6 +7,7 @@
 // the sites are marked as estimated. Work that is in no construct goes to the barrier if that
 // belongs to no construct either, and otherwise stays the region's own.
 #include "model/rows/barriers.h"
+#include "model/rows/construct_sites.h"
 
 #include <math.h>
 
@@ -32,27 +33,20 @@ struct thread_segments {
     }) samples;
 };
 
+// What is known of the code before one barrier.
 struct barrier_code {
     VECTOR(int32_t) segments;
     KEYED(struct sampled_code) sampled;
     row_id closed_site; // Takes the work that samples do not place elsewhere.
 };
 
-struct known_construct {
-    row_id site;
-    bool is_timed;     // The runtime announces it, so no segment holds any of its work.
-    bool is_uncounted; // Only samples have found it.
-};
-
 struct segment_divider {
     struct build *build;
-    KEYED(struct barrier) barriers;           // By site and team size.
-    VECTOR(struct barrier_code) codes;        // Beside the barriers.
-    KEYED(struct thread_segments) segments;   // By the cell that holds their work.
-    KEYED(struct known_construct) constructs; // By region, kind, file and line.
-    KEYED(row_id) first_sites;                // Likewise, by the region's first site.
-    KEYED(struct construct_name) located;     // By raw frame.
-    struct index regions_with_tasks;
+    KEYED(struct barrier) barriers;         // By site and team size.
+    VECTOR(struct barrier_code) codes;      // Beside the barriers.
+    KEYED(struct thread_segments) segments; // By the counters that hold their work.
+    struct construct_sites constructs;
+    KEYED(struct construct_name) located; // By raw stack.
     struct pool pool;
 };
 
@@ -71,10 +65,8 @@ static void segment_divider_deinit(struct segment_divider *divider)
     KEYED_DEINIT(&divider->barriers);
     vector_deinit(&divider->codes);
     KEYED_DEINIT(&divider->segments);
-    KEYED_DEINIT(&divider->constructs);
-    KEYED_DEINIT(&divider->first_sites);
+    construct_sites_deinit(&divider->constructs);
     KEYED_DEINIT(&divider->located);
-    index_deinit(&divider->regions_with_tasks);
     pool_deinit(&divider->pool);
 }
 
@@ -153,77 +145,6 @@ static void take_work_from_regions(struct segment_divider *divider)
     }
 }
 
-static struct known_construct *construct_at(struct segment_divider *divider, row_id region,
-                                            struct construct_name name)
-{
-    return KEYED_AT(&divider->constructs, region, name.kind, name.at.file, name.at.line);
-}
-
-// The construct's first site in any calling context of the region, which is `site` if it has none.
-static row_id first_site_of(struct segment_divider *divider, row_id region,
-                            struct construct_name name, row_id site)
-{
-    row_id first_region = divider->build->profile->sites.items[region].same_as;
-    size_t known = divider->first_sites.count;
-    row_id *first = KEYED_AT(&divider->first_sites, first_region == NO_ID ? region : first_region,
-                             name.kind, name.at.file, name.at.line);
-    if (divider->first_sites.count > known)
-        *first = site;
-    return *first;
-}
-
-static void list_constructs(struct segment_divider *divider)
-{
-    const struct build *build = divider->build;
-    VECTOR_EACH (cell, &build->model->cells) {
-        row_id id = build->cell_sites[POSITION_IN(&build->model->cells, cell)];
-        const struct site_row *site = &build->profile->sites.items[id];
-        if (site->kind == SITE_TASK)
-            index_add(&divider->regions_with_tasks, KEY(site->region), NULL);
-        if (!site_shares_work(site->kind))
-            continue;
-        struct construct_name name = naming_construct_of(build->naming, site);
-        struct known_construct *known = construct_at(divider, site->region, name);
-        known->site = id;
-        first_site_of(divider, site->region, name, site->same_as == NO_ID ? id : site->same_as);
-        known->is_timed |= cell->account.kind == SITE_LOOP || cell->account.kind == SITE_SECTIONS;
-        // GCC's `single` is counted where it begins, and must not be again at its barrier.
-        if (site->kind == SITE_SINGLE && cell->account.kind == SITE_BARRIER)
-            cell->account.count = 0;
-    }
-}
-
-static const struct known_construct *find_construct(const struct segment_divider *divider,
-                                                    row_id region, struct construct_name name)
-{
-    int32_t at = KEYED_FIND(&divider->constructs, region, name.kind, name.at.file, name.at.line);
-    return at == INDEX_ABSENT ? NULL : &divider->constructs.items[at];
-}
-
-static row_id add_construct(struct segment_divider *divider, row_id region,
-                            struct construct_name name, bool is_uncounted)
-{
-    struct profile *profile = divider->build->profile;
-    row_id site = (row_id)profile->sites.count;
-    row_id first = first_site_of(divider, region, name, site);
-    struct site_row row = {.process = profile->sites.items[region].process,
-                           .kind = name.kind,
-                           .region = region,
-                           .level = profile->sites.items[region].level,
-                           .function = name.at.function,
-                           .file = name.at.file,
-                           .line = name.at.line,
-                           .location = name.at.location,
-                           .label = "",
-                           .context = NO_ID,
-                           .same_as = first == site ? NO_ID : first,
-                           .schedule = name.kind == SITE_LOOP ? SCHEDULE_STATIC : SCHEDULE_UNKNOWN};
-    VECTOR_PUSH(&profile->sites, row);
-    *construct_at(divider, region, name) =
-        (struct known_construct){.site = site, .is_uncounted = is_uncounted};
-    return site;
-}
-
 // A construct that ends right at a barrier is entered as often as the barrier is.
 static void count_entries(struct segment_divider *divider, const struct barrier_code *code)
 {
@@ -238,6 +159,7 @@ static void count_entries(struct segment_divider *divider, const struct barrier_
     }
 }
 
+// Sites from `first_new_site` on were added for constructs that the agent did not count.
 static void find_closed_site(struct segment_divider *divider, const struct barrier *barrier,
                              struct barrier_code *code, row_id first_new_site)
 {
@@ -246,13 +168,17 @@ static void find_closed_site(struct segment_divider *divider, const struct barri
     struct construct_name name = site_shares_work(site.kind)
                                      ? naming_construct_of(build->naming, &site)
                                      : naming_construct_closed_by(build->naming, &site);
-    const struct known_construct *known = find_construct(divider, site.region, name);
+    const struct construct_site *known =
+        construct_sites_find(&divider->constructs, site.region, name);
     code->closed_site = barrier_own_site(build, barrier);
     if (!site_shares_work(name.kind) || (known && known->is_timed))
         return;
-    code->closed_site = site_shares_work(site.kind) ? barrier->site
-                        : known                     ? known->site
-                                : add_construct(divider, site.region, name, false);
+    if (site_shares_work(site.kind))
+        code->closed_site = barrier->site;
+    else if (known)
+        code->closed_site = known->site;
+    else
+        code->closed_site = construct_sites_add(&divider->constructs, site.region, name, false);
     if (code->closed_site >= first_new_site)
         count_entries(divider, code);
     struct site_row *closed = &build->profile->sites.items[code->closed_site];
@@ -324,10 +250,10 @@ static row_id site_for_samples(struct segment_divider *divider, const struct bar
     if (name.kind == SITE_REGION)
         return barrier_own_site(divider->build, barrier);
     row_id region = divider->build->profile->sites.items[barrier->site].region;
-    const struct known_construct *known = find_construct(divider, region, name);
+    const struct construct_site *known = construct_sites_find(&divider->constructs, region, name);
     if (name.kind == SITE_SERIAL || (known && known->is_timed))
         return code->closed_site;
-    return known ? known->site : add_construct(divider, region, name, true);
+    return known ? known->site : construct_sites_add(&divider->constructs, region, name, true);
 }
 
 // Decides where the samples' work goes. Returns whether any goes elsewhere than to the closed site.
@@ -430,15 +356,20 @@ static void add_timed_work(struct segment_divider *divider)
     }
 }
 
-static void mark_uncounted(const struct segment_divider *divider)
+static void divide_waits(const struct segment_divider *divider)
 {
-    const struct build *build = divider->build;
-    VECTOR_EACH (cell, &build->model->cells) {
-        const struct site_row *site = site_of_cell(build, POSITION_IN(&build->model->cells, cell));
-        int32_t at =
-            KEYED_FIND(&divider->constructs, site->region, site->kind, site->file, site->line);
-        cell->is_uncounted = at != INDEX_ABSENT && divider->constructs.items[at].is_uncounted;
-    }
+    struct build *build = divider->build;
+    // Where there are tasks, threads at a barrier wait for those and not for the code before it.
+    SCOPED(free_pointer)
+    bool *has_tasks = memory_zeroed(build->profile->sites.count, sizeof *has_tasks);
+    VECTOR_EACH (site, &build->profile->sites)
+        has_tasks[site->region] |= site->kind == SITE_TASK;
+    VECTOR_EACH (barrier, &divider->barriers)
+        if (!has_tasks[build->profile->sites.items[barrier->site].region])
+            barrier_divide_wait(build, barrier);
+    VECTOR_EACH (sum, &build->model->samples.settled)
+        if (sum->key.state == STATE_IMBALANCE)
+            divisions_deal_sample(build, sum);
 }
 
 void build_segments(struct build *build)
@@ -446,7 +377,7 @@ void build_segments(struct build *build)
     SCOPED(segment_divider_deinit) struct segment_divider divider = {.build = build};
     find_barriers(&divider);
     take_work_from_regions(&divider);
-    list_constructs(&divider);
+    construct_sites_init(&divider.constructs, build);
     row_id first_new_site = (row_id)build->profile->sites.count;
     for (size_t at = 0; at < divider.barriers.count; at++)
         find_closed_site(&divider, &divider.barriers.items[at], &divider.codes.items[at],
@@ -463,16 +394,6 @@ void build_segments(struct build *build)
             mark_as_estimated(build, barrier, code);
     }
     add_timed_work(&divider);
-
-    VECTOR_EACH (barrier, &divider.barriers) {
-        struct site_row *site = &build->profile->sites.items[barrier->site];
-        // Where there are tasks, threads at a barrier wait for those and not for the code before
-        // it.
-        if (index_find(&divider.regions_with_tasks, KEY(site->region)) == INDEX_ABSENT)
-            barrier_divide_wait(build, barrier);
-    }
-    VECTOR_EACH (sum, &build->model->samples.settled)
-        if (sum->key.state == STATE_IMBALANCE)
-            divisions_deal_sample(build, sum);
-    mark_uncounted(&divider);
+    divide_waits(&divider);
+    construct_sites_mark_uncounted(&divider.constructs);
 }
