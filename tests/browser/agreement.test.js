@@ -8,7 +8,7 @@ import { ROOT, workplace } from "./support.js";
 
 const SEED = Number(process.env.TEST_SEED ?? 1);
 const [PAGES, RANGES_A_PAGE] = [5, 3];
-const LEVELS = ["region", "thread", "rank", "function", "duration"];
+const LEVELS = ["region", "caller", "thread", "rank", "function", "duration"];
 const COUNTS = ["instances", "acquisitions", "count"];
 const PARTS = ["computing", "kernel", "blocked"].map((part) => `work_parts.${part}`);
 const SECONDS_IN = { s: 1, ms: 1e-3, µs: 1e-6, ns: 1e-9 };
