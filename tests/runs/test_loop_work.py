@@ -135,3 +135,11 @@ def test_without_directives_each_barrier_has_the_work_before_it(debug):
                 if row["kind"] == "barrier")
     caused = [run.truth[f"in_turn {name}"] for name in ("first", "second")]
     assert waits == approx(sum(max(work) - min(work) for work in caused), abs=EXACT_S)
+
+
+def test_a_body_that_was_folded_with_another_keeps_its_own_loop():
+    """GCC gives the bodies of `plain` and `continued` one copy, with the lines of the latter."""
+    region = record(build("remedies.c", "gcc"), "plain", threads=2).region("plain")
+    loop = one(region["constructs"], kind="loop")
+    assert loop["line"] == region["line"]
+    assert loop["work_s"] == approx(region["time"]["work"])

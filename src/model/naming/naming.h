@@ -87,9 +87,10 @@ struct construct_name {
 
 // The name that the functions below give to the construct of a site that shares out work.
 struct construct_name naming_construct_of(struct naming *naming, const struct site_row *site);
-// The construct that the code is in. The kind is SITE_REGION, with no name, for code that is in the
-// text of a region but in none of its constructs.
-struct construct_name naming_construct_around(struct naming *naming, row_id location);
+// The construct of `region` that the code is in. The kind is SITE_REGION, with no name, for code
+// that is in the text of a region but in none of its constructs.
+struct construct_name naming_construct_around(struct naming *naming, row_id location,
+                                              const struct site_row *region);
 // The construct that has no barrier of its own and ends right at this barrier, or at the end of
 // this region.
 struct construct_name naming_construct_closed_by(struct naming *naming,

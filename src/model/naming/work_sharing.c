@@ -36,13 +36,30 @@ struct construct_name naming_construct_of(struct naming *naming, const struct si
     return name;
 }
 
-struct construct_name naming_construct_around(struct naming *naming, row_id location)
+// The compiler may fold the bodies of two regions that are alike into one, with the lines of
+// either.
+static bool is_of_other_region(struct naming *naming, const struct frame_row *frame,
+                               const struct site_row *region)
+{
+    const struct directive *own =
+        outline_directive_at(naming_outline(naming, region->file), region->line);
+    const struct directive *around = NULL;
+    VECTOR_EACH (directive, &naming_outline(naming, frame->file)->directives)
+        if (directive->is_parallel && line_range_has(directive->block, frame->line))
+            around = directive;
+    return own && around && !(frame->file == region->file && is_alternative(own, around));
+}
+
+struct construct_name naming_construct_around(struct naming *naming, row_id location,
+                                              const struct site_row *region)
 {
     const struct profile *profile = naming->profile;
     struct construct_name name = NO_CONSTRUCT;
     for (row_id at = profile->locations.items[location].frame; at != NO_ID;
          at = profile->frames.items[at].inlined_into) {
         const struct frame_row *frame = &profile->frames.items[at];
+        if (is_of_other_region(naming, frame, region))
+            continue;
         const struct outline *outline = naming_outline(naming, frame->file);
         const struct directive *directive = outline_construct_around(outline, frame->line);
         if (directive && directive_shares_work(directive))

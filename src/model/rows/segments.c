@@ -46,7 +46,7 @@ struct segment_divider {
     VECTOR(struct barrier_code) codes;      // Beside the barriers.
     KEYED(struct thread_segments) segments; // By the counters that hold their work.
     struct construct_sites constructs;
-    KEYED(struct construct_name) located; // By raw stack.
+    KEYED(struct construct_name) located; // By raw stack and region.
     struct pool pool;
 };
 
@@ -186,7 +186,7 @@ static void find_closed_site(struct segment_divider *divider, const struct barri
 }
 
 // Follows a sample's stack outward, as far as the body of its region.
-static struct construct_name locate_stack(const struct build *build, row_id stack)
+static struct construct_name locate_stack(const struct build *build, row_id stack, row_id region)
 {
     const struct profile *profile = build->profile;
     const struct raw_frame *frames = build->model->samples.stacks.frames.items;
@@ -208,7 +208,8 @@ static struct construct_name locate_stack(const struct build *build, row_id stac
         if (function.in_runtime || profile->modules.items[code.module].kind != MODULE_USER)
             continue;
         is_in_program = true;
-        struct construct_name name = naming_construct_around(build->naming, location);
+        struct construct_name name =
+            naming_construct_around(build->naming, location, &profile->sites.items[region]);
         found = name.kind == SITE_SERIAL ? found : name;
         if (site_shares_work(found.kind) || function.kind == FUNCTION_REGION)
             break;
@@ -227,10 +228,11 @@ static void locate_samples(struct segment_divider *divider)
         int32_t at = KEYED_FIND(&divider->segments, sum->key.cell);
         if (sum->key.state != STATE_WORK || at == INDEX_ABSENT)
             continue;
+        row_id region = site_of_cell(divider->build, sum->key.cell)->region;
         size_t known = divider->located.count;
-        struct construct_name *name = KEYED_AT(&divider->located, sum->key.stack);
+        struct construct_name *name = KEYED_AT(&divider->located, sum->key.stack, region);
         if (divider->located.count > known)
-            *name = locate_stack(divider->build, sum->key.stack);
+            *name = locate_stack(divider->build, sum->key.stack, region);
 
         struct thread_segments *segments = &divider->segments.items[at];
         struct barrier_code *code = &divider->codes.items[segments->barrier];
