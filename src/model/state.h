@@ -50,8 +50,9 @@ struct model_thread {
     int32_t tid;
     const char *name, *affinity;
     uint64_t began, ended;
+    uint64_t earlier_threads, vacant; // Of a lane.
     code_ref start_routine;
-    uint64_t transitions, sampler_ticks, lost_samples, lost_intervals;
+    uint64_t transitions, setup_ticks, sampler_ticks, lost_samples, lost_intervals;
     uint8_t trigger;
     bool in_team;
     struct thread_usage usage;
@@ -179,6 +180,11 @@ static inline enum thread_state model_state(unsigned state)
 static inline uint64_t ticks_between(uint64_t from, uint64_t to)
 {
     return to > from ? to - from : 0;
+}
+
+static inline uint64_t model_thread_lifetime(const struct model_thread *thread)
+{
+    return ticks_between(thread->vacant, ticks_between(thread->began, thread->ended));
 }
 
 // The model's own copy, which is shared with equal strings.

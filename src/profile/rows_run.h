@@ -85,7 +85,8 @@ struct process_row {
     int32_t method;      // enum process_method
     double began_s, ended_s;
     bool complete;
-    double transition_cost_s; // The agent's own cost for one timed transition.
+    double transition_cost_s;  // The agent's own cost for one timed transition.
+    int32_t most_team_threads; // Alive at once, as the agent counted them; 0 if unknown.
 };
 
 enum track_kind { TRACK_THREAD, TRACK_DEVICE, TRACK_KIND_COUNT };
@@ -101,18 +102,29 @@ struct thread_row {
     bool in_team;          // It opened or joined a team.
     int32_t trigger;       // enum trigger of protocol/session.h
     double began_s, ended_s;
+    // A lane stands for several threads that played one role in turn, and has the sums of their
+    // figures. It is vacant from the end of one to the beginning of the next. Both are 0 otherwise.
+    int64_t earlier_threads;
+    double vacant_s;
     // The kernel's figures. `kernel_s` is part of `cpu_s`; the rest of the lifetime is blocked.
     double cpu_s, kernel_s, preempted_s;
     int64_t voluntary_switches, forced_switches, migrations; // -1 if unknown.
     const char *affinity; // A CPU list such as "0-3,8", as last seen; "" if unknown.
     int64_t lost_samples, lost_intervals;
     int64_t transitions; // Timed ones.
-    double sampler_s;    // CPU time spent taking samples.
+    double setup_s;      // The agent's time before and after the thread's life.
+    double sampler_s;    // CPU time spent taking samples, with their signals' delivery.
     // Its lifetime less what the agent booked, which was made up for: as `other` if positive, by
     // scaling every state if negative.
     double unbooked_s;
     int32_t kind; // enum track_kind
 };
+
+// The time to which a track's states sum.
+static inline double thread_lifetime_s(const struct thread_row *thread)
+{
+    return thread->ended_s - thread->began_s - thread->vacant_s;
+}
 
 // Sampled CPU time of a thread on one CPU.
 struct placement_row {

@@ -48,6 +48,7 @@ struct arena_process {
     _Atomic arena_ref modules;
     _Atomic arena_ref marks; // arena_mark
     _Atomic uint32_t thread_serials;
+    _Atomic uint32_t team_threads, most_team_threads; // Alive and once in a team: now, and at most.
     _Atomic uint32_t methods;    // enum ledger_method bits: the adapters that saw a construct.
     _Atomic uint32_t event_cost; // Ticks for a thousand timed transitions; 0 until measured.
     _Atomic uint64_t troubles[TROUBLE_COUNT];
@@ -136,7 +137,40 @@ enum thread_use {
     THREAD_FREE,     // The recorder has read all of it; any new thread may take it.
     THREAD_STARTING, // Taken, and not yet filled in.
     THREAD_LIVE,
-    THREAD_ENDED, // Final, with the ledger closed at `ended`.
+    THREAD_ENDED,  // Final, with the ledger closed at `ended`.
+    THREAD_VACANT, // Closed likewise, but a later thread may go on with it; see arena_lane.
+};
+
+enum { THREAD_NAME_BYTES = 16 };
+
+// The kernel's figures for a thread.
+struct arena_usage {
+    uint64_t cpu_ns, kernel_ns, queued_ns, voluntary_switches, forced_switches;
+    bool known;
+};
+
+static inline struct arena_usage arena_usage_add_growth(struct arena_usage sum,
+                                                        const struct arena_usage *from,
+                                                        const struct arena_usage *to)
+{
+#define ADD_GROWTH(figure) sum.figure += to->figure - LESSER(from->figure, to->figure)
+    ADD_GROWTH(cpu_ns);
+    ADD_GROWTH(kernel_ns);
+    ADD_GROWTH(queued_ns);
+    ADD_GROWTH(voluntary_switches);
+    ADD_GROWTH(forced_switches);
+#undef ADD_GROWTH
+    return sum;
+}
+
+// A lane is a record that several threads have had in turn (agent/threads/lanes.h). Its cells and
+// rings are those of them all, while its tid, times and usage are the latest thread's. This is what
+// the earlier threads add; all zero if there were none. It changes only in THREAD_STARTING.
+struct arena_lane {
+    _Atomic uint64_t earlier_threads;
+    uint64_t began;  // Of the first.
+    uint64_t vacant; // Ticks between one thread's end and the next one's beginning, in all.
+    struct arena_usage usage;
 };
 
 // A record that is taken again starts with empty lists and rings; references into the old lists
@@ -155,14 +189,13 @@ struct arena_thread {
     uint8_t in_team;                // It has opened or joined a team.
     _Atomic arena_ref cells, region_stats;
     uint64_t transitions;   // Timed ones.
+    uint64_t setup_ticks;   // The agent's, before `began` and after `ended`.
     uint64_t sampler_ticks; // Spent in the sampler.
 
     // The kernel's figures at `began`, and at `ended` or when this thread called exit or exec.
-    struct arena_usage {
-        uint64_t cpu_ns, kernel_ns, queued_ns, voluntary_switches, forced_switches;
-        bool known;
-    } first_usage, last_usage;
-    char name[16];
+    struct arena_usage first_usage, last_usage;
+    struct arena_lane lane;
+    char name[THREAD_NAME_BYTES];
 
     struct arena_ring samples;   // arena_sample
     struct arena_ring intervals; // arena_state_interval

@@ -55,7 +55,7 @@ struct process_record {
     int32_t pid;
     uint32_t parent;       // The process that forked or was replaced by this one, or 0.
     uint64_t began, ended; // `ended` is 0 while it runs.
-    uint32_t methods, event_cost;
+    uint32_t methods, event_cost, most_team_threads;
     uint64_t troubles[TROUBLE_COUNT];
     uint8_t forked;
     uint8_t complete; // It ended by `exit` or `exec`.
@@ -85,8 +85,9 @@ struct thread_record {
     struct arena_position position; // Time since `position.since` is in no cell yet.
     struct thread_usage usage;
     uint64_t began, ended; // `ended` is 0 while it runs, and if it ended with its process.
+    uint64_t earlier_threads, vacant; // Of a lane, whose other figures cover all its threads.
     code_ref start_routine;
-    uint64_t transitions, sampler_ticks, lost_samples, lost_intervals;
+    uint64_t transitions, setup_ticks, sampler_ticks, lost_samples, lost_intervals;
     int32_t tid;
     arena_ref ref; // Of its arena_thread, which a later thread may take over.
     uint8_t trigger, in_team;

@@ -99,7 +99,7 @@ static void limit_blocked_time(const struct profile *profile, double *values)
 
 static double kernel_figure(enum measure_kind kind, const struct thread_row *thread)
 {
-    double lifetime_s = thread->ended_s - thread->began_s;
+    double lifetime_s = thread_lifetime_s(thread);
     if (kind == MEASURE_BLOCKED)
         return lifetime_s - thread->cpu_s - thread->preempted_s;
     return kind == MEASURE_CPU ? thread->cpu_s : lifetime_s;

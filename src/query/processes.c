@@ -84,7 +84,7 @@ static void choose_threads(struct processes *processes, const struct profile *pr
         role->running_s += running_s;
         // A helper's thread that mostly sleeps is waiting for the others, as a shell does.
         processes->in_team[id] = role->is_main ? standings[id] == highest[thread->process]
-                                               : 2 * running_s > thread->ended_s - thread->began_s;
+                                               : 2 * running_s > thread_lifetime_s(thread);
     }
 }
 
@@ -105,6 +105,12 @@ static int *count_threads(const struct processes *processes, const struct profil
     VECTOR_EACH (edge, &edges) {
         alive[edge->process] += edge->change;
         most[edge->process] = GREATER(most[edge->process], alive[edge->process]);
+    }
+    // A lane has counted even while it was vacant, so the agent's own count is the closer bound.
+    VECTOR_EACH (thread, &profile->threads) {
+        int counted = profile->processes.items[thread->process].most_team_threads;
+        if (thread->earlier_threads > 0 && counted > 0)
+            most[thread->process] = LESSER(most[thread->process], counted);
     }
     return most;
 }

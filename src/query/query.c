@@ -157,7 +157,7 @@ double query_filtered_share(struct query *query)
 {
     double all_s = 0, kept_s = 0;
     VECTOR_EACH (thread, &query->profile->threads)
-        all_s += thread->ended_s - thread->began_s;
+        all_s += thread_lifetime_s(thread);
     const fact_list *facts = query_facts(query);
     VECTOR_EACH (fact, facts)
         if (fact->measure == MEASURE_TIME && fact->thread != NO_ID)

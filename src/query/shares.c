@@ -21,11 +21,6 @@ void evidence_add_around(struct evidence *by_basis, const struct facts *facts,
         evidence_add(&by_basis[basis_of_region(facts, region)], seen, share);
 }
 
-static struct span life_of(const struct thread_row *thread)
-{
-    return (struct span){thread->began_s, thread->ended_s};
-}
-
 // Counts snapshots, by basis. The caller frees the result.
 static struct evidence *count_snapshots(const struct facts *facts,
                                         const struct processes *processes, struct span range)
@@ -73,6 +68,28 @@ static void share_sites(double *shares, const struct facts *facts, const struct 
     }
 }
 
+// The share of each thread's lifetime that lies in the range. Only a lane's snapshots tell when it
+// was not vacant. The caller frees the result.
+static double *share_lives(const struct facts *facts, const struct evidence *snapshots,
+                           struct span range)
+{
+    const struct profile *profile = facts->profile;
+    SCOPED(free_pointer)
+    struct evidence *seen = memory_zeroed(profile->threads.count, sizeof *seen);
+    VECTOR_EACH (entry, &facts->entries) {
+        struct evidence own = snapshots[entry - facts->entries.items];
+        evidence_add(&seen[entry->thread], own.seen, evidence_share(own, 0));
+    }
+    double *lives = memory_zeroed(profile->threads.count, sizeof *lives);
+    VECTOR_EACH (thread, &profile->threads) {
+        size_t id = thread - profile->threads.items;
+        double share = span_share((struct span){thread->began_s, thread->ended_s}, range);
+        bool is_certain = thread->earlier_threads == 0 || share == 0 || share == 1;
+        lives[id] = is_certain ? share : evidence_share(seen[id], share);
+    }
+    return lives;
+}
+
 // What a thread's entries lack to fill its time in the range, and how uncertain they are together.
 struct shortfall {
     double missing_s, uncertainty_s;
@@ -86,9 +103,10 @@ static void share_entries(double *shares, const struct facts *facts,
     const struct profile *profile = facts->profile;
     SCOPED(free_pointer)
     struct shortfall *threads = memory_zeroed(profile->threads.count, sizeof *threads);
+    SCOPED(free_pointer) double *lives = share_lives(facts, snapshots, range);
     VECTOR_EACH (entry, &facts->entries) {
         size_t id = entry - facts->entries.items;
-        double life = span_share(life_of(&profile->threads.items[entry->thread]), range);
+        double life = lives[entry->thread];
         double share = evidence_share(snapshots[id], shares[basis_of_site(facts, entry->site)]);
         share = shares[id] = life == 0 || life == 1 ? life : share;
         threads[entry->thread].missing_s += entry->time_s * (life - share);

@@ -18,9 +18,15 @@ static void explain_rate(struct table *table, const struct audit *audit)
                "one that sleeps or is preempted has fewer. Compare seconds, not counts.",
                COUNT_TEXT(audit->rate_hz), SECONDS_TEXT(audit->period_s));
     if (!isnan(audit->cost_share))
-        table_note(table, "Measuring took about %s inside the program, %s of its CPU time.",
-                   SECONDS_TEXT(audit->cost_s), SHARE_TEXT(audit->cost_share));
-    if (audit->recorder_s > 0)
+        table_note(table, "Measuring took about %s inside the program, %s of its CPU time%s.",
+                   SECONDS_TEXT(audit->cost_s), SHARE_TEXT(audit->cost_share),
+                   audit->setup_s > audit->cost_s / 2 ? ", mostly in setting up threads" : "");
+    if (audit->recorder_delay_s > 0)
+        table_note(table,
+                   "The recorder used %s of CPU time beside it, which with no CPU to spare "
+                   "kept its threads waiting for up to %s.",
+                   SECONDS_TEXT(audit->recorder_s), SECONDS_TEXT(audit->recorder_delay_s));
+    else if (audit->recorder_s > 0)
         table_note(table, "The recorder used %s of CPU time beside it.",
                    SECONDS_TEXT(audit->recorder_s));
 }

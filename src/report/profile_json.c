@@ -228,6 +228,8 @@ static void add_audit(json_t *root, const struct audit *audit)
     set_count(object, "incomplete_stacks", audit->incomplete_stacks);
     set_number(object, "coverage", audit->coverage);
     set_number(object, "cost_s", audit->cost_s);
+    set_number(object, "setup_s", audit->setup_s);
+    set_number(object, "recorder_delay_s", audit->recorder_delay_s);
     set_text(object, "verdict", audit->verdict);
     json_t *warnings = add_array(object, "warnings");
     VECTOR_EACH (warning, &audit->warnings)

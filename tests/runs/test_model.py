@@ -59,7 +59,7 @@ def test_a_workers_time_goes_to_the_caller_of_its_own_instance(cc, levels):
 
 def test_thousands_of_short_threads_all_have_a_ledger_in_a_small_file():
     recording = record(build("openers.c"), "threads", 2000)
-    assert len(assert_sums_hold(recording)) == 2001
+    assert sum(track["threads"] for track in assert_sums_hold(recording)) == 2001
     assert recording.path.stat().st_size < 1_000_000
 
 

@@ -82,7 +82,7 @@ def test_a_function_locked_to_the_clock_gets_its_share():
 
 def test_threads_shorter_than_a_period_keep_their_time():
     recording = undisturbed(sample, "short_threads", rate=None)
-    assert len(recording.json["threads"]) == 1501
+    assert sum(track["threads"] for track in recording.json["threads"]) == 1501
     assert recording.function("brief")["total_s"] == \
         pytest.approx(recording.truth["brief"], rel=0.25)
 

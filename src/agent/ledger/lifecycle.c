@@ -8,17 +8,32 @@
 
 #include <string.h>
 
-static void forget_previous_thread(struct agent_thread *self)
+static void forget_position(struct agent_thread *self)
 {
     struct thread_ledger *ledger = &self->ledger;
     struct ompt_notes kept = {.frames = ledger->ompt.frames,
                               .frame_capacity = ledger->ompt.frame_capacity};
     memset(ledger, 0, offsetof(struct thread_ledger, memory));
     ledger->ompt = kept;
-    cells_reset(self);
     memset(&self->shared.position, 0, sizeof self->shared.position);
+}
+
+static void forget_previous_thread(struct agent_thread *self)
+{
+    forget_position(self);
+    cells_reset(self);
     self->shared.transitions = 0;
     self->shared.in_team = false;
+}
+
+static void enter_serial_code(struct agent_thread *self, struct site_counters *serial,
+                              bool pool_thread)
+{
+    self->ledger.serial = serial;
+    membership_begin(&self->ledger.member, NULL, serial);
+    self->shared.position.serial_cell = serial->ref;
+    self->shared.position.since = self->shared.began;
+    ledger_relabel(self, (struct charge_target){serial, pool_thread ? STATE_IDLE : STATE_WORK});
 }
 
 bool ledger_thread_begin(struct agent_thread *self, bool pool_thread)
@@ -31,17 +46,22 @@ bool ledger_thread_begin(struct agent_thread *self, bool pool_thread)
     struct site_counters *serial = cells_create_serial(self);
     if (!serial)
         return false;
-    self->ledger.serial = serial;
-    membership_begin(&self->ledger.member, NULL, serial);
-    self->shared.position.serial_cell = serial->ref;
-    self->shared.position.since = self->shared.began;
-    ledger_relabel(self, (struct charge_target){serial, pool_thread ? STATE_IDLE : STATE_WORK});
+    enter_serial_code(self, serial, pool_thread);
     ledger_start_clocks(self);
     return true;
 }
 
+void ledger_thread_resume(struct agent_thread *self, bool pool_thread)
+{
+    struct site_counters *serial = self->ledger.serial;
+    forget_position(self);
+    enter_serial_code(self, serial, pool_thread);
+    ledger_start_clocks_from(self, &self->shared.first_usage);
+}
+
 void ledger_thread_end(struct agent_thread *self)
 {
+    team_leave_for_good(self);
     if (self->shared.position.parked)
         team_settle(self, self->shared.ended);
     else

@@ -11,6 +11,8 @@ struct agent_thread;
 // On the thread itself, with `shared.began` set and `ledger` zeroed or left by an ended thread.
 // A pool thread starts idle. False if the arena is full.
 bool ledger_thread_begin(struct agent_thread *self, bool pool_thread);
+// The same for a thread that goes on with the cells of an ended one, with `shared.first_usage` set.
+void ledger_thread_resume(struct agent_thread *self, bool pool_thread);
 // On the thread itself: closes its accounts at `shared.ended`.
 void ledger_thread_end(struct agent_thread *self);
 // Whether a thread that `self` creates now is the OpenMP runtime's.

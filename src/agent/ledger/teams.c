@@ -38,6 +38,17 @@ static void book_events(struct agent_thread *self)
         sampler_book_events(self, &self->ledger.member.region->shared);
 }
 
+static void count_as_team_thread(struct agent_thread *self)
+{
+    if (LIKELY(self->ledger.is_team_thread))
+        return;
+    self->shared.in_team = self->ledger.is_team_thread = true;
+    uint32_t alive = ++agent.process->team_threads, most = agent.process->most_team_threads;
+    while (most < alive &&
+           !atomic_compare_exchange_weak(&agent.process->most_team_threads, &most, alive))
+        continue;
+}
+
 static struct team *next_team(struct agent_thread *self)
 {
     struct team *outer = self->ledger.opened;
@@ -103,7 +114,7 @@ struct posting *team_fork(struct agent_thread *self, const struct fork_order *or
     ledger->opened = team;
     position->parked = false;
     position->instance = (struct instance_key){.begin = now, .team = team->ref};
-    self->shared.in_team = true;
+    count_as_team_thread(self);
     return posting;
 }
 
@@ -193,7 +204,7 @@ static struct site_counters *join_as_worker(struct agent_thread *self,
     position->instance = (struct instance_key){.begin = begin, .team = team->ref};
     position->parked = false;
     ledger_relabel(self, (struct charge_target){cell, STATE_WORK});
-    self->shared.in_team = true;
+    count_as_team_thread(self);
     return cell;
 }
 
@@ -285,6 +296,18 @@ void team_close(struct agent_thread *self, struct team *team)
     region_stats_add_instance(self, team->stats, team->begin, now);
     if (UNLIKELY(agent.session->follow_span))
         span_team_end(self, &team->span, team->stats);
+}
+
+// The opener may yet close the instance, and must not release the record's next thread.
+void team_leave_for_good(struct agent_thread *self)
+{
+    const struct membership *member = &self->ledger.member;
+    if (self->ledger.is_team_thread)
+        agent.process->team_threads--;
+    struct agent_thread *_Atomic *slot =
+        member->team ? member_slot(member->team, member->region->shared.position) : NULL;
+    if (slot)
+        atomic_compare_exchange_strong(slot, &self, NULL);
 }
 
 void team_settle(struct agent_thread *self, uint64_t now)

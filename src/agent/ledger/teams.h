@@ -76,5 +76,7 @@ void team_arrive(struct agent_thread *self);
 // The runtime has returned to the opener.
 void team_close(struct agent_thread *self, struct team *team);
 
+// The thread is ending.
+void team_leave_for_good(struct agent_thread *self);
 // Books a parked worker's time up to `now`, and leaves it idle if its instance has ended.
 void team_settle(struct agent_thread *self, uint64_t now);

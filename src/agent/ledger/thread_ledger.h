@@ -126,6 +126,7 @@ struct thread_ledger {
         uint64_t previous_sample;
     } sampled_call;
     struct membership member;
+    bool is_team_thread; // It is counted in the process's `team_threads`.
     struct site_counters *serial;
     struct team *opened; // The innermost team that this thread opened and has not closed.
     const struct posting *likely_posting; // Of a worker: the next one of its last team.

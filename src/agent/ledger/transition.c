@@ -138,3 +138,16 @@ void ledger_start_clocks(struct agent_thread *self)
     switches_since_last_asked(&self->ledger);
     find_next_snapshot(&self->ledger, self->shared.position.since);
 }
+
+void ledger_start_clocks_from(struct agent_thread *self, const struct arena_usage *usage)
+{
+    struct thread_ledger *ledger = &self->ledger;
+    struct arena_position *position = &self->shared.position;
+    ledger->wall_checked_ns = clock_nanoseconds(CLOCK_MONOTONIC_RAW);
+    ledger->suspended_checked = agent.session->stopwatch.suspended;
+    ledger->voluntary_switches = usage->voluntary_switches;
+    ledger->forced_switches = usage->forced_switches;
+    position->cpu_checked_ns = usage->cpu_ns;
+    position->cpu_checked_at = position->since;
+    find_next_snapshot(ledger, position->since);
+}

@@ -58,6 +58,8 @@ struct late_interval {
 uint64_t ledger_book_late(struct agent_thread *self, struct late_interval *intervals, int count);
 void ledger_book_noteworthy(struct agent_thread *self, uint64_t until);
 void ledger_start_clocks(struct agent_thread *self);
+// The same without a system call, from figures that have just been read.
+void ledger_start_clocks_from(struct agent_thread *self, const struct arena_usage *usage);
 
 // Whether the time up to `now` holds a snapshot instant, or is long enough to have left the CPU.
 static inline bool ledger_is_noteworthy(const struct agent_thread *self, uint64_t now)

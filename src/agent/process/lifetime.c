@@ -14,6 +14,7 @@
 #include "agent/signals/actions.h"
 #include "agent/signals/masks.h"
 #include "agent/signals/signal_stack.h"
+#include "agent/threads/lanes.h"
 #include "agent/threads/stack_bounds.h"
 #include "agent/threads/usage.h"
 #include "protocol/agent_note.h"
@@ -77,44 +78,92 @@ static void clear(struct arena_thread *thread)
     memcpy(thread, &fresh, sizeof fresh);
 }
 
-struct thread_slot *thread_reserve(const struct thread_origin *origin)
+static struct thread_slot *new_slot(void *routine)
 {
     struct thread_slot *slot = reuse_slot();
     if (slot)
         clear(&slot->thread.shared);
     else if (!(slot = add_slot()))
         return NULL;
-    slot->origin = *origin;
     slot->thread.shared.serial = ++agent.process->thread_serials;
-    slot->thread.shared.start_routine = origin->routine ? modules_code_ref(origin->routine) : 0;
+    slot->thread.shared.start_routine = routine ? modules_code_ref(routine) : 0;
+    return slot;
+}
+
+struct thread_slot *thread_reserve(const struct thread_origin *origin)
+{
+    struct thread_slot *slot = lane_claim(&origin->role);
+    if (!slot)
+        slot = new_slot(origin->role.routine);
+    // The arena is full, and another role's lane is better than no record.
+    if (!slot)
+        slot = lane_claim(NULL);
+    if (!slot)
+        return NULL;
+    slot->origin = *origin;
+    slot->is_brief = slot->is_lane && origin->created_ns && lane_is_churning(slot);
     return slot;
 }
 
 void thread_release(struct thread_slot *slot)
 {
-    slot->thread.shared.use = THREAD_FREE;
+    if (slot->is_lane)
+        lane_unclaim(slot);
+    else
+        slot->thread.shared.use = THREAD_FREE;
+}
+
+// Set-up that took over a millisecond was preempted or suspended, and its cost is unknown.
+static void charge_setup(struct arena_thread *shared, uint64_t from, uint64_t to)
+{
+    if (to - from < agent.session->ticks_per_second / 1000)
+        shared->setup_ticks += to - from;
+}
+
+// False if the arena is full.
+static bool open_ledger(struct thread_slot *slot, int32_t tid, const struct arena_usage *usage)
+{
+    struct arena_thread *shared = &slot->thread.shared;
+    bool pool_thread = slot->origin.role.ordinal > 0;
+    if (slot->is_lane) {
+        lane_enter(slot, usage);
+        shared->tid = tid;
+        ledger_thread_resume(&slot->thread, pool_thread);
+        return true;
+    }
+    shared->tid = tid;
+    shared->first_usage = *usage;
+    shared->began = agent_now();
+    return ledger_thread_begin(&slot->thread, pool_thread);
 }
 
 // The agent's own set-up comes before `began`, so that it is in no state of the ledger.
 static void begin(struct thread_slot *slot, struct unwind_range stack)
 {
+    uint64_t entered = agent_now();
     struct agent_thread *self = &slot->thread;
     struct arena_thread *shared = &self->shared;
-    shared->tid = (int32_t)KERNEL(gettid);
+    int32_t tid = (int32_t)KERNEL(gettid);
     shared->stack_low = stack.low;
     shared->stack_high = stack.high;
     pthread_setspecific(ending_key, (void *)1);
-    if (signal_stack_begin())
-        sampler_begin(self);
-    else
+    if (signal_stack_begin()) {
+        sampler_begin(self, tid, slot->is_brief);
+    } else {
+        sampler_end(self); // A lane has one already.
         agent_count_trouble(TROUBLE_NO_TRIGGER);
-    usage_read(shared, &shared->first_usage);
-    shared->began = agent_now();
-    if (!ledger_thread_begin(self, slot->origin.pool_thread)) {
+    }
+    struct arena_usage usage = {0};
+    if (slot->is_brief)
+        usage = usage_begin_brief(&slot->meter, tid, slot->origin.created_ns);
+    else
+        usage_read(tid, &usage, shared->name);
+    if (!open_ledger(slot, tid, &usage)) {
         sampler_end(self);
         thread_release(slot);
         return;
     }
+    charge_setup(shared, entered, shared->began);
     shared->use = THREAD_LIVE;
     agent_thread = self;
 }
@@ -175,15 +224,30 @@ static void thread_begin_after_fork(struct agent_thread *inherited, bool agent_r
     masks_after_fork();
 }
 
-static void end(struct agent_thread *self)
+static void end(struct thread_slot *slot)
 {
-    actions_check_handler();
-    usage_read(&self->shared, &self->shared.last_usage);
-    self->shared.ended = agent_now();
+    struct agent_thread *self = &slot->thread;
+    struct arena_thread *shared = &self->shared;
+    if (slot->is_brief) {
+        usage_end_brief(&slot->meter, shared, sampler_kernel_ticks_ns(self));
+    } else {
+        actions_check_handler();
+        usage_read(shared->tid, &shared->last_usage, shared->name);
+        shared->ended = agent_now();
+    }
     thread_set_aside();
     ledger_thread_end(self);
-    sampler_end(self);
-    self->shared.use = THREAD_ENDED;
+    bool stays = lane_is_wanted(slot);
+    if (stays)
+        sampler_vacate(self);
+    else
+        sampler_end(self);
+    signal_stack_end();
+    charge_setup(shared, shared->ended, agent_now());
+    if (stays)
+        lane_vacate(slot);
+    else
+        shared->use = THREAD_ENDED;
 }
 
 // Other keys' destructors are still the program's work, so this one waits for the last round.
@@ -194,8 +258,9 @@ static void on_thread_exit(void *round)
         return;
     }
     if (agent_thread && agent_runs_here())
-        end(agent_thread);
-    signal_stack_end();
+        end((struct thread_slot *)agent_thread);
+    else
+        signal_stack_end();
 }
 
 // Once, when the agent starts.
@@ -212,7 +277,7 @@ void threads_note_last_usage(void)
     struct arena_thread *thread = agent_record(agent.process->threads);
     for (; thread; thread = agent_record(thread->next))
         if (thread->use == THREAD_LIVE)
-            usage_read(thread, &thread->last_usage);
+            usage_read(thread->tid, &thread->last_usage, thread->name);
 }
 
 // Forking. The arena is shared memory, so a child would go on writing to its parent's records. The
@@ -258,6 +323,7 @@ static bool agent_restart_after_fork(bool wanted)
         return false;
     }
     registry_reset_after_fork();
+    lanes_reset_after_fork();
     ledger_reset_after_fork();
     contexts_reset_after_fork();
     return true;

@@ -5,26 +5,14 @@
 // steps aside for good. A fork child gets an arena, a thread record and triggers of its own.
 //
 // A thread has a record from before it starts until it has ended. Records lie in the arena and are
-// reused, never freed. While `agent_thread` is NULL, the thread's hooks only pass their calls on.
+// never freed: they are cleared for reuse, or go on as lanes (agent/threads/lanes.h). While
+// `agent_thread` is NULL, the thread's hooks only pass their calls on.
 #pragma once
 
-#include "agent/thread.h"
+#include "agent/threads/slot.h"
 
 #include <stdbool.h>
 #include <sys/types.h>
-
-// What a new thread learns from the one that creates it.
-struct thread_origin {
-    void *routine, *argument;
-    size_t stack_bytes; // 0 if unknown.
-    bool pool_thread;
-    bool blocks_sample_signal;
-};
-
-struct thread_slot {
-    struct agent_thread thread;
-    struct thread_origin origin;
-};
 
 // A record for a thread that is about to start; NULL if the arena is full.
 struct thread_slot *thread_reserve(const struct thread_origin *origin);

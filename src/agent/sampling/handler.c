@@ -10,7 +10,7 @@
 
 #include <sched.h>
 
-enum { REST_FACTOR = 20, LONGEST_WALKS_PER_SECOND = 500 };
+enum { REST_FACTOR = 20, LONGEST_WALKS_PER_SECOND = 500, LONGEST_DELIVERY_NS = 100000 };
 
 // One signal can yield several samples, all with the same stack.
 struct interruption {
@@ -205,6 +205,24 @@ static bool is_from_task_clock(const struct interruption *now, const siginfo_t *
            now->monotonic_ns >= sampler->aim.due;
 }
 
+// The interrupt and the signal's delivery cost more than the handler does, above all in a virtual
+// machine. They show in how late the task clock's signal comes, unless the thread has been off its
+// CPU. The timer's signals are taken to cost the same.
+static void charge_delivery(const struct interruption *now, bool from_task_clock)
+{
+    static _Atomic uint64_t usual_ns;
+    uint64_t ns = atomic_load_explicit(&usual_ns, memory_order_relaxed);
+    uint64_t late_ns = now->monotonic_ns - now->self->sampler->aim.due;
+    if (from_task_clock && late_ns < LONGEST_DELIVERY_NS) {
+        // Threads share the estimate's cache line, so it is only written when it is well off.
+        if (late_ns > 2 * ns || 2 * late_ns < ns)
+            atomic_store_explicit(&usual_ns, ns ? (3 * ns + late_ns) / 4 : late_ns,
+                                  memory_order_relaxed);
+        ns = late_ns;
+    }
+    now->self->shared.sampler_ticks += ns * agent.session->ticks_per_second / 1000000000;
+}
+
 void sampler_on_signal(struct agent_thread *self, const siginfo_t *info, const ucontext_t *context)
 {
     struct sampler *sampler = self->sampler;
@@ -220,6 +238,7 @@ void sampler_on_signal(struct agent_thread *self, const siginfo_t *info, const u
                                .sample.time = agent_now()};
     sampler_update_instants(sampler, now.sample.time);
     bool from_task_clock = is_from_task_clock(&now, info);
+    charge_delivery(&now, from_task_clock);
     if (from_task_clock)
         sample_task_clock(&now);
     if (info->si_code == SI_TIMER) {

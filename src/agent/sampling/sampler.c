@@ -10,31 +10,6 @@
 // A first interval that ends in the kernel is repeated until one does not, so none is shorter.
 enum { SHORTEST_INTERVAL_NS = 50000 };
 
-// Starting and ending a task clock costs a brief thread more than all its samples do. So while
-// threads come and go in quick succession, new ones have the timer alone.
-enum { BRIEF_THREADS_IN_CHURN = 16, BRIEF_LIVES_PER_SECOND = 100 };
-
-static _Atomic unsigned brief_threads; // Of those that ended last, in a row.
-static _Atomic uint64_t last_thread_ended;
-
-static bool is_brief(uint64_t from, uint64_t to)
-{
-    return to < from + agent.session->ticks_per_second / BRIEF_LIVES_PER_SECOND;
-}
-
-static void note_thread_end(const struct arena_thread *thread)
-{
-    unsigned before = is_brief(last_thread_ended, thread->ended) ? brief_threads : 0;
-    brief_threads =
-        is_brief(thread->began, thread->ended) ? LESSER(before + 1, BRIEF_THREADS_IN_CHURN) : 0;
-    last_thread_ended = thread->ended;
-}
-
-static bool threads_churn(void)
-{
-    return brief_threads == BRIEF_THREADS_IN_CHURN && is_brief(last_thread_ended, agent_now());
-}
-
 static uint64_t tick_length(void)
 {
     struct timespec tick = {0};
@@ -53,26 +28,33 @@ static void aim_at_first_instant(struct sampler *sampler)
     sampler->weigher.interval = is_set ? due - now : period;
 }
 
-void sampler_resume(struct agent_thread *self)
+// A task clock costs a brief thread more than all its samples do, so it has the timer alone. That
+// fires on whichever thread a tick finds, which is fair to threads of any length. Such a thread is
+// also new, so its clocks need not be read.
+static void start(struct agent_thread *self, bool is_brief)
 {
     struct sampler *sampler = self->sampler;
-    if (!sampler)
-        return;
     int saved_errno = errno;
     struct weigher *weigher = &sampler->weigher;
     sampler_set_busy(sampler, true);
     sampler_update_instants(sampler, agent_now());
-    bool wants_task_clock = agent.session->trigger == TRIGGER_PERF && !threads_churn();
+    bool wants_task_clock = agent.session->trigger == TRIGGER_PERF && !is_brief;
     self->shared.trigger =
         triggers_start(&sampler->triggers, wants_task_clock ? weigher->period : 0, weigher->tick);
     sampler->timer_waits = false;
     weigher->interval = 0;
     weigher->sees_kernel = sampler->triggers.sees_kernel;
-    weigher_start(weigher, cpu_times_now());
+    weigher_start(weigher, is_brief ? (struct cpu_times){0} : cpu_times_now());
     if (sampler->triggers.task_clock.runs)
         aim_at_first_instant(sampler);
     sampler_set_busy(sampler, false);
     errno = saved_errno;
+}
+
+void sampler_resume(struct agent_thread *self)
+{
+    if (self->sampler)
+        start(self, false);
 }
 
 void sampler_stop(struct agent_thread *self)
@@ -81,14 +63,24 @@ void sampler_stop(struct agent_thread *self)
         triggers_stop(&self->sampler->triggers);
 }
 
-void sampler_begin(struct agent_thread *self)
+static struct sampler *create(void)
 {
-    struct sampler *sampler = self->sampler = kernel_map_private(NULL, sizeof *sampler);
+    struct sampler *sampler = kernel_map_private(NULL, sizeof *sampler);
+    if (sampler)
+        sampler->weigher.tick = tick_length();
+    return sampler;
+}
+
+void sampler_begin(struct agent_thread *self, int32_t tid, bool is_brief)
+{
+    if (!self->sampler)
+        self->sampler = create();
+    struct sampler *sampler = self->sampler;
     if (sampler) {
         struct unwind_range stack = {self->shared.stack_low, self->shared.stack_high};
         stacks_init(&sampler->stacks, stack, stack_first_pointer(stack));
-        sampler->weigher.tick = tick_length();
-        sampler_resume(self);
+        sampler->triggers.tid = tid;
+        start(self, is_brief);
         counters_open(&sampler->counters);
     }
     bool wanted = agent.session->trigger != TRIGGER_NONE && !triggers_forbidden();
@@ -110,9 +102,25 @@ static void destroy(struct agent_thread *self)
 
 void sampler_end(struct agent_thread *self)
 {
-    note_thread_end(&self->shared);
     sampler_stop(self);
     destroy(self);
+}
+
+void sampler_vacate(struct agent_thread *self)
+{
+    struct sampler *sampler = self->sampler;
+    if (!sampler)
+        return;
+    triggers_stop(&sampler->triggers);
+    triggers_deinit(&sampler->triggers);
+    counters_close(&sampler->counters);
+    sampler->triggers = (struct triggers){0};
+    sampler->counters = (struct counters){0};
+}
+
+uint64_t sampler_kernel_ticks_ns(const struct agent_thread *self)
+{
+    return self->sampler ? self->sampler->weigher.seen.kernel_ticks : 0;
 }
 
 // The kernel gives a child neither timers nor perf's mappings.
@@ -122,7 +130,6 @@ void sampler_drop_inherited(struct agent_thread *inherited, bool close_files)
         inherited->sampler->counters = (struct counters){0};
     if (close_files)
         task_clocks_close_inherited();
-    brief_threads = 0;
     destroy(inherited);
 }
 

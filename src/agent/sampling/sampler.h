@@ -8,9 +8,14 @@
 
 struct agent_thread;
 
-// With the thread's serial and stack filled in. Without memory, the thread gets no samples.
-void sampler_begin(struct agent_thread *self);
+// With the thread's stack filled in. Without memory, the thread gets no samples. A thread that is
+// expected to be brief is sampled by the timer alone.
+void sampler_begin(struct agent_thread *self, int32_t tid, bool is_brief);
 void sampler_end(struct agent_thread *self);
+// Instead of sampler_end: keeps the sampler for the next thread of a lane.
+void sampler_vacate(struct agent_thread *self);
+// The length of the ticks that are known to have found the thread in the kernel.
+uint64_t sampler_kernel_ticks_ns(const struct agent_thread *self);
 // Both are safe in a signal handler.
 void sampler_stop(struct agent_thread *self);
 void sampler_resume(struct agent_thread *self);

@@ -23,11 +23,17 @@ static size_t page_bytes(void)
 // EINTR. These wait until the call has returned.
 static bool kernel_defers_timers(void)
 {
+    static _Atomic enum { UNKNOWN, NO, YES } answer;
+    if (answer != UNKNOWN)
+        return answer == YES;
     struct utsname system = {0};
     KERNEL(uname, &system);
     const char *release = system.release;
     uint64_t major = text_take_number(&release), minor = text_take_number(&release);
-    return major > 5 || (major == 5 && minor >= (text_after(system.machine, "x86") ? 10 : 16));
+    bool defers =
+        major > 5 || (major == 5 && minor >= (text_after(system.machine, "x86") ? 10 : 16));
+    answer = defers ? YES : NO;
+    return defers;
 }
 
 void triggers_set_timer(const struct triggers *triggers, uint64_t wait_ns, uint64_t tick_ns)
@@ -46,7 +52,7 @@ static void start_timer(struct triggers *triggers, uint64_t tick_ns)
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
                              .sigev_signo = SAMPLE_SIGNAL,
                              .sigev_value.sival_ptr = &timer_mark};
-    event._sigev_un._tid = (pid_t)KERNEL(gettid);
+    event._sigev_un._tid = triggers->tid;
     triggers->sees_kernel = kernel_defers_timers();
     clockid_t clock = cpu_clock_of(0, triggers->sees_kernel ? CPU_TICKS_ALL : CPU_TICKS_USER);
     triggers->has_timer = KERNEL(timer_create, clock, &event, &triggers->timer) == 0;
@@ -100,7 +106,7 @@ void triggers_stop(struct triggers *triggers)
     task_clock_stop(&triggers->task_clock);
     // A signal can arrive between any two of these calls, and must find nothing to read.
     struct triggers stopped = *triggers;
-    *triggers = (struct triggers){.task_clock = stopped.task_clock};
+    *triggers = (struct triggers){.tid = stopped.tid, .task_clock = stopped.task_clock};
     atomic_signal_fence(memory_order_seq_cst);
     if (stopped.has_timer)
         KERNEL(timer_delete, stopped.timer);

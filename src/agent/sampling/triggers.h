@@ -10,6 +10,7 @@
 #include <signal.h>
 
 struct triggers {
+    int32_t tid; // Of the thread; the caller sets it.
     bool has_timer;
     bool sees_kernel; // Whether the timer fires on ticks in the kernel too.
     int timer;
@@ -17,7 +18,7 @@ struct triggers {
     struct perf_event_mmap_page *events[SESSION_MOST_EVENTS];
 };
 
-// `triggers` is zeroed or stopped. Starts as many as it can, and gives the best that it got.
+// `triggers` is new or stopped. Starts as many as it can, and gives the best that it got.
 // An interval of 0 asks for no task clock. Not for the sample signal's handler.
 enum trigger triggers_start(struct triggers *triggers, uint64_t interval_ns, uint64_t tick_ns);
 // The timer lets the ticks of `wait_ns` of CPU time pass, and then fires on each.

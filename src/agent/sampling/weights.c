@@ -32,6 +32,9 @@ void weigher_start(struct weigher *weigher, struct cpu_times now)
                                 .interval = weigher->interval,
                                 .sees_kernel = weigher->sees_kernel,
                                 .seen = now,
+                                // A lane's threads may each be shorter than a period.
+                                .user_since_sample = weigher->user_since_sample,
+                                .user_since_due = weigher->user_since_due,
                                 .ticks_to_watch = WATCH_TICKS};
 }
 

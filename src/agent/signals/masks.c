@@ -30,7 +30,7 @@ bool masks_pretend(uint64_t real_mask)
     return thread.pretence && (thread.pretence & ~(real_mask | SAMPLE_SIGNAL_BIT)) == 0;
 }
 
-static bool is_pretending(void)
+bool masks_is_pretending(void)
 {
     return thread.pretence && masks_pretend(current_mask());
 }
@@ -60,7 +60,7 @@ static bool is_managed(void)
     if (!thread.managed || session_has_this_process())
         return thread.managed;
     pid_t pid = (pid_t)KERNEL(getpid);
-    if (thread.vfork_pid != pid && is_pretending())
+    if (thread.vfork_pid != pid && masks_is_pretending())
         kernel_mask(SIG_BLOCK, SAMPLE_SIGNAL_BIT);
     thread.vfork_pid = pid;
     return false;
@@ -78,14 +78,14 @@ void masks_give_way(void)
     if (!is_managed())
         return;
     stop_triggers();
-    if (is_pretending())
+    if (masks_is_pretending())
         kernel_mask(SIG_BLOCK, SAMPLE_SIGNAL_BIT);
     thread.pretence = 0;
 }
 
 void masks_give_way_if_pretending(void)
 {
-    if (is_pretending())
+    if (masks_is_pretending())
         masks_give_way();
 }
 
@@ -110,7 +110,9 @@ static void open_signal(uint64_t programs_mask)
 void masks_begin(bool inherited)
 {
     thread.managed = true;
-    open_signal(current_mask() | (inherited ? SAMPLE_SIGNAL_BIT : 0));
+    uint64_t programs_mask = current_mask() | (inherited ? SAMPLE_SIGNAL_BIT : 0);
+    if (programs_mask & SAMPLE_SIGNAL_BIT)
+        open_signal(programs_mask);
 }
 
 // The child has new triggers, and inherits no pending signals.

@@ -30,6 +30,7 @@ void masks_begin(bool inherited);
 void masks_after_fork(void);
 // Whether the program has blocked the signal, although the thread's real mask leaves it open.
 bool masks_pretend(uint64_t real_mask);
+bool masks_is_pretending(void); // The same for the mask that the thread has now.
 // For calls that swap in another mask while they wait: the second takes what the first gave.
 uint64_t masks_suspend_pretence(void);
 void masks_resume_pretence(uint64_t pretence);

@@ -8,6 +8,21 @@
 
 #include <threads.h>
 
+// A runtime starts a team's threads in the order of their positions.
+static struct thread_role role_of_next(struct agent_thread *creator, void *routine)
+{
+    if (!ledger_is_forking(creator))
+        return (struct thread_role){.routine = routine};
+    uint64_t instance_begin = creator->shared.position.instance.begin;
+    struct started_threads *started = &((struct thread_slot *)creator)->started;
+    if (started->instance_begin != instance_begin)
+        *started = (struct started_threads){.instance_begin = instance_begin};
+    return (struct thread_role){.routine = routine,
+                                .level = creator->ledger.cell->shared.level,
+                                .opener_position = creator->ledger.member.region->shared.position,
+                                .ordinal = ++started->count};
+}
+
 static struct thread_slot *reserve(const pthread_attr_t *attributes, void *routine, void *argument)
 {
     struct agent_thread *creator = thread_self();
@@ -15,11 +30,11 @@ static struct thread_slot *reserve(const pthread_attr_t *attributes, void *routi
         return NULL;
     finder_refresh();
     return thread_reserve(&(struct thread_origin){
-        .routine = routine,
+        .role = role_of_next(creator, routine),
         .argument = argument,
         .stack_bytes = stack_bytes_of(attributes),
-        .pool_thread = ledger_is_forking(creator),
-        .blocks_sample_signal = masks_pretend(kernel_mask(SIG_BLOCK, 0)),
+        .created_ns = clock_nanoseconds(CLOCK_MONOTONIC),
+        .blocks_sample_signal = masks_is_pretending(),
     });
 }
 
@@ -28,14 +43,14 @@ static void *start_pthread(void *reserved)
 {
     struct thread_origin origin = ((struct thread_slot *)reserved)->origin;
     thread_begin(reserved);
-    return ((void *(*)(void *))origin.routine)(origin.argument);
+    return ((void *(*)(void *))origin.role.routine)(origin.argument);
 }
 
 static int start_c11_thread(void *reserved)
 {
     struct thread_origin origin = ((struct thread_slot *)reserved)->origin;
     thread_begin(reserved);
-    return ((thrd_start_t)origin.routine)(origin.argument);
+    return ((thrd_start_t)origin.role.routine)(origin.argument);
 }
 
 EXPORTED int WRAPPER(pthread_create)(pthread_t *thread, const pthread_attr_t *attributes,

@@ -39,7 +39,7 @@ static struct unwind_range first_stack(void)
 // glibc puts a thread's descriptor at the top of its stack, whoever allocated that.
 struct unwind_range stack_bounds(size_t bytes)
 {
-    if (KERNEL(gettid) == KERNEL(getpid))
+    if (bytes == 0 && KERNEL(gettid) == KERNEL(getpid))
         return first_stack();
     uint64_t high =
         ((uintptr_t)pthread_self() + LEAST_PAGE_BYTES - 1) & -(uint64_t)LEAST_PAGE_BYTES;

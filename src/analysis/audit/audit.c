@@ -42,10 +42,13 @@ static void add_figures(struct audit *audit, const struct audit_basis *basis)
     VECTOR_EACH (rank, &basis->timing->ranks) {
         const struct run_row *run = &basis->query->profile->runs.items[rank->run];
         audit->rate_hz = run->rate_hz;
-        if (!basis->query->filter->parts && !isnan(run->recorder_cpu_s))
-            audit->recorder_s += run->recorder_cpu_s;
+        if (basis->query->filter->parts || isnan(run->recorder_cpu_s))
+            continue;
+        audit->recorder_s += run->recorder_cpu_s;
+        audit->recorder_delay_s += audit->placement.runs[rank->run].behind_recorder_s;
     }
-    audit->cost_share = audit->cost_s / total->cpu_s;
+    audit->setup_s = total->setup_s;
+    audit->cost_share = audit->cost_s / (total->cpu_s + total->setup_s);
     audit->period_s = 1.0 / audit->rate_hz;
     if (audit->samples > 0)
         audit->period_s = fmax(audit->period_s, total->tally.sampled_s / audit->samples);
@@ -76,6 +79,7 @@ static const char *verdict_of(const struct audit *audit, struct pool *pool)
 void audit_init(struct audit *audit, const struct audit_basis *basis)
 {
     *audit = (struct audit){0};
+    placement_init(&audit->placement, basis->query);
     add_figures(audit, basis);
     struct auditor auditor = {audit, *basis, basis->query->profile, &basis->query->pool, -1};
     check_recording(&auditor);

@@ -29,6 +29,8 @@ struct audit {
     double cost_s;          // The profiler's own CPU time inside the program; NAN without an agent.
     double cost_share;      // Of the program's CPU time.
     double recorder_s;      // The recorder's, beside it; 0 under filters.
+    double recorder_delay_s; // The part of that for which the program's threads may have queued.
+    double setup_s;          // The part of `cost_s` in starting and ending threads.
     VECTOR(struct problem) warnings;
     VECTOR(struct problem) notices; // Worth knowing, but no reason to doubt a figure.
     const char *verdict;            // One line.

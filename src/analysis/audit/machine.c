@@ -154,13 +154,15 @@ static void explain_by_scheduler(const struct machine_check *check)
 static void check_preemption(struct machine_check *check)
 {
     const struct machine_use *use = check->use;
-    double share = use->team_preempted_s / (use->team_cpu_s + use->team_preempted_s);
+    // What ompscope itself caused is a cost of measuring, and neither the machine's nor the
+    // program's.
+    double waited_s = use->team_preempted_s - use->behind_recorder_s - use->behind_setup_s;
+    double share = waited_s / (use->team_cpu_s + waited_s);
     // Threads that mostly sleep may queue whenever they wake, and yet lose nothing that matters.
     double engaged_s = check->figures->serial_s + use->team_threads * check->figures->parallel_s;
-    if (explain_by_quota(check) || use->team_preempted_s < LEAST_PREEMPTED * engaged_s ||
+    if (explain_by_quota(check) || waited_s < LEAST_PREEMPTED * engaged_s ||
         !(share >= LEAST_PREEMPTED) ||
-        use->team_preempted_s <
-            fmax(LEAST_DELAY_S * use->team_threads, LEAST_PREEMPTED * check->run->elapsed_s))
+        waited_s < fmax(LEAST_DELAY_S * use->team_threads, LEAST_PREEMPTED * check->run->elapsed_s))
         return;
     check->observed =
         pool_format(check->auditor->pool, "Threads waited for a CPU %s of the time they could run",
@@ -197,7 +199,6 @@ static void check_hardware(const struct machine_check *check)
 
 void check_machine(struct auditor *auditor)
 {
-    placement_init(&auditor->audit->placement, auditor->basis.query);
     VECTOR_EACH (rank, &auditor->basis.timing->ranks) {
         struct machine_check check = {auditor, &auditor->profile->runs.items[rank->run],
                                       &auditor->audit->placement.runs[rank->run], &rank->figures,

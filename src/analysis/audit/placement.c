@@ -17,7 +17,7 @@ struct run_rows {
     VECTOR(row_id) threads;
     VECTOR(const struct placement_row *) placements;
     hwloc_bitmap_t allowed;
-    double cpu_s;
+    double cpu_s, setup_s;
 };
 
 // Sums by a small number, such as a CPU's or a core's.
@@ -95,6 +95,7 @@ static struct run_rows *sort_into_runs(const struct profile *profile)
         struct run_rows *rows = &runs[profile->processes.items[thread->process].run];
         VECTOR_PUSH(&rows->threads, (row_id)(thread - profile->threads.items));
         rows->cpu_s += isnan(thread->cpu_s) ? 0 : thread->cpu_s;
+        rows->setup_s += isnan(thread->setup_s) ? 0 : thread->setup_s;
     }
     VECTOR_EACH (row, &profile->placements) {
         row_id process = profile->threads.items[row->thread].process;
@@ -289,7 +290,8 @@ static void count_other_ranks(struct placement *placement, const struct profile 
             continue;
         use->sharing_ranks++;
         use->sharing_threads += placement->runs[other].team_threads;
-        use->own_s += runs[other].cpu_s + (isnan(run->recorder_cpu_s) ? 0 : run->recorder_cpu_s);
+        use->own_s += runs[other].cpu_s + runs[other].setup_s +
+                      (isnan(run->recorder_cpu_s) ? 0 : run->recorder_cpu_s);
         hwloc_bitmap_or(together, together, runs[other].allowed);
         if (other != id && use->other_rank < 0)
             use->other_rank = run->rank;
@@ -299,6 +301,20 @@ static void count_other_ranks(struct placement *placement, const struct profile 
     double capacity_s = use->cpus * profile->runs.items[id].elapsed_s;
     use->foreign_share = use->foreign_s > capacity_s ? 1 : use->foreign_s / capacity_s;
     use->steal_share = use->steal_s / capacity_s;
+}
+
+static void count_own_delays(struct machine_use *use, const struct run_row *run,
+                             const struct run_rows *rows)
+{
+    if (run->recorder_cpu_s > 0) {
+        // The recorder takes a CPU from the program as often as that wants the last one.
+        double wanted_cpus =
+            (use->own_s - run->recorder_cpu_s + use->team_preempted_s) / run->elapsed_s;
+        double crowded = fmin(fmax(wanted_cpus - (use->sharing_cpus - 1), 0), 1);
+        use->behind_recorder_s = fmin(crowded * run->recorder_cpu_s, use->team_preempted_s);
+    }
+    if (use->sharing_threads + use->other_threads > use->sharing_cpus)
+        use->behind_setup_s = fmin(rows->setup_s, use->team_preempted_s - use->behind_recorder_s);
 }
 
 static void place_run(struct placement *placement, struct query *query, struct run_rows *rows,
@@ -331,8 +347,10 @@ void placement_init(struct placement *placement, struct query *query)
     }
     for (size_t id = 0; id < profile->runs.count; id++)
         place_run(placement, query, &runs[id], id, idle_spin_s);
-    for (size_t id = 0; id < profile->runs.count; id++)
+    for (size_t id = 0; id < profile->runs.count; id++) {
         count_other_ranks(placement, profile, runs, id);
+        count_own_delays(&placement->runs[id], &profile->runs.items[id], &runs[id]);
+    }
     for (struct run_rows *rows = runs; rows < runs + profile->runs.count; rows++) {
         vector_deinit(&rows->cpus);
         vector_deinit(&rows->threads);

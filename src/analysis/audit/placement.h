@@ -30,6 +30,9 @@ struct machine_use {
     int team_threads; // The most alive at once, in all the processes that ran side by side.
     int team_cpus;    // What their affinity masks allow together; 0 if unknown.
     double team_cpu_s, team_preempted_s;
+    // The parts of `team_preempted_s` that ompscope may have caused: by the recorder's taking a CPU
+    // when none was spare, and by the agent's setting up threads that outnumber the CPUs.
+    double behind_recorder_s, behind_setup_s;
     int other_threads;     // The run's busy threads that are in no team.
     double other_demand_s; // Their time on a CPU or waiting for one.
     int shared_cores;      // Cores that ran two team threads at once.

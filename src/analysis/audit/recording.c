@@ -10,6 +10,7 @@
 
 static const double MOST_AGENT_COST = 0.03; // Of a region's thread time.
 static const double LEAST_REGION_SHARE = 0.01;
+static const double MOST_OTHER_COST = 0.1, LEAST_OTHER_COST_S = 0.05; // Of the run's CPU time.
 
 static void check_ranks(struct auditor *auditor)
 {
@@ -107,6 +108,27 @@ static void check_agent_cost(struct auditor *auditor)
                   : "");
 }
 
+// The costs that do not come from OpenMP calls, and so are no one region's.
+static void check_other_costs(struct auditor *auditor)
+{
+    const struct audit *audit = auditor->audit;
+    const struct thread_times *total = &auditor->basis.threads->total;
+    double cost_s = total->setup_s + total->sampler_s + audit->recorder_delay_s;
+    double share = cost_s / (total->cpu_s + total->setup_s + audit->recorder_delay_s);
+    if (total->from_outside || !(share > MOST_OTHER_COST) || cost_s < LEAST_OTHER_COST_S)
+        return;
+    const char *cause = "The recorder had no CPU to itself; leave it one.";
+    if (total->sampler_s >= fmax(total->setup_s, audit->recorder_delay_s))
+        cause = "Most went into samples; lower --rate.";
+    else if (total->setup_s >= audit->recorder_delay_s)
+        cause = "Most went into setting up threads, of which the program starts very many; "
+                "keeping them would spare it their own cost too.";
+    auditor_report(auditor, WARNING_MEASURING_COST,
+                   "ompscope itself took about %s, %s of the CPU time, so the program is faster "
+                   "alone. %s",
+                   SECONDS_TEXT(cost_s), SHARE_TEXT(share), cause);
+}
+
 static void check_methods(struct auditor *auditor)
 {
     VECTOR_EACH (rank, &auditor->basis.timing->ranks) {
@@ -137,6 +159,7 @@ void check_recording(struct auditor *auditor)
     check_ranks(auditor);
     check_sums(auditor);
     check_agent_cost(auditor);
+    check_other_costs(auditor);
     check_endings(auditor);
     pass_on_recorded(auditor);
     check_methods(auditor);

@@ -10,6 +10,8 @@ static const double MOST_GAP = 0.05, MOST_LOST = 0.01, MOST_INCOMPLETE = 0.01, M
 // A thread's last period is never sampled, and kernel time arrives in ticks of up to this length.
 static const double LONGEST_TICK_S = 0.01;
 
+static const double CHANCE_DEVIATIONS = 4;
+
 static bool was_paused(const struct profile *profile, row_id process)
 {
     VECTOR_EACH (phase, &profile->phases)
@@ -18,13 +20,24 @@ static bool was_paused(const struct profile *profile, row_id process)
     return false;
 }
 
+// Whether a tick meets a brief thread is chance, so a lane's samples vary as a Poisson count does.
+static double chance_gap_s(const struct thread_times *thread)
+{
+    if (thread->row->earlier_threads == 0)
+        return 0;
+    double sample_s = thread->tally.samples > 0 ? thread->tally.sampled_s / thread->tally.samples
+                                                : LONGEST_TICK_S;
+    return CHANCE_DEVIATIONS * sqrt(thread->cpu_s * sample_s);
+}
+
 bool thread_is_missampled(const struct query *query, const struct thread_times *thread)
 {
     const struct profile *profile = query->profile;
     const struct run_row *run =
         &profile->runs.items[profile->processes.items[thread->row->process].run];
     double gap_s = fabs(thread->tally.sampled_s - thread->cpu_s);
-    return gap_s > MOST_GAP * thread->cpu_s && gap_s > 1.0 / run->rate_hz + LONGEST_TICK_S &&
+    return gap_s > MOST_GAP * thread->cpu_s &&
+           gap_s > 1.0 / run->rate_hz + LONGEST_TICK_S + chance_gap_s(thread) &&
            !query->estimated && !was_paused(profile, thread->row->process);
 }
 
@@ -61,10 +74,15 @@ static void check_short_threads(struct auditor *auditor)
 {
     struct query *query = auditor->basis.query;
     double missing_s = 0, cpu_s = auditor->basis.threads->total.cpu_s;
-    VECTOR_EACH (thread, &auditor->basis.threads->rows)
-        if (!thread_is_missampled(query, thread))
-            missing_s += thread->cpu_s - thread->tally.sampled_s;
-    if (missing_s > MOST_GAP * cpu_s && missing_s > 10 * LONGEST_TICK_S && !query->estimated)
+    double by_chance_s = 0;
+    VECTOR_EACH (thread, &auditor->basis.threads->rows) {
+        if (thread_is_missampled(query, thread))
+            continue;
+        missing_s += thread->cpu_s - thread->tally.sampled_s;
+        by_chance_s = hypot(by_chance_s, chance_gap_s(thread));
+    }
+    if (missing_s > MOST_GAP * cpu_s && missing_s > fmax(10 * LONGEST_TICK_S, by_chance_s) &&
+        !query->estimated)
         auditor_report(auditor, WARNING_SHORT_THREADS,
                        "Samples miss %s of the CPU time, as many threads ran for less than one "
                        "period. A higher --rate sees more of them.",
@@ -114,7 +132,7 @@ static void check_trigger(struct auditor *auditor)
     // Brief threads are left to the timer by design, and cannot keep step with it.
     VECTOR_EACH (thread, &auditor->basis.threads->rows)
         count += thread->row->trigger == TRIGGER_TIMER && !thread->from_outside &&
-                 thread->cpu_s > 2 * LONGEST_TICK_S;
+                 thread->cpu_s > 2 * LONGEST_TICK_S * ((double)thread->row->earlier_threads + 1);
     if (count)
         auditor_report(
             auditor, WARNING_TIMER_TRIGGER,

@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+// Of the mean lifetime. The brief threads from before the first lane would otherwise fill the view.
+static const double MINOR_SHARE = 0.1;
+
 static bool is_unnamed(const struct profile *profile, row_id stack)
 {
     row_id frame = profile->locations.items[profile->stacks.items[stack].location].frame;
@@ -28,7 +31,7 @@ static void tally_sample(struct sample_tally *tally, const struct profile *profi
 static void add_kernel_figures(struct thread_times *thread, struct query *query)
 {
     const struct thread_row *row = thread->row;
-    double lifetime_s = row->ended_s - row->began_s;
+    double lifetime_s = thread_lifetime_s(row);
     double share = filter_time_share(query->filter, row->began_s, row->ended_s);
     if ((query->filter->parts & ~FILTER_THREADS) && thread->measured) {
         struct account_totals totals = account_totals_of(&thread->account);
@@ -42,10 +45,13 @@ static void add_kernel_figures(struct thread_times *thread, struct query *query)
     }
     double blocked_s = thread->lifetime_s - thread->cpu_s - thread->preempted_s;
     thread->blocked_s = blocked_s < 0 ? 0 : blocked_s;
-    if (thread->from_outside)
+    if (thread->from_outside) {
         thread->agent_cost_s = NAN;
-    else if (row->cpu_s > 0)
-        thread->agent_cost_s += row->sampler_s * thread->cpu_s / row->cpu_s;
+    } else if (row->cpu_s > 0) {
+        thread->setup_s = row->setup_s * thread->cpu_s / row->cpu_s;
+        thread->sampler_s = row->sampler_s * thread->cpu_s / row->cpu_s;
+        thread->agent_cost_s += thread->setup_s + thread->sampler_s;
+    }
 }
 
 static void add_to_total(struct thread_times *total, const struct thread_times *thread)
@@ -57,6 +63,8 @@ static void add_to_total(struct thread_times *total, const struct thread_times *
     total->blocked_s += thread->blocked_s;
     total->from_outside |= thread->from_outside;
     total->agent_cost_s += thread->from_outside ? 0 : thread->agent_cost_s;
+    total->setup_s += thread->setup_s;
+    total->sampler_s += thread->sampler_s;
     total->tally.samples += thread->tally.samples;
     total->tally.sampled_s += thread->tally.sampled_s;
     total->tally.kernel_s += thread->tally.kernel_s;
@@ -116,12 +124,17 @@ void threads_init(struct threads *threads, struct query *query)
             account_add(&threads->in_teams, &thread->account, 1);
         else
             threads->outsiders++;
+        threads->has_lanes |= thread->row->earlier_threads > 0;
         threads->estimated |= thread->from_outside;
         threads->rows.items[kept++] = *thread;
         threads->many_processes |= thread->row->process != threads->rows.items->row->process;
         threads->many_ranks |= thread->rank != threads->rows.items->rank;
     }
     threads->rows.count = kept;
+    VECTOR_EACH (thread, &threads->rows)
+        thread->is_minor =
+            threads->has_lanes &&
+            thread->lifetime_s < MINOR_SHARE * threads->total.lifetime_s / (double)kept;
     VECTOR_SORT(&threads->rows, display_order);
 }
 

@@ -16,10 +16,12 @@ struct thread_times {
     row_id id;
     int32_t number, pid, rank; // The number is what --thread takes.
     bool measured;             // It has a ledger.
+    bool is_minor;             // One of many threads, with next to none of their time.
     bool from_outside;         // It had no agent, and the recorder sampled it.
     // The kernel's own figures; under a filter that cuts into the thread, the ledger's parts.
     double lifetime_s, cpu_s, preempted_s, blocked_s;
-    double agent_cost_s; // Keeping the ledger and taking samples; NAN from outside.
+    double agent_cost_s;       // Its set-up, its ledger and its samples; NAN from outside.
+    double setup_s, sampler_s; // Parts of that. Set-up lies outside the lifetime and `cpu_s`.
     struct sample_tally tally;
     struct account account;
 };
@@ -30,6 +32,7 @@ struct threads {
     struct account in_teams;          // Of the threads that count in efficiency and histograms.
     size_t outsiders;                 // The others.
     bool many_processes, many_ranks;
+    bool has_lanes; // Some rows stand for several threads.
     bool estimated;
 };
 

@@ -35,6 +35,9 @@ void gather_thread(struct model *model, row_id process, const struct record *rec
     thread->affinity = model_string(model, record->strings[1]);
     thread->began = info->began;
     thread->ended = info->ended;
+    thread->earlier_threads = info->earlier_threads;
+    thread->vacant = info->vacant;
+    thread->setup_ticks = info->setup_ticks;
     thread->start_routine = info->start_routine;
     thread->transitions = info->transitions;
     thread->sampler_ticks = info->sampler_ticks;

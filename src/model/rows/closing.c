@@ -35,6 +35,7 @@ static void bound_life(const struct build *build, struct model_thread *thread)
     thread->began = LESSER(GREATER(thread->began, process->began), process->ended);
     thread->ended = thread->ended ? LESSER(GREATER(thread->ended, thread->began), process->ended)
                                   : process->ended;
+    thread->vacant = LESSER(thread->vacant, thread->ended - thread->began);
 }
 
 // Scales every entry, holds their sum to `most`, and gives that sum.
@@ -72,7 +73,7 @@ static double sum_possible_entries(const struct build *build, const struct model
 
 static void end_held_locks(struct model *model, const struct model_thread *thread)
 {
-    uint64_t lifetime = thread->ended - thread->began;
+    uint64_t lifetime = model_thread_lifetime(thread);
     for (row_id id = thread->newest_cell; id != NO_ID; id = model->cells.items[id].older) {
         struct model_site_counters *cell = &model->cells.items[id];
         if (cell->held_since && cell->held_as_of == thread->position.since)
@@ -89,7 +90,7 @@ static void close_ledger(struct build *build, struct model_thread *thread)
     if (position->since == 0 && thread->in_team)
         position->state = STATE_OTHER;
 
-    uint64_t lifetime = thread->ended - thread->began;
+    uint64_t lifetime = model_thread_lifetime(thread);
     double claimed = sum_possible_entries(build, thread);
     thread->unbooked = (double)lifetime - claimed -
                        (double)LESSER(ticks_between(position->since, thread->ended), lifetime);

@@ -10,14 +10,17 @@ struct team_account {
     double departures;
 };
 
-static bool has_exited(const struct profile *profile, const struct ledger_row *row)
+// How many of the row's threads exited before their process did.
+static double exits_of(const struct profile *profile, const struct ledger_row *row)
 {
     const struct thread_row *thread = &profile->threads.items[row->thread];
     const struct process_row *process = &profile->processes.items[thread->process];
     // In a process that was cut short or only sampled, time may be missing for other reasons.
-    return process->complete && process->method != PROCESS_SAMPLED && row->position > 0 &&
-           profile->sites.items[row->site].kind == SITE_REGION &&
-           thread->ended_s < process->ended_s;
+    if (!process->complete || process->method == PROCESS_SAMPLED || row->position == 0 ||
+        profile->sites.items[row->site].kind != SITE_REGION)
+        return 0;
+    int64_t exits = thread->earlier_threads + (thread->ended_s < process->ended_s);
+    return (double)LESSER(exits, GREATER(row->count, 1));
 }
 
 void build_exited_workers(struct build *build)
@@ -33,13 +36,14 @@ void build_exited_workers(struct build *build)
         team->unbooked_s -= row->nested_s + row->absent_s;
         for (int state = 0; state < STATE_COUNT; state++)
             team->unbooked_s -= row->time_s[state];
-        team->departures += has_exited(profile, row);
+        team->departures += exits_of(profile, row);
     }
     VECTOR_EACH (row, &profile->ledger) {
-        if (!has_exited(profile, row))
+        double exits = exits_of(profile, row);
+        if (exits == 0)
             continue;
         const struct team_account *team = KEYED_AT(&teams, row->site, row->team_size);
-        row->after_exit_s = fmax(team->unbooked_s, 0) / team->departures;
+        row->after_exit_s = fmax(team->unbooked_s, 0) * exits / team->departures;
         row->absent_s += row->after_exit_s;
     }
     KEYED_DEINIT(&teams);

@@ -99,7 +99,7 @@ void timeline_add_off_cpu(struct timeline_builder *timeline, struct index *row_i
                 VECTOR_PUSH(&list, describe_entry(timeline, cell, state));
 
     const struct thread_row *thread = &build->profile->threads.items[timeline->thread];
-    share_out(&list, false, (thread->ended_s - thread->began_s - thread->cpu_s) / build->tick_s);
+    share_out(&list, false, (thread_lifetime_s(thread) - thread->cpu_s) / build->tick_s);
     VECTOR_EACH (entry, &list)
         entry->preempted.most = entry->off_cpu.given;
     share_out(&list, true, thread->preempted_s / build->tick_s);

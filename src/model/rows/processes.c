@@ -71,6 +71,7 @@ static void add_process(struct build *build, struct model_process *process)
         .began_s = build_instant(build, info->began),
         .ended_s = build_instant(build, info->ended),
         .complete = info->complete,
+        .most_team_threads = (int32_t)LESSER(info->most_team_threads, INT32_MAX),
         .transition_cost_s = build_seconds(build, info->event_cost) / 1000,
     };
     warn_of_troubles(build->model, id);

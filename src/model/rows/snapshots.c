@@ -13,6 +13,8 @@ struct snapshot_slice {
     const struct sched_interval *sched_interval;
     uint64_t first, end;
     double snapshot_ticks;
+    double
+        blocked_share; // Of the time neither on a CPU nor queued, when a lane may also be vacant.
 };
 
 static uint64_t snapshots_in(const struct snapshot_slice *slice, const struct snapshot_run *run)
@@ -51,7 +53,7 @@ static double queued_share(const struct snapshot_slice *slice, const struct snap
     double blocked = fmax((double)(sched_interval->to - sched_interval->from) -
                               sched_interval->cpu - sched_interval->queued,
                           0);
-    return queued > 0 ? queued / (queued + blocked) : 0;
+    return queued > 0 ? queued / (queued + blocked * slice->blocked_share) : 0;
 }
 
 static void add_slice(struct timeline_builder *timeline, const struct snapshot_slice *slice,
@@ -80,6 +82,13 @@ static void add_slice(struct timeline_builder *timeline, const struct snapshot_s
     }
 }
 
+static double blocked_share(const struct timeline_builder *timeline)
+{
+    const struct thread_row *row = &timeline->build->profile->threads.items[timeline->thread];
+    double blocked_s = fmax(thread_lifetime_s(row) - row->cpu_s - row->preempted_s, 0);
+    return row->vacant_s > 0 ? blocked_s / (blocked_s + row->vacant_s) : 1;
+}
+
 void timeline_add_snapshots(struct timeline_builder *timeline)
 {
     const struct model *model = timeline->build->model;
@@ -89,10 +98,10 @@ void timeline_add_snapshots(struct timeline_builder *timeline)
     unsigned level = model->intervals.level;
     size_t first = 0;
     VECTOR_EACH (sched_interval, &timeline->sched_intervals) {
-        struct snapshot_slice slice = {sched_interval,
-                                       snapshot_first_from(grid, level, sched_interval->from),
-                                       snapshot_first_from(grid, level, sched_interval->to),
-                                       ldexp((double)grid->period, (int)level)};
+        struct snapshot_slice slice = {
+            sched_interval, snapshot_first_from(grid, level, sched_interval->from),
+            snapshot_first_from(grid, level, sched_interval->to),
+            ldexp((double)grid->period, (int)level), blocked_share(timeline)};
         while (first < gathered->snapshots.count && runs[first].end <= slice.first)
             first++;
         size_t end = first;

@@ -37,7 +37,7 @@ static struct kernel_figures figures_of(struct build *build, const struct model_
 {
     if (thread->usage.time)
         return figures_at_end(build, thread);
-    if ((double)(thread->ended - thread->began) >
+    if ((double)model_thread_lifetime(thread) >
         NEGLIGIBLE_SHARE * (double)(build->end - build->origin))
         model_warn(build->model, thread->process, WARNING_NO_KERNEL_FIGURES,
                    "the kernel's clocks could not be read for some threads; their CPU time is "
@@ -62,7 +62,7 @@ static row_id start_function(const struct build *build, const struct model_threa
 static void add_thread(struct build *build, const struct model_thread *thread)
 {
     struct kernel_figures figures = figures_of(build, thread);
-    double lifetime_s = build_seconds(build, thread->ended - thread->began);
+    double lifetime_s = build_seconds(build, model_thread_lifetime(thread));
     double cpu_s = LESSER(figures.cpu_s, lifetime_s);
     struct pool *pool = &build->profile->pool;
     VECTOR_PUSH(&build->profile->threads,
@@ -75,6 +75,8 @@ static void add_thread(struct build *build, const struct model_thread *thread)
                     .trigger = thread->trigger,
                     .began_s = build_instant(build, thread->began),
                     .ended_s = build_instant(build, thread->ended),
+                    .earlier_threads = model_count(thread->earlier_threads),
+                    .vacant_s = build_seconds(build, thread->vacant),
                     .cpu_s = cpu_s,
                     .kernel_s = LESSER((double)thread->usage.kernel_ns * 1e-9, cpu_s),
                     .preempted_s = LESSER(figures.preempted_s, lifetime_s - cpu_s),
@@ -85,6 +87,7 @@ static void add_thread(struct build *build, const struct model_thread *thread)
                     .lost_samples = model_count(thread->lost_samples),
                     .lost_intervals = model_count(thread->lost_intervals),
                     .transitions = model_count(thread->transitions),
+                    .setup_s = build_seconds(build, thread->setup_ticks),
                     .sampler_s = build_seconds(build, thread->sampler_ticks),
                     .unbooked_s = thread->unbooked * build->tick_s,
                 });

@@ -54,7 +54,7 @@ static double unreported_off_cpu(const struct timeline_builder *timeline)
     const struct build *build = timeline->build;
     const struct model *model = build->model;
     const struct thread_row *row = &build->profile->threads.items[timeline->thread];
-    double ticks = (row->ended_s - row->began_s - row->cpu_s) / build->tick_s;
+    double ticks = (thread_lifetime_s(row) - row->cpu_s) / build->tick_s;
     for (row_id cell = model->threads.items[timeline->thread].newest_cell; cell != NO_ID;
          cell = model->cells.items[cell].older)
         for (int state = 0; state < STATE_COUNT; state++)

@@ -71,7 +71,8 @@ DESCRIBE(processes, "Processes. An exec starts a new row with the same pid.",
     PLAIN(began_s, "instant"),
     PLAIN(ended_s, "instant"),
     PLAIN(complete, "0 if it was cut short"),
-    PLAIN(transition_cost_s, "the agent's own cost for one timed change of state"));
+    PLAIN(transition_cost_s, "the agent's own cost for one timed change of state"),
+    PLAIN(most_team_threads, "the most that were alive at once; 0 if unknown"));
 #undef ROW
 
 #define ROW struct thread_row
@@ -96,7 +97,10 @@ DESCRIBE(threads, "Tracks: threads and devices. A thread is on a CPU, preempted 
     PLAIN(transitions, "timed changes of state"),
     PLAIN(sampler_s, "CPU time spent taking samples"),
     PLAIN(unbooked_s, "lifetime less what the agent booked; the ledger's rows make up for it"),
-    ONE_OF(kind, TRACK_KIND_COUNT, track_kind));
+    ONE_OF(kind, TRACK_KIND_COUNT, track_kind),
+    PLAIN(earlier_threads, "of a lane, which threads had in turn: how many came before the last"),
+    PLAIN(vacant_s, "of a lane: the time between its threads, which is no part of its lifetime"),
+    PLAIN(setup_s, "the agent's time before each thread began and after it ended"));
 #undef ROW
 
 #define ROW struct placement_row

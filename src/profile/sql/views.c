@@ -68,9 +68,10 @@ static const struct sql_view views[] = {
      " t.ended_s FROM raw_threads t " OF_PROCESS("t.process")},
     {"threads",
      "SELECT " THREAD ", p.id AS process_id, t.name, t.in_team, t.began_s,"
-     " t.ended_s - t.began_s AS lifetime_s, t.cpu_s, t.kernel_s, t.preempted_s,"
-     " max(t.ended_s - t.began_s - t.cpu_s - t.preempted_s, 0.0) AS blocked_s, t.affinity,"
-     " t.unbooked_s" THREAD_STATES(AS_TIME) " FROM raw_threads t " OF_PROCESS("t.process")
+     " t.ended_s - t.began_s - t.vacant_s AS lifetime_s, t.cpu_s, t.kernel_s, t.preempted_s,"
+     " max(t.ended_s - t.began_s - t.vacant_s - t.cpu_s - t.preempted_s, 0.0) AS blocked_s, t.affinity,"
+     " t.unbooked_s" THREAD_STATES(AS_TIME) ", t.earlier_threads + 1 AS threads"
+     " FROM raw_threads t " OF_PROCESS("t.process")
      " LEFT JOIN raw_ledger l ON l.thread = t.id WHERE " WORD("track_kind", "t.kind") " = 'thread'"
      " GROUP BY t.id"},
     {"sites",

@@ -23,7 +23,8 @@ static int64_t unexplained_ns(const struct watched_process *process,
                               const struct watched_thread *thread)
 {
     const struct thread_usage *usage = &thread->usage;
-    uint64_t lifetime = run_clock_ns(process->context->clock, thread->began, usage->time);
+    uint64_t lifetime =
+        run_clock_ns(process->context->clock, thread->began + thread->lane.vacant, usage->time);
     return (int64_t)(lifetime - LESSER(usage->cpu_ns + usage->queued_ns, lifetime));
 }
 

@@ -23,6 +23,9 @@ static void send_thread(struct watched_process *process, struct watched_thread *
     record.thread_info = (struct thread_record){.usage = thread->usage,
                                                 .began = thread->began,
                                                 .ended = ended,
+                                                .earlier_threads = thread->lane.earlier_threads,
+                                                .vacant = thread->lane.vacant,
+                                                .setup_ticks = shared->setup_ticks,
                                                 .start_routine = shared->start_routine,
                                                 .transitions = shared->transitions,
                                                 .sampler_ticks = shared->sampler_ticks,
@@ -47,6 +50,9 @@ static void begin_thread(struct watched_process *process, struct watched_thread 
     const struct arena_thread *shared = thread->shared;
     thread->serial = GREATER(shared->serial, 1);
     thread->began = shared->began;
+    atomic_thread_fence(memory_order_acquire);
+    if (shared->lane.earlier_threads > 0)
+        thread->began = shared->lane.began;
     if (untrusted_flag(&shared->first_usage.known))
         memcpy(&thread->first_usage, &shared->first_usage, sizeof shared->first_usage);
     task_files_init(&thread->files, process->record.pid, shared->tid);
@@ -55,7 +61,7 @@ static void begin_thread(struct watched_process *process, struct watched_thread 
     thread->reported_usage = thread->usage;
     thread->cpu_share = 1;
     thread->blocked.reviewed_switches = -1;
-    if (!thread->has_ended)
+    if (usage_follow_lane(process, thread) && !thread->has_ended)
         usage_read_details(thread);
     process->newest_serial = GREATER(process->newest_serial, thread->serial);
     send_thread(process, thread, 0);
@@ -72,9 +78,10 @@ static void report_thread(struct watched_process *process, struct watched_thread
 
 static void end_thread(struct watched_process *process, struct watched_thread *thread)
 {
-    uint64_t ended = thread->has_ended ? thread->shared->ended : 0;
+    usage_follow_lane(process, thread);
+    uint64_t ended = thread->has_ended ? thread->shared->ended : thread->vacant_since;
     usage_close(process, thread, ended ? ended : process->record.ended,
-                thread->has_ended || process->end_announced);
+                ended || process->end_announced);
     blocked_time_end_block(process, thread);
     report_thread(process, thread, ended);
     process->last_thread_end = GREATER(process->last_thread_end, ended);
@@ -116,7 +123,7 @@ void threads_drain(struct watched_process *process)
     VECTOR_EACH (slot, &process->threads) {
         uint32_t use = (*slot)->shared->use;
         (*slot)->has_ended = use == THREAD_ENDED;
-        if (!(*slot)->serial && (use == THREAD_LIVE || use == THREAD_ENDED))
+        if (!(*slot)->serial && (use == THREAD_LIVE || use == THREAD_ENDED || use == THREAD_VACANT))
             begin_thread(process, *slot);
     }
     // The recorder wakes with cold caches, so records are far cheaper in large batches.
@@ -151,9 +158,10 @@ void threads_report(struct watched_process *process)
 {
     drain_rings(process);
     EACH_THREAD (thread, process) {
+        usage_follow_lane(process, thread);
         usage_read_details(thread);
         blocked_time_review(process, thread);
-        report_thread(process, thread, 0);
+        report_thread(process, thread, thread->vacant_since);
     }
 }
 
@@ -169,7 +177,8 @@ uint64_t threads_quick_exit_time(const struct watched_process *process)
 {
     uint64_t time = 0;
     EACH_THREAD (thread, process)
-        time = GREATER(time, thread->shared->ended);
+        if (thread->shared->use != THREAD_VACANT)
+            time = GREATER(time, thread->shared->ended);
     return time;
 }
 

@@ -11,3 +11,5 @@ void usage_read_details(struct watched_thread *thread);
 void usage_close(struct watched_process *process, struct watched_thread *thread, uint64_t end,
                  bool orderly);
 void usage_report_sched_interval(struct watched_process *process, struct watched_thread *thread);
+// Catches up with the threads that have left or entered a lane. False if one is entering just now.
+bool usage_follow_lane(struct watched_process *process, struct watched_thread *thread);

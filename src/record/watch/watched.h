@@ -39,8 +39,10 @@ struct watched_thread {
     struct arena_thread *shared;
     uint32_t serial; // 0 while the record holds no thread.
     uint64_t began;
-    struct arena_usage first_usage;
-    bool has_ended; // As seen before its rings were last drained.
+    struct arena_usage first_usage; // Of a lane: its latest thread's, as are `files` and `times`.
+    struct arena_lane lane;
+    uint64_t vacant_since; // 0 while a thread has the record.
+    bool has_ended;        // As seen before its rings were last drained.
 
     VECTOR(code_ref) last_stack; // Of the ring's previous record, outermost first.
     struct sent_digests changes;

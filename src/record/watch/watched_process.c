@@ -13,6 +13,7 @@ static void send_process(struct watched_process *process)
 {
     struct process_record *info = &process->record;
     info->methods = process->shared->methods;
+    info->most_team_threads = process->shared->most_team_threads;
     info->event_cost = process->shared->event_cost;
     for (int trouble = 0; trouble < TROUBLE_COUNT; trouble++)
         info->troubles[trouble] = process->shared->troubles[trouble];

@@ -211,14 +211,15 @@ static json_t *threads_json(struct summary *summary)
                                      .rank = run->rank};
         json_array_append_new(
             threads,
-            json_pack("{so si si si si sb sb sb so so so so}", "label",
+            json_pack("{so si si si si sb sb sb sb so so so so}", "label",
                       json_from_text(thread_label(&summary->threads, &query->pool, &named)),
                       "number", named.number, "rank", run->rank, "run", run_id, "process",
                       row->process, "counted", query->counted[id], "takes_part",
                       processes_take_part(&query->processes, query->filter, id), "main",
-                      query_role(query, row->process)->is_main, "began_s",
-                      json_from_number(row->began_s), "ended_s", json_from_number(row->ended_s),
-                      "snapshot_s", json_from_number(run->snapshot_s), "bucket_s",
+                      query_role(query, row->process)->is_main, "is_lane", row->earlier_threads > 0,
+                      "began_s", json_from_number(row->began_s), "ended_s",
+                      json_from_number(row->ended_s), "snapshot_s",
+                      json_from_number(run->snapshot_s), "bucket_s",
                       json_from_number(run->bucket_s)));
     }
     return threads;

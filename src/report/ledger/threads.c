@@ -22,6 +22,7 @@ void thread_add_columns(struct table *table, const struct threads *threads, cons
 
 void thread_put(struct table *table, const struct thread_times *thread)
 {
+    table->rows.items[table->rows.count - 1].minor = thread->is_minor;
     table_put_count(table, thread->rank);
     table_put_count(table, thread->pid);
     table_put_count(table, thread->number);
@@ -46,6 +47,8 @@ struct table *report_threads(struct document *document, const struct threads *th
          .expendable = 1},
         {"in_team", "in team", UNIT_BOOLEAN, "whether it opened or joined a team",
          .traits = threads->outsiders ? 0 : COLUMN_DATA_ONLY, .expendable = 1},
+        {"threads", "threads", UNIT_COUNT, "how many threads it stands for, one after another",
+         .traits = threads->has_lanes ? 0 : COLUMN_DATA_ONLY},
         {"began_s", NULL, UNIT_SECONDS, "from the start of the run", .traits = COLUMN_DATA_ONLY},
         {"lifetime_s", "lifetime", UNIT_SECONDS, .description = "its states sum to this"},
     };
@@ -66,6 +69,7 @@ struct table *report_threads(struct document *document, const struct threads *th
         table_put_count(table, thread->row->tid);
         table_put_text(table, thread->row->name);
         table_put_number(table, thread->row->in_team);
+        table_put_number(table, (double)thread->row->earlier_threads + 1);
         table_put_number(table, thread->row->began_s);
         table_put_estimate(table, thread->lifetime_s, threads->estimated && !thread->from_outside);
         states_put(table, thread->measured ? &thread->account : NULL);
@@ -73,6 +77,9 @@ struct table *report_threads(struct document *document, const struct threads *th
         table_put_number(table, thread->tally.samples);
         table_put_number(table, thread->tally.sampled_s);
     }
+    if (threads->has_lanes)
+        table_note(table, "Threads that played one role in turn share a row, which has their sums "
+                          "and the last one's tid. The briefest rows are only in CSV and JSON.");
     if (threads->outsiders)
         table_note(table, "A thread outside the teams is at work even while it sleeps, so the "
                           "states' totals and the histograms leave it out.");

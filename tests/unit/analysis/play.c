@@ -157,7 +157,7 @@ static void add_run(struct profile *profile, int cpus, double elapsed_s)
                                                  .snapshot_s = PLAY_STEP_S});
     VECTOR_PUSH(&profile->processes,
                 (struct process_row){run, NO_ID, 100, "app", "/app", "libgomp", PROCESS_INTERPOSED,
-                                     0, elapsed_s, true, 0});
+                                     0, elapsed_s, true, 0, 0});
     for (int cpu = 0; cpu < cpus; cpu++)
         VECTOR_PUSH(&profile->cpus, (struct cpu_row){run, cpu, cpu, .allowed = true});
 }

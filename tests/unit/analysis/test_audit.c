@@ -4,6 +4,8 @@
 #include "protocol/session.h"
 #include "support/unit.h"
 
+#include <math.h>
+
 static const char REGION[] = "aaaaaaaaaa", BUSY[] = "WWWWWWWWWW", STARVED[] = "WwWwWwWwWw";
 
 static const char *only_warning(struct play *play, const char *code)
@@ -251,11 +253,40 @@ UNIT_TEST(one_threads_gap_does_not_hide_those_of_short_threads)
     assert_contains(play_warning(&play, "short_threads"), "16%");
 }
 
+UNIT_TEST(waiting_behind_the_recorder_is_not_the_machines_doing)
+{
+    PLAY(play);
+    play_run(&play, 2, REGION, "WWWWwWWWWw", "WWWWwWWWWw", NULL);
+    play.profile->runs.items[0].recorder_cpu_s = 0.4;
+    assert_contains(only_warning(&play, "measuring_cost"), "about 400 ms, 20% of");
+    assert_contains(only_warning(&play, "measuring_cost"), "The recorder had no CPU");
+}
+
+UNIT_TEST(a_recorder_with_a_spare_cpu_costs_the_program_nothing)
+{
+    PLAY(play);
+    play_run(&play, 3, REGION, BUSY, BUSY, NULL);
+    play.profile->runs.items[0].recorder_cpu_s = 0.4;
+    assert_int_equal(play_analyse(&play, UNFILTERED)->audit.warnings.count, 0);
+}
+
+UNIT_TEST(setting_up_threads_is_a_cost_of_measuring)
+{
+    PLAY(play);
+    play_run(&play, 2, REGION, BUSY, BUSY, NULL);
+    play.profile->threads.items[1].setup_s = 0.5;
+    assert_contains(only_warning(&play, "measuring_cost"), "setting up threads");
+    assert_true(fabs(play.summary.audit.cost_share - 0.2) < 1e-6);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_quiet_balanced_run_draws_no_warning),
         cmocka_unit_test(too_many_threads),
+        cmocka_unit_test(waiting_behind_the_recorder_is_not_the_machines_doing),
+        cmocka_unit_test(a_recorder_with_a_spare_cpu_costs_the_program_nothing),
+        cmocka_unit_test(setting_up_threads_is_a_cost_of_measuring),
         cmocka_unit_test(more_threads_than_cpus_are_fine_while_they_sleep),
         cmocka_unit_test(a_sleeping_team_may_queue_when_it_wakes),
         cmocka_unit_test(threads_bound_to_one_of_many_cpus),

@@ -76,11 +76,12 @@ static void check_sums(const struct profile *profile, row_id id)
     }
     VECTOR_EACH (row, &profile->snapshots)
         snapshots += row->thread == id ? row->count : 0;
-    double lifetime_s = thread->ended_s - thread->began_s;
+    double lifetime_s = thread_lifetime_s(thread);
     assert_seconds(states_s, lifetime_s);
     assert_seconds(preempted_s, thread->preempted_s);
     assert_seconds(blocked_s, lifetime_s - thread->cpu_s - thread->preempted_s);
-    assert_true(snapshots <= lifetime_s / profile->runs.items[0].snapshot_s + 2);
+    double span_s = thread->ended_s - thread->began_s;
+    assert_true(snapshots <= span_s / profile->runs.items[0].snapshot_s + 2);
 }
 
 struct profile *script_end(struct model *model, uint64_t ms)

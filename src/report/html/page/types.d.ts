@@ -64,7 +64,7 @@ interface Level extends Grouping { labels: string[]; inKeyOrder: boolean; lastKe
 // What places the facts in time. Threads, processes and sites are listed by their row ids.
 interface Thread {
   label: string; number: number; rank: number; run: number; process: number;
-  counted: boolean; takes_part: boolean; main: boolean;
+  counted: boolean; takes_part: boolean; main: boolean; is_lane: boolean;
   began_s: number; ended_s: number; snapshot_s: number; bucket_s: number;
 }
 interface Timeline {

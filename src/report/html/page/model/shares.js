@@ -73,13 +73,26 @@ function shareSites(shares, timeline, snapshots, range) {
   });
 }
 
+/** The share of each thread's lifetime that lies in the range.
+ * @param {Timeline} timeline @param {Evidence} snapshots @param {Span} range */
+function shareLives({ entries, threads }, snapshots, range) {
+  const seen = noEvidence(threads.length);
+  entries.thread.forEach((thread, entry) =>
+    add(seen, thread, snapshots.seen[entry], shareOf(snapshots, entry, 0)));
+  return threads.map(({ began_s, ended_s, is_lane }, thread) => {
+    const share = spanShare(began_s, ended_s, range);
+    return !is_lane || share === 0 || share === 1 ? share : shareOf(seen, thread, share);
+  });
+}
+
 /** @param {Float64Array} shares @param {Timeline} timeline @param {Evidence} snapshots
  * @param {Span} range */
 function shareEntries(shares, timeline, snapshots, range) {
   const [bases, { entries, threads }] = [basesOf(timeline), timeline];
   const [missing, uncertainty] = [0, 1].map(() => new Float64Array(threads.length));
+  const lives = shareLives(timeline, snapshots, range);
   entries.thread.forEach((thread, entry) => {
-    const life = spanShare(threads[thread].began_s, threads[thread].ended_s, range);
+    const life = lives[thread];
     const share = life === 0 || life === 1
       ? life
       : shareOf(snapshots, entry, shares[bases.site + entries.site[entry]]);
