@@ -105,11 +105,20 @@ static struct error *check_observations(const struct profile *profile)
     return NULL;
 }
 
+static struct error *check_loops(const struct profile *profile)
+{
+    VECTOR_EACH (loop, &profile->loops)
+        if (loop->outer >= loop - profile->loops.items)
+            return error_format("a loop comes before the loop around it");
+    return NULL;
+}
+
 struct error *profile_check(const struct profile *profile)
 {
     for (enum stored_table_id id = 0; id < STORED_TABLE_COUNT; id++)
         TRY(check_table(profile, id));
     TRY(check_processes(profile));
     TRY(check_sites(profile));
+    TRY(check_loops(profile));
     return check_observations(profile);
 }

@@ -11,6 +11,7 @@
 #include "base/vector.h"
 #include "profile/rows_code.h"
 #include "profile/rows_ledger.h"
+#include "profile/rows_loops.h"
 #include "profile/rows_run.h"
 
 struct profile {
@@ -51,6 +52,10 @@ struct profile {
     VECTOR(struct activity_row) activity;
     VECTOR(struct event_count_row) event_counts;
     VECTOR(struct snapshot_row) snapshots;
+
+    VECTOR(struct loop_row) loops;
+    VECTOR(struct loop_access_row) loop_accesses;
+    VECTOR(struct loop_thread_row) loop_threads;
 };
 
 // Parts that only some views need.

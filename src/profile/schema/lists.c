@@ -13,6 +13,10 @@ static const char *const module_kinds[MODULE_KIND_COUNT] = {"user", "system", "r
 static const char *const function_kinds[FUNCTION_KIND_COUNT] = {"named", "unnamed", "region",
                                                                 "task", "marker"};
 static const char *const sample_kinds[] = {"user", "kernel", "blocked", "event"};
+static const char *const dependences[DEPENDENCE_COUNT] = {"unknown", "none_seen", "reduction",
+                                                          "register", "memory"};
+static const char *const access_patterns[ACCESS_PATTERN_COUNT] = {"unknown", "invariant", "strided",
+                                                                  "irregular"};
 
 const struct stored_list stored_lists[LIST_COUNT] = {
     [LIST_state] = {"state", states, STATE_COUNT, STATE_OTHER},
@@ -26,4 +30,7 @@ const struct stored_list stored_lists[LIST_COUNT] = {
     [LIST_module_kind] = {"module_kind", module_kinds, COUNT_OF(module_kinds), NO_ID},
     [LIST_function_kind] = {"function_kind", function_kinds, COUNT_OF(function_kinds), NO_ID},
     [LIST_sample_kind] = {"sample_kind", sample_kinds, COUNT_OF(sample_kinds), NO_ID},
+    [LIST_dependence] = {"dependence", dependences, DEPENDENCE_COUNT, DEPENDENCE_UNKNOWN},
+    [LIST_access_pattern] = {"access_pattern", access_patterns, ACCESS_PATTERN_COUNT,
+                             ACCESS_UNKNOWN},
 };

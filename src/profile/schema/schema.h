@@ -16,7 +16,7 @@
     X(labels)                                                                                     \
     X(runs) X(facts) X(cpus) X(warnings) X(processes) X(loads) X(threads) X(placements) X(phases) \
     X(sites) X(ledger) X(off_cpu) X(region_stats) X(durations) X(slow_instances) X(span_parts)    \
-    X(activity) X(event_counts) X(samples) X(snapshots)
+    X(activity) X(event_counts) X(samples) X(snapshots) X(loops) X(loop_accesses) X(loop_threads)
 // clang-format on
 
 #define AS_ENUM(name) STORED_##name,
@@ -37,6 +37,8 @@ enum stored_list_id {
     LIST_module_kind,
     LIST_function_kind,
     LIST_sample_kind,
+    LIST_dependence,
+    LIST_access_pattern,
     LIST_COUNT
 };
 
