@@ -125,6 +125,18 @@ static void stays_and_is_killed(void)
     raise(SIGKILL);
 }
 
+NOINLINE static void afterwards(void)
+{
+    truth("afterwards_s", BURN_TICKS(0.3));
+}
+
+static void churns_then_computes(void)
+{
+    for (int count = 0; count < 1000; count++)
+        join_thread(start_thread(nothing, NULL));
+    afterwards();
+}
+
 static void forks(void)
 {
     start_folding();
@@ -138,4 +150,4 @@ static void forks(void)
 }
 
 SCENARIOS(SCENARIO(two_roles), SCENARIO(bursts), SCENARIO(nested), SCENARIO(teams_in_turn),
-          SCENARIO(stays_and_is_killed), SCENARIO(forks))
+          SCENARIO(stays_and_is_killed), SCENARIO(churns_then_computes), SCENARIO(forks))

@@ -74,6 +74,17 @@ def test_a_thread_that_stays_in_a_lane_is_sampled_and_survives_a_kill():
     assert asleep[0]["seconds"] == pytest.approx(lane["blocked_s"], rel=0.3)
 
 
+def test_a_thread_is_sampled_as_usual_once_it_stops_starting_others():
+    recording = undisturbed(run, "churns_then_computes")
+    assert recording.function("afterwards")["total_s"] == \
+        pytest.approx(recording.truth["afterwards_s"], rel=0.15)
+    # The ticks alone would give more samples than the rate asks for.
+    [taken] = recording.rows("query", """SELECT total(seconds) / total(count) AS period_s
+        FROM samples
+        WHERE stack_id IN (SELECT stack_id FROM frames WHERE function = 'afterwards')""")
+    assert taken["period_s"] == pytest.approx(1 / recording.json["audit"]["rate_hz"], rel=0.12)
+
+
 def test_a_fork_child_has_lanes_of_its_own():
     recording = run("forks")
     assert_states_sum_to_lifetimes(recording)

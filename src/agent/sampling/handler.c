@@ -201,8 +201,8 @@ static bool is_from_task_clock(const struct interruption *now, const siginfo_t *
 {
     const struct sampler *sampler = now->self->sampler;
     const struct task_clock *clock = &sampler->triggers.task_clock;
-    return info->si_code != SI_TIMER && clock->runs && info->si_fd == clock->file &&
-           now->monotonic_ns >= sampler->aim.due;
+    return info->si_code != SI_TIMER && clock->runs && !clock->is_paused &&
+           info->si_fd == clock->file && now->monotonic_ns >= sampler->aim.due;
 }
 
 // The interrupt and the signal's delivery cost more than the handler does, above all in a virtual
@@ -243,6 +243,8 @@ void sampler_on_signal(struct agent_thread *self, const siginfo_t *info, const u
         sample_task_clock(&now);
     if (info->si_code == SI_TIMER) {
         sample_tick(&now);
+        if (sampler->triggers.task_clock.is_paused)
+            sampler_review_pause(self, now.sample.time);
         set_timer(self, sampler->weigher.interval);
     } else if (!is_resting(&now)) {
         sample_events(&now);

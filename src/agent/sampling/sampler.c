@@ -10,6 +10,10 @@
 // A first interval that ends in the kernel is repeated until one does not, so none is shorter.
 enum { SHORTEST_INTERVAL_NS = 50000 };
 
+// A task clock adds to each context switch, by tens of microseconds in a virtual machine. A thread
+// that starts brief ones in quick succession switches for each, and so pauses its own meanwhile.
+enum { STARTS_BEFORE_PAUSE = 16, QUICK_STARTS_PER_SECOND = 1000, LULLS_PER_SECOND = 50 };
+
 static uint64_t tick_length(void)
 {
     struct timespec tick = {0};
@@ -55,6 +59,46 @@ void sampler_resume(struct agent_thread *self)
 {
     if (self->sampler)
         start(self, false);
+}
+
+void sampler_note_brief_thread(struct agent_thread *self)
+{
+    struct sampler *sampler = self->sampler;
+    if (!sampler || sampler->busy)
+        return;
+    uint64_t now = agent_now();
+    bool is_quick = now < sampler->started_thread_at +
+                              agent.session->ticks_per_second / QUICK_STARTS_PER_SECOND;
+    sampler->started_thread_at = now;
+    sampler->started_in_a_row = is_quick ? sampler->started_in_a_row + 1 : 0;
+    struct task_clock *clock = &sampler->triggers.task_clock;
+    struct weigher *weigher = &sampler->weigher;
+    // Whoever asks for a rate above the tick's wants every sample.
+    if (sampler->started_in_a_row != STARTS_BEFORE_PAUSE || !clock->runs || clock->is_paused ||
+        !sampler->triggers.has_timer || weigher->period < weigher->tick)
+        return;
+    sampler_set_busy(sampler, true);
+    if (task_clock_pause(clock, true)) {
+        weigher->interval = 0;
+        weigher_start(weigher, cpu_times_now());
+        triggers_set_timer(&sampler->triggers, 0, weigher->tick);
+        sampler->timer_waits = false;
+    }
+    sampler_set_busy(sampler, false);
+}
+
+void sampler_review_pause(struct agent_thread *self, uint64_t now)
+{
+    struct sampler *sampler = self->sampler;
+    if (now < sampler->started_thread_at + agent.session->ticks_per_second / LULLS_PER_SECOND)
+        return;
+    if (!task_clock_pause(&sampler->triggers.task_clock, false)) {
+        task_clock_stop(&sampler->triggers.task_clock);
+        self->shared.trigger = TRIGGER_TIMER;
+        return;
+    }
+    weigher_start(&sampler->weigher, cpu_times_now());
+    aim_at_first_instant(sampler);
 }
 
 void sampler_stop(struct agent_thread *self)
@@ -156,7 +200,7 @@ uint64_t sampler_switch_mark(const struct agent_thread *self)
 {
     const volatile struct perf_event_mmap_page *page =
         self->sampler ? self->sampler->triggers.task_clock.page : NULL;
-    if (!page || session_is_inherited())
+    if (!page || self->sampler->triggers.task_clock.is_paused || session_is_inherited())
         return 0;
     return page->lock;
 }

@@ -14,6 +14,8 @@ void sampler_begin(struct agent_thread *self, int32_t tid, bool is_brief);
 void sampler_end(struct agent_thread *self);
 // Instead of sampler_end: keeps the sampler for the next thread of a lane.
 void sampler_vacate(struct agent_thread *self);
+// The thread is about to start one that is expected to be brief.
+void sampler_note_brief_thread(struct agent_thread *self);
 // The length of the ticks that are known to have found the thread in the kernel.
 uint64_t sampler_kernel_ticks_ns(const struct agent_thread *self);
 // Both are safe in a signal handler.

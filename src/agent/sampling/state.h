@@ -23,6 +23,8 @@ struct sampler {
     uint64_t rests_until;            // After a costly walk, no other begins before this time.
     uint64_t held_user, held_kernel; // Weight from that rest, for the next sample.
     bool timer_waits;                // The timer is set to let ticks pass.
+    uint64_t started_thread_at;      // When this thread last started a brief one,
+    unsigned started_in_a_row;       // and how many it has so started in quick succession.
     struct instants instants;
     struct aim aim;
     struct triggers triggers;
@@ -30,6 +32,9 @@ struct sampler {
     struct counters counters;
     struct stacks stacks;
 };
+
+// For the timer's signal, while the task clock is paused: lets it go on once it is cheap again.
+void sampler_review_pause(struct agent_thread *self, uint64_t now);
 
 static inline void sampler_set_busy(struct sampler *sampler, bool busy)
 {

@@ -66,17 +66,30 @@ int task_clock_start(struct task_clock *clock, uint64_t interval_ns)
 
 // A program that has since entered a sandbox may be killed for the ioctl. No guard is needed:
 // should the program replace the descriptor just after the check, its file refuses the request.
-bool task_clock_set(struct task_clock *clock, uint64_t interval_ns)
+static bool control(struct task_clock *clock, unsigned long request, const void *argument)
 {
     return still_has_file(clock) && KERNEL(prctl, PR_GET_SECCOMP) == clock->seccomp_mode &&
-           KERNEL(ioctl, clock->file, PERF_EVENT_IOC_PERIOD, &interval_ns) == 0;
+           KERNEL(ioctl, clock->file, request, argument) == 0;
+}
+
+bool task_clock_set(struct task_clock *clock, uint64_t interval_ns)
+{
+    return control(clock, PERF_EVENT_IOC_PERIOD, &interval_ns);
+}
+
+bool task_clock_pause(struct task_clock *clock, bool pause)
+{
+    if (!control(clock, pause ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, NULL))
+        return false;
+    clock->is_paused = pause;
+    return true;
 }
 
 void task_clock_stop(struct task_clock *clock)
 {
     if (!clock->runs)
         return;
-    clock->runs = false;
+    clock->runs = clock->is_paused = false;
     SCOPED(descriptors_release) struct descriptor_guard guard = descriptors_acquire_if_free();
     if (still_has_file(clock)) {
         // A copy of the descriptor in a child process keeps the event alive.

@@ -12,6 +12,7 @@
 
 struct task_clock {
     bool runs;
+    bool is_paused; // It still `runs`, but counts nothing.
     bool has_file;
     int file; // Its signals carry this number, even if the descriptor is gone.
     int32_t tid;
@@ -26,6 +27,8 @@ struct task_clock {
 int task_clock_start(struct task_clock *clock, uint64_t interval_ns);
 // The next interval begins now. False if the clock can no longer be set.
 bool task_clock_set(struct task_clock *clock, uint64_t interval_ns);
+// Pauses the clock or lets it go on. False, with no change, where task_clock_set would fail.
+bool task_clock_pause(struct task_clock *clock, bool pause);
 void task_clock_stop(struct task_clock *clock);
 // After task_clock_stop, or in a fork child.
 void task_clock_deinit(struct task_clock *clock);

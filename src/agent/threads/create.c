@@ -3,6 +3,7 @@
 #include "agent/modules/finder.h"
 #include "agent/process/libc.h"
 #include "agent/process/lifetime.h"
+#include "agent/sampling/sampler.h"
 #include "agent/signals/masks.h"
 #include "agent/threads/stack_bounds.h"
 
@@ -29,13 +30,16 @@ static struct thread_slot *reserve(const pthread_attr_t *attributes, void *routi
     if (!creator || !agent_runs_here())
         return NULL;
     finder_refresh();
-    return thread_reserve(&(struct thread_origin){
+    struct thread_slot *slot = thread_reserve(&(struct thread_origin){
         .role = role_of_next(creator, routine),
         .argument = argument,
         .stack_bytes = stack_bytes_of(attributes),
         .created_ns = clock_nanoseconds(CLOCK_MONOTONIC),
         .blocks_sample_signal = masks_is_pretending(),
     });
+    if (slot && slot->is_brief)
+        sampler_note_brief_thread(creator);
+    return slot;
 }
 
 // Both end in a tail call, which leaves no frame of the agent in the thread's stacks.
