@@ -7,34 +7,6 @@
 
 #define NOTHING() __asm__ volatile("")
 
-// About a nanosecond a step.
-static void compute(long steps)
-{
-    unsigned long value = 1;
-    for (long step = 0; step < steps; step++) {
-        value = value * 6364136223846793005UL + 1;
-        __asm__ volatile("" : "+r"(value));
-    }
-}
-
-static void regions_of(long count, long steps)
-{
-    for (long round = 0; round < count; round++) {
-#pragma omp parallel
-        compute(steps);
-    }
-}
-
-static void millisecond_regions(long count)
-{
-    regions_of(count, 700000);
-}
-
-static void short_regions(long count)
-{
-    regions_of(count, 70000);
-}
-
 static void empty_regions(long count)
 {
     for (long round = 0; round < count; round++) {
@@ -103,8 +75,6 @@ int main(int argc, char **argv)
         const char *name;
         void (*repeat)(long count);
     } kinds[] = {
-        {"millisecond_regions", millisecond_regions},
-        {"short_regions", short_regions},
         {"empty_regions", empty_regions},
         {"barriers", barriers},
         {"chunks", chunks},

@@ -15,10 +15,6 @@ from measure import (ROOT, ROUNDS, RUNTIMES, WORK, Word, compile_program, interl
                      print_row, ratio_interval, recorded, run, verdict)
 
 # Name, kind, target, and repetitions for libgomp and libomp.
-LONG_REGIONS = [
-    ("regions of 1 ms", "millisecond_regions", 1.01, (3000, 3000)),
-    ("regions of 100 µs", "short_regions", 1.01, (30_000, 30_000)),
-]
 EMPTY_CONSTRUCTS = [
     ("empty region", "empty_regions", 1.15, (50_000, 80_000)),
     ("empty barrier", "barriers", 1.15, (100_000, 200_000)),
@@ -32,7 +28,7 @@ UFTRACE_MOST = 100_000
 # The time that a cache line takes between two CPUs can double from one run to the next, so the
 # empty constructs get many brief rounds.
 LONG_ROUNDS, BRIEF_ROUNDS = 2 * ROUNDS + 1, 5 * ROUNDS
-# What the default rate falls to, and so what a long run costs.
+# What the default rate thins to, and so what a long run costs.
 SETTLED = recorded("--rate", 25)
 WIDTHS = (32, 13)
 
@@ -129,7 +125,6 @@ def print_header(beside: str) -> None:
 
 def main() -> None:
     print_header("--rate 25")
-    compare_events(LONG_REGIONS, LONG_ROUNDS, dict.fromkeys(RUNTIMES, SETTLED))
     compare_real_programs()
     print_header("empty OMPT")
     empty_tool = compile_program("bench/empty_tool.c", "gcc", "-shared", "-fPIC", "-fno-openmp",

@@ -20,6 +20,7 @@
 enum {
     SESSION_MOST_SLOTS = 4096,
     SESSION_MOST_EVENTS = 8,
+    SESSION_MOST_RATE_HZ = 10000,
     SESSION_HEADER_BYTES = 1 << 16, // Where the first slot starts.
 };
 

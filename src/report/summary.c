@@ -266,6 +266,7 @@ static struct table *add_functions(struct document *document, struct summary *su
         amount_put(table, row->self, totals.whole);
         table_put_number(table, row->total.value);
     }
+    note_tie(table, &totals, "functions");
     return table;
 }
 

@@ -3,10 +3,13 @@
 #include "analysis/code/flow.h"
 #include "query/tally.h"
 
+#include <math.h>
 #include <string.h>
 
 // A function is placed at a directive if that construct's body has this much of its self.
 static const double NEARLY_ALL = 0.9;
+// Nobody needs the order of rows with less of the whole than this.
+static const double HOT = 0.05;
 
 // What the nodes of one row share; NO_ID or 0 for what they need not.
 struct row_key {
@@ -167,4 +170,32 @@ void code_totals_init(struct code_totals *totals, const struct weights *weights,
 void code_totals_deinit(struct code_totals *totals)
 {
     vector_deinit(&totals->rows);
+}
+
+static double margin_of_lead(const struct code_total *first, const struct code_total *other)
+{
+    return MARGIN_SIGMAS * sqrt(first->self.variance + other->self.variance);
+}
+
+struct code_tie code_totals_find_tie(const struct code_totals *totals)
+{
+    struct code_tie tie = {0};
+    VECTOR_EACH (row, &totals->rows) {
+        if (row->is_label)
+            continue;
+        if (row->self.value < HOT * totals->whole.value ||
+            (tie.first && tie.first->self.value - row->self.value > margin_of_lead(tie.first, row)))
+            break;
+        if (tie.rows++ == 0)
+            tie.first = row;
+        else if (!tie.second)
+            tie.second = row;
+    }
+    if (!tie.second)
+        return (struct code_tie){0};
+    // A margin shrinks with the root of the samples. Twice the bare need leaves room for chance.
+    struct amount a = tie.first->self, b = tie.second->self;
+    double excess = margin_of_lead(tie.first, tie.second) / (a.value - b.value);
+    tie.settling_rate_hz = 2 * excess * excess * (a.samples + b.samples) / (a.value + b.value);
+    return tie;
 }

@@ -51,5 +51,17 @@ void code_totals_init(struct code_totals *totals, const struct weights *weights,
                       enum code_grouping grouping);
 void code_totals_deinit(struct code_totals *totals); // Suits SCOPED.
 
+// The hottest rows of code, as far as their self is too close to the first's to rank them.
+struct code_tie {
+    const struct code_total *first, *second;
+    int rows; // 0 if the first stands clear, or is too small to matter.
+    // The rate that would tell the first two apart, if they differ by as much as they seem to.
+    // INFINITY if they seem equal.
+    double settling_rate_hz;
+};
+
+// For totals of CPU time, in their first order.
+struct code_tie code_totals_find_tie(const struct code_totals *totals);
+
 // For qsort: largest self first.
 int code_total_order(const void *left, const void *right);

@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-enum { MOST_RATE_HZ = 10000, MOST_REPEATS = 1000 };
+enum { MOST_REPEATS = 1000 };
 
 // Reads the profile and writes its summary, or its warnings alone, to standard error.
 static struct error *summary_print_recorded(const char *path, bool warnings_only)
@@ -77,7 +77,7 @@ static struct error *read_options(struct invocation *call, struct record_options
                                        .no_source = option_given(call, "no-source"),
                                        .debuginfod = option_given(call, "debuginfod")};
     TRY(read_target(call, options));
-    TRY(option_integer(call, "rate", 1, MOST_RATE_HZ, &options->rate_hz));
+    TRY(option_integer(call, "rate", 1, SESSION_MOST_RATE_HZ, &options->rate_hz));
     TRY(option_seconds(call, "delay", &options->delay_s));
     TRY(option_seconds(call, "duration", &options->duration_s));
     if (option_given(call, "duration") && options->duration_s == 0)

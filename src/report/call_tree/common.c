@@ -1,6 +1,30 @@
 #include "report/call_tree/common.h"
 
 #include "base/text.h"
+#include "protocol/session.h"
+
+#include <math.h>
+
+
+// Rounds up to 1, 2 or 5 times a power of ten.
+static double round_up(double value)
+{
+    double power = pow(10, floor(log10(value))), digit = value / power;
+    return power * (digit <= 1 ? 1 : digit <= 2 ? 2 : digit <= 5 ? 5 : 10);
+}
+
+void note_tie(struct table *table, const struct code_totals *totals, const char *rows)
+{
+    struct code_tie tie = code_totals_find_tie(totals);
+    if (tie.rows == 0)
+        return;
+    const char *remedy = "no --rate would tell the first two apart in a run of this length";
+    if (tie.settling_rate_hz <= SESSION_MOST_RATE_HZ)
+        remedy = pool_format(table->pool, "`record --rate %.0f` should settle the first two",
+                             round_up(tie.settling_rate_hz));
+    table_note(table, "The order of the %d hottest %s is within the margins; %s.", tie.rows, rows,
+               remedy);
+}
 
 enum unit measure_unit(struct measure measure)
 {

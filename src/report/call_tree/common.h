@@ -1,12 +1,15 @@
 // What the tables of the code views share: the headline, the columns of an amount, and places.
 #pragma once
 
-#include "query/samples.h"
+#include "analysis/code/totals.h"
 #include "report/table/table.h"
 
 // Says what was measured, and what share of it the filters left out.
 void code_headline(struct document *document, const struct weights *weights,
                    const struct filter *filter);
+
+// Says so if the hottest rows of CPU time are too close to rank. `rows` is such as "lines".
+void note_tie(struct table *table, const struct code_totals *totals, const char *rows);
 
 enum unit measure_unit(struct measure measure);
 

@@ -202,6 +202,8 @@ void report_top(struct document *document, const struct weights *weights,
         VECTOR_SORT(&top.totals.rows, by_total);
     add_columns(&top);
     add_rows(&top);
+    if (weights->measure.kind == MEASURE_CPU && !options->by_total)
+        note_tie(top.table, &top.totals, groupings[options->grouping].key);
     note_missing_lines(&top);
     code_totals_deinit(&top.totals);
     code_totals_deinit(&top.constructs);

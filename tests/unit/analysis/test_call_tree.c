@@ -114,6 +114,52 @@ UNIT_TEST(margins_are_binomial)
     assert_close(sketch_total(&sketch, CODE_BY_FUNCTION, "main").total_margin, 0);
 }
 
+static double margin_with_second_thread_in(int32_t bucket)
+{
+    SCOPED(sketch_deinit) struct sketch sketch;
+    sketch_init(&sketch, 2);
+    sketch.profile->runs.items[0].allowed_cpus = 2;
+    for (row_id thread = 0; thread < 2; thread++) {
+        for (int function = 0; function < 2; function++) {
+            struct sample_row *sample = sketch_sample(&sketch, function ? "main b" : "main a", 1);
+            sample->thread = thread;
+            sample->bucket = thread * bucket;
+        }
+    }
+    sketch_weigh(&sketch, MEASURE_CPU, (struct filter_options){0});
+    return sketch_total(&sketch, CODE_BY_FUNCTION, "a").self_margin;
+}
+
+UNIT_TEST(margins_count_instants)
+{
+    assert_close(margin_with_second_thread_in(0), sqrt(2) * margin_with_second_thread_in(1));
+}
+
+static struct code_tie tie_between(double a_s, double b_s)
+{
+    SCOPED(sketch_deinit) struct sketch sketch;
+    sketch_init(&sketch, 1);
+    sketch_sample(&sketch, "main a", a_s);
+    sketch_sample(&sketch, "main b", b_s);
+    sketch_sample(&sketch, "main c", 1);
+    sketch_weigh(&sketch, MEASURE_CPU, (struct filter_options){0});
+    SCOPED(code_totals_deinit) struct code_totals totals;
+    code_totals_init(&totals, &sketch.weights, CODE_BY_FUNCTION);
+    struct code_tie tie = code_totals_find_tie(&totals);
+    tie.first = tie.second = NULL;
+    return tie;
+}
+
+UNIT_TEST(rows_within_their_margins_are_a_tie_that_a_higher_rate_settles)
+{
+    assert_int_equal(tie_between(4, 3).rows, 0);
+    struct code_tie tie = tie_between(4, 3.75);
+    assert_int_equal(tie.rows, 2);
+    // At that rate, the lead of 0.25 s is the root of 2 times its margin.
+    assert_close(1.96 * sqrt(7.75 / tie.settling_rate_hz), 0.25 / sqrt(2));
+    assert_true(isinf(tie_between(4, 4).settling_rate_hz));
+}
+
 UNIT_TEST(folded_time_names_its_library_call)
 {
     SCOPED(sketch_deinit) struct sketch sketch;
@@ -135,6 +181,8 @@ int main(void)
         cmocka_unit_test(a_body_whose_function_is_in_no_stack_still_has_its_name),
         cmocka_unit_test(recursion_counts_once_a_sample),
         cmocka_unit_test(margins_are_binomial),
+        cmocka_unit_test(margins_count_instants),
+        cmocka_unit_test(rows_within_their_margins_are_a_tie_that_a_higher_rate_settles),
         cmocka_unit_test(folded_time_names_its_library_call),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
