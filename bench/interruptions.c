@@ -114,7 +114,8 @@ static uint64_t run_region(void)
 #pragma omp parallel num_threads(THREADS)
     work();
     uint64_t elapsed = arch_counter() - began;
-    uint64_t beyond_work = elapsed - (found[0].work > found[1].work ? found[0].work : found[1].work);
+    uint64_t beyond_work =
+        elapsed - (found[0].work > found[1].work ? found[0].work : found[1].work);
     if ((double)beyond_work < LONGEST_FORK_S * second) {
         fork_ticks += beyond_work;
         forks++;

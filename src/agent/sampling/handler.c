@@ -70,8 +70,10 @@ static void write_registers(const struct interruption *now, uint64_t instant_ns,
                                 .time = now->sample.time,
                                 .weight = weight,
                                 .cell = now->self->shared.position.cell};
+    code_ref code = now->observed ? now->self->sampler->stacks.walked.frames[0]
+                                  : modules_code_ref(arch_context_pc(now->context));
     struct arena_registers body = {.instant = instants_number(instants, instant_ns),
-                                   .code = modules_code_ref(arch_context_pc(now->context)),
+                                   .code = code,
                                    .doublings = instants->doublings,
                                    .pair_run_ns = pair_run_ns};
     arch_context_registers(now->context, &body.registers);
@@ -128,17 +130,16 @@ static void sample_task_clock(struct interruption *now)
 {
     struct sampler *sampler = now->self->sampler;
     const struct aim *aim = &sampler->aim;
-    if (!aim->ends_pair) {
+    if (!aim->pair_gap) {
         uint64_t weight =
             weigher_on_task_clock(&sampler->weigher, cpu_times_now(), aim->stands_for);
         sample_time(now, SAMPLE_USER, weight);
         return;
     }
-    // If the signal is late, the thread has been in the kernel or off its CPU for who knows how
-    // long.
-    bool on_time = now->monotonic_ns < aim->due + PAIR_GAP_NS;
+    // A late signal means that the thread has been in the kernel or off its CPU meanwhile.
+    bool on_time = now->monotonic_ns < aim->due + aim->pair_gap;
     if (on_time && observe_state(&now->self->shared.position) == STATE_WORK)
-        write_registers(now, aim->pair_began, 0, PAIR_GAP_NS);
+        write_registers(now, aim->pair_began, 0, aim->pair_gap);
 }
 
 // Where the clock can no longer be set, it goes on at its last interval, apart from the other
@@ -148,7 +149,7 @@ static void keep_interval(struct agent_thread *self)
     struct sampler *sampler = self->sampler;
     sampler->aim = (struct aim){.stands_for = sampler->weigher.interval};
     uint64_t first_period = sampler->instants.period >> sampler->instants.doublings;
-    if (sampler->weigher.interval >= GREATER(first_period / 2, PAIR_GAP_NS + 1))
+    if (sampler->weigher.interval >= GREATER(first_period / 2, LONGEST_PAIR_GAP_NS))
         return;
     task_clock_stop(&sampler->triggers.task_clock);
     sampler->weigher.interval = 0;
@@ -174,10 +175,10 @@ static void aim_triggers(const struct interruption *now)
     struct sampler *sampler = now->self->sampler;
     const struct instants *instants = &sampler->instants;
     uint64_t time = clock_nanoseconds(CLOCK_MONOTONIC);
-    struct aim aim = {.ends_pair =
-                          found_work(now) && instants_start_pair(instants, now->monotonic_ns),
-                      .pair_began = now->monotonic_ns};
-    uint64_t sampled_at = sampler->aim.ends_pair ? sampler->aim.pair_began : now->monotonic_ns;
+    struct aim aim = {.pair_began = now->monotonic_ns};
+    if (found_work(now))
+        aim.pair_gap = instants_pair_gap(instants, now->monotonic_ns);
+    uint64_t sampled_at = sampler->aim.pair_gap ? sampler->aim.pair_began : now->monotonic_ns;
     uint64_t instant = instants_next(instants, sampled_at);
     // A signal or a handler that was held up has let that instant pass.
     if (instant < time + instants->period / 4)
@@ -186,7 +187,7 @@ static void aim_triggers(const struct interruption *now)
     set_timer(now->self, instant - time);
 
     time = clock_nanoseconds(CLOCK_MONOTONIC);
-    aim.due = aim.ends_pair ? time + PAIR_GAP_NS : GREATER(instant, time + instants->period / 8);
+    aim.due = aim.pair_gap ? time + aim.pair_gap : GREATER(instant, time + instants->period / 8);
     if (!task_clock_set(&sampler->triggers.task_clock, aim.due - time)) {
         keep_interval(now->self);
         set_timer(now->self, sampler->weigher.interval);

@@ -12,6 +12,7 @@ enum {
     EARLY_PAIRS_S = 2,
     EARLY_PAIR_ODDS = 4,
     LATE_PAIR_ODDS = 8,
+    FULL_PAIRS_PERIOD_NS = 3200000,
 };
 
 struct instants instants_at_age(uint32_t rate_hz, bool thins, uint64_t age_s)
@@ -47,9 +48,12 @@ uint64_t instants_number(const struct instants *instants, uint64_t time)
     return time / instants->period << instants->doublings;
 }
 
-// A pair must be over well before the next instant, so at a high rate it takes that one's place.
-bool instants_start_pair(const struct instants *instants, uint64_t time)
+// A rate above some 300 a second brings no more pairs than that one does.
+uint32_t instants_pair_gap(const struct instants *instants, uint64_t time)
 {
-    uint64_t odds = instants->pair_odds * GREATER(16 * (uint64_t)PAIR_GAP_NS / instants->period, 1);
-    return hash_mix(~(time / instants->period)) % odds == 0;
+    uint64_t odds = instants->pair_odds * GREATER(FULL_PAIRS_PERIOD_NS / instants->period, 1);
+    uint64_t random = hash_mix(~(time / instants->period));
+    if (random % odds != 0)
+        return 0;
+    return SHORTEST_PAIR_GAP_NS + (random >> 32) % (LONGEST_PAIR_GAP_NS - SHORTEST_PAIR_GAP_NS);
 }

@@ -9,8 +9,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// The two samples of a pair are so far apart.
-enum { PAIR_GAP_NS = 200000 };
+// The two samples of a pair are apart by a random time, so that no loop's restarts keep step.
+enum { SHORTEST_PAIR_GAP_NS = 120000, LONGEST_PAIR_GAP_NS = 280000 };
 
 // The sequence of instants as it is at some age of the run.
 struct instants {
@@ -30,4 +30,5 @@ uint64_t instants_next(const struct instants *instants, uint64_t now);
 
 // Numbers the period that holds `time`. Numbers rise with time, however the period changes.
 uint64_t instants_number(const struct instants *instants, uint64_t time);
-bool instants_start_pair(const struct instants *instants, uint64_t time);
+// The time from the first sample of a pair to the second, or 0 if that period has no pair.
+uint32_t instants_pair_gap(const struct instants *instants, uint64_t time);

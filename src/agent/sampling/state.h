@@ -13,8 +13,8 @@
 struct aim {
     uint64_t due;        // The signal comes later if the thread is off its CPU meanwhile.
     uint64_t stands_for; // Its weight, before corrections.
-    bool ends_pair;
-    uint64_t pair_began; // With `ends_pair`: when the first sample was taken.
+    uint32_t pair_gap;   // Not 0 if it ends a pair,
+    uint64_t pair_began; // whose first sample was taken at this time.
 };
 
 struct sampler {

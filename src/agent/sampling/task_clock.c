@@ -24,18 +24,23 @@ static void note_kept(int file)
         ;
 }
 
-// The thread on which a descriptor raises the sample signal, or 0 if it is not a task clock's.
+// The one thread on which a descriptor raises signals, or 0.
 static int32_t signalled_thread(int file)
 {
     struct f_owner_ex owner = {0};
-    bool is_ours = KERNEL(fcntl, file, F_GETOWN_EX, &owner) == 0 && owner.type == F_OWNER_TID &&
-                   KERNEL(fcntl, file, F_GETSIG) == SAMPLE_SIGNAL;
-    return is_ours ? owner.pid : 0;
+    return KERNEL(fcntl, file, F_GETOWN_EX, &owner) == 0 && owner.type == F_OWNER_TID ? owner.pid
+                                                                                      : 0;
 }
 
 static bool still_has_file(struct task_clock *clock)
 {
     return clock->has_file = clock->has_file && signalled_thread(clock->file) == clock->tid;
+}
+
+// A file of the program's might signal the same thread, so closing takes this second check.
+static bool raises_samples(int file)
+{
+    return KERNEL(fcntl, file, F_GETSIG) == SAMPLE_SIGNAL;
 }
 
 int task_clock_start(struct task_clock *clock, uint64_t interval_ns)
@@ -91,7 +96,7 @@ void task_clock_stop(struct task_clock *clock)
         return;
     clock->runs = clock->is_paused = false;
     SCOPED(descriptors_release) struct descriptor_guard guard = descriptors_acquire_if_free();
-    if (still_has_file(clock)) {
+    if (still_has_file(clock) && raises_samples(clock->file)) {
         // A copy of the descriptor in a child process keeps the event alive.
         KERNEL(fcntl, clock->file, F_SETFL, 0L);
         if (guard.granted)
@@ -111,6 +116,6 @@ void task_clock_deinit(struct task_clock *clock)
 void task_clocks_close_inherited(void)
 {
     for (int file = lowest_file; file <= highest_file; file++)
-        if (signalled_thread(file))
+        if (signalled_thread(file) && raises_samples(file))
             KERNEL(close, file);
 }

@@ -5,7 +5,6 @@
 
 #include <math.h>
 
-
 // Rounds up to 1, 2 or 5 times a power of ten.
 static double round_up(double value)
 {

@@ -88,7 +88,8 @@ UNIT_TEST(a_second_sample_is_linked_to_its_first_or_left_out)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_long_run_keeps_whole_instants_evenly_and_their_weights_make_up_for_the_rest),
+        cmocka_unit_test(
+            a_long_run_keeps_whole_instants_evenly_and_their_weights_make_up_for_the_rest),
         cmocka_unit_test(a_second_sample_is_linked_to_its_first_or_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
