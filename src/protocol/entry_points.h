@@ -127,10 +127,10 @@
     X(__kmpc_omp_wait_deps) X(__kmpc_omp_taskwait_deps_51)
 #define KMPC_REDUCE_ENTRIES(X) \
     X(__kmpc_reduce) X(__kmpc_reduce_nowait) X(__kmpc_end_reduce) X(__kmpc_end_reduce_nowait)
-#define KMPC_ALLOC_ENTRIES(X) X(__kmpc_omp_task_alloc) X(__kmpc_omp_target_task_alloc)
-#define KMPC_CREATE_ENTRIES(X) \
-    X(__kmpc_omp_task) X(__kmpc_omp_task_with_deps) X(__kmpc_taskloop) X(__kmpc_taskloop_5)
-#define KMPC_OTHER_ENTRIES(X) X(__kmpc_serialized_parallel) X(__kmpc_omp_task_begin_if0)
+#define KMPC_CREATE_ENTRIES(X) X(__kmpc_omp_task_with_deps) X(__kmpc_taskloop) X(__kmpc_taskloop_5)
+#define KMPC_OTHER_ENTRIES(X) \
+    X(__kmpc_serialized_parallel) X(__kmpc_omp_task_begin_if0) X(__kmpc_omp_task) \
+    X(__kmpc_omp_task_alloc) X(__kmpc_omp_target_task_alloc)
 
 #define GOMP_ENTRIES(X)                                                            \
     GOMP_REGION_ENTRIES(X) GOMP_LOOP_START_ENTRIES(X) GOMP_LOOP_NEXT_ENTRIES(X)    \
@@ -138,7 +138,7 @@
 #define KMPC_ENTRIES(X)                                                                   \
     KMPC_STATIC_INIT_ENTRIES(X) KMPC_DISPATCH_INIT_ENTRIES(X) KMPC_DISPATCH_NEXT_ENTRIES(X) \
     KMPC_TURN_ENTRIES(X) KMPC_FORK_ENTRIES(X) KMPC_PLACE_ENTRIES(X) KMPC_REDUCE_ENTRIES(X) \
-    KMPC_ALLOC_ENTRIES(X) KMPC_CREATE_ENTRIES(X) KMPC_OTHER_ENTRIES(X)
+    KMPC_CREATE_ENTRIES(X) KMPC_OTHER_ENTRIES(X)
 #define OPENMP_ENTRIES(X) GOMP_ENTRIES(X) KMPC_ENTRIES(X) OMP_QUERY_ENTRIES(X)
 
 #define PTHREAD_ENTRIES(X)                                                        \

@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 
-from support import build, line_of, one, record
+from support import build, line_of, one, record, undisturbed
 
 pytestmark = pytest.mark.exclusive
 
@@ -32,12 +32,19 @@ def test_a_creator_that_sleeps_does_not_lengthen_its_tasks(cc):
     assert run.region("flood")["time"]["work"] - work_s > 0.95 * run.truth["long"]
 
 
-def test_tiny_recursive_tasks_have_the_work_of_the_plain_recursion(cc):
-    runs = [record(build(DENSE, cc), "recursion", threads=1) for _ in range(3)]
-    assert all(task_at(run, "node")["count"] == run.truth["tasks"] for run in runs)
-    ratios = sorted(task_at(run, "node")["work_s"] / run.truth["work"] for run in runs)
-    # LLVM's runtime spends time on its way to and from the callbacks, which cannot be calibrated.
-    assert 0.7 < ratios[1] < 1.9
+@pytest.mark.parametrize("kind", ["chunks", "flood", "recursion", "locks"])
+def test_tiny_pieces_have_the_work_of_the_plain_loop(cc, kind):
+    # Pieces of about 150 ns. At this rate, the samples' own margin is about a tenth of their work.
+    run = undisturbed(record, build("ledger/tiny.c", cc), kind, 100, 0.5, threads=1, rate=1000)
+    time = run.region(kind)["time"]
+    assert time["work"] == approx(run.truth["work"], rel=0.3)
+    assert time["lock"] < 0.05 * run.truth["work"]
+
+
+def test_contended_chunks_leave_the_loop_its_work():
+    run = undisturbed(record, build("ledger/tiny.c", "gcc"), "chunks", 40, 0.5, threads=2,
+                      env={"OMP_PROC_BIND": "true"})
+    assert run.region("chunks")["time"]["work"] == approx(run.truth["work"], rel=0.5)
 
 
 def test_a_hold_ends_when_another_thread_releases_the_lock(cc):

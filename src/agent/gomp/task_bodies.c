@@ -20,17 +20,21 @@ __attribute__((noinline)) void task_body_run(const struct task_construct *constr
     task_run_end(self, &run, true, 0);
 }
 
+// The untimed case stands apart, so that it saves few registers.
 __attribute__((used)) INTERNAL void task_body_run_numbered(void *block, unsigned number);
 void task_body_run_numbered(void *block, unsigned number)
 {
-    task_body_run(&task_constructs[number], block, NULL);
+    const struct task_construct *construct = &task_constructs[number];
+    struct agent_thread *self = agent_thread;
+    struct site_counters *cell = self ? self->ledger.member.recent : NULL;
+    if (!cell || cell->construct != construct || !task_body_begin_untimed(self, cell)) {
+        task_body_run(construct, block, NULL);
+        return;
+    }
+    cell->shared.count++;
+    ((task_function *)cell->address)(block);
+    task_body_end_untimed(self, cell);
 }
 
 _Static_assert(MOST_TASK_CONSTRUCTS == 4096, "there must be a trampoline for each construct");
 ARCH_NUMBERED_STUBS("task_trampolines", "4096", "task_body_run_numbered");
-extern INTERNAL const char task_trampolines[];
-
-task_function *task_trampoline(const struct task_construct *construct)
-{
-    return (task_function *)(task_trampolines + (construct - task_constructs) * ARCH_STUB_BYTES);
-}

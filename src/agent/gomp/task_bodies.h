@@ -6,8 +6,14 @@
 
 #include "agent/ledger/constructs.h"
 #include "agent/ledger/span.h"
+#include "base/arch.h"
+
+extern INTERNAL const char task_trampolines[];
 
 typedef void task_function(void *block);
 
-task_function *task_trampoline(const struct task_construct *construct);
+static inline task_function *task_trampoline(const struct task_construct *construct)
+{
+    return (task_function *)(task_trampolines + (construct - task_constructs) * ARCH_STUB_BYTES);
+}
 void task_body_run(const struct task_construct *construct, void *block, struct span_task *span);

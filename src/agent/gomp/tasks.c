@@ -11,7 +11,8 @@ static ALWAYS_INLINE int kind_of_creation(const struct task_call *call, bool is_
                                                                     : CREATION_PLAIN;
 }
 
-static ALWAYS_INLINE void create(enum entry_point entry, const void *from, struct task_call *call)
+__attribute__((noinline)) static void create(enum entry_point entry, const void *from,
+                                             struct task_call *call)
 {
     bool is_loop = entry != ENTRY_GOMP_task;
     struct real real = real_of(entry, call->body);
@@ -53,9 +54,31 @@ static ALWAYS_INLINE void create(enum entry_point entry, const void *from, struc
                &(struct task_call){body, data, copy, size, alignment, {PASS_6}});       \
     }
 
-CREATION_HOOK(GOMP_task)
 CREATION_HOOK(GOMP_taskloop)
 CREATION_HOOK(GOMP_taskloop_ull)
+
+// A task that runs at once takes 20 ns, so the untimed case stands apart and saves few registers.
+HOOK(void, GOMP_task, task_function *body, void *data, copy_function *copy, size_t size,
+     size_t alignment, word condition, word flags, word depend, word priority, word detach)
+{
+    typedef void creator(task_function *, void *, copy_function *, size_t, size_t, word, word, word,
+                         word, word);
+    struct agent_thread *self = agent_thread;
+    creator *real = (creator *)gomp_common_function(ENTRY_GOMP_task);
+    bool is_plain = self && real && !(flags & (GOMP_TASK_DEPENDS | GOMP_TASK_DETACHED));
+    struct site_counters *cell = is_plain ? task_creation_repeat(self, body) : NULL;
+    if (UNLIKELY(!cell)) {
+        create(
+            ENTRY_GOMP_task, RETURN_ADDRESS,
+            &(struct task_call){
+                body, data, copy, size, alignment, {condition, flags, depend, priority, detach}});
+        return;
+    }
+    // The runtime ignores the dependences and the event unless the flags announce them.
+    real(task_trampoline(cell->construct), data, copy, size, alignment, condition, flags, 0,
+         priority, 0);
+    task_creation_end_repeat(self, cell);
+}
 
 // Returns the thread if it is following the span.
 static ALWAYS_INLINE struct agent_thread *

@@ -102,6 +102,12 @@ struct real real_for_caller(enum entry_point entry, const void *caller);
 any_function *real_in_binding(enum entry_point entry, const struct binding *binding);
 bool real_is_missing(any_function *function);
 
+// The real function if it is known and the same for every caller; otherwise NULL.
+static ALWAYS_INLINE any_function *common_function(enum entry_point entry)
+{
+    return atomic_load_explicit(&common_targets[entry].function, memory_order_relaxed);
+}
+
 // `caller` is any address in the calling module.
 static ALWAYS_INLINE struct real real_of(enum entry_point entry, const void *caller)
 {

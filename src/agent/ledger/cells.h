@@ -111,7 +111,12 @@ static ALWAYS_INLINE struct site_counters *cell_of_site(struct agent_thread *sel
                                                         enum site_kind kind, struct site site)
 {
     struct site_counters *cell = cells_peek_site(self, kind, site);
-    return LIKELY(cell) ? cell : cells_find_slowly(self, scope_of_site(self, kind), site);
+    if (LIKELY(cell))
+        return cell;
+    // Passing `site` itself would keep it in memory on the fast path too, where copying it stalls.
+    return cells_find_slowly(
+        self, scope_of_site(self, kind),
+        (struct site){site.address, site.route, site.label, site.caller, site.outlined});
 }
 
 static ALWAYS_INLINE struct site_counters *

@@ -26,3 +26,17 @@ const struct task_construct *construct_add(const void *address, const void *call
     agent_count_trouble(TROUBLE_TOO_MANY_TASKS);
     return NULL;
 }
+
+struct site_counters *construct_find_cell(struct agent_thread *self,
+                                          const struct task_construct *construct)
+{
+    struct site_counters *cell = cell_of_site(self, SITE_TASK,
+                                              (struct site){.address = construct->address,
+                                                            .label = construct->label,
+                                                            .caller = construct->caller,
+                                                            .outlined = construct->outlined});
+    // With a full arena this is the region's.
+    if (cell->shared.kind == SITE_TASK)
+        cell->construct = construct;
+    return cell;
+}

@@ -33,16 +33,14 @@ static ALWAYS_INLINE const struct task_construct *construct_of(struct site site)
     return construct_add(site.address, site.caller, site.label, site.outlined);
 }
 
+struct site_counters *construct_find_cell(struct agent_thread *self,
+                                          const struct task_construct *construct);
+
 static ALWAYS_INLINE struct site_counters *cell_of_construct(struct agent_thread *self,
                                                              const struct task_construct *construct)
 {
-    // The address alone tells a task, and the rest is only read for a new cell.
     struct site_counters *cell = self->ledger.member.recent;
-    if (LIKELY(cell_is_site(cell, SITE_TASK, construct->address)))
-        return cell;
-    return cell_of_site(self, SITE_TASK,
-                        (struct site){.address = construct->address,
-                                      .label = construct->label,
-                                      .caller = construct->caller,
-                                      .outlined = construct->outlined});
+    return LIKELY(cell->construct == construct && cell_is_current(cell))
+               ? cell
+               : construct_find_cell(self, construct);
 }

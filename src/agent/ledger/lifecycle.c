@@ -3,6 +3,7 @@
 #include "agent/ledger/calibration.h"
 #include "agent/ledger/locks.h"
 #include "agent/ledger/region_stats.h"
+#include "agent/ledger/tasks.h"
 #include "agent/ledger/teams.h"
 #include "agent/sampling/sampler.h"
 
@@ -86,10 +87,17 @@ bool ledger_relies_on_signals(const struct agent_thread *self)
            agent_now() - self->ledger.untimed_at < agent.session->ticks_per_second;
 }
 
-void ledger_on_sample(struct agent_thread *self)
+void ledger_on_signal(struct agent_thread *self)
 {
     uint64_t now = agent_now();
-    throttle_on_sample(self, now);
-    locks_on_sample(self, now);
+    throttle_on_signal(self, now);
+    locks_on_signal(self, now);
     self->ledger.member.segment.is_observed = true;
+}
+
+void ledger_on_sample(struct agent_thread *self, enum code_owner owner, uint64_t weight,
+                      uint64_t now)
+{
+    if (!throttle_on_sample(self, owner, weight, now))
+        tasks_on_sample(self, owner, weight, now);
 }

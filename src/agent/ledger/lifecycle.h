@@ -4,6 +4,8 @@
 // (cells.h). Adapters drive it through teams.h, workshare.h, locks.h and tasks.h.
 #pragma once
 
+#include "agent/hooks/code_owner.h"
+
 #include <stdbool.h>
 
 struct agent_thread;
@@ -19,7 +21,9 @@ void ledger_thread_end(struct agent_thread *self);
 bool ledger_is_forking(const struct agent_thread *self);
 // In a fork child, before its thread begins.
 void ledger_reset_after_fork(void);
-// The ledger's part of the signal handler.
-void ledger_on_sample(struct agent_thread *self);
+// The ledger's parts of the signal handler: for every signal, and for each sample of CPU time.
+void ledger_on_signal(struct agent_thread *self);
+void ledger_on_sample(struct agent_thread *self, enum code_owner owner, uint64_t weight,
+                      uint64_t now);
 // Whether calls have lately gone untimed: only a signal can find a long one among them.
 bool ledger_relies_on_signals(const struct agent_thread *self);

@@ -134,7 +134,7 @@ void lock_release_elsewhere(const struct agent_thread *self, uint64_t lock)
     }
 }
 
-void locks_on_sample(struct agent_thread *self, uint64_t now)
+void locks_on_signal(struct agent_thread *self, uint64_t now)
 {
     struct arena_position *position = &self->shared.position;
     self->ledger.repeated_lock.from = NULL;

@@ -100,7 +100,7 @@ struct site_counters *lock_release(struct agent_thread *self, uint64_t lock);
 void lock_release_elsewhere(const struct agent_thread *self, uint64_t lock);
 
 // Begins to time the holds that are untimed, since they may be long. For the signal handler.
-void locks_on_sample(struct agent_thread *self, uint64_t now);
+void locks_on_signal(struct agent_thread *self, uint64_t now);
 
 // Ends the hold if it is the repeated lock's.
 static ALWAYS_INLINE bool lock_release_again(struct agent_thread *self, uint64_t lock)

@@ -2,6 +2,7 @@
 
 #include "agent/ledger/cells.h"
 #include "agent/ledger/histogram.h"
+#include "agent/ledger/split.h"
 
 // A wait this short that ends with a task was the runtime fetching that task.
 enum { LONGEST_SWITCH_US = 2 };
@@ -34,6 +35,7 @@ void task_run_begin_timed(struct agent_thread *self, struct task_run *run, struc
     struct thread_ledger *ledger = &self->ledger;
     if (!run->cell->task)
         run->cell->task = cells_allocate(self, sizeof *run->cell->task);
+    run->outer_untimed_state = self->shared.position.untimed_state;
     self->shared.position.untimed_state = 0;
     ledger->sampled_call.at = 0;
     run->outer_span_task = ledger->member.span_task;
@@ -53,6 +55,46 @@ void task_run_begin_timed(struct agent_thread *self, struct task_run *run, struc
     ledger->member.span_task = span;
 }
 
+void tasks_on_sample(struct agent_thread *self, enum code_owner owner, uint64_t weight,
+                     uint64_t now)
+{
+    const struct arena_position *position = &self->shared.position;
+    struct site_counters *cell = self->ledger.cell;
+    volatile struct sampled_interval *sample = &self->ledger.sampled_interval;
+    if (owner == CODE_UNKNOWN || sample->cell ||
+        (cell->shared.kind != SITE_TASK && cell->shared.kind != SITE_TASKWAIT) ||
+        now - position->since >= ledger_scale.long_interval)
+        return;
+    sample->works = position->state == STATE_WORK;
+    sample->in_other = owner == CODE_AGENT || (owner == CODE_RUNTIME && sample->works);
+    sample->weight = weight;
+    sample->cell = cell;
+}
+
+static void correct_agent_cost(struct agent_thread *self)
+{
+    struct sampled_interval sample = self->ledger.sampled_interval;
+    self->ledger.sampled_interval.cell = NULL;
+    struct site_counters *cell = sample.cell;
+    if (!cell->brief_splits)
+        cell->brief_splits = cells_allocate(self, COUNT_OF(cell->brief) * sizeof(struct split));
+    if (!cell->brief_splits)
+        return;
+    struct split *split = &cell->brief_splits[sample.works];
+    split->ticks = cell->brief[sample.works].ticks;
+    split->calls = cell->brief[sample.works].count;
+    split->samples.count++;
+    split->samples.weight += sample.weight;
+    split->in_other.weight += sample.in_other ? sample.weight : 0;
+    split->in_other.timed =
+        split->calls * (sample.works ? ledger_scale.cost_in_work : ledger_scale.cost_in_call);
+    enum thread_state outside_work =
+        cell->shared.kind == SITE_TASK ? STATE_TASKING : STATE_TASK_WAIT;
+    split_correct(split, &split->in_other,
+                  (struct charge_target){cell, sample.works ? STATE_WORK : outside_work},
+                  (struct charge_target){cell, STATE_OTHER});
+}
+
 uint64_t task_run_end_timed(struct agent_thread *self, const struct task_run *run, bool finished,
                             uint64_t earlier_work)
 {
@@ -65,6 +107,9 @@ uint64_t task_run_end_timed(struct agent_thread *self, const struct task_run *ru
     ledger->own_work = run->outer_work;
     ledger->creation = run->outer_creation;
     ledger->member.span_task = run->outer_span_task;
+    self->shared.position.untimed_state = run->outer_untimed_state;
+    if (UNLIKELY(ledger->sampled_interval.cell))
+        correct_agent_cost(self);
 
     struct task_detail *detail = run->cell->task;
     if (!detail || run->is_runtimes_own)

@@ -5,6 +5,10 @@
 #include "agent/callers/tail_calls.h"
 #include "protocol/arena.h"
 
+struct sample_total {
+    uint64_t count, weight;
+};
+
 // Decides which of a site's calls are timed; ledger/throttle.h explains the terms.
 struct timing_throttle {
     uint32_t skip;          // Calls to leave untimed before the next timed one.
@@ -22,6 +26,7 @@ struct timing_throttle {
         uint64_t in_calls, between_calls; // The recent ones that were seen.
         uint64_t unplaced;                // Not seen, and still booked at home.
     } gaps;
+    struct run_split *split; // NULL until the first run.
 };
 
 // One thread's counters for one site. Variables and comments call them a cell.
@@ -35,9 +40,14 @@ struct site_counters {
     uint64_t scope;
     struct site_counters *next_in_bucket;
     // No union: when the arena is full, a region's cell stands in for the sites inside it.
-    struct region_stats *region_stats; // Of a region.
-    struct task_detail *task;          // Of a task construct.
-    uint64_t untimed_holds;            // Of a lock: those whose estimate is not booked yet.
+    struct region_stats *region_stats;      // Of a region.
+    struct task_detail *task;               // Of a task construct,
+    const struct task_construct *construct; // and the construct itself.
+    struct brief_intervals {                // Outside work, and in it. No sleep can hide in them.
+        uint64_t ticks, count;
+    } brief[2];
+    struct split *brief_splits; // Two, likewise, once a sample has fallen into a task's intervals.
+    uint64_t untimed_holds;     // Of a lock: those whose estimate is not booked yet.
     // Of a loop or sections; see ledger/segments.h.
     uint64_t last_segment; // The beginning of the latest segment that lists it.
     struct site_counters *next_in_segment;
@@ -121,10 +131,21 @@ struct thread_ledger {
     uint64_t next_snapshot;
     uint64_t own_work; // Of the running task, without the tasks inside it.
     uint64_t not_work; // Since the CPU clock was last read.
+    // What the signal handler leaves for the end of the next untimed call.
     volatile struct sampled_call {
-        uint64_t at; // When a signal first interrupted the current untimed call, or 0.
+        bool pending;
+        uint8_t state; // Of the call that `in_call` belongs to.
+        uint64_t at;   // When a signal first interrupted the current untimed call, or 0.
         uint64_t previous_sample;
+        uint64_t in_call, in_other; // Weights of samples; see split.h.
     } sampled_call;
+    // What it leaves for the end of the next timed task.
+    volatile struct sampled_interval {
+        struct site_counters *cell; // NULL if nothing is left.
+        bool works, in_other;
+        uint64_t weight;
+    } sampled_interval;
+    struct sample_total samples; // All of the thread's so far.
     struct membership member;
     bool is_team_thread; // It is counted in the process's `team_threads`.
     struct site_counters *serial;
@@ -136,7 +157,9 @@ struct thread_ledger {
     enum { CREATION_PLAIN, CREATION_MAY_WAIT_FIRST, CREATION_WAITS_LAST } creation;
     struct ompt_notes ompt;
     uint64_t sampled_at, preempted_at, slept_at; // When each of these was last noticed.
+    uint64_t reported_at;                        // The last transition that reported an interval.
     uint64_t untimed_at;                         // When calls were last allowed to go untimed.
+    struct site_counters *untimed_home;          // Of the latest ones that did.
     uint64_t longest_free_lock; // A shorter wait for the awaited lock shows that it was free.
     uint64_t switch_mark, wall_checked_ns, voluntary_switches, forced_switches;
     uint64_t suspended_checked; // The stopwatch's suspended time as of `wall_checked_ns`.

@@ -3,18 +3,20 @@
 // Once a site's calls are dense, a *run* of them goes untimed, then one is timed, and so on. The
 // time of an untimed call is first booked wherever the thread was, its *home*. The timed call
 // *stands in* for the run before it: as much as it took, for each call of the run, is moved from
-// home to the site. Runs have random lengths, so this is an unbiased sample of the calls.
+// home to the site. Runs have random lengths, so no pattern of calls can hide. Timing changes the
+// briefest calls, so the sampler's signals then correct the sum of these estimates (split.h).
 //
-// A sample would be far too noisy for rare long calls, such as a task that sleeps among tiny ones.
-// But a run is brief, so one that holds a long call shows as a *gap*, whose length is known. What
-// is not known is whether the gap lay inside a call or between two. Full timing and the sampler's
-// signals do see that, and the other gaps are divided in the same proportion. A long call, or a
-// gap that may be one, brings full timing back for a multiple of its length.
+// A stand-in would be far too noisy for rare long calls, such as a task that sleeps among tiny
+// ones. But a run is brief, so one that holds a long call shows as a *gap*, whose length is known.
+// What is not known is whether the gap lay inside a call or between two. Full timing and the
+// sampler's signals do see that, and the other gaps are divided in the same proportion. A long
+// call, or a gap that may be one, brings full timing back for a multiple of its length.
 //
 // Estimates only move time between a thread's own cells, so its states always sum to its lifetime.
-// A throttle belongs to one thread; only throttle_on_sample runs in the signal handler.
+// A throttle belongs to one thread; only the throttle_on_ functions run in the signal handler.
 #pragma once
 
+#include "agent/hooks/code_owner.h"
 #include "agent/ledger/transition.h"
 
 // Whether this call is to go untimed. If so, samples see `state` until throttle_end_untimed.
@@ -30,8 +32,11 @@ static ALWAYS_INLINE bool throttle_begin_untimed(struct agent_thread *self,
 }
 
 // Notes whether the signal has interrupted an untimed call.
-void throttle_on_sample(struct agent_thread *self, uint64_t now);
-// Ends such a call, and books it to `call` if it went on for long.
+void throttle_on_signal(struct agent_thread *self, uint64_t now);
+// Notes a sample for the split of the runs that are under way. False if there are none.
+bool throttle_on_sample(struct agent_thread *self, enum code_owner owner, uint64_t weight,
+                        uint64_t now);
+// Takes over what those two have noted, and books the call to `call` if it went on for long.
 void throttle_end_sampled(struct agent_thread *self, struct timing_throttle *throttle,
                           struct charge_target call);
 
@@ -41,7 +46,7 @@ static ALWAYS_INLINE void throttle_end_untimed(struct agent_thread *self,
 {
     self->shared.position.untimed_state = 0;
     atomic_signal_fence(memory_order_seq_cst);
-    if (UNLIKELY(self->ledger.sampled_call.at))
+    if (UNLIKELY(self->ledger.sampled_call.pending))
         throttle_end_sampled(self, throttle, call);
 }
 

@@ -122,6 +122,7 @@ uint64_t ledger_book_late(struct agent_thread *self, struct late_interval *inter
     }
     if (is_long)
         self->ledger.not_work = 0;
+    self->ledger.reported_at = now;
     return absence.switches & SWITCHED_VOLUNTARILY ? 0 : now - left_at;
 }
 

@@ -70,10 +70,15 @@ static inline bool ledger_is_noteworthy(const struct agent_thread *self, uint64_
 
 static inline void ledger_move_at(struct agent_thread *self, struct charge_target to, uint64_t now)
 {
-    if (UNLIKELY(ledger_is_noteworthy(self, now)))
+    if (UNLIKELY(ledger_is_noteworthy(self, now))) {
         ledger_book_noteworthy(self, now);
-    else
+    } else {
+        const struct arena_position *position = &self->shared.position;
+        struct brief_intervals *brief = &self->ledger.cell->brief[position->state == STATE_WORK];
+        brief->ticks += now - position->since;
+        brief->count++;
         ledger_book(self, now);
+    }
     self->shared.transitions++;
     ledger_relabel(self, to);
 }

@@ -53,9 +53,11 @@ static ALWAYS_INLINE struct site ompt_site(const struct agent_thread *self, cons
     const struct ompt_notes *notes = &self->ledger.ompt;
     bool has_code = ompt_is_program_code(code);
     // A call that ends a region's body returns into the runtime; its label still tells it apart.
-    if (!has_code && notes->label && !ompt_is_program_code(notes->from))
-        return (struct site){.address = notes->label + 1, .label = notes->label};
-    struct site site = site_of_call(self, has_code || !notes->from ? code : notes->from);
-    site.label = !has_code || code == notes->from ? notes->label : NULL;
-    return site;
+    bool by_label = !has_code && notes->label && !ompt_is_program_code(notes->from);
+    const void *address = by_label                   ? notes->label + 1
+                          : has_code || !notes->from ? code
+                                                     : notes->from;
+    return (struct site){.address = address,
+                         .route = tail_calls_function(&self->ledger.tail_calls, address),
+                         .label = !has_code || code == notes->from ? notes->label : NULL};
 }

@@ -18,7 +18,7 @@ construct_at(struct kmpc_call call, const void *routine, const void *from)
                : NULL;
 }
 
-static ALWAYS_INLINE word allocate(enum entry_point entry, const void *from, WORDS_10)
+__attribute__((noinline)) static word allocate(enum entry_point entry, const void *from, WORDS_10)
 {
     struct kmpc_call call = kmpc_call(entry, w0, from);
     const struct task_construct *construct = construct_at(call, (const void *)w5, from);
@@ -31,15 +31,25 @@ static ALWAYS_INLINE word allocate(enum entry_point entry, const void *from, WOR
     return task;
 }
 
-#define ALLOC_HOOK(name)                                        \
-    HOOK(word, name, WORDS_10)                                  \
-    {                                                           \
-        return allocate(ENTRY_##name, RETURN_ADDRESS, PASS_10); \
-    }
+HOOK(word, __kmpc_omp_target_task_alloc, WORDS_10)
+{
+    return allocate(ENTRY___kmpc_omp_target_task_alloc, RETURN_ADDRESS, PASS_10);
+}
 
-KMPC_ALLOC_ENTRIES(ALLOC_HOOK)
+// Here and in __kmpc_omp_task, the untimed case stands apart so that it saves few registers.
+HOOK(word, __kmpc_omp_task_alloc, WORDS_6)
+{
+    struct agent_thread *self = agent_thread;
+    any_function *real = common_function(ENTRY___kmpc_omp_task_alloc);
+    struct site_counters *cell = self && real ? task_creation_repeat(self, (const void *)w5) : NULL;
+    if (UNLIKELY(!cell))
+        return allocate(ENTRY___kmpc_omp_task_alloc, RETURN_ADDRESS, PASS_6, 0, 0, 0, 0);
+    word task = CALL_WORDS(real, 6);
+    task_creation_end_repeat(self, cell);
+    return task;
+}
 
-static ALWAYS_INLINE word create(enum entry_point entry, const void *from, WORDS_14)
+__attribute__((noinline)) static word create(enum entry_point entry, const void *from, WORDS_14)
 {
     struct kmpc_call call = kmpc_call(entry, w0, from);
     const struct kmp_task *task = (const struct kmp_task *)w2;
@@ -66,6 +76,23 @@ static ALWAYS_INLINE word create(enum entry_point entry, const void *from, WORDS
     }
 
 KMPC_CREATE_ENTRIES(CREATE_HOOK)
+
+HOOK(word, __kmpc_omp_task, WORDS_6)
+{
+    const struct kmp_task *task = (const struct kmp_task *)w2;
+    struct agent_thread *self = agent_thread;
+    any_function *real = common_function(ENTRY___kmpc_omp_task);
+    struct site_counters *cell =
+        self && real && task->part == 0 ? task_creation_repeat(self, task->routine) : NULL;
+    if (UNLIKELY(!cell))
+        return create(ENTRY___kmpc_omp_task, RETURN_ADDRESS, w0, w1, w2, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+                      0, 0);
+    const struct task_construct *outer = ompt_note_creating(self, cell->construct, RETURN_ADDRESS);
+    word result = CALL_WORDS(real, 6);
+    self->ledger.ompt.creating = outer;
+    task_creation_end_repeat(self, cell);
+    return result;
+}
 
 // The task's run begins inside this call and goes on after it, so there is nothing to bracket.
 HOOK(word, __kmpc_omp_task_begin_if0, WORDS_6)

@@ -92,6 +92,8 @@ static void sample_time(struct interruption *now, enum sample_kind kind, uint64_
     struct sampler *sampler = now->self->sampler;
     uint64_t *held = kind == SAMPLE_KERNEL ? &sampler->held_kernel : &sampler->held_user;
     *held += weight;
+    ledger_on_sample(now->self, code_owner_of((uintptr_t)arch_context_pc(now->context)), weight,
+                     now->sample.time);
     if (is_resting(now))
         return;
     write_sample(now, kind, *held);
@@ -251,7 +253,7 @@ void sampler_on_signal(struct agent_thread *self, const siginfo_t *info, const u
         sample_events(&now);
     }
     rest_after_deep_walk(&now);
-    ledger_on_sample(self);
+    ledger_on_signal(self);
     if (from_task_clock)
         aim_triggers(&now);
     sampler_charge(self, now.sample.time);

@@ -101,7 +101,7 @@ static void check_agent_cost(struct auditor *auditor)
     auditor_report(
         auditor, WARNING_AGENT_COST,
         "Measuring took about %s of the time in %s%s, whose OpenMP calls follow each "
-        "other very closely. Counts are exact, but its work and overheads read too high.",
+        "other very closely. Counts are exact, but its work and overheads are estimates.",
         SHARE_TEXT(fmin(share, 1)), first->place.name,
         count > 1 ? pool_format(auditor->pool, " (and over %.0f%% in %d more)",
                                 100 * MOST_AGENT_COST, count - 1)

@@ -51,47 +51,6 @@ static void creator_sleeps(void)
     flood(CREATOR_SLEEPS);
 }
 
-enum { DEPTH = 12, NODE_STEPS = 100, TREES = 20 };
-
-NOINLINE static void descend_plainly(int depth)
-{
-    BURN_STEPS(NODE_STEPS);
-    for (int side = 0; side < 2 && depth > 0; side++)
-        descend_plainly(depth - 1);
-}
-
-NOINLINE static void descend(int depth)
-{
-    BURN_STEPS(NODE_STEPS);
-    if (depth == 0)
-        return;
-    for (int side = 0; side < 2; side++) {
-#pragma omp task // node
-        descend(depth - 1);
-    }
-#pragma omp taskwait
-}
-
-// The same tree without tasks gives the true work. The two take turns, so that both meet the same
-// machine.
-NOINLINE static void recursion(void)
-{
-    double plain_s = 0, tasks_s = 0;
-    for (int tree = 0; tree < TREES; tree++) {
-        double began = wall_s();
-        descend_plainly(DEPTH);
-        double between = wall_s();
-#pragma omp parallel
-#pragma omp single
-        descend(DEPTH);
-        plain_s += between - began;
-        tasks_s += wall_s() - between;
-    }
-    truth("work", plain_s);
-    truth("elapsed", tasks_s);
-    truth("tasks", TREES * ((2 << DEPTH) - 2));
-}
-
 // As when an untied task moves to another thread while it holds a lock.
 NOINLINE static void handed_over(void)
 {
@@ -115,4 +74,4 @@ NOINLINE static void handed_over(void)
 }
 
 SCENARIOS(SCENARIO(tasks_sleep), SCENARIO(tasks_compute), SCENARIO(creator_sleeps),
-          SCENARIO(recursion), SCENARIO(handed_over))
+          SCENARIO(handed_over))

@@ -17,6 +17,7 @@ static CACHE_ALIGNED char arena[ARENA_BYTES];
 static struct session session;
 static struct simulated_process {
     size_t used;
+    bool takes_samples;
     uint64_t now, clock_read, slept, sleeps, to_signal;
 } simulated;
 
@@ -103,6 +104,11 @@ void simulation_begin(uint64_t clock_read)
     ledger_reset_after_fork();
 }
 
+void simulation_take_samples(void)
+{
+    simulated.takes_samples = true;
+}
+
 struct agent_thread *simulation_add_thread(bool pool_thread)
 {
     struct agent_thread *thread = agent_allocate(sizeof *thread);
@@ -142,12 +148,19 @@ uint64_t simulation_now(void)
 
 void simulation_compute(struct agent_thread *thread, uint64_t ticks)
 {
+    simulation_compute_in(thread, CODE_PROGRAM, ticks);
+}
+
+void simulation_compute_in(struct agent_thread *thread, enum code_owner owner, uint64_t ticks)
+{
     while (ticks >= simulated.to_signal) {
         simulated.now += simulated.to_signal;
         ticks -= simulated.to_signal;
         simulated.to_signal = SIGNAL_PERIOD;
+        if (thread && simulated.takes_samples)
+            ledger_on_sample(thread, owner, SIGNAL_PERIOD, simulated.now);
         if (thread)
-            ledger_on_sample(thread);
+            ledger_on_signal(thread);
     }
     simulated.now += ticks;
     simulated.to_signal -= ticks;

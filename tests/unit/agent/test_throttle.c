@@ -120,7 +120,7 @@ UNIT_TEST(rare_long_calls_are_booked_to_their_site)
 UNIT_TEST(pauses_between_calls_are_not_and_leave_most_calls_untimed)
 {
     for (int sleeps = 0; sleeps < 2; sleeps++) {
-        struct workload load = {100, 100, .period = 2000, .pause = 400 * MICROSECOND, sleeps};
+        struct workload load = {100, 100, .period = 1000, .pause = 400 * MICROSECOND, sleeps};
         assert_in_range(check(load, STATE_IMBALANCE, 5), 50, 100);
         assert_true(check(load, STATE_SCHEDULING, 5) >= 95);
     }
@@ -168,6 +168,80 @@ UNIT_TEST(recursive_tasks_smaller_than_a_clock_read_have_their_true_size)
     assert_int_equal(site->shared.time[STATE_TASKING], 30 * tasks);
 }
 
+// Each call takes `stall` longer when it is timed, as when it can no longer overlap other code.
+static void check_split(uint64_t call, uint64_t between, uint64_t stall, uint64_t run_time,
+                        uint64_t margin_percent)
+{
+    enum { IN_HOOK = 30 };
+    uint64_t seed = 1, in_calls = 0, in_work = 0;
+    simulation_begin(CLOCK_READ);
+    simulation_take_samples();
+    struct agent_thread *thread = simulation_add_thread(false);
+    struct site_counters *site = simulation_site(thread, SITE_LOOP, 0);
+    while (in_calls + in_work < run_time) {
+        in_work += spend(thread, between, 0, false, &seed);
+        simulation_compute_in(thread, CODE_AGENT, IN_HOOK);
+        struct throttled_call request = throttled_begin(thread, site, STATE_SCHEDULING);
+        simulation_compute_in(thread, CODE_RUNTIME, call + (request.before_cell ? stall : 0));
+        in_calls += call;
+        throttled_end(thread, request, STATE_SCHEDULING);
+    }
+    simulation_end_thread(thread);
+    uint64_t margin = run_time * margin_percent / 100;
+    assert_near(simulation_time_in(thread, STATE_SCHEDULING), in_calls, margin);
+    assert_near(simulation_time_in(thread, STATE_WORK), in_work, margin);
+}
+
+UNIT_TEST(samples_correct_brief_calls_that_timing_lengthens)
+{
+    check_split(100, 100, 150, 2000 * MILLISECOND, 6);
+}
+
+UNIT_TEST(a_few_samples_do_not_upset_the_timing_of_longer_calls)
+{
+    check_split(2000, 4000, 0, 20 * MILLISECOND, 2);
+}
+
+UNIT_TEST(samples_find_the_cost_of_timed_tasks_that_calibration_misses)
+{
+    enum { TASKS = 4000000, WORK = 100, UNCALIBRATED = 80 };
+    uint64_t seed = 1, work = 0;
+    simulation_begin(CLOCK_READ);
+    simulation_take_samples();
+    struct agent_thread *thread = simulation_add_thread(false);
+    struct site_counters *site = simulation_site(thread, SITE_TASK, 0);
+    for (int at = 0; at < TASKS; at++) {
+        struct task_run run;
+        task_run_begin(thread, &run, site, NULL);
+        simulation_compute_in(thread, at % 2 ? CODE_AGENT : CODE_RUNTIME, UNCALIBRATED);
+        work += spend(thread, WORK, 0, false, &seed);
+        task_run_end(thread, &run, true, 0);
+    }
+    simulation_end_thread(thread);
+    assert_near(site->shared.time[STATE_WORK], work, work / 4);
+}
+
+UNIT_TEST(a_pause_that_is_booked_elsewhere_does_not_bring_back_full_timing)
+{
+    enum { BURSTS = 10 };
+    simulation_begin(CLOCK_READ);
+    struct agent_thread *thread = simulation_add_thread(false);
+    struct site_counters *site = simulation_site(thread, SITE_BARRIER, 0);
+    struct site_counters *elsewhere = simulation_site(thread, SITE_TASKWAIT, 1);
+    for (int at = 1; at <= CALLS; at++) {
+        struct throttled_call call = throttled_begin(thread, site, STATE_IMBALANCE);
+        simulation_compute(thread, 100);
+        throttled_end(thread, call, STATE_IMBALANCE);
+        if (at % (CALLS / BURSTS) != 0)
+            continue;
+        struct charge_target before = ledger_enter(thread, elsewhere, STATE_TASK_WAIT);
+        simulation_sleep(20 * MILLISECOND);
+        ledger_move(thread, before);
+    }
+    simulation_end_thread(thread);
+    assert_in_range(site->shared.untimed, CALLS * 9 / 10, CALLS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -180,6 +254,10 @@ int main(void)
         cmocka_unit_test(long_calls_and_pauses_together_are_told_apart),
         cmocka_unit_test(a_signal_finds_a_single_long_call),
         cmocka_unit_test(recursive_tasks_smaller_than_a_clock_read_have_their_true_size),
+        cmocka_unit_test(samples_correct_brief_calls_that_timing_lengthens),
+        cmocka_unit_test(a_few_samples_do_not_upset_the_timing_of_longer_calls),
+        cmocka_unit_test(samples_find_the_cost_of_timed_tasks_that_calibration_misses),
+        cmocka_unit_test(a_pause_that_is_booked_elsewhere_does_not_bring_back_full_timing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
