@@ -1,6 +1,8 @@
 // Repeats one kind of OpenMP event, and prints the seconds that the repetitions took.
-// Usage: events KIND COUNT
+// Usage: events KIND COUNT [on-request]
+// With a third word it does so once for each byte of its input, and sleeps in between.
 #include <omp.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,6 +71,33 @@ static void locks(long count)
     }
 }
 
+// The other threads sleep meanwhile, where a runtime would have them spin.
+static int await_request(void)
+{
+    int requested = 0;
+    sem_t done;
+    sem_init(&done, 0, 0);
+#pragma omp parallel
+    {
+        if (omp_get_thread_num() == 0)
+            requested = getchar() != EOF;
+        else
+            sem_wait(&done);
+        sem_post(&done);
+    }
+    sem_destroy(&done);
+    return requested;
+}
+
+static void print_time(void (*repeat)(long count), long count)
+{
+    empty_regions(1); // Starts the threads.
+    double began = omp_get_wtime();
+    repeat(count);
+    printf("%.9f\n", omp_get_wtime() - began);
+    fflush(stdout);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -82,15 +111,16 @@ int main(int argc, char **argv)
         {"task_flood", task_flood},
         {"locks", locks},
     };
-    for (size_t at = 0; argc == 3 && at < sizeof kinds / sizeof *kinds; at++) {
+    for (size_t at = 0; argc >= 3 && at < sizeof kinds / sizeof *kinds; at++) {
         if (strcmp(argv[1], kinds[at].name) != 0)
             continue;
-        empty_regions(1); // Starts the threads.
-        double began = omp_get_wtime();
-        kinds[at].repeat(strtol(argv[2], NULL, 10));
-        printf("%.9f\n", omp_get_wtime() - began);
+        long count = strtol(argv[2], NULL, 10);
+        if (argc == 3)
+            print_time(kinds[at].repeat, count);
+        while (argc > 3 && await_request())
+            print_time(kinds[at].repeat, count);
         return 0;
     }
-    fputs("usage: events KIND COUNT\n", stderr);
+    fputs("usage: events KIND COUNT [on-request]\n", stderr);
     return 2;
 }

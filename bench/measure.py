@@ -5,7 +5,8 @@ import random
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -38,6 +39,19 @@ def run(command: Sequence[Word], env: Mapping[str, str] | None = None) -> tuple[
     if result.returncode != 0:
         raise RuntimeError(f"{command[0]} exited with {result.returncode}: {result.stderr[-500:]}")
     return time.perf_counter() - began, result.stdout
+
+
+@contextmanager
+def on_request(command: Sequence[Word]) -> Iterator[Callable[[], float]]:
+    """Starts a command that prints a figure for each byte that it reads, and gives the asker."""
+    with subprocess.Popen([str(word) for word in command], cwd=WORK, bufsize=0,
+                          env={**os.environ, **TWO_THREADS},
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        def ask() -> float:
+            assert process.stdin and process.stdout
+            process.stdin.write(b"?")
+            return float(process.stdout.readline())
+        yield ask
 
 
 def recorded(*options: Word, profile: str = "bench.ompscope") -> list[Word]:
