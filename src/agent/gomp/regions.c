@@ -19,19 +19,28 @@ static unsigned ask_runtime(enum entry_point question, const struct team *team)
     return (unsigned)((int (*)(void))real_in_binding(question, team->order.binding))();
 }
 
+// The posting and the runtime's record of the team both come from the opener's cache. A worker that
+// stays in its team can ask for the second without waiting for the first.
+static const struct team *team_of(const struct agent_thread *self, const struct posting *posting)
+{
+    const struct team *last = self->ledger.member.team;
+    return (uintptr_t)posting - (uintptr_t)last < sizeof *last ? last : posting->team;
+}
+
 static void join(struct agent_thread *self, const struct posting *posting)
 {
-    const struct team *team = posting->team;
+    __builtin_prefetch(posting);
+    const struct team *team = team_of(self, posting);
     team_join(self, posting, ask_runtime(ENTRY_omp_get_thread_num, team),
               ask_runtime(ENTRY_omp_get_num_threads, team));
 }
 
 static void run_body(const struct posting *posting)
 {
-    const struct team *team = posting->team;
     struct agent_thread *self = thread_self();
     if (self)
         join(self, posting);
+    const struct team *team = posting->team;
     ((body_function *)team->order.site.address)(team->order.data);
     if (self)
         team_arrive(self);
