@@ -1,9 +1,8 @@
 #include "agent/hooks/code_owner.h"
 
+#include "agent/hooks/hook.h"
 #include "agent/modules/finder.h"
-#include "protocol/runtime_symbols.h"
-
-#include <stddef.h>
+#include "agent/ompt/callbacks.h"
 
 enum code_owner code_owner_of(uintptr_t address)
 {
@@ -15,5 +14,7 @@ enum code_owner code_owner_of(uintptr_t address)
         return CODE_PROGRAM;
     if (loaded_holds(&file, own))
         return CODE_AGENT;
-    return loaded_function(&file, SYMBOL_OF_OMP_API, NULL) ? CODE_RUNTIME : CODE_PROGRAM;
+    bool is_runtime = !ompt_is_program_code((const void *)address) ||
+                      loaded_holds(&file, (const void *)common_function(ENTRY_omp_get_thread_num));
+    return is_runtime ? CODE_RUNTIME : CODE_PROGRAM;
 }
