@@ -46,7 +46,8 @@ def on_request(command: Sequence[Word]) -> Iterator[Callable[[], float]]:
     """Starts a command that prints a figure for each byte that it reads, and gives the asker."""
     with subprocess.Popen([str(word) for word in command], cwd=WORK, bufsize=0,
                           env={**os.environ, **TWO_THREADS},
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL) as process:
         def ask() -> float:
             assert process.stdin and process.stdout
             process.stdin.write(b"?")

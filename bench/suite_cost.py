@@ -15,13 +15,14 @@ from measure import (ROOT, ROUNDS, RUNTIMES, WORK, Word, compile_program, interl
                      print_row, ratio_interval, recorded, run, verdict)
 
 # Name, kind, target, and repetitions for libgomp and libomp.
+# These compare the tools. suite_constructs.py holds them to their targets, by a finer method.
 EMPTY_CONSTRUCTS = [
-    ("empty region", "empty_regions", 1.15, (50_000, 80_000)),
-    ("empty barrier", "barriers", 1.15, (100_000, 200_000)),
-    ("empty dynamic,1 chunk", "chunks", 1.5, (3_000_000, 300_000)),
-    ("empty deferred task", "tasks", 1.5, (100_000, 100_000)),
+    ("empty region", "empty_regions", None, (50_000, 80_000)),
+    ("empty barrier", "barriers", None, (100_000, 200_000)),
+    ("empty dynamic,1 chunk", "chunks", None, (3_000_000, 300_000)),
+    ("empty deferred task", "tasks", None, (100_000, 100_000)),
     ("flood of empty tasks", "task_flood", None, (400_000, 400_000)),
-    ("uncontended lock", "locks", 1.5, (10_000_000, 1_200_000)),
+    ("uncontended lock", "locks", None, (10_000_000, 1_200_000)),
 ]
 # uftrace logs every call, so it gets fewer of them, and its time is scaled up.
 UFTRACE_MOST = 100_000
