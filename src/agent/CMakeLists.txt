@@ -12,11 +12,6 @@ endforeach()
 # structs would stall on the scalar stores just before them.
 set(agent_options -O2 -fvisibility=hidden -ftls-model=initial-exec -fasynchronous-unwind-tables
     -fno-stack-protector -fno-tree-slp-vectorize -U_FORTIFY_SOURCE)
-# GCC would clear a struct of 100 bytes with x86's `rep stos`, which takes longer to start than the
-# rest of a fork's accounting takes in all.
-if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  list(APPEND agent_options -mstringop-strategy=unrolled_loop)
-endif()
 
 add_library(agent SHARED ${agent_sources})
 target_compile_options(agent PRIVATE ${agent_options})

@@ -29,7 +29,7 @@ struct timing_throttle {
     struct run_split *split; // NULL until the first run.
 };
 
-// One thread's counters for one site. Variables and comments call them a cell.
+// A cell: one thread's counters for one site.
 struct site_counters {
     struct timing_throttle throttle;
     struct arena_site_counters shared;
@@ -87,7 +87,15 @@ struct membership {
 static inline void membership_begin(struct membership *member, struct team *team,
                                     struct site_counters *region)
 {
-    *member = (struct membership){.team = team, .region = region, .recent = region};
+    // GCC clears the whole struct with `rep stos`, which costs more than the rest of joining a
+    // team.
+    member->team = team;
+    member->region = member->recent = region;
+    member->workshare = member->before_workshare = member->last_workshare = NULL;
+    member->span_task = NULL;
+    member->segment = (struct segment){0};
+    member->binding = NULL;
+    member->ignored_regions = member->doacross_depth = 0;
 }
 
 // What hooks tell the OMPT callbacks, and what one callback leaves for another.
