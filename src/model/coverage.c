@@ -93,7 +93,7 @@ void coverage_warn_of_unrecorded(struct profile *profile, double user_s)
     const double start_s = 0.005, least_s = 0.1, least_share = 0.25;
     double missing_s = user_s;
     VECTOR_EACH (thread, &profile->threads)
-        missing_s -= thread->cpu_s - thread->kernel_s;
+        missing_s -= thread->cpu_s - thread->kernel_s + thread->setup_s;
     double excess_s = missing_s - start_s * (double)profile->processes.count;
     if (excess_s > least_s && excess_s > least_share * user_s)
         warn_once(

@@ -57,6 +57,12 @@ def test_nested_teams_have_exact_counts_and_a_size_that_levels_off(cc):
     assert len(long.json["threads"]) < 2 * len(short.json["threads"])
 
 
+def test_setting_up_threads_is_not_taken_for_an_unrecorded_process():
+    recording = run("nested", 6000, compiler="gcc", env=PASSIVE)
+    codes = [problem["code"] for problem in recording.json["audit"]["problems"]]
+    assert "unrecorded_time" not in codes
+
+
 def test_lanes_that_take_turns_do_not_add_up_to_a_larger_team():
     recording = run("teams_in_turn")
     assert recording.json["team_threads"] == 1
