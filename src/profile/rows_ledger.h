@@ -25,6 +25,9 @@ struct site_row {
     // first site itself.
     row_id same_as;
     bool estimated; // Its work or its wait is a share of a measured total.
+    // Threads met at a barrier here. It is false even for a region if the region's work and waits
+    // were not divided among its constructs, as by the sampled method.
+    bool has_barrier;
 };
 
 // A thread's account for one site, at one position in a team of one size. A thread's `time_s` sums

@@ -48,22 +48,19 @@ bool region_has_fine_tasks(const struct region_cost *cost)
 
 static void read_constructs(struct region_cost *cost)
 {
-    // The wait at a barrier mostly goes to one construct, so each that has some stands for a
-    // barrier.
-    double passes = 0, instances = cost->region->instances;
+    cost->phases = cost->region->instances;
     VECTOR_EACH (construct, &cost->region->constructs) {
         const struct account *account = &construct->account;
         if (construct->kind == SITE_TASK) {
             cost->tasks += construct->entries;
             cost->task_work_s += own_time_in(account, STATE_WORK);
-        } else if (account->time_s[STATE_IMBALANCE] > 0 && construct->entries > 0) {
-            passes += construct->entries / cost->threads;
+        } else if (construct->kind != SITE_REGION && construct->has_barrier) {
+            cost->phases += construct->entries / cost->threads;
         }
         // Other kinds of place may take one of many locks, and so be held by several threads.
         if (construct->kind == SITE_CRITICAL || construct->kind == SITE_ORDERED)
             cost->held_s = fmax(cost->held_s, account->held_s);
     }
-    cost->phases = passes > instances ? passes : instances;
 
     // The holder is preempted as often as any other working thread.
     double all_work_s = cost->region->account.time_s[STATE_WORK];

@@ -280,6 +280,9 @@ static void add_constructs(struct regions *regions, struct query *query)
         construct->entries = metric_value(&metric_count, account);
         construct->iterations = account->iterations > 0 ? account->iterations : NAN;
         construct->chunks = account->chunks > 0 ? account->chunks : NAN;
+        region->is_divided = profile->sites.items[site->region].has_barrier;
+        construct->has_barrier =
+            region->is_divided ? site->has_barrier : account->time_s[STATE_IMBALANCE] > 0;
         construct->gain_s = metric_value(&metric_gain, account);
         region->has_tasks |= construct->kind == SITE_TASK;
     }

@@ -18,6 +18,7 @@ struct construct {
     double entries; // By all threads together.
     double gain_s;  // Its part of the region's.
     bool estimated;
+    bool has_barrier; // Without one it may still have a wait, which it caused at a later barrier.
     struct account account;
 };
 
@@ -67,6 +68,9 @@ struct region {
     VECTOR(struct region_caller) callers; // Longest first.
     VECTOR(struct account) positions;     // By position in the team.
     bool has_tasks;
+    // Each construct has its own work and the wait that it caused. By the sampled method and in
+    // format 1, work that calls no runtime is the region's, and each wait is at its barrier.
+    bool is_divided;
     struct durations durations;
     struct duration_limits limits;
     struct duration_bucket classes[DURATION_CLASS_COUNT];

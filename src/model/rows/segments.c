@@ -102,6 +102,7 @@ static void find_barriers(struct segment_divider *divider)
             continue;
         int32_t team_size = model->cells.items[id].account.team_size;
         struct barrier *barrier = KEYED_AT(&divider->barriers, site, team_size);
+        build->profile->sites.items[site].has_barrier = true;
         barrier->site = site;
         barrier->team_size = team_size;
         VECTOR_PUSH(&barrier->arrivals, id);

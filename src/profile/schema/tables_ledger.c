@@ -18,7 +18,8 @@ DESCRIBE(sites, "Constructs, once for each process, level, region around them an
     SIGNED(chunk_size, "0 if unknown"),
     OPTIONAL(context, stacks, "of a region: the calls that led to it; NULL if it is not split by them"),
     OPTIONAL(same_as, sites, "the same construct's first site, in another context; NULL in that one"),
-    PLAIN(estimated, "its work or its wait is a share of a measured total"));
+    PLAIN(estimated, "its work or its wait is a share of a measured total"),
+    PLAIN(has_barrier, "threads met at a barrier here; never set if work was not divided by barriers"));
 #undef ROW
 
 #define ROW struct ledger_row

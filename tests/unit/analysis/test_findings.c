@@ -58,7 +58,7 @@ UNIT_TEST(a_single_is_serial_code_and_no_imbalance)
 {
     TEAM(2, 0, 10, 10);
     team_set_source(&team, "#pragma omp parallel\n{\n#pragma omp single\n    load();\n");
-    row_id barrier = team_site(&team, SITE_BARRIER, 53);
+    row_id barrier = team_site(&team, SITE_BARRIER, 52);
     team_book(&team, 1, barrier, STATE_IMBALANCE, 4);
     WORK(REGION, 10, 6);
     assert_advice("serial/single:52");
