@@ -48,7 +48,8 @@ function agrees(actual, expected, what, slack = 1e-5) {
 /** All that the page's model gives for its address, with every group of the grid opened. */
 const readPage = (order) => page.evaluate(async (levels) => {
   const [{ readRun }, { sliceOf }, { groupsOf }, figures, { numbersIn }] = await Promise.all(
-    ["report", "model/slice", "model/groups", "model/figures", "route"].map((name) => import(`page/${name}.js`)));
+    ["report", "model/slice", "model/groups", "model/figures", "route"]
+      .map((name) => import(`page/${name}.js`)));
   const slice = sliceOf(await readRun(0), numbersIn("from", 1)?.[0], numbersIn("to", 1)?.[0]);
   const opened = (groups, above) => groups.flatMap(({ label, values, children }) =>
     [{ path: [...above, label], time_s: values.time_s }, ...opened(children?.() ?? [], [...above, label])]);
@@ -63,7 +64,8 @@ function checkRows(shown, expected, keyOf, columns, what) {
     for (const column of columns) {
       const [actual, wanted] = [shown, expected].map((rows) => rows.find((row) => keyOf(row) === key));
       // JSON rounds counts to whole numbers.
-      agrees(actual?.[column], wanted?.[column], `${what}, ${key}, ${column}`, COUNTS.includes(column) ? 0.5 : 1e-5);
+      const tolerance = COUNTS.includes(column) ? 0.5 : 1e-5;
+      agrees(actual?.[column], wanted?.[column], `${what}, ${key}, ${column}`, tolerance);
     }
 }
 
@@ -92,7 +94,8 @@ async function checkView(profile, options, order) {
   const view = (...words) => work.ompscope(...words, profile, ...options);
   const tables = (...words) => JSON.parse(view(...words, "--format", "json"));
   const json = JSON.parse(view("export", "json", "--frames", "user"));
-  for (const key of ["elapsed_s", "serial_s", "parallel_s", ...(json.parallel_s > 0 ? ["potential_gain_s", "useful_share"] : [])])
+  const ofRegions = json.parallel_s > 0 ? ["potential_gain_s", "useful_share"] : [];
+  for (const key of ["elapsed_s", "serial_s", "parallel_s", ...ofRegions])
     agrees(await valueAt(`.tiles [data-key="${key}"]`), json[key], `${what}, ${key}`);
 
   const shown = await readPage(order);
@@ -124,7 +127,8 @@ for (const [at, profile] of ["one.ompscope", "script.ompscope", "ranks.ompscope"
       for (let range = 0; range < RANGES_A_PAGE; range++) {
         const [from, to] = [0.7 * random.next(), 0.3 * random.next() + 0.05]
           .map((share, end, both) => ((share + (end ? both[0] : 0)) * whole.elapsed_s).toFixed(4));
-        const order = LEVELS.map((level) => [random.next(), level]).sort().slice(0, 3).map(([, level]) => level);
+        const order = LEVELS.map((level) => [random.next(), level]).sort().slice(0, 3)
+          .map(([, level]) => level);
         await visit(file, range ? `summary?from=${from}&to=${to}` : "summary");
         await checkView(profile, range ? [...filter, "--from", from, "--to", to] : filter, order);
       }
