@@ -75,7 +75,7 @@ static void add_preempted_time(const struct profile *profile, double *values)
     }
 }
 
-// The recorder gives blocks that it missed to the next one that it sees, which may be elsewhere.
+// The recorder gives blocks that it missed to the short ones that it sees, which may be elsewhere.
 // The limit is all time off a CPU, since its split into blocked and preempted is less sure.
 static void limit_blocked_time(const struct profile *profile, double *values)
 {

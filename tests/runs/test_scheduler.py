@@ -47,6 +47,16 @@ def test_blocked_time_is_on_the_function_that_blocked(compiler, unprivileged):
     assert recording.function("compute")["blocked_s"] < 0.05 * 0.3
 
 
+@pytest.mark.exclusive
+@pytest.mark.parametrize("mix", [(1600, 800, 100, 30000, 200), (2000, 200, 500, 200000, 1000),
+                                 (600, 1000, 1000, 15000, 20)])
+def test_many_short_blocks_do_not_lose_to_a_few_long_ones(mix):
+    recording = undisturbed(record, build("recorder/mixed_blocks.c"), *mix)
+    total_s = sum(recording.truth.values())
+    for name, blocked_s in recording.truth.items():
+        assert recording.function(name)["blocked_s"] == pytest.approx(blocked_s, abs=0.08 * total_s)
+
+
 def test_a_wide_sleeping_team_has_all_its_blocked_time_sampled():
     recording = record(build("recorder/scheduler.c"), 0, 0.5, threads=48,
                        env={"OMP_WAIT_POLICY": "passive"})

@@ -166,14 +166,14 @@ static bool restore_frame_pointer(const struct remote_walk *walk, code_ref code,
     return true;
 }
 
-void remote_process_walk(struct remote_process *process, pid_t tid,
-                         struct unwind_registers *registers, struct remote_stack *stack)
+static void walk_stack(struct remote_walk *walk, struct unwind_registers *registers,
+                       struct remote_stack *stack)
 {
+    struct remote_process *process = walk->process;
     if (process->walks++ == 0) {
         process->cache = memory_zeroed(1, sizeof *process->cache);
-        process->first_sp = read_first_sp(tid);
+        process->first_sp = read_first_sp(walk->tid);
     }
-    struct remote_walk walk = {.process = process, .tid = tid};
     // A read from outside cannot fault, so the true limits are not needed. Calling the part above
     // sp a signal stack lets a signal frame lead to a lower address, once.
     uint64_t sp = registers->value[UNWIND_SP];
@@ -183,18 +183,24 @@ void remote_process_walk(struct remote_process *process, pid_t tid,
         .first_sp = process->first_sp,
         .find_module = find_module,
         .read_word = read_word,
-        .context = &walk};
+        .context = walk};
     struct unwind_result result =
         unwind_stack(&target, registers, process->cache, stack->frames, STACK_MOST_FRAMES);
     uint32_t inner = result.count - 1;
     if (result.end == UNWIND_NO_REGISTER && inner < STACK_MOST_FRAMES / 2 &&
-        restore_frame_pointer(&walk, stack->frames[inner], registers)) {
+        restore_frame_pointer(walk, stack->frames[inner], registers)) {
         result = unwind_stack(&target, registers, process->cache, stack->frames + inner,
                               STACK_MOST_FRAMES - inner);
         result.count += inner;
     }
     stack->count = result.count;
     stack->complete = result.end == UNWIND_COMPLETE;
+}
+
+void remote_process_walk(struct remote_process *process, pid_t tid,
+                         struct unwind_registers *registers, struct remote_stack *stack)
+{
+    walk_stack(&(struct remote_walk){.process = process, .tid = tid}, registers, stack);
 }
 
 // Reads the stacks of a process's blocked threads from outside, without interrupting them.
@@ -229,19 +235,33 @@ static bool parse_call(const struct call_text *call, struct unwind_registers *re
     return sp != 0 && pc != 0;
 }
 
+static bool is_still_in(int file, const struct call_text *call)
+{
+    struct call_text now;
+    return read_call(file, &now) && strcmp(call->text, now.text) == 0;
+}
+
 enum remote_outcome remote_blocked_stack(struct remote_process *process, pid_t tid,
                                          struct remote_stack *stack)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/task/%d/syscall", remote_process_id(process), tid);
     SCOPED(close_descriptor) int file = open(path, O_RDONLY | O_CLOEXEC);
-    struct call_text before, after;
+    struct call_text before;
     if (file < 0 || !read_call(file, &before))
         return failure();
     struct unwind_registers registers;
     if (!parse_call(&before, &registers))
         return REMOTE_NOT_BLOCKED;
-    remote_process_walk(process, tid, &registers, stack);
-    bool stayed = read_call(file, &after) && strcmp(before.text, after.text) == 0;
-    return stayed ? REMOTE_TAKEN : REMOTE_NOT_BLOCKED;
+    // A block may be shorter than a walk, so the walk follows a copy of the stack's top that is
+    // checked at once. Only a deeper walk needs the thread to stay.
+    struct remote_walk walk = {.process = process, .tid = tid};
+    uint64_t first_word;
+    read_word(&walk, registers.value[UNWIND_SP] & ~(uint64_t)(sizeof first_word - 1), &first_word);
+    uint64_t copied_from = walk.window_address;
+    if (!is_still_in(file, &before))
+        return REMOTE_NOT_BLOCKED;
+    walk_stack(&walk, &registers, stack);
+    bool holds = walk.window_address == copied_from || is_still_in(file, &before);
+    return holds ? REMOTE_TAKEN : REMOTE_NOT_BLOCKED;
 }

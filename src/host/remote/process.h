@@ -30,11 +30,11 @@ void remote_process_walk(struct remote_process *process, pid_t tid,
 
 enum remote_outcome {
     REMOTE_TAKEN,
-    REMOTE_NOT_BLOCKED, // It is running or runnable, woke during the walk, or has ended.
+    REMOTE_NOT_BLOCKED, // It is running or runnable, woke meanwhile, or has ended.
     REMOTE_FORBIDDEN,   // The kernel does not let this user look into the process.
 };
 
 // Reads a blocked thread's stack without interrupting it. The stack counts only if the thread is in
-// the same system call after the walk as before.
+// the same system call after its stack was read as before.
 enum remote_outcome remote_blocked_stack(struct remote_process *process, pid_t tid,
                                          struct remote_stack *stack);

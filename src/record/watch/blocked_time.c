@@ -1,23 +1,14 @@
 #include "record/watch/blocked_time.h"
 
+#include "host/remote/process.h"
 #include "protocol/observe.h"
 #include "record/watch/references.h"
 
-// The scheduler's figures lag for a thread that is running or queued, which makes too much time
-// look blocked. The least of a few polls is close.
-enum { POLLS_AFTER_BLOCK = 3 };
+#include <math.h>
 
-enum {
-    POLLS_IN_LONG_BLOCK = 5, // Such a block is never missed, so it stands for itself alone.
-    POLLS_AFTER_SERIES = 32,
-    MISS_SCORE = 32, // A block that follows no miss takes 1 off.
-    FREQUENT_MISSES = 2 * MISS_SCORE,
-    MOST_MISSES = 4 * MISS_SCORE,
-    // A stand-in makes up this part of the difference from the kernel's total,
-    CORRECTION = 16,
-    // and may run ahead of that total by this part of it.
-    OVERDRAFT = 40,
-};
+// The ends of blocks may run ahead of the kernel's total by one part in this many, which later
+// reviews take back. Cutting them at every review would favour short blocks.
+enum { OVERDRAFT_SHARE = 40 };
 
 static int64_t unexplained_ns(const struct watched_process *process,
                               const struct watched_thread *thread)
@@ -28,57 +19,46 @@ static int64_t unexplained_ns(const struct watched_process *process,
     return (int64_t)(lifetime - LESSER(usage->cpu_ns + usage->queued_ns, lifetime));
 }
 
-static void settle(struct watched_process *process, struct watched_thread *thread, int64_t up_to_ns)
+static uint64_t ns_since_last_poll(const struct watched_process *process,
+                                   const struct watched_thread *thread)
 {
-    struct blocked_account *account = &thread->blocked;
-    if (up_to_ns <= account->settled_ns)
+    return run_clock_ns(process->context->clock, GREATER(thread->blocked.polled_at, thread->began),
+                        thread->usage.time);
+}
+
+static void send(struct watched_process *process, struct watched_thread *thread,
+                 const struct sighting *sighting, uint64_t weight_ns)
+{
+    thread->blocked.settled_ns += (int64_t)weight_ns;
+    if (weight_ns == 0 || sighting->paused)
         return;
     struct record record = record_about(RECORD_SAMPLE, process, thread);
-    record.sample = account->sample;
-    record.sample.weight = (uint64_t)(up_to_ns - account->settled_ns);
-    record.frames = account->frames.items;
-    record.frame_count = (uint32_t)account->frames.count;
-    account->settled_ns = up_to_ns;
-    if (!process->context->paused)
-        stream_emit(process->context->stream, &record);
+    record.sample = sighting->sample;
+    record.sample.weight = weight_ns;
+    record.frames = sighting->frames.items;
+    record.frame_count = (uint32_t)sighting->frames.count;
+    stream_emit(process->context->stream, &record);
 }
 
-void blocked_time_end_block(struct watched_process *process, struct watched_thread *thread)
+// Keeps a copy of the latest sighting until the next review.
+static void hold_back(struct blocked_account *account, enum sighting_kind kind, uint64_t weight_ns)
 {
-    struct blocked_account *account = &thread->blocked;
-    if (account->polls_left > 0)
-        settle(process, thread, LESSER(account->block_end_ns, unexplained_ns(process, thread)));
-    account->polls_left = 0;
+    struct sighting *held = VECTOR_ADD(&account->held);
+    *held = (struct sighting){
+        .sample = account->latest.sample, .paused = account->latest.paused, .kind = kind};
+    held->sample.weight = weight_ns;
+    VECTOR_EACH (frame, &account->latest.frames)
+        VECTOR_PUSH(&held->frames, *frame);
 }
 
-// Scores a miss if the thread has been on a CPU more than once since the last block that was seen.
-static void begin_block(struct watched_process *process, struct watched_thread *thread)
+// The block that was last seen, if any, has ended within the last `gap_ns`.
+static void end_block(struct blocked_account *account, uint64_t gap_ns)
 {
-    struct blocked_account *account = &thread->blocked;
-    bool stands_in = account->misses >= FREQUENT_MISSES;
-    // If the last poll found another block, the two share the time in between.
-    if (account->polls_in_block > 0)
-        account->block_end_ns = account->settled_ns / 2 + unexplained_ns(process, thread) / 2;
-    if (!(stands_in && account->stands_in))
-        blocked_time_end_block(process, thread);
-    account->misses += thread->times.slices > account->slices + 1 ? MISS_SCORE : -1;
-    account->misses = LESSER(GREATER(account->misses, 0), MOST_MISSES);
-    account->stands_in = stands_in;
-    account->slices = thread->times.slices;
+    if (account->polls_in_block == 1)
+        hold_back(account, SIGHTING_OF_SHORT_BLOCK, (account->gap_before_block_ns + gap_ns) / 2);
+    else if (account->polls_in_block > 1)
+        hold_back(account, SIGHTING_OF_END, gap_ns / 2);
     account->polls_in_block = 0;
-}
-
-// How much of the thread's blocked time is accounted for, with the sighting just made.
-static int64_t due_ns(const struct watched_process *process, const struct watched_thread *thread)
-{
-    const struct blocked_account *account = &thread->blocked;
-    int64_t total = unexplained_ns(process, thread);
-    if (!account->stands_in)
-        return total;
-    int64_t gap =
-        (int64_t)run_clock_ns(process->context->clock, account->polled_at, thread->usage.time);
-    int64_t due = account->settled_ns + gap;
-    return LESSER(due + (total - due) / CORRECTION, total + total / OVERDRAFT);
 }
 
 // False if the thread has woken.
@@ -96,69 +76,102 @@ static bool take_stack(struct watched_process *process, struct watched_thread *t
                     "the kernel does not let ompscope look into the process, so blocked time has "
                     "no stacks; kernel.yama.ptrace_scope should be 0 or 1");
     }
-    struct blocked_account *account = &thread->blocked;
-    begin_block(process, thread);
-    account->frames.count = 0;
+    struct sighting *latest = &thread->blocked.latest;
+    latest->frames.count = 0;
     for (uint32_t at = 0; outcome == REMOTE_TAKEN && at < stack.count; at++)
-        VECTOR_PUSH(&account->frames, stack.frames[at]);
-    account->sample.complete = outcome == REMOTE_TAKEN && stack.complete;
+        VECTOR_PUSH(&latest->frames, stack.frames[at]);
+    latest->sample.complete = outcome == REMOTE_TAKEN && stack.complete;
     return true;
 }
 
-static bool sight(struct watched_process *process, struct watched_thread *thread)
+static void observe(struct watched_process *process, struct watched_thread *thread)
+{
+    struct sighting *latest = &thread->blocked.latest;
+    latest->paused = process->context->paused;
+    latest->sample.kind = SAMPLE_BLOCKED;
+    latest->sample.time = thread->usage.time;
+    observe_thread(&process->arena, thread->shared, &latest->sample);
+    references_report_team(process, latest->sample.instance.team);
+    thread->blocked.polls_in_block++;
+}
+
+static void begin_block(struct watched_process *process, struct watched_thread *thread,
+                        uint64_t gap_ns)
 {
     struct blocked_account *account = &thread->blocked;
-    bool same_block = account->polls_in_block > 0 && account->slices != 0 &&
-                      account->slices == thread->times.slices;
-    if (!same_block && !take_stack(process, thread))
-        return false;
-    account->sample.kind = SAMPLE_BLOCKED;
-    account->sample.time = thread->usage.time;
-    observe_thread(&process->arena, thread->shared, &account->sample);
-    references_report_team(process, account->sample.instance.team);
-    account->polls_in_block = LESSER(account->polls_in_block + 1, POLLS_IN_LONG_BLOCK);
-    account->stands_in &= account->polls_in_block < POLLS_IN_LONG_BLOCK;
-    settle(process, thread, due_ns(process, thread));
-    account->polls_left = account->stands_in ? POLLS_AFTER_SERIES : POLLS_AFTER_BLOCK;
-    account->polls_since_block = 0;
-    account->block_end_ns = INT64_MAX;
-    account->reviewed_switches = -1;
+    account->slices = thread->times.slices;
+    account->gap_before_block_ns = gap_ns;
+    observe(process, thread);
     bool matters = untrusted_flag(&thread->shared->in_team) || thread->serial == 1;
-    bool at_work = matters && account->sample.state == STATE_WORK;
-    process->context->work_asleep |= at_work;
-    process->context->work_blocked |= at_work && !same_block;
-    return true;
-}
-
-static void find_awake(struct watched_process *process, struct watched_thread *thread)
-{
-    struct blocked_account *account = &thread->blocked;
-    account->polls_in_block = 0;
-    if (account->misses > 0 && ++account->polls_since_block >= POLLS_AFTER_SERIES)
-        account->misses = 0;
-    if (account->polls_left == 0)
-        return;
-    account->block_end_ns = LESSER(account->block_end_ns, unexplained_ns(process, thread));
-    if (account->polls_left == 1)
-        blocked_time_end_block(process, thread);
-    else
-        account->polls_left--;
+    process->context->new_blocks += matters && account->latest.sample.state == STATE_WORK;
 }
 
 void blocked_time_poll(struct watched_process *process, struct watched_thread *thread)
 {
-    if (!thread->times.blocked || !sight(process, thread))
-        find_awake(process, thread);
-    thread->blocked.polled_at = thread->usage.time;
+    struct blocked_account *account = &thread->blocked;
+    uint64_t gap_ns = ns_since_last_poll(process, thread);
+    account->polled_at = thread->usage.time;
+    bool has_not_run = thread->times.slices != 0 && thread->times.slices == account->slices;
+    if (thread->times.blocked && account->polls_in_block > 0 && has_not_run) {
+        if (account->polls_in_block == 1)
+            hold_back(account, SIGHTING_OF_END, account->gap_before_block_ns / 2);
+        observe(process, thread);
+        send(process, thread, &account->latest, gap_ns);
+        return;
+    }
+    end_block(account, gap_ns);
+    if (thread->times.blocked && take_stack(process, thread))
+        begin_block(process, thread, gap_ns);
+}
+
+// `blocks` is how often the thread has blocked since the last review.
+static void share_out(struct watched_process *process, struct watched_thread *thread,
+                      double rest_ns, int64_t blocks)
+{
+    struct blocked_account *account = &thread->blocked;
+    double ends_ns = 0, short_ns = 0;
+    VECTOR_EACH (held, &account->held)
+        *(held->kind == SIGHTING_OF_END ? &ends_ns : &short_ns) += (double)held->sample.weight;
+    // If no block has passed unseen, the ends are all that is left, and each may fill its gap.
+    bool only_ends = short_ns == 0 && blocks <= (int64_t)account->held.count;
+    double overdraft_ns = (double)account->settled_ns / OVERDRAFT_SHARE;
+    double for_ends_ns =
+        fmax(only_ends ? fmin(2 * ends_ns, rest_ns) : fmin(ends_ns, rest_ns + overdraft_ns), 0);
+    double for_short_ns = fmax(rest_ns - for_ends_ns, 0);
+    VECTOR_EACH (held, &account->held) {
+        double scale = held->kind == SIGHTING_OF_END ? for_ends_ns / GREATER(ends_ns, 1)
+                                                     : for_short_ns / GREATER(short_ns, 1);
+        send(process, thread, held, (uint64_t)((double)held->sample.weight * scale));
+        vector_deinit(&held->frames);
+    }
+    account->held.count = 0;
 }
 
 void blocked_time_review(struct watched_process *process, struct watched_thread *thread)
 {
     struct blocked_account *account = &thread->blocked;
-    int64_t unexplained = unexplained_ns(process, thread);
-    int64_t switches = thread->details.voluntary_switches;
-    if (switches >= 0 && switches == account->reviewed_switches && account->polls_left == 0)
-        account->settled_ns += unexplained - account->reviewed_ns;
-    account->reviewed_ns = unexplained;
-    account->reviewed_switches = thread->times.blocked ? -1 : switches;
+    int64_t total_ns = unexplained_ns(process, thread);
+    int64_t switches = thread->usage.voluntary_switches;
+    int64_t blocks = switches - account->reviewed_switches;
+    // What the scheduler cannot explain of a thread that never blocked, a hypervisor took.
+    if (switches >= 0 && blocks == 0 && account->was_awake)
+        account->settled_ns += total_ns - account->reviewed_ns;
+    // A block that has only just been found gets its share at the next review. So does any time
+    // that no sighting takes now.
+    int64_t reserved_ns =
+        account->polls_in_block == 1 ? (int64_t)account->gap_before_block_ns / 2 : 0;
+    share_out(process, thread, (double)(total_ns - account->settled_ns - reserved_ns), blocks);
+    account->reviewed_ns = total_ns;
+    account->reviewed_switches = switches;
+    account->was_awake = !thread->times.blocked;
+}
+
+void blocked_time_close(struct watched_process *process, struct watched_thread *thread)
+{
+    struct blocked_account *account = &thread->blocked;
+    end_block(account, ns_since_last_poll(process, thread));
+    account->was_awake = false;
+    blocked_time_review(process, thread);
+    vector_deinit(&account->held);
+    vector_deinit(&account->latest.frames);
 }

@@ -1,5 +1,7 @@
-// Decides when the recorder next wakes, and for what. Each waking may take a CPU from the program,
-// so it is as rare as the data allows. Times are nanoseconds since the run began.
+// Decides when the recorder next wakes, and for what. Times are nanoseconds since the run began.
+//
+// Each waking may take a CPU from the program. So rings are drained only as often as they fill, and
+// polls of the threads keep to a budget: their period is their cost over a share of one CPU.
 #pragma once
 
 #include "record/watch/watched.h"
@@ -7,10 +9,9 @@
 struct poll_schedule {
     uint64_t next_drain, next_poll, next_report;
     uint64_t last_drain;
-    uint64_t last_block; // When a working thread was last seen to block anew; 0 if never.
-    uint64_t poll_cost;  // CPU time of a recent waking for a poll.
-    uint64_t blocks_seen;
-    double asleep_share; // Of recent polls, those that found a working thread blocked.
+    uint64_t poll_cost;    // The CPU time of a waking for a poll, as a running mean.
+    uint64_t blocks_seen;  // Those of working threads.
+    uint64_t lively_until; // A while after the last of them.
 };
 
 void poll_schedule_after_drain(struct poll_schedule *schedule, uint64_t now,

@@ -10,6 +10,8 @@
 
 #include <string.h>
 
+enum { REVIEW_PERIOD_NS = 400000000 };
+
 // Loops over the records that hold a thread.
 #define EACH_THREAD(thread, process)         \
     VECTOR_EACH (slot_, &(process)->threads) \
@@ -60,7 +62,6 @@ static void begin_thread(struct watched_process *process, struct watched_thread 
     thread->usage = (struct thread_usage){thread->began, 0, 0, 0, -1, -1, -1};
     thread->reported_usage = thread->usage;
     thread->cpu_share = 1;
-    thread->blocked.reviewed_switches = -1;
     if (usage_follow_lane(process, thread) && !thread->has_ended)
         usage_read_details(thread);
     process->newest_serial = GREATER(process->newest_serial, thread->serial);
@@ -82,13 +83,12 @@ static void end_thread(struct watched_process *process, struct watched_thread *t
     uint64_t ended = thread->has_ended ? thread->shared->ended : thread->vacant_since;
     usage_close(process, thread, ended ? ended : process->record.ended,
                 ended || process->end_announced);
-    blocked_time_end_block(process, thread);
+    blocked_time_close(process, thread);
     report_thread(process, thread, ended);
     process->last_thread_end = GREATER(process->last_thread_end, ended);
     task_files_deinit(&thread->files);
     changes_deinit(&thread->changes);
     vector_deinit(&thread->last_stack);
-    vector_deinit(&thread->blocked.frames);
     *thread = (struct watched_thread){.shared = thread->shared};
 }
 
@@ -144,14 +144,47 @@ void threads_drain(struct watched_process *process)
     }
 }
 
+// The details cost several times as much as a poll, so they are read rarely, and only of a thread
+// that has run. A young thread's are read sooner, since it is about to be bound, and may soon end.
+static void review_if_due(struct watched_process *process, struct watched_thread *thread)
+{
+    struct run_clock *clock = process->context->clock;
+    uint64_t age_ns = run_clock_ns(clock, thread->began, thread->usage.time);
+    if (run_clock_ns(clock, thread->reviewed_at, thread->usage.time) <
+        LESSER(age_ns / 2, REVIEW_PERIOD_NS))
+        return;
+    if (thread->times.slices == 0 || thread->times.slices != thread->reviewed_slices ||
+        !thread->times.blocked || thread->blocked.was_awake)
+        usage_read_details(thread);
+    thread->reviewed_at = thread->usage.time;
+    thread->reviewed_slices = thread->times.slices;
+    blocked_time_review(process, thread);
+}
+
 void threads_poll(struct watched_process *process)
 {
     EACH_THREAD (thread, process) {
         if (thread->shared->use != THREAD_LIVE || !usage_read(process, thread))
             continue;
-        process->context->spare_cpus -= !thread->times.blocked;
         blocked_time_poll(process, thread);
+        review_if_due(process, thread);
     }
+}
+
+// Whether the thread has slept, in one position, since it was last reported. The model takes it to
+// go on so, and a wide team that sleeps costs little.
+static bool is_dormant(struct watched_process *process, struct watched_thread *thread)
+{
+    const struct arena_thread *shared = thread->shared;
+    uint64_t signs[] = {shared->position.since,
+                        shared->position.released,
+                        shared->transitions,
+                        shared->position.untimed_state,
+                        shared->use,
+                        thread->usage.cpu_ns};
+    bool moved =
+        changes_note(&thread->changes, arena_ref_of(&process->arena, shared), signs, sizeof signs);
+    return !moved && thread->times.blocked;
 }
 
 void threads_report(struct watched_process *process)
@@ -159,9 +192,10 @@ void threads_report(struct watched_process *process)
     drain_rings(process);
     EACH_THREAD (thread, process) {
         usage_follow_lane(process, thread);
-        usage_read_details(thread);
-        blocked_time_review(process, thread);
-        report_thread(process, thread, thread->vacant_since);
+        if (is_dormant(process, thread))
+            usage_report_sched_interval(process, thread);
+        else
+            report_thread(process, thread, thread->vacant_since);
     }
 }
 

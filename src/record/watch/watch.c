@@ -102,19 +102,18 @@ static void do_what_is_due(struct watch *watch)
     poll_schedule_after_drain(&watch->schedule, now, context);
     switch_if_due(watch, &watch->resume_at, MARK_RESUME);
     switch_if_due(watch, &watch->pause_at, MARK_PAUSE);
-    if (now < watch->schedule.next_poll)
-        return;
-    context->spare_cpus = (int)watch->log->cpus.allowed_count;
-    watched_tree_each(&watch->tree, threads_poll);
-    uint64_t cost = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - watch->idle_cpu_ns;
-    poll_schedule_after_poll(&watch->schedule, now, cost, context);
+    if (now >= watch->schedule.next_poll) {
+        watched_tree_each(&watch->tree, threads_poll);
+        uint64_t cost = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - watch->idle_cpu_ns;
+        poll_schedule_after_poll(&watch->schedule, now, cost, context);
+    }
     if (now < watch->schedule.next_report)
         return;
     watched_tree_each(&watch->tree, watched_process_report);
     if (context->openmp_running)
         sampled_add_agentless(watch->sampled, watch->tree.first_pid);
     sampled_report(watch->sampled);
-    run_log_checkpoint(watch->log);
+    run_log_flush(watch->log);
     poll_schedule_after_report(&watch->schedule, now);
 }
 

@@ -13,26 +13,37 @@ struct watch_context {
     bool paused;
     double fullest_ring;    // As a share of its size.
     unsigned threads_ended; // Their records wait for the recorder before they can be used again.
-    bool work_blocked;      // A working thread had blocked anew.
-    bool work_asleep;       // A working thread was blocked, anew or still.
-    int spare_cpus;         // The CPUs allowed, less the threads that could run.
+    unsigned new_blocks;    // How many working threads had blocked anew.
     bool openmp_running;    // Some process has a ledger.
 };
 
-// Shares a thread's blocked time among the stacks at which it was seen blocked.
+enum sighting_kind {
+    SIGHTING_OF_END,         // The first or last of a block that several polls have seen.
+    SIGHTING_OF_SHORT_BLOCK, // The only one of its block.
+};
+
+// A poll's finding that a thread is blocked.
+struct sighting {
+    struct arena_sample sample;
+    VECTOR(code_ref) frames;
+    enum sighting_kind kind;
+    bool paused;
+};
+
+// The state of blocked_time.h for one thread.
 struct blocked_account {
     int64_t settled_ns; // Of the time that the scheduler does not explain: sent, or written off.
-    struct arena_sample sample; // The last sighting.
-    VECTOR(code_ref) frames;
-    uint64_t slices;    // The thread's count then.
-    uint64_t polled_at; // When the thread was last looked at, whatever was found.
-    int polls_in_block, polls_since_block;
-    int misses;                // A score of how often blocks have lately passed unseen.
-    bool stands_in;            // That sighting counts for such blocks too.
-    int polls_left;            // Until the end of that sighting's block is settled.
-    int64_t block_end_ns;      // The least unexplained time seen since that block ended.
-    int64_t reviewed_ns;       // Unexplained time at the last review,
-    int64_t reviewed_switches; // and the voluntary switches then; -1 if it has been blocked since.
+    uint64_t polled_at;
+    VECTOR(struct sighting) held; // Their weights are settled at the next review.
+
+    // The block that the last poll found, unless `polls_in_block` is 0.
+    struct sighting latest;
+    uint64_t polls_in_block, gap_before_block_ns;
+    uint64_t slices; // The thread's count, which stays the same until it runs again.
+
+    // As of the last review.
+    int64_t reviewed_ns, reviewed_switches;
+    bool was_awake;
 };
 
 struct watched_thread {
@@ -51,8 +62,9 @@ struct watched_thread {
     struct task_times times;
     struct task_details details;
     struct thread_usage usage, reported_usage;
-    double cpu_share;    // Of the time for which it was lately runnable.
-    uint64_t sampled_ns; // The CPU time that its samples stand for.
+    uint64_t reviewed_at, reviewed_slices; // When its details were last due, and its count then.
+    double cpu_share;                      // Of the time for which it was lately runnable.
+    uint64_t sampled_ns;                   // The CPU time that its samples stand for.
     struct blocked_account blocked;
 };
 

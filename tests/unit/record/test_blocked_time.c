@@ -3,6 +3,8 @@
 #include "record/watch/blocked_time.h"
 #include "support/unit.h"
 
+#include <math.h>
+
 enum { US = 1000, MS = 1000 * US };
 
 struct rhythm {
@@ -38,6 +40,8 @@ static void read_thread(const struct rhythm *rhythm, uint64_t now, struct watche
 {
     uint64_t cycles = now / cycle_of(rhythm), left = now % cycle_of(rhythm);
     thread->usage = (struct thread_usage){.time = now, .cpu_ns = cycles * 2 * rhythm->work};
+    thread->usage.voluntary_switches =
+        (int64_t)(2 * cycles) + 1 + (left >= rhythm->sleeps[0] + rhythm->work);
     thread->times.slices = 1 + 2 * cycles;
     for (int at = 0; !(thread->times.blocked = left < rhythm->sleeps[at]); at++) {
         left -= rhythm->sleeps[at];
@@ -49,7 +53,7 @@ static void read_thread(const struct rhythm *rhythm, uint64_t now, struct watche
     }
 }
 
-// Gives the greater relative error of the two sleeps' totals.
+// Gives the greater error of the two sleeps' totals, as a share of all blocked time.
 static double error_of(struct rhythm rhythm, uint64_t cycles, uint64_t period)
 {
     struct tally tally = {.rhythm = rhythm};
@@ -59,23 +63,28 @@ static double error_of(struct rhythm rhythm, uint64_t cycles, uint64_t period)
     struct arena_thread shared = {0};
     struct watched_thread thread = {.shared = &shared, .serial = 1};
     uint64_t end = cycles * cycle_of(&rhythm) - 1;
-    for (uint64_t now = 1; now < end; now += period / 2 + hash_mix(now) % period) {
+    for (uint64_t now = 1, reviewed = 0; now < end; now += period / 2 + hash_mix(now) % period) {
         read_thread(&rhythm, now, &thread);
         blocked_time_poll(&process, &thread);
+        if (now - reviewed < 400 * MS)
+            continue;
+        blocked_time_review(&process, &thread);
+        reviewed = now;
     }
     read_thread(&rhythm, end, &thread);
-    blocked_time_end_block(&process, &thread);
+    blocked_time_close(&process, &thread);
     double worst = 0;
     for (int at = 0; at < 2; at++) {
-        double ratio = (double)tally.blocked_ns[at] / (double)(cycles * rhythm.sleeps[at]);
-        worst = GREATER(worst, GREATER(ratio - 1, 1 - ratio));
+        double error = fabs((double)tally.blocked_ns[at] - (double)(cycles * rhythm.sleeps[at]));
+        worst = GREATER(worst, error / (double)(cycles * (rhythm.sleeps[0] + rhythm.sleeps[1])));
     }
     return worst;
 }
 
-UNIT_TEST(blocks_that_are_all_seen_are_measured_from_end_to_end)
+UNIT_TEST(long_blocks_are_right_to_within_a_poll)
 {
-    assert_true(error_of((struct rhythm){{10 * MS, 30 * MS}, 40 * MS}, 3, 6 * MS) < 1e-6);
+    struct rhythm rhythm = {{300 * MS, 900 * MS}, 40 * MS};
+    assert_in_range(1000 * error_of(rhythm, 1, 6 * MS), 0, 5);
 }
 
 UNIT_TEST(short_blocks_that_are_missed_do_not_go_to_longer_ones)
@@ -86,13 +95,13 @@ UNIT_TEST(short_blocks_that_are_missed_do_not_go_to_longer_ones)
                                      {{MS, 30 * MS}, MS}};
     for (size_t at = 0; at < COUNT_OF(rhythms); at++)
         for (uint64_t period = MS; period <= 6 * MS; period += MS)
-            assert_in_range(1000 * error_of(rhythms[at], 50000, period), 0, 50);
+            assert_in_range(1000 * error_of(rhythms[at], 50000, period), 0, 10);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(blocks_that_are_all_seen_are_measured_from_end_to_end),
+        cmocka_unit_test(long_blocks_are_right_to_within_a_poll),
         cmocka_unit_test(short_blocks_that_are_missed_do_not_go_to_longer_ones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

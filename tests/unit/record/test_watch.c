@@ -44,42 +44,32 @@ UNIT_TEST(a_string_ends_with_the_arena)
     assert_string_equal(command, "");
 }
 
-// Gives the number of polls in the last second of a run in which each finds the same.
-static unsigned polls_a_second(uint64_t cost, struct watch_context found, uint64_t seconds)
+// Gives the thousandths of a CPU that polls take in the second half of a run, if each finds the
+// same.
+static double polling_share(uint64_t cost, unsigned new_blocks, uint64_t seconds)
 {
     struct poll_schedule schedule = {0};
-    unsigned polls = 0;
-    for (uint64_t now = 0; now < seconds * 1000 * MS; now = schedule.next_poll) {
-        poll_schedule_after_drain(&schedule, now, &found);
+    struct watch_context found = {.new_blocks = new_blocks};
+    uint64_t end = seconds * 1000 * MS, spent = 0;
+    for (uint64_t now = 0; now < end; now = schedule.next_poll) {
         poll_schedule_after_poll(&schedule, now, cost, &found);
-        assert_in_range(schedule.next_poll - now, 1, 400 * MS);
-        assert_int_equal(poll_schedule_next_waking(&schedule), schedule.next_poll);
-        polls += now >= (seconds - 1) * 1000 * MS;
+        spent += now >= end / 2 ? cost : 0;
     }
-    return polls;
+    return 1000.0 * (double)spent / ((double)end / 2);
 }
 
-UNIT_TEST(polls_follow_blocking_and_keep_to_their_budget)
+UNIT_TEST(polls_keep_to_their_budget_however_wide_the_team)
 {
-    struct watch_context quiet = {.spare_cpus = 1}, lively = {.work_blocked = true};
-    assert_in_range(polls_a_second(MS / 20, quiet, 10), 20, 30);
-    assert_in_range(polls_a_second(MS / 20, lively, 10), 150, 185);
-    assert_in_range(polls_a_second(MS, lively, 10), 16, 24);
-    assert_in_range(polls_a_second(50 * MS, quiet, 10), 2, 7);
+    for (uint64_t cost = MS / 20; cost <= 50 * MS; cost *= 10) {
+        assert_in_range(10 * polling_share(cost, 0, 10000), 11, 14);
+        assert_in_range(10 * polling_share(cost, 1, 10000), 30, 37);
+    }
 }
 
-UNIT_TEST(polls_are_rarer_when_each_takes_a_cpu_from_the_program)
+UNIT_TEST(the_first_blocks_are_polled_closely)
 {
-    assert_in_range(polls_a_second(MS / 10, (struct watch_context){.spare_cpus = 1}, 10), 13, 21);
-    assert_in_range(polls_a_second(MS / 10, (struct watch_context){.spare_cpus = 0}, 20), 4, 9);
-    assert_in_range(polls_a_second(MS / 10, (struct watch_context){.spare_cpus = 0}, 3), 13, 21);
-}
-
-UNIT_TEST(short_sleeps_are_polled_closely_until_there_are_plenty)
-{
-    struct watch_context napping = {.work_blocked = true, .work_asleep = true};
-    assert_in_range(polls_a_second(MS / 20, napping, 2), 900, 1100);
-    assert_in_range(polls_a_second(MS / 20, napping, 100), 150, 185);
+    assert_in_range(polling_share(MS / 10, 1, 2), 36, 44);
+    assert_in_range(polling_share(MS / 10, 1, 20), 2, 4);
 }
 
 UNIT_TEST(a_filling_ring_is_drained_sooner)
@@ -97,9 +87,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_list_that_loops_ends_soon_after_all_its_records),
         cmocka_unit_test(a_string_ends_with_the_arena),
-        cmocka_unit_test(polls_follow_blocking_and_keep_to_their_budget),
-        cmocka_unit_test(polls_are_rarer_when_each_takes_a_cpu_from_the_program),
-        cmocka_unit_test(short_sleeps_are_polled_closely_until_there_are_plenty),
+        cmocka_unit_test(polls_keep_to_their_budget_however_wide_the_team),
+        cmocka_unit_test(the_first_blocks_are_polled_closely),
         cmocka_unit_test(a_filling_ring_is_drained_sooner),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
