@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 size_t system_file_reread(int descriptor, char *text, size_t capacity)
 {
@@ -40,4 +41,11 @@ pid_t system_parent_of(pid_t pid)
     system_file_read(status, sizeof status, "/proc/%d/status", pid);
     int64_t parent = system_file_field(status, "PPid");
     return (pid_t)GREATER(parent, 0);
+}
+
+bool system_path_names_file(const char *path, int descriptor)
+{
+    struct stat named, opened;
+    return stat(path, &named) == 0 && fstat(descriptor, &opened) == 0 &&
+           named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
 }

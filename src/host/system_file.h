@@ -15,3 +15,5 @@ size_t system_file_read(char *text, size_t capacity, const char *path_format, ..
 int64_t system_file_field(const char *text, const char *key);
 // The parent of a process, or 0 if it cannot be told.
 pid_t system_parent_of(pid_t pid);
+// Whether `path` still names the open file.
+bool system_path_names_file(const char *path, int descriptor);

@@ -16,5 +16,7 @@ void model_add_registers(struct model *model, const struct record *record,
                          const struct arena_registers *taken);
 // Closes the ledgers and names the code. Call once. Fails only if no RECORD_RUN came.
 struct error *model_finish(struct model *model, struct profile **ret);
+// Whether it has had the memory for all detail so far.
+bool model_is_whole(const struct model *model);
 // Whether memory was too short for the profile to hold all that the records did.
 bool model_shed_detail(const struct profile *profile);

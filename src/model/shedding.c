@@ -55,6 +55,11 @@ void shedding_update(struct model *model)
         shed(model, SHED_SAMPLES, "later samples were dropped");
 }
 
+bool model_is_whole(const struct model *model)
+{
+    return model->shedding.level == SHED_NOTHING;
+}
+
 bool model_shed_detail(const struct profile *profile)
 {
     VECTOR_EACH (warning, &profile->warnings)

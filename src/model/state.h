@@ -1,7 +1,8 @@
 // What the model holds between records. gather/ fills it in, and rows/ makes the profile from it.
 //
 // Times are ticks. Processes, threads and cells are known by their positions here, or NO_ID; the
-// positions of processes and threads are also their rows in the profile.
+// positions of processes and threads are also their rows in the profile. A new table,
+// string or reference here needs a line in checkpoint.c.
 #pragma once
 
 #include "model/gather/activity.h"

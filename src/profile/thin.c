@@ -15,12 +15,11 @@ enum {
     BUCKET_BITS = 32,
 };
 
-struct row_budget profile_run_budget(const struct profile *profile)
+struct row_budget thin_run_budget(size_t threads)
 {
     enum { SAMPLES_FOR_A_THREAD = 8000 };
     struct row_budget budget = ROW_BUDGET_OF_A_RUN;
-    size_t threads = GREATER(profile->threads.count, 2);
-    budget.samples = LESSER(budget.samples, threads * SAMPLES_FOR_A_THREAD);
+    budget.samples = LESSER(budget.samples, GREATER(threads, 2) * SAMPLES_FOR_A_THREAD);
     return budget;
 }
 

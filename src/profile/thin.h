@@ -15,7 +15,7 @@ struct row_budget {
 // The most that one run may have, however many threads it has.
 #define ROW_BUDGET_OF_A_RUN ((struct row_budget){.samples = 100000, .snapshots = 300000})
 
-struct row_budget profile_run_budget(const struct profile *profile);
+struct row_budget thin_run_budget(size_t threads);
 
 // Rows of samples of any type, since the model's still lack their names.
 struct sample_rows {

@@ -69,7 +69,7 @@ void attach_follow(struct sampled *sampled, struct run_log *log, struct child *s
         if (!suspension.stopped) {
             until_ns = run_log_elapsed_ns(log) + (uint64_t)LESSER(left_ns, REPORT_PERIOD_NS);
             sampled_report(sampled);
-            run_log_checkpoint(log);
+            run_log_flush(log);
         }
         // The tracer's end is a SIGCHLD, so that ends this wait too.
         suspension_sleep(&suspension, &(struct pollfd){signals->signals, POLLIN, 0}, 1, until_ns);

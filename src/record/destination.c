@@ -1,5 +1,7 @@
 #include "record/destination.h"
 
+#include "host/system_file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -29,18 +31,12 @@ static char *numbered_name(const char *stem, unsigned number)
                        : string_format("%s.%u" PROFILE_SUFFIX, stem, number);
 }
 
-bool destination_names_file(const char *path, int descriptor)
-{
-    struct stat named, opened;
-    return stat(path, &named) == 0 && fstat(descriptor, &opened) == 0 &&
-           named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
-}
-
 bool destination_is_live(const char *spool_path)
 {
     SCOPED(close_descriptor) int descriptor = open(spool_path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    // If the name stands for another file by now, a recorder has just compacted the spool.
     if (descriptor >= 0 && flock(descriptor, LOCK_SH | LOCK_NB) == 0)
-        return false;
+        return destination_exists(spool_path) && !system_path_names_file(spool_path, descriptor);
     if (errno == EWOULDBLOCK)
         return true;
     // The file system has no locks, or the spool is another user's.
@@ -75,10 +71,11 @@ static int claim(struct destination *destination, char *path)
 {
     free(destination->path);
     free(destination->spool_path);
+    free(destination->pending_path);
     destination->path = path;
     destination->spool_path = string_format("%s" SPOOL_SUFFIX, path);
-    destination->spool =
-        open(destination->spool_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    destination->pending_path = string_format("%s" PENDING_SUFFIX, path);
+    destination->spool = open(destination->spool_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (destination->spool < 0)
         return errno;
     // The lock shows that the spool is live. A network file system may refuse it.
@@ -197,6 +194,7 @@ void destination_deinit(struct destination *destination)
     free(destination->earlier_spool);
     free(destination->path);
     free(destination->spool_path);
+    free(destination->pending_path);
     free(destination->folder);
     *destination = DESTINATION_NONE;
 }
@@ -206,7 +204,7 @@ void destination_remove_spool(struct destination *destination)
     if (destination->spool < 0)
         return;
     // Where locks do not reach from host to host, another recorder may have taken over the name.
-    bool own = destination_names_file(destination->spool_path, destination->spool);
+    bool own = system_path_names_file(destination->spool_path, destination->spool);
     close(destination->spool);
     destination->spool = -1;
     if (own)
@@ -215,7 +213,7 @@ void destination_remove_spool(struct destination *destination)
 
 char *destination_keep_spool(struct destination *destination)
 {
-    char *name = destination_names_file(destination->spool_path, destination->spool)
+    char *name = system_path_names_file(destination->spool_path, destination->spool)
                      ? set_spool_aside(destination)
                      : NULL;
     return name ? name : string_copy(destination->spool_path);

@@ -11,8 +11,8 @@
 
 #define PROFILE_SUFFIX ".ompscope"
 #define SPOOL_SUFFIX ".spool"
-// A profile has this after its name until it is whole. The name is fixed, so that the next writer
-// finds and removes what a killed one left.
+// A profile, or the spool's replacement, has the profile's name and this until it is whole. The
+// name is fixed, so that the next writer finds and removes what a killed one left.
 #define PENDING_SUFFIX ".tmp.part"
 
 struct destination_request {
@@ -23,7 +23,7 @@ struct destination_request {
 };
 
 struct destination {
-    char *path, *spool_path;
+    char *path, *spool_path, *pending_path;
     char *folder;        // The job's, under a launcher; else NULL.
     char *earlier_spool; // The new name of a killed run's spool that was in the way, or NULL.
     int spool;           // Its existence claims the name.
@@ -44,8 +44,6 @@ char *destination_keep_spool(struct destination *destination);
 struct error *destination_check_free(const char *path, bool force);
 // Also true of a dangling link.
 bool destination_exists(const char *path);
-// Whether `path` still names the open file.
-bool destination_names_file(const char *path, int descriptor);
 // Whether a recorder is still writing the spool.
 bool destination_is_live(const char *spool_path);
 // Removes what a killed writer of the profile at `path` may have left.

@@ -1,5 +1,7 @@
 #include "record/publish.h"
 
+#include "host/system_file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -50,7 +52,7 @@ struct error *publish_profile(const struct profile *profile, const char *path, b
         fchmod(descriptor, readers_new_mode(profile->readers, descriptor));
     if (!error && fsync(descriptor) != 0)
         error = error_from_errno(errno, "cannot write %s", path);
-    if (!destination_names_file(pending, descriptor))
+    if (!system_path_names_file(pending, descriptor))
         return error ? error : error_format("cannot write %s: another process is writing it", path);
     if (!error && (move_into_place(pending, path, force) != 0 || !sync_folder_of(path)))
         error = error_from_errno(errno, "cannot write %s", path);
@@ -85,7 +87,7 @@ struct error *publish_recording(const struct destination *destination,
         return NULL;
     // A network file system may report only now that the spool did not fit.
     spool_whole &= fsync(destination->spool) == 0 &&
-                   destination_names_file(destination->spool_path, destination->spool);
+                   system_path_names_file(destination->spool_path, destination->spool);
     SCOPED(free_pointer) char *elsewhere = spool_whole ? NULL : write_to_temporary_folder(profile);
     struct error *advice =
         elsewhere ? error_format("%s; the whole profile is in %s instead, so copy it from there",

@@ -95,7 +95,10 @@ static struct error *prepare_recording(struct recorder *recorder, const char *na
         &recorder->destination));
     if (!options->timer_only)
         recorder->perf = events_warm_up();
-    recorder->stream.spool = spool_writer_create(recorder->destination.spool);
+    recorder->stream.spool = spool_writer_create(recorder->destination.spool, SPOOL_FROM_NOTHING);
+    recorder->stream.compaction =
+        (struct compaction){.spool_path = recorder->destination.spool_path,
+                            .pending_path = recorder->destination.pending_path};
     recorder->stream.model = model_create();
     recorder->sampled = sampled_create(&recorder->log, options, !recorder->from_outside);
     return NULL;
@@ -197,6 +200,7 @@ static int status_without_memory(const struct recorder *recorder, int status_of_
 static int wind_up_without_memory(void *context)
 {
     struct recorder *recorder = context;
+    compaction_cancel(&recorder->stream.compaction);
     if (recorder->stream.spool)
         spool_flush(recorder->stream.spool);
     recorder->child->stopwatch = NULL;

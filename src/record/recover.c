@@ -57,7 +57,7 @@ static struct error *replay(const char *spool_path, bool *ret_damaged, struct pr
     if (!file)
         return error_from_errno(errno, "cannot open %s", spool_path);
     struct stream stream = {.model = model_create()};
-    struct error *error = spool_replay(file, consume, &stream, ret_damaged);
+    struct error *error = spool_replay(file, stream.model, consume, &stream, ret_damaged);
     if (!error && *ret_damaged)
         stream_warn(&stream, 0, WARNING_SPOOL_DAMAGED,
                     "the spool is damaged; the profile covers the run up to the damage");

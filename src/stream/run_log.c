@@ -82,7 +82,8 @@ enum { SNAPSHOT_PERIOD_NS = 250000 };
 
 static void send_clocks(struct run_log *log, struct clock_pair now)
 {
-    uint64_t cpu_ns = clock_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - log->first_cpu_ns;
+    uint64_t cpu_ns = clock_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) - log->first_cpu_ns +
+                      log->stream->compaction.cpu_ns;
     double throttled_s = cgroup_throttled_s(&log->cgroup) - log->first_throttled_s;
     stream_emit(log->stream,
                 &(struct record){.type = RECORD_CLOCK,
@@ -171,7 +172,7 @@ uint64_t run_log_elapsed_ns(struct run_log *log)
     return run_clock_read(&log->clock).nanoseconds - log->clock.first.nanoseconds;
 }
 
-void run_log_checkpoint(struct run_log *log)
+void run_log_flush(struct run_log *log)
 {
     // Reading every CPU's times is slow on a wide machine; a recovered run may lack a tenth.
     uint64_t elapsed = run_log_elapsed_ns(log);
@@ -180,11 +181,12 @@ void run_log_checkpoint(struct run_log *log)
         log->cpus_reported_ns = elapsed;
     }
     send_clocks(log, run_clock_read(&log->clock));
-    stream_flush(log->stream);
+    stream_flush_and_compact(log->stream, elapsed);
 }
 
 void run_log_end(struct run_log *log, struct end_record end)
 {
+    compaction_cancel(&log->stream->compaction);
     cpus_report(&log->cpus, log->stream);
     send_clocks(log, run_clock_read(&log->clock));
     stream_emit(log->stream, &(struct record){.type = RECORD_END, .end = end});

@@ -1,5 +1,5 @@
 // Emits the records about a run as a whole: its start and end, the settings in force, and the
-// machine's state at each checkpoint. The log owns the run's clock, and borrows the stream.
+// machine's state from time to time. The log owns the run's clock, and borrows the stream.
 #pragma once
 
 #include "host/cgroup.h"
@@ -28,6 +28,6 @@ void run_log_deinit(struct run_log *log);
 void run_log_describe_machine(struct run_log *log, char *const *environment);
 // Without the time for which the run was suspended.
 uint64_t run_log_elapsed_ns(struct run_log *log);
-// Makes all records so far durable, as the state of the run at this time.
-void run_log_checkpoint(struct run_log *log);
+// Writes all records so far to the spool, as the state of the run at this time.
+void run_log_flush(struct run_log *log);
 void run_log_end(struct run_log *log, struct end_record end);

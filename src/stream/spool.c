@@ -1,10 +1,13 @@
 #include "stream/spool.h"
 
 #include "base/memory.h"
+#include "model/checkpoint.h"
 
 #include <assert.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <zlib.h>
@@ -88,27 +91,45 @@ bool spool_detect(const char *path)
     return file && read_header(file, &header);
 }
 
-// False if a block is corrupt.
-static bool replay_blocks(FILE *file, record_consumer *consume, void *context)
+struct block_reader {
+    FILE *file;
+    unsigned char *packed, *bytes;
+    struct block_cursor cursor; // In the last block that was read.
+    bool damaged;
+};
+
+// False at the end, and at a block that is not whole.
+static bool read_block(struct block_reader *reader)
 {
-    const size_t most_packed = compressBound(SPOOL_MOST_BLOCK_BYTES);
-    SCOPED(free_pointer) unsigned char *packed = memory_resize(NULL, most_packed, 1);
-    SCOPED(free_pointer) unsigned char *bytes = memory_resize(NULL, SPOOL_MOST_BLOCK_BYTES, 1);
     struct spool_block block;
-    while (fread(&block, sizeof block, 1, file) == 1) {
-        if (block.packed_bytes == 0 || block.packed_bytes > most_packed)
-            return false;
-        if (fread(packed, block.packed_bytes, 1, file) != 1)
-            break;
-        uLongf size = SPOOL_MOST_BLOCK_BYTES;
-        if (uncompress(bytes, &size, packed, block.packed_bytes) != Z_OK || size != block.bytes ||
-            !spool_replay_block(bytes, size, consume, context))
-            return false;
-    }
-    return !ferror(file);
+    if (fread(&block, sizeof block, 1, reader->file) != 1)
+        return false;
+    reader->damaged =
+        block.packed_bytes == 0 || block.packed_bytes > compressBound(SPOOL_MOST_BLOCK_BYTES);
+    if (reader->damaged || fread(reader->packed, block.packed_bytes, 1, reader->file) != 1)
+        return false;
+    uLongf size = SPOOL_MOST_BLOCK_BYTES;
+    reader->damaged =
+        uncompress(reader->bytes, &size, reader->packed, block.packed_bytes) != Z_OK ||
+        size != block.bytes;
+    reader->cursor = (struct block_cursor){(const char *)reader->bytes, size};
+    return !reader->damaged;
 }
 
-struct error *spool_replay(FILE *file, record_consumer *consume, void *context, bool *ret_damaged)
+static bool read_checkpoint(void *context, void *bytes, size_t size)
+{
+    struct block_reader *reader = context;
+    for (size_t done = 0, part; done < size; done += part) {
+        if (reader->cursor.left == 0 && !read_block(reader))
+            return false;
+        part = LESSER(size - done, reader->cursor.left);
+        take(&reader->cursor, (char *)bytes + done, part);
+    }
+    return true;
+}
+
+struct error *spool_replay(FILE *file, struct model *model, record_consumer *consume, void *context,
+                           bool *ret_damaged)
 {
     struct spool_header header;
     if (!read_header(file, &header))
@@ -116,7 +137,17 @@ struct error *spool_replay(FILE *file, record_consumer *consume, void *context, 
                             "NAME.ompscope.spool when it is cut short");
     if (header.layout != spool_layout())
         return error_format("another version of ompscope wrote it; recover it with that version");
-    *ret_damaged = !replay_blocks(file, consume, context);
+    SCOPED(free_pointer)
+    unsigned char *packed = memory_resize(NULL, compressBound(SPOOL_MOST_BLOCK_BYTES), 1);
+    SCOPED(free_pointer) unsigned char *bytes = memory_resize(NULL, SPOOL_MOST_BLOCK_BYTES, 1);
+    struct block_reader reader = {.file = file, .packed = packed, .bytes = bytes};
+    if (header.start == SPOOL_FROM_CHECKPOINT &&
+        !checkpoint_restore(model, read_checkpoint, &reader))
+        return error_format("its checkpoint is damaged or cut short, or another version of "
+                            "ompscope wrote it; recover the original with that version");
+    while (!reader.damaged && read_block(&reader))
+        reader.damaged = !spool_replay_block(bytes, reader.cursor.left, consume, context);
+    *ret_damaged = reader.damaged || ferror(file);
     return NULL;
 }
 
@@ -163,14 +194,15 @@ static bool may_grow(const struct spool_writer *writer, size_t added)
     return bytes <= (writer->file_bytes + (uint64_t)disk.f_bavail * disk.f_frsize) / ROOM_SHARE;
 }
 
-struct spool_writer *spool_writer_create(int descriptor)
+struct spool_writer *spool_writer_create(int descriptor, enum spool_start start)
 {
     struct spool_writer *writer = memory_zeroed(1, sizeof *writer);
     writer->descriptor = descriptor;
     if (deflateInit(&writer->packer, Z_BEST_SPEED) != Z_OK)
         writer->failure = ENOMEM;
-    struct spool_header header = {SPOOL_MAGIC, spool_layout()};
+    struct spool_header header = {SPOOL_MAGIC, spool_layout(), start};
     write_all(writer, &header, sizeof header);
+    writer->file_bytes = sizeof header;
     return writer;
 }
 
@@ -187,6 +219,18 @@ static void put(struct spool_writer *writer, const void *bytes, size_t size)
     if (size > 0)
         memcpy(writer->block + writer->used, bytes, size);
     writer->used += size;
+}
+
+bool spool_write_checkpoint(void *context, void *bytes, size_t size)
+{
+    struct spool_writer *writer = context;
+    for (size_t done = 0, part; done < size; done += part) {
+        part = LESSER(size - done, SPOOL_FULL_BLOCK_BYTES - writer->used);
+        put(writer, (char *)bytes + done, part);
+        if (writer->used == SPOOL_FULL_BLOCK_BYTES)
+            spool_flush(writer);
+    }
+    return !writer->failure;
 }
 
 void spool_append(struct spool_writer *writer, const struct record *record)
@@ -230,4 +274,30 @@ int spool_flush(struct spool_writer *writer)
         write_block(writer);
     writer->used = 0;
     return writer->failure;
+}
+
+int spool_descriptor(const struct spool_writer *writer)
+{
+    return writer->descriptor;
+}
+
+uint64_t spool_size(const struct spool_writer *writer)
+{
+    return writer->file_bytes;
+}
+
+bool spool_copy_blocks(struct spool_writer *writer, uint64_t offset, int to)
+{
+    for (off_t at = (off_t)offset; (uint64_t)at < writer->file_bytes;)
+        if (sendfile(to, writer->descriptor, &at, writer->file_bytes - (uint64_t)at) <= 0)
+            return false;
+    return true;
+}
+
+void spool_move_to(struct spool_writer *writer, int descriptor)
+{
+    if (dup3(descriptor, writer->descriptor, O_CLOEXEC) < 0)
+        writer->failure = errno;
+    writer->file_bytes = (uint64_t)lseek(descriptor, 0, SEEK_END);
+    close(descriptor);
 }

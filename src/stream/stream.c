@@ -48,8 +48,16 @@ void stream_flush(struct stream *stream)
     if (!failure)
         return;
     stream->spool_failed = true;
+    compaction_cancel(&stream->compaction);
     stream_warn(stream, 0, WARNING_SPOOL_FAILED,
                 "the spool was stopped (%s), so the rest of the run was kept in memory alone",
                 failure == SPOOL_ROOM_USED ? "it may take only a tenth of the disk's free space"
                                            : strerror(failure));
+}
+
+void stream_flush_and_compact(struct stream *stream, uint64_t now_ns)
+{
+    stream_flush(stream);
+    if (!stream->spool_failed)
+        compaction_advance(&stream->compaction, stream->spool, stream->model, now_ns);
 }

@@ -8,10 +8,12 @@
 #include "profile/rows_run.h"
 #include "protocol/records.h"
 #include "protocol/warnings.h"
+#include "stream/compaction.h"
 
 struct stream {
     struct spool_writer *spool; // NULL while a spool is being replayed.
     struct model *model;
+    struct compaction compaction;
     bool spool_failed;
     uint32_t processes; // How many have been numbered.
 };
@@ -24,3 +26,5 @@ void stream_fact(struct stream *stream, enum fact_kind kind, const char *name, c
                  ...) PRINTF_LIKE(4);
 // Writes the records so far to the spool, so that they survive the recorder's death.
 void stream_flush(struct stream *stream);
+// Flushes, and then keeps the spool small. `now_ns` is the time since the run began.
+void stream_flush_and_compact(struct stream *stream, uint64_t now_ns);

@@ -44,13 +44,13 @@ static void apply(void *model, const struct record *record)
 
 static void replay_as_file(struct model *model, const uint8_t *data, size_t size)
 {
-    struct spool_header header = {SPOOL_MAGIC, spool_layout()};
+    struct spool_header header = {SPOOL_MAGIC, spool_layout(), SPOOL_FROM_NOTHING};
     SCOPED(free_pointer) char *bytes = memory_zeroed(sizeof header + size, 1);
     memcpy(bytes, &header, sizeof header);
     memcpy(bytes + sizeof header, data, size);
     SCOPED(close_file) FILE *file = fmemopen(bytes, sizeof header + size, "r");
     bool damaged;
-    error_destroy(spool_replay(file, apply, model, &damaged));
+    error_destroy(spool_replay(file, model, apply, model, &damaged));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -175,6 +175,26 @@ def test_a_killed_recorder_loses_under_a_second(start, tmp_path):
     assert a_second_earlier <= recovered.region("step")["instances"] <= at_the_end + 1
 
 
+def test_a_compacted_spool_stays_locked_and_holds_the_whole_run(tmp_path):
+    spool = tmp_path / "run.spool"
+    script = f"{build('recorder/wanderer.c')}; read line"
+    with subprocess.Popen([OMPSCOPE, "record", "-q", "--rate", "5000", "-o", tmp_path / "run",
+                           "sh", "-c", script], env=environment(), stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as recorder:
+        wait_until(spool.exists)
+        with spool.open() as first:
+            truth = json.loads(recorder.stdout.readline())
+            wait_until(lambda: os.fstat(first.fileno()).st_nlink == 0)
+        assert stat.S_IMODE(spool.stat().st_mode) == 0o600
+        assert "still writing" in ompscope("recover", spool, status=1).stderr
+        wait_until(lambda: instances_in(spool) == truth["instances"])
+        ompscope("recover", spool, "-o", tmp_path / "so_far")
+        recorder.stdin.close()
+    assert sorted(os.listdir(tmp_path)) == ["run", "so_far"]
+    recovered, whole = (Recording(tmp_path / name).function("work") for name in ("so_far", "run"))
+    assert recovered["self_s"] == pytest.approx(whole["self_s"]) and whole["self_s"] > 0.2
+
+
 def spoil_sync(fault):
     library = build("recorder/sync_faults.c", "gcc", "-shared", "-fPIC", openmp=False)
     return {"LD_PRELOAD": library, "SYNC_FAULT": fault}
@@ -211,6 +231,14 @@ def test_recover_removes_a_half_written_profile(tmp_path, options, name):
     kill_while_writing(tmp_path)
     ompscope("recover", *options, cwd=tmp_path)
     assert_profiles(tmp_path, name)
+
+
+def test_a_checkpoint_that_fails_costs_nothing(tmp_path):
+    result = ompscope("record", "-q", "--rate", "5000", "-o", "run", build("recorder/wanderer.c"),
+                      cwd=tmp_path, env=spoil_sync("file"), status=3)
+    assert os.listdir(tmp_path) == ["run.spool"]
+    truth = json.loads(result.stdout.splitlines()[0])
+    assert instances_in(tmp_path / "run.spool") == truth["instances"]
 
 
 @pytest.mark.parametrize("force", [[], ["-f"]])

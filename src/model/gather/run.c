@@ -7,8 +7,10 @@
 
 #define UNUSED __attribute__((unused))
 
-// Leaves the recorder descriptors of its own under the usual limit of 1,024.
-enum { MOST_OPEN_FILES = 400, FEWEST_TICKS_PER_SECOND = 1000 };
+enum {
+    MOST_OPEN_FILES = 400, // Leaves the recorder descriptors of its own under the usual limit.
+    MOST_MARKS = 100000,   // The agent has the same limit for each process.
+};
 
 static double measured(double value)
 {
@@ -118,6 +120,11 @@ void gather_mark(struct model *model, row_id process, const struct record *recor
 {
     if (process == NO_ID && record->process)
         return;
+    if (model->marks.count >= MOST_MARKS && process != NO_ID) {
+        model_warn(model, NO_ID, WARNING_TOO_MANY_MARKS,
+                   warning_list[WARNING_TOO_MANY_MARKS].meaning);
+        return;
+    }
     *VECTOR_ADD(&model->marks) = (struct model_mark){
         .process = process,
         .name = model_string(model, record->strings[0]),
@@ -132,13 +139,13 @@ void gather_end(struct model *model, UNUSED row_id process, const struct record 
     model->end = record->end;
 }
 
-// Opening a device or a pipe can have effects, and the path may be nonsense.
-static int open_regular_file(const char *path)
+void gather_open_file(const struct model *model, struct model_file *file)
 {
+    // Opening a device or a pipe can have effects, and the path may be nonsense.
     struct stat status;
-    if (path[0] != '/' || stat(path, &status) < 0 || !S_ISREG(status.st_mode))
-        return -1;
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool opens = POSITION_IN(&model->files, file) < MOST_OPEN_FILES && file->path[0] == '/' &&
+                 stat(file->path, &status) == 0 && S_ISREG(status.st_mode);
+    file->descriptor = opens ? open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
 }
 
 static row_id add_file(struct model *model, const struct arena_module *module, const char *path)
@@ -151,7 +158,7 @@ static row_id add_file(struct model *model, const struct arena_module *module, c
         file->path = model_string(model, path);
         memcpy(file->build_id, module->build_id, bytes);
         file->build_id_bytes = bytes;
-        file->descriptor = model->files.count <= MOST_OPEN_FILES ? open_regular_file(path) : -1;
+        gather_open_file(model, file);
     }
     return POSITION_IN(&model->files, file);
 }

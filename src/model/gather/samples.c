@@ -1,5 +1,6 @@
 #include "model/gather/samples.h"
 
+#include "model/gather/subsampling.h"
 #include "model/state.h"
 #include "profile/thin.h"
 
@@ -26,7 +27,8 @@ void samples_deinit(struct sample_store *store)
 
 uint64_t samples_bucket_ticks(const struct model *model)
 {
-    return model->run.ticks_per_second / FINEST_BUCKETS_PER_SECOND << model->samples.doublings;
+    return model->run.ticks_per_second / FINEST_BUCKETS_PER_SECOND
+           << model->samples.progress.doublings;
 }
 
 static int32_t bucket_at(const struct model *model, uint64_t time)
@@ -204,7 +206,7 @@ static void sweep(struct model *model, bool last_chance)
         add_tally(store, tally);
     }
     KEYED_DEINIT(&waiting);
-    store->waiting_after_sweep = store->waiting.count;
+    store->progress.waiting_after_sweep = store->waiting.count;
 
     KEYED_DEINIT(&store->ended_earlier);
     store->ended_earlier = store->ended;
@@ -223,20 +225,36 @@ static int compare_but_for_time(const void *left, const void *right)
     return memcmp((const char *)&a->key + rest, (const char *)&b->key + rest, sizeof a->key - rest);
 }
 
-// Thins once the sums have grown by half, so that its cost for each sample stays small.
-static void keep_within_budget(struct model *model, uint64_t now)
+// Takes all sums out of the store, as a plain vector.
+static tallies take_sums(struct sample_store *store)
 {
-    struct sample_store *store = &model->samples;
-    size_t budget = model->shedding.level >= SHED_CALLERS ? 0 : ROW_BUDGET_OF_A_RUN.samples;
-    if (store->settled.count + store->waiting.count <=
-        GREATER(budget, store->after_thinning) * 3 / 2)
-        return;
     tallies all = store->settled;
     index_deinit(&all.index);
     VECTOR_EACH (sum, &store->waiting)
         VECTOR_PUSH(&all, *sum);
     KEYED_DEINIT(&store->waiting);
     store->settled = store->waiting = (tallies){0};
+    return all;
+}
+
+static void return_sums(struct sample_store *store, tallies *all)
+{
+    VECTOR_EACH (sum, all)
+        add_tally(store, sum);
+    free(all->items);
+    store->progress.waiting_after_sweep = store->waiting.count;
+}
+
+// Thins once the sums have grown by half, so that its cost for each sample stays small.
+static void thin_if_due(struct model *model, uint64_t now)
+{
+    struct sample_store *store = &model->samples;
+    size_t budget =
+        model->shedding.level >= SHED_CALLERS ? 0 : thin_run_budget(model->threads.count).samples;
+    if (store->settled.count + store->waiting.count <=
+        GREATER(budget, store->progress.after_thinning) * 3 / 2)
+        return;
+    tallies all = take_sums(store);
     // A sample with a damaged time must not make the run look longer than it is.
     VECTOR_EACH (sum, &all)
         sum->key.bucket = LESSER(sum->key.bucket, bucket_at(model, now));
@@ -247,29 +265,40 @@ static void keep_within_budget(struct model *model, uint64_t now)
                                .bucket_offset = offsetof(struct sample_sum, key.bucket),
                                .compare = compare_but_for_time,
                                .add = add_totals};
-    store->doublings += (unsigned)thin_samples(&rows, budget);
-    store->after_thinning = all.count = rows.count;
-    VECTOR_EACH (sum, &all)
-        add_tally(store, sum);
-    free(all.items);
-    store->waiting_after_sweep = store->waiting.count;
+    store->progress.doublings += (unsigned)thin_samples(&rows, budget);
+    store->progress.after_thinning = all.count = rows.count;
+    return_sums(store, &all);
+}
+
+static void subsample_store(struct model *model)
+{
+    struct sample_store *store = &model->samples;
+    tallies all = take_sums(store);
+    subsample(model, &all);
+    store->progress.after_thinning = LESSER(store->progress.after_thinning, all.count);
+    return_sums(store, &all);
 }
 
 void samples_advance(struct model *model, uint64_t now)
 {
     struct sample_store *store = &model->samples;
     size_t news = store->ended.count + store->segments.count + store->waiting.count -
-                  store->waiting_after_sweep;
+                  store->progress.waiting_after_sweep;
     // Sweeps are a second apart, which is how long a record may lag behind another.
-    if (ticks_between(store->swept_at, now) < model->run.ticks_per_second ||
-        news * SWEEP_WORTH < store->waiting.count)
-        return;
-    store->swept_at = now;
-    sweep(model, false);
-    keep_within_budget(model, now);
+    if (ticks_between(store->progress.swept_at, now) >= model->run.ticks_per_second &&
+        news * SWEEP_WORTH >= store->waiting.count) {
+        store->progress.swept_at = now;
+        sweep(model, false);
+        thin_if_due(model, now);
+    }
+    if (subsampling_is_due(store))
+        subsample_store(model);
 }
 
 void samples_finish(struct model *model)
 {
     sweep(model, true);
+    // Otherwise the profile's size would depend on how long ago the last subsampling was.
+    if (model->samples.progress.batch_share > 0 || subsampling_is_due(&model->samples))
+        subsample_store(model);
 }

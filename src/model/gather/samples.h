@@ -45,16 +45,25 @@ typedef KEYED(struct sample_sum) tallies;
 typedef KEYED(struct ended_instance) ended_instances;
 // By the region's cell and the segment's beginning: the cell that the segment's work goes to.
 typedef KEYED(row_id) ended_segments;
+typedef KEYED(struct stack_chain) stack_chains;
 
-struct sample_store {
-    struct raw_stacks stacks;
-    KEYED(struct stack_chain) chains;
-    tallies settled, waiting;
-    ended_instances ended, ended_earlier;      // Since the last sweep, and before it.
-    ended_segments segments, segments_earlier; // Likewise.
+// What the sweeps, the thinning and the subsampling remember of their last turns.
+struct sample_progress {
     uint64_t swept_at;
     size_t waiting_after_sweep, after_thinning;
     unsigned doublings; // Of the time buckets' width.
+    size_t frames_kept, sums_kept;
+    double batch_share; // 0 until the first subsampling.
+    uint64_t draws;
+};
+
+struct sample_store {
+    struct raw_stacks stacks;
+    stack_chains chains;
+    tallies settled, waiting;
+    ended_instances ended, ended_earlier;      // Since the last sweep, and before it.
+    ended_segments segments, segments_earlier; // Likewise.
+    struct sample_progress progress;
 };
 
 void samples_deinit(struct sample_store *store);

@@ -1,7 +1,6 @@
 #include "model/gather/stacks.h"
 
-// Only recursion makes distinct stacks without end. Past this many frames, new ones are folded.
-enum { FRAME_BUDGET = 150000, FOLDED_ABOVE_DEPTH = 16 };
+enum { FOLDED_ABOVE_DEPTH = 16 };
 
 struct code_path {
     code_ref codes[RAW_STACK_MOST_FRAMES]; // Outermost first.
@@ -75,10 +74,27 @@ row_id raw_stacks_add(struct raw_stacks *stacks, row_id process, const struct re
     for (size_t at = LESSER(record->frame_count, STACK_MOST_FRAMES); at > 0; at--)
         path.codes[path.depth++] = record->frames[at - 1];
 
-    bool affordable = stacks->frames.count < FRAME_BUDGET || path.depth <= FOLDED_ABOVE_DEPTH;
+    bool affordable =
+        stacks->frames.count < RAW_STACKS_EXACT_FRAMES || path.depth <= FOLDED_ABOVE_DEPTH;
     if (!follow(stacks, process, &path, affordable && !shed_callers)) {
         (shed_callers ? leave_out_callers : fold_recursion)(&path);
         follow(stacks, process, &path, true);
     }
     return stacks->last[path.depth - 1];
+}
+
+void raw_stacks_keep(struct raw_stacks *stacks, row_id *numbers)
+{
+    index_deinit(&stacks->frames.index);
+    size_t kept = 0;
+    for (size_t at = 0; at < stacks->frames.count; at++) {
+        if (numbers[at] == NO_ID)
+            continue;
+        struct raw_frame frame = stacks->frames.items[at];
+        frame.caller = frame.caller == NO_ID ? NO_ID : numbers[frame.caller];
+        numbers[at] = index_add(&stacks->frames.index, &frame, sizeof frame, NULL);
+        stacks->frames.items[kept++] = frame;
+    }
+    stacks->frames.count = kept;
+    stacks->last_depth = 0;
 }

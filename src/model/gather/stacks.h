@@ -8,7 +8,12 @@
 // The outermost frame of a stack whose walk failed.
 #define CODE_REF_PARTIAL (CODE_REF_GAP - 1)
 
-enum { RAW_STACK_MOST_FRAMES = STACK_MOST_FRAMES + 1 };
+enum {
+    RAW_STACK_MOST_FRAMES = STACK_MOST_FRAMES + 1,
+    // Once there are this many frames, the recursion in a new deep stack is folded. That is enough
+    // for a function that calls itself; subsampling.h bounds the rest.
+    RAW_STACKS_EXACT_FRAMES = 100000,
+};
 
 struct raw_frame {
     code_ref code;
@@ -27,3 +32,6 @@ struct raw_stacks {
 // keeps only that frame.
 row_id raw_stacks_add(struct raw_stacks *stacks, row_id process, const struct record *record,
                       bool shed_callers);
+// Frees each frame whose entry in `numbers` is NO_ID, and sets the others' entries to their new
+// numbers. The caller of a frame that stays must stay too.
+void raw_stacks_keep(struct raw_stacks *stacks, row_id *numbers);

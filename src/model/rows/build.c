@@ -72,7 +72,7 @@ struct error *model_finish(struct model *model, struct profile **ret)
     build_lead_process(&build);
     build_phases(&build);
     finish_run(&build);
-    profile_thin(build.profile, profile_run_budget(build.profile));
+    profile_thin(build.profile, thin_run_budget(build.profile->threads.count));
     naming_finish(build.naming);
     coverage_warn(build.profile, build.naming);
     build_module_warnings(&build);

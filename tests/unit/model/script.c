@@ -1,5 +1,6 @@
 #include "script.h"
 
+#include "model/checkpoint.h"
 #include "profile/check.h"
 
 #include <dlfcn.h>
@@ -84,8 +85,42 @@ static void check_sums(const struct profile *profile, row_id id)
     assert_true(snapshots <= span_s / profile->runs.items[0].snapshot_s + 2);
 }
 
+static bool write_bytes(void *file, void *bytes, size_t size)
+{
+    return fwrite(bytes, 1, size, file) == size;
+}
+
+static bool read_bytes(void *file, void *bytes, size_t size)
+{
+    return fread(bytes, 1, size, file) == size;
+}
+
+char *script_save(struct model *model, size_t *ret_size)
+{
+    char *bytes = NULL;
+    FILE *file = open_memstream(&bytes, ret_size);
+    assert_true(checkpoint_save(model, write_bytes, file));
+    fclose(file);
+    model_destroy(model);
+    return bytes;
+}
+
+struct model *script_restore(char *bytes, size_t size)
+{
+    SCOPED(close_file) FILE *file = fmemopen(bytes, size, "r");
+    struct model *model = model_create();
+    if (checkpoint_restore(model, read_bytes, file))
+        return model;
+    model_destroy(model);
+    return NULL;
+}
+
 struct profile *script_end(struct model *model, uint64_t ms)
 {
+    size_t size;
+    SCOPED(free_pointer) char *checkpoint = script_save(model, &size);
+    model = script_restore(checkpoint, size);
+    assert_non_null(model);
     script_clock(model, ms);
     PLAY(model, END, 0, .end = {.time = AT_MS(ms), .complete = true});
     struct profile *profile = NULL;

@@ -25,6 +25,10 @@ enum { SCRIPT_ORIGIN = 1000000, SERIAL_CELL = 8 };
 struct model *script_begin(void);
 void script_play(struct model *model, struct record *record);
 void script_clock(struct model *model, uint64_t ms);
-// Ends the run, destroys the model, and checks all that holds for any profile.
+// Destroys the model, and gives its checkpoint for the caller to free.
+char *script_save(struct model *model, size_t *ret_size);
+struct model *script_restore(char *bytes, size_t size); // NULL if the checkpoint is refused.
+// Ends the run, destroys the model, and checks all that holds for any profile. The profile is made
+// from a checkpoint of the model, so that every test shows that a checkpoint loses nothing.
 struct profile *script_end(struct model *model, uint64_t ms);
 void script_assert_near(double actual, double expected, const char *file, int line);

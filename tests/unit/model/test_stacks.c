@@ -175,6 +175,72 @@ UNIT_TEST(endless_recursion_is_folded_and_keeps_every_function)
     assert_int_equal(under_the_middle, SAMPLES);
 }
 
+// Two thirds of the samples are under 0x77, and a tenth are in 0x99.
+static struct profile *wander(int samples)
+{
+    enum { DEPTH = 30, FUNCTIONS = 32 };
+    struct model *model = begin_teams();
+    uint64_t seed = 1;
+    for (int count = 0; count < samples; count++) {
+        code_ref frames[DEPTH];
+        for (int at = 0; at < DEPTH; at++)
+            frames[at] = USER(random_below(&seed, FUNCTIONS));
+        frames[0] = USER(count % 10 == 0 ? 0x99 : 0x98);
+        frames[DEPTH / 2] = USER(count < samples / 3 ? 0x76 : 0x77);
+        PLAY(model, SAMPLE, 1, .sample = {.time = AT_MS(count), .weight = 1000, .complete = true},
+             .frames = frames, .frame_count = DEPTH);
+        if (count % 500 == 0)
+            script_clock(model, count);
+        assert_in_range(model->samples.stacks.frames.count, 0, 170000);
+    }
+    return script_end(model, samples);
+}
+
+static double weight_under(const struct profile *profile, uint64_t address)
+{
+    double weight = 0;
+    VECTOR_EACH (sample, &profile->samples)
+        for (row_id at = sample->stack; at != NO_ID; at = profile->stacks.items[at].caller)
+            if ((uint64_t)profile->locations.items[profile->stacks.items[at].location].address ==
+                address)
+                weight += sample->weight;
+    return weight;
+}
+
+UNIT_TEST(mutual_recursion_is_subsampled_and_keeps_its_shares)
+{
+    enum { SAMPLES = 30000 };
+    SCOPED(profile_release) struct profile *profile = wander(SAMPLES);
+    assert_in_range(profile->stacks.count, 50000, 100000);
+    assert_seconds(weight_under(profile, 0x99), SAMPLES * 0.1e-6);
+    assert_seconds(weight_under(profile, 0x98), SAMPLES * 0.9e-6);
+    assert_in_range(weight_under(profile, 0x77) * 1e6, SAMPLES * 0.65, SAMPLES * 0.68);
+    // Margins must rest on the samples that were kept.
+    VECTOR_EACH (sample, &profile->samples)
+        assert_int_equal(sample->count, 1);
+}
+
+UNIT_TEST(a_checkpoint_that_is_cut_short_or_changed_does_no_harm)
+{
+    struct model *model = begin_teams();
+    end_outer(model, 1, 0xa, SAMPLE_INSTANCE);
+    end_inner(model, 2, 1, SAMPLE_USER);
+    size_t size;
+    SCOPED(free_pointer) char *bytes = script_save(model, &size);
+    for (size_t cut = 1; cut < size; cut += 7)
+        assert_null(script_restore(bytes, cut));
+    for (size_t at = 2; at < size; at += 4) {
+        bytes[at] ^= 0x40;
+        model = script_restore(bytes, size);
+        if (model) {
+            end_inner(model, 2, 1, SAMPLE_INSTANCE);
+            samples_finish(model);
+        }
+        model_destroy(model);
+        bytes[at] ^= 0x40;
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -183,6 +249,8 @@ int main(void)
         cmocka_unit_test(an_instance_that_never_ended_takes_its_regions_opener),
         cmocka_unit_test(memory_and_rows_do_not_follow_the_length_of_a_run),
         cmocka_unit_test(endless_recursion_is_folded_and_keeps_every_function),
+        cmocka_unit_test(mutual_recursion_is_subsampled_and_keeps_its_shares),
+        cmocka_unit_test(a_checkpoint_that_is_cut_short_or_changed_does_no_harm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

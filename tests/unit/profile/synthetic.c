@@ -238,6 +238,6 @@ struct profile *synthetic_profile(struct synthetic_shape shape)
         add_snapshots(&maker, thread);
     VECTOR_EACH (account, &maker.profile->ledger)
         add_samples(&maker, account);
-    profile_thin(maker.profile, profile_run_budget(maker.profile));
+    profile_thin(maker.profile, thin_run_budget(maker.profile->threads.count));
     return maker.profile;
 }

@@ -48,7 +48,7 @@ static char *write_records(size_t count, size_t records_in_a_block, size_t *ret_
 {
     SCOPED(close_file) FILE *file = tmpfile();
     int descriptor = fileno(file);
-    struct spool_writer *writer = spool_writer_create(descriptor);
+    struct spool_writer *writer = spool_writer_create(descriptor, SPOOL_FROM_NOTHING);
     for (size_t number = 0; number < count; number++) {
         code_ref frames[STACK_MOST_FRAMES];
         struct record record;
@@ -75,7 +75,7 @@ static size_t replay(char *bytes, size_t size, bool *damaged)
     SCOPED(close_file) FILE *file = fmemopen(bytes, size, "r");
     size_t seen = 0;
     *damaged = false;
-    error_destroy(spool_replay(file, expect_next, &seen, damaged));
+    error_destroy(spool_replay(file, NULL, expect_next, &seen, damaged));
     return seen;
 }
 
@@ -131,7 +131,7 @@ UNIT_TEST(a_changed_byte_never_yields_a_wrong_record)
 UNIT_TEST(a_full_disk_is_reported_at_every_flush)
 {
     SCOPED(close_descriptor) int descriptor = open("/dev/full", O_WRONLY);
-    struct spool_writer *writer = spool_writer_create(descriptor);
+    struct spool_writer *writer = spool_writer_create(descriptor, SPOOL_FROM_NOTHING);
     spool_append(writer, &(struct record){.type = RECORD_END});
     assert_int_equal(spool_flush(writer), ENOSPC);
     assert_int_equal(spool_flush(writer), ENOSPC);
