@@ -105,7 +105,9 @@ async function checkView(profile, options, order) {
   const withParts = (row) => ({ ...row,
     ...Object.fromEntries(PARTS.map((key) => [key, row.work_parts[key.split(".")[1]]])) });
   checkRows(shown.regions, tables("regions").regions.rows.map(withParts), byName, PARTS, what);
-  checkRows(shown.locks, json.locks, byName, ["acquisitions", "wait_s", "hold_s"], what);
+  // A lock that only samples show has no facts for the page to narrow.
+  const timed = (locks) => locks.filter(({ kind }) => kind !== "library");
+  checkRows(timed(shown.locks), timed(json.locks), byName, ["acquisitions", "wait_s", "hold_s"], what);
   checkRows(shown.tasks, json.tasks, byName, ["count", "work_s", "tasking_s"], what);
 
   const groups = tables("regions", "--group", order.join(",")).groups.rows.map((row) =>

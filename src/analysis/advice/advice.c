@@ -53,6 +53,11 @@ void findings_init(struct findings *findings, struct summary *summary)
     costs_init(&advisor.costs, summary, &regions);
     findings->profiler_s = advisor.costs.profiler_s;
     findings->caveat = caveat_for(&advisor.costs);
+    struct pool *scratch = &summary->query.pool;
+    advisor.claims.samples =
+        pool_zeroed(scratch, summary->query.profile->samples.count, sizeof(bool));
+    advisor.claims.region_s = pool_zeroed(scratch, advisor.costs.rows.count, sizeof(double));
+    advisor.claims.runtime_s = pool_zeroed(scratch, advisor.costs.rows.count, sizeof(double));
     find_barrier_waits(&advisor);
 #define AS_CALL(id, name) advise_on_##name(&advisor);
     FINDING_KINDS(AS_CALL)

@@ -34,6 +34,14 @@ struct barrier_wait {
     size_t positions, workers; // Workers are the positions that had any work.
 };
 
+// What findings about the work itself have explained so far; see sampled_loss.h.
+struct claims {
+    bool *samples;     // By sample row.
+    double *region_s;  // The run's wall time, by row of the costs.
+    double *runtime_s; // The part of that which was not in `work`.
+    double serial_s;
+};
+
 struct advisor {
     struct summary *summary;
     struct query *query;
@@ -43,7 +51,7 @@ struct advisor {
     struct pool *pool;
     VECTOR(struct barrier_wait) barriers;
     caller_reports held_back; // Until all callers of a region have been judged.
-    double serial_kernel_s;   // Serial time that a finding about the kernel has claimed.
+    struct claims claims;
 };
 
 // Adds a finding at a place, if it saves enough. `cost` is the region whose potential gain the
@@ -55,6 +63,17 @@ bool advisor_would_show(const struct advisor *advisor, double gain_s);
 // The same for a gain in a region, whose other callers may add theirs to it; see by_caller.h.
 bool advisor_could_show(const struct advisor *advisor, const struct region_cost *cost,
                         double gain_s);
+
+static inline bool advisor_has_claimed(const struct advisor *advisor, const struct weight *weight)
+{
+    return advisor->claims.samples[weight->sample - advisor->query->profile->samples.items];
+}
+
+static inline double advisor_claimed_in(const struct advisor *advisor,
+                                        const struct region_cost *cost)
+{
+    return advisor->claims.region_s[cost - advisor->costs.rows.items];
+}
 
 struct source_location advisor_place(struct advisor *advisor, row_id site);
 // NULL if the source has none there.
@@ -84,6 +103,9 @@ void find_barrier_waits(struct advisor *advisor);
 
 // The part of the rule for serial code that looks at processes without OpenMP.
 void advise_on_serial_processes(struct advisor *advisor);
+
+// The part of the rule for contention that looks at locks inside libraries.
+void advise_on_library_locks(struct advisor *advisor);
 
 #define AS_DECLARATION(id, name) void advise_on_##name(struct advisor *advisor);
 FINDING_KINDS(AS_DECLARATION)

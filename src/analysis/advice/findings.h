@@ -9,13 +9,15 @@
 
 // The kinds of finding that one profile can show, in the order in which their rules run. The rule
 // for a kind is the function advise_on_NAME in rules/NAME.c, and NAME is its id in every output.
-// `kernel_time` comes before `serial`, which leaves out the time that the first has claimed.
+// Rules that claim samples (sampled_loss.h) come before `serial`, `imbalance` and `fine_tasks`.
 #define FINDING_KINDS(X)                \
     X(KERNEL_TIME, kernel_time)         \
+    X(LOCK_CONTENTION, lock_contention) \
+    X(ALLOCATION, allocation)           \
+    X(FORMATTED_IO, formatted_io)       \
     X(SERIAL, serial)                   \
     X(IMBALANCE, imbalance)             \
     X(FEW_ITERATIONS, few_iterations)   \
-    X(LOCK_CONTENTION, lock_contention) \
     X(FINE_REGIONS, fine_regions)       \
     X(FINE_CHUNKS, fine_chunks)         \
     X(FINE_TASKS, fine_tasks)           \

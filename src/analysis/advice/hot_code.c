@@ -1,6 +1,7 @@
 #include "analysis/advice/hot_code.h"
 
 #include "base/units.h"
+#include "profile/sample_causes.h"
 
 enum { NAMED_MOST = 3 };
 static const double NAMED_LEAST_SHARE = 0.05;
@@ -28,6 +29,9 @@ bool weight_is_in_own_code(struct query *query, const struct weight *weight)
 static const char *library_call_of(struct query *query, const struct weight *weight)
 {
     const struct call_tree *tree = query_tree(query);
+    const char *labelled = sample_library_call(query->profile, weight->sample);
+    if (labelled)
+        return labelled;
     int32_t call = weight->library_call;
     return call == NO_ID ? "" : tree->functions.items[call].name;
 }
@@ -37,28 +41,15 @@ static const char *owner_name(const struct call_tree *tree, int32_t node)
     return tree->functions.items[call_tree_function_at(tree, node)->owner].name;
 }
 
-struct source_location source_location_of_node(struct query *query, int32_t node)
-{
-    const struct call_tree *tree = query_tree(query);
-    const struct code_node *row = &tree->nodes.items[node];
-    return source_location_at(query->profile, &query->pool, owner_name(tree, node), row->file,
-                              row->line);
-}
-
 // The innermost frame that the user can edit, or else the innermost.
-static int32_t own_node(const struct call_tree *tree, int32_t innermost)
+static int32_t own_node(const struct call_tree *tree, const struct weight *weight)
 {
+    int32_t innermost = weight->code_node;
     for (int32_t node = innermost; node != NO_ID; node = tree->nodes.items[node].caller)
         if (call_tree_function_at(tree, node)->kind != CODE_LABEL &&
             !path_is_system(call_tree_path(tree, tree->nodes.items[node].file)))
             return node;
     return innermost;
-}
-
-const char *hot_function_of(struct query *query, const struct weight *weight)
-{
-    const struct call_tree *tree = query_tree(query);
-    return owner_name(tree, own_node(tree, weight->code_node));
 }
 
 static void add_stack(struct hot_spot *entry, const struct hot_spot *stack)
@@ -94,8 +85,9 @@ static void group_stacks(struct hot_code *hot, const struct call_tree *tree,
     VECTOR_SORT(&hot->lines, heavier_first);
 }
 
-void hot_code_init(struct hot_code *hot, struct query *query, enum measure_kind measure,
-                   weight_picker *pick, const void *context)
+static void rank_code(struct hot_code *hot, struct query *query, enum measure_kind measure,
+                      weight_picker *pick, const void *context,
+                      int32_t (*node_of)(const struct call_tree *, const struct weight *))
 {
     *hot = (struct hot_code){0};
     const struct weights *weights = query_weights_by(query, measure);
@@ -106,13 +98,27 @@ void hot_code_init(struct hot_code *hot, struct query *query, enum measure_kind 
         double value_s = factor * weight->amount.value / GREATER(query->rank_count, 1);
         if (!(value_s > 0))
             continue;
-        int32_t node = own_node(tree, weight->code_node);
-        add_stack(&stacks[node], &(struct hot_spot){owner_name(tree, node), value_s, node,
-                                                    library_call_of(query, weight), value_s});
+        int32_t node = node_of(tree, weight);
+        add_stack(&stacks[node],
+                  &(struct hot_spot){owner_name(tree, node), value_s, node,
+                                     library_call_of(query, weight), weight->site, value_s});
         stacks[node].node_s = GREATER(stacks[node].node_s, stacks[node].value_s / 2);
         hot->total_s += value_s;
+        hot->samples += weight->amount.samples;
     }
     group_stacks(hot, tree, stacks);
+}
+
+void hot_code_init(struct hot_code *hot, struct query *query, enum measure_kind measure,
+                   weight_picker *pick, const void *context)
+{
+    rank_code(hot, query, measure, pick, context, own_node);
+}
+
+void hot_callers_init(struct hot_code *hot, struct query *query, enum measure_kind measure,
+                      weight_picker *pick, const void *context)
+{
+    rank_code(hot, query, measure, pick, context, weight_calling_node);
 }
 
 void hot_code_deinit(struct hot_code *hot)

@@ -5,19 +5,20 @@
 #pragma once
 
 #include "analysis/advice/source.h"
-#include "query/query.h"
+#include "analysis/ledger/library_locks.h"
 
 struct hot_spot {
     const char *function;
     double value_s;           // Its self time, with the system code that it calls; mean over ranks.
     int32_t node;             // Its heaviest stack, in the query's tree.
     const char *library_call; // What that stack called in a system library; "" if nothing.
+    row_id site;              // Where the ledger was for that stack.
     double node_s;            // The weight by which that stack was chosen.
 };
 
 struct hot_code {
     VECTOR(struct hot_spot) functions, lines; // Heaviest first.
-    double total_s;
+    double total_s, samples;
 };
 
 // Gives the factor by which a sample counts; 0 leaves it out. It never gets a remainder.
@@ -26,13 +27,14 @@ typedef double weight_picker(const struct weight *weight, const void *context);
 // The result borrows from the query.
 void hot_code_init(struct hot_code *hot, struct query *query, enum measure_kind measure,
                    weight_picker *pick, const void *context);
+// The same for time inside libraries, which counts for the calling line even if the library is not
+// one of the system's.
+void hot_callers_init(struct hot_code *hot, struct query *query, enum measure_kind measure,
+                      weight_picker *pick, const void *context);
 void hot_code_deinit(struct hot_code *hot); // Suits SCOPED.
 
 // Such as "parse (61%), hash (20%)"; "" if there are no samples.
 const char *hot_code_list(const struct hot_code *hot, struct pool *pool);
-// The function that a sample counts for.
-const char *hot_function_of(struct query *query, const struct weight *weight);
-struct source_location source_location_of_node(struct query *query, int32_t node);
 
 // Whether it is a sample of the program's own work.
 bool weight_is_work(const struct weight *weight);

@@ -23,6 +23,13 @@ bool source_is_fortran(const struct source_location *place)
     return suffix && tolower((unsigned char)suffix[1]) == 'f';
 }
 
+bool source_is_cpp(const struct source_location *place)
+{
+    const char *suffix = place->file ? strrchr(place->file, '.') : NULL;
+    return suffix && !source_is_fortran(place) && strcmp(suffix, ".c") != 0 &&
+           strcmp(suffix, ".h") != 0;
+}
+
 bool path_is_system(const char *path)
 {
     return text_starts_with(path, "/usr/include/") || source_file_is_system(path);

@@ -12,6 +12,7 @@
 struct source_location source_location_at(const struct profile *profile, struct pool *pool,
                                           const char *function, row_id file, int32_t line);
 bool source_is_fortran(const struct source_location *place);
+bool source_is_cpp(const struct source_location *place);
 // Whether the file belongs to the compiler or a system library, which the user will not edit.
 bool path_is_system(const char *path);
 

@@ -1,6 +1,8 @@
 #include "analysis/ledger/calls.h"
 
-#include "query/samples.h"
+#include "analysis/ledger/library_locks.h"
+#include "profile/sample_causes.h"
+#include "protocol/arena.h"
 
 #include <string.h>
 
@@ -114,20 +116,12 @@ static void add_holders(struct calls *calls, struct query *query, const int32_t 
     }
 }
 
-static bool is_foreign_library(const struct module_row *module)
-{
-    return module->kind == MODULE_SYSTEM || (!module->has_lines && strstr(module->name, ".so"));
-}
-
 // Such as those that libgfortran takes for every `print`, or an MPI library as it starts.
 static bool is_quiet_library_mutex(const struct profile *profile, const struct call_place *call)
 {
     // Taking a free mutex is booked as waiting too.
     const double least_wait_s = 1e-3, free_mutex_s = 2e-7;
-    row_id location = profile->sites.items[call->site].location;
-    row_id module = location == NO_ID ? NO_ID : profile->locations.items[location].module;
-    return call->kind == SITE_MUTEX && module != NO_ID &&
-           is_foreign_library(&profile->modules.items[module]) &&
+    return site_is_library_mutex(profile, call->site) &&
            fmax(call->time_s - free_mutex_s * call->count, call->blame_s) < least_wait_s &&
            !isnan(call->count);
 }
@@ -151,6 +145,65 @@ static void drop_empty_rows(struct calls *calls, const struct profile *profile)
     calls->rows.count = kept;
 }
 
+static struct call_place library_call_at(struct query *query, const struct weight *weight)
+{
+    const struct call_tree *tree = query_tree(query);
+    const char *call = sample_library_call(query->profile, weight->sample);
+    return (struct call_place){
+        .site = NO_ID,
+        .place = source_location_of_node(query, weight_calling_node(tree, weight)),
+        .kind = SITE_MUTEX,
+        .label = call ? call : "",
+        .count = NAN,
+        .estimated = true,
+        .is_in_library = true,
+        .account = {.count = NAN, .held_s = NAN},
+        .least_s = NAN,
+        .mean_s = NAN,
+        .most_s = NAN,
+        .most_rank = -1};
+}
+
+// A library's mutex moves to the calling line of its heaviest sample.
+static void place_library_mutexes(struct calls *calls, struct query *query, const int32_t *rows)
+{
+    SCOPED(free_pointer) double *heaviest_s = memory_zeroed(calls->rows.count, sizeof *heaviest_s);
+    VECTOR_EACH (call, &calls->rows)
+        call->is_in_library = site_is_library_mutex(query->profile, call->site);
+    const struct weights *weights = query_weights_by(query, MEASURE_TIME);
+    VECTOR_EACH (weight, &weights->rows) {
+        if (weight->state != STATE_LOCK || !weight_is_at_library_lock(query->profile, weight) ||
+            rows[weight->site] == NO_ID || weight->amount.value <= heaviest_s[rows[weight->site]])
+            continue;
+        heaviest_s[rows[weight->site]] = weight->amount.value;
+        struct call_place *call = &calls->rows.items[rows[weight->site]],
+                          caller = library_call_at(query, weight);
+        call->place = caller.place;
+        call->label = caller.label;
+        call->is_in_library = true;
+    }
+}
+
+static void add_sampled_locks(struct calls *calls, struct query *query)
+{
+    size_t first = calls->rows.count;
+    SCOPED(index_deinit) struct index known = {0};
+    const struct weights *weights = query_weights_by(query, MEASURE_TIME);
+    VECTOR_EACH (weight, &weights->rows) {
+        if (weight->state != STATE_WORK || !weight_is_at_library_lock(query->profile, weight))
+            continue;
+        struct call_place caller = library_call_at(query, weight);
+        bool added;
+        size_t at = first + (size_t)place_index_add(&known, &caller.place, 0, caller.label, &added);
+        if (added)
+            VECTOR_PUSH(&calls->rows, caller);
+        struct call_place *call = &calls->rows.items[at];
+        call->account.time_s[STATE_LOCK] = call->time_s += weight->amount.value;
+        if (weight->sample->kind == SAMPLE_BLOCKED)
+            call->account.blocked_s[STATE_LOCK] += weight->amount.value;
+    }
+}
+
 static int more_time_first(const void *left, const void *right)
 {
     const struct call_place *a = left, *b = right;
@@ -169,7 +222,11 @@ void calls_init(struct calls *calls, struct query *query, enum call_family famil
         if (rows[row->site] != NO_ID)
             durations_add(&calls->rows.items[rows[row->site]].sizes, row,
                           query_region_share(query, profile->sites.items[row->site].region));
+    if (family == CALLS_LOCKS)
+        place_library_mutexes(calls, query, rows);
     drop_empty_rows(calls, profile);
+    if (family == CALLS_LOCKS)
+        add_sampled_locks(calls, query);
     VECTOR_SORT(&calls->rows, more_time_first);
 }
 

@@ -26,6 +26,10 @@ struct call_place {
     double time_s;     // A lock's wait, a task's own work, or the time in MPI.
     bool is_costly;    // Of a task: the runtime's time for them is over a quarter of their work.
     bool estimated;
+    // Of a lock inside a library: `place` is the program's calling line, and `label` what it
+    // called. If only samples show the lock, `site` is NO_ID and the account has nothing but the
+    // waiting.
+    bool is_in_library;
     struct account account;
 
     double least_s, mean_s, most_s; // The `time_s` of any one rank.

@@ -104,10 +104,14 @@ static void propose_schedules(struct planner *planner)
 
 static void propose_all(struct planner *planner, const struct costs *costs, int cores)
 {
-    VECTOR_EACH (finding, &planner->findings.rows)
+    VECTOR_EACH (finding, &planner->findings.rows) {
         if (strcmp(finding->cause, "page_faults") == 0)
             propose(planner, GROUP_MALLOC, CURES(KERNEL_TIME), MALLOC_KEEPS_LARGE,
                     MALLOC_KEEPS_FREED);
+        else if (strcmp(finding->cause, "yield") == 0 && *finding->setting)
+            propose(planner, GROUP_WAITING, CURES(KERNEL_TIME),
+                    pool_string(&planner->plan->pool, finding->setting), NULL);
+    }
     if (costs->threads == 0)
         return;
     propose_threads(planner, costs, cores);

@@ -26,7 +26,7 @@ const struct command summary_command = {
     .purpose = "show the run on one screen",
     .operands = "[PROFILE]",
     .description =
-        "Useful work is the share of all thread time that ran the program's own code. A region's "
+        "Useful work is the share of all thread time that was spent computing. A region's "
         "gain is the most wall time that perfect balance and a free runtime could save.\n\n"
         "CPU usage is how many threads were working on a CPU, on average; spinning does not count. "
         "Concurrency also counts those that had work and waited for a CPU. Beside each is the "

@@ -1,6 +1,7 @@
 #include "model/rows/build.h"
 
 #include "model/coverage.h"
+#include "profile/sample_causes.h"
 #include "profile/thin.h"
 
 // Two readings closer than this say less about the clock's rate than the rough figure does.
@@ -74,6 +75,7 @@ struct error *model_finish(struct model *model, struct profile **ret)
     finish_run(&build);
     profile_thin(build.profile, thin_run_budget(build.profile->threads.count));
     naming_finish(build.naming);
+    samples_label_causes(build.profile, &build.label_index);
     coverage_warn(build.profile, build.naming);
     build_module_warnings(&build);
     *ret = model->profile;

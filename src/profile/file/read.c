@@ -4,6 +4,7 @@
 #include "profile/file/format_1.h"
 #include "profile/file/open.h"
 #include "profile/file/packing.h"
+#include "profile/sample_causes.h"
 
 #include <math.h>
 #include <string.h>
@@ -236,7 +237,13 @@ static struct error *read_file(const char *path, enum profile_parts parts, bool 
     int version = 0;
     TRY(profile_open(path, &version, &database));
     struct file_reader file = {.database = database, .version = version, .profile = profile};
-    TRY(profile_damaged(read_tables(&file, parts, runs_only), path));
+    // Format 1 has no labels, but it has the stacks and instructions that they are read from.
+    bool needs_labels = version == 1 && !runs_only;
+    TRY(profile_damaged(
+        read_tables(&file, needs_labels ? parts | PROFILE_INSTRUCTIONS : parts, runs_only), path));
+    SCOPED(index_deinit) struct index labels = {0};
+    if (needs_labels)
+        samples_label_causes(profile, &labels);
     profile->readers = readers_of_file(path);
     if (!file.has_other_schema)
         profile->file = pool_string(&profile->pool, path);

@@ -74,7 +74,8 @@ static json_t *calls_json(const struct table *table, const struct calls *calls,
 {
     json_t *json = page_table(table);
     VECTOR_EACH (call, &calls->rows)
-        set_key(json, call - calls->rows.items, places[call->site]);
+        if (call->site != NO_ID)
+            set_key(json, call - calls->rows.items, places[call->site]);
     return json;
 }
 

@@ -52,7 +52,11 @@ static void put_ranks(struct table *table, const struct calls *calls, const stru
 struct table *report_locks(struct document *document, const struct calls *locks)
 {
     static const struct column columns[] = {
-        {"kind", "kind", .description = "critical, lock, nest_lock, ordered or mutex"},
+        {"kind", "kind",
+         .description = "critical, lock, nest_lock, ordered, mutex, or library for one that only "
+                        "samples show"},
+        {"call", "in", .description = "the library's function that takes it",
+         .traits = COLUMN_IF_ANY, .expendable = 2},
         {"acquisitions", "acquisitions", UNIT_COUNT, .description = "by all threads together",
          .metric = &metric_count},
         {"wait_s", "wait", UNIT_SECONDS,
@@ -69,7 +73,8 @@ struct table *report_locks(struct document *document, const struct calls *locks)
     add_rank_columns(table, locks);
     VECTOR_EACH (lock, &locks->rows) {
         start_row(table, &lock->place);
-        table_put_text(table, site_kind_names[lock->kind]);
+        table_put_text(table, lock->site == NO_ID ? "library" : site_kind_names[lock->kind]);
+        table_put_text(table, lock->is_in_library && *lock->label ? lock->label : NULL);
         table_put_metric(table, &lock->account, false);
         table_put_metric(table, &lock->account, lock->estimated);
         table_put_metric(table, &lock->account, lock->estimated);
@@ -78,7 +83,7 @@ struct table *report_locks(struct document *document, const struct calls *locks)
         put_ranks(table, locks, lock);
     }
     if (!locks->rows.count)
-        table_note(table, "No critical section, OpenMP lock or contended mutex was seen.");
+        table_note(table, "No critical section, OpenMP lock or other contended lock was seen.");
     return table;
 }
 

@@ -115,6 +115,7 @@ struct sample_row *sketch_sample(struct sketch *sketch, const char *frames, doub
     *sample = (struct sample_row){.stack = stack,
                                   .kind = SAMPLE_USER,
                                   .event = NO_ID,
+                                  .labels = NO_ID,
                                   .count = llround(100 * seconds),
                                   .weight = seconds};
     return sample;

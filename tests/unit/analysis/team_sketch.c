@@ -1,5 +1,7 @@
 #include "team_sketch.h"
 
+#include "profile/sample_causes.h"
+
 #include <string.h>
 
 void team_set_machine(struct team *team, int cpus, int cores)
@@ -146,6 +148,8 @@ void team_finish(struct team *team)
 const char *team_advise(struct team *team)
 {
     team_finish(team);
+    SCOPED(index_deinit) struct index labels = {0};
+    samples_label_causes(team->profile, &labels);
     error_destroy(filter_create(team->profile, NULL, &team->filter));
     summary_init(&team->summary, team->filter, (struct bands){0});
     findings_init(&team->findings, &team->summary);

@@ -230,19 +230,31 @@ static void enter_kernel(struct team *team, const char *frames, int buckets)
     team_work(team, REGION, (const double[]){6, 6});
 }
 
+static void give_back(struct team *team, int buckets)
+{
+    for (int bucket = 0; bucket < buckets; bucket++) {
+        struct sample_row *sample =
+            sketch_sample(&team->sketch, "main:3 step:25 sys!free sys!munmap", 0.05);
+        sample->kind = SAMPLE_KERNEL;
+        sample->bucket = bucket;
+    }
+}
+
 UNIT_TEST(page_faults_in_every_step_are_not_also_serial_code)
 {
     TEAM(2, 4, 6, 10);
     enter_kernel(&team, "main:3 step:20 sys!memset", 10);
+    give_back(&team, 10);
     assert_advice("kernel_time/page_faults:20");
-    assert_says(FIRST.remedy, "MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=");
-    assert_close(FIRST.gain_s, 4);
+    assert_says(FIRST.setting, "MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=");
+    assert_close(FIRST.gain_s, 4.5);
 }
 
 UNIT_TEST(a_short_phase_that_keeps_freeing_memory_is_a_kernel_finding)
 {
     TEAM(2, 4, 6, 10);
-    enter_kernel(&team, "main:3 step:20 sys!free sys!munmap", 3);
+    enter_kernel(&team, "main:3 step:20 sys!memset", 4);
+    give_back(&team, 4);
     assert_advice("kernel_time/page_faults:20");
 }
 
@@ -255,14 +267,14 @@ UNIT_TEST(setting_up_a_table_is_not_charged_to_an_allocator_that_is_busy_elsewhe
         sample->kind = SAMPLE_KERNEL;
         sample->bucket = bucket;
     }
-    assert_advice("serial/outside_regions:20");
+    assert_advice("kernel_time/first_touch:20");
 }
 
 UNIT_TEST(system_calls_are_told_from_page_faults)
 {
     TEAM(2, 4, 6, 10);
     enter_kernel(&team, "main:3 log:30 sys!fflush sys!write", 10);
-    assert_advice("kernel_time/system_calls:30");
+    assert_advice("kernel_time/io:30");
     assert_says(FIRST.headline, "fflush");
 }
 
@@ -270,15 +282,15 @@ UNIT_TEST(yielding_is_not_taken_for_input_and_output)
 {
     TEAM(2, 4, 6, 10);
     enter_kernel(&team, "main:3 square:30 sys!dgemm sys!sched_yield", 10);
-    assert_advice("kernel_time/system_calls:30");
-    assert_says(FIRST.remedy, "yielding its CPU");
+    assert_advice("kernel_time/yield:30");
+    assert_says(FIRST.headline, "yielding its CPU");
 }
 
-UNIT_TEST(touching_memory_once_is_no_kernel_finding)
+UNIT_TEST(touching_memory_once_is_not_blamed_on_the_allocator)
 {
     TEAM(2, 4, 6, 10);
     enter_kernel(&team, "main:3 load:20", 4);
-    assert_advice("serial/outside_regions:20");
+    assert_advice("kernel_time/first_touch:20");
 }
 
 UNIT_TEST(too_many_threads_cost_only_what_the_cpus_could_have_saved)
@@ -341,7 +353,7 @@ UNIT_TEST(kernel_time_is_placed_by_the_buckets_of_its_own_rank)
     }
     // By the first rank's width, all these samples would lie in the run's first tenth.
     profile->runs.items[0].bucket_s /= 16;
-    assert_advice("mpi_imbalance/slow_rank:90 kernel_time/system_calls:30");
+    assert_advice("mpi_imbalance/slow_rank:90 kernel_time/io:30");
 }
 
 UNIT_TEST(the_slow_rank_is_named)
@@ -450,7 +462,7 @@ int main(void)
         cmocka_unit_test(setting_up_a_table_is_not_charged_to_an_allocator_that_is_busy_elsewhere),
         cmocka_unit_test(system_calls_are_told_from_page_faults),
         cmocka_unit_test(yielding_is_not_taken_for_input_and_output),
-        cmocka_unit_test(touching_memory_once_is_no_kernel_finding),
+        cmocka_unit_test(touching_memory_once_is_not_blamed_on_the_allocator),
         cmocka_unit_test(too_many_threads_cost_only_what_the_cpus_could_have_saved),
         cmocka_unit_test(too_many_threads_that_keep_the_cpus_busy_are_no_finding),
         cmocka_unit_test(kernel_time_is_placed_by_the_buckets_of_its_own_rank),

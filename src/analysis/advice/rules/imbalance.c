@@ -150,7 +150,9 @@ static void prescribe(struct advisor *advisor, const struct barrier_wait *wait,
 void advise_on_imbalance(struct advisor *advisor)
 {
     VECTOR_EACH (wait, &advisor->barriers) {
-        if (wait->kind != FINDING_IMBALANCE)
+        // Locks, the allocator and the kernel slow threads unequally, whatever their shares are.
+        if (wait->kind != FINDING_IMBALANCE ||
+            wait->gain_s < advisor_claimed_in(advisor, wait->cost))
             continue;
         struct shares shares = read_shares(wait);
         struct finding finding = {

@@ -1,212 +1,232 @@
-// Page faults and system calls that go on throughout the run.
-#include "analysis/advice/advisor.h"
-#include "base/text.h"
-#include "protocol/arena.h"
+// Time in the kernel, by what took the threads there: each kind of system call, memory that is
+// touched for the first time, and memory that keeps going back to the kernel.
+#include "analysis/advice/sampled_loss.h"
+#include "profile/sample_causes.h"
 
 #include <string.h>
 
-enum { SLICES = 10, RECURRING_SLICES = 3, FUNCTIONS_MOST = 16 };
+// Calls in fewer tenths of the run than this load input or write a result, which must be done.
+enum { RECURRING_TENTHS = 4 };
+// Every program touches its memory once, so that is a finding only above this share of the run.
+static const double FIRST_TOUCH_SHARE = 0.12;
+// Touching a page again costs several times as much as unmapping it did. If faults outweigh the
+// unmapping by more than this, most of them are in other memory.
+static const double FAULTS_TO_UNMAPPING = 25;
+// Threads that spend this much of a region of small tasks yielding do so between tasks.
+static const double YIELD_STORM_SHARE = 0.25;
 
-enum kernel_entry { BY_PAGE_FAULT = 1, BY_ALLOCATOR = 2, BY_SYSTEM_CALL = 4, BY_YIELD = 8 };
-
-struct kernel_work {
-    struct advisor *advisor;
-    unsigned entries;             // enum kernel_entry bits
-    const char *const *functions; // Only these, up to a NULL; all if this is NULL.
+static const struct system_call_advice {
+    enum kernel_cause cause;
+    const char *name, *headline, *remedy; // The headline is followed by the function's name.
+} system_calls[] = {
+    {KERNEL_IO, "io", "The program keeps asking the kernel for input or output, through",
+     "Make fewer and larger calls: buffer the data, and do not flush or reopen a file in a loop. "
+     "Copying the data itself stays."},
+    {KERNEL_CLOCK, "clock", "The program keeps asking the kernel for the time, through",
+     "Read the clock less often, outside the hot loop. Clocks of CPU time always need a system "
+     "call; wall time from `omp_get_wtime` usually needs none."},
+    {KERNEL_FUTEX, "futex", "Threads keep waking each other through the kernel, in",
+     "Signal or wait less often, by handing over work in batches. Each wake-up is a system call."},
+    {KERNEL_YIELD, "yield", "This code keeps yielding its CPU, in",
+     "Find out whose threads this code waits for. If a library has threads of its own, they "
+     "compete "
+     "with OpenMP's: time a run with one, as OPENBLAS_NUM_THREADS=1 gives."},
+    {KERNEL_SYSTEM_CALL, "system_calls", "The program keeps making system calls, through",
+     "Make the call once outside the loop and keep its result, or make fewer and larger calls."},
 };
 
-static bool has_any(const char *name, const char *const *parts)
+// The wake-ups of a library's lock are that lock's.
+static enum kernel_cause cause_in_work(const struct advisor *advisor, const struct weight *weight)
 {
-    for (; *parts; parts++)
-        if (strstr(name, *parts))
+    const struct profile *profile = advisor->query->profile;
+    if (!weight_is_work(weight) || sample_work_part(profile, weight->sample) != PART_KERNEL)
+        return KERNEL_NONE;
+    return sample_kernel_cause(profile, weight->sample);
+}
+
+static bool has_cause(const struct advisor *advisor, const struct weight *weight, const void *cause)
+{
+    return cause_in_work(advisor, weight) == *(const enum kernel_cause *)cause;
+}
+
+static bool has_openblas(const struct profile *profile)
+{
+    VECTOR_EACH (module, &profile->modules)
+        if (strstr(module->path, "openblas"))
             return true;
     return false;
 }
 
-static bool is_allocator(const char *call)
+static void advise_on_system_calls(struct advisor *advisor, const struct system_call_advice *advice)
 {
-    return has_any(call,
-                   (const char *const[]){"alloc", "free", "operator new", "operator delete", "mmap",
-                                         "munmap", "memalign", "brk", "madvise", NULL});
+    SCOPED(sampled_loss_deinit)
+    struct sampled_loss loss = {advisor, MEASURE_CPU, has_cause, .context = &advice->cause};
+    if (!sampled_loss_measure(&loss) || sampled_loss_busy_tenths(&loss) < RECURRING_TENTHS)
+        return;
+    bool pools_compete = advice->cause == KERNEL_YIELD && has_openblas(advisor->query->profile);
+    sampled_loss_report(
+        &loss, (struct finding){.kind = FINDING_KERNEL_TIME,
+                                .cause = advice->name,
+                                .headline = pool_format(advisor->pool, "%s %s.", advice->headline,
+                                                        sampled_loss_call(&loss, "a library")),
+                                .evidence = sampled_loss_describe(&loss, "These system calls"),
+                                .remedy = advice->remedy,
+                                .setting = pools_compete ? "OPENBLAS_NUM_THREADS=1" : ""});
 }
 
-// Only the C library makes system calls, in functions that have names.
-static enum kernel_entry entry_of(const struct profile *profile, const struct sample_row *sample)
+// Moments of a process's life; see weight_moment.
+struct life_span {
+    double from, to;
+};
+
+static bool is_paging_within(const struct advisor *advisor, const struct weight *weight,
+                             const void *context)
 {
-    enum kernel_entry entry = BY_PAGE_FAULT;
-    for (row_id stack = sample->stack; stack != NO_ID;
-         stack = profile->stacks.items[stack].caller) {
-        const struct location_row *location =
-            &profile->locations.items[profile->stacks.items[stack].location];
-        const struct function_row *function =
-            &profile->functions.items[profile->frames.items[location->frame].function];
-        const struct module_row *module =
-            function->module == NO_ID ? NULL : &profile->modules.items[function->module];
-        if (!module || module->kind != MODULE_SYSTEM)
-            break;
-        if (is_allocator(function->name))
-            return BY_ALLOCATOR;
-        if (strstr(function->name, "sched_yield"))
-            return BY_YIELD;
-        if (stack == sample->stack && function->kind == FUNCTION_NAMED &&
-            text_starts_with(module->name, "libc.") &&
-            !has_any(function->name, (const char *const[]){"mem", "str", "bzero", "sort", NULL}))
-            entry = BY_SYSTEM_CALL;
-    }
-    return entry;
+    const struct life_span *span = context;
+    enum kernel_cause cause = cause_in_work(advisor, weight);
+    double moment = weight_moment(advisor->query->profile, weight);
+    return (cause == KERNEL_PAGE_FAULT || cause == KERNEL_MAP || cause == KERNEL_UNMAP) &&
+           moment >= span->from && moment <= span->to;
 }
 
-static bool is_chosen(const struct kernel_work *work, const struct weight *weight)
+static struct life_span span_of(const struct sampled_loss *loss)
 {
-    const char *name = hot_function_of(work->advisor->query, weight);
-    for (const char *const *function = work->functions; function && *function; function++)
-        if (strcmp(*function, name) == 0)
-            return true;
-    return !work->functions;
-}
-
-// Gives wall time: a region's threads are in the kernel side by side.
-static double pick_kernel(const struct weight *weight, const void *context)
-{
-    const struct kernel_work *work = context;
-    struct query *query = work->advisor->query;
-    if (weight->sample->kind != SAMPLE_KERNEL || !weight_is_work(weight) ||
-        !query->counted[weight->thread])
-        return 0;
-    const struct site_row *site = &query->profile->sites.items[weight->site];
-    if (!query_role(query, site->process)->is_main ||
-        !(entry_of(query->profile, weight->sample) & work->entries) || !is_chosen(work, weight))
-        return 0;
-    const struct region_cost *cost = costs_find(&work->advisor->costs, weight->site);
-    return cost ? cost->weight / fmin(cost->threads, cost->cpus) : 1;
-}
-
-static double pick_serial_kernel(const struct weight *weight, const void *context)
-{
-    const struct kernel_work *work = context;
-    return weight_is_serial_work(work->advisor->query, weight) ? pick_kernel(weight, work) : 0;
-}
-
-// How many tenths of a process's life have a fair part of this kernel time.
-static int busy_slices(const struct kernel_work *work)
-{
-    const struct profile *profile = work->advisor->query->profile;
-    double slices_s[SLICES] = {0}, total_s = 0;
-    const struct weights *weights = query_weights_by(work->advisor->query, MEASURE_CPU);
+    struct query *query = loss->advisor->query;
+    struct life_span span = {1, 0};
+    const struct weights *weights = query_weights_by(query, loss->measure);
     VECTOR_EACH (weight, &weights->rows) {
-        if (!weight->sample)
-            continue;
-        double value_s = pick_kernel(weight, work) * weight->amount.value;
-        const struct process_row *process =
-            &profile->processes.items[profile->threads.items[weight->thread].process];
-        double at_s = (weight->sample->bucket + 0.5) * profile->runs.items[process->run].bucket_s;
-        double slice = (at_s - process->began_s) / (process->ended_s - process->began_s) * SLICES;
-        slices_s[(int)fmin(fmax(slice, 0), SLICES - 1)] += value_s;
-        total_s += value_s;
+        if (sampled_loss_part(loss, weight) > 0) {
+            span.from = fmin(span.from, weight_moment(query->profile, weight));
+            span.to = fmax(span.to, weight_moment(query->profile, weight));
+        }
     }
-    int busy = 0;
-    for (int slice = 0; slice < SLICES; slice++)
-        busy += slices_s[slice] > total_s / SLICES / 3;
-    return busy;
+    return span;
 }
 
-// Loading input and touching memory for the first time are needed, and no rewrite would save them.
-// Page faults are a waste if memory keeps going back to the kernel, or if they never end.
-static bool recurs(const struct kernel_work *work)
+static const char *how_to_keep_memory(const struct source_location *place)
 {
-    if (!(work->entries & BY_PAGE_FAULT))
-        return busy_slices(work) >= 4;
-    return busy_slices(work) >= 8 || busy_slices(&(struct kernel_work){work->advisor, BY_ALLOCATOR,
-                                                                       NULL}) >= RECURRING_SLICES;
+    if (source_is_fortran(place))
+        return "`allocate` the arrays once, and avoid array temporaries";
+    return source_is_cpp(place) ? "keep the containers alive and reuse them"
+                                : "allocate the arrays once and reuse them";
 }
 
-static void explain_memory(struct advisor *advisor, const struct source_location *place,
-                           struct finding *finding)
+// Memory is going round if pages are touched between the calls that give others back. A program
+// that frees its data at the end has no such faults.
+static void advise_on_returned_memory(struct advisor *advisor)
 {
+    SCOPED(sampled_loss_deinit)
+    struct sampled_loss unmapping = {advisor, MEASURE_CPU, has_cause,
+                                     .context = &(enum kernel_cause){KERNEL_UNMAP}};
+    sampled_loss_measure(&unmapping);
+    struct life_span span = span_of(&unmapping);
+    if (!(span.to > span.from))
+        return;
+    // The samples show only some of the calls, so the true span is a mean gap longer at each end.
+    double gap = (span.to - span.from) / fmax(unmapping.hot.samples - 1, 1);
+    span = (struct life_span){span.from - gap, span.to + gap};
+    SCOPED(sampled_loss_deinit)
+    struct sampled_loss loss = {advisor, MEASURE_CPU, is_paging_within, .context = &span};
+    if (!sampled_loss_measure(&loss) || loss.hot.total_s < 1.5 * unmapping.hot.total_s ||
+        loss.hot.total_s > FAULTS_TO_UNMAPPING * unmapping.hot.total_s)
+        return;
     struct pool *pool = advisor->pool;
-    finding->cause = "page_faults";
-    finding->headline = "The kernel keeps mapping fresh memory for this code.";
-    SCOPED(hot_code_deinit) struct hot_code allocating;
-    hot_code_init(&allocating, advisor->query, MEASURE_CPU, pick_kernel,
-                  &(struct kernel_work){advisor, BY_ALLOCATOR, NULL});
-    if (allocating.lines.count)
-        finding->evidence = pool_format(
-            pool, "%s The allocator is called from %s.", finding->evidence,
-            source_location_of_node(advisor->query, allocating.lines.items[0].node).name);
-    const char *suffix = place->file ? strrchr(place->file, '.') : NULL;
-    const char *how =
-        source_is_fortran(place) ? "`allocate` the arrays once, and avoid array temporaries"
-        : suffix && strcmp(suffix, ".c") != 0 ? "keep the containers alive and reuse them"
-                                              : "allocate the arrays once and reuse them";
-    finding->remedy = pool_format(
-        pool,
-        "If large arrays are allocated and freed in every step, %s. With "
-        "no rebuild, try " MALLOC_KEEPS_LARGE " " MALLOC_KEEPS_FREED
-        ", under which the process keeps the memory that it frees. Blocks over 64 MB that workers "
-        "allocate also need MALLOC_ARENA_MAX=1, which makes threads queue for malloc.",
-        how);
+    sampled_loss_report(
+        &loss,
+        (struct finding){
+            .kind = FINDING_KERNEL_TIME,
+            .cause = "page_faults",
+            .headline = "Memory keeps going back to the kernel, which then maps it afresh.",
+            .evidence = pool_format(pool, "%s The memory is given back in %s.",
+                                    sampled_loss_describe(&loss, "Page faults and mapping"),
+                                    unmapping.place.name),
+            .remedy = pool_format(
+                pool,
+                "Do not free large arrays in every step: %s. With no rebuild, try the setting "
+                "under which the process keeps the memory that it frees. Blocks over 64 MB that "
+                "workers allocate also need MALLOC_ARENA_MAX=1, which makes threads queue for "
+                "malloc.",
+                how_to_keep_memory(&loss.place)),
+            .setting = MALLOC_KEEPS_LARGE " " MALLOC_KEEPS_FREED});
 }
 
-// Leaves out the functions that are in the kernel only once, such as those that set up tables.
-static struct kernel_work recurring_work(struct advisor *advisor, unsigned entries)
+static bool is_first_touch(const struct advisor *advisor, const struct weight *weight,
+                           const void *context)
 {
-    SCOPED(hot_code_deinit) struct hot_code hot;
-    hot_code_init(&hot, advisor->query, MEASURE_CPU, pick_kernel,
-                  &(struct kernel_work){advisor, entries, NULL});
-    const char **functions = pool_zeroed(advisor->pool, FUNCTIONS_MOST + 1, sizeof *functions),
-               **next = functions;
-    size_t count =
-        advisor_would_show(advisor, hot.total_s) ? LESSER(hot.functions.count, FUNCTIONS_MOST) : 0;
-    for (size_t at = 0; at < count; at++) {
-        const char *alone[] = {hot.functions.items[at].function, NULL};
-        if (busy_slices(&(struct kernel_work){advisor, entries, alone}) >= RECURRING_SLICES)
-            *next++ = alone[0];
-    }
-    return (struct kernel_work){advisor, entries, functions};
+    (void)context;
+    return cause_in_work(advisor, weight) == KERNEL_PAGE_FAULT &&
+           !advisor_has_claimed(advisor, weight);
 }
 
-static void advise_on_work(struct advisor *advisor, unsigned entries)
+static void advise_on_first_touch(struct advisor *advisor)
 {
-    const struct kernel_work chosen = recurring_work(advisor, entries), *work = &chosen;
-    if (!work->functions[0])
+    SCOPED(sampled_loss_deinit)
+    struct sampled_loss loss = {advisor, MEASURE_CPU, .test = is_first_touch};
+    if (!sampled_loss_measure(&loss) ||
+        loss.hot.total_s < FIRST_TOUCH_SHARE * advisor->costs.elapsed_s)
         return;
-    SCOPED(hot_code_deinit) struct hot_code hot;
-    hot_code_init(&hot, advisor->query, MEASURE_CPU, pick_kernel, work);
-    if (!hot.lines.count || !advisor_would_show(advisor, hot.total_s) || !recurs(work))
-        return;
-    const struct hot_spot *top = &hot.lines.items[0];
-    struct source_location place = source_location_of_node(advisor->query, top->node);
-    struct finding finding = {
-        .kind = FINDING_KERNEL_TIME,
-        .cause = "system_calls",
-        .headline =
-            pool_format(advisor->pool, "The program spends its time in the kernel, under %s.",
-                        top->library_call),
-        .evidence = pool_format(advisor->pool, "%s took %s of the run, in %s.",
-                                work->entries & BY_PAGE_FAULT
-                                    ? "Page faults and the allocator's system calls"
-                                    : "System calls",
-                                SECONDS_TEXT(hot.total_s), hot_code_list(&hot, advisor->pool)),
-        .remedy =
-            "Make fewer and larger calls. If they are input or output, buffer them, and do not "
-            "reopen a file in a loop. Copying the data itself stays.",
-        .gain_s = hot.total_s};
-    if (work->entries & BY_PAGE_FAULT)
-        explain_memory(advisor, &place, &finding);
-    if (work->entries == BY_YIELD)
-        finding.remedy = "Find out whose threads this code waits for: it keeps yielding its CPU. "
-                         "If a library has threads of its own, time a run with one, as "
-                         "OPENBLAS_NUM_THREADS=1 gives.";
-    advisor_report(advisor, place, NULL, finding);
+    const struct region_cost *cost = costs_find(&advisor->costs, loss.hot.lines.items[0].site);
+    const char *more = "";
+    if (!cost && advisor->costs.threads > 1)
+        more = " One thread does this now; the threads that will use the data could each touch "
+               "their part.";
+    else if (cost && cost->region->instances > 1 && sampled_loss_busy_tenths(&loss) >= 8)
+        more = " No memory was seen to be given back, but if each step has new arrays, reuse them.";
+    sampled_loss_report(
+        &loss,
+        (struct finding){
+            .kind = FINDING_KERNEL_TIME,
+            .cause = "first_touch",
+            .headline = "The kernel maps and clears each page when this code first touches it.",
+            .evidence = sampled_loss_describe(&loss, "Page faults"),
+            .remedy = pool_format(
+                advisor->pool,
+                "Touch less memory, or ask for huge pages with `madvise(MADV_HUGEPAGE)` before the "
+                "first touch. For memory from malloc, GLIBC_TUNABLES=glibc.malloc.hugetlb=1 does "
+                "so "
+                "from glibc 2.35 on. Clearing the pages stays, and a longer run pays it only "
+                "once.%s",
+                more)});
+}
 
-    SCOPED(hot_code_deinit) struct hot_code serial;
-    hot_code_init(&serial, advisor->query, MEASURE_CPU, pick_serial_kernel, work);
-    advisor->serial_kernel_s += serial.total_s;
+static bool is_runtimes_yield(const struct advisor *advisor, const struct weight *weight,
+                              const void *cost)
+{
+    return (weight->state == STATE_TASK_WAIT || weight->state == STATE_TASKING) &&
+           sample_kernel_cause(advisor->query->profile, weight->sample) == KERNEL_YIELD &&
+           costs_find(&advisor->costs, weight->site) == cost;
+}
+
+// LLVM's runtime also yields when there is nothing to do, which costs nothing. But a thread that
+// has set an untied task aside yields before it takes that up again.
+static void advise_on_yielding_runtime(struct advisor *advisor, const struct region_cost *cost)
+{
+    if (!region_has_fine_tasks(cost))
+        return;
+    SCOPED(sampled_loss_deinit)
+    struct sampled_loss loss = {advisor, MEASURE_CPU, is_runtimes_yield, .context = cost};
+    if (!sampled_loss_measure(&loss) ||
+        loss.hot.total_s <
+            YIELD_STORM_SHARE * (cost->region->elapsed_s - cost->machine_s) * cost->weight)
+        return;
+    sampled_loss_report(
+        &loss,
+        (struct finding){
+            .kind = FINDING_KERNEL_TIME,
+            .cause = "yield",
+            .headline = "The OpenMP runtime yields the CPU between one small task and the next.",
+            .evidence = sampled_loss_describe(&loss, "Its calls of sched_yield"),
+            .remedy = "If each thread has a CPU of its own, tell the runtime not to yield, with "
+                      "KMP_USE_YIELD=0. Fewer and larger tasks save this time too.",
+            .setting = "KMP_USE_YIELD=0"});
 }
 
 void advise_on_kernel_time(struct advisor *advisor)
 {
-    advise_on_work(advisor, BY_PAGE_FAULT | BY_ALLOCATOR);
-    advise_on_work(advisor, BY_SYSTEM_CALL);
-    advise_on_work(advisor, BY_YIELD);
+    for (size_t at = 0; at < COUNT_OF(system_calls); at++)
+        advise_on_system_calls(advisor, &system_calls[at]);
+    advise_on_returned_memory(advisor);
+    advise_on_first_touch(advisor);
+    VECTOR_EACH (cost, &advisor->costs.rows)
+        advise_on_yielding_runtime(advisor, cost);
 }

@@ -9,7 +9,8 @@ static const double BRIEF_HOLD_S = 1e-6;
 
 static bool is_call(const struct call_place *call, const struct construct *construct)
 {
-    return call->kind == construct->kind && strcmp(call->place.name, construct->place.name) == 0;
+    return !call->is_in_library && call->kind == construct->kind &&
+           strcmp(call->place.name, construct->place.name) == 0;
 }
 
 static double gain_of_waits(const struct advisor *advisor, const struct call_place *call)
@@ -100,6 +101,8 @@ static void advise_on_locks(struct advisor *advisor)
         gains_s[call - calls.rows.items] = gain_of_waits(advisor, call);
     move_to_holders(&calls, gains_s);
     VECTOR_EACH (call, &calls.rows) {
+        if (call->is_in_library)
+            continue;
         struct source_location place = advisor_place(advisor, call->site);
         advisor_report(
             advisor, place, NULL,
@@ -147,6 +150,7 @@ static void advise_on_combining(struct advisor *advisor, const struct region_cos
 
 void advise_on_lock_contention(struct advisor *advisor)
 {
+    advise_on_library_locks(advisor);
     double gain_s = 0;
     VECTOR_EACH (cost, &advisor->costs.rows) {
         gain_s += gain_from(cost, cost->lost_s[COST_LOCKS]);

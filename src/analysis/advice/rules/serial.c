@@ -1,6 +1,5 @@
 // Code that one thread runs: outside regions, in a team of one, or while its team waits.
 #include "analysis/advice/advisor.h"
-#include "protocol/arena.h"
 
 #include <ctype.h>
 
@@ -13,7 +12,7 @@ static double pick_serial(const struct weight *weight, const void *context)
 {
     const struct serial_code *code = context;
     const struct advisor *advisor = code->advisor;
-    bool claimed = weight->sample->kind == SAMPLE_KERNEL && advisor->serial_kernel_s > 0;
+    bool claimed = advisor_has_claimed(advisor, weight);
     bool picked = code->cost ? weight_is_work(weight) &&
                                    costs_find(&advisor->costs, weight->site) == code->cost
                              : weight_is_serial_work(advisor->query, weight) && !claimed;
@@ -141,7 +140,7 @@ static const char *describe_outside(struct advisor *advisor, double serial_s,
 static void advise_outside_regions(struct advisor *advisor)
 {
     const struct costs *costs = &advisor->costs;
-    double serial_s = fmax(costs->serial_s - advisor->serial_kernel_s, costs->serial_blocked_s);
+    double serial_s = fmax(costs->serial_s - advisor->claims.serial_s, costs->serial_blocked_s);
     double gain_s = gain_of_sharing(costs, serial_s, costs->serial_blocked_s);
     if (!advisor_would_show(advisor, gain_s))
         return;

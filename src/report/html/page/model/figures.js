@@ -73,7 +73,8 @@ function narrowed(slice, table, group, weight = 1) {
   if (!slice.range) return table;
   const [groups, whole] = [group(), wholeAccount(slice).map((value) => value * weight)];
   const columns = table.columns.filter(({ wholeRun }) => !wholeRun);
-  const rows = table.rows.map((row) => {
+  // A lock that only samples show has no facts, and so no figures in a range.
+  const rows = table.rows.filter(({ key }) => key !== undefined).map((row) => {
     const { account } = groups.get(row.key ?? -1) ?? noGroup();
     const values = valuesOf(columns, account.map((value) => value * weight), whole);
     return { ...row, marks: {}, values: overlaid(row.values, values) };

@@ -1,0 +1,121 @@
+"""How often one default recording names the cause of slow work first, and at its line
+
+BENCH_CASES, a list of names, picks some of the cases. BENCH_FLAGS replaces the sets of compiler
+flags, which commas separate. BENCH_ROUNDS is the number of recordings of each flawed program.
+"""
+
+import functools
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from measure import OMPSCOPE, ROOT, WORK, Word, print_row, recorded, run
+
+
+@dataclass(frozen=True)
+class Case:
+    """The program gets `name` as its argument, and has "CAUSE name" on each line that is right.
+
+    Built with -DFIXED, it must not draw the finding. A source in `python_*` is a library for Python.
+    """
+
+    source: str  # In tests/programs/work.
+    name: str
+    finding: str  # "id/cause"
+    variable: str | None = None
+    flags: tuple[str, ...] = ()
+    compilers: tuple[str, ...] = ()  # If not all those of its language.
+
+
+CASES = [
+    Case("kernel.c", "cpu_clock", "kernel_time/clock"),
+    Case("kernel.c", "usage", "kernel_time/clock"),
+    Case("kernel.c", "small_writes", "kernel_time/io"),
+    Case("kernel.c", "reopening", "kernel_time/io"),
+    Case("kernel.c", "polite", "kernel_time/yield"),
+    Case("kernel.c", "untied_tasks", "kernel_time/yield", compilers=("clang",)),
+    Case("kernel.c", "first_touch", "kernel_time/first_touch"),
+    Case("kernel.c", "sparse_table", "kernel_time/first_touch"),
+    Case("kernel.c", "fresh_arrays", "kernel_time/page_faults"),
+    Case("kernel.c", "scratch_maps", "kernel_time/page_faults"),
+    Case("libraries.cpp", "random_walk", "lock_contention/library"),
+    Case("libraries.cpp", "shared_stream", "lock_contention/library"),
+    Case("libraries.cpp", "calendar", "lock_contention/library"),
+    Case("libraries.F90", "legacy_random", "lock_contention/library"),
+    Case("python_lock.c", "python_lock", "lock_contention/library"),
+    Case("libraries.cpp", "fresh_vectors", "allocation/churn", variable="fresh"),
+    Case("libraries.cpp", "scratch_blocks", "allocation/churn"),
+    Case("libraries.F90", "work_arrays", "allocation/churn"),
+    Case("libraries.cpp", "printed", "formatted_io/output"),
+    Case("libraries.cpp", "streamed", "formatted_io/output"),
+    Case("libraries.F90", "written", "formatted_io/output"),
+    Case("libraries.cpp", "parsed", "formatted_io/input"),
+]
+
+PROGRAMS = ROOT / "tests" / "programs" / "work"
+COMPILERS = {".c": ("gcc", "clang"), ".cpp": ("g++", "clang++"), ".f90": ("gfortran",)}
+FLAG_SETS = os.environ.get("BENCH_FLAGS", "-O2,-O3 -march=native").split(",")
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", "10"))
+TARGET = 0.9
+WIDTHS = (46, 8)
+
+
+@functools.lru_cache(maxsize=None)
+def build(source: Path, compiler: str, flags: tuple[str, ...]) -> Path:
+    binary = WORK / "".join([source.name, "-", compiler, *flags]).replace("/", "_")
+    if not binary.exists() or binary.stat().st_mtime < source.stat().st_mtime:
+        WORK.mkdir(parents=True, exist_ok=True)
+        shared = ["-shared", "-fPIC"] * source.name.startswith("python_")
+        subprocess.run([compiler, "-g", "-fopenmp", *shared, source, *flags, "-lm", "-o", binary],
+                       check=True, cwd=WORK)
+    return binary
+
+
+def findings_of(case: Case, compiler: str, *flags: str) -> list[dict[str, Any]]:
+    binary = build(PROGRAMS / case.source, compiler, (*flags, *case.flags))
+    command: list[Word] = [binary, case.name]
+    if case.source.startswith("python_"):
+        command = [sys.executable, "-c", f"import ctypes; ctypes.CDLL('{binary}').{case.name}()"]
+    run([*recorded(), *command])
+    advice = json.loads(run([OMPSCOPE, "advise", "--format", "json", "bench.ompscope"])[1])
+    # What other processes take is no finding about the program.
+    return [row for row in advice["findings"]["rows"] if row["cause"] != "other_processes"]
+
+
+def kind_of(finding: dict[str, Any]) -> str:
+    return f"{finding['id']}/{finding['cause']}"
+
+
+def is_right(case: Case, finding: dict[str, Any]) -> bool:
+    lines = (PROGRAMS / case.source).read_text().split("\n")
+    return (kind_of(finding) == case.finding and Path(finding["file"] or "").name == case.source
+            and lines[(finding["line"] or 1) - 1].endswith(f"CAUSE {case.name}")
+            and case.variable in (None, finding["variable"]))
+
+
+def measure(case: Case, compiler: str, flags: list[str]) -> None:
+    """Prints one row, and under it what came first instead."""
+    firsts = [findings_of(case, compiler, *flags)[:1] for _ in range(ROUNDS)]
+    misses = [first for first in firsts if not (first and is_right(case, first[0]))]
+    gone = case.finding not in map(kind_of, findings_of(case, compiler, *flags, "-DFIXED"))
+    hits = ROUNDS - len(misses)
+    print_row(" ".join([case.name, compiler, *flags]), f"{hits}/{ROUNDS}", "yes" if gone else "no",
+              "met" if gone and hits >= TARGET * ROUNDS else "MISSED", widths=WIDTHS)
+    for other in sorted({f"{kind_of(miss[0])} at line {miss[0]['line']}" if miss else "nothing"
+                         for miss in misses}):
+        print(f"    instead: {other}")
+
+
+def main() -> None:
+    print_row("", "first", "gone", "9 of 10", widths=WIDTHS)
+    chosen = os.environ.get("BENCH_CASES", "").split()
+    for case in CASES:
+        if chosen and case.name not in chosen:
+            continue
+        for compiler in case.compilers or COMPILERS[Path(case.source).suffix.lower()]:
+            for flags in FLAG_SETS:
+                measure(case, compiler, flags.split())
