@@ -95,6 +95,8 @@ static struct error *prepare_recording(struct recorder *recorder, const char *na
         &recorder->destination));
     if (!options->timer_only)
         recorder->perf = events_warm_up();
+    // A killed recorder's pending file would stand in the way of every checkpoint.
+    destination_remove_pending(recorder->destination.path);
     recorder->stream.spool = spool_writer_create(recorder->destination.spool, SPOOL_FROM_NOTHING);
     recorder->stream.compaction =
         (struct compaction){.spool_path = recorder->destination.spool_path,
