@@ -55,6 +55,16 @@ static struct figure seconds(double value)
     return figure_format("%s %s", three_digits(value).text, units[unit]);
 }
 
+static struct figure with_prefix(double value, const char *unit)
+{
+    static const char *const prefixes[] = {"", "k", "M", "G", "T"};
+    size_t prefix = 0;
+    for (; value >= 999.5 && prefix + 1 < COUNT_OF(prefixes); prefix++)
+        value /= 1000;
+    return figure_format("%s %s%s", (prefix ? three_digits : grouped)(value).text, prefixes[prefix],
+                         unit);
+}
+
 // A tenth of a point matters only near the ends of the scale.
 static struct figure points(double share)
 {
@@ -76,6 +86,14 @@ static struct figure magnitude(enum unit unit, double value)
     case UNIT_SECONDS_CHANGE:
     case UNIT_SECONDS_MARGIN:
         return seconds(value);
+    case UNIT_NANOSECONDS:
+        return value < 1e-9 ? figure_format("%.2f ns", value * 1e9) : seconds(value);
+    case UNIT_BYTES:
+        return with_prefix(value, "B");
+    case UNIT_BYTE_RATE:
+        return with_prefix(value, "B/s");
+    case UNIT_FLOP_RATE:
+        return with_prefix(value, "flop/s");
     case UNIT_SHARE:
     case UNIT_SHARE_CHANGE:
         return figure_format("%s%%", points(value).text);

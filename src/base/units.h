@@ -10,6 +10,10 @@
     X(SECONDS, "seconds")        /* 1.25 s, 310 ms */                    \
     X(SECONDS_CHANGE, "seconds") /* +310 ms */                           \
     X(SECONDS_MARGIN, "seconds") /* ±310 ms */                          \
+    X(NANOSECONDS, "seconds")    /* Seconds, down to 0.04 ns */          \
+    X(BYTES, "bytes")            /* 256 MB */                            \
+    X(BYTE_RATE, "bytes/s")      /* 12.5 GB/s */                         \
+    X(FLOP_RATE, "flop/s")       /* 3.20 Gflop/s */                      \
     X(SHARE, "share")            /* From 0 to 1, shown as 61% or 2.5% */ \
     X(SHARE_CHANGE, "share")     /* +2.5% */                             \
     X(SHARE_MARGIN, "share")     /* In points: ±2.5 */
@@ -35,4 +39,5 @@ const char *seconds_parse(const char *text, double *ret);
 #define SHARE_TEXT(value) figure_of(UNIT_SHARE, value).text
 #define COUNT_TEXT(value) figure_of(UNIT_COUNT, (double)(value)).text
 #define NUMBER_TEXT(value) figure_of(UNIT_NUMBER, value).text
+#define FIGURE_TEXT(unit, value) figure_of(UNIT_##unit, value).text
 #define PLURAL(count) ((count) == 1 ? "" : "s")

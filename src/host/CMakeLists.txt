@@ -1,2 +1,7 @@
 add_layer(host USES base protocol unwind symbols PACKAGES libelf)
 target_link_libraries(host PUBLIC pfm)
+
+# What these loops reach is the machine's limit only if they are optimised, whatever the build type.
+set_source_files_properties(peak_kernels.c PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast;-fno-sanitize=all")
+find_package(Threads REQUIRED)
+target_link_libraries(host PUBLIC Threads::Threads)

@@ -24,6 +24,7 @@ struct profile {
     VECTOR(struct run_row) runs;
     VECTOR(struct fact_row) facts;
     VECTOR(struct cpu_row) cpus;
+    VECTOR(struct roof_row) roofs;
     VECTOR(struct warning_row) warnings;
     VECTOR(struct event_row) events;
     VECTOR(struct process_row) processes;

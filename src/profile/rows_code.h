@@ -43,13 +43,14 @@ enum function_kind {
 
 // A function as the source has it: inlined copies and .cold or .part pieces share its row.
 struct function_row {
-    row_id module;      // NO_ID for a marker.
-    const char *name;   // Readable, without parameters. Outlined code has its source function's.
-    const char *symbol; // As the linker knows it; "" if it has none.
-    int32_t kind;       // enum function_kind
-    row_id file;        // May be NO_ID.
-    int32_t line;       // Where it is declared, or the directive's line; 0 if unknown.
-    bool in_runtime;    // It belongs to an OpenMP runtime or the agent, whatever its module.
+    row_id module;       // NO_ID for a marker.
+    const char *name;    // Readable, without parameters. Outlined code has its source function's.
+    const char *symbol;  // As the linker knows it; "" if it has none.
+    int32_t kind;        // enum function_kind
+    row_id file;         // May be NO_ID.
+    int32_t line;        // Where it is declared, or the directive's line; 0 if unknown.
+    bool in_runtime;     // It belongs to an OpenMP runtime or the agent, whatever its module.
+    bool is_unoptimised; // Its debug information shows that it was built with -O0.
 };
 
 // A place in a function's source.

@@ -27,6 +27,7 @@ struct loop_row {
     row_id file;     // May be NO_ID.
     int32_t line, last_line; // 0 if unknown.
     row_id location;         // The first instruction of the hottest copy.
+    const char *producer;    // The compiler and its flags, where debug information gives them.
     int32_t copies;
     bool is_innermost; // The hottest copy has no loop in it.
     bool is_decoded;   // If not, it has unknown instructions, and the counts below are too low.
@@ -43,7 +44,10 @@ struct loop_row {
     // The part of `self_s` in which a floating-point operand was subnormal; NAN if unknown.
     double subnormal_s;
 
-    int32_t vector_bits;   // Of most of its arithmetic, or else of its accesses; 0 if scalar.
+    int32_t vector_bits; // Of most of its arithmetic, or else of its accesses; 0 if scalar.
+    // The widest vectors of the instruction set that its code was encoded in; 0 if it does not
+    // tell.
+    int32_t allowed_vector_bits;
     int32_t element_bytes; // Of that arithmetic; 0 if unknown.
     bool is_floating;
     int32_t unroll;          // The iterations in one pass through the machine code; 0 if unknown.

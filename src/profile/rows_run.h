@@ -54,6 +54,19 @@ struct cpu_row {
     double busy_s, steal_s; // During the run, by all processes.
 };
 
+// Those of data come first, the nearest to the core first.
+enum roof_kind { ROOF_L1, ROOF_L2, ROOF_L3, ROOF_MEMORY, ROOF_ARITHMETIC, ROOF_KIND_COUNT };
+
+// The most that a team of some size gets from one part of the machine.
+struct roof_row {
+    row_id run;
+    int32_t kind; // enum roof_kind
+    int32_t threads;
+    int32_t vector_bits;   // The widest that the processor offers, which the measurement used.
+    double capacity_bytes; // Of all the team's caches of that level; NAN for other kinds.
+    double per_s; // The team's bytes, or operations on doubles. NAN if it was not measured.
+};
+
 // Something missing from the profile, known when it was recorded.
 struct warning_row {
     row_id run, process; // The process may be NO_ID.

@@ -7,6 +7,7 @@
 #include "record/attach.h"
 #include "record/launch/environment.h"
 #include "record/publish.h"
+#include "record/roofs.h"
 #include "record/watch/watch.h"
 #include "stream/spool.h"
 
@@ -167,6 +168,14 @@ static struct error *explain_no_profile(const struct recorder *recorder)
     return error_format("there is no profile of %s: %s", recorder->program, reason);
 }
 
+// An attached program goes on running, and so may the other ranks of a job.
+static bool may_load_machine(const struct recorder *recorder, const struct child *child)
+{
+    const struct launcher *launcher = &recorder->launcher;
+    return !recorder->options.pid && !child->interrupted &&
+           (launcher->rank < 0 || launcher->rank_count == 1);
+}
+
 static struct error *conclude(struct recorder *recorder, const struct child *child,
                               struct recording *ret)
 {
@@ -181,6 +190,7 @@ static struct error *conclude(struct recorder *recorder, const struct child *chi
     coverage_warn_of_unrecorded(ret->profile, child->user_s);
     model_destroy(recorder->stream.model);
     recorder->stream.model = NULL;
+    roofs_add(ret->profile, may_load_machine(recorder, child));
     TRY(publish_recording(&recorder->destination, ret->profile, !recorder->stream.spool_failed));
     // The spool goes only once a whole profile is safely on disk.
     if (model_shed_detail(ret->profile))

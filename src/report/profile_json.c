@@ -6,6 +6,7 @@
 #include "report/json.h"
 #include "report/ledger/regions.h"
 #include "report/ledger/tables.h"
+#include "report/loops.h"
 
 enum { SCHEMA = 1 };
 
@@ -246,6 +247,7 @@ json_t *json_from_profile(struct summary *summary)
     add_threads(root, summary);
     add_code(root, &summary->query);
     add_calls(root, &summary->query);
+    json_add_loops(root, &summary->query);
     add_histograms(root, &summary->histograms);
     add_audit(root, &summary->audit);
     SCOPED(findings_deinit) struct findings findings;

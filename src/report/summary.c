@@ -6,6 +6,7 @@
 #include "report/ledger/columns.h"
 
 #include "report/ledger/tables.h"
+#include "report/loops.h"
 #include "report/table/formats.h"
 #include "report/text.h"
 
@@ -13,9 +14,9 @@
 
 enum { LABEL_WIDTH = 14, BAR_WIDTH = 24, ROWS_MOST = 5, WARNINGS_MOST = 3, LOSSES_MOST = 4 };
 
-enum { ROOMY_WIDTH = 64, FINDINGS_SHOWN = 3 };
+enum { ROOMY_WIDTH = 64, FINDINGS_SHOWN = 3, LOOPS_SHOWN = 3 };
 
-static const double NOTABLE = 0.005;
+static const double NOTABLE = 0.005, LEAST_LOOP_SHARE = 0.03;
 
 struct screen {
     struct summary *summary;
@@ -278,6 +279,27 @@ static void write_table(const struct screen *screen, const struct table *table)
     table_write_text(table, screen->out);
 }
 
+// A run without findings still has code that takes the time.
+static void write_hot_loops(const struct screen *screen)
+{
+    SCOPED(hot_loops_deinit) struct hot_loops loops;
+    hot_loops_init(&loops, &screen->summary->query);
+    int shown = 0;
+    VECTOR_EACH (loop, &loops.rows) {
+        if (shown == LOOPS_SHOWN || !hot_loop_is_notable(loop) || loop->share < LEAST_LOOP_SHARE)
+            continue;
+        write_line(screen, shown++ ? "" : "Hot loops", STYLE_STRONG,
+                   pool_format(screen->pool, "%s, %s of CPU time: %s", loop->place.name,
+                               SHARE_TEXT(loop->share), loop_limit_names[loop->limit]));
+        fprintf(screen->out->file, "%*s", LABEL_WIDTH + 2, "");
+        text_write_wrapped(screen->out, STYLE_PLAIN, LABEL_WIDTH + 2, loop->verdict);
+    }
+    if (!*screen->findings.caveat || shown)
+        write_line(screen, "Next step", STYLE_PLAIN, loops_next_step(screen->pool, &loops));
+    if (shown)
+        write_gap(screen);
+}
+
 static bool is_a_finding(const struct screen *screen, const struct problem *warning)
 {
     for (size_t i = 0; i < LESSER(screen->findings.rows.count, FINDINGS_SHOWN); i++)
@@ -308,8 +330,8 @@ static void write_path(const struct screen *screen, const char *path)
 {
     path = text_printable(screen->pool, path);
     const char *views = screen->summary->timing.ranks.count > 1
-                            ? "advise, ranks, regions, top, audit"
-                            : "advise, regions, top, audit";
+                            ? "advise, ranks, regions, loops, top, audit"
+                            : "advise, regions, loops, top, audit";
     const char *text = pool_format(screen->pool, "%s    more: ompscope %s", path, views);
     bool fits = !screen->out->width || LABEL_WIDTH + text_width(text) <= screen->out->width;
     write_line(screen, "Profile", STYLE_PLAIN,
@@ -331,6 +353,8 @@ void summary_write_text(struct summary *summary, const struct output *out, const
     findings_write_brief(&screen.findings, out, LABEL_WIDTH);
     if (screen.findings.rows.count)
         write_gap(&screen);
+    else
+        write_hot_loops(&screen);
     write_trust(&screen);
     if (path)
         write_path(&screen, path);

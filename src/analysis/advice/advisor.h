@@ -10,6 +10,7 @@
 #include "analysis/advice/costs.h"
 #include "analysis/advice/findings.h"
 #include "analysis/advice/hot_code.h"
+#include "analysis/loops/hot_loops.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -46,6 +47,7 @@ struct advisor {
     struct summary *summary;
     struct query *query;
     struct costs costs;
+    struct hot_loops loops;
     struct source_files source;
     struct findings *findings;
     struct pool *pool;

@@ -14,6 +14,12 @@ bool findings_would_show(const struct findings *findings, double gain_s)
     return gain_s >= fmax(FINDING_LEAST_SHARE * findings->elapsed_s, FINDING_LEAST_GAIN_S);
 }
 
+// Nearly every loop could be made faster in principle. That must not bury a loss that was measured.
+static double rank_of(const struct finding *finding)
+{
+    return finding->is_tentative ? finding->gain_s / 3 : finding->gain_s;
+}
+
 void findings_add(struct findings *findings, struct finding finding)
 {
     if (!findings_would_show(findings, finding.gain_s))
@@ -26,7 +32,7 @@ void findings_add(struct findings *findings, struct finding finding)
     finding.variable = finding.variable ? finding.variable : "";
     finding.setting = finding.setting ? finding.setting : "";
     struct finding *slot = VECTOR_ADD(&findings->rows);
-    for (; slot > findings->rows.items && slot[-1].gain_s < finding.gain_s; slot--)
+    for (; slot > findings->rows.items && rank_of(&slot[-1]) < rank_of(&finding); slot--)
         *slot = slot[-1];
     *slot = finding;
 }

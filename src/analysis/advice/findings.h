@@ -15,6 +15,7 @@
     X(LOCK_CONTENTION, lock_contention) \
     X(ALLOCATION, allocation)           \
     X(FORMATTED_IO, formatted_io)       \
+    X(BUILD_FLAGS, build_flags)         \
     X(SERIAL, serial)                   \
     X(IMBALANCE, imbalance)             \
     X(FEW_ITERATIONS, few_iterations)   \
@@ -23,6 +24,9 @@
     X(FINE_TASKS, fine_tasks)           \
     X(TASK_STARVATION, task_starvation) \
     X(MPI_IMBALANCE, mpi_imbalance)     \
+    X(MEMORY_ACCESS, memory_access)     \
+    X(SCALAR_LOOP, scalar_loop)         \
+    X(SLOW_ARITHMETIC, slow_arithmetic) \
     X(OVERSUBSCRIPTION, oversubscription)
 
 // clang-format off
@@ -73,12 +77,15 @@ struct finding {
     const char *variable;          // The data that it is about; else "".
     const char *setting; // An environment line or compiler flags that are the remedy; else "".
     enum finding_basis basis;
+    // Nothing is wrong with the loop, and a faster form may not exist. It ranks by a part of its
+    // gain.
+    bool is_tentative;
     double gain_s, gain_share; // Wall time saved, and its share of the run.
     double predicted_s;        // The run time after the remedy, without the profiler.
 };
 
 struct findings {
-    VECTOR(struct finding) rows; // Largest gain first.
+    VECTOR(struct finding) rows; // Largest gain first; but see `is_tentative`.
     double elapsed_s;
     double profiler_s;  // The part of it that timing the OpenMP calls added.
     const char *caveat; // Sentences on why findings may be missing or overlap; usually "".

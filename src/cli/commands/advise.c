@@ -57,7 +57,7 @@ const struct command advise_command = {
     .purpose = "say what to change, where, and how much time that should save",
     .operands = "[PROFILE]",
     .description =
-        "Gives every finding that should save 3% of the run or more, largest first, with its "
+        "Gives every finding that should save 3% of the run or more, best first, with its "
         "source line, evidence and remedy. Then comes the least time that the run could take on "
         "more threads: an upper bound on speed-up, as it is or after a "
         "change.\n\n" PROFILE_HELP

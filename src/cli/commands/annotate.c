@@ -57,9 +57,14 @@ static struct error *run(struct invocation *call)
 
     SCOPED(annotation_deinit) struct annotation annotation;
     annotation_init(&annotation, code.weights, &subject, &sources);
+    SCOPED(query_deinit) struct query query;
+    query_init(&query, view.filter);
+    SCOPED(hot_loops_deinit) struct hot_loops loops;
+    hot_loops_init(&loops, &query);
     struct annotate_options options = {.instructions = option_given(call, "asm"),
                                        .for_reading = wants_text(call),
-                                       .threshold = cutoff.threshold};
+                                       .threshold = cutoff.threshold,
+                                       .loops = &loops};
     code_headline(&view.document, code.weights, view.filter);
     report_annotation(&view.document, &annotation, &options);
     return view_print(call, &view.document);

@@ -74,6 +74,22 @@ static void describe_modules(struct naming *naming)
     }
 }
 
+// The files of one module may have been built with different flags.
+static void mark_unoptimised_functions(struct naming *naming)
+{
+    struct profile *profile = naming->profile;
+    SCOPED(free_pointer) bool *seen = memory_zeroed(profile->functions.count, sizeof *seen);
+    VECTOR_EACH (location, &profile->locations) {
+        const struct frame_row *frame = &profile->frames.items[location->frame];
+        if (location->module == NO_ID || frame->line == 0 || seen[frame->function] ||
+            profile->modules.items[location->module].kind != MODULE_USER)
+            continue;
+        seen[frame->function] = true;
+        profile->functions.items[frame->function].is_unoptimised = debug_info_is_unoptimised(
+            binary_debug_info(binary_of(naming, location->module)), location->address);
+    }
+}
+
 // For GCC's outlined functions that no site has claimed.
 static void tell_tasks_from_regions(struct naming *naming)
 {
@@ -89,6 +105,7 @@ static void tell_tasks_from_regions(struct naming *naming)
 void naming_finish(struct naming *naming)
 {
     describe_modules(naming);
+    mark_unoptimised_functions(naming);
     instructions_store(naming);
     tell_tasks_from_regions(naming);
     source_store(naming);

@@ -6,6 +6,7 @@
 static const char *const states[] = {THREAD_STATES(AS_NAME)};
 static const char *const counters[] = {SITE_COUNTERS(AS_NAME)};
 static const char *const fact_kinds[FACT_KIND_COUNT] = {"machine", "environment", "recorder"};
+static const char *const roof_kinds[ROOF_KIND_COUNT] = {"L1", "L2", "L3", "memory", "arithmetic"};
 static const char *const methods[PROCESS_METHOD_COUNT] = {"none", "interposed", "ompt", "sampled"};
 static const char *const track_kinds[TRACK_KIND_COUNT] = {"thread", "device"};
 static const char *const triggers[] = {"none", "perf", "timer"};
@@ -24,6 +25,7 @@ const struct stored_list stored_lists[LIST_COUNT] = {
     [LIST_site_kind] = {"site_kind", site_kind_names, SITE_KIND_COUNT, NO_ID},
     [LIST_schedule] = {"schedule", schedule_names, SCHEDULE_COUNT, SCHEDULE_UNKNOWN},
     [LIST_fact_kind] = {"fact_kind", fact_kinds, COUNT_OF(fact_kinds), NO_ID},
+    [LIST_roof_kind] = {"roof_kind", roof_kinds, COUNT_OF(roof_kinds), NO_ID},
     [LIST_method] = {"method", methods, COUNT_OF(methods), NO_ID},
     [LIST_track_kind] = {"track_kind", track_kinds, COUNT_OF(track_kinds), NO_ID},
     [LIST_trigger] = {"trigger", triggers, COUNT_OF(triggers), NO_ID},

@@ -16,7 +16,8 @@
     X(labels)                                                                                     \
     X(runs) X(facts) X(cpus) X(warnings) X(processes) X(loads) X(threads) X(placements) X(phases) \
     X(sites) X(ledger) X(off_cpu) X(region_stats) X(durations) X(slow_instances) X(span_parts)    \
-    X(activity) X(event_counts) X(samples) X(snapshots) X(loops) X(loop_accesses) X(loop_threads)
+    X(activity) X(event_counts) X(samples) X(snapshots) X(loops) X(loop_accesses) X(loop_threads) \
+    X(roofs)
 // clang-format on
 
 #define AS_ENUM(name) STORED_##name,
@@ -31,6 +32,7 @@ enum stored_list_id {
     LIST_site_kind,
     LIST_schedule,
     LIST_fact_kind,
+    LIST_roof_kind,
     LIST_method,
     LIST_track_kind,
     LIST_trigger,

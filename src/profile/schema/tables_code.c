@@ -36,7 +36,8 @@ DESCRIBE_SHARED(functions, 7, "Functions as the source has them: inlined copies 
     ONE_OF(kind, FUNCTION_KIND_COUNT, function_kind),
     OPTIONAL(file, files, ""),
     SIGNED(line, "of its declaration or directive; 0 if unknown"),
-    PLAIN(in_runtime, "1 if it belongs to an OpenMP runtime or the agent"));
+    PLAIN(in_runtime, "1 if it belongs to an OpenMP runtime or the agent"),
+    PLAIN(is_unoptimised, "1 if its debug information shows that it was built with -O0"));
 #undef ROW
 
 #define ROW struct frame_row

@@ -44,6 +44,16 @@ DESCRIBE(cpus, "The machine's hardware threads.",
     PLAIN(steal_s, "taken by a hypervisor during the run"));
 #undef ROW
 
+#define ROW struct roof_row
+DESCRIBE(roofs, "The most that a team gets from the machine, measured after the program ended.",
+    REFERENCE(run, runs, ""),
+    ONE_OF(kind, ROOF_KIND_COUNT, roof_kind),
+    RANGE(threads, 1, PROFILE_MOST_CPUS, "the size of the team"),
+    PLAIN(vector_bits, "the widest that the processor offers"),
+    PLAIN(capacity_bytes, "of all the team's caches of that level"),
+    PLAIN(per_s, "the team's bytes, or operations on doubles; NULL if not measured"));
+#undef ROW
+
 #define ROW struct warning_row
 DESCRIBE(warnings, "What was known to be missing when the profile was made.",
     REFERENCE(run, runs, ""),

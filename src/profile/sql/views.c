@@ -171,6 +171,24 @@ static const struct sql_view views[] = {
      " LEFT JOIN own o ON o.thread = h.thread AND o.site = h.site AND o.asleep = h.asleep"
      " LEFT JOIN pooled r ON o.part IS NULL AND r.region = s.region AND r.asleep = h.asleep "
      OF_THREAD("h.thread") " WHERE h.half_s > 0 GROUP BY h.thread, site_id, work_part"},
+    {"loops",
+     "SELECT o.id AS loop_id, o.outer AS outer_id, " SITE_IDS("o.site") ", " RANK("p.run") " AS rank,"
+     " p.pid, n.name AS function, " PATH("o.file") " AS file, nullif(o.line, 0) AS line,"
+     " nullif(o.last_line, 0) AS last_line, o.samples, o.self_s, o.total_s,"
+     " CASE WHEN o.is_decoded THEN o.vector_bits END AS vector_bits, o.trips, o.iteration_s,"
+     " o.bytes_per_s AS thread_bytes_per_s, o.flops_per_s AS thread_flops_per_s,"
+     " o.footprint_bytes AS thread_footprint_bytes, o.instructions, o.divides, o.subnormal_s,"
+     " nullif(o.callee, '') AS callee, " WORD("dependence", "o.dependence") " AS dependence"
+     " FROM raw_loops o JOIN raw_functions n ON n.id = o.function JOIN raw_sites s ON s.id = o.site "
+     OF_PROCESS("s.process")},
+    {"loop_accesses",
+     "SELECT x.loop AS loop_id, nullif(x.variable, '') AS variable, " PATH("f.file") " AS file,"
+     " nullif(f.line, 0) AS line, x.reads, x.writes, " WORD("access_pattern", "x.pattern") " AS pattern,"
+     " x.stride_bytes, x.outer_stride_bytes, x.follows_s FROM raw_loop_accesses x"
+     " JOIN raw_locations a ON a.id = x.location JOIN raw_frames f ON f.id = a.frame"},
+    {"roofs",
+     "SELECT r.run AS run_id, " WORD("roof_kind", "r.kind") " AS roof, r.threads, r.vector_bits,"
+     " r.capacity_bytes, r.per_s FROM raw_roofs r"},
     {"timeline",
      "SELECT " THREAD ", b.first * r.snapshot_s AS from_s, (b.first + b.count) * r.snapshot_s AS to_s,"
      " " SITE_IDS("b.site") ", " WORD("state", "b.state") " AS state,"

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analysis/annotate/annotation.h"
+#include "analysis/loops/hot_loops.h"
 #include "report/table/table.h"
 
 struct annotate_options {
@@ -12,6 +13,7 @@ struct annotate_options {
     // A share of the subject's self or total. Smaller inlined lines and loops are left out, and in
     // a long listing so is all that lies far from what reaches it. With 0 nothing is left out.
     double threshold;
+    const struct hot_loops *loops; // Described at their lines; may be NULL.
 };
 
 void report_annotation(struct document *document, const struct annotation *annotation,

@@ -2,6 +2,7 @@
 #include "report/annotate/listing.h"
 
 #include "report/call_tree/common.h"
+#include "report/loops.h"
 
 #include <string.h>
 
@@ -68,6 +69,26 @@ static bool is_worth_naming(const struct listing *listing, const struct annotate
            !(share > 1 - NOTABLE_CALLEE && line->text && strstr(line->text, callee->name));
 }
 
+static void describe_loop(struct listing *listing, const struct hot_loop *loop,
+                          const struct annotated_line *line, int depth)
+{
+    const struct profile *profile = listing->annotation->weights->tree->profile;
+    struct pool *pool = listing->table->pool;
+    if (loop->row->file == line->file && loop->row->line == line->line) {
+        listing_remark(listing, depth, "^ loop: %s", loop_facts_text(pool, loop));
+        listing_remark(listing, depth, "^ limit: %s. %s", loop_limit_names[loop->limit],
+                       loop->verdict);
+    }
+    for (size_t at = 0; at < loop->access_count; at++) {
+        const struct frame_row *frame = frame_at(profile, loop->accesses[at].location);
+        // Inlined code, such as an operator[], is shared by many loops.
+        while (frame->function != loop->row->function && frame->inlined_into != NO_ID)
+            frame = &profile->frames.items[frame->inlined_into];
+        if (frame->file == line->file && frame->line == line->line)
+            listing_remark(listing, depth, "^ %s", loop_access_text(pool, &loop->accesses[at]));
+    }
+}
+
 static void add_remarks(struct listing *listing, const struct annotated_line *line, int depth)
 {
     const struct annotation *annotation = listing->annotation;
@@ -85,6 +106,10 @@ static void add_remarks(struct listing *listing, const struct annotated_line *li
     if (line->skidded_away > 0)
         listing_remark(listing, depth, "^ probably also causes the %s marked as skid",
                        listing_figure(listing, line->skidded_away).text);
+    if (listing->options->loops && line->line)
+        VECTOR_EACH (loop, &listing->options->loops->rows)
+            if (hot_loop_is_notable(loop))
+                describe_loop(listing, loop, line, depth);
 }
 
 // `margin` is the indentation of the subject's own line that this one is, or lies under.

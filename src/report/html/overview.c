@@ -1,9 +1,12 @@
-// The page's data about a run as a whole: headline figures, findings and the audit.
+// The page's data about a run as a whole: headline figures, findings, loops and the audit.
 #include "report/advice.h"
 #include "report/audit.h"
 #include "report/html/parts.h"
 #include "report/ledger/columns.h"
 #include "report/ledger/tables.h"
+#include "report/loops.h"
+
+enum { LOOPS_MOST = 40 };
 
 static json_t *histograms_json(const struct histograms *both)
 {
@@ -71,6 +74,18 @@ json_t *page_findings(const struct findings *findings)
                 "basis", finding_basis_names[finding->basis], "verb", finding_gain_verb(finding)));
     return json_pack("{so so sf}", "rows", rows, "caveat", json_from_text(findings->caveat),
                      "leastShare", FINDING_LEAST_SHARE);
+}
+
+json_t *page_loops(struct summary *summary)
+{
+    struct query *query = &summary->query;
+    SCOPED(hot_loops_deinit) struct hot_loops loops;
+    hot_loops_init(&loops, query);
+    struct loop_choice choice = {&loops, LOOPS_MOST, true};
+    SCOPED(document_deinit) struct document document = {0};
+    return json_pack("{so so so}", "table", page_table(report_loops(&document, choice)), "accesses",
+                     page_table(report_loop_accesses(&document, query->profile, choice)), "roofs",
+                     page_table(report_roofs(&document, query)));
 }
 
 static json_t *problems_json(const struct problem *problems, size_t count)

@@ -16,6 +16,7 @@ json_t *page_place(const struct source_location *place);
 json_t *page_vocabulary(void);
 json_t *page_overview(struct summary *summary);
 json_t *page_findings(const struct findings *findings);
+json_t *page_loops(struct summary *summary);
 json_t *page_audit(struct summary *summary);
 // These need the regions' details.
 json_t *page_regions(struct summary *summary);

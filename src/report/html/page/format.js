@@ -16,6 +16,17 @@ function withUnit(value, digits) {
   return `${digits(value)}\u00a0${units[unit]}`;
 }
 
+/** @param {number} value @param {string} unit */
+function withPrefix(value, unit) {
+  const prefixes = ["", "k", "M", "G", "T"];
+  let prefix = 0;
+  for (; value >= 999.5 && prefix + 1 < prefixes.length; prefix++) value /= 1000;
+  return `${(prefix ? threeDigits : grouped)(value)}\u00a0${prefixes[prefix]}${unit}`;
+}
+
+/** @type {Record<string, string>} */
+const PREFIXED = { BYTES: "B", BYTE_RATE: "B/s", FLOP_RATE: "flop/s" };
+
 /** @param {number} part */
 function points(part) {
   const value = part * 100;
@@ -24,7 +35,9 @@ function points(part) {
 
 /** @param {string} unit @param {number} value */
 function magnitude(unit, value) {
-  if (unit.startsWith("SECONDS")) return withUnit(value, threeDigits);
+  if (unit === "NANOSECONDS" && value < 1e-9) return `${(value * 1e9).toFixed(2)}\u00a0ns`;
+  if (unit.includes("SECONDS")) return withUnit(value, threeDigits);
+  if (unit in PREFIXED) return withPrefix(value, PREFIXED[unit]);
   if (unit.startsWith("SHARE")) return points(value) + (unit === "SHARE_MARGIN" ? "" : "%");
   if (unit === "BOOLEAN") return value ? "yes" : "no";
   if (unit === "ID") return value.toFixed(0);

@@ -120,6 +120,7 @@ interface Run {
   findings: Findings;
   audit: { verdict: string; warnings: string[]; notices: string[] } &
     Record<"sampling" | "scheduling" | "placement" | "machine" | "comparison", Table>;
+  loops: Record<"table" | "accesses" | "roofs", Table>;
   regions: { table: Table; details: Region[]; rankWeight: number };
   calls: Record<"locks" | "holders" | "tasks" | "spans" | "mpi", Table> & { sizes: Bucket[][] };
   timeline: Timeline;

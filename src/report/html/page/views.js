@@ -5,6 +5,7 @@ import { locksView, ranksView, tasksView } from "page/views/calls.js";
 import { codeView } from "page/views/code.js";
 import { compareView } from "page/views/compare.js";
 import { gridView } from "page/views/grid.js";
+import { loopsView } from "page/views/loops.js";
 import { regionView } from "page/views/region.js";
 import { scalingView } from "page/views/scaling.js";
 import { sourceView } from "page/views/source.js";
@@ -29,6 +30,7 @@ export const viewsOf = (run) =>
     { key: "region", title: "Regions", draw: regionView },
     { key: "code", title: "Code", draw: codeView },
     { key: "source", title: "Source", draw: sourceView },
+    { key: "loops", title: "Loops", draw: loopsView, wholeRun: true },
     { key: "locks", title: "Locks", draw: locksView },
     { key: "tasks", title: "Tasks", draw: tasksView },
     { key: "ranks", title: "Ranks", draw: ranksView, wholeRun: true,

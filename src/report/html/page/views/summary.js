@@ -9,6 +9,7 @@ import { linkTo } from "page/route.js";
 import { trust } from "page/views/audit.js";
 import { callColumns, callRow } from "page/views/code.js";
 import { findingList } from "page/views/findings.js";
+import { hottestLoops } from "page/views/loops.js";
 import { usageCard } from "page/views/usage.js";
 import { largeBar, partPieces, stackedBar, tiles } from "page/widgets/bars.js";
 import { placeName } from "page/widgets/links.js";
@@ -95,6 +96,7 @@ export function summaryView(slice) {
           h("h2", {}, "Where the threads’ time went", h("span", {}, `${seconds(all)} in all`)),
           bar)),
     card("Findings", slice.range && "for the whole run", findingList(run.code, run.findings)),
+    !run.findings.rows.length && hottestLoops(run),
     h("div", { class: "halves" }, topRegions(slice), hotFunctions(slice)),
     usageCard(slice),
     h("div", { class: "halves" },
