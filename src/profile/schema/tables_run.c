@@ -95,6 +95,8 @@ DESCRIBE(threads, "Tracks: threads and devices. A thread is on a CPU, preempted 
     ONE_OF(trigger, TRIGGER_TIMER + 1, trigger),
     PLAIN(began_s, "instant"),
     PLAIN(ended_s, "instant"),
+    PLAIN(earlier_threads, "of a lane, which threads had in turn: how many came before the last"),
+    PLAIN(vacant_s, "of a lane: the time between its threads, which is no part of its lifetime"),
     PLAIN(cpu_s, "on a CPU, by the kernel's clock"),
     PLAIN(kernel_s, "the part of cpu_s in system calls and page faults"),
     PLAIN(preempted_s, "runnable but waiting for a CPU, by the kernel's clock"),
@@ -105,12 +107,10 @@ DESCRIBE(threads, "Tracks: threads and devices. A thread is on a CPU, preempted 
     PLAIN(lost_samples, "taken, but dropped for lack of room"),
     PLAIN(lost_intervals, "records behind snapshots and off-CPU time, likewise"),
     PLAIN(transitions, "timed changes of state"),
+    PLAIN(setup_s, "the agent's time before each thread began and after it ended"),
     PLAIN(sampler_s, "CPU time spent taking samples"),
     PLAIN(unbooked_s, "lifetime less what the agent booked; the ledger's rows make up for it"),
-    ONE_OF(kind, TRACK_KIND_COUNT, track_kind),
-    PLAIN(earlier_threads, "of a lane, which threads had in turn: how many came before the last"),
-    PLAIN(vacant_s, "of a lane: the time between its threads, which is no part of its lifetime"),
-    PLAIN(setup_s, "the agent's time before each thread began and after it ended"));
+    ONE_OF(kind, TRACK_KIND_COUNT, track_kind));
 #undef ROW
 
 #define ROW struct placement_row

@@ -257,7 +257,7 @@ UNIT_TEST(everything_sums_in_random_runs)
                         region->elapsed_s -
                             (time_s[STATE_WORK] + time_s[STATE_MPI]) / RANDOM_THREADS);
         }
-        double whole = summary->timing.mean.efficiency;
+        double whole = summary->timing.mean.useful_share;
         for (int loss = 0; loss < LOSS_COUNT; loss++)
             whole += summary->timing.losses[loss].share;
         assert_near(whole, 1);
