@@ -29,6 +29,7 @@ class Case:
     variable: str | None = None
     flags: tuple[str, ...] = ()
     compilers: tuple[str, ...] = ()  # If not all those of its language.
+    behind: str | None = None  # A finding that may come first, as its remedy saves this time too.
 
 
 CASES = [
@@ -37,7 +38,8 @@ CASES = [
     Case("kernel.c", "small_writes", "kernel_time/io"),
     Case("kernel.c", "reopening", "kernel_time/io"),
     Case("kernel.c", "polite", "kernel_time/yield"),
-    Case("kernel.c", "untied_tasks", "kernel_time/yield", compilers=("clang",)),
+    Case("kernel.c", "untied_tasks", "kernel_time/yield", compilers=("clang",),
+         behind="fine_tasks/small_tasks"),
     Case("kernel.c", "first_touch", "kernel_time/first_touch"),
     Case("kernel.c", "sparse_table", "kernel_time/first_touch"),
     Case("kernel.c", "fresh_arrays", "kernel_time/page_faults"),
@@ -99,7 +101,8 @@ def is_right(case: Case, finding: dict[str, Any]) -> bool:
 
 def measure(case: Case, compiler: str, flags: list[str]) -> None:
     """Prints one row, and under it what came first instead."""
-    firsts = [findings_of(case, compiler, *flags)[:1] for _ in range(ROUNDS)]
+    firsts = [[row for row in findings_of(case, compiler, *flags)
+               if kind_of(row) != case.behind][:1] for _ in range(ROUNDS)]
     misses = [first for first in firsts if not (first and is_right(case, first[0]))]
     gone = case.finding not in map(kind_of, findings_of(case, compiler, *flags, "-DFIXED"))
     hits = ROUNDS - len(misses)

@@ -57,7 +57,6 @@ void findings_init(struct findings *findings, struct summary *summary)
     advisor.claims.samples =
         pool_zeroed(scratch, summary->query.profile->samples.count, sizeof(bool));
     advisor.claims.region_s = pool_zeroed(scratch, advisor.costs.rows.count, sizeof(double));
-    advisor.claims.runtime_s = pool_zeroed(scratch, advisor.costs.rows.count, sizeof(double));
     find_barrier_waits(&advisor);
     hot_loops_init(&advisor.loops, advisor.query);
 #define AS_CALL(id, name) advise_on_##name(&advisor);

@@ -37,9 +37,8 @@ struct barrier_wait {
 
 // What findings about the work itself have explained so far; see sampled_loss.h.
 struct claims {
-    bool *samples;     // By sample row.
-    double *region_s;  // The run's wall time, by row of the costs.
-    double *runtime_s; // The part of that which was not in `work`.
+    bool *samples;    // By sample row.
+    double *region_s; // The run's wall time, by row of the costs.
     double serial_s;
 };
 

@@ -9,7 +9,7 @@
 
 // The kinds of finding that one profile can show, in the order in which their rules run. The rule
 // for a kind is the function advise_on_NAME in rules/NAME.c, and NAME is its id in every output.
-// Rules that claim samples (sampled_loss.h) come before `serial`, `imbalance` and `fine_tasks`.
+// Rules that claim samples (sampled_loss.h) come before `serial` and `imbalance`.
 #define FINDING_KINDS(X)                \
     X(KERNEL_TIME, kernel_time)         \
     X(LOCK_CONTENTION, lock_contention) \

@@ -98,13 +98,10 @@ static void claim(const struct sampled_loss *loss)
             continue;
         const struct region_cost *cost = costs_find(&advisor->costs, weight->site);
         advisor->claims.samples[weight->sample - advisor->query->profile->samples.items] = true;
-        if (!cost) {
+        if (cost)
+            advisor->claims.region_s[cost - advisor->costs.rows.items] += part_s;
+        else
             advisor->claims.serial_s += part_s;
-            continue;
-        }
-        size_t row = (size_t)(cost - advisor->costs.rows.items);
-        advisor->claims.region_s[row] += part_s;
-        advisor->claims.runtime_s[row] += weight_is_work(weight) ? 0 : part_s;
     }
 }
 

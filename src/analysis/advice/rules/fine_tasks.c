@@ -21,8 +21,7 @@ static void advise_on_region(struct advisor *advisor, const struct region_cost *
     double lost_s = cost->lost_s[COST_TASKING];
     if (region_has_fine_tasks(cost))
         lost_s += cost->lost_s[COST_WAITING];
-    double gain_s = gain_from(cost, fmin(lost_s, cost->region->elapsed_s - cost->region->span_s)) -
-                    advisor->claims.runtime_s[cost - advisor->costs.rows.items];
+    double gain_s = gain_from(cost, fmin(lost_s, cost->region->elapsed_s - cost->region->span_s));
     if (!advisor_could_show(advisor, cost, gain_s))
         return;
     struct account tasks;

@@ -89,6 +89,13 @@ static bool is_paging_within(const struct advisor *advisor, const struct weight 
            moment >= span->from && moment <= span->to;
 }
 
+static bool is_fault_within(const struct advisor *advisor, const struct weight *weight,
+                            const void *span)
+{
+    return cause_in_work(advisor, weight) == KERNEL_PAGE_FAULT &&
+           is_paging_within(advisor, weight, span);
+}
+
 static struct life_span span_of(const struct sampled_loss *loss)
 {
     struct query *query = loss->advisor->query;
@@ -130,6 +137,11 @@ static void advise_on_returned_memory(struct advisor *advisor)
     if (!sampled_loss_measure(&loss) || loss.hot.total_s < 1.5 * unmapping.hot.total_s ||
         loss.hot.total_s > FAULTS_TO_UNMAPPING * unmapping.hot.total_s)
         return;
+    // The line that frees is often a wrapper's, but the one that touches shows which array it is.
+    SCOPED(sampled_loss_deinit)
+    struct sampled_loss faults = {advisor, MEASURE_CPU, is_fault_within, .context = &span};
+    if (sampled_loss_measure(&faults))
+        loss.place = faults.place;
     struct pool *pool = advisor->pool;
     sampled_loss_report(
         &loss,
@@ -197,8 +209,9 @@ static bool is_runtimes_yield(const struct advisor *advisor, const struct weight
            costs_find(&advisor->costs, weight->site) == cost;
 }
 
-// LLVM's runtime also yields when there is nothing to do, which costs nothing. But a thread that
-// has set an untied task aside yields before it takes that up again.
+// LLVM's runtime also yields when there is nothing to do, which costs nothing. Among small tasks it
+// does so while tasks are waiting: KMP_USE_YIELD=0 took 70% off examples/quadrature.cpp. Larger
+// tasks save the same time and more, so `fine_tasks` keeps its whole gain.
 static void advise_on_yielding_runtime(struct advisor *advisor, const struct region_cost *cost)
 {
     if (!region_has_fine_tasks(cost))
