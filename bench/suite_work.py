@@ -20,7 +20,7 @@ from measure import OMPSCOPE, ROOT, WORK, Word, print_row, recorded, run
 class Case:
     """The program gets `name` as its argument, and has "CAUSE name" on each line that is right.
 
-    Built with -DFIXED, it must not draw the finding. A source in `python_*` is a library for Python.
+    Built with -DFIXED, it must not draw the finding. A `python_*` source is a Python library.
     """
 
     source: str  # In tests/programs/work.

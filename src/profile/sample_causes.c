@@ -224,6 +224,10 @@ static void label_sample(struct cause_reader *reader, struct sample_row *sample)
     struct profile *profile = reader->profile;
     struct library_use use = reader->uses[sample->stack];
     enum kernel_cause cause = cause_of(profile, sample, &use);
+    // The C library exports a function for each system call, except for those of its locks.
+    if (cause == KERNEL_SYSTEM_CALL && use.service &&
+        function_of(profile, sample->stack)->kind == FUNCTION_UNNAMED)
+        cause = use.cause = KERNEL_FUTEX;
     bool at_lock = is_at_lock(profile, sample, &use);
     if (at_lock && !use.service)
         use = (struct library_use){.service = SERVICE_OTHER, .call = use.entry};
