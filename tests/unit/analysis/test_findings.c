@@ -267,7 +267,7 @@ UNIT_TEST(setting_up_a_table_is_not_charged_to_an_allocator_that_is_busy_elsewhe
         sample->kind = SAMPLE_KERNEL;
         sample->bucket = bucket;
     }
-    assert_advice("kernel_time/first_touch:20");
+    assert_advice("serial/outside_regions:20");
 }
 
 UNIT_TEST(system_calls_are_told_from_page_faults)

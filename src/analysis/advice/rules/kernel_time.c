@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-// Calls in fewer tenths of the run than this load input or write a result, which must be done.
+// What happens in fewer tenths of the run than this is setting up or writing a result.
 enum { RECURRING_TENTHS = 4 };
 // Every program touches its memory once, so that is a finding only above this share of the run.
 static const double FIRST_TOUCH_SHARE = 0.12;
@@ -175,7 +175,8 @@ static void advise_on_first_touch(struct advisor *advisor)
     SCOPED(sampled_loss_deinit)
     struct sampled_loss loss = {advisor, MEASURE_CPU, .test = is_first_touch};
     if (!sampled_loss_measure(&loss) ||
-        loss.hot.total_s < FIRST_TOUCH_SHARE * advisor->costs.elapsed_s)
+        loss.hot.total_s < FIRST_TOUCH_SHARE * advisor->costs.elapsed_s ||
+        sampled_loss_busy_tenths(&loss) < RECURRING_TENTHS)
         return;
     const struct region_cost *cost = costs_find(&advisor->costs, loss.hot.lines.items[0].site);
     const char *more = "";
