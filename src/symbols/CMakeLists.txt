@@ -1,5 +1,7 @@
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_path(IBERTY_INCLUDE demangle.h PATH_SUFFIXES libiberty REQUIRED)
+find_package(zydis 4 REQUIRED)
 
-add_layer(symbols USES base protocol ${IBERTY_LIBRARY} PACKAGES libdw libelf capstone zlib)
+add_layer(symbols USES base protocol ${IBERTY_LIBRARY} Zydis::Zydis
+  PACKAGES libdw libelf capstone zlib)
 target_include_directories(symbols SYSTEM PRIVATE ${IBERTY_INCLUDE})

@@ -4,6 +4,8 @@
 #include "protocol/agent_note.h"
 #include "symbols/function_table.h"
 
+#include <fnmatch.h>
+
 static enum binary_role role_of(const struct binary *binary)
 {
     if (library_is_agent(binary->name))
@@ -93,6 +95,21 @@ struct extent binary_extent(struct binary *binary, uint64_t address)
     return extents_find(binary_extents(binary), address);
 }
 
+// Unrelated code follows a call to one of these, and would seem to be part of a loop.
+static bool never_returns(const char *symbol)
+{
+    static const char *const patterns[] = {
+        "abort",           "exit",           "_exit",          "__assert_fail",
+        "__stack_chk_fail", "_Unwind_Resume", "__cxa_throw*",   "__cxa_rethrow",
+        "_ZSt*__throw_*",  "_gfortran_stop_*", "_gfortran_error_stop_*", "_gfortran_os_error*",
+        "_gfortran_runtime_error*", "__clang_call_terminate",
+    };
+    for (size_t at = 0; symbol && at < COUNT_OF(patterns); at++)
+        if (fnmatch(patterns[at], symbol, 0) == 0)
+            return true;
+    return false;
+}
+
 bool binary_decode(struct binary *binary, uint64_t address, struct instruction *ret)
 {
     if (binary->missing)
@@ -103,7 +120,14 @@ bool binary_decode(struct binary *binary, uint64_t address, struct instruction *
     if (!binary->decoder || code.size == 0)
         return false;
     decoder_read(binary->decoder, code, address, ret);
+    ret->effects.traps |= ret->effects.calls && never_returns(binary_callee(binary, ret));
     return true;
+}
+
+struct instruction_text binary_spell(struct binary *binary, const struct instruction *instruction)
+{
+    return decoder_spell(binary->decoder, elf_file_code(&binary->file, instruction->address),
+                         instruction->address);
 }
 
 const char *binary_callee(struct binary *binary, const struct instruction *instruction)

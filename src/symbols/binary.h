@@ -53,5 +53,7 @@ bool binary_has_agent_at(const struct binary *binary, uint64_t address);
 struct extent binary_extent(struct binary *binary, uint64_t address);
 // Fails outside the file's code.
 bool binary_decode(struct binary *binary, uint64_t address, struct instruction *ret);
+// `instruction` is from `binary_decode`.
+struct instruction_text binary_spell(struct binary *binary, const struct instruction *instruction);
 // The symbol at the start of which a call or jump arrives, through a stub or not; else NULL.
 const char *binary_callee(struct binary *binary, const struct instruction *instruction);

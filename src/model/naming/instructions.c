@@ -126,7 +126,7 @@ static void store_piece(struct naming *naming, const struct selection *selection
             .size = (int32_t)instruction.size,
             .frame = frame_row_at(naming, (struct naming_address){piece->module, at}),
             .traits = traits_of(instruction.effects),
-            .text = pool_string(&profile->pool, instruction.text),
+            .text = pool_string(&profile->pool, binary_spell(binary, &instruction).text),
             .target = instruction.target ? (int64_t)instruction.target : -1,
             .target_name = target_name(naming, piece, &instruction),
         };

@@ -1,10 +1,9 @@
-// aarch64 instructions. Their fixed width makes the bits a surer guide than Capstone's details.
-#include "base/text.h"
+// The stubs and references of aarch64 code.
 #include "symbols/isa/machine.h"
 
 #include <string.h>
 
-enum { WIDTH = 4, REGISTER_COUNT = 32, STUB_WORDS = 4 };
+enum { WIDTH = 4, REGISTER_COUNT = 32, STUB_WORDS = 4, FP = 29, SP = 31 };
 
 static uint32_t word_at(const uint8_t *bytes)
 {
@@ -45,40 +44,6 @@ static uint64_t adr_value(uint32_t word, uint64_t address)
     return is_adrp(word) ? (address & ~0xfffULL) + (offset << 12) : address + offset;
 }
 
-static uint64_t branch_target(uint32_t word, uint64_t address)
-{
-    if (is_b_or_bl(word))
-        return address + signed_field(word, 0, 26) * WIDTH;
-    bool is_b_cond = (word & 0xff000000) == 0x54000000, is_cbz = (word & 0x7e000000) == 0x34000000;
-    if (is_b_cond || is_cbz)
-        return address + signed_field(word, 5, 19) * WIDTH;
-    bool is_tbz = (word & 0x7e000000) == 0x36000000;
-    return is_tbz ? address + signed_field(word, 5, 14) * WIDTH : 0;
-}
-
-static void describe(const cs_insn *decoded, struct instruction *instruction)
-{
-    const char *mnemonic = decoded->mnemonic;
-    uint32_t word = word_at(decoded->bytes);
-    struct instruction_effects *effects = &instruction->effects;
-    instruction->target = branch_target(word, decoded->address);
-    effects->calls = text_starts_with(mnemonic, "bl");
-    effects->jumps = !effects->calls && (instruction->target || decoded->id == ARM64_INS_BR);
-    effects->conditional = instruction->target && !is_b_or_bl(word);
-    effects->returns = text_starts_with(mnemonic, "ret");
-    bool swaps = text_starts_with(mnemonic, "cas") || text_starts_with(mnemonic, "swp") ||
-                 text_starts_with(mnemonic, "ldadd");
-    effects->loads = swaps || text_starts_with(mnemonic, "ld");
-    effects->stores = swaps || text_starts_with(mnemonic, "st");
-    effects->atomic = swaps || ((effects->loads || effects->stores) && strchr(mnemonic, 'x'));
-    effects->divides = strstr(mnemonic, "div") || strcmp(mnemonic, "fsqrt") == 0;
-}
-
-static size_t unknown_size(struct byte_span code)
-{
-    return LESSER(code.size, WIDTH);
-}
-
 static bool fills_slot(uint32_t type)
 {
     return type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT || type == R_AARCH64_IRELATIVE;
@@ -116,11 +81,17 @@ static void scan_references(struct byte_span code, uint64_t base, bool position_
         else if (is_adr(word))
             visit(context, here, adr_value(word, here), false);
         else if (is_b_or_bl(word))
-            visit(context, here, branch_target(word, here), true);
+            visit(context, here, here + signed_field(word, 0, 26) * WIDTH, true);
     }
 }
 
 const struct machine machine_aarch64 = {
-    CS_ARCH_ARM64, CS_MODE_ARM, WIDTH,     WIDTH,           describe,
-    unknown_size,  fills_slot,  find_stub, scan_references,
+    .alignment = WIDTH,
+    .direct_call_size = WIDTH,
+    .stack_pointer = SP,
+    .frame_pointer = FP,
+    .decoder = &decoder_aarch64,
+    .fills_slot = fills_slot,
+    .find_stub = find_stub,
+    .scan_references = scan_references,
 };

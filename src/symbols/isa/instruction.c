@@ -3,21 +3,21 @@
 #include "base/memory.h"
 #include "symbols/isa/machine.h"
 
+#include <assert.h>
+
 struct decoder {
     const struct machine *machine;
-    csh capstone;
-    cs_insn *decoded;
+    void *library;
 };
 
 struct decoder *decoder_create(unsigned elf_machine)
 {
     const struct machine *machine = machine_for(elf_machine);
-    csh capstone;
-    if (!machine || cs_open(machine->architecture, machine->mode, &capstone) != CS_ERR_OK)
+    void *library = machine ? machine->decoder->create() : NULL;
+    if (!library)
         return NULL;
-    cs_option(capstone, CS_OPT_DETAIL, CS_OPT_ON);
     struct decoder *decoder = memory_zeroed(1, sizeof *decoder);
-    *decoder = (struct decoder){machine, capstone, cs_malloc(capstone)};
+    *decoder = (struct decoder){machine, library};
     return decoder;
 }
 
@@ -25,24 +25,63 @@ void decoder_destroy(struct decoder *decoder)
 {
     if (!decoder)
         return;
-    cs_free(decoder->decoded, 1);
-    cs_close(&decoder->capstone);
+    decoder->machine->decoder->destroy(decoder->library);
     free(decoder);
 }
 
 void decoder_read(struct decoder *decoder, struct byte_span code, uint64_t address,
                   struct instruction *ret)
 {
-    *ret = (struct instruction){.address = address, .text = "(unknown)"};
-    const cs_insn *decoded = decoder->decoded;
-    struct byte_span rest = code;
-    if (!cs_disasm_iter(decoder->capstone, &rest.bytes, &rest.size, &address, decoder->decoded)) {
-        size_t size = decoder->machine->unknown_size(code);
-        ret->size = LESSER(size, code.size);
+    *ret = (struct instruction){.address = address};
+    if (!decoder->machine->decoder->read(decoder->library, code, ret)) {
+        ret->is_unknown = true;
+        ret->size = LESSER(decoder->machine->alignment, code.size);
         return;
     }
-    ret->size = decoded->size;
-    snprintf(ret->text, sizeof ret->text, "%s%s%s", decoded->mnemonic, *decoded->op_str ? " " : "",
-             decoded->op_str);
-    decoder->machine->describe(decoded, ret);
+    for (int at = 0; at < ret->memory_count; at++) {
+        ret->effects.loads |= ret->memory[at].reads;
+        ret->effects.stores |= ret->memory[at].writes;
+    }
+    ret->effects.divides =
+        ret->operation == OPERATION_DIVIDE || ret->operation == OPERATION_SQUARE_ROOT;
+    if (ret->is_floating && operation_is_arithmetic(ret->operation))
+        ret->flops = instruction_lanes(ret) * (ret->operation == OPERATION_MULTIPLY_ADD ? 2 : 1);
+}
+
+struct instruction_text decoder_spell(struct decoder *decoder, struct byte_span code,
+                                      uint64_t address)
+{
+    struct instruction_text text = {""};
+    if (!decoder->machine->decoder->spell(decoder->library, code, address, &text))
+        return (struct instruction_text){"(unknown)"};
+    return text;
+}
+
+bool assignment_of_mask(struct integer_term value, uint64_t mask, struct assignment *ret)
+{
+    enum { MOST_LOW_BITS = 16, FEWEST_KEPT_BITS = 28 };
+    uint64_t filled = mask | (mask - 1);
+    if (mask == 0 || (filled & (filled + 1)) != 0)
+        return false;
+    int zeros = __builtin_ctzll(mask), width = __builtin_popcountll(filled);
+    *ret = (struct assignment){.addend = value};
+    if (width >= FEWEST_KEPT_BITS && zeros <= MOST_LOW_BITS) {
+        ret->rounding = zeros ? ROUNDING_MULTIPLE : ROUNDING_NONE;
+        ret->bits = zeros;
+        return true;
+    }
+    ret->rounding = ROUNDING_REMAINDER;
+    ret->bits = width;
+    return zeros == 0;
+}
+
+void instruction_assign(struct instruction *instruction, struct integer_term target, unsigned size,
+                        struct assignment value)
+{
+    if (target.source == TERM_NOTHING || size < sizeof(int32_t))
+        return;
+    assert(instruction->assignment_count < MOST_ASSIGNMENTS);
+    value.target = target;
+    value.size = size;
+    instruction->assignments[instruction->assignment_count++] = value;
 }

@@ -5,8 +5,6 @@
 #include "symbols/elf/elf_file.h"
 #include "symbols/isa/instruction.h"
 
-#include <capstone.h>
-
 struct stub {
     uint64_t start, end;
     uint64_t slot; // Where it reads its target.
@@ -15,14 +13,55 @@ struct stub {
 // `calls`: a direct call or jump; otherwise the code takes the address of `to`.
 typedef void reference_visitor(void *context, uint64_t from, uint64_t to, bool calls);
 
+// Wraps a disassembler library. `read` and `spell` fail where the bytes are no known instruction.
+struct machine_decoder {
+    void *(*create)(void); // May give NULL.
+    void (*destroy)(void *library);
+    // `ret` has its address, and is otherwise zeroed.
+    bool (*read)(void *library, struct byte_span code, struct instruction *ret);
+    bool (*spell)(void *library, struct byte_span code, uint64_t address,
+                  struct instruction_text *ret);
+};
+
+extern const struct machine_decoder decoder_x86_64, decoder_aarch64;
+
+static inline struct integer_term term_of_register(int number, int64_t scale)
+{
+    if (number == NO_REGISTER)
+        return (struct integer_term){0};
+    return (struct integer_term){.source = TERM_REGISTER, .number = (int8_t)number, .scale = scale};
+}
+
+static inline struct integer_term term_of_constant(int64_t constant)
+{
+    return (struct integer_term){.constant = constant};
+}
+
+static inline struct integer_term term_scaled(struct integer_term term, int64_t factor)
+{
+    term.scale = (int64_t)((uint64_t)term.scale * (uint64_t)factor);
+    term.constant = (int64_t)((uint64_t)term.constant * (uint64_t)factor);
+    return term;
+}
+
+// left + right, without a target.
+static inline struct assignment assignment_of_sum(struct integer_term left,
+                                                  struct integer_term right)
+{
+    return (struct assignment){.left = left, .right = term_of_constant(1), .addend = right};
+}
+
+// Describes `value & mask` if the mask splits the bits in two. Compilers leave out high bits that
+// they know to be zero.
+bool assignment_of_mask(struct integer_term value, uint64_t mask, struct assignment *ret);
+// Does nothing if the target is neither a register nor memory, or has fewer than 4 bytes.
+void instruction_assign(struct instruction *instruction, struct integer_term target, unsigned size,
+                        struct assignment value);
+
 struct machine {
-    cs_arch architecture;
-    cs_mode mode;
     size_t alignment, direct_call_size; // Of instructions, in bytes.
-    // Sets `effects`, `target` and `slot`.
-    void (*describe)(const cs_insn *decoded, struct instruction *instruction);
-    // How far to skip where Capstone does not know an instruction.
-    size_t (*unknown_size)(struct byte_span code);
+    int8_t stack_pointer, frame_pointer;
+    const struct machine_decoder *decoder;
     bool (*fills_slot)(uint32_t relocation_type);
     bool (*find_stub)(struct byte_span section, uint64_t base, uint64_t address, struct stub *ret);
     // Fast, for whole files: it matches bytes without decoding, so it also reports false ones.

@@ -1,93 +1,10 @@
-// x86-64 instructions, in Intel's syntax.
-#include "base/text.h"
+// The stubs and references of x86-64 code.
 #include "symbols/isa/machine.h"
 
 #include <string.h>
 
 enum { LEA = 0x8d, CALL = 0xe8, JUMP = 0xe9, MOVE_CONSTANT = 0xb8 };
-enum { VEX_SHORT = 0xc5, VEX_LONG = 0xc4, EVEX = 0x62 };
-
-static bool mentions_any(const char *mnemonic, const char *const *parts)
-{
-    for (; *parts; parts++)
-        if (strstr(mnemonic, *parts))
-            return true;
-    return false;
-}
-
-// Capstone's own flags have many vector stores as loads.
-static void describe_memory_operand(const char *mnemonic, const cs_x86_op *operand, bool is_first,
-                                    struct instruction_effects *effects)
-{
-    static const char *const untouched[] = {"lea", "nop", "prefetch", NULL};
-    static const char *const only_written[] = {"mov",  "extr", "scatter", "compress", "set",
-                                               "stos", "fst",  "fist",    NULL};
-    if (mentions_any(mnemonic, untouched))
-        return;
-    if (is_first && mentions_any(mnemonic, only_written)) {
-        effects->stores = true;
-        return;
-    }
-    effects->loads = true;
-    effects->atomic |= strcmp(mnemonic, "xchg") == 0;
-    effects->stores |= effects->atomic ||
-                       (is_first && operand->access & CS_AC_WRITE && strcmp(mnemonic, "test") != 0);
-}
-
-static void describe(const cs_insn *decoded, struct instruction *instruction)
-{
-    const cs_x86 *detail = &decoded->detail->x86;
-    const char *space = strrchr(decoded->mnemonic, ' ');
-    const char *mnemonic = space ? space + 1 : decoded->mnemonic;
-    struct instruction_effects *effects = &instruction->effects;
-    effects->calls = decoded->id == X86_INS_CALL;
-    effects->jumps = mnemonic[0] == 'j' || text_starts_with(mnemonic, "loop");
-    effects->conditional = effects->jumps && decoded->id != X86_INS_JMP;
-    effects->returns = decoded->id == X86_INS_RET;
-    effects->divides =
-        strstr(mnemonic, "div") || (strstr(mnemonic, "sqrt") && !strstr(mnemonic, "rsqrt"));
-    effects->atomic = strstr(decoded->mnemonic, "lock ") != NULL;
-    for (int at = 0; at < detail->op_count; at++)
-        if (detail->operands[at].type == X86_OP_MEM)
-            describe_memory_operand(mnemonic, &detail->operands[at], at == 0, effects);
-
-    if (!(effects->calls || effects->jumps) || detail->op_count != 1)
-        return;
-    const cs_x86_op *operand = &detail->operands[0];
-    if (operand->type == X86_OP_IMM)
-        instruction->target = operand->imm;
-    else if (operand->type == X86_OP_MEM && operand->mem.base == X86_REG_RIP)
-        instruction->slot = decoded->address + decoded->size + operand->mem.disp;
-}
-
-// The operand byte and what it calls for.
-static size_t addressing_size(const uint8_t *bytes)
-{
-    unsigned mode = bytes[0] >> 6, base = bytes[0] & 7;
-    if (mode == 3)
-        return 1;
-    size_t size = base == 4 ? 2 : 1;
-    if (base == 4)
-        base = bytes[1] & 7;
-    if (mode == 1)
-        return size + 1;
-    return mode == 2 || base == 5 ? size + 4 : size;
-}
-
-// What Capstone lacks is mostly AVX-512, whose length follows from a few fields. Skipping one byte
-// instead would turn the code after it into nonsense.
-static size_t unknown_size(struct byte_span code)
-{
-    uint8_t bytes[8] = {0};
-    memcpy(bytes, code.bytes, LESSER(sizeof bytes, code.size));
-    if (bytes[0] != VEX_SHORT && bytes[0] != VEX_LONG && bytes[0] != EVEX)
-        return 1;
-    size_t prefix = bytes[0] == VEX_SHORT ? 2 : bytes[0] == VEX_LONG ? 3 : 4;
-    unsigned map = bytes[0] == VEX_SHORT ? 1 : bytes[1] & 7, opcode = bytes[prefix];
-    bool has_constant = map == 3 || (map == 1 && ((opcode & ~3U) == 0x70 || opcode == 0xc2 ||
-                                                  (opcode >= 0xc4 && opcode <= 0xc6)));
-    return prefix + 1 + addressing_size(bytes + prefix + 1) + has_constant;
-}
+enum { RSP = 4, RBP = 5 };
 
 static bool fills_slot(uint32_t type)
 {
@@ -136,5 +53,12 @@ static void scan_references(struct byte_span code, uint64_t base, bool position_
 }
 
 const struct machine machine_x86_64 = {
-    CS_ARCH_X86, CS_MODE_64, 1, 5, describe, unknown_size, fills_slot, find_stub, scan_references,
+    .alignment = 1,
+    .direct_call_size = 5,
+    .stack_pointer = RSP,
+    .frame_pointer = RBP,
+    .decoder = &decoder_x86_64,
+    .fills_slot = fills_slot,
+    .find_stub = find_stub,
+    .scan_references = scan_references,
 };

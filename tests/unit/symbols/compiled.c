@@ -73,7 +73,7 @@ struct instruction instruction_with(struct binary *binary, const char *symbol, c
     struct instruction instruction = {0};
     for (uint64_t at = extent.start; at < extent.end && binary_decode(binary, at, &instruction);
          at += instruction.size)
-        if (strstr(instruction.text, part))
+        if (strstr(binary_spell(binary, &instruction).text, part))
             return instruction;
     fail_msg("%s has no instruction with %s", symbol, part);
     return instruction;
