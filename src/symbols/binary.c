@@ -42,6 +42,9 @@ void binary_destroy(struct binary *binary)
 {
     if (!binary)
         return;
+    VECTOR_EACH (code, &binary->machine_code)
+        binary->destroy_machine_code(*code);
+    KEYED_DEINIT(&binary->machine_code);
     function_table_destroy(binary->functions);
     vector_deinit(&binary->references);
     decoder_destroy(binary->decoder);

@@ -6,7 +6,7 @@
 // of its code is unnamed.
 #pragma once
 
-#include "base/index.h"
+#include "base/keyed.h"
 #include "symbols/dwarf/debug_info.h"
 #include "symbols/elf/extents.h"
 #include "symbols/elf/linkage.h"
@@ -38,6 +38,8 @@ struct binary {
     VECTOR(struct reference) references; // See references.h.
     struct function_table *functions;
     struct referrer_search *search; // See frames.c.
+    KEYED(struct machine_code *) machine_code; // See loops/machine_code.h.
+    void (*destroy_machine_code)(struct machine_code *code);
 };
 
 struct binary *binary_create(const struct elf_request *request);

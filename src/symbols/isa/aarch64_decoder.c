@@ -367,6 +367,7 @@ static bool read_instruction(void *library, struct byte_span code, struct instru
         describe_transfer(decoded, word, ret);
     else
         describe_computation(decoded, ret);
+    ret->widest_bits = ret->reads.vector | ret->writes.vector ? 128 : 0;
     return true;
 }
 

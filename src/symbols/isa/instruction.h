@@ -113,6 +113,7 @@ struct instruction {
     bool is_floating;      // Its elements are floating-point numbers.
     uint8_t element_bytes; // 0 if it does not tell, as a move of a whole vector does not.
     uint16_t vector_bits;  // 0 if it works on one element.
+    uint16_t widest_bits;  // Of the vectors that its encoding allows; 0 without vector registers.
     uint8_t flops;         // Floating-point operations, over all elements; a multiply-add has two.
 
     // A call writes every register that the callee need not preserve. A register whose old value

@@ -376,7 +376,7 @@ static bool find_result(const struct zydis_instruction *decoded, const struct in
         return has_constant;
     IS(SHR): IS(SAR):
         *ret = (struct assignment){.addend = terms[0], .rounding = ROUNDING_QUOTIENT, .bits = shift};
-        return has_constant && shift < 31;
+        return has_constant && shift <= 32 && shift + 1 < decoded->operands[0].size;
     IS(AND):
         return has_constant && assignment_of_mask(terms[0], terms[1].constant, ret);
     IS(OR):
@@ -453,6 +453,10 @@ static bool read_instruction(void *library, struct byte_span code, struct instru
         describe_gather(&data, ret);
     else if (!ret->effects.calls)
         describe_elements(&decoded, &data, ret);
+    if (!ret->effects.calls && ret->reads.vector | ret->writes.vector)
+        ret->widest_bits = decoded.head.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX  ? 512
+                           : decoded.head.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX ? 256
+                                                                                     : 128;
     refine_reads(&decoded, &data, ret);
     describe_integers(&decoded, ret);
     return true;

@@ -1,0 +1,114 @@
+#include "symbols/loops/machine_code.h"
+
+#include "symbols/binary.h"
+
+enum { LARGEST_FUNCTION_BYTES = 256 << 10, LONGEST_SKID = 4 };
+
+int32_t machine_code_find(const struct machine_code *code, uint64_t address)
+{
+    size_t low = 0, high = code->instructions.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const struct instruction *instruction = &code->instructions.items[middle];
+        if (address - instruction->address < instruction->size)
+            return (int32_t)middle;
+        if (address < instruction->address)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return FLOW_NONE;
+}
+
+static struct flow_step step_of(const struct machine_code *code,
+                                const struct instruction *instruction)
+{
+    struct instruction_effects effects = instruction->effects;
+    bool is_direct = effects.jumps && instruction->target;
+    return (struct flow_step){
+        .target = is_direct ? machine_code_find(code, instruction->target) : FLOW_NONE,
+        .jumps = effects.jumps,
+        .falls_through =
+            effects.conditional || !(effects.jumps || effects.returns || effects.traps),
+        .is_indirect = effects.jumps && !instruction->target && !instruction->slot,
+        .pads = effects.pads,
+    };
+}
+
+static struct machine_code *create(struct binary *binary, struct extent extent)
+{
+    struct machine_code *code = memory_zeroed(1, sizeof *code);
+    code->machine = machine_for(binary->file.header.e_machine);
+    struct instruction next;
+    for (uint64_t at = extent.start; at < extent.end && binary_decode(binary, at, &next);
+         at += next.size)
+        VECTOR_PUSH(&code->instructions, next);
+    size_t count = code->instructions.count;
+    SCOPED(free_pointer) struct flow_step *steps = memory_zeroed(count, sizeof *steps);
+    for (size_t at = 0; at < count; at++)
+        steps[at] = step_of(code, &code->instructions.items[at]);
+    flow_graph_init(&code->graph, steps, count);
+    return code;
+}
+
+static void destroy(struct machine_code *code)
+{
+    values_destroy(code->values);
+    KEYED_DEINIT(&code->motions);
+    flow_graph_deinit(&code->graph);
+    vector_deinit(&code->instructions);
+    free(code);
+}
+
+struct machine_code *binary_machine_code(struct binary *binary, uint64_t address)
+{
+    struct extent extent = binary_extent(binary, address);
+    uint64_t size = extent.end - extent.start;
+    if (size <= 1 || size > LARGEST_FUNCTION_BYTES)
+        return NULL;
+    struct machine_code **code = KEYED_AT(&binary->machine_code, extent.start);
+    if (!*code)
+        *code = create(binary, extent);
+    binary->destroy_machine_code = destroy;
+    return (*code)->instructions.count ? *code : NULL;
+}
+
+// The instruction that most likely ran before this one. A loop's header is more often reached from
+// the loop's end than from outside.
+static int32_t previous(const struct flow_graph *graph, int32_t position)
+{
+    const struct flow_block *block = &graph->blocks.items[graph->block_of[position]];
+    if (position > block->first)
+        return position - 1;
+    int32_t found = FLOW_NONE, count = 0;
+    VECTOR_EACH (entry, &block->entries)
+        if (block->entries.count == 1 || flow_loop_holds(graph, block->loop, *entry)) {
+            found = flow_last_of(&graph->blocks.items[*entry]);
+            count++;
+        }
+    return count == 1 ? found : FLOW_NONE;
+}
+
+static bool is_quick(const struct instruction *instruction)
+{
+    return !instruction->memory_count && !instruction->flops && !instruction->effects.divides &&
+           !instruction->effects.calls && !instruction->effects.pauses && !instruction->is_unknown;
+}
+
+int32_t machine_code_followed(const struct machine_code *code, int32_t position)
+{
+    for (int skid = 0; skid < LONGEST_SKID; skid++) {
+        position = previous(&code->graph, position);
+        if (position == FLOW_NONE || !is_quick(&code->instructions.items[position]))
+            return position;
+    }
+    return FLOW_NONE;
+}
+
+struct values *machine_code_values(struct machine_code *code)
+{
+    if (!code->values)
+        code->values = values_create(code->machine, code->instructions.items,
+                                     code->instructions.count, &code->graph);
+    return code->values;
+}
