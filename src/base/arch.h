@@ -18,6 +18,8 @@
 #define ARCH_GENERAL_REGISTERS 16
 // The bits of MXCSR that say that an operand was subnormal, or that a result underflowed.
 #define ARCH_SUBNORMAL_FLAGS 0x12
+// The bit that has subnormal operands read as zero, which costs no time.
+#define ARCH_FLUSH_FLAGS 0x40
 
 static inline uint64_t arch_counter(void)
 {
@@ -82,6 +84,7 @@ enum { ARCH_SP = 4, ARCH_FP = 5 };
 #define ARCH_GENERAL_REGISTERS 32
 // The bits of FPSR that say that an operand was flushed to zero, or that a result underflowed.
 #define ARCH_SUBNORMAL_FLAGS 0x88
+#define ARCH_FLUSH_FLAGS 0x80
 
 static inline uint64_t arch_counter(void)
 {
@@ -134,6 +137,9 @@ enum { ARCH_SP = 31, ARCH_FP = 29 };
 #error "ompscope supports x86-64 and aarch64"
 #endif
 
+// Code that calls nothing may keep its variables this far below the stack pointer.
+enum { ARCH_FRAME_BELOW_BYTES = 128, ARCH_FRAME_BYTES = 512 };
+
 // What a sample keeps of an interrupted thread's registers.
 struct arch_registers {
     uint64_t general[ARCH_GENERAL_REGISTERS];
@@ -145,6 +151,10 @@ struct arch_registers {
     // Bit N: the low 128 bits of vector register N hold a subnormal, if read as doubles or as
     // floats. Small integers look the same. On x86-64 this covers the first 16 registers.
     uint32_t subnormal_doubles, subnormal_floats;
+    // The stack from ARCH_FRAME_BELOW_BYTES below its pointer. It holds what did not fit in the
+    // registers, and all variables of code that was not optimised.
+    uint64_t frame_bytes; // How much of it could be read.
+    uint8_t frame[ARCH_FRAME_BYTES];
 };
 
 // Notes the subnormals in one half of a vector register. It uses no floating-point instruction.

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_KEPT = 1 << 16, MOST_HALVINGS = 63 };
+enum { MOST_KEPT = 1 << 14, MOST_HALVINGS = 63 };
 
 void register_store_deinit(struct register_store *store)
 {

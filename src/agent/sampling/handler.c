@@ -62,6 +62,20 @@ static void rest_after_deep_walk(const struct interruption *now)
     sampler->rests_until = end + REST_FACTOR * LESSER(end - now->sample.time, longest);
 }
 
+// A thread on a stack of its own making, such as a coroutine's, has no known bounds. The signal's
+// own frame may be on another stack, so nothing is read from below the stack pointer's page.
+static void copy_frame(const struct agent_thread *self, struct arch_registers *registers)
+{
+    enum { SMALLEST_PAGE_BYTES = 4096 };
+    uint64_t pointer = registers->general[ARCH_SP];
+    if (pointer < self->shared.stack_low || pointer >= self->shared.stack_high ||
+        pointer % SMALLEST_PAGE_BYTES < ARCH_FRAME_BELOW_BYTES)
+        return;
+    uint64_t first = pointer - ARCH_FRAME_BELOW_BYTES;
+    registers->frame_bytes = LESSER(self->shared.stack_high - first, sizeof registers->frame);
+    memcpy(registers->frame, (const void *)first, registers->frame_bytes);
+}
+
 static void write_registers(const struct interruption *now, uint64_t instant_ns, uint64_t weight,
                             uint32_t pair_run_ns)
 {
@@ -77,6 +91,7 @@ static void write_registers(const struct interruption *now, uint64_t instant_ns,
                                    .doublings = instants->doublings,
                                    .pair_run_ns = pair_run_ns};
     arch_context_registers(now->context, &body.registers);
+    copy_frame(now->self, &body.registers);
     ring_write(&agent.arena, &now->self->shared.samples, &head, sizeof head, &body, sizeof body);
 }
 

@@ -94,7 +94,7 @@ static bool read_slot(struct solver *solver, const struct stack_slot *slot,
     int64_t address;
     if (!solver_evaluate(solver, values_formula(solver->values, slot->address), &address))
         return false;
-    uint64_t offset = address - (registers->general[ARCH_SP] - ARCH_RED_ZONE_BYTES);
+    uint64_t offset = address - (registers->general[ARCH_SP] - ARCH_FRAME_BELOW_BYTES);
     uint64_t kept = LESSER(registers->frame_bytes, sizeof registers->frame);
     if (offset >= kept || offset + slot->size > kept)
         return false;
