@@ -110,6 +110,8 @@ enum instruction_traits {
     INSTRUCTION_STORES = 32,
     INSTRUCTION_DIVIDES = 64, // Also square roots.
     INSTRUCTION_ATOMIC = 128,
+    INSTRUCTION_TRAPS = 256, // Also a call that never returns.
+    INSTRUCTION_PADS = 512,
 };
 
 // Kept for the functions that samples fell in, in order of module and address.

@@ -102,10 +102,20 @@ struct extent binary_extent(struct binary *binary, uint64_t address)
 static bool never_returns(const char *symbol)
 {
     static const char *const patterns[] = {
-        "abort",           "exit",           "_exit",          "__assert_fail",
-        "__stack_chk_fail", "_Unwind_Resume", "__cxa_throw*",   "__cxa_rethrow",
-        "_ZSt*__throw_*",  "_gfortran_stop_*", "_gfortran_error_stop_*", "_gfortran_os_error*",
-        "_gfortran_runtime_error*", "__clang_call_terminate",
+        "abort",
+        "exit",
+        "_exit",
+        "__assert_fail",
+        "__stack_chk_fail",
+        "_Unwind_Resume",
+        "__cxa_throw*",
+        "__cxa_rethrow",
+        "_ZSt*__throw_*",
+        "_gfortran_stop_*",
+        "_gfortran_error_stop_*",
+        "_gfortran_os_error*",
+        "_gfortran_runtime_error*",
+        "__clang_call_terminate",
     };
     for (size_t at = 0; symbol && at < COUNT_OF(patterns); at++)
         if (fnmatch(patterns[at], symbol, 0) == 0)

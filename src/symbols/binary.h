@@ -37,7 +37,7 @@ struct binary {
     bool references_scanned;
     VECTOR(struct reference) references; // See references.h.
     struct function_table *functions;
-    struct referrer_search *search; // See frames.c.
+    struct referrer_search *search;            // See frames.c.
     KEYED(struct machine_code *) machine_code; // See loops/machine_code.h.
     void (*destroy_machine_code)(struct machine_code *code);
 };

@@ -9,6 +9,7 @@
 #include "protocol/ring.h"
 
 #include <sched.h>
+#include <string.h>
 
 enum { REST_FACTOR = 20, LONGEST_WALKS_PER_SECOND = 500, LONGEST_DELIVERY_NS = 100000 };
 

@@ -23,32 +23,13 @@ const char *skid_cause_name(const struct instruction_row *instruction)
     return instruction->traits & INSTRUCTION_LOADS ? "load" : "instruction";
 }
 
-// The block that usually runs before this one: its only predecessor, or the only one in its loop.
-static int32_t usual_predecessor(const struct annotation *annotation,
-                                 const struct block_exits *exits, int32_t id)
-{
-    int32_t any = NO_ID, in_loop = NO_ID, any_count = 0, in_loop_count = 0;
-    int32_t loop = annotation->blocks.items[id].loop;
-    for (int32_t from = 0; (size_t)from < annotation->blocks.count; from++) {
-        if (exits[from].to[0] != id && exits[from].to[1] != id)
-            continue;
-        any = from;
-        any_count++;
-        if (loop != NO_ID && annotation->blocks.items[from].loop == loop) {
-            in_loop = from;
-            in_loop_count++;
-        }
-    }
-    return any_count == 1 ? any : in_loop_count == 1 ? in_loop : NO_ID;
-}
-
 static int32_t instruction_before(const struct annotation *annotation,
-                                  const struct block_exits *exits, int32_t position)
+                                  const struct flow_graph *graph, int32_t position)
 {
     int32_t id = annotation->instructions.items[position].block;
     if (position > annotation->blocks.items[id].first)
         return position - 1;
-    int32_t from = usual_predecessor(annotation, exits, id);
+    int32_t from = flow_usual_entry(graph, id);
     if (from == NO_ID)
         return NO_ID;
     const struct basic_block *block = &annotation->blocks.items[from];
@@ -58,12 +39,12 @@ static int32_t instruction_before(const struct annotation *annotation,
     return branches && block->count > 1 ? last - 1 : last;
 }
 
-static void mark_instructions(struct annotation *annotation, const struct block_exits *exits)
+static void mark_instructions(struct annotation *annotation, const struct flow_graph *graph)
 {
     VECTOR_EACH (sampled_at, &annotation->instructions) {
         if (sampled_at->self.samples < LEAST_SAMPLES)
             continue;
-        int32_t cause = instruction_before(annotation, exits,
+        int32_t cause = instruction_before(annotation, graph,
                                            (int32_t)(sampled_at - annotation->instructions.items));
         int32_t traits = cause == NO_ID ? 0 : annotation->instructions.items[cause].row->traits;
         if (cause == NO_ID || traits & (INSTRUCTION_CALLS | INSTRUCTION_JUMPS))
@@ -142,14 +123,14 @@ static void mark_lines(struct annotation *annotation)
     }
 }
 
-static void annotate_skid(struct annotation *annotation, const struct block_exits *exits)
+static void annotate_skid(struct annotation *annotation, const struct flow_graph *graph)
 {
     struct measure measure = annotation->weights->measure;
     if (measure.kind == MEASURE_BLOCKED ||
         (measure.kind == MEASURE_EVENT &&
          profile_of(annotation)->events.items[measure.event].precise))
         return;
-    mark_instructions(annotation, exits);
+    mark_instructions(annotation, graph);
     mark_lines(annotation);
 }
 
@@ -160,10 +141,11 @@ void annotation_init(struct annotation *annotation, const struct weights *weight
     annotate_lines(annotation);
     annotate_unsampled_lines(annotation);
     annotate_instructions(annotation);
-    SCOPED(free_pointer) struct block_exits *exits = annotate_blocks(annotation);
-    annotate_loops(annotation, exits);
+    SCOPED(flow_graph_deinit) struct flow_graph graph;
+    annotate_blocks(annotation, &graph);
+    annotate_loops(annotation, &graph);
     annotate_instruction_samples(annotation);
-    annotate_skid(annotation, exits);
+    annotate_skid(annotation, &graph);
 }
 
 void annotation_deinit(struct annotation *annotation)

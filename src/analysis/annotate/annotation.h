@@ -67,9 +67,8 @@ struct code_loop {
     int32_t outer;  // NO_ID for an outermost one.
     int32_t depth;  // 1 for an outermost one.
     int32_t function;
-    row_id file;                   // Of the branch that repeats it; may be NO_ID.
-    int32_t line;                  // 0 if unknown.
-    int32_t first_line, last_line; // Of its instructions in that function and file.
+    row_id file;             // May be NO_ID.
+    int32_t line, last_line; // 0 if unknown.
     int32_t instruction_count;
     bool in_subject;
     struct amount self, total;

@@ -83,7 +83,8 @@ static int32_t traits_of(struct instruction_effects effects)
     return effects.calls * INSTRUCTION_CALLS | effects.jumps * INSTRUCTION_JUMPS |
            effects.conditional * INSTRUCTION_CONDITIONAL | effects.returns * INSTRUCTION_RETURNS |
            effects.loads * INSTRUCTION_LOADS | effects.stores * INSTRUCTION_STORES |
-           effects.divides * INSTRUCTION_DIVIDES | effects.atomic * INSTRUCTION_ATOMIC;
+           effects.divides * INSTRUCTION_DIVIDES | effects.atomic * INSTRUCTION_ATOMIC |
+           effects.traps * INSTRUCTION_TRAPS | effects.pads * INSTRUCTION_PADS;
 }
 
 static const char *target_name(struct naming *naming, const struct piece *piece,

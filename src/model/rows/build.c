@@ -74,6 +74,7 @@ struct error *model_finish(struct model *model, struct profile **ret)
     build_phases(&build);
     finish_run(&build);
     profile_thin(build.profile, thin_run_budget(build.profile->threads.count));
+    build_loops(&build);
     naming_finish(build.naming);
     samples_label_causes(build.profile, &build.label_index);
     coverage_warn(build.profile, build.naming);

@@ -94,4 +94,5 @@ void build_timelines(struct build *build);
 void build_samples(struct build *build);
 void build_lead_process(struct build *build);
 void build_phases(struct build *build);
+void build_loops(struct build *build);
 void build_module_warnings(struct build *build);

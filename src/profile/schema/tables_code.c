@@ -93,7 +93,8 @@ DESCRIBE_SHARED(instructions, 2, "The code of sampled functions, by module and a
     SIGNED(address, "as the module's file has it"),
     PLAIN(size, "bytes"),
     REFERENCE(frame, frames, "the innermost"),
-    PLAIN(traits, "bits from 1 up: calls, jumps, conditional, returns, loads, stores, divides, atomic"),
+    PLAIN(traits, "bits from 1 up: calls, jumps, conditional, returns, loads, stores, divides, "
+                  "atomic, traps, pads"),
     PLAIN(text, "disassembled"),
     SIGNED(target, "of a direct call or jump; else -1"),
     PLAIN(target_name, "empty if unknown, or within the same function"));

@@ -9,8 +9,8 @@ static void add_loop(struct listing *listing, const struct code_loop *loop)
     const char *path = call_tree_path(weights->tree, loop->file);
     table_add_row(table)->depth = loop->depth - 1;
     table_put_text(table, listing_block_address(listing, loop->header));
-    const char *where = location_text(table->pool, path, loop->first_line, "");
-    if (loop->last_line > loop->first_line)
+    const char *where = location_text(table->pool, path, loop->line, "");
+    if (loop->last_line > loop->line)
         where = pool_format(table->pool, "%s-%d", where, loop->last_line);
     location_put(table, where, path, loop->line);
     amount_put(table, loop->self, weights->whole);

@@ -29,11 +29,11 @@ static struct named_register register_named(unsigned name)
         unsigned first, count, number, bytes;
         bool is_vector;
     } banks[] = {
-        {ARM64_REG_X0, 29, 0, 8, false}, {ARM64_REG_X29, 2, FP, 8, false},
-        {ARM64_REG_W0, 31, 0, 4, false}, {ARM64_REG_SP, 1, SP, 8, false},
+        {ARM64_REG_X0, 29, 0, 8, false},  {ARM64_REG_X29, 2, FP, 8, false},
+        {ARM64_REG_W0, 31, 0, 4, false},  {ARM64_REG_SP, 1, SP, 8, false},
         {ARM64_REG_WSP, 1, SP, 4, false}, {ARM64_REG_B0, 32, 0, 1, true},
-        {ARM64_REG_H0, 32, 0, 2, true},  {ARM64_REG_S0, 32, 0, 4, true},
-        {ARM64_REG_D0, 32, 0, 8, true},  {ARM64_REG_Q0, 32, 0, 16, true},
+        {ARM64_REG_H0, 32, 0, 2, true},   {ARM64_REG_S0, 32, 0, 4, true},
+        {ARM64_REG_D0, 32, 0, 8, true},   {ARM64_REG_Q0, 32, 0, 16, true},
         {ARM64_REG_V0, 32, 0, 16, true},
     };
     for (size_t at = 0; at < COUNT_OF(banks); at++) {
@@ -138,7 +138,8 @@ static enum jump_condition condition_of(const cs_insn *decoded)
 static bool read_term(const cs_arm64_op *operand, struct integer_term *ret)
 {
     int64_t scale = (int64_t)(1ULL << (operand->shift.value & 63));
-    bool is_plain = operand->shift.type == ARM64_SFT_INVALID || operand->shift.type == ARM64_SFT_LSL;
+    bool is_plain =
+        operand->shift.type == ARM64_SFT_INVALID || operand->shift.type == ARM64_SFT_LSL;
     if (operand->type == ARM64_OP_IMM) {
         *ret = term_scaled(term_of_constant(operand->imm), scale);
         return is_plain;
@@ -155,8 +156,8 @@ static bool describe_control(const cs_insn *decoded, struct instruction *ret)
     const cs_arm64 *detail = &decoded->detail->arm64;
     unsigned id = decoded->id;
     struct instruction_effects *effects = &ret->effects;
-    bool tests = id == ARM64_INS_CBZ || id == ARM64_INS_CBNZ || id == ARM64_INS_TBZ ||
-                 id == ARM64_INS_TBNZ;
+    bool tests =
+        id == ARM64_INS_CBZ || id == ARM64_INS_CBNZ || id == ARM64_INS_TBZ || id == ARM64_INS_TBNZ;
     effects->calls = id == ARM64_INS_BL || id == ARM64_INS_BLR;
     effects->jumps = tests || id == ARM64_INS_B || id == ARM64_INS_BR;
     effects->conditional = tests || (id == ARM64_INS_B && detail->cc != ARM64_CC_INVALID);
@@ -182,7 +183,8 @@ static unsigned transfer_bytes(const cs_insn *decoded, const cs_arm64_op *operan
     char suffix = mnemonic[strlen(mnemonic) - 1];
     if (suffix == 'b' || suffix == 'h' || suffix == 'w')
         return suffix == 'b' ? 1 : suffix == 'h' ? 2 : 4;
-    return decoded->id == ARM64_INS_LD1R ? shape_of(operand).element_bytes : shape_of(operand).bytes;
+    return decoded->id == ARM64_INS_LD1R ? shape_of(operand).element_bytes
+                                         : shape_of(operand).bytes;
 }
 
 // The operands are the registers to transfer, the address, and perhaps an increment that follows.
@@ -334,9 +336,9 @@ static bool describe_atomic(uint32_t word, struct instruction *ret)
     ret->element_bytes = 1U << (word >> 30);
     ret->reads.general = (1ULL << source | (uint64_t)compares << other) & all_but_zero;
     ret->writes.general = 1ULL << target & all_but_zero;
-    ret->memory[ret->memory_count++] = (struct memory_operand){
-        (int8_t)(word >> 5 & 31), NO_REGISTER, .size = ret->element_bytes, .reads = true,
-        .writes = true};
+    ret->memory[ret->memory_count++] =
+        (struct memory_operand){(int8_t)(word >> 5 & 31), NO_REGISTER, .size = ret->element_bytes,
+                                .reads = true, .writes = true};
     return true;
 }
 

@@ -63,7 +63,7 @@ enum rounding {
 struct assignment {
     struct integer_term target; // A register or memory.
     struct integer_term left, right, addend;
-    uint8_t size; // Of the result, in bytes.
+    uint8_t size;           // Of the result, in bytes.
     uint8_t rounding, bits; // enum rounding: what is then done to so many of its low bits.
 };
 

@@ -399,8 +399,9 @@ static void describe_stack_change(const struct zydis_instruction *decoded, struc
     bool pushes = decoded->head.mnemonic == ZYDIS_MNEMONIC_PUSH;
     struct integer_term stack = term_of_register(RSP, 1), operand;
     struct integer_term top = {.source = TERM_MEMORY, .scale = 1};
-    instruction_assign(ret, stack, WORD_BYTES,
-                       assignment_of_sum(stack, term_of_constant(pushes ? -WORD_BYTES : WORD_BYTES)));
+    instruction_assign(
+        ret, stack, WORD_BYTES,
+        assignment_of_sum(stack, term_of_constant(pushes ? -WORD_BYTES : WORD_BYTES)));
     ret->reads.general &= ~(1ULL << RSP);
     if (read_term(&decoded->operands[0], &operand) && operand.source != TERM_MEMORY)
         instruction_assign(ret, pushes ? top : operand, WORD_BYTES,

@@ -26,7 +26,8 @@ static void add_accesses(const struct access_search *search, int32_t position)
             .writes = memory->writes,
             .is_atomic = instruction->effects.atomic,
             .is_followed = position == search->followed,
-            .is_certain = position == search->followed || block == graph->block_of[search->sampled] ||
+            .is_certain = position == search->followed ||
+                          block == graph->block_of[search->sampled] ||
                           flow_always_runs(graph, loop, block),
             .is_in_frame = found->is_in_frame[at],
         };
@@ -55,7 +56,8 @@ void machine_code_accesses(struct machine_code *code, uint64_t pc,
         return;
     SCOPED(solver_deinit) struct solver solver;
     solver_init(&solver, code, sampled, registers, bias);
-    struct access_search search = {code, &solver, sampled, machine_code_followed(code, sampled), ret};
+    struct access_search search = {code, &solver, sampled, machine_code_followed(code, sampled),
+                                   ret};
 
     SCOPED(vector_deinit) flow_list positions = {0};
     const struct flow_block *block = &code->graph.blocks.items[code->graph.block_of[sampled]];

@@ -17,8 +17,8 @@ static struct loop_context context_of(struct machine_code *code, int32_t loop)
 
 static struct evolution moving(enum motion motion)
 {
-    return (struct evolution){motion,
-                              motion == MOTION_INVARIANT ? formula_of_constant(0) : FORMULA_UNKNOWN};
+    return (struct evolution){motion, motion == MOTION_INVARIANT ? formula_of_constant(0)
+                                                                 : FORMULA_UNKNOWN};
 }
 
 static struct evolution stepping(struct formula step)
@@ -183,7 +183,8 @@ static struct formula start_of_atom(struct loop_context context, int64_t id)
 
 static struct formula start_of(struct loop_context context, struct formula formula)
 {
-    struct formula start = formula_is_known(formula) ? formula_of_constant(formula.constant) : formula;
+    struct formula start =
+        formula_is_known(formula) ? formula_of_constant(formula.constant) : formula;
     FORMULA_EACH (term, &formula)
         start = formula_add(start, start_of_atom(context, term->atom), term->factor);
     return start;
@@ -200,7 +201,8 @@ struct formula evolution_distance(struct machine_code *code, int32_t loop, struc
     struct formula distance = formula_add(a, b, -1);
     for (; loop != FLOW_NONE && distance.count > 0; loop = code->graph.loops.items[loop].outer) {
         struct formula start = evolution_start(code, loop, distance);
-        if (evolution_in(code, loop, distance).motion != MOTION_INVARIANT || !formula_is_known(start))
+        if (evolution_in(code, loop, distance).motion != MOTION_INVARIANT ||
+            !formula_is_known(start))
             break;
         distance = start;
     }

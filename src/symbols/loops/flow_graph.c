@@ -235,6 +235,18 @@ bool flow_always_runs(const struct flow_graph *graph, int32_t loop, int32_t bloc
     return true;
 }
 
+int32_t flow_usual_entry(const struct flow_graph *graph, int32_t id)
+{
+    const struct flow_block *block = &graph->blocks.items[id];
+    int32_t found = FLOW_NONE, count = 0;
+    VECTOR_EACH (entry, &block->entries)
+        if (block->entries.count == 1 || flow_loop_holds(graph, block->loop, *entry)) {
+            found = *entry;
+            count++;
+        }
+    return count == 1 ? found : FLOW_NONE;
+}
+
 void flow_own_instructions(const struct flow_graph *graph, int32_t loop, flow_list *ret)
 {
     VECTOR_EACH (id, &graph->loops.items[loop].blocks) {

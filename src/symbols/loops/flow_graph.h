@@ -56,6 +56,9 @@ bool flow_loop_holds(const struct flow_graph *graph, int32_t loop, int32_t block
 bool flow_dominates(const struct flow_graph *graph, int32_t dominator, int32_t block);
 // Whether the block runs in every iteration of the loop that is followed by another.
 bool flow_always_runs(const struct flow_graph *graph, int32_t loop, int32_t block);
+// The block that usually runs before this one: its only entry, or the only one in its loop. Else
+// FLOW_NONE.
+int32_t flow_usual_entry(const struct flow_graph *graph, int32_t block);
 // Appends the positions of the loop's instructions, without those of its inner loops, by rank.
 void flow_own_instructions(const struct flow_graph *graph, int32_t loop, flow_list *ret);
 

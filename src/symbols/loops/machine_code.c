@@ -73,20 +73,12 @@ struct machine_code *binary_machine_code(struct binary *binary, uint64_t address
     return (*code)->instructions.count ? *code : NULL;
 }
 
-// The instruction that most likely ran before this one. A loop's header is more often reached from
-// the loop's end than from outside.
 static int32_t previous(const struct flow_graph *graph, int32_t position)
 {
-    const struct flow_block *block = &graph->blocks.items[graph->block_of[position]];
-    if (position > block->first)
+    if (position > graph->blocks.items[graph->block_of[position]].first)
         return position - 1;
-    int32_t found = FLOW_NONE, count = 0;
-    VECTOR_EACH (entry, &block->entries)
-        if (block->entries.count == 1 || flow_loop_holds(graph, block->loop, *entry)) {
-            found = flow_last_of(&graph->blocks.items[*entry]);
-            count++;
-        }
-    return count == 1 ? found : FLOW_NONE;
+    int32_t entry = flow_usual_entry(graph, graph->block_of[position]);
+    return entry == FLOW_NONE ? FLOW_NONE : flow_last_of(&graph->blocks.items[entry]);
 }
 
 static bool is_quick(const struct instruction *instruction)

@@ -134,8 +134,8 @@ static struct formula held(const struct block_run *run, int holder)
 static value_id address_of(const struct block_run *run, const struct memory_operand *memory)
 {
     struct values *values = run->values;
-    struct formula address = formula_add(held(run, memory->base), held(run, memory->index),
-                                         memory->scale);
+    struct formula address =
+        formula_add(held(run, memory->base), held(run, memory->index), memory->scale);
     address = formula_add(address, formula_of_constant(memory->displacement), 1);
     if (memory->is_in_file)
         address = formula_add(address, values_bias(values), 1);
@@ -353,8 +353,8 @@ static value_id arriving(const struct function_visit *visit, int32_t id, size_t 
     VECTOR_EACH (entry, &block->entries) {
         // Other edges come from code that is reached only from outside, such as a cold part.
         bool goes_back = graph->blocks.items[*entry].rank >= block->rank;
-        if (goes_back != repeats ||
-            (goes_back && (block->loop == FLOW_NONE || !flow_loop_holds(graph, block->loop, *entry))))
+        if (goes_back != repeats || (goes_back && (block->loop == FLOW_NONE ||
+                                                   !flow_loop_holds(graph, block->loop, *entry))))
             continue;
         value_id value = visit->at_exits[(size_t)*entry * visit->values->holder_count + holder];
         if (!is_first && value != common)

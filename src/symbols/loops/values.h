@@ -35,7 +35,7 @@ struct atom {
     enum atom_kind kind;
     int32_t block; // Where it gets its value; FLOW_NONE if that follows from its inputs alone.
     int32_t holder;
-    int32_t bits; // Of a quotient, or of what is loaded.
+    int32_t bits;                      // Of a quotient, or of what is loaded.
     value_id inputs[MOST_ATOM_INPUTS]; // Those that are missing or unknown are NO_VALUE.
 };
 

@@ -1,0 +1,340 @@
+// Works out a loop's steps, trips and speed from the registers of its samples.
+#include "model/loops/survey.h"
+#include "model/naming/rows.h"
+#include "symbols/loops/trips.h"
+
+#include <math.h>
+
+enum {
+    MOST_SOLVED = 128, // Single samples of one copy, and pairs likewise.
+    FEWEST_PAIRS = 5,
+    FEWEST_POSITIONS = 16, // From which trips are estimated.
+    FEWEST_TIMED = 20,     // Samples whose time is divided by a count of iterations.
+};
+
+// Of the pairs that begin in a loop, this many must end in the same run of it. Where fewer do, they
+// are its slowest runs.
+static const double LEAST_STAYING = 0.4;
+// A loop that is short against a pair goes backwards in half of them.
+static const double MOST_BACKWARDS = 0.3;
+static const double LARGEST_ERROR = 0.1; // The standard error of a speed, as a part of it.
+
+typedef VECTOR(double) measurements;
+
+static bool has_subnormal_operand(const struct instruction *instruction,
+                                  const struct arch_registers *registers)
+{
+    uint32_t subnormal = instruction->element_bytes == sizeof(float) ? registers->subnormal_floats
+                                                                     : registers->subnormal_doubles;
+    return instruction->flops &&
+           subnormal & (instruction->reads.vector | instruction->writes.vector);
+}
+
+// A register's unused elements and small integers can look subnormal, so the thread's flags must
+// show that some operation has met one.
+static bool is_at_subnormal(const struct machine_code *code, int32_t position,
+                            const struct arch_registers *registers)
+{
+    if (!(registers->float_status & ARCH_SUBNORMAL_FLAGS) ||
+        registers->float_status & ARCH_FLUSH_FLAGS)
+        return false;
+    int32_t followed = machine_code_followed(code, position);
+    return has_subnormal_operand(&code->instructions.items[position], registers) ||
+           (followed != FLOW_NONE &&
+            has_subnormal_operand(&code->instructions.items[followed], registers));
+}
+
+static void note_subnormals(struct loop_survey *survey, const struct loop_copy *copy,
+                            const struct register_sample *sample, int32_t position)
+{
+    bool is_subnormal = is_at_subnormal(survey_code(survey, copy), position, &sample->registers);
+    struct joined_loop *joined = &survey->joined.items[copy->joined];
+    joined->seen_s += sample->weight_s;
+    joined->seen_subnormal_s += is_subnormal * sample->weight_s;
+    int32_t part = KEYED_FIND(&survey->threads, copy->joined, sample->thread);
+    if (part != INDEX_ABSENT) {
+        survey->threads.items[part].seen_s += sample->weight_s;
+        survey->threads.items[part].seen_subnormal_s += is_subnormal * sample->weight_s;
+    }
+}
+
+void survey_registers(struct loop_survey *survey)
+{
+    const struct build *build = survey->build;
+    survey->samples = register_samples_build(build);
+    survey->points = memory_zeroed(survey->samples.count, sizeof *survey->points);
+    VECTOR_EACH (sample, &survey->samples) {
+        int32_t number = POSITION_IN(&survey->samples, sample);
+        struct sample_point point =
+            survey_point(survey, build_address(build, sample->process, sample->code));
+        survey->points[number] = point;
+        if (point.function == NO_ID || sample->is_second)
+            continue;
+        const struct machine_code *code = survey->functions.items[point.function].code;
+        int32_t id = KEYED_FIND(&survey->copies, build->profile->sites.items[sample->site].region,
+                                point.function, flow_loop_at(&code->graph, point.position));
+        if (id != INDEX_ABSENT)
+            note_subnormals(survey, &survey->copies.items[id], sample, point.position);
+        for (; id != NO_ID; id = survey->copies.items[id].outer)
+            VECTOR_PUSH(&survey->copies.items[id].register_samples, number);
+    }
+}
+
+static void solve(const struct loop_survey *survey, int32_t number, struct solver *ret)
+{
+    const struct register_sample *sample = &survey->samples.items[number];
+    struct sample_point point = survey->points[number];
+    solver_init(ret, survey->functions.items[point.function].code, point.position,
+                &sample->registers, sample->bias);
+}
+
+// Whether an item is among those that are taken, evenly spread, from a list of this length.
+static bool is_taken(size_t at, size_t count)
+{
+    return count <= MOST_SOLVED || at * MOST_SOLVED / count != (at + 1) * MOST_SOLVED / count;
+}
+
+static void add_if_known(measurements *list, double value)
+{
+    if (isfinite(value))
+        VECTOR_PUSH(list, value);
+}
+
+static int compare_doubles(const void *left, const void *right)
+{
+    return ORDER(*(const double *)left, *(const double *)right);
+}
+
+static double median_of(measurements *list)
+{
+    VECTOR_SORT(list, compare_doubles);
+    return list->count ? list->items[list->count / 2] : NAN;
+}
+
+// A sample falls into a run of the loop in proportion to its length, which this mean undoes.
+static double mean_passes(const measurements *seen)
+{
+    double runs = 0;
+    VECTOR_EACH (passes, seen)
+        runs += 1 / fmax(*passes, 1);
+    return (double)seen->count / runs;
+}
+
+// Samples are spread evenly over a run, so on average they are half of it from an end. If all runs
+// seem equally long, the farthest one is a better guide.
+static double estimate_passes(const measurements *distances)
+{
+    double count = (double)distances->count, sum = 0, farthest = 0;
+    VECTOR_EACH (distance, distances) {
+        sum += *distance;
+        farthest = fmax(farthest, *distance);
+    }
+    if (count < FEWEST_POSITIONS)
+        return NAN;
+    double from_mean = 2 * sum / count - 1, from_farthest = farthest + floor(farthest / count);
+    return from_farthest < 1.3 * from_mean ? from_farthest : from_mean;
+}
+
+// A formula that the samples are asked for, such as a step.
+struct sampled_formula {
+    struct formula formula;
+    measurements seen;
+};
+
+static double typical_value(struct sampled_formula *sampled)
+{
+    double value = formula_is_constant(sampled->formula) ? (double)sampled->formula.constant
+                                                         : median_of(&sampled->seen);
+    vector_deinit(&sampled->seen);
+    return value;
+}
+
+static struct formula outer_step_of(const struct loop_course *course,
+                                    const struct access_stream *stream)
+{
+    int32_t outer = course->code->graph.loops.items[course->loop].outer;
+    if (outer == FLOW_NONE || stream->motion > MOTION_STEADY)
+        return FORMULA_UNKNOWN;
+    struct formula start = evolution_start(course->code, course->loop, stream->address);
+    return evolution_in(course->code, outer, start).step;
+}
+
+static void read_single_samples(const struct loop_survey *survey, struct loop_copy *copy,
+                                const struct loop_course *course)
+{
+    struct copy_rates *rates = &copy->rates;
+    size_t count = rates->body.streams.count;
+    SCOPED(free_pointer) struct sampled_formula *steps = memory_zeroed(2 * count, sizeof *steps);
+    for (size_t at = 0; at < count; at++) {
+        steps[2 * at].formula = rates->body.streams.items[at].step;
+        steps[2 * at + 1].formula = outer_step_of(course, &rates->body.streams.items[at]);
+    }
+    SCOPED(vector_deinit) measurements passes = {0}, distances = {0};
+    VECTOR_EACH (number, &copy->register_samples) {
+        if (!is_taken(number - copy->register_samples.items, copy->register_samples.count))
+            continue;
+        SCOPED(solver_deinit) struct solver solver;
+        solve(survey, *number, &solver);
+        add_if_known(&passes, course_passes(course, &solver));
+        add_if_known(&distances, course_passes_to_an_end(course, &solver));
+        int64_t step;
+        for (size_t at = 0; at < 2 * count; at++)
+            if (steps[at].formula.count > 0 && solver_evaluate(&solver, steps[at].formula, &step))
+                VECTOR_PUSH(&steps[at].seen, (double)step);
+    }
+    // A bound that is a constant needs no sample.
+    if (!passes.count)
+        add_if_known(&passes,
+                     course_passes(course, &(struct solver){.values = course->code->values}));
+    rates->passes = passes.count ? mean_passes(&passes) : estimate_passes(&distances);
+    rates->steps = memory_zeroed(count, sizeof *rates->steps);
+    for (size_t at = 0; at < count; at++)
+        rates->steps[at] =
+            (struct stream_steps){typical_value(&steps[2 * at]), typical_value(&steps[2 * at + 1])};
+}
+
+// The mean of speeds in passes a second; NAN if they scatter too much for their number.
+static double steady_speed(const measurements *speeds)
+{
+    double count = (double)speeds->count, sum = 0, squares = 0;
+    VECTOR_EACH (speed, speeds)
+        sum += *speed;
+    VECTOR_EACH (speed, speeds)
+        squares += pow(*speed - sum / count, 2);
+    double error = sqrt(squares / (count - 1) / count);
+    return count >= FEWEST_PAIRS && error < LARGEST_ERROR * sum / count ? sum / count : NAN;
+}
+
+static void read_pairs(const struct loop_survey *survey, struct loop_copy *copy,
+                       const struct loop_course *course)
+{
+    SCOPED(vector_deinit) flow_list firsts = {0};
+    VECTOR_EACH (number, &copy->register_samples)
+        if (survey->samples.items[*number].partner >= 0)
+            VECTOR_PUSH(&firsts, *number);
+    const struct flow_graph *graph = &course->code->graph;
+    SCOPED(vector_deinit) measurements speeds = {0};
+    double tried = 0, backwards = 0;
+    VECTOR_EACH (number, &firsts) {
+        const struct register_sample *first = &survey->samples.items[*number];
+        struct sample_point end = survey->points[first->partner];
+        bool is_elsewhere = end.function != copy->function;
+        // A pair that ends in a function that the loop calls says nothing either way.
+        if (!is_taken(number - firsts.items, firsts.count) ||
+            (is_elsewhere && copy->rates.body.first_call != FLOW_NONE))
+            continue;
+        tried++;
+        if (is_elsewhere || !flow_loop_holds(graph, copy->loop, graph->block_of[end.position]))
+            continue;
+        SCOPED(solver_deinit) struct solver before = {0}, after = {0};
+        solve(survey, *number, &before);
+        solve(survey, first->partner, &after);
+        double advance = course_advance(course, &before, &after);
+        backwards += advance < 0;
+        if (advance >= 0)
+            add_if_known(&speeds, advance / first->pair_run_s);
+    }
+    double stayed = (double)speeds.count;
+    if (stayed >= LEAST_STAYING * tried && backwards <= MOST_BACKWARDS * (stayed + backwards))
+        copy->rates.pass_s = 1 / steady_speed(&speeds);
+    copy->rates.pairs = isnan(copy->rates.pass_s) ? 0 : (int32_t)speeds.count;
+}
+
+// The ledger's count of the iterations of the OpenMP loop that this is; 0 if it has none.
+static double counted_iterations(const struct loop_survey *survey, const struct loop_row *row)
+{
+    const struct profile *profile = survey->build->profile;
+    const struct outline *outline = naming_outline(survey->build->naming, row->file);
+    const struct directive *directive = outline_construct_around(outline, row->line);
+    const struct source_loop *loop =
+        directive ? outline_loop_after(outline, directive->lines.last) : NULL;
+    if (!loop || loop->lines.first != row->line || directive_has(directive, "collapse"))
+        return 0;
+    double iterations = 0;
+    VECTOR_EACH (entry, &profile->ledger) {
+        const struct site_row *site = &profile->sites.items[entry->site];
+        if (site->region == row->site && site->file == row->file &&
+            line_range_has(directive->lines, site->line) && entry->iterations > 0)
+            iterations += (double)entry->iterations;
+    }
+    return iterations;
+}
+
+// How often threads have called the function, if it is the region's own; else NAN.
+static double counted_calls(const struct loop_survey *survey, const struct loop_copy *copy,
+                            row_id region)
+{
+    const struct profile *profile = survey->build->profile;
+    const struct site_row *site = &profile->sites.items[region];
+    if (site->kind != SITE_REGION || site->location == NO_ID)
+        return NAN;
+    const struct location_row *body = &profile->locations.items[site->location];
+    struct sample_point point =
+        survey_point(survey, (struct naming_address){body->module, body->address});
+    if (point.function != copy->function || point.position != 0)
+        return NAN;
+    double calls = 0;
+    VECTOR_EACH (entry, &profile->ledger)
+        if (entry->site == region)
+            calls += entry->count < 0 ? NAN : (double)entry->count;
+    return calls;
+}
+
+// A loop that is too short for pairs gets its time divided by its passes. Those are the ledger's,
+// or follow from the passes of the loop around it, or from the calls of its function.
+static void count_passes(struct loop_survey *survey, struct loop_copy *copy,
+                         const struct loop_course *course)
+{
+    const struct loop_row *row = &survey->joined.items[copy->joined].row;
+    const struct surveyed_function *function = &survey->functions.items[copy->function];
+    const struct flow_graph *graph = &function->code->graph;
+    double total_s = 0, samples = 0;
+    VECTOR_EACH (other, &survey->copies)
+        if (other->joined == copy->joined && other->outer == copy->outer) {
+            total_s += other->total_s;
+            samples += (double)other->total_samples;
+        }
+    if (samples < FEWEST_TIMED)
+        return;
+    double iterations = counted_iterations(survey, row);
+    if (iterations > 0 && course->unroll) {
+        copy->rates.pass_s = row->total_s / iterations * course->unroll;
+        return;
+    }
+    SCOPED(free_pointer) bool *copies = memory_zeroed(graph->loops.count, sizeof *copies);
+    for (size_t at = 0; at < graph->loops.count; at++)
+        for (int32_t loop = (int32_t)at; loop != FLOW_NONE; loop = graph->loops.items[loop].outer)
+            copies[at] |= loop == copy->loop ||
+                          (row->line && function->places[loop].lines.first == row->line &&
+                           graph->loops.items[loop].depth == graph->loops.items[copy->loop].depth);
+    if (!course_is_always_entered(course, copies))
+        return;
+    const struct loop_copy *outer =
+        copy->outer == NO_ID ? NULL : &survey->copies.items[copy->outer];
+    double entries =
+        outer ? outer->total_s / outer->rates.pass_s : counted_calls(survey, copy, row->site);
+    if (entries * copy->rates.passes > 0) {
+        copy->rates.pass_s = total_s / (entries * copy->rates.passes);
+        copy->rates.pairs = outer ? outer->rates.pairs : 0;
+    }
+}
+
+const struct copy_rates *survey_measure(struct loop_survey *survey, int32_t id)
+{
+    struct loop_copy *copy = &survey->copies.items[id];
+    if (copy->rates.is_measured)
+        return &copy->rates;
+    if (copy->outer != NO_ID)
+        survey_measure(survey, copy->outer);
+    const struct surveyed_function *function = &survey->functions.items[copy->function];
+    copy->rates = (struct copy_rates){.is_measured = true, .pass_s = NAN};
+    loop_body_init(&copy->rates.body, binary_of(survey->build->naming, function->module),
+                   function->code, copy->loop);
+    SCOPED(loop_course_deinit) struct loop_course course;
+    loop_course_init(&course, function->code, copy->loop, copy->rates.body.unroll);
+    read_single_samples(survey, copy, &course);
+    read_pairs(survey, copy, &course);
+    if (isnan(copy->rates.pass_s))
+        count_passes(survey, copy, &course);
+    return &copy->rates;
+}

@@ -1,0 +1,183 @@
+#include "symbols/loops/trips.h"
+
+#include <math.h>
+
+enum { DEEPEST_ORIGIN = 4 };
+
+void loop_course_init(struct loop_course *course, struct machine_code *code, int32_t loop,
+                      int32_t unroll)
+{
+    *course = (struct loop_course){.code = code, .loop = loop, .unroll = unroll};
+    evolution_counters(code, loop, &course->counters);
+    course->has_bound = evolution_bound(code, loop, &course->bound);
+    course->first_tested =
+        course->has_bound ? evolution_start(code, loop, course->bound.tested) : FORMULA_UNKNOWN;
+}
+
+void loop_course_deinit(struct loop_course *course)
+{
+    vector_deinit(&course->counters);
+}
+
+static double evaluate(struct solver *sample, struct formula formula)
+{
+    int64_t number;
+    return solver_evaluate(sample, formula, &number) ? (double)number : NAN;
+}
+
+// The passes that do work, from one in which the bound's test sees `tested`.
+static double passes_from(const struct loop_bound *bound, double tested, double step)
+{
+    double repeats = NAN;
+    if (bound->ends_if == JUMP_IF_ZERO && fmod(tested, step) == 0)
+        repeats = -tested / step;
+    else if (step > 0 &&
+             (bound->ends_if == JUMP_IF_NOT_NEGATIVE || bound->ends_if == JUMP_IF_POSITIVE))
+        repeats = ceil(((bound->ends_if == JUMP_IF_POSITIVE) - tested) / step);
+    else if (step < 0 &&
+             (bound->ends_if == JUMP_IF_NOT_POSITIVE || bound->ends_if == JUMP_IF_NEGATIVE))
+        repeats = ceil((-(bound->ends_if == JUMP_IF_NEGATIVE) - tested) / step);
+    return repeats >= 0 ? repeats + !bound->is_tested_first : NAN;
+}
+
+// An unrolled loop's bound is its iteration count rounded down. This is how much larger the formula
+// would be without the rounding.
+static double lost_to_rounding(const struct loop_course *course, struct solver *sample,
+                               struct formula formula)
+{
+    const struct values *values = course->code->values;
+    double lost = 0;
+    FORMULA_EACH (term, &formula) {
+        const struct atom *atom = &values->atoms.items[term->atom];
+        if (atom->kind != ATOM_QUOTIENT || ldexp(1, atom->bits) > course->unroll)
+            continue;
+        struct formula dividend = values_formula(values, atom->inputs[0]);
+        double whole = evaluate(sample, dividend);
+        double exact = ldexp(whole + lost_to_rounding(course, sample, dividend), -atom->bits);
+        if (!isnan(exact))
+            lost += (double)term->factor * (exact - floor(ldexp(whole, -atom->bits)));
+    }
+    return lost;
+}
+
+double course_passes(const struct loop_course *course, struct solver *sample)
+{
+    if (!course->has_bound)
+        return NAN;
+    double step = evaluate(sample, course->bound.step);
+    double passes = passes_from(&course->bound, evaluate(sample, course->first_tested), step);
+    double remainder = -lost_to_rounding(course, sample, course->first_tested) / step;
+    return remainder > 0 && remainder < 1 ? passes + remainder : passes;
+}
+
+double course_passes_to_an_end(const struct loop_course *course, struct solver *sample)
+{
+    if (course->has_bound) {
+        double left = passes_from(&course->bound, evaluate(sample, course->bound.tested),
+                                  evaluate(sample, course->bound.step));
+        if (!isnan(left))
+            return left;
+    }
+    VECTOR_EACH (counter, &course->counters) {
+        struct formula start = evolution_start(course->code, course->loop, counter->value);
+        double done = evaluate(sample, formula_add(counter->value, start, -1)) /
+                      evaluate(sample, counter->step);
+        if (done >= 0 && isfinite(done))
+            return done + 1;
+    }
+    return NAN;
+}
+
+// What the loop leaves alone includes the counters of the loops around it, also in its callers.
+static bool is_same_entry(const struct loop_course *course, struct solver *first,
+                          struct solver *second)
+{
+    const struct values *values = course->code->values;
+    int32_t header = course->code->graph.loops.items[course->loop].header;
+    for (size_t holder = 0; holder < values->holder_count; holder++) {
+        struct formula value = values_formula(values, values_at_entry(values, header)[holder]);
+        const struct atom *atom =
+            value.count == 1 ? &values->atoms.items[value.terms[0].atom] : NULL;
+        int64_t before, after;
+        if (!(atom && atom->kind == ATOM_CARRIED && atom->block == header) &&
+            solver_evaluate(first, value, &before) && solver_evaluate(second, value, &after) &&
+            before != after)
+            return false;
+    }
+    return true;
+}
+
+double course_advance(const struct loop_course *course, struct solver *first, struct solver *second)
+{
+    if (!is_same_entry(course, first, second))
+        return NAN;
+    VECTOR_EACH (counter, &course->counters) {
+        double moved = evaluate(second, counter->value) - evaluate(first, counter->value);
+        double step = evaluate(first, counter->step);
+        if (isnan(step))
+            step = evaluate(second, counter->step);
+        if (isfinite(moved / step))
+            return moved / step;
+    }
+    return NAN;
+}
+
+// Adds the atoms that the formula is computed from, but not those of the addresses that it loads.
+static void add_origins(const struct values *values, struct formula formula, int depth,
+                        struct index *origins)
+{
+    FORMULA_EACH (term, &formula) {
+        const struct atom *atom = &values->atoms.items[term->atom];
+        index_add(origins, KEY(term->atom), NULL);
+        if (atom->kind == ATOM_LOADED || depth == DEEPEST_ORIGIN)
+            continue;
+        for (int at = 0; at < (atom->kind == ATOM_CARRIED ? 1 : MOST_ATOM_INPUTS); at++)
+            add_origins(values, values_formula(values, atom->inputs[at]), depth + 1, origins);
+    }
+}
+
+// A branch that tests what the loop's bound is made of is taken to skip only an empty loop.
+static bool is_guard(const struct loop_course *course, const struct flow_block *block)
+{
+    const struct values *values = course->code->values;
+    SCOPED(index_deinit) struct index of_bound = {0}, of_test = {0};
+    add_origins(values, course->first_tested, 0, &of_bound);
+    add_origins(values, course->has_bound ? course->bound.tested : FORMULA_UNKNOWN, 0, &of_bound);
+    add_origins(values, values_formula(values, values->of_instruction[flow_last_of(block)].tested),
+                0, &of_test);
+    VECTOR_EACH (key, &of_test.keys)
+        if (index_find(&of_bound, key->bytes, key->size) != INDEX_ABSENT)
+            return true;
+    return false;
+}
+
+bool course_is_always_entered(const struct loop_course *course, const bool *copies)
+{
+    enum { LEADS_TO_COPY = 1, LEADS_TO_LOOP = 2 };
+    const struct machine_code *code = course->code;
+    const struct flow_graph *graph = &code->graph;
+    int32_t outer = graph->loops.items[course->loop].outer;
+    SCOPED(free_pointer) uint8_t *leads = memory_zeroed(graph->blocks.count, sizeof *leads);
+    for (size_t rank = graph->order.count; rank-- > 0;) {
+        int32_t id = graph->order.items[rank];
+        const struct flow_block *block = &graph->blocks.items[id];
+        if (!flow_loop_holds(graph, outer, id))
+            continue;
+        if (block->loop != outer && copies[block->loop]) {
+            leads[id] = LEADS_TO_COPY | (block->loop == course->loop ? LEADS_TO_LOOP : 0);
+            continue;
+        }
+        bool can_bypass = false;
+        VECTOR_EACH (exit, &block->exits) {
+            const struct flow_block *next = &graph->blocks.items[*exit];
+            bool goes_back = next->rank <= block->rank;
+            leads[id] |= goes_back ? 0 : leads[*exit];
+            can_bypass |= (goes_back || !leads[*exit]) && flow_loop_holds(graph, outer, *exit) &&
+                          (block->loop == outer || next->loop == outer) &&
+                          !code->instructions.items[flow_last_of(next)].effects.traps;
+        }
+        if (leads[id] & LEADS_TO_LOOP && can_bypass && !is_guard(course, block))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,33 @@
+// Counts a loop's passes from sampled registers.
+#pragma once
+
+#include "symbols/loops/evolution.h"
+#include "symbols/loops/solver.h"
+
+// What the code tells of one loop, for all of its samples.
+struct loop_course {
+    struct machine_code *code;
+    int32_t loop, unroll;
+    loop_counters counters;
+    bool has_bound;
+    struct loop_bound bound;
+    struct formula first_tested; // What the bound's test sees in the first pass.
+};
+
+void loop_course_init(struct loop_course *course, struct machine_code *code, int32_t loop,
+                      int32_t unroll);
+void loop_course_deinit(struct loop_course *course); // Suits SCOPED.
+
+// These give NAN where the sample does not tell.
+// From entry to exit. The iterations that a vector loop leaves to its remainder are a fraction.
+double course_passes(const struct loop_course *course, struct solver *sample);
+// Those from the current one to the exit or, failing that, from the entry to the current one.
+double course_passes_to_an_end(const struct loop_course *course, struct solver *sample);
+// From one sample to a later one. It is NAN too if the loop has visibly been entered anew, and may
+// be negative if it has been invisibly.
+double course_advance(const struct loop_course *course, struct solver *first,
+                      struct solver *second);
+
+// Whether each pass of the loop around this one, or else each call of the function, runs this loop
+// or one of `copies` unless it has no iterations. `copies` has a flag for each of the code's loops.
+bool course_is_always_entered(const struct loop_course *course, const bool *copies);
