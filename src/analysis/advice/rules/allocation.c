@@ -37,7 +37,7 @@ static bool is_churn(const struct sampled_loss *loss)
         if (weight->sample && weight_moment(profile, weight) >= first_release &&
             weight_moment(profile, weight) <= last_allocation)
             between_s += sampled_loss_part(loss, weight);
-    return between_s >= INTERLEAVED_SHARE * loss->hot.total_s;
+    return last_allocation > first_release && between_s >= INTERLEAVED_SHARE * loss->hot.total_s;
 }
 
 // The name of the standard container that a line of C++ declares; else NULL.
@@ -59,53 +59,41 @@ static const char *declared_container(struct pool *pool, const char *code)
                    : NULL;
 }
 
-// C++ destroys a block's variables at its closing brace. If the block declares just one container,
-// this moves the place from the brace to that declaration, and gives the container's name.
-static const char *container_destroyed_at(struct advisor *advisor, struct source_location *place)
+// A container that is declared inside a loop starts empty in each iteration. If the line uses one,
+// this moves the place to its declaration and gives its name.
+static const char *short_lived_container(struct advisor *advisor, struct source_location *place)
 {
     const struct outline *outline = source_outline(&advisor->source, place->file_id);
-    const char *end = outline_code(outline, place->line), *name = NULL;
-    if (end[strspn(end, " \t")] != '}')
-        return NULL;
-    int32_t declared = 0;
-    for (int32_t line = place->line - 1, depth = 0; line > 0 && depth >= 0; line--) {
-        const char *code = outline_code(outline, line);
-        for (const char *at = code; *at; at++)
-            depth += (*at == '}') - (*at == '{');
-        const char *container = depth == 0 ? declared_container(advisor->pool, code) : NULL;
-        if (container && name)
-            return NULL;
-        if (container) {
-            name = container;
-            declared = line;
+    const struct source_loop *loop = outline_loop_around(outline, place->line);
+    while (loop && outline_outer_loop(outline, loop))
+        loop = outline_outer_loop(outline, loop);
+    for (int32_t line = place->line; loop && line > loop->lines.first; line--) {
+        const char *name = declared_container(advisor->pool, outline_code(outline, line));
+        if (name && code_has_word(outline_code(outline, place->line), name)) {
+            *place = source_location_at(advisor->query->profile, advisor->pool, place->function,
+                                        place->file_id, line);
+            return name;
         }
     }
-    if (name)
-        *place = source_location_at(advisor->query->profile, advisor->pool, place->function,
-                                    place->file_id, declared);
-    return name;
+    return NULL;
 }
 
-// The line to change is where a short-lived container is declared, or else where memory is asked
-// for.
+// The line to change is the one that asks for most memory, unless that line or its caller's does so
+// for a short-lived container. Gives the container's name, or "".
 static const char *find_cause(struct advisor *advisor, struct source_location *place)
 {
-    SCOPED(sampled_loss_deinit)
-    struct sampled_loss releasing = {advisor, MEASURE_CPU, is_in_allocator,
-                                     .context = &(enum library_service){SERVICE_RELEASE}};
-    sampled_loss_measure(&releasing);
-    VECTOR_EACH (line, &releasing.hot.lines) {
-        *place = source_location_of_node(advisor->query, line->node);
-        const char *container = line->value_s >= 0.1 * releasing.hot.total_s
-                                    ? container_destroyed_at(advisor, place)
-                                    : NULL;
-        if (container)
-            return container;
-    }
     SCOPED(sampled_loss_deinit)
     struct sampled_loss allocating = {advisor, MEASURE_CPU, is_in_allocator,
                                       .context = &(enum library_service){SERVICE_ALLOCATE}};
     sampled_loss_measure(&allocating);
+    int32_t node = allocating.hot.lines.items[0].node;
+    for (int frame = 0; frame < 2 && node != NO_ID; frame++) {
+        *place = source_location_of_node(advisor->query, node);
+        const char *container = short_lived_container(advisor, place);
+        if (container)
+            return container;
+        node = query_tree(advisor->query)->nodes.items[node].caller;
+    }
     *place = allocating.place;
     return "";
 }
