@@ -141,8 +141,24 @@
     KMPC_CREATE_ENTRIES(X) KMPC_OTHER_ENTRIES(X)
 #define OPENMP_ENTRIES(X) GOMP_ENTRIES(X) KMPC_ENTRIES(X) OMP_QUERY_ENTRIES(X)
 
+// libc's calls that can wait: the site, and how to see beforehand whether this one will.
+#define PTHREAD_WAIT_ENTRIES(X)                                                                   \
+    X(pthread_mutex_lock, MUTEX, MUTEX)                                                           \
+    X(pthread_mutex_timedlock, MUTEX, MUTEX) X(pthread_mutex_clocklock, MUTEX, MUTEX)             \
+    X(pthread_rwlock_rdlock, RWLOCK, READER) X(pthread_rwlock_wrlock, RWLOCK, WRITER)             \
+    X(pthread_rwlock_timedrdlock, RWLOCK, READER) X(pthread_rwlock_timedwrlock, RWLOCK, WRITER)   \
+    X(pthread_rwlock_clockrdlock, RWLOCK, READER) X(pthread_rwlock_clockwrlock, RWLOCK, WRITER)   \
+    X(pthread_spin_lock, SPIN_LOCK, NONE) X(pthread_barrier_wait, THREAD_BARRIER, WAITS)          \
+    X(sem_wait, SEMAPHORE, SEMAPHORE) X(sem_timedwait, SEMAPHORE, SEMAPHORE)                      \
+    X(sem_clockwait, SEMAPHORE, SEMAPHORE)
+#define PTHREAD_TRY_ENTRIES(X)                                                    \
+    X(pthread_mutex_trylock, MUTEX) X(pthread_spin_trylock, SPIN_LOCK)            \
+    X(pthread_rwlock_tryrdlock, RWLOCK) X(pthread_rwlock_trywrlock, RWLOCK)
+#define PTHREAD_UNLOCK_ENTRIES(X) \
+    X(pthread_mutex_unlock) X(pthread_rwlock_unlock) X(pthread_spin_unlock)
+// entry_is_in_libc names the first and the last of these.
 #define PTHREAD_ENTRIES(X)                                                        \
-    X(pthread_mutex_lock) X(pthread_mutex_trylock) X(pthread_mutex_unlock)        \
+    PTHREAD_WAIT_ENTRIES(X) PTHREAD_TRY_ENTRIES(X) PTHREAD_UNLOCK_ENTRIES(X)      \
     X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_clockwait)
 
 // MPI's calls that can wait, for C and for Fortran, each with the name to show. MPI_Init and

@@ -27,7 +27,7 @@ struct census {
     } teams[MOST_LEVELS];
     unsigned idle;
     unsigned lock_waiters[MOST_HELD_LOCKS];
-    unsigned turn_waiters; // In the innermost team, at an ordered construct.
+    unsigned turn_waiters; // In the innermost team, at an ordered construct or for another thread.
     bool turn_is_taken;
 };
 
@@ -90,13 +90,19 @@ static bool has_kind(const struct arena *arena, arena_ref ref, enum site_kind ki
     return cell && cell->kind == kind;
 }
 
+static bool awaits_turn(const struct arena *arena, arena_ref ref)
+{
+    const struct arena_site_counters *cell = ARENA_AT(arena, struct arena_site_counters, ref);
+    return cell && (cell->kind == SITE_ORDERED || cell->kind == SITE_LOOP ||
+                    site_awaits_thread(cell->kind));
+}
+
 static void count_turns(struct census *census, const struct arena_position *position)
 {
     for (int at = 0; at < LESSER(position->held_count, MOST_HELD_LOCKS); at++)
         census->turn_is_taken |= has_kind(census->arena, position->held[at].cell, SITE_ORDERED);
     census->turn_waiters +=
-        position->state == STATE_LOCK && (has_kind(census->arena, position->cell, SITE_ORDERED) ||
-                                          has_kind(census->arena, position->cell, SITE_LOOP));
+        position->state == STATE_LOCK && awaits_turn(census->arena, position->cell);
 }
 
 // A thread belongs to its innermost team, and works for the team around each one that it opened.

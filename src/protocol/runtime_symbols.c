@@ -40,7 +40,13 @@ static const struct {
     {"?(g)omp_test_nest_lock*", {IN(WORK, NEST_LOCK)}},
     {"@(GOMP_ordered_start|GOMP_loop*_ordered_*_next|GOMP_doacross*_wait)", {IN(LOCK, ORDERED)}},
     {"__kmpc_@(ordered|doacross_wait)", {IN(LOCK, ORDERED)}},
-    {"*(_)pthread_mutex_lock", {IN(LOCK, MUTEX)}},
+    {"*(_)pthread_mutex_?(timed|clock)lock", {IN(LOCK, MUTEX)}},
+    {"*(_)pthread_rwlock_?(timed|clock)@(rd|wr)lock", {IN(LOCK, RWLOCK)}},
+    {"*(_)pthread_spin_lock", {IN(LOCK, SPIN_LOCK)}},
+    // A stack does not tell whether these hold a team up, so they only name the kind of site.
+    {"sem_?(timed|clock)wait", {.site = SITE_SEMAPHORE}},
+    {"pthread_cond_?(timed|clock)wait", {.site = SITE_CONDITION}},
+    {"pthread_barrier_wait", {.site = SITE_THREAD_BARRIER}},
 
     // Tasks. A taskloop creates tasks and then waits for them, and a stack does not tell which.
     {"GOMP_@(taskyield|taskwait_depend_nowait)",

@@ -21,6 +21,12 @@
     X(NEST_LOCK, "nest_lock")                                                                 \
     X(ORDERED, "ordered")                                                                     \
     X(MUTEX, "mutex")                                                                         \
+    X(RWLOCK, "rwlock")                                                                       \
+    X(SPIN_LOCK, "spin_lock")                                                                 \
+    X(SEMAPHORE, "semaphore")                                                                 \
+    X(CONDITION, "condition")                                                                 \
+    X(THREAD_BARRIER, "thread_barrier")                                                       \
+    X(FUTEX, "futex") /* What C++ makes its barriers, semaphores and futures of. */           \
     X(MPI, "mpi")                                                                             \
     X(MASKED, "masked") /* Also `master`. */
 
@@ -49,7 +55,20 @@ static inline bool site_shares_work(enum site_kind kind)
     return kind == SITE_LOOP || kind == SITE_SECTIONS || kind == SITE_SINGLE || kind == SITE_MASKED;
 }
 
+// Whether its waits are in the state `lock`.
 static inline bool site_is_lock(enum site_kind kind)
 {
-    return kind >= SITE_CRITICAL && kind <= SITE_MUTEX;
+    return kind >= SITE_CRITICAL && kind <= SITE_FUTEX;
+}
+
+// Of those, whether it is libc's rather than OpenMP's.
+static inline bool site_is_in_libc(enum site_kind kind)
+{
+    return kind >= SITE_MUTEX && kind <= SITE_FUTEX;
+}
+
+// Of those, whether nobody holds it, so that a thread waits there for another to get on.
+static inline bool site_awaits_thread(enum site_kind kind)
+{
+    return kind >= SITE_SEMAPHORE && kind <= SITE_FUTEX;
 }

@@ -12,7 +12,7 @@ enum state_group { GROUP_WORK, GROUP_WAIT, GROUP_OVERHEAD };
     X(IDLE, idle, WAIT, "[OpenMP idle]", "a pool thread outside any region")                    \
     X(IMBALANCE, imbalance, WAIT, "[OpenMP imbalance]", "waiting for its team at a barrier")    \
     X(LOCK, lock, WAIT, "[OpenMP lock]",                                                        \
-      "waiting for a critical section, lock, ordered turn or mutex")                            \
+      "waiting for a critical section, lock or ordered turn, or in a pthread or C++ wait")      \
     X(TASK_WAIT, task_wait, WAIT, "[OpenMP task_wait]", "waiting for tasks, with none to run")  \
     X(MPI, mpi, WAIT, "[MPI]", "inside an MPI call")                                            \
     X(CREATION, creation, OVERHEAD, "[OpenMP creation]", "forking a team or waking up for it")  \

@@ -62,6 +62,8 @@ static enum blame_culprit holder_of(const struct profile *profile, row_id site)
     case SITE_NEST_LOCK:
         return CULPRIT_LOCK;
     case SITE_MUTEX:
+    case SITE_RWLOCK:
+    case SITE_SPIN_LOCK:
         return CULPRIT_MUTEX;
     default:
         return CULPRIT_TURN;

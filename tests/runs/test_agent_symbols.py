@@ -31,6 +31,12 @@ WRAPPED_LIBC = set("""
     sigaction signal __sysv_signal sigaltstack sigprocmask pthread_sigmask
     sigtimedwait sigwait sigwaitinfo sigsuspend ppoll pselect epoll_pwait
     pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock
+    pthread_mutex_timedlock pthread_mutex_clocklock
+    pthread_rwlock_rdlock pthread_rwlock_timedrdlock pthread_rwlock_clockrdlock
+    pthread_rwlock_wrlock pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock
+    pthread_rwlock_tryrdlock pthread_rwlock_trywrlock pthread_rwlock_unlock
+    pthread_spin_lock pthread_spin_trylock pthread_spin_unlock
+    pthread_barrier_wait sem_wait sem_timedwait sem_clockwait
     pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait
 """.split())
 RUNTIME_PREFIXES = ("GOMP_", "omp_", "__kmpc_", "ompt_start_tool", "MPI_", "mpi_")

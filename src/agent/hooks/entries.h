@@ -14,3 +14,8 @@ enum entry_point {
 };
 #undef AS_ENUM
 #undef AS_OLD_ENUM
+
+static inline bool entry_is_in_libc(enum entry_point entry)
+{
+    return entry >= ENTRY_pthread_mutex_lock && entry <= ENTRY_pthread_cond_clockwait;
+}

@@ -144,8 +144,7 @@ struct provision provider_find(enum entry_point entry, const struct loaded_file 
     struct candidates candidates = find_candidates(symbol);
     if (candidates.count == 0)
         return (struct provision){0};
-    bool in_libc = entry >= ENTRY_pthread_mutex_lock && entry <= ENTRY_pthread_cond_clockwait;
-    bool global = in_libc || candidates.first.order <= last_global_module;
+    bool global = entry_is_in_libc(entry) || candidates.first.order <= last_global_module;
     struct loaded_file module =
         global || candidates.count == 1 ? candidates.first : choose(&candidates, caller);
     return (struct provision){

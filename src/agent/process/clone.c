@@ -1,5 +1,6 @@
 // Wraps the calls that make a process and run no fork handlers. Left alone, the child would go on
 // writing to its parent's records, which are in shared memory.
+#include "agent/hooks/thread_waits.h"
 #include "agent/process/kernel.h"
 #include "agent/process/libc.h"
 #include "agent/process/lifetime.h"
@@ -131,6 +132,8 @@ static long fork_by_number(long number, long a, long b, long c, long d, long e, 
 
 __attribute__((used)) static system_call *choose_system_call(long number, long a, long b)
 {
+    if (number == SYS_futex && futex_is_followed(b))
+        return futex_follow;
     return forking_of(number, a, b) == NO_FORK ? real_system_call() : fork_by_number;
 }
 

@@ -10,7 +10,8 @@ target_compile_definitions(agent_objects PRIVATE AGENT_STATIC)
 
 set(CMAKE_REQUIRED_LIBRARIES pthread)
 set(CMAKE_REQUIRED_QUIET ON)
-foreach(name _Fork close_range closefrom pthread_cond_clockwait)
+foreach(name _Fork close_range closefrom pthread_cond_clockwait pthread_mutex_clocklock
+        pthread_rwlock_clockrdlock pthread_rwlock_clockwrlock sem_clockwait)
   check_function_exists(${name} libc_has_${name})
   if(NOT libc_has_${name})
     string(APPEND missing ${name},)

@@ -107,6 +107,10 @@ void advise_on_serial_processes(struct advisor *advisor);
 
 // The part of the rule for contention that looks at locks inside libraries.
 void advise_on_library_locks(struct advisor *advisor);
+// The part that looks at a place where nothing is held, such as a pthread barrier.
+struct call_place;
+void advise_on_wait_for_thread(struct advisor *advisor, const struct call_place *call,
+                               double gain_s);
 
 #define AS_DECLARATION(id, name) void advise_on_##name(struct advisor *advisor);
 FINDING_KINDS(AS_DECLARATION)

@@ -11,6 +11,7 @@
 // for a kind is the function advise_on_NAME in rules/NAME.c, and NAME is its id in every output.
 // Rules that claim samples (sampled_loss.h) come before `serial` and `imbalance`.
 #define FINDING_KINDS(X)                \
+    X(SPIN_WAIT, spin_wait)             \
     X(KERNEL_TIME, kernel_time)         \
     X(LOCK_CONTENTION, lock_contention) \
     X(ALLOCATION, allocation)           \

@@ -1,5 +1,6 @@
 #include "analysis/ledger/calls.h"
 
+#include "analysis/advice/source.h"
 #include "analysis/ledger/library_locks.h"
 #include "profile/sample_causes.h"
 #include "protocol/arena.h"
@@ -164,24 +165,58 @@ static struct call_place library_call_at(struct query *query, const struct weigh
         .most_rank = -1};
 }
 
-// A library's mutex moves to the calling line of its heaviest sample.
-static void place_library_mutexes(struct calls *calls, struct query *query, const int32_t *rows)
+// The ledger has the address from which libc was called. That is a library's, or that of a C++
+// template which was not inlined, unless the program made the call itself.
+static bool is_away_from_program(const struct profile *profile, const struct call_place *call)
 {
-    SCOPED(free_pointer) double *heaviest_s = memory_zeroed(calls->rows.count, sizeof *heaviest_s);
-    VECTOR_EACH (call, &calls->rows)
-        call->is_in_library = site_is_library_mutex(query->profile, call->site);
+    return !call->place.file || path_is_system(call->place.file) ||
+           site_is_in_library(profile, call->site);
+}
+
+// The heaviest sample of a wait in libc shows what the program called, and from which line.
+static void place_at_callers(struct calls *calls, struct query *query, const int32_t *rows)
+{
+    const struct profile *profile = query->profile;
+    SCOPED(free_pointer)
+    const struct weight **heaviest = memory_zeroed(calls->rows.count, sizeof(struct weight *));
     const struct weights *weights = query_weights_by(query, MEASURE_TIME);
     VECTOR_EACH (weight, &weights->rows) {
-        if (weight->state != STATE_LOCK || !weight_is_at_library_lock(query->profile, weight) ||
-            rows[weight->site] == NO_ID || weight->amount.value <= heaviest_s[rows[weight->site]])
-            continue;
-        heaviest_s[rows[weight->site]] = weight->amount.value;
-        struct call_place *call = &calls->rows.items[rows[weight->site]],
-                          caller = library_call_at(query, weight);
-        call->place = caller.place;
-        call->label = caller.label;
-        call->is_in_library = true;
+        int32_t row = weight->sample && weight->site != NO_ID ? rows[weight->site] : NO_ID;
+        if (row != NO_ID && weight->state == STATE_LOCK && weight->sample->stack != NO_ID &&
+            (!heaviest[row] || weight->amount.value > heaviest[row]->amount.value))
+            heaviest[row] = weight;
     }
+    VECTOR_EACH (call, &calls->rows) {
+        const struct weight *weight = heaviest[call - calls->rows.items];
+        call->is_in_library = weight ? weight_is_at_library_lock(profile, weight)
+                                     : site_is_library_mutex(profile, call->site);
+        if (site_awaits_thread(call->kind))
+            call->account.held_s = NAN;
+        if (!weight || !site_is_in_libc(call->kind))
+            continue;
+        struct call_place caller = library_call_at(query, weight);
+        if (call->is_in_library || is_away_from_program(profile, call))
+            call->place = caller.place;
+        call->label = call->is_in_library ? caller.label : weight_called_name(query, weight);
+    }
+}
+
+// Fails unless the weight is a wait that the ledger took for work.
+static bool find_sampled_lock(struct query *query, const struct weight *weight,
+                              struct call_place *ret)
+{
+    struct source_location loop;
+    bool spins = weight_is_spinning(query, weight, &loop);
+    if (!spins &&
+        (weight->state != STATE_WORK || !weight_is_at_library_lock(query->profile, weight)))
+        return false;
+    *ret = library_call_at(query, weight);
+    if (spins) {
+        ret->place = loop;
+        ret->label = "";
+        ret->is_in_library = false;
+    }
+    return true;
 }
 
 static void add_sampled_locks(struct calls *calls, struct query *query)
@@ -190,13 +225,14 @@ static void add_sampled_locks(struct calls *calls, struct query *query)
     SCOPED(index_deinit) struct index known = {0};
     const struct weights *weights = query_weights_by(query, MEASURE_TIME);
     VECTOR_EACH (weight, &weights->rows) {
-        if (weight->state != STATE_WORK || !weight_is_at_library_lock(query->profile, weight))
+        struct call_place found;
+        if (!find_sampled_lock(query, weight, &found))
             continue;
-        struct call_place caller = library_call_at(query, weight);
         bool added;
-        size_t at = first + (size_t)place_index_add(&known, &caller.place, 0, caller.label, &added);
+        size_t at = first + (size_t)place_index_add(&known, &found.place, found.is_in_library,
+                                                    found.label, &added);
         if (added)
-            VECTOR_PUSH(&calls->rows, caller);
+            VECTOR_PUSH(&calls->rows, found);
         struct call_place *call = &calls->rows.items[at];
         call->account.time_s[STATE_LOCK] = call->time_s += weight->amount.value;
         if (weight->sample->kind == SAMPLE_BLOCKED)
@@ -223,7 +259,7 @@ void calls_init(struct calls *calls, struct query *query, enum call_family famil
             durations_add(&calls->rows.items[rows[row->site]].sizes, row,
                           query_region_share(query, profile->sites.items[row->site].region));
     if (family == CALLS_LOCKS)
-        place_library_mutexes(calls, query, rows);
+        place_at_callers(calls, query, rows);
     drop_empty_rows(calls, profile);
     if (family == CALLS_LOCKS)
         add_sampled_locks(calls, query);

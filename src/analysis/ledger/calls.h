@@ -21,7 +21,7 @@ struct call_place {
     row_id site; // The first of those that share its kind and line.
     struct source_location place;
     enum site_kind kind;
-    const char *label; // The name of an MPI call.
+    const char *label; // The name of an MPI call, or of what the program called to wait in libc.
     double count;      // Acquisitions, task bodies or calls; NAN by the sampled method.
     double time_s;     // A lock's wait, a task's own work, or the time in MPI.
     bool is_costly;    // Of a task: the runtime's time for them is over a quarter of their work.
@@ -39,6 +39,12 @@ struct call_place {
     VECTOR(struct lock_holder) holders; // Of a lock taken here, most blame first.
     double blame_s;                     // Their sum.
 };
+
+// A loop of the program's own that waits. Only samples show one, as they do some libraries' locks.
+static inline bool call_is_spin_loop(const struct call_place *call)
+{
+    return call->site == NO_ID && !call->is_in_library;
+}
 
 struct calls {
     VECTOR(struct call_place) rows; // Most time first; no library's mutex that nobody waited for.

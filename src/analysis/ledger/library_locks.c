@@ -2,6 +2,7 @@
 
 #include "analysis/advice/source.h"
 #include "profile/sample_causes.h"
+#include "profile/spin_loops.h"
 #include "protocol/sites.h"
 
 #include <string.h>
@@ -41,15 +42,68 @@ struct source_location source_location_of_node(struct query *query, int32_t node
     return source_location_at(query->profile, &query->pool, function, row->file, row->line);
 }
 
-bool site_is_library_mutex(const struct profile *profile, row_id site)
+const char *weight_called_name(struct query *query, const struct weight *weight)
+{
+    const struct call_tree *tree = query_tree(query);
+    int32_t calling = weight_calling_node(tree, weight), node = weight->code_node;
+    while (node != NO_ID && tree->nodes.items[node].caller != calling)
+        node = tree->nodes.items[node].caller;
+    if (node == NO_ID || !strstr(call_tree_function_at(tree, node)->name, "::"))
+        return "";
+    char *name = pool_string(&query->pool, call_tree_function_at(tree, node)->name), *end = name;
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        char letter = *at;
+        depth += letter == '<';
+        if (depth == 0)
+            *end++ = letter;
+        depth -= letter == '>' && depth > 0;
+    }
+    *end = '\0';
+    return name;
+}
+
+bool weight_is_spinning(struct query *query, const struct weight *weight,
+                        struct source_location *ret)
+{
+    struct spin_loop loop;
+    if (!weight->sample || weight->state != STATE_WORK ||
+        !sample_spin_loop(query->profile, weight->sample, &loop))
+        return false;
+    const struct call_tree *tree = query_tree(query);
+    for (int32_t node = weight->code_node; node != NO_ID; node = tree->nodes.items[node].caller) {
+        const struct code_node *row = &tree->nodes.items[node];
+        if (loop.line > 0 && row->file != NO_ID &&
+            strcmp(call_tree_path(tree, row->file), loop.file) == 0) {
+            *ret = source_location_at(query->profile, &query->pool,
+                                      source_location_of_node(query, node).function, row->file,
+                                      loop.line);
+            return true;
+        }
+    }
+    *ret = source_location_of_node(query, weight_calling_node(tree, weight));
+    return true;
+}
+
+static const struct module_row *module_of_site(const struct profile *profile, row_id site)
 {
     row_id location = profile->sites.items[site].location;
     row_id id = location == NO_ID ? NO_ID : profile->locations.items[location].module;
-    if (profile->sites.items[site].kind != SITE_MUTEX || id == NO_ID)
-        return false;
-    const struct module_row *module = &profile->modules.items[id];
-    return module->kind == MODULE_SYSTEM ||
-           (!module->has_lines && (strstr(module->name, ".so") || strstr(module->name, "python")));
+    return id == NO_ID ? NULL : &profile->modules.items[id];
+}
+
+bool site_is_in_library(const struct profile *profile, row_id site)
+{
+    const struct module_row *module = module_of_site(profile, site);
+    return module && (module->kind == MODULE_SYSTEM ||
+                      (!module->has_lines &&
+                       (strstr(module->name, ".so") || strstr(module->name, "python"))));
+}
+
+bool site_is_library_mutex(const struct profile *profile, row_id site)
+{
+    enum site_kind kind = profile->sites.items[site].kind;
+    return site_is_in_libc(kind) && !site_awaits_thread(kind) && site_is_in_library(profile, site);
 }
 
 bool weight_is_at_library_lock(const struct profile *profile, const struct weight *weight)

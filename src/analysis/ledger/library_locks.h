@@ -17,3 +17,11 @@ struct source_location source_location_of_node(struct query *query, int32_t node
 bool site_is_library_mutex(const struct profile *profile, row_id site);
 // Whether it is a sample at a lock of either kind.
 bool weight_is_at_library_lock(const struct profile *profile, const struct weight *weight);
+// Whether the site's call of libc was made by a library's code.
+bool site_is_in_library(const struct profile *profile, row_id site);
+
+// The C++ function that the program's line called, without the arguments of templates; else "".
+const char *weight_called_name(struct query *query, const struct weight *weight);
+// Whether it is a sample of a spin loop. `ret` gets the line that reads what the loop waits for.
+bool weight_is_spinning(struct query *query, const struct weight *weight,
+                        struct source_location *ret);

@@ -26,8 +26,8 @@ const struct command locks_command = {
     .purpose = "list the waits for locks, and who held them meanwhile",
     .operands = "[PROFILE]",
     .description =
-        "Each row is a place that takes a critical section, an OpenMP lock, an ordered turn or a "
-        "contended pthread mutex. Waiting counts whether it spins or sleeps. Hold time overlaps "
+        "Each row is a place that takes a critical section, an OpenMP lock or an ordered turn, "
+        "that waits through pthreads or C++, or that spins in a loop of its own. Waiting counts whether it spins or sleeps. Hold time overlaps "
         "the holder's work and is never added to it.\n\n"
         "The second table moves the waiting to its cause: where the holder took the lock, and what "
         "it was running. With --group, only the time spent waiting for locks is "

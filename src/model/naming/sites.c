@@ -79,9 +79,8 @@ static bool may_be_tail_call(enum site_kind kind)
     static const bool may[SITE_KIND_COUNT] = {
         [SITE_REGION] = true,    [SITE_BARRIER] = true,   [SITE_TASK] = true,
         [SITE_TASKWAIT] = true,  [SITE_TASKGROUP] = true, [SITE_LOCK] = true,
-        [SITE_NEST_LOCK] = true, [SITE_ORDERED] = true,   [SITE_MUTEX] = true,
-        [SITE_MPI] = true};
-    return may[kind];
+        [SITE_NEST_LOCK] = true, [SITE_ORDERED] = true,   [SITE_MPI] = true};
+    return may[kind] || site_is_in_libc(kind);
 }
 
 static bool is_users(const struct naming *naming, struct naming_address code)

@@ -240,7 +240,7 @@ static enum pass pass_of(const struct arena_site_counters *account)
 
 static bool is_runtimes_own(const struct build *build, const struct model_site_counters *cell)
 {
-    if (cell->account.kind != SITE_MUTEX)
+    if (!site_is_in_libc(cell->account.kind))
         return false;
     row_id process = build->model->threads.items[cell->thread].process;
     row_id module = build_address(build, process, cell->account.code).module;

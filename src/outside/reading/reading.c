@@ -32,7 +32,7 @@ static struct call_facts call_at(const struct stack_reader *reader, int at)
 // Pthreads and MPI use function pointers of their own.
 static bool is_foreign(struct meaning meaning)
 {
-    return meaning.site == SITE_MUTEX || meaning.site == SITE_MPI;
+    return site_is_in_libc(meaning.site) || meaning.site == SITE_MPI;
 }
 
 static bool calls_program(const struct stack_reader *reader, const struct runtime_visit *visit,

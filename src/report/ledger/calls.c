@@ -49,12 +49,19 @@ static void put_ranks(struct table *table, const struct calls *calls, const stru
     table_put_count(table, call->most_rank);
 }
 
+static const char *kind_name(const struct call_place *lock)
+{
+    if (lock->site != NO_ID)
+        return site_kind_names[lock->kind];
+    return call_is_spin_loop(lock) ? "spin_loop" : "library";
+}
+
 struct table *report_locks(struct document *document, const struct calls *locks)
 {
     static const struct column columns[] = {
         {"kind", "kind",
-         .description = "critical, lock, nest_lock, ordered, mutex, or library for one that only "
-                        "samples show"},
+         .description = "critical, lock, nest_lock, ordered, mutex, rwlock, spin_lock, semaphore, "
+                        "condition, thread_barrier or futex; from samples, library or spin_loop"},
         {"call", "in", .description = "the library's function that takes it",
          .traits = COLUMN_IF_ANY, .expendable = 2},
         {"acquisitions", "acquisitions", UNIT_COUNT, .description = "by all threads together",
@@ -73,8 +80,8 @@ struct table *report_locks(struct document *document, const struct calls *locks)
     add_rank_columns(table, locks);
     VECTOR_EACH (lock, &locks->rows) {
         start_row(table, &lock->place);
-        table_put_text(table, lock->site == NO_ID ? "library" : site_kind_names[lock->kind]);
-        table_put_text(table, lock->is_in_library && *lock->label ? lock->label : NULL);
+        table_put_text(table, kind_name(lock));
+        table_put_text(table, site_is_in_libc(lock->kind) && *lock->label ? lock->label : NULL);
         table_put_metric(table, &lock->account, false);
         table_put_metric(table, &lock->account, lock->estimated);
         table_put_metric(table, &lock->account, lock->estimated);

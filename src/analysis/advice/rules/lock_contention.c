@@ -7,10 +7,12 @@
 // A hold this short is an update of a few variables, and is mostly cache misses.
 static const double BRIEF_HOLD_S = 1e-6;
 
-static bool is_call(const struct call_place *call, const struct construct *construct)
+static bool is_call(struct query *query, const struct call_place *call,
+                    const struct construct *construct)
 {
-    return !call->is_in_library && call->kind == construct->kind &&
-           strcmp(call->place.name, construct->place.name) == 0;
+    const int32_t *places = query_places(query);
+    return call->site != NO_ID && !call->is_in_library &&
+           places[call->site] == places[construct->site];
 }
 
 static double gain_of_waits(const struct advisor *advisor, const struct call_place *call)
@@ -19,7 +21,7 @@ static double gain_of_waits(const struct advisor *advisor, const struct call_pla
     VECTOR_EACH (cost, &advisor->costs.rows) {
         double all_s = cost->region->account.time_s[STATE_LOCK];
         VECTOR_EACH (construct, &cost->region->constructs)
-            if (all_s > 0 && is_call(call, construct))
+            if (all_s > 0 && is_call(advisor->query, call, construct))
                 gain_s += gain_from(cost, cost->lost_s[COST_LOCKS]) *
                           construct->account.time_s[STATE_LOCK] / all_s;
     }
@@ -41,6 +43,9 @@ static const char *remedy_for(struct pool *pool, const struct call_place *call,
             "private copy that it merges once. If every use of the data is one simple update, %s "
             "needs no lock.",
             directive_in_language(pool, place, "atomic"));
+    if (call->kind == SITE_RWLOCK)
+        return "Compute into private variables first, and take the lock for writing only to "
+               "update shared data. Code that only reads can take it for reading.";
     const char *lock = call->kind == SITE_CRITICAL ? "the critical section" : "the locked code";
     if (holder && strcmp(holder, call->place.function) != 0)
         return pool_format(pool,
@@ -67,6 +72,12 @@ static const char *describe(struct pool *pool, const struct call_place *call)
     return text;
 }
 
+// The part of a place's waiting for which samples can find a holder.
+static double queued_s(const struct call_place *call)
+{
+    return call->site == NO_ID || site_awaits_thread(call->kind) ? 0 : call->time_s;
+}
+
 // Waiters may queue at one place for a lock that is held at another. The holder is the cause, so
 // waits that no holder at their own place explains move to places with more blame than waiting.
 static void move_to_holders(const struct calls *calls, double *gains_s)
@@ -74,14 +85,14 @@ static void move_to_holders(const struct calls *calls, double *gains_s)
     double blame_s = 0, wait_s = 0, moved_s = 0, excess_s = 0;
     VECTOR_EACH (call, &calls->rows) {
         blame_s += call->blame_s;
-        wait_s += call->time_s;
+        wait_s += queued_s(call);
     }
     if (!(blame_s > wait_s / 2))
         return;
     VECTOR_EACH (call, &calls->rows)
-        excess_s += fmax(call->blame_s / blame_s - call->time_s / wait_s, 0);
+        excess_s += fmax(call->blame_s / blame_s - queued_s(call) / wait_s, 0);
     VECTOR_EACH (call, &calls->rows) {
-        if (excess_s > 0 && call->blame_s / blame_s < call->time_s / wait_s / 4) {
+        if (excess_s > 0 && call->blame_s / blame_s < queued_s(call) / wait_s / 4) {
             moved_s += gains_s[call - calls->rows.items];
             gains_s[call - calls->rows.items] = 0;
         }
@@ -89,7 +100,7 @@ static void move_to_holders(const struct calls *calls, double *gains_s)
     VECTOR_EACH (call, &calls->rows)
         if (moved_s > 0)
             gains_s[call - calls->rows.items] +=
-                moved_s * fmax(call->blame_s / blame_s - call->time_s / wait_s, 0) / excess_s;
+                moved_s * fmax(call->blame_s / blame_s - queued_s(call) / wait_s, 0) / excess_s;
 }
 
 static void advise_on_locks(struct advisor *advisor)
@@ -101,9 +112,14 @@ static void advise_on_locks(struct advisor *advisor)
         gains_s[call - calls.rows.items] = gain_of_waits(advisor, call);
     move_to_holders(&calls, gains_s);
     VECTOR_EACH (call, &calls.rows) {
-        if (call->is_in_library)
+        if (call->is_in_library || call_is_spin_loop(call))
             continue;
-        struct source_location place = advisor_place(advisor, call->site);
+        if (site_awaits_thread(call->kind)) {
+            advise_on_wait_for_thread(advisor, call, gains_s[call - calls.rows.items]);
+            continue;
+        }
+        struct source_location place =
+            site_is_in_libc(call->kind) ? call->place : advisor_place(advisor, call->site);
         advisor_report(
             advisor, place, NULL,
             (struct finding){.kind = FINDING_LOCK_CONTENTION,
