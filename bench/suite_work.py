@@ -32,6 +32,7 @@ class Case:
     behind: str | None = None  # A finding that may come first, as its remedy saves this time too.
 
 
+WAITS = ("-std=c++20",)
 CASES = [
     Case("kernel.c", "cpu_clock", "kernel_time/clock"),
     Case("kernel.c", "usage", "kernel_time/clock"),
@@ -56,6 +57,29 @@ CASES = [
     Case("libraries.cpp", "streamed", "formatted_io/output"),
     Case("libraries.F90", "written", "formatted_io/output"),
     Case("libraries.cpp", "parsed", "formatted_io/input"),
+    Case("waits.cpp", "posix_barrier", "imbalance/thread_barrier", flags=WAITS),
+    Case("waits.cpp", "cpp_barrier", "imbalance/thread_barrier", flags=WAITS),
+    Case("waits.cpp", "cpp_latch", "imbalance/thread_barrier", flags=WAITS),
+    Case("waits.cpp", "posix_condition", "imbalance/awaited_thread", flags=WAITS),
+    Case("waits.cpp", "cpp_condition", "imbalance/awaited_thread", flags=WAITS),
+    Case("waits.cpp", "cpp_future", "imbalance/awaited_thread", flags=WAITS),
+    Case("waits.cpp", "atomic_wait", "imbalance/awaited_thread", flags=WAITS),
+    Case("waits.cpp", "posix_rwlock", "lock_contention/long_hold", flags=WAITS),
+    Case("waits.cpp", "shared_mutex", "lock_contention/long_hold", flags=WAITS),
+    Case("waits.cpp", "posix_spin_lock", "lock_contention/long_hold", flags=WAITS),
+    Case("waits.cpp", "posix_semaphore", "lock_contention/semaphore", flags=WAITS),
+    Case("waits.cpp", "cpp_semaphore", "lock_contention/semaphore", flags=WAITS),
+    Case("waits.cpp", "atomic_flag", "spin_wait/lock", variable="busy", flags=WAITS),
+    Case("waits.cpp", "yielding", "spin_wait/flag", variable="made", flags=WAITS),
+    Case("spinning.c", "volatile_flag", "spin_wait/flag", variable="ready"),
+    Case("spinning.c", "backoff", "spin_wait/flag", variable="ready"),
+    Case("spinning.c", "flushed", "spin_wait/flag", variable="row_done"),
+    Case("spinning.c", "atomic_read", "spin_wait/flag", variable="row_done"),
+    Case("spinning.c", "compare_and_swap", "spin_wait/lock", variable="owner"),
+    Case("spinning.c", "test_then_set", "spin_wait/lock", variable="owner"),
+    Case("spinning.c", "test_lock", "spin_wait/lock"),
+    Case("pipeline.F90", "flushed_planes", "spin_wait/flag", variable="done"),
+    Case("pipeline.F90", "atomic_planes", "spin_wait/flag", variable="done"),
 ]
 
 PROGRAMS = ROOT / "tests" / "programs" / "work"

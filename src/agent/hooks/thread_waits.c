@@ -88,23 +88,23 @@ static ALWAYS_INLINE int follow_wait(struct agent_thread *self, enum entry_point
                            PASS_4);                                                          \
     }
 
-#define TRY_HOOK(name, kind)                                                                  \
-    HOOK(int, name, word lock)                                                                \
-    {                                                                                         \
-        int result = call_real(ENTRY_##name, lock, 0, 0, 0);                                  \
-        struct agent_thread *self = thread_to_follow(SITE_##kind);                            \
-        if (self && is_taken(result))                                                         \
+#define TRY_HOOK(name, kind)                                                                    \
+    HOOK(int, name, word lock)                                                                  \
+    {                                                                                           \
+        int result = call_real(ENTRY_##name, lock, 0, 0, 0);                                    \
+        struct agent_thread *self = thread_to_follow(SITE_##kind);                              \
+        if (self && is_taken(result))                                                           \
             lock_acquired_at_once(self, cell_of_call(self, SITE_##kind, RETURN_ADDRESS), lock); \
-        return result;                                                                        \
+        return result;                                                                          \
     }
 
-#define UNLOCK_HOOK(name)                                                                \
-    HOOK(int, name, word lock)                                                           \
-    {                                                                                    \
-        struct agent_thread *self = agent_thread;                                        \
+#define UNLOCK_HOOK(name)                                                                  \
+    HOOK(int, name, word lock)                                                             \
+    {                                                                                      \
+        struct agent_thread *self = agent_thread;                                          \
         if (self && self->shared.position.held_count && !lock_release_untimed(self, lock)) \
-            lock_release(self, lock);                                                    \
-        return call_real(ENTRY_##name, lock, 0, 0, 0);                                   \
+            lock_release(self, lock);                                                      \
+        return call_real(ENTRY_##name, lock, 0, 0, 0);                                     \
     }
 
 PTHREAD_WAIT_ENTRIES(WAIT_HOOK)

@@ -27,7 +27,8 @@ const struct command locks_command = {
     .operands = "[PROFILE]",
     .description =
         "Each row is a place that takes a critical section, an OpenMP lock or an ordered turn, "
-        "that waits through pthreads or C++, or that spins in a loop of its own. Waiting counts whether it spins or sleeps. Hold time overlaps "
+        "that waits through pthreads or C++, or that spins in a loop of its own. Waiting counts "
+        "whether it spins or sleeps. Hold time overlaps "
         "the holder's work and is never added to it.\n\n"
         "The second table moves the waiting to its cause: where the holder took the lock, and what "
         "it was running. With --group, only the time spent waiting for locks is "

@@ -77,6 +77,7 @@ struct error *model_finish(struct model *model, struct profile **ret)
     build_loops(&build);
     naming_finish(build.naming);
     samples_label_causes(build.profile, &build.label_index);
+    build_spin_loops(&build);
     coverage_warn(build.profile, build.naming);
     build_module_warnings(&build);
     *ret = model->profile;

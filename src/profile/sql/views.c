@@ -98,7 +98,8 @@ static const struct sql_view views[] = {
     {"locks",
      "SELECT " SITE ", " WORD("site_kind", "s.kind") " AS kind, " COUNTER("count") " AS acquisitions,"
      " " TIME("lock") " AS wait_s, sum(l.held_s) AS hold_s "
-     LEDGER_OF_KINDS("'critical', 'lock', 'nest_lock', 'ordered', 'mutex'")},
+     LEDGER_OF_KINDS("'critical', 'lock', 'nest_lock', 'ordered', 'mutex', 'rwlock', 'spin_lock',"
+                     " 'semaphore', 'condition', 'thread_barrier', 'futex'")},
     {"tasks",
      "SELECT " SITE ", " COUNTER("count") " AS count, " TIME("work") " AS work_s,"
      " " TIME("tasking") " AS tasking_s " LEDGER_OF_KINDS("'task'")},
