@@ -34,7 +34,7 @@ def check_first(source, name, finding):
 
 @pytest.mark.parametrize("name, kind, finding", [
     ("posix_barrier", "thread_barrier", "imbalance/thread_barrier"),
-    ("cpp_barrier", "futex", "imbalance/thread_barrier"),
+    ("meeting", "futex", "imbalance/thread_barrier"),
     ("posix_condition", "condition", "imbalance/awaited_thread"),
     ("cpp_condition", "condition", "imbalance/awaited_thread"),
     ("cpp_future", "futex", "imbalance/awaited_thread"),

@@ -4,6 +4,7 @@
 #include "profile/sample_causes.h"
 #include "profile/spin_loops.h"
 #include "protocol/sites.h"
+#include "query/origin.h"
 
 #include <string.h>
 
@@ -42,15 +43,29 @@ struct source_location source_location_of_node(struct query *query, int32_t node
     return source_location_at(query->profile, &query->pool, function, row->file, row->line);
 }
 
+// The call tree will not do for this, since a view may have folded the system's frames away.
+static const char *function_called_by_program(const struct profile *profile, row_id stack)
+{
+    const char *called = "";
+    for (; stack != NO_ID; stack = profile->stacks.items[stack].caller) {
+        row_id id = profile->locations.items[profile->stacks.items[stack].location].frame;
+        for (; id != NO_ID; id = profile->frames.items[id].inlined_into) {
+            const struct frame_row *frame = &profile->frames.items[id];
+            const struct function_row *function = &profile->functions.items[frame->function];
+            if (origin_of(profile, function) == ORIGIN_USER)
+                return called;
+            called = function->name;
+        }
+    }
+    return "";
+}
+
 const char *weight_called_name(struct query *query, const struct weight *weight)
 {
-    const struct call_tree *tree = query_tree(query);
-    int32_t calling = weight_calling_node(tree, weight), node = weight->code_node;
-    while (node != NO_ID && tree->nodes.items[node].caller != calling)
-        node = tree->nodes.items[node].caller;
-    if (node == NO_ID || !strstr(call_tree_function_at(tree, node)->name, "::"))
+    const char *called = function_called_by_program(query->profile, weight->sample->stack);
+    if (!strstr(called, "::"))
         return "";
-    char *name = pool_string(&query->pool, call_tree_function_at(tree, node)->name), *end = name;
+    char *name = pool_string(&query->pool, called), *end = name;
     int depth = 0;
     for (const char *at = name; *at; at++) {
         char letter = *at;

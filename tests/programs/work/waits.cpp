@@ -47,60 +47,63 @@ static void compute_share()
     compute(!FLAWED ? 0.5 : omp_get_thread_num() ? 0.95 : 0.05);
 }
 
-#define EACH_STEP                           \
-    _Pragma("omp parallel num_threads(2)") \
-    for (int step = 0; step < STEPS; step++)
+#define EACH_STEP _Pragma("omp parallel num_threads(2)") for (int step = 0; step < STEPS; step++)
 
 // Computes with the lock held, where it could do so before.
-#define GUARDED(take, release)    \
-    EACH_STEP {                   \
+#define GUARDED(take, release)        \
+    EACH_STEP                         \
+    {                                 \
         compute(FLAWED ? 0.02 : 0.5); \
-        TIMED(take);              \
-        if (FLAWED)               \
-            compute(0.5);         \
-        release;                  \
+        TIMED(take);                  \
+        if (FLAWED)                   \
+            compute(0.5);             \
+        release;                      \
     }
 
 static void posix_barrier()
 {
     pthread_barrier_t barrier;
     pthread_barrier_init(&barrier, nullptr, 2);
-    EACH_STEP {
+    EACH_STEP
+    {
         compute_share();
         TIMED(pthread_barrier_wait(&barrier)); // CAUSE posix_barrier
     }
 }
 
-static void cpp_barrier()
+static void meeting()
 {
     std::barrier<> meeting(2);
-    EACH_STEP {
+    EACH_STEP
+    {
         compute_share();
-        TIMED(meeting.arrive_and_wait()); // CAUSE cpp_barrier
+        TIMED(meeting.arrive_and_wait()); // CAUSE meeting
     }
 }
 
-static void cpp_latch()
+static void countdown()
 {
     std::deque<std::latch> latches;
     for (int step = 0; step < STEPS; step++)
         latches.emplace_back(2);
-    EACH_STEP {
+    EACH_STEP
+    {
         compute_share();
-        TIMED(latches[step].arrive_and_wait()); // CAUSE cpp_latch
+        TIMED(latches[step].arrive_and_wait()); // CAUSE countdown
     }
 }
 
 // The second thread needs what the first has made.
-#define HANDED_OVER(post, wait)          \
-    EACH_STEP {                          \
-        if (omp_get_thread_num() == 0) { \
+#define HANDED_OVER(post, wait)            \
+    EACH_STEP                              \
+    {                                      \
+        if (omp_get_thread_num() == 0) {   \
             compute(FLAWED ? 0.95 : 0.48); \
-            post;                        \
-        } else {                         \
-            compute(FLAWED ? 0.05 : 0.5); \
-            TIMED(wait);                 \
-        }                                \
+            post;                          \
+        } else {                           \
+            compute(FLAWED ? 0.05 : 0.5);  \
+            TIMED(wait);                   \
+        }                                  \
     }
 
 static void posix_condition()
@@ -178,10 +181,10 @@ static void posix_semaphore()
     GUARDED(sem_wait(&slots), sem_post(&slots)) // CAUSE posix_semaphore
 }
 
-static void cpp_semaphore()
+static void permits()
 {
     std::counting_semaphore<4> slots(0);
-    HANDED_OVER(slots.release(), slots.acquire()) // CAUSE cpp_semaphore
+    HANDED_OVER(slots.release(), slots.acquire()) // CAUSE permits
 }
 
 static void atomic_flag()
@@ -206,7 +209,7 @@ static void idle_pool()
         stop.get_future().wait();
     });
     EACH_STEP
-        compute(0.5);
+    compute(0.5);
     stop.set_value();
     pool.join();
 }
@@ -214,8 +217,8 @@ static void idle_pool()
 int main(int argc, char **argv)
 {
     const std::map<std::string, void (*)()> programs = {{"posix_barrier", posix_barrier},
-                                                        {"cpp_barrier", cpp_barrier},
-                                                        {"cpp_latch", cpp_latch},
+                                                        {"meeting", meeting},
+                                                        {"countdown", countdown},
                                                         {"posix_condition", posix_condition},
                                                         {"cpp_condition", cpp_condition},
                                                         {"cpp_future", cpp_future},
@@ -224,7 +227,7 @@ int main(int argc, char **argv)
                                                         {"shared_mutex", shared_mutex},
                                                         {"posix_spin_lock", posix_spin_lock},
                                                         {"posix_semaphore", posix_semaphore},
-                                                        {"cpp_semaphore", cpp_semaphore},
+                                                        {"permits", permits},
                                                         {"atomic_flag", atomic_flag},
                                                         {"yielding", yielding},
                                                         {"idle_pool", idle_pool}};
