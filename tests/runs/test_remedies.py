@@ -39,6 +39,7 @@ def imbalance_of(recording):
     return next(row for row in recording.json["findings"] if row["id"] == "imbalance")
 
 
+@pytest.mark.exclusive
 @pytest.mark.parametrize("source, compiler, argument", [
     *[(PROGRAMS / "remedies.c", compiler, form) for compiler in ("gcc", "clang")
       for form in ("plain", "with_clauses", "inside_region")],

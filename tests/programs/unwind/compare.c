@@ -37,12 +37,12 @@ static void count_case(uint64_t pc)
     counts.in_vdso += module == own_module_at(getauxval(AT_SYSINFO_EHDR));
     struct rule rule;
     rule_decode(&module->tables, pc - module->bias, &rule);
-    struct register_rule cfa = rule.places[COLUMN_CFA];
+    struct register_rule cfa = rule.columns[COLUMN_CFA];
     counts.in_undescribed_stub += rule_kind(&rule) == RULE_STUB;
-    counts.by_expression += cfa.kind == PLACE_EXPRESSION;
-    if (cfa.kind == PLACE_REGISTER && cfa.number == ARCH_BASE)
+    counts.by_expression += cfa.kind == VALUE_IS_EXPRESSION;
+    if (cfa.kind == VALUE_IN_REGISTER && cfa.number == ARCH_BASE)
         counts.by_base_register++;
-    else if (cfa.kind == PLACE_REGISTER && cfa.number != UNWIND_SP && cfa.number != UNWIND_FP)
+    else if (cfa.kind == VALUE_IN_REGISTER && cfa.number != UNWIND_SP && cfa.number != UNWIND_FP)
         counts.by_scratch_register++;
 }
 
