@@ -85,12 +85,14 @@ struct error *rerun_init(struct rerun *rerun, struct invocation *call)
     if (access(input, R_OK) != 0)
         return error_from_errno(errno, "cannot read %s", input);
     SCOPED(free_pointer) char *program = NULL;
-    struct error *error = child_find_program(call->operands[0], getenv("PATH"), &program);
+    struct error *error = option_given(call, "build")
+                              ? NULL
+                              : child_find_program(call->operands[0], getenv("PATH"), &program);
     if (error) {
         call->exit_status = child_failure_status(error);
         return error;
     }
-    TRY(make_folder(rerun, program));
+    TRY(make_folder(rerun, program ? program : call->operands[0]));
     catch_interruptions();
     runner_init(&rerun->runner, input, pool_format(&call->pool, "%s/output.txt", rerun->folder));
     return NULL;
@@ -127,7 +129,9 @@ static char **arguments_for(struct rerun *rerun, struct variation variation)
 
 static const char *describe(struct rerun *rerun, struct variation variation)
 {
-    const char *line = environment_line(&rerun->call->pool, variation.environment);
+    const char *line = variation.title
+                           ? variation.title
+                           : environment_line(&rerun->call->pool, variation.environment);
     return *line ? line : "the settings as they are";
 }
 
@@ -146,7 +150,7 @@ static void end_run(struct rerun *rerun, struct variation variation, struct erro
     rerun->done++;
     if (interruption) {
         error_destroy(error);
-    } else if (error || status) {
+    } else if (error || (status && !variation.exit_status)) {
         rerun->failure =
             error_add_context(error ? error : error_format("it exited with status %d", status),
                               "run %zu failed, with %s", rerun->done, describe(rerun, variation));
@@ -199,8 +203,29 @@ double rerun_timed(struct rerun *rerun, struct variation variation, double limit
         if (run.interrupted)
             interruption = SIGINT;
     } while (run.suspended && !error && !run.exit_status && !interruption);
+    if (variation.exit_status)
+        *variation.exit_status = run.exit_status;
     end_run(rerun, variation, error, run.exit_status, run.elapsed_s);
     return rerun_is_over(rerun) ? NAN : run.elapsed_s;
+}
+
+int rerun_step(struct rerun *rerun, const char *title, const char *const *command,
+               const char *input, const char *log)
+{
+    struct runner runner = rerun->runner;
+    runner.input_path = input;
+    runner.log_path = log;
+    progress_show(title, 0, 0);
+    struct timed_run run;
+    struct error *error = runner_time(&runner, (char *const *)command, NULL, INFINITY, &run);
+    progress_clear();
+    if (run.interrupted)
+        interruption = SIGINT;
+    if (rerun->failure)
+        error_destroy(error);
+    else
+        rerun->failure = error;
+    return error || run.interrupted ? EXIT_FAILURE : run.exit_status;
 }
 
 static void show_output(struct rerun *rerun)

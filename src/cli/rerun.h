@@ -23,9 +23,12 @@ struct rerun {
 struct variation {
     const char *const *environment; // "NAME=VALUE", ending in NULL; may be NULL.
     int threads;                    // Stands in for {threads} in the arguments, unless it is 0.
+    const char *title;              // For messages; by default the environment.
+    int *exit_status; // If set, it takes a timed run's status, and no status ends the series.
 };
 
-// Checks that the program exists, and makes the folder, which has no profiles yet.
+// Checks that the program exists, unless --build makes it, and makes the folder, which has no
+// profiles yet.
 struct error *rerun_init(struct rerun *rerun, struct invocation *call);
 void rerun_deinit(struct rerun *rerun);
 // Such as "./heat 2000".
@@ -36,5 +39,9 @@ bool rerun_is_over(const struct rerun *rerun);
 struct profile *rerun_recorded(struct rerun *rerun, struct variation variation, const char *name);
 // A run is ended after `limit_s`, which is no failure and gives INFINITY.
 double rerun_timed(struct rerun *rerun, struct variation variation, double limit_s);
+// Runs a command other than the program, such as a build, with its output in the file `log`. Gives
+// its exit status. It runs even once the series is over; Ctrl-C during it ends the series.
+int rerun_step(struct rerun *rerun, const char *title, const char *const *command,
+               const char *input, const char *log);
 // Call last: shows a failed run's output, sets the exit status, and gives the failure.
 struct error *rerun_conclude(struct rerun *rerun);

@@ -108,6 +108,39 @@ void findings_write_text(const struct findings *findings, const struct output *o
         text_write_wrapped(out, STYLE_PLAIN, 0, nothing_found(&pool, findings));
 }
 
+static void write_diagnostic(FILE *file, struct pool *pool, const struct source_location *place,
+                             const char *severity, const char *text)
+{
+    const char *where = place->file && place->line > 0
+                            ? pool_format(pool, "%s:%d", place->file, place->line)
+                            : "ompscope";
+    fprintf(file, "%s\n",
+            text_printable(pool, pool_format(pool, "%s: %s: %s", where, severity, text)));
+}
+
+void findings_write_diagnostics(const struct findings *findings, FILE *file)
+{
+    SCOPED(pool_deinit) struct pool pool = {0};
+    VECTOR_EACH (finding, &findings->rows) {
+        const struct source_location *place = &finding->place;
+        write_diagnostic(file, &pool, place, "warning",
+                         pool_format(&pool, "%s A fix in %s %s %s (%s). [%s]", finding->headline,
+                                     place->function, finding_gain_verb(finding),
+                                     SECONDS_TEXT(finding->gain_s), SHARE_TEXT(finding->gain_share),
+                                     finding_ids[finding->kind]));
+        if (finding->caller)
+            write_diagnostic(file, &pool, &finding->caller->place, "note", "when called from here");
+        const char *const notes[][2] = {
+            {"", finding->remedy}, {"try: ", finding->rewritten}, {"setting: ", finding->setting}};
+        for (size_t at = 0; at < COUNT_OF(notes); at++)
+            if (*notes[at][1])
+                write_diagnostic(file, &pool, place, "note",
+                                 pool_format(&pool, "%s%s", notes[at][0], notes[at][1]));
+    }
+    if (*findings->caveat)
+        write_diagnostic(file, &pool, &(struct source_location){0}, "note", findings->caveat);
+}
+
 struct table *report_findings(struct document *document, const struct findings *findings)
 {
     static const struct column columns[] = {

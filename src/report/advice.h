@@ -13,6 +13,8 @@ const char *finding_gain_verb(const struct finding *finding);
 void findings_write_brief(const struct findings *findings, const struct output *out, int indent);
 // All of them, each with its source line, evidence and remedy.
 void findings_write_text(const struct findings *findings, const struct output *out);
+// As a compiler's diagnostics, which editors and CI services read. Nothing if there are none.
+void findings_write_diagnostics(const struct findings *findings, FILE *file);
 // The table "findings".
 struct table *report_findings(struct document *document, const struct findings *findings);
 // The array `findings[]`, as a new reference.

@@ -118,19 +118,25 @@ void report_scaling(struct document *document, const struct scaling *scaling, si
 static void write_outcome(struct table *table, const struct tuning *tuning)
 {
     const struct measured_gain *gain = &tuning->gain;
+    VECTOR_EACH (trial, &tuning->trials)
+        if (trial->detail)
+            table_note(table, "%s: %s.", trial->candidate->title, trial->detail);
     if (tuning->untried)
-        table_note(table, "%zu setting%s left untried.", tuning->untried,
+        table_note(table, "%zu candidate%s left untried.", tuning->untried,
                    tuning->untried == 1 ? " was" : "s were");
-    if (!*tuning->winner)
+    if (!tuning->winner.count)
         table_note(table, "%s",
                    tuning->trials.count > 1 ? "Nothing beat the noise." : "No setting was tried.");
+    else if (tuning->refutation)
+        table_note(table, "%s looked faster, but in a later run %s.", tuning->title,
+                   tuning->refutation);
     else if (gain->pairs < 2)
-        table_note(table, "%s looked faster, but there was no time to confirm it.", tuning->winner);
+        table_note(table, "%s looked faster, but there was no time to confirm it.", tuning->title);
     else if (!gain->is_real)
         table_note(
             table,
             "Nothing beat the noise: in %zu fresh pairs of runs, %s changed the time by %s ± %s.",
-            gain->pairs, tuning->winner, figure_of(UNIT_SECONDS_CHANGE, -gain->gain_s).text,
+            gain->pairs, tuning->title, figure_of(UNIT_SECONDS_CHANGE, -gain->gain_s).text,
             SECONDS_TEXT(gain->margin_s));
     else
         table_note(table,
@@ -151,41 +157,57 @@ static void add_result(struct document *document, const struct tuning *tuning)
         {"tuned_s", "tuned", UNIT_SECONDS, .description = "the mean with them"},
         {"gain_s", "gain", UNIT_SECONDS, .description = "the difference"},
         {"margin_s", "margin", UNIT_SECONDS_MARGIN, .description = "half its 95% interval"},
+        {"flags", "flags", UNIT_TEXT, .description = "the best trial's compiler flags"},
+        {"patch", "patch", UNIT_TEXT, .description = "the file that has its edits"},
     };
     const struct measured_gain *gain = &tuning->gain;
     struct table *table = document_add_table(document, "result", NULL);
     table_add_columns(table, columns, COUNT_OF(columns));
     table_add_row(table);
-    table_put_text(table, tuning->winner);
+    table_put_text(table, tuning->environment);
     table_put_number(table, gain->is_real);
     table_put_count(table, (int64_t)gain->pairs);
     const double figures[] = {gain->baseline_s, gain->candidate_s, gain->gain_s, gain->margin_s};
     for (size_t at = 0; at < COUNT_OF(figures); at++)
         table_put_number(table, gain->pairs > 1 ? figures[at] : NAN);
+    table_put_text(table, tuning->flags);
+    table_put_text(table, tuning->patch);
 }
 
 void report_tuning(struct document *document, const struct tuning *tuning, bool for_reading)
 {
     static const struct column columns[] = {
-        {"environment", "Tried", UNIT_TEXT, "what was added to the settings kept so far",
-         .traits = COLUMN_SHRINKS},
+        {"environment", "environment", UNIT_TEXT, "its settings", .traits = COLUMN_DATA_ONLY},
+        {"title", "Tried", UNIT_TEXT, "what was added to the changes kept so far",
+         .traits = COLUMN_SHRINKS | COLUMN_TEXT_ONLY},
         {"reason", "because of", UNIT_TEXT, "the finding that suggested it",
          .traits = COLUMN_IF_ANY, .expendable = 1},
         {"runs", "runs", UNIT_COUNT, "without the profiler", .expendable = 2},
         {"elapsed_s", "fastest", UNIT_SECONDS, .description = "the fastest run's wall time"},
         {"change", "change", UNIT_SHARE_CHANGE, .description = "against the baseline"},
-        {"kept", "kept", UNIT_BOOLEAN, "it beat the best so far", .traits = COLUMN_IF_ANY},
+        {"kept", "kept", UNIT_BOOLEAN, "it is part of the best trial", .traits = COLUMN_DATA_ONLY},
+        {"outcome", "outcome", UNIT_TEXT, "why it was kept or rejected", .traits = COLUMN_IF_ANY},
+        {"tried", "tried", UNIT_TEXT, "the setting, flags or edit", .traits = COLUMN_DATA_ONLY},
+        {"detail", "detail", UNIT_TEXT, "what went wrong", .traits = COLUMN_DATA_ONLY},
     };
+#define AS_NAME(id, name) name,
+    static const char *const outcomes[] = {TRIAL_OUTCOMES(AS_NAME)};
+#undef AS_NAME
     struct table *table = document_add_table(document, "trials", NULL);
     table_add_columns(table, columns, COUNT_OF(columns));
     VECTOR_EACH (trial, &tuning->trials) {
-        table_add_row(table)->strong = trial->kept;
-        table_put_text(table, *trial->environment ? trial->environment : "[baseline]");
-        table_put_text(table, trial->reason);
+        const char *title = trial->candidate ? trial->candidate->title : "[baseline]";
+        table_add_row(table)->strong = trial->outcome == OUTCOME_KEPT;
+        table_put_text(table, trial->candidate ? trial->environment : title);
+        table_put_text(table, title);
+        table_put_text(table, trial->candidate ? trial->candidate->reason : "");
         table_put_count(table, trial->runs);
         table_put_number(table, trial->elapsed_s);
         table_put_number(table, trial->change);
-        table_put_number(table, trial->kept);
+        table_put_number(table, trial->outcome == OUTCOME_KEPT);
+        table_put_text(table, outcomes[trial->outcome]);
+        table_put_text(table, title);
+        table_put_text(table, trial->detail);
     }
     write_outcome(table, tuning);
     if (!for_reading)

@@ -203,6 +203,16 @@ static struct loop_source read_loop(struct advisor *advisor, const struct schedu
     return source;
 }
 
+bool schedule_is_free(struct advisor *advisor, const struct region_cost *cost,
+                      struct source_location place)
+{
+    struct loop_source source =
+        read_loop(advisor, &(struct schedule_change){.cost = cost, .place = place});
+    return source.directive && !form_obstacle(&source) &&
+           (directive_clause_has(source.directive, "schedule", "dynamic") ||
+            !result_obstacle(&source));
+}
+
 // OMP_SCHEDULE changes every loop that reads it, so it is the remedy only for the one such loop.
 static bool alone_reads_schedule(const struct loop_source *source)
 {
@@ -263,8 +273,7 @@ static const char *trial_for(const struct loop_source *source, const struct sche
     bool at_run_time = directive_clause_has(source->directive, "schedule", "runtime") ||
                        (change->loop && change->loop->schedule == SCHEDULE_RUNTIME);
     if (in_doubt)
-        return at_run_time ? "run `ompscope tune`"
-                           : "run `ompscope tune` on a copy that has `schedule(runtime)`";
+        return at_run_time ? "run `ompscope tune`" : "run `ompscope tune --build`";
     return at_run_time && change->loop
                ? pool_format(pool, "time a run with OMP_SCHEDULE=dynamic,%s", change->chunk)
                : pool_format(pool, "time a copy with `schedule(dynamic, %s)`", change->chunk);

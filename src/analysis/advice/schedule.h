@@ -19,6 +19,9 @@ struct schedule_change {
 // Sets the finding's remedy and, if the change is safe and helps, its line and its basis.
 void prescribe_schedule(struct advisor *advisor, const struct schedule_change *change,
                         struct finding *finding);
+// Whether the source shows a loop that takes a schedule, and whose iterations any thread may run.
+bool schedule_is_free(struct advisor *advisor, const struct region_cost *cost,
+                      struct source_location place);
 // A chunk size that cuts the loop into at most `chunks`, from the bounds in its source; NULL if
 // they are not plain enough to be repeated in a clause.
 const char *chunk_from_bounds(struct advisor *advisor, const struct source_location *place,

@@ -3,66 +3,118 @@
 #include "base/monotonic.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { BASELINE_RUNS = 3, TRIAL_RUNS = 2, LEAST_PAIRS = 4, MOST_PAIRS = 12 };
-// A setting is kept if it takes at most this share of the best time so far.
+enum { BASELINE_RUNS = 3, TRIAL_PAIRS = 2, REMOVAL_PAIRS = 3, LEAST_PAIRS = 4, MOST_PAIRS = 12 };
+// One choice beats another if it takes at most this share of its time.
 static const double CLEARLY_FASTER = 0.97;
+// A run that takes this many times the best time so far gets no second chance.
+static const double CLEARLY_SLOWER = 1.5;
 // A trial is ended once it has taken this many times the baseline's time, and a second more.
 static const double LONGEST_TRIAL = 3;
 
-struct choice {
-    const struct setting *by_group[SETTING_GROUP_COUNT]; // NULL where nothing is set.
-};
-
 struct tuning_search {
     struct trial_runner runner;
-    bool is_over; // The runner can make no more runs.
+    bool is_over; // The runner can make no more runs, or the best choice has failed.
     struct pool *pool;
     struct tuning *tuning;
     struct choice best;
     double baseline_s, best_s, deadline_s;
+    double best_change; // Against the baseline.
 };
+
+static const char *joined(struct pool *pool, const char *list, const char *gap, const char *item)
+{
+    return item ? pool_format(pool, "%s%s%s", list, *list ? gap : "", item) : list;
+}
 
 const char *environment_line(struct pool *pool, const char *const *environment)
 {
     const char *line = "";
     for (; environment && *environment; environment++)
-        line = pool_format(pool, "%s%s%s", line, *line ? " " : "", *environment);
+        line = joined(pool, line, " ", *environment);
     return line;
 }
 
-static const char *const *environment_of(struct pool *pool, const struct choice *choice)
+const char *const *choice_environment(struct pool *pool, const struct choice *choice)
 {
-    const char **all =
-        pool_zeroed(pool, SETTING_GROUP_COUNT * SETTING_VARIABLES_MOST + 1, sizeof *all);
+    const char **all = pool_zeroed(pool, choice->count * CANDIDATE_VARIABLES_MOST + 1, sizeof *all);
     size_t count = 0;
-    for (int group = 0; group < SETTING_GROUP_COUNT; group++)
-        for (int at = 0; choice->by_group[group] && at < SETTING_VARIABLES_MOST; at++)
-            if (choice->by_group[group]->variables[at])
-                all[count++] = choice->by_group[group]->variables[at];
+    for (size_t part = 0; part < choice->count; part++)
+        for (int at = 0; at < CANDIDATE_VARIABLES_MOST; at++)
+            if (choice->parts[part]->variables[at])
+                all[count++] = choice->parts[part]->variables[at];
     return all;
 }
 
-static double run_with(struct tuning_search *search, const struct choice *choice, double limit_s)
+const char *choice_flags(struct pool *pool, const struct choice *choice)
 {
-    double elapsed_s =
-        search->runner.run(search->runner.context, environment_of(search->pool, choice), limit_s);
-    search->is_over |= isnan(elapsed_s);
-    return elapsed_s;
+    const char *flags = "";
+    for (size_t at = 0; at < choice->count; at++)
+        flags = joined(pool, flags, " ", choice->parts[at]->flags);
+    return flags;
 }
 
-// Whether so many runs fit, and leave time to confirm a winner.
-static bool can_afford(const struct tuning_search *search, int runs)
+const char *choice_title(struct pool *pool, const struct choice *choice)
 {
-    double needed_s = runs * search->best_s + LEAST_PAIRS * (search->baseline_s + search->best_s);
+    const char *title = "";
+    for (size_t at = 0; at < choice->count; at++)
+        title = joined(pool, title, " + ", choice->parts[at]->title);
+    return title;
+}
+
+static bool exclude_each_other(const struct tuning_candidate *a, const struct tuning_candidate *b)
+{
+    for (size_t i = 0; a->file == b->file && i < a->edit_count; i++)
+        for (size_t j = 0; j < b->edit_count; j++)
+            if (a->edits[i].from < b->edits[j].to && b->edits[j].from < a->edits[i].to)
+                return true;
+    return strcmp(a->group, b->group) == 0;
+}
+
+// The choice without the candidate, and without whatever that excludes.
+static struct choice choice_without(const struct choice *choice,
+                                    const struct tuning_candidate *candidate)
+{
+    struct choice rest = {0};
+    for (size_t at = 0; at < choice->count; at++)
+        if (!exclude_each_other(choice->parts[at], candidate))
+            rest.parts[rest.count++] = choice->parts[at];
+    return rest;
+}
+
+static struct trial_run run_with(struct tuning_search *search, const struct choice *choice,
+                                 double limit_s)
+{
+    struct trial_run run = search->runner.run(search->runner.context, choice, limit_s);
+    // A choice that passed before and fails now has a race, and nothing can be built on it.
+    if (run.rejection && choice == &search->best)
+        search->tuning->refutation = run.detail;
+    search->is_over |= (isnan(run.elapsed_s) && !run.rejection) || search->tuning->refutation;
+    return run;
+}
+
+static double cost_of_trying(const struct tuning_search *search,
+                             const struct tuning_candidate *candidate, int pairs)
+{
+    return 2 * pairs * search->best_s + candidate_needs_build(candidate) * search->runner.build_s;
+}
+
+// Whether so much time leaves enough to test the parts kept so far, and to confirm them.
+static bool can_afford(const struct tuning_search *search, double needed_s)
+{
+    needed_s += LEAST_PAIRS * (search->baseline_s + search->best_s);
+    for (size_t at = 0; at < search->best.count; at++)
+        needed_s += cost_of_trying(search, search->best.parts[at], REMOVAL_PAIRS);
     return !search->is_over && monotonic_seconds() + needed_s <= search->deadline_s;
 }
 
 static void time_baseline(struct tuning_search *search)
 {
-    struct trial trial = {.environment = "", .reason = "", .elapsed_s = NAN};
-    while (trial.runs < BASELINE_RUNS && can_afford(search, 1 + TRIAL_RUNS)) {
-        double elapsed_s = run_with(search, &(struct choice){0}, INFINITY);
+    struct tuning_trial trial = {.environment = "", .elapsed_s = NAN};
+    while (trial.runs < BASELINE_RUNS &&
+           can_afford(search, (1 + 2 * TRIAL_PAIRS) * search->best_s)) {
+        double elapsed_s = run_with(search, &(struct choice){0}, INFINITY).elapsed_s;
         if (isnan(elapsed_s))
             break;
         trial.runs++;
@@ -72,35 +124,84 @@ static void time_baseline(struct tuning_search *search)
         VECTOR_PUSH(&search->tuning->trials, trial);
 }
 
-// Tells whether it was tried.
-static bool try_setting(struct tuning_search *search, const struct setting *setting)
+// Runs of a rival in turns with the best choice so far, so that a slow spell hits both.
+struct contest {
+    int runs, wins, losses;    // The rival's.
+    double rival_s, best_s;    // The fastest runs.
+    struct trial_run last_run; // The rival's.
+};
+
+// A rival whose fastest run takes over `hopeless_s` gets no further one.
+static struct contest compare_with_best(struct tuning_search *search, const struct choice *rival,
+                                        int pairs, double hopeless_s)
 {
-    struct pool *pool = search->pool;
-    struct choice alone = {0}, choice = search->best;
-    alone.by_group[setting->group] = choice.by_group[setting->group] = setting;
-    struct trial trial = {environment_line(pool, environment_of(pool, &alone)), setting->reason,
-                          .elapsed_s = NAN};
-    // A clear loser gets no second run.
-    while (trial.runs < TRIAL_RUNS && !(trial.elapsed_s > 1.5 * search->best_s) &&
-           can_afford(search, 1)) {
-        double elapsed_s = run_with(search, &choice, LONGEST_TRIAL * search->baseline_s + 1);
-        if (isnan(elapsed_s))
+    struct contest result = {.rival_s = NAN, .best_s = NAN};
+    // Once each side has won a pair, neither can be clearly faster.
+    while (result.runs < pairs && !(result.wins && result.losses) && !search->is_over) {
+        result.last_run = run_with(search, rival, LONGEST_TRIAL * search->baseline_s + 1);
+        double rival_s = result.last_run.elapsed_s;
+        if (isnan(rival_s))
             break;
-        trial.runs++;
-        trial.elapsed_s = fmin(trial.elapsed_s, elapsed_s);
+        result.runs++;
+        result.rival_s = fmin(result.rival_s, rival_s);
+        if (result.rival_s > hopeless_s)
+            break;
+        double best_s = run_with(search, &search->best, INFINITY).elapsed_s;
+        result.best_s = fmin(result.best_s, best_s);
+        result.wins += rival_s < CLEARLY_FASTER * best_s;
+        result.losses += best_s < CLEARLY_FASTER * rival_s;
     }
-    if (!trial.runs)
-        return false;
-    trial.kept = trial.elapsed_s < CLEARLY_FASTER * search->best_s;
-    trial.elapsed_s = isinf(trial.elapsed_s) ? NAN : trial.elapsed_s;
-    trial.change = trial.elapsed_s / search->baseline_s - 1;
-    if (trial.kept) {
+    return result;
+}
+
+static void try_candidate(struct tuning_search *search, const struct tuning_candidate *candidate)
+{
+    struct choice choice = choice_without(&search->best, candidate);
+    if (choice.count == CHOICE_PARTS_MOST ||
+        !can_afford(search, cost_of_trying(search, candidate, TRIAL_PAIRS)))
+        return;
+    choice.parts[choice.count++] = candidate;
+    struct contest result =
+        compare_with_best(search, &choice, TRIAL_PAIRS, CLEARLY_SLOWER * search->best_s);
+    if (search->is_over)
+        return;
+    struct pool *pool = search->pool;
+    struct tuning_trial trial = {
+        .candidate = candidate,
+        .environment =
+            environment_line(pool, choice_environment(pool, &(struct choice){{candidate}, 1})),
+        .runs = result.runs,
+        .elapsed_s = isinf(result.rival_s) ? NAN : result.rival_s,
+        .outcome = result.last_run.rejection ? result.last_run.rejection : OUTCOME_NO_FASTER,
+        .detail = result.last_run.detail};
+    // Ratios of neighbouring runs hold while the machine's speed drifts, and their times do not.
+    double rival_share = trial.elapsed_s / (isnan(result.best_s) ? search->best_s : result.best_s);
+    trial.change = (1 + search->best_change) * rival_share - 1;
+    if (result.wins == TRIAL_PAIRS && result.rival_s < CLEARLY_FASTER * result.best_s) {
+        trial.outcome = OUTCOME_KEPT;
         search->best = choice;
-        search->best_s = trial.elapsed_s;
-        search->tuning->winner = environment_line(pool, environment_of(pool, &choice));
+        search->best_s = result.rival_s;
+        search->best_change = trial.change;
     }
     VECTOR_PUSH(&search->tuning->trials, trial);
-    return true;
+    search->tuning->untried--;
+}
+
+// A part may have been kept by luck, or a later one may have cured the same loss. A single part is
+// left to the confirmation.
+static void drop_needless_parts(struct tuning_search *search)
+{
+    struct choice kept = search->best;
+    for (size_t at = 0; at < kept.count && search->best.count > 1; at++) {
+        struct choice rest = choice_without(&search->best, kept.parts[at]);
+        struct contest result = compare_with_best(search, &rest, REMOVAL_PAIRS, INFINITY);
+        if (search->is_over)
+            return;
+        if (!result.last_run.rejection && result.losses < REMOVAL_PAIRS) {
+            search->best = rest;
+            search->best_s = fmin(result.rival_s, search->baseline_s);
+        }
+    }
 }
 
 // The number of pairs is fixed beforehand: stopping at a good result would make noise look real.
@@ -112,34 +213,45 @@ static void confirm(struct tuning_search *search)
     struct run_pair pairs[MOST_PAIRS];
     for (; count < wanted && (count < LEAST_PAIRS || monotonic_seconds() < search->deadline_s);
          count++) {
-        struct run_pair *pair = &pairs[count];
         for (size_t turn = count; turn < count + 2; turn++) {
-            if (turn % 2)
-                pair->candidate_s = run_with(search, &search->best, INFINITY);
-            else
-                pair->baseline_s = run_with(search, &(struct choice){0}, INFINITY);
+            struct trial_run run =
+                run_with(search, turn % 2 ? &search->best : &(struct choice){0}, INFINITY);
+            *(turn % 2 ? &pairs[count].candidate_s : &pairs[count].baseline_s) = run.elapsed_s;
         }
         if (search->is_over)
             break;
     }
-    search->tuning->gain = measured_gain_of(pairs, count);
+    if (!search->tuning->refutation)
+        search->tuning->gain = measured_gain_of(pairs, count);
 }
 
-void search_settings(struct trial_runner runner, const struct tuning_plan *plan, double run_s,
-                     double budget_s, struct pool *pool, struct tuning *ret)
+void search_candidates(struct trial_runner runner, const struct tuning_plan *plan, double budget_s,
+                       struct pool *pool, struct tuning *ret)
 {
-    *ret = (struct tuning){.winner = "", .untried = plan->settings.count};
+    *ret = (struct tuning){.untried = plan->candidates.count};
     struct tuning_search search = {.runner = runner,
                                    .pool = pool,
                                    .tuning = ret,
-                                   .baseline_s = run_s,
-                                   .best_s = run_s,
+                                   .baseline_s = runner.run_s,
+                                   .best_s = runner.run_s,
                                    .deadline_s = monotonic_seconds() + budget_s};
-    if (plan->settings.count)
+    if (plan->candidates.count)
         time_baseline(&search);
-    VECTOR_EACH (setting, &plan->settings)
+    VECTOR_EACH (candidate, &plan->candidates)
         if (ret->trials.count)
-            ret->untried -= try_setting(&search, setting);
-    if (*ret->winner)
+            try_candidate(&search, candidate);
+    drop_needless_parts(&search);
+    if (search.best.count && !search.is_over)
         confirm(&search);
+    VECTOR_EACH (trial, &ret->trials) {
+        bool is_part = false;
+        for (size_t at = 0; at < search.best.count; at++)
+            is_part |= search.best.parts[at] == trial->candidate;
+        if (trial->outcome == OUTCOME_KEPT && !is_part)
+            trial->outcome = OUTCOME_NOT_NEEDED;
+    }
+    ret->winner = search.best;
+    ret->title = choice_title(pool, &search.best);
+    ret->environment = environment_line(pool, choice_environment(pool, &search.best));
+    ret->flags = choice_flags(pool, &search.best);
 }

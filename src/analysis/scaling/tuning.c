@@ -3,7 +3,9 @@
 #include "analysis/advice/costs.h"
 #include "analysis/advice/findings.h"
 #include "analysis/advice/source.h"
+#include "analysis/scaling/edits.h"
 #include "analysis/statistics.h"
+#include "base/text.h"
 
 #include <math.h>
 #include <string.h>
@@ -32,25 +34,61 @@ static bool is_in_force(struct planner *planner, const char *variable)
     return false;
 }
 
-// `kinds` has a bit for each kind of finding that the setting may cure.
-static void propose(struct planner *planner, enum setting_group group, unsigned kinds,
-                    const char *first, const char *second)
+static void add_candidate(struct tuning_plan *plan, struct tuning_candidate candidate)
+{
+    VECTOR_EACH (known, &plan->candidates)
+        if (strcmp(known->title, candidate.title) == 0 && known->file == candidate.file)
+            return;
+    struct tuning_candidate *slot = VECTOR_ADD(&plan->candidates);
+    for (; slot > plan->candidates.items && slot[-1].promise_s < candidate.promise_s; slot--)
+        *slot = slot[-1];
+    *slot = candidate;
+}
+
+// `kinds` has a bit for each kind of finding that the setting may cure. Settings exclude each other
+// if their last variable is the same.
+static void propose(struct planner *planner, unsigned kinds, const char *first, const char *second)
 {
     if (is_in_force(planner, first) && (!second || is_in_force(planner, second)))
         return;
-    VECTOR_EACH (known, &planner->plan->settings)
-        if (!second && strcmp(known->variables[0], first) == 0)
-            return;
+    struct pool *pool = &planner->plan->pool;
     const struct finding *finding = first_of(&planner->findings, kinds);
-    struct setting setting = {group,
-                              {first, second},
-                              finding ? finding_ids[finding->kind] : "",
-                              finding ? finding->gain_s : 0};
-    struct setting *slot = VECTOR_ADD(&planner->plan->settings);
-    for (; slot > planner->plan->settings.items && slot[-1].finding_gain_s < setting.finding_gain_s;
-         slot--)
-        *slot = slot[-1];
-    *slot = setting;
+    const char *last = second ? second : first;
+    add_candidate(planner->plan,
+                  (struct tuning_candidate){
+                      .title = second ? pool_format(pool, "%s %s", first, second) : first,
+                      .group = pool_copy(pool, last, strcspn(last, "=")),
+                      .reason = finding ? finding_ids[finding->kind] : "",
+                      .promise_s = finding ? finding->gain_s : 0,
+                      .variables = {first, second}});
+}
+
+// `finding` may be NULL.
+static void propose_flags(struct planner *planner, const char *flags, const struct finding *finding)
+{
+    flags = pool_string(&planner->plan->pool, flags);
+    add_candidate(planner->plan,
+                  (struct tuning_candidate){.title = flags,
+                                            .group = text_starts_with(flags, "-O") ? "-O" : flags,
+                                            .reason = finding ? finding_ids[finding->kind] : "",
+                                            .promise_s = finding ? finding->gain_s
+                                                                 : FINDING_LEAST_SHARE *
+                                                                       planner->findings.elapsed_s,
+                                            .flags = flags});
+}
+
+static void propose_finding_settings(struct planner *planner, struct tuning_scope scope)
+{
+    VECTOR_EACH (finding, &planner->findings.rows) {
+        if (*finding->setting == '-') {
+            if (scope.has_flags)
+                propose_flags(planner, finding->setting, finding);
+        } else if (*finding->setting) {
+            char *second = pool_string(&planner->plan->pool, finding->setting);
+            const char *first = strsep(&second, " ");
+            propose(planner, 1U << finding->kind, first, second);
+        }
+    }
 }
 
 #define CURES(kind) (1U << FINDING_##kind)
@@ -70,7 +108,7 @@ static void propose_threads(struct planner *planner, const struct costs *costs, 
                   {first_of(&planner->findings, fewer) ? used / 4 : 0, fewer}};
     for (size_t at = 0; at < COUNT_OF(counts); at++)
         if (counts[at].threads > 0 && counts[at].threads != costs->threads)
-            propose(planner, GROUP_THREADS, counts[at].kinds,
+            propose(planner, counts[at].kinds,
                     pool_format(&planner->plan->pool, "OMP_NUM_THREADS=%d", counts[at].threads),
                     NULL);
 }
@@ -93,56 +131,73 @@ static void propose_schedules(struct planner *planner)
     VECTOR_EACH (finding, &planner->findings.rows) {
         const char *advised = strstr(finding->remedy, prefix);
         if (advised)
-            propose(planner, GROUP_SCHEDULE, 1U << finding->kind,
+            propose(planner, 1U << finding->kind,
                     pool_copy(&planner->plan->pool, advised, strcspn(advised, ". ")), NULL);
     }
-    propose(planner, GROUP_SCHEDULE, CURES(FINE_CHUNKS), "OMP_SCHEDULE=static", NULL);
-    propose(planner, GROUP_SCHEDULE, CURES(FINE_CHUNKS) | CURES(IMBALANCE), "OMP_SCHEDULE=guided",
-            NULL);
-    propose(planner, GROUP_SCHEDULE, CURES(IMBALANCE), "OMP_SCHEDULE=dynamic,16", NULL);
+    propose(planner, CURES(FINE_CHUNKS), "OMP_SCHEDULE=static", NULL);
+    propose(planner, CURES(FINE_CHUNKS) | CURES(IMBALANCE), "OMP_SCHEDULE=guided", NULL);
+    propose(planner, CURES(IMBALANCE), "OMP_SCHEDULE=dynamic,16", NULL);
 }
 
-static void propose_all(struct planner *planner, const struct costs *costs, int cores)
+static void propose_runtime_settings(struct planner *planner, const struct costs *costs, int cores)
 {
-    VECTOR_EACH (finding, &planner->findings.rows) {
-        if (strcmp(finding->cause, "page_faults") == 0)
-            propose(planner, GROUP_MALLOC, CURES(KERNEL_TIME), MALLOC_KEEPS_LARGE,
-                    MALLOC_KEEPS_FREED);
-        else if (strcmp(finding->cause, "yield") == 0 && *finding->setting)
-            propose(planner, GROUP_WAITING, CURES(KERNEL_TIME),
-                    pool_string(&planner->plan->pool, finding->setting), NULL);
-    }
     if (costs->threads == 0)
         return;
     propose_threads(planner, costs, cores);
     if (reads_schedule(planner->profile))
         propose_schedules(planner);
-    propose(planner, GROUP_BINDING, CURES(OVERSUBSCRIPTION), "OMP_PLACES=cores",
-            "OMP_PROC_BIND=spread");
-    propose(planner, GROUP_BINDING, 0, "OMP_PLACES=threads", "OMP_PROC_BIND=close");
+    propose(planner, CURES(OVERSUBSCRIPTION), "OMP_PLACES=cores", "OMP_PROC_BIND=spread");
+    propose(planner, 0, "OMP_PLACES=threads", "OMP_PROC_BIND=close");
     if (first_of(&planner->findings, CURES(OVERSUBSCRIPTION)))
-        propose(planner, GROUP_BINDING, CURES(OVERSUBSCRIPTION), "OMP_PROC_BIND=false", NULL);
-    propose(planner, GROUP_WAITING, CURES(OVERSUBSCRIPTION), "OMP_WAIT_POLICY=passive", NULL);
+        propose(planner, CURES(OVERSUBSCRIPTION), "OMP_PROC_BIND=false", NULL);
+    propose(planner, CURES(OVERSUBSCRIPTION), "OMP_WAIT_POLICY=passive", NULL);
     // Spinning threads that share CPUs can slow a run a hundredfold.
     if (!first_of(&planner->findings, CURES(OVERSUBSCRIPTION)))
-        propose(planner, GROUP_WAITING, CURES(FINE_REGIONS), "OMP_WAIT_POLICY=active", NULL);
+        propose(planner, CURES(FINE_REGIONS), "OMP_WAIT_POLICY=active", NULL);
 }
 
-void tuning_plan_init(struct tuning_plan *plan, struct summary *summary)
+// A smaller team hides the losses that edits would cure, so it is tried after them.
+static void postpone_smaller_teams(struct tuning_plan *plan, const struct costs *costs)
+{
+    const char *prefix = "OMP_NUM_THREADS=";
+    SCOPED(vector_deinit) candidate_list all = plan->candidates;
+    plan->candidates = (candidate_list){0};
+    VECTOR_EACH (candidate, &all) {
+        if (text_starts_with(candidate->title, prefix) &&
+            strtod(candidate->title + strlen(prefix), NULL) < fmin(costs->threads, costs->cpus))
+            candidate->promise_s = 0;
+        add_candidate(plan, *candidate);
+    }
+}
+
+void tuning_plan_init(struct tuning_plan *plan, struct summary *summary, struct tuning_scope scope)
 {
     *plan = (struct tuning_plan){0};
     struct planner planner = {.plan = plan, .profile = summary->query.profile};
     findings_init(&planner.findings, summary);
     SCOPED(costs_deinit) struct costs costs;
     costs_init(&costs, summary, summary_detailed_regions(summary));
-    propose_all(&planner, &costs,
-                planner.profile->runs.count ? summary->audit.placement.runs[0].cores : 0);
+    propose_finding_settings(&planner, scope);
+    propose_runtime_settings(
+        &planner, &costs, planner.profile->runs.count ? summary->audit.placement.runs[0].cores : 0);
+    // Flags that change the arithmetic, as -ffast-math does, are for the user to decide on.
+    if (scope.has_flags) {
+        propose_flags(&planner, "-O3", NULL);
+        propose_flags(&planner, "-march=native", NULL);
+    }
+    SCOPED(vector_deinit) candidate_list edits = {0};
+    if (scope.is_editable)
+        edits_propose(summary, &costs, &planner.findings, scope.is_editable, &plan->pool, &edits);
+    VECTOR_EACH (edit, &edits)
+        add_candidate(plan, *edit);
+    if (edits.count)
+        postpone_smaller_teams(plan, &costs);
     findings_deinit(&planner.findings);
 }
 
 void tuning_plan_deinit(struct tuning_plan *plan)
 {
-    vector_deinit(&plan->settings);
+    vector_deinit(&plan->candidates);
     pool_deinit(&plan->pool);
 }
 

@@ -4,10 +4,39 @@
 #include "report/advice.h"
 #include "report/ledger/columns.h"
 
+#include <string.h>
+
+// It is `format_group` with one more format.
+static const struct option_group findings_format_group = {
+    "Output",
+    (const struct option_spec[]){
+        {"format", OUTPUT_FORMATS "|gcc",
+         "text to read (the default), every column for scripts, or warnings for editors", 0},
+        {"table", "NAME", "print only this table; CSV holds one, by default the first", 0},
+        {"explain", NULL, "say what each column means and how it is worked out", 0},
+        {0},
+    },
+};
+
+static bool wants_diagnostics(const struct invocation *call)
+{
+    const char *format = option_text(call, "format");
+    return format && strcmp(format, "gcc") == 0;
+}
+
+static struct error *print(struct invocation *call, struct document *document,
+                           const struct findings *findings)
+{
+    if (!wants_diagnostics(call))
+        return print_with_findings(call, document, findings, true);
+    findings_write_diagnostics(findings, stdout);
+    return console_close(NULL, stdout);
+}
+
 static struct error *advise_on_series(struct invocation *call, const struct job_list *list)
 {
     VECTOR_EACH (given, &call->options) {
-        const struct option_spec *spec = format_group.options;
+        const struct option_spec *spec = findings_format_group.options;
         while (spec->name && spec != given->spec)
             spec++;
         if (!spec->name)
@@ -24,11 +53,14 @@ static struct error *advise_on_series(struct invocation *call, const struct job_
     VECTOR_EACH (caution, &scaling.cautions)
         console_message("%s", *caution);
     SCOPED(document_deinit) struct document document = {0};
-    return print_with_findings(call, &document, &scaling.findings, true);
+    return print(call, &document, &scaling.findings);
 }
 
 static struct error *run(struct invocation *call)
 {
+    if (wants_diagnostics(call))
+        TRY(options_refuse(call, "table|explain|threads|balance|parallelize",
+                           "does not go with --format gcc, which has only the findings"));
     SCOPED(job_list_deinit) struct job_list list = {0};
     TRY(view_list_operands(call, 0, &list));
     if (list.jobs.count > 1)
@@ -48,7 +80,7 @@ static struct error *run(struct invocation *call)
     findings_init(&findings, &summary);
     ledger_headline(&view.document, &summary.query);
     report_what_if(&view.document, &what_if);
-    return print_with_findings(call, &view.document, &findings, true);
+    return print(call, &view.document, &findings);
 }
 
 const struct command advise_command = {
@@ -73,6 +105,6 @@ const struct command advise_command = {
             {"parallelize", "FUNCTION", "what if this serial function were parallel", 0},
             {0},
         },
-    .groups = {&filter_group, &format_group},
+    .groups = {&filter_group, &findings_format_group},
     .run = run,
 };

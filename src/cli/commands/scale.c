@@ -51,7 +51,7 @@ static struct variation variation_for(struct pool *pool, struct room room, int t
         environment[1] = threads <= room.cores ? "OMP_PLACES=cores" : "OMP_PLACES=threads";
         environment[2] = "OMP_PROC_BIND=spread";
     }
-    return (struct variation){environment, threads};
+    return (struct variation){.environment = environment, .threads = threads};
 }
 
 static struct error *print(struct invocation *call, struct scaling_runs *runs)

@@ -204,10 +204,10 @@ static const char *plan_for(enum schedule schedule, struct pool *pool)
                 (struct fact_row){0, FACT_ENVIRONMENT, "OMP_WAIT_POLICY", "ACTIVE"});
     team_advise(&team);
     SCOPED(tuning_plan_deinit) struct tuning_plan plan;
-    tuning_plan_init(&plan, &team.summary);
+    tuning_plan_init(&plan, &team.summary, (struct tuning_scope){0});
     const char *list = "";
-    VECTOR_EACH (setting, &plan.settings)
-        list = pool_format(pool, "%s%s ", list, setting->variables[0]);
+    VECTOR_EACH (candidate, &plan.candidates)
+        list = pool_format(pool, "%s%s ", list, candidate->title);
     return list;
 }
 

@@ -1,0 +1,110 @@
+// The search behind `tune`, its check of a program's output, and its reading of loops.
+#include "analysis/scaling/loop_body.h"
+#include "analysis/scaling/output_check.h"
+#include "analysis/scaling/search.h"
+#include "support/unit.h"
+
+#include <math.h>
+#include <string.h>
+
+struct fake_program {
+    int racy_runs;
+};
+
+// A=1 saves a fifth, but B=1 cures the same loss and more. C=1 is wrong from its fourth run on.
+static struct trial_run run_fake(void *context, const struct choice *choice, double limit_s)
+{
+    (void)limit_s;
+    struct fake_program *program = context;
+    SCOPED(pool_deinit) struct pool pool = {0};
+    const char *title = choice_title(&pool, choice);
+    if (strchr(title, 'C') && ++program->racy_runs > 3)
+        return (struct trial_run){NAN, OUTCOME_DIFFERS, "it differs"};
+    double elapsed_s = strchr(title, 'B') ? 5 : strchr(title, 'A') ? 8 : 10;
+    return (struct trial_run){.elapsed_s = elapsed_s - (strpbrk(title, "CD") != NULL)};
+}
+
+static void search_among(const char *letters, struct tuning_plan *plan, struct tuning *ret)
+{
+    for (; *letters; letters++) {
+        const char *setting = pool_format(&plan->pool, "%c=1", *letters);
+        VECTOR_PUSH(
+            &plan->candidates,
+            (struct tuning_candidate){.title = setting, .group = setting, .variables = {setting}});
+    }
+    search_candidates((struct trial_runner){run_fake, &(struct fake_program){0}, 10, 0}, plan, 1e4,
+                      &plan->pool, ret);
+}
+
+UNIT_TEST(each_part_must_earn_its_place)
+{
+    SCOPED(tuning_plan_deinit) struct tuning_plan plan = {0};
+    SCOPED(vector_deinit) struct tuning tuning;
+    search_among("ABDE", &plan, &tuning);
+    assert_string_equal(tuning.environment, "B=1 D=1");
+    assert_int_equal(tuning.trials.items[1].outcome, OUTCOME_NOT_NEEDED);
+    assert_int_equal(tuning.trials.items[4].outcome, OUTCOME_NO_FASTER);
+    assert_true(tuning.gain.is_real && fabs(tuning.gain.gain_s - 6) < 1e-9);
+}
+
+UNIT_TEST(one_wrong_result_rules_a_winner_out)
+{
+    SCOPED(tuning_plan_deinit) struct tuning_plan plan = {0};
+    SCOPED(vector_deinit) struct tuning tuning;
+    search_among("C", &plan, &tuning);
+    assert_non_null(tuning.refutation);
+    assert_false(tuning.gain.is_real);
+}
+
+UNIT_TEST(outputs_agree_but_for_rounding_and_what_the_baseline_varies)
+{
+    SCOPED(output_check_deinit) struct output_check check = {.tolerance = 1e-6};
+    assert_true(output_check_learn(&check, "e=-1.0000000, n=10000000\ntook 1.5s\n"));
+    assert_true(output_check_learn(&check, "e=-1.0000000, n=10000000\ntook 1.7s\n"));
+    assert_null(
+        output_check_difference(&check, "e=-1.0000004, n=10000000\ntook 9s\n", &check.pool));
+    const char *const wrong[] = {"e=-1.0000040, n=10000000\ntook 1.5s\n",
+                                 "e=1.0000000, n=10000000\ntook 1.5s\n",
+                                 "e=nan, n=10000000\ntook 1.5s\n",
+                                 "e=-1.0000000, n=10000001\ntook 1.5s\n",
+                                 "e=-1.0000000, n=10000000\n",
+                                 "e=-1.0000000, n=10000000\ntook 1.5s\nerror\n"};
+    for (size_t at = 0; at < COUNT_OF(wrong); at++)
+        assert_non_null(output_check_difference(&check, wrong[at], &check.pool));
+    assert_false(output_check_learn(&check, "e=-1.0000000, n=10000000\n"));
+}
+
+static bool may_collapse(const char *statement)
+{
+    SCOPED(free_pointer)
+    char *text = string_format("#pragma omp for reduction(+:sum)\nfor (int i = 0; i < n; i++)\n"
+                               "for (int j = 0; j < n; j++) {\n%s\n}\n",
+                               statement);
+    SCOPED(outline_deinit) struct outline outline;
+    outline_init(&outline, "loop.c", text);
+    return iterations_are_independent(&outline, outline.directives.items, outline.loops.items, 2);
+}
+
+UNIT_TEST(a_nest_is_collapsed_only_if_each_iteration_has_its_own_data)
+{
+    assert_true(may_collapse("a[i][j] += sqrt(b[j][i]) * c;"));
+    assert_true(may_collapse("double t = b[j];\na[i * n + j] = t;\nsum += t;"));
+    const char *const dependent[] = {"y[i] += a[i][j];",     "a[i][j] = a[i][j - 1];",
+                                     "a[i + j] = 1;",        "a[i][index[j]]++;",
+                                     "carry += a[i][j];",    "*p++ = 1;",
+                                     "update(a, i, j);",     "if (a[i][j]) break;",
+                                     "s->total += a[i][j];", "double *p = b; p[0] = 1;"};
+    for (size_t at = 0; at < COUNT_OF(dependent); at++)
+        assert_false(may_collapse(dependent[at]));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_part_must_earn_its_place),
+        cmocka_unit_test(one_wrong_result_rules_a_winner_out),
+        cmocka_unit_test(outputs_agree_but_for_rounding_and_what_the_baseline_varies),
+        cmocka_unit_test(a_nest_is_collapsed_only_if_each_iteration_has_its_own_data),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
