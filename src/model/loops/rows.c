@@ -1,6 +1,7 @@
 // Writes the rows of the heaviest loops, in the source's iterations.
 #include "model/naming/rows.h"
 #include "model/loops/survey.h"
+#include "model/variables.h"
 #include "symbols/loops/dependence.h"
 
 #include <math.h>
@@ -71,6 +72,30 @@ static double footprint_of(const struct loop_survey *survey, const struct loop_c
     return bytes;
 }
 
+// A sample right after the instruction knows its address best, and still has its pointer.
+static const char *variable_at(struct loop_survey *survey, const struct loop_copy *copy,
+                               int32_t position)
+{
+    struct machine_code *code = survey_code(survey, copy);
+    const struct register_sample *sample = NULL;
+    VECTOR_EACH (number, &copy->register_samples) {
+        struct sample_point point = survey->points[*number];
+        if (point.function == copy->function &&
+            flow_loop_at(&code->graph, point.position) == copy->loop &&
+            (!sample || machine_code_followed(code, point.position) == position))
+            sample = &survey->samples.items[*number];
+    }
+    if (!sample)
+        return "";
+    SCOPED(vector_deinit) sampled_accesses accesses = {0};
+    machine_code_accesses(code, code_ref_address(sample->code), &sample->registers, sample->bias,
+                          &accesses);
+    VECTOR_EACH (access, &accesses)
+        if (access->instruction == code->instructions.items[position].address)
+            return variable_of_access(survey->build, sample, access);
+    return "";
+}
+
 static struct loop_access_row describe_stream(struct loop_survey *survey, int32_t id, size_t number)
 {
     static const enum access_pattern patterns[] = {[MOTION_INVARIANT] = ACCESS_INVARIANT,
@@ -81,7 +106,6 @@ static struct loop_access_row describe_stream(struct loop_survey *survey, int32_
     const struct access_stream *stream = &copy->rates.body.streams.items[number];
     struct stream_steps steps = copy->rates.steps[number];
     struct loop_access_row row = {
-        .variable = "",
         .pattern = patterns[stream->motion],
         .element_bytes = stream->element_bytes,
         .instructions = (int32_t)stream->members.count,
@@ -107,6 +131,7 @@ static struct loop_access_row describe_stream(struct loop_survey *survey, int32_
         }
     }
     row.location = naming_location(survey->build->naming, address_in(survey, copy, heaviest));
+    row.variable = variable_at(survey, copy, heaviest);
     return row;
 }
 

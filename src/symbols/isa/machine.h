@@ -61,6 +61,7 @@ void instruction_assign(struct instruction *instruction, struct integer_term tar
 struct machine {
     size_t alignment, direct_call_size; // Of instructions, in bytes.
     int8_t stack_pointer, frame_pointer;
+    const int8_t *dwarf_registers; // The general register for each of DWARF's; NULL if the same.
     const struct machine_decoder *decoder;
     bool (*fills_slot)(uint32_t relocation_type);
     bool (*find_stub)(struct byte_span section, uint64_t base, uint64_t address, struct stub *ret);

@@ -55,6 +55,7 @@ static void scan_references(struct byte_span code, uint64_t base, bool position_
 const struct machine machine_x86_64 = {
     .alignment = 1,
     .direct_call_size = 5,
+    .dwarf_registers = (const int8_t[]){0, 2, 1, 3, 6, 7, 5, 4, 8, 9, 10, 11, 12, 13, 14, 15},
     .stack_pointer = RSP,
     .frame_pointer = RBP,
     .decoder = &decoder_x86_64,

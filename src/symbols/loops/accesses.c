@@ -6,9 +6,37 @@
 struct access_search {
     struct machine_code *code;
     struct solver *solver;
+    const struct arch_registers *registers;
     int32_t sampled, followed; // Positions of instructions.
     sampled_accesses *found;
 };
+
+// The solver cannot undo every product. But an access of the sample's own block needs no formula
+// if its registers have not changed between the two.
+static bool read_address(const struct access_search *search, int32_t position,
+                         const struct memory_operand *memory, uint64_t *ret)
+{
+    const struct machine_code *code = search->code;
+    if (code->graph.block_of[position] != code->graph.block_of[search->sampled] ||
+        memory->is_in_file || memory->is_thread_local || memory->is_scattered || memory->is_opaque)
+        return false;
+    uint64_t changed = 0;
+    for (int32_t at = LESSER(position, search->sampled); at < GREATER(position, search->sampled);
+         at++) {
+        const struct instruction *between = &code->instructions.items[at];
+        changed |= between->is_unknown ? UINT64_MAX : between->writes.general;
+    }
+    const int8_t numbers[] = {memory->base, memory->index};
+    *ret = (uint64_t)memory->displacement;
+    for (size_t at = 0; at < COUNT_OF(numbers); at++) {
+        if (numbers[at] == NO_REGISTER)
+            continue;
+        if (numbers[at] >= ARCH_GENERAL_REGISTERS || changed >> numbers[at] & 1)
+            return false;
+        *ret += search->registers->general[numbers[at]] * (at ? memory->scale : 1);
+    }
+    return true;
+}
 
 static void add_accesses(const struct access_search *search, int32_t position)
 {
@@ -36,10 +64,14 @@ static void add_accesses(const struct access_search *search, int32_t position)
                                      : values_formula(code->values, found->addresses[at]);
         int64_t address;
         access.has_address = solver_evaluate(search->solver, formula, &address);
-        access.address = access.has_address ? address : 0;
+        if (access.has_address)
+            access.address = address;
+        else
+            access.has_address = read_address(search, position, memory, &access.address);
         if (loop != FLOW_NONE) {
             struct evolution evolution = evolution_in(code, loop, formula);
             access.is_invariant = evolution.motion == MOTION_INVARIANT;
+            access.is_irregular = evolution.motion == MOTION_IRREGULAR;
             access.has_step = solver_evaluate(search->solver, evolution.step, &access.step);
         }
         VECTOR_PUSH(search->found, access);
@@ -56,8 +88,8 @@ void machine_code_accesses(struct machine_code *code, uint64_t pc,
         return;
     SCOPED(solver_deinit) struct solver solver;
     solver_init(&solver, code, sampled, registers, bias);
-    struct access_search search = {code, &solver, sampled, machine_code_followed(code, sampled),
-                                   ret};
+    struct access_search search = {
+        code, &solver, registers, sampled, machine_code_followed(code, sampled), ret};
 
     SCOPED(vector_deinit) flow_list positions = {0};
     const struct flow_block *block = &code->graph.blocks.items[code->graph.block_of[sampled]];

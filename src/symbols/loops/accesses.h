@@ -18,6 +18,7 @@ struct sampled_access {
     bool is_certain;
     bool is_in_frame;  // In the function's own stack frame.
     bool is_invariant; // It has the same address in every iteration of the loop.
+    bool is_irregular; // Its address depends on data that differ in each iteration.
     bool has_address, has_step;
     uint64_t address; // At run time, in the current iteration.
     int64_t step;     // How far the address moves in one iteration of the machine code's loop.
