@@ -15,7 +15,7 @@ EXAMPLES = {
     "blur.c": "few_iterations", "checksums.cpp": "lock_contention", "relax.c": "fine_regions",
     "collatz.c": "fine_chunks", "quadrature.cpp": "fine_tasks", "frames.c": "task_starvation",
     "diffusion.cpp": "kernel_time", "ensemble.c": "oversubscription",
-    "histogram.c": "work_inflation", "primes_mpi.c": "mpi_imbalance", "waves.F90": None,
+    "histogram.c": "false_sharing", "primes_mpi.c": "mpi_imbalance", "waves.F90": None,
 }
 COMPILERS = {"c": ("gcc", "clang"), "cpp": ("g++", "clang++"), "F90": ("gfortran",)}
 MPI_SETTINGS = {"OMP_NUM_THREADS": "1", "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -40,11 +40,7 @@ def observe(binary: Path, finding: str | None) -> tuple[float, list[dict[str, An
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     record: list[Word] = [OMPSCOPE, "record", "-q", "-o", folder, "--", binary]
-    if finding == "work_inflation":
-        run([OMPSCOPE, "scale", "-t", "1,2", "-r", 1, "--format", "json", "-o", folder, "--",
-             binary])
-        profile = folder / "threads-2-run-1.ompscope"
-    elif finding == "mpi_imbalance":
+    if finding == "mpi_imbalance":
         run(["mpirun", "-n", 2, *record], MPI_SETTINGS)
         profile = folder
     else:

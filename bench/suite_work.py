@@ -34,6 +34,19 @@ class Case:
 
 WAITS = ("-std=c++20",)
 CASES = [
+    Case("sharing.c", "global_tallies", "false_sharing/writers", variable="tally[].sum"),
+    Case("sharing.c", "heap_bins", "false_sharing/writers", variable="bins"),
+    Case("sharing.c", "stack_neighbours", "false_sharing/readers", variable="job.progress"),
+    Case("sharing.cpp", "own_counters", "false_sharing/writers", variable="counters[].events"),
+    Case("sharing.F90", "module_walkers", "false_sharing/writers", variable="walkers(:)%steps"),
+    Case("sharing.c", "atomic_sum", "contended_data/atomic", variable="total"),
+    Case("sharing.c", "atomic_bins", "contended_data/atomic", variable="histogram"),
+    Case("sharing.F90", "atomic_count", "contended_data/atomic", variable="hits"),
+    Case("sharing.c", "changed_flag", "contended_data/flag", variable="changes"),
+    Case("sharing.cpp", "shared_owner", "contended_data/reference_count"),
+    Case("sharing.c", "whole_table", "repeated_work/missing_for", variable="ends"),
+    Case("sharing.c", "whole_sum", "repeated_work/missing_for", variable="sum"),
+    Case("sharing.F90", "whole_array", "repeated_work/missing_for", variable="ends"),
     Case("kernel.c", "cpu_clock", "kernel_time/clock"),
     Case("kernel.c", "usage", "kernel_time/clock"),
     Case("kernel.c", "small_writes", "kernel_time/io"),

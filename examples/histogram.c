@@ -1,7 +1,5 @@
 // Counts the four bases in a long genome. Each thread has counters of its own, but they lie in the
-// same cache line as its neighbours': false sharing. One profile shows only work, so this takes
-//
-//     ompscope scale -- ./histogram
+// same cache line as its neighbours': false sharing.
 #include "size.h"
 
 #include <omp.h>

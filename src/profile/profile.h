@@ -13,6 +13,7 @@
 #include "profile/rows_ledger.h"
 #include "profile/rows_loops.h"
 #include "profile/rows_run.h"
+#include "profile/rows_sharing.h"
 
 struct profile {
     struct pool pool;
@@ -57,6 +58,8 @@ struct profile {
     VECTOR(struct loop_row) loops;
     VECTOR(struct loop_access_row) loop_accesses;
     VECTOR(struct loop_thread_row) loop_threads;
+    VECTOR(struct shared_data_row) shared_data;
+    VECTOR(struct shared_access_row) shared_accesses;
 };
 
 // Parts that only some views need.

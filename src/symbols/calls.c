@@ -1,6 +1,7 @@
 #include "symbols/calls.h"
 
 #include "protocol/runtime_symbols.h"
+#include "symbols/spelling.h"
 
 #include <string.h>
 
@@ -161,4 +162,25 @@ void calls_trace_back(struct binary *binary, const struct instruction *call,
                 VECTOR_PUSH(&reached, step->address);
         }
     }
+}
+
+static bool may_share_work(const char *callee)
+{
+    // Unoptimised, Clang's outlined function only calls another that has the body.
+    return runtime_family_of(callee) == FAMILY_OMP_API ||
+           runtime_symbol_of(callee).site == SITE_LOOP || symbol_origin(callee) != ORIGIN_SOURCE;
+}
+
+bool calls_may_share_work(struct binary *binary, uint64_t address)
+{
+    struct extent extent = binary_extent(binary, address);
+    struct instruction next;
+    for (uint64_t at = extent.start; at < extent.end; at += next.size) {
+        if (!binary_decode(binary, at, &next))
+            return true;
+        const char *callee = binary_callee(binary, &next);
+        if (callee && may_share_work(callee))
+            return true;
+    }
+    return extent.end - extent.start <= 1;
 }

@@ -15,6 +15,10 @@ uint64_t calls_function_called(struct binary *binary, uint64_t address);
 // The one jump by which `function` ends in another function with this symbol; else 0.
 uint64_t calls_find_jump_to(struct binary *binary, uint64_t function, const char *symbol);
 
+// False if the function around `address` has no `for` directive, since it calls neither the
+// runtime's loop functions nor its API. Even a static loop must ask for the thread's number.
+bool calls_may_share_work(struct binary *binary, uint64_t address);
+
 #define ANY_SITE SITE_KIND_COUNT
 
 // Appends the jumps by which `function`, or one that it jumps to, ends in an entry point that makes

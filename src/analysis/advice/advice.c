@@ -59,12 +59,14 @@ void findings_init(struct findings *findings, struct summary *summary)
     advisor.claims.region_s = pool_zeroed(scratch, advisor.costs.rows.count, sizeof(double));
     find_barrier_waits(&advisor);
     hot_loops_init(&advisor.loops, advisor.query);
+    sharing_init(&advisor.sharing, advisor.query);
 #define AS_CALL(id, name) advise_on_##name(&advisor);
     FINDING_KINDS(AS_CALL)
     findings_add_by_caller(findings, &advisor.costs, &advisor.held_back);
     vector_deinit(&advisor.held_back);
     warn_of_overlap(findings);
     vector_deinit(&advisor.barriers);
+    sharing_deinit(&advisor.sharing);
     hot_loops_deinit(&advisor.loops);
     source_files_deinit(&advisor.source);
     costs_deinit(&advisor.costs);

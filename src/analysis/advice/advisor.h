@@ -11,6 +11,7 @@
 #include "analysis/advice/findings.h"
 #include "analysis/advice/hot_code.h"
 #include "analysis/loops/hot_loops.h"
+#include "analysis/sharing.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -47,6 +48,7 @@ struct advisor {
     struct query *query;
     struct costs costs;
     struct hot_loops loops;
+    struct sharing sharing;
     struct source_files source;
     struct findings *findings;
     struct pool *pool;

@@ -16,6 +16,9 @@
     X(LOCK_CONTENTION, lock_contention) \
     X(ALLOCATION, allocation)           \
     X(FORMATTED_IO, formatted_io)       \
+    X(FALSE_SHARING, false_sharing)     \
+    X(CONTENDED_DATA, contended_data)   \
+    X(REPEATED_WORK, repeated_work)     \
     X(BUILD_FLAGS, build_flags)         \
     X(SERIAL, serial)                   \
     X(IMBALANCE, imbalance)             \

@@ -10,6 +10,9 @@
 // Less inflation than this may be only the clock speed, which falls as more cores get busy.
 static const double LEAST_INFLATION = 1.2;
 static const double NOTABLE_GROWTH_SHARE = 0.03;
+static const double MOST = 0.5;
+// The samples of an access land on the lines after it.
+enum { NEARBY_LINES = 3 };
 
 // Mean CPU time over a count's runs, which has less sampling noise than one run's.
 struct growth {
@@ -111,6 +114,17 @@ static const struct run_group *last_unshared(const struct run_groups *groups)
     return last;
 }
 
+// The part of work that has most of a region's growth; PART_COMPUTING if no other has.
+static enum work_part part_that_grew(const struct run_region *base, double base_s,
+                                     const struct run_region *widest, double widest_s)
+{
+    for (enum work_part part = PART_COMPUTING + 1; part < WORK_PART_COUNT; part++)
+        if (widest->part_shares[part] * widest_s - base->part_shares[part] * base_s >
+            MOST * (widest_s - base_s))
+            return part;
+    return PART_COMPUTING;
+}
+
 // Words the cause and its remedy, and returns the part of `lost_s` that the remedy would save.
 static double diagnose(struct pool *pool, const struct run_groups *groups, const char *region,
                        double lost_s, struct finding *finding)
@@ -129,20 +143,58 @@ static double diagnose(struct pool *pool, const struct run_groups *groups, const
         finding->remedy = pool_format(pool, "Set OMP_NUM_THREADS=%d OMP_PLACES=cores.", cores);
         return widest_s / widest->runs->threads - work_in(unshared, region) / cores;
     }
-    // Running out of bandwidth ends a speed-up, but does not reverse it.
-    if (inflation > 1.1 * factor) {
-        finding->cause = "false_sharing";
-        finding->headline = "Threads fight over cache lines, most likely by false sharing.";
-        finding->remedy = "Let each thread write to a private variable or a `reduction`, or pad "
-                          "each thread's data to 64 bytes. An `atomic` on one variable acts alike.";
-    } else {
+    const struct run_region *seen = scaling_run_find(median_run(widest), region);
+    enum work_part part =
+        part_that_grew(scaling_run_find(median_run(base), region), base_s, seen, widest_s);
+    finding->headline = "The same work takes longer on more threads.";
+    if (part != PART_COMPUTING) {
+        finding->cause = work_parts[part].name;
+        finding->remedy = pool_format(
+            pool, "Most of the growth is time %s. `ompscope %s` on the widest run shows where.",
+            work_parts[part].meaning, part == PART_CONTENDED ? "sharing" : "top --frames system");
+    } else if (seen->memory_share > MOST || inflation <= 1.1 * factor) {
+        // Running out of bandwidth ends a speed-up, but does not reverse it.
         finding->cause = "memory";
-        finding->headline = "The same work takes longer on more threads.";
-        finding->remedy = "If threads write to neighbouring elements here, give each its own copy "
-                          "(false sharing). Otherwise memory is the limit: work in blocks that fit "
-                          "the cache, fuse loops, and first touch the data in a parallel loop.";
+        finding->remedy = pool_format(
+            pool,
+            "%s Work in blocks that fit the cache, fuse loops, and first touch the data in a "
+            "parallel loop.",
+            seen->memory_share > MOST
+                ? "Its loops wait for memory, which the threads share."
+                : "No cache line was seen to be fought over, so memory is the likely limit.");
+    } else {
+        finding->cause = "unknown";
+        finding->remedy = "The growth is too large for shared bandwidth, but no cache line was "
+                          "seen to be fought over. See whether the threads repeat each other's "
+                          "work, or write in turn to the lines of one large array.";
     }
     return lost_s;
+}
+
+static bool is_in_region(const struct scaling_run *run, const struct finding *finding,
+                         const char *region)
+{
+    if (finding->kind == FINDING_REPEATED_WORK)
+        return strcmp(finding->place.name, region) == 0;
+    VECTOR_EACH (line, &run->lines)
+        if (strcmp(line->region, region) == 0 &&
+            strcmp(line->place.function, finding->place.function) == 0 &&
+            abs(line->place.line - finding->place.line) <= NEARBY_LINES)
+            return true;
+    return false;
+}
+
+// The finding of the widest run that already names the cause of a region's growth; else NULL.
+static struct finding *known_cause(struct scaling *scaling, const struct scaling_run *run,
+                                   const char *region, double lost_s)
+{
+    VECTOR_EACH (finding, &scaling->findings.rows)
+        if ((finding->kind == FINDING_FALSE_SHARING || finding->kind == FINDING_CONTENDED_DATA ||
+             finding->kind == FINDING_REPEATED_WORK || finding->kind == FINDING_ALLOCATION ||
+             strcmp(finding->cause, "library") == 0) &&
+            finding->gain_s > MOST * lost_s && is_in_region(run, finding, region))
+            return finding;
+    return NULL;
 }
 
 static void advise_on_region(struct scaling *scaling, const struct run_groups *groups,
@@ -163,6 +215,11 @@ static void advise_on_region(struct scaling *scaling, const struct run_groups *g
         "The work of %s takes %s of thread time on %d thread%s, and %s on %d, which loses %s.",
         name, SECONDS_TEXT(base_s), base->runs->threads, PLURAL(base->runs->threads),
         SECONDS_TEXT(widest_s), widest->runs->threads, SECONDS_TEXT(lost_s));
+    struct finding *known = known_cause(scaling, median_run(widest), name, lost_s);
+    if (known) {
+        known->evidence = pool_format(&scaling->pool, "%s %s", known->evidence, finding.evidence);
+        return;
+    }
     VECTOR_EACH (growth, &growths->rows) {
         if (strcmp(growth->line->region, name) != 0 || !(growth->cpu_s > growth->base_s))
             continue;

@@ -2,6 +2,7 @@
 
 #include "analysis/advice/costs.h"
 #include "analysis/advice/hot_code.h"
+#include "analysis/loops/hot_loops.h"
 #include "protocol/arena.h"
 
 #include <math.h>
@@ -26,7 +27,8 @@ static struct source_location copy_place(struct pool *pool, struct source_locati
 static void keep_finding(struct pool *pool, struct finding *finding)
 {
     const char **texts[] = {&finding->cause,    &finding->source, &finding->headline,
-                            &finding->evidence, &finding->remedy, &finding->rewritten};
+                            &finding->evidence, &finding->remedy, &finding->rewritten,
+                            &finding->variable, &finding->setting};
     for (size_t at = 0; at < COUNT_OF(texts); at++)
         *texts[at] = pool_string(pool, *texts[at]);
     finding->place = copy_place(pool, finding->place);
@@ -80,9 +82,23 @@ static const char *copy_source_line(struct scaling_run *run, struct source_files
     return pool_string(&run->pool, source_text(files, place.file_id, place.line));
 }
 
+static double memory_loops_s(const struct hot_loops *loops, const struct costs *costs,
+                             const struct region_cost *cost)
+{
+    double sum_s = 0;
+    VECTOR_EACH (loop, &loops->rows)
+        if (costs_find(costs, loop->row->site) == cost &&
+            (loop->limit == LIMIT_BANDWIDTH || loop->limit == LIMIT_CACHE_BANDWIDTH ||
+             loop->limit == LIMIT_STRIDED || loop->limit == LIMIT_IRREGULAR))
+            sum_s += loop->own_s;
+    return sum_s;
+}
+
 static void add_regions(struct scaling_run *run, struct query *query, const struct costs *costs)
 {
     SCOPED(source_files_deinit) struct source_files files = {.profile = query->profile};
+    SCOPED(hot_loops_deinit) struct hot_loops loops;
+    hot_loops_init(&loops, query);
     VECTOR_EACH (cost, &costs->rows) {
         if (cost->region->level != 1)
             continue;
@@ -90,7 +106,11 @@ static void add_regions(struct scaling_run *run, struct query *query, const stru
             source_location_of_site(query->profile, &query->pool, cost->region->site);
         struct run_region region = {copy_place(&run->pool, place),
                                     copy_source_line(run, &files, place),
-                                    times_of(cost, costs->threads)};
+                                    .times = times_of(cost, costs->threads)};
+        const struct account *account = &cost->region->account;
+        region.memory_share = memory_loops_s(&loops, costs, cost) / account->time_s[STATE_WORK];
+        for (int part = 0; part < WORK_PART_COUNT; part++)
+            region.part_shares[part] = account->part_s[part] / account->time_s[STATE_WORK];
         VECTOR_PUSH(&run->regions, region);
         for (int cause = 0; cause < CAUSE_COUNT; cause++)
             run->times.part_s[cause] += region.times.part_s[cause];

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analysis/scaling/scaling.h"
+#include "profile/work_parts.h"
 
 // Wall time by cause. CAUSE_INFLATION holds all the work, shared among the threads.
 struct scaling_times {
@@ -15,6 +16,8 @@ struct run_region {
     struct source_location place;
     const char *source;
     struct scaling_times times;
+    // Shares of its work: in each part, and in loops that memory or a cache limits.
+    double part_shares[WORK_PART_COUNT], memory_share;
 };
 
 // CPU time in the program's own code at one line of one region, summed over threads and ranks.

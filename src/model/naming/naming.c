@@ -1,5 +1,6 @@
 // Creates the naming, answers questions about modules, and finishes once all addresses are known.
 #include "model/naming/rows.h"
+#include "symbols/calls.h"
 
 #include "symbols/frames.h"
 
@@ -90,6 +91,23 @@ static void mark_unoptimised_functions(struct naming *naming)
     }
 }
 
+static void mark_undivided_bodies(struct naming *naming)
+{
+    struct profile *profile = naming->profile;
+    SCOPED(free_pointer) bool *seen = memory_zeroed(profile->functions.count, sizeof *seen);
+    VECTOR_EACH (location, &profile->locations) {
+        const struct frame_row *frame = &profile->frames.items[location->frame];
+        while (frame->inlined_into != NO_ID)
+            frame = &profile->frames.items[frame->inlined_into];
+        struct function_row *function = &profile->functions.items[frame->function];
+        if (location->module == NO_ID || function->kind != FUNCTION_REGION || seen[frame->function])
+            continue;
+        seen[frame->function] = true;
+        function->is_undivided =
+            !calls_may_share_work(binary_of(naming, location->module), location->address);
+    }
+}
+
 // For GCC's outlined functions that no site has claimed.
 static void tell_tasks_from_regions(struct naming *naming)
 {
@@ -106,6 +124,7 @@ void naming_finish(struct naming *naming)
 {
     describe_modules(naming);
     mark_unoptimised_functions(naming);
+    mark_undivided_bodies(naming);
     instructions_store(naming);
     tell_tasks_from_regions(naming);
     source_store(naming);

@@ -1,6 +1,7 @@
 #include "model/rows/build.h"
 
 #include "model/coverage.h"
+#include "model/sharing/sharing.h"
 #include "profile/sample_causes.h"
 #include "profile/thin.h"
 
@@ -70,6 +71,7 @@ struct error *model_finish(struct model *model, struct profile **ret)
     build_exited_workers(&build);
     build_timelines(&build);
     build_samples(&build);
+    build_sharing(&build);
     build_lead_process(&build);
     build_phases(&build);
     finish_run(&build);

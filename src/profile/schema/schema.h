@@ -17,7 +17,7 @@
     X(runs) X(facts) X(cpus) X(warnings) X(processes) X(loads) X(threads) X(placements) X(phases) \
     X(sites) X(ledger) X(off_cpu) X(region_stats) X(durations) X(slow_instances) X(span_parts)    \
     X(activity) X(event_counts) X(samples) X(snapshots) X(loops) X(loop_accesses) X(loop_threads) \
-    X(roofs)
+    X(roofs) X(shared_data) X(shared_accesses)
 // clang-format on
 
 #define AS_ENUM(name) STORED_##name,

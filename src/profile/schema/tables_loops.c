@@ -1,4 +1,4 @@
-// The tables of rows_loops.h.
+// The tables of rows_loops.h and rows_sharing.h.
 #include "profile/schema/describe.h"
 
 // clang-format off
@@ -75,4 +75,26 @@ DESCRIBE(loop_threads, "Each thread's part in a loop.",
     PLAIN(self_s, ""),
     PLAIN(total_s, ""),
     PLAIN(subnormal_s, "NULL if unknown"));
+#undef ROW
+
+#define ROW struct shared_data_row
+DESCRIBE(shared_data, "The cache lines of one variable that threads fight over in one region.",
+    REFERENCE(region, sites, "a region, or a process's serial site"),
+    PLAIN(variable, "the one that is written most on those lines; empty if unknown"),
+    PLAIN(is_true, "1 if threads use the same bytes, and not only the same lines"),
+    PLAIN(lines, "how many were seen"));
+#undef ROW
+
+#define ROW struct shared_access_row
+DESCRIBE(shared_accesses, "One instruction of one thread, at one offset in those lines.",
+    REFERENCE(data, shared_data, ""),
+    REFERENCE(thread, threads, ""),
+    REFERENCE(location, locations, ""),
+    PLAIN(variable, "with its member; empty if unknown"),
+    PLAIN(offset, "in bytes, from the start of the cache line"),
+    PLAIN(size, "in bytes"),
+    PLAIN(writes, ""),
+    PLAIN(is_atomic, ""),
+    PLAIN(samples, "those that came right after it"),
+    PLAIN(time_s, "the CPU time that they stand for"));
 // clang-format on

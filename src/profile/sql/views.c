@@ -187,6 +187,16 @@ static const struct sql_view views[] = {
      " nullif(f.line, 0) AS line, x.reads, x.writes, " WORD("access_pattern", "x.pattern") " AS pattern,"
      " x.stride_bytes, x.outer_stride_bytes, x.follows_s FROM raw_loop_accesses x"
      " JOIN raw_locations a ON a.id = x.location JOIN raw_frames f ON f.id = a.frame"},
+    {"sharing",
+     "SELECT d.id AS sharing_id, " REGION_OF("d.region") " AS region_id,"
+     " nullif(d.variable, '') AS variable, iif(d.is_true, 'true', 'false') AS kind, d.lines,"
+     " (SELECT total(time_s) FROM raw_shared_accesses WHERE data = d.id) AS time_s"
+     " FROM raw_shared_data d"},
+    {"sharing_accesses",
+     "SELECT x.data AS sharing_id, " THREAD ", nullif(x.variable, '') AS variable, x.offset, x.size,"
+     " x.writes, x.is_atomic AS atomic, " PATH("f.file") " AS file, nullif(f.line, 0) AS line,"
+     " x.samples, x.time_s FROM raw_shared_accesses x JOIN raw_locations a ON a.id = x.location"
+     " JOIN raw_frames f ON f.id = a.frame " OF_THREAD("x.thread")},
     {"roofs",
      "SELECT r.run AS run_id, " WORD("roof_kind", "r.kind") " AS roof, r.threads, r.vector_bits,"
      " r.capacity_bytes, r.per_s FROM raw_roofs r"},

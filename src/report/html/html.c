@@ -74,6 +74,7 @@ struct error *page_add_run(struct page *page, const char *name, const char *fold
     json_object_set_new(run, "overview", page_overview(&summary));
     json_object_set_new(run, "findings", page_findings(&findings));
     json_object_set_new(run, "loops", page_loops(&summary));
+    json_object_set_new(run, "sharing", page_sharing(&summary));
     json_object_set_new(run, "audit", page_audit(&summary));
     json_object_set_new(run, "regions", page_regions(&summary));
     json_object_set_new(run, "calls", page_calls(&summary));

@@ -5,6 +5,7 @@
 #include "report/ledger/columns.h"
 #include "report/ledger/tables.h"
 #include "report/loops.h"
+#include "report/sharing.h"
 
 enum { LOOPS_MOST = 40 };
 
@@ -86,6 +87,18 @@ json_t *page_loops(struct summary *summary)
     return json_pack("{so so so}", "table", page_table(report_loops(&document, choice)), "accesses",
                      page_table(report_loop_accesses(&document, query->profile, choice)), "roofs",
                      page_table(report_roofs(&document, query)));
+}
+
+json_t *page_sharing(struct summary *summary)
+{
+    SCOPED(sharing_deinit) struct sharing sharing;
+    sharing_init(&sharing, &summary->query);
+    SCOPED(document_deinit) struct document document = {0};
+    json_t *accesses = json_array();
+    VECTOR_EACH (data, &sharing.rows)
+        json_array_append_new(accesses, page_table(report_shared_accesses(&document, data)));
+    return json_pack("{so so}", "table", page_table(report_sharing(&document, &sharing)),
+                     "accesses", accesses);
 }
 
 static json_t *problems_json(const struct problem *problems, size_t count)

@@ -84,7 +84,7 @@ UNIT_TEST(a_reversed_speed_up_is_told_from_one_that_ends)
     const struct {
         double work_s;
         const char *cause;
-    } cases[] = {{90, "false_sharing"}, {30, "memory"}, {16, NULL}};
+    } cases[] = {{90, "unknown"}, {30, "memory"}, {16, NULL}};
     for (size_t at = 0; at < COUNT_OF(cases); at++) {
         SCOPED(scaling_runs_deinit) struct scaling_runs runs = {0};
         add_run(&runs, 1, 60, 0);

@@ -85,7 +85,7 @@ static void add_function(struct profile *profile, const char *name, enum functio
         *VECTOR_ADD(&profile->files) =
             (struct file_row){.path = pool_format(&profile->pool, "src/part%d.c", file)};
     *VECTOR_ADD(&profile->functions) =
-        (struct function_row){0, name, name, kind, file, line, false, false};
+        (struct function_row){0, name, name, kind, file, line, false, false, false};
     for (int at = 0; at < LINES_IN_A_FUNCTION; at++) {
         row_id frame = (row_id)profile->frames.count;
         *VECTOR_ADD(&profile->frames) = (struct frame_row){id, file, line + at, NO_ID};

@@ -121,6 +121,7 @@ interface Run {
   audit: { verdict: string; warnings: string[]; notices: string[] } &
     Record<"sampling" | "scheduling" | "placement" | "machine" | "comparison", Table>;
   loops: Record<"table" | "accesses" | "roofs", Table>;
+  sharing: { table: Table; accesses: Table[] };
   regions: { table: Table; details: Region[]; rankWeight: number };
   calls: Record<"locks" | "holders" | "tasks" | "spans" | "mpi", Table> & { sizes: Bucket[][] };
   timeline: Timeline;

@@ -8,6 +8,7 @@ import { gridView } from "page/views/grid.js";
 import { loopsView } from "page/views/loops.js";
 import { regionView } from "page/views/region.js";
 import { scalingView } from "page/views/scaling.js";
+import { sharingView } from "page/views/sharing.js";
 import { sourceView } from "page/views/source.js";
 import { summaryView } from "page/views/summary.js";
 import { timelineView } from "page/views/timeline.js";
@@ -31,6 +32,7 @@ export const viewsOf = (run) =>
     { key: "code", title: "Code", draw: codeView },
     { key: "source", title: "Source", draw: sourceView },
     { key: "loops", title: "Loops", draw: loopsView, wholeRun: true },
+    { key: "sharing", title: "Sharing", draw: sharingView, wholeRun: true },
     { key: "locks", title: "Locks", draw: locksView },
     { key: "tasks", title: "Tasks", draw: tasksView },
     { key: "ranks", title: "Ranks", draw: ranksView, wholeRun: true,
