@@ -270,17 +270,22 @@ static struct trial_run run_baseline(struct rebuild *rebuild)
 }
 
 // Gives NULL, or a clause on how the last run's output differs.
-static const char *compare_output(struct rebuild *rebuild)
+static const char *compare_output(struct rebuild *rebuild, const struct choice *choice)
 {
+    const char *prefix = "OMP_NUM_THREADS=";
+    long threads = 0;
+    for (const char *const *entry = choice_environment(rebuild->pool, choice); *entry; entry++)
+        if (text_starts_with(*entry, prefix))
+            threads = strtol(*entry + strlen(prefix), NULL, 10);
     SCOPED(pool_deinit) struct pool pool = {0};
     const char *output = source_file_read(&pool, rebuild->rerun->runner.log_path, NULL);
     if (!output)
         return "the output is huge or no text";
-    if (!output_check_difference(&rebuild->check, output, &pool))
+    if (!output_check_difference(&rebuild->check, output, threads, &pool))
         return NULL;
     // The baseline's output may have changed too by now, as a date does.
     run_baseline(rebuild);
-    return output_check_difference(&rebuild->check, output, rebuild->pool);
+    return output_check_difference(&rebuild->check, output, threads, rebuild->pool);
 }
 
 struct trial_run rebuild_run(void *context, const struct choice *choice, double limit_s)
@@ -305,7 +310,8 @@ struct trial_run rebuild_run(void *context, const struct choice *choice, double 
     if (status)
         return rejected(rebuild, OUTCOME_FAILS,
                         pool_format(rebuild->pool, "the program exited with status %d", status));
-    const char *difference = rebuild->check_command ? run_check(rebuild) : compare_output(rebuild);
+    const char *difference =
+        rebuild->check_command ? run_check(rebuild) : compare_output(rebuild, choice);
     return difference ? rejected(rebuild, OUTCOME_DIFFERS, difference) : run;
 }
 

@@ -101,8 +101,15 @@ bool output_check_learn(struct output_check *check, const char *output)
     return !*output;
 }
 
+static bool is_thread_count(const struct output_line *line, const char *word, long threads)
+{
+    const char *digits = strpbrk(word, "0123456789");
+    return threads && digits && strcasestr(line->text, "thread") &&
+           strtod(digits, NULL) == (double)threads;
+}
+
 const char *output_check_difference(const struct output_check *check, const char *output,
-                                    struct pool *pool)
+                                    long threads, struct pool *pool)
 {
     SCOPED(pool_deinit) struct pool scratch = {0};
     VECTOR_EACH (known, &check->lines) {
@@ -116,7 +123,7 @@ const char *output_check_difference(const struct output_check *check, const char
             return pool_format(pool, "line %zu of the output is `%.80s` and not `%.80s`", number,
                                line.text, known->text);
         for (size_t at = 0; at < line.count; at++)
-            if (!known->varies[at] &&
+            if (!known->varies[at] && !is_thread_count(&line, line.words[at], threads) &&
                 !words_agree(known->words[at], line.words[at], check->tolerance))
                 return pool_format(pool, "line %zu of the output has %.40s in place of %.40s",
                                    number, line.words[at], known->words[at]);

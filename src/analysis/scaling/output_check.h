@@ -29,8 +29,9 @@ struct output_check {
 void output_check_deinit(struct output_check *check);
 // Adds an output of the baseline. Fails if it has another number of lines than the first.
 bool output_check_learn(struct output_check *check, const char *output);
-// The first difference, as a clause; NULL if there is none.
+// The first difference, as a clause; NULL if there is none. `threads` is the run's thread count if
+// that was changed, which a line about threads may then show; else 0.
 const char *output_check_difference(const struct output_check *check, const char *output,
-                                    struct pool *pool);
+                                    long threads, struct pool *pool);
 // Whether any word with a digit is left to compare.
 bool output_check_has_numbers(const struct output_check *check);

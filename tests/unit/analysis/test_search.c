@@ -62,7 +62,7 @@ UNIT_TEST(outputs_agree_but_for_rounding_and_what_the_baseline_varies)
     assert_true(output_check_learn(&check, "e=-1.0000000, n=10000000\ntook 1.5s\n"));
     assert_true(output_check_learn(&check, "e=-1.0000000, n=10000000\ntook 1.7s\n"));
     assert_null(
-        output_check_difference(&check, "e=-1.0000004, n=10000000\ntook 9s\n", &check.pool));
+        output_check_difference(&check, "e=-1.0000004, n=10000000\ntook 9s\n", 0, &check.pool));
     const char *const wrong[] = {"e=-1.0000040, n=10000000\ntook 1.5s\n",
                                  "e=1.0000000, n=10000000\ntook 1.5s\n",
                                  "e=nan, n=10000000\ntook 1.5s\n",
@@ -70,8 +70,17 @@ UNIT_TEST(outputs_agree_but_for_rounding_and_what_the_baseline_varies)
                                  "e=-1.0000000, n=10000000\n",
                                  "e=-1.0000000, n=10000000\ntook 1.5s\nerror\n"};
     for (size_t at = 0; at < COUNT_OF(wrong); at++)
-        assert_non_null(output_check_difference(&check, wrong[at], &check.pool));
+        assert_non_null(output_check_difference(&check, wrong[at], 0, &check.pool));
     assert_false(output_check_learn(&check, "e=-1.0000000, n=10000000\n"));
+}
+
+UNIT_TEST(a_program_may_print_its_new_thread_count)
+{
+    SCOPED(output_check_deinit) struct output_check check = {0};
+    assert_true(output_check_learn(&check, "(4 threads) sum 7\n"));
+    assert_null(output_check_difference(&check, "(2 threads) sum 7\n", 2, &check.pool));
+    assert_non_null(output_check_difference(&check, "(2 threads) sum 8\n", 2, &check.pool));
+    assert_non_null(output_check_difference(&check, "(2 threads) sum 7\n", 0, &check.pool));
 }
 
 static bool may_collapse(const char *statement)
@@ -104,6 +113,7 @@ int main(void)
         cmocka_unit_test(each_part_must_earn_its_place),
         cmocka_unit_test(one_wrong_result_rules_a_winner_out),
         cmocka_unit_test(outputs_agree_but_for_rounding_and_what_the_baseline_varies),
+        cmocka_unit_test(a_program_may_print_its_new_thread_count),
         cmocka_unit_test(a_nest_is_collapsed_only_if_each_iteration_has_its_own_data),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
