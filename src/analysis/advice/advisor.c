@@ -6,6 +6,8 @@
 
 // A smaller part of a potential gain is not worth a sentence.
 static const double NOTABLE_SHARE = 0.1;
+// A loss is worth judging if this many like it would make a finding.
+static const double MOST_LIKE_PLACES = 100;
 
 bool advisor_would_show(const struct advisor *advisor, double gain_s)
 {
@@ -15,7 +17,8 @@ bool advisor_would_show(const struct advisor *advisor, double gain_s)
 bool advisor_could_show(const struct advisor *advisor, const struct region_cost *cost,
                         double gain_s)
 {
-    return advisor_would_show(advisor, gain_s * GREATER(cost->region->caller_count, 1));
+    int callers = cost ? GREATER(cost->region->caller_count, 1) : 1;
+    return advisor_would_show(advisor, gain_s * callers * MOST_LIKE_PLACES);
 }
 
 // Leads from the potential gain that `regions` shows to the part that is the program's.
@@ -41,18 +44,17 @@ static const char *explain_gain(struct advisor *advisor, const struct region_cos
 void advisor_report(struct advisor *advisor, struct source_location place,
                     const struct region_cost *cost, struct finding finding)
 {
-    bool is_for_caller = cost && cost->region->caller;
-    if (is_for_caller ? !(finding.gain_s > 0) : !advisor_would_show(advisor, finding.gain_s))
+    if (!advisor_could_show(advisor, cost, finding.gain_s))
         return;
     finding.place = place;
     finding.source =
         pool_string(advisor->pool, source_text(&advisor->source, place.file_id, place.line));
     if (cost)
         finding.evidence = explain_gain(advisor, cost, finding.evidence);
-    if (is_for_caller)
+    if (cost && cost->region->caller)
         VECTOR_PUSH(&advisor->held_back, (struct caller_report){cost, finding});
     else
-        findings_add(advisor->findings, finding);
+        VECTOR_PUSH(&advisor->reports, finding);
 }
 
 struct source_location advisor_place(struct advisor *advisor, row_id site)

@@ -54,16 +54,17 @@ struct advisor {
     struct pool *pool;
     VECTOR(struct barrier_wait) barriers;
     caller_reports held_back; // Until all callers of a region have been judged.
+    finding_list reports;     // Until all rules have run; see small_losses.h.
     struct claims claims;
 };
 
-// Adds a finding at a place, if it saves enough. `cost` is the region whose potential gain the
+// Reports a loss at a place, however small. `cost` is the region whose potential gain the
 // finding's gain is a part of, or NULL if there is no one such region.
 void advisor_report(struct advisor *advisor, struct source_location place,
                     const struct region_cost *cost, struct finding finding);
-// Whether such a gain would be shown, for rules that can save themselves work.
+// Whether such a gain would be shown on its own, for rules that can save themselves work.
 bool advisor_would_show(const struct advisor *advisor, double gain_s);
-// The same for a gain in a region, whose other callers may add theirs to it; see by_caller.h.
+// Whether it could be shown together with those of other places and callers. `cost` may be NULL.
 bool advisor_could_show(const struct advisor *advisor, const struct region_cost *cost,
                         double gain_s);
 
@@ -106,6 +107,10 @@ void find_barrier_waits(struct advisor *advisor);
 
 // The part of the rule for serial code that looks at processes without OpenMP.
 void advise_on_serial_processes(struct advisor *advisor);
+
+// The part of the rule for oversubscription that looks at the mask of CPUs that the program got
+// from its parent. Returns whether that left it a single CPU.
+bool advise_on_inherited_mask(struct advisor *advisor);
 
 // The part of the rule for contention that looks at locks inside libraries.
 void advise_on_library_locks(struct advisor *advisor);

@@ -66,17 +66,18 @@ static struct finding finding_of(struct pool *pool, const struct costs *costs,
     return finding;
 }
 
-static void add_apart(struct findings *findings, const struct costs *costs,
-                      const struct caller_report *report)
+static struct finding finding_apart(struct findings *findings, const struct costs *costs,
+                                    const struct caller_report *report)
 {
     struct finding finding = finding_of(&findings->pool, costs, report);
     finding.caller = report->cost->region->caller;
-    findings_add(findings, finding);
+    return finding;
 }
 
 // The caller with the largest gain speaks for the others.
-static void add_together(struct findings *findings, const struct costs *costs,
-                         const struct caller_report *reports, size_t count, double gain_s)
+static struct finding finding_together(struct findings *findings, const struct costs *costs,
+                                       const struct caller_report *reports, size_t count,
+                                       double gain_s)
 {
     struct finding finding = finding_of(&findings->pool, costs, reports);
     finding.evidence = pool_format(
@@ -84,11 +85,11 @@ static void add_together(struct findings *findings, const struct costs *costs,
         count, reports->cost->region->caller->name, SHARE_TEXT(finding.gain_s / gain_s),
         finding.evidence);
     finding.gain_s = gain_s;
-    findings_add(findings, finding);
+    return finding;
 }
 
 static void add_cause(struct findings *findings, const struct costs *costs,
-                      const struct caller_report *reports, size_t count)
+                      const struct caller_report *reports, size_t count, finding_list *ret)
 {
     double all_s = 0, apart_s = 0;
     size_t apart = 0;
@@ -99,22 +100,22 @@ static void add_cause(struct findings *findings, const struct costs *costs,
             apart++;
         }
     }
-    if (all_s - apart_s > NEGLIGIBLE_GAIN * all_s) {
-        add_together(findings, costs, reports, count, all_s);
+    if (count > 1 && all_s - apart_s > NEGLIGIBLE_GAIN * all_s) {
+        VECTOR_PUSH(ret, finding_together(findings, costs, reports, count, all_s));
         return;
     }
-    for (size_t at = 0; at < apart; at++)
-        add_apart(findings, costs, &reports[at]);
+    for (size_t at = 0; at < GREATER(apart, 1); at++)
+        VECTOR_PUSH(ret, finding_apart(findings, costs, &reports[at]));
 }
 
-void findings_add_by_caller(struct findings *findings, const struct costs *costs,
-                            caller_reports *reports)
+void join_callers(struct findings *findings, const struct costs *costs, caller_reports *reports,
+                  finding_list *ret)
 {
     VECTOR_SORT(reports, by_cause_then_gain);
     for (size_t first = 0, end = 0; first < reports->count; first = end) {
         while (end < reports->count &&
                compare_causes(&reports->items[first], &reports->items[end]) == 0)
             end++;
-        add_cause(findings, costs, &reports->items[first], end - first);
+        add_cause(findings, costs, &reports->items[first], end - first, ret);
     }
 }

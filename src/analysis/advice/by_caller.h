@@ -7,7 +7,7 @@
 #pragma once
 
 #include "analysis/advice/costs.h"
-#include "analysis/advice/findings.h"
+#include "analysis/advice/small_losses.h"
 
 struct caller_report {
     const struct region_cost *cost;
@@ -16,6 +16,6 @@ struct caller_report {
 
 typedef VECTOR(struct caller_report) caller_reports;
 
-// Sorts the reports, and adds their findings.
-void findings_add_by_caller(struct findings *findings, const struct costs *costs,
-                            caller_reports *reports);
+// Sorts the reports, and appends what they come to to `ret`. `findings` tells what would be shown.
+void join_callers(struct findings *findings, const struct costs *costs, caller_reports *reports,
+                  finding_list *ret);

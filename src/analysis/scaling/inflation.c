@@ -174,8 +174,11 @@ static double diagnose(struct pool *pool, const struct run_groups *groups, const
 static bool is_in_region(const struct scaling_run *run, const struct finding *finding,
                          const char *region)
 {
+    // A finding's name may go on after that of its place, as with "and 3 more places".
+    size_t length = strlen(region);
     if (finding->kind == FINDING_REPEATED_WORK)
-        return strcmp(finding->place.name, region) == 0;
+        return strncmp(finding->place.name, region, length) == 0 &&
+               (finding->place.name[length] == '\0' || finding->place.name[length] == ' ');
     VECTOR_EACH (line, &run->lines)
         if (strcmp(line->region, region) == 0 &&
             strcmp(line->place.function, finding->place.function) == 0 &&

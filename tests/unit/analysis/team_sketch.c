@@ -138,8 +138,7 @@ void team_finish(struct team *team)
         double rest_s = stats->elapsed_s;
         VECTOR_EACH (row, &team->profile->ledger)
             for (int state = 0; state < STATE_COUNT; state++)
-                if (row->thread == thread &&
-                    team->profile->sites.items[row->site].region == SKETCH_REGION_SITE)
+                if (row->thread == thread && team->profile->sites.items[row->site].level > 0)
                     rest_s -= row->time_s[state];
         team_book(team, thread, SKETCH_REGION_SITE, STATE_IMBALANCE, fmax(rest_s, 0));
     }

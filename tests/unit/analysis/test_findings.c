@@ -303,6 +303,7 @@ UNIT_TEST(too_many_threads_cost_only_what_the_cpus_could_have_saved)
     assert_advice("oversubscription/too_many_threads:50");
     assert_close(FIRST.predicted_s, 6);
     assert_says(FIRST.remedy, "OMP_NUM_THREADS=2");
+    assert_string_equal(FIRST.setting, "OMP_NUM_THREADS=2");
 }
 
 UNIT_TEST(too_many_threads_that_keep_the_cpus_busy_are_no_finding)

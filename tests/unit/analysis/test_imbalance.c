@@ -9,7 +9,8 @@ UNIT_TEST(a_slope_gets_a_chunk_size_from_the_cost_of_an_iteration)
     team_set_source(&team, "#pragma omp parallel for schedule(static) reduction(+ : sum) // all\n");
     WORK(team_loop(&team, 50, 16000000, 0), 7, 5, 3, 1);
     assert_advice("imbalance/slope:50");
-    assert_close(FIRST.gain_s, 3);
+    // Less 62,500 chunks a thread at 0.2 µs, and the wait for the last one, of 64 µs.
+    assert_close(FIRST.gain_s, 3 - 0.0125 - 24e-6);
     assert_string_equal(FIRST.rewritten,
                         "#pragma omp parallel for schedule(dynamic, 64) reduction(+ : sum)");
     assert_null(strstr(FIRST.evidence, "a slower CPU"));

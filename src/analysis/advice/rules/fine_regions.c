@@ -3,6 +3,16 @@
 
 // With more work than this, a slow start is the machine's or a one-time cost.
 static const double COARSE_PHASE_S = 2e-3;
+// Teams of one are not free either, so one thread must promise to take under this share of the run.
+static const double ONE_THREAD_SHARE = 0.6;
+
+static bool run_is_faster_on_one_thread(const struct costs *costs)
+{
+    double alone_s = costs->serial_s + costs->serial_mpi_s + costs->helpers_s;
+    VECTOR_EACH (cost, &costs->rows)
+        alone_s += cost->region->level == 1 ? cost->shared_s * cost->threads * cost->weight : 0;
+    return alone_s < ONE_THREAD_SHARE * (costs->elapsed_s - costs->machine_s - costs->profiler_s);
+}
 
 static const char *remedy_for_region(struct advisor *advisor, const struct region_cost *cost,
                                      const struct source_location *place)
@@ -20,6 +30,43 @@ static const char *remedy_for_region(struct advisor *advisor, const struct regio
         "would save more, but the profile cannot show whether its iterations are independent.",
         loop ? pool_format(advisor->pool, "the loop around it, on line %d,", loop->lines.first)
              : "a loop further out");
+}
+
+static const char *setting_for(const struct advisor *advisor, const struct region_cost *cost)
+{
+    if (cost->region->level > 1)
+        return "OMP_MAX_ACTIVE_LEVELS=1";
+    return run_is_faster_on_one_thread(&advisor->costs) ? "OMP_NUM_THREADS=1" : "";
+}
+
+// The runtime sets up a team and passes its barrier even for one thread. Nobody is waited for, so
+// the time in that barrier is a cost of the region too.
+static void advise_on_inactive_region(struct advisor *advisor, const struct region_cost *cost)
+{
+    const struct region *region = cost->region;
+    double lost_s = cost->lost_s[COST_FORKING] + cost->lost_s[COST_WAITING];
+    if (!(cost->shared_s < COARSE_PHASE_S * cost->phases) || region->has_tasks)
+        return;
+    bool is_nested = region->level > 1;
+    advisor_report(
+        advisor, advisor_place(advisor, region->site), cost,
+        (struct finding){
+            .kind = FINDING_FINE_REGIONS,
+            .cause = "inactive",
+            .headline = is_nested ? "This region is opened inside another, and gets one thread."
+                                  : "This region is opened over and over, for one thread.",
+            .evidence = pool_format(
+                advisor->pool, "It was opened %s times. Each time it had %s of work and lost %s.",
+                COUNT_TEXT(region->instances),
+                SECONDS_TEXT(metric_value(&metric_work, &region->account) / region->instances),
+                SECONDS_TEXT(region->gain_s / region->instances)),
+            .remedy = pool_format(
+                advisor->pool,
+                "Run this code without its directive %s. With an `if` clause, the runtime "
+                "still sets up a team of one.",
+                is_nested ? "when it is called inside a region, as `omp_in_parallel` tells"
+                          : "where one thread is to run it"),
+            .gain_s = gain_from(cost, lost_s)});
 }
 
 static void advise_on_region(struct advisor *advisor, const struct region_cost *cost)
@@ -51,11 +98,16 @@ static void advise_on_region(struct advisor *advisor, const struct region_cost *
                       "One can go only if no thread uses, after it, data that another touches "
                       "before it."
                     : remedy_for_region(advisor, cost, &place),
+            .setting = setting_for(advisor, cost),
             .gain_s = gain_s});
 }
 
 void advise_on_fine_regions(struct advisor *advisor)
 {
-    VECTOR_EACH (cost, &advisor->costs.rows)
-        advise_on_region(advisor, cost);
+    VECTOR_EACH (cost, &advisor->costs.rows) {
+        if (cost->region->team_size > 1)
+            advise_on_region(advisor, cost);
+        else if (cost->region->level > 1 || advisor->costs.threads > 1)
+            advise_on_inactive_region(advisor, cost);
+    }
 }

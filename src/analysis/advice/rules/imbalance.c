@@ -3,6 +3,7 @@
 // Each thread's total tells the shape: a slope across the threads, a few heavy threads, or jitter,
 // where the totals are alike and yet the threads wait. For a loop the remedy is a dynamic schedule,
 // with a chunk size that follows from the loop's measured work.
+#include "analysis/advice/loop_evidence.h"
 #include "analysis/advice/schedule.h"
 
 #include <string.h>
@@ -17,6 +18,8 @@ static const double LEAST_CHUNK_S = 10e-6, LEAST_CHUNK_A_THREAD_S = 0.5e-6;
 static const double LEAST_WAITING_SHARE = 0.15;
 // More chunks than this even out nothing further.
 static const double MOST_CHUNKS = 1024;
+// Getting a chunk moves the loop's counter from another core's cache.
+static const double DISPATCH_S = 0.2e-6;
 
 enum shape { SHAPE_SLOPE, SHAPE_UNEVEN, SHAPE_JITTER };
 
@@ -85,6 +88,16 @@ static const char *describe(struct advisor *advisor, const struct barrier_wait *
                : text;
 }
 
+// The iterations of one pass, by the sampled registers; NAN if they do not tell.
+static double sampled_iterations(struct advisor *advisor, const struct barrier_wait *wait)
+{
+    struct known_loop loop = known_loop_under(advisor, &wait->place);
+    const struct directive *directive = advisor_directive(advisor, &wait->place);
+    // Only then does each thread run its whole share in one go.
+    bool is_in_blocks = !directive_has(directive, "collapse") && !deals_in_turn(advisor, wait);
+    return loop.machine && is_in_blocks ? loop.machine->trips * wait->cost->threads : NAN;
+}
+
 // Chooses the chunk, and gives the time that one takes on average.
 static double choose_chunk(struct advisor *advisor, const struct barrier_wait *wait,
                            struct schedule_change *change)
@@ -108,7 +121,47 @@ static double choose_chunk(struct advisor *advisor, const struct barrier_wait *w
     change->chunk = pass_s > 0 ? chunk_from_bounds(advisor, &wait->place, chunks) : NULL;
     change->reason = pool_format(pool, "That makes at most %.0f chunks, of %s or more on average.",
                                  chunks, SECONDS_TEXT(pass_s / chunks));
-    return pass_s / chunks;
+    double iterations = change->chunk ? NAN : sampled_iterations(advisor, wait);
+    if (!(iterations >= threads && pass_s > 0))
+        return pass_s / chunks;
+    double each_s = pass_s / iterations;
+    double chunk = chunk_size_for(CHUNK_S, each_s, iterations, threads);
+    change->chunk = pool_format(pool, "%.0f", chunk);
+    change->reason = pool_format(pool, "Samples show about %s iterations, of %s on average.",
+                                 COUNT_TEXT(iterations), SECONDS_TEXT(each_s));
+    return chunk * each_s;
+}
+
+// The region's wall time that a dynamic schedule loses anew: in handing out chunks, in waiting for
+// the last one, and in fetching data that another thread had in the pass before.
+static double cost_of_dynamic_s(struct advisor *advisor, const struct barrier_wait *wait,
+                                double chunk_s)
+{
+    struct known_loop loop = known_loop_under(advisor, &wait->place);
+    double threads = wait->cost->threads, passes = fmax(wait->passes, 1);
+    double refill_s = loop.source ? loop_refill_s(advisor, &loop) : 0;
+    return wait->all_work_s / chunk_s * DISPATCH_S / threads +
+           passes * chunk_s * (1 - 1 / threads) / 2 + (passes - 1) * refill_s;
+}
+
+static bool is_small(const struct barrier_wait *wait)
+{
+    return wait->lost_s <
+           LEAST_WAITING_SHARE * (wait->all_work_s / wait->cost->threads + wait->lost_s);
+}
+
+static bool has_equal_iterations(struct advisor *advisor, const struct barrier_wait *wait)
+{
+    struct known_loop loop = known_loop_under(advisor, &wait->place);
+    return loop.source && loop_has_equal_iterations(advisor, &loop, wait->all_work_s);
+}
+
+// Threads never get quite the same share of the memory's bandwidth, and no schedule changes that.
+static bool is_memory_noise(struct advisor *advisor, const struct barrier_wait *wait)
+{
+    struct known_loop loop = known_loop_under(advisor, &wait->place);
+    return is_small(wait) && has_equal_iterations(advisor, wait) &&
+           loop_memory_bound_s(advisor, &loop) > wait->all_work_s / 2;
 }
 
 void prescribe_for_imbalance(struct advisor *advisor, const struct barrier_wait *wait,
@@ -118,6 +171,7 @@ void prescribe_for_imbalance(struct advisor *advisor, const struct barrier_wait 
     double threads = wait->cost->threads;
     struct schedule_change change = {.cost = wait->cost, .place = wait->place, .loop = loop};
     double chunk_s = choose_chunk(advisor, wait, &change);
+    double cost_s = cost_of_dynamic_s(advisor, wait, chunk_s);
     bool is_dynamic = loop && loop->schedule == SCHEDULE_DYNAMIC;
     if (is_dynamic && !(change.chunk && loop->chunk_size > strtod(change.chunk, NULL))) {
         finding->remedy = "The schedule is dynamic already, so a few long iterations finish last. "
@@ -127,11 +181,18 @@ void prescribe_for_imbalance(struct advisor *advisor, const struct barrier_wait 
     if (!is_dynamic && wait->kind == FINDING_IMBALANCE &&
         (read_shares(wait).shape == SHAPE_JITTER || deals_in_turn(advisor, wait)))
         change.doubt = "the CPUs may be the cause, and not the work";
-    else if (wait->lost_s < LEAST_WAITING_SHARE * (wait->all_work_s / threads + wait->lost_s))
+    else if (!is_dynamic && wait->kind == FINDING_IMBALANCE && has_equal_iterations(advisor, wait))
+        change.doubt = "all iterations run the same code, so the cause is where the data lie, or "
+                       "the CPUs";
+    else if (is_small(wait))
         change.doubt = "moving data between the threads' caches can cost more than so small a wait";
     else if (chunk_s < fmax(LEAST_CHUNK_S, LEAST_CHUNK_A_THREAD_S * threads))
         change.doubt = "the loop is too short to pay for handing out chunks";
+    else if (cost_s > wait->lost_s / 2)
+        change.doubt = "handing out chunks and moving their data would cost most of the gain";
     prescribe_schedule(advisor, &change, finding);
+    if (finding->basis == BASIS_ESTIMATE)
+        finding->gain_s -= gain_from(wait->cost, cost_s);
 }
 
 static void prescribe(struct advisor *advisor, const struct barrier_wait *wait,
@@ -152,7 +213,8 @@ void advise_on_imbalance(struct advisor *advisor)
     VECTOR_EACH (wait, &advisor->barriers) {
         // Locks, the allocator and the kernel slow threads unequally, whatever their shares are.
         if (wait->kind != FINDING_IMBALANCE ||
-            wait->gain_s < advisor_claimed_in(advisor, wait->cost))
+            wait->gain_s < advisor_claimed_in(advisor, wait->cost) ||
+            is_memory_noise(advisor, wait))
             continue;
         struct shares shares = read_shares(wait);
         struct finding finding = {
