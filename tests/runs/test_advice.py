@@ -29,7 +29,7 @@ FLAWS = [
     ("blur.c", 0.2, "few_iterations"),
     ("checksums.cpp", 0.2, "lock_contention"),
     ("relax.c", 0.1, "fine_regions"),
-    ("collatz.c", 0.15, "fine_chunks"),
+    ("collatz.c", 0.6, "fine_chunks"),
     ("quadrature.cpp", 0.25, "fine_tasks"),
     ("frames.c", 0.2, "task_starvation"),
     ("diffusion.cpp", 0.2, "kernel_time"),

@@ -47,7 +47,7 @@ def imbalance_of(recording):
     (EXAMPLES / "mandelbrot.c", "gcc", 0.3),
     (EXAMPLES / "mandelbrot.c", "clang", 0.3),
     (EXAMPLES / "covariance.F90", "gfortran", 0.2),
-    (EXAMPLES / "collatz.c", "gcc", 0.3),
+    (EXAMPLES / "collatz.c", "gcc", 0.8),
     (EXAMPLES / "collatz.c", "clang", 0.15),
 ], ids=lambda value: getattr(value, "name", None))
 def test_a_pasted_line_compiles_and_keeps_the_result(source, compiler, argument):
