@@ -30,6 +30,7 @@ class Case:
     flags: tuple[str, ...] = ()
     compilers: tuple[str, ...] = ()  # If not all those of its language.
     behind: str | None = None  # A finding that may come first, as its remedy saves this time too.
+    remedy: tuple[str, ...] = ()  # Flags that fix it, in place of a change to the source.
 
 
 WAITS = ("-std=c++20",)
@@ -93,6 +94,31 @@ CASES = [
     Case("spinning.c", "test_lock", "spin_wait/lock"),
     Case("pipeline.F90", "flushed_planes", "spin_wait/flag", variable="done"),
     Case("pipeline.F90", "atomic_planes", "spin_wait/flag", variable="done"),
+    Case("loops.c", "columns", "memory_access/strided", variable="large"),
+    Case("loops.c", "particles", "memory_access/strided"),
+    Case("loops.F90", "along_rows", "memory_access/strided", variable="grid"),
+    Case("loops.c", "gather", "memory_access/irregular", variable="large"),
+    Case("loops.c", "scatter", "memory_access/irregular", variable="large"),
+    Case("loops.c", "sweeps", "memory_access/bandwidth"),
+    Case("loops.c", "damping", "memory_access/bandwidth", variable="x"),
+    Case("loops.F90", "relaxation", "memory_access/bandwidth", variable="column"),
+    Case("loops.c", "dot", "scalar_loop/reduction"),
+    Case("loops.c", "blend", "scalar_loop/aliasing"),
+    Case("loops.F90", "norms", "scalar_loop/reduction"),
+    Case("loops.c", "echo", "slow_arithmetic/subnormal"),
+    Case("loops.c", "tiny_products", "slow_arithmetic/subnormal"),
+    Case("loops.F90", "decay", "slow_arithmetic/subnormal"),
+    Case("loops.c", "normalise", "slow_arithmetic/division", variable="norm"),
+    Case("loops.c", "hashes", "slow_arithmetic/division"),
+    Case("loops.F90", "spacing", "slow_arithmetic/division", variable="dx"),
+    Case("loops.c", "squares", "slow_arithmetic/library_math"),
+    Case("loops.c", "waves", "slow_arithmetic/library_math"),
+    Case("loops.F90", "powers", "slow_arithmetic/library_math"),
+    *[Case("loops.c", name, f"build_flags/{cause}", flags=(flaw,), remedy=(remedy,))
+      for name in ("polynomial", "mixing")
+      for cause, flaw, remedy in [("unoptimised", "-O0", "-O2"),
+                                  ("narrow_vectors", "-march=x86-64", "-march=native"),
+                                  ("no_openmp", "-fno-openmp", "-fopenmp")]],
 ]
 
 PROGRAMS = ROOT / "tests" / "programs" / "work"
@@ -114,8 +140,9 @@ def build(source: Path, compiler: str, flags: tuple[str, ...]) -> Path:
     return binary
 
 
-def findings_of(case: Case, compiler: str, *flags: str) -> list[dict[str, Any]]:
-    binary = build(PROGRAMS / case.source, compiler, (*flags, *case.flags))
+def findings_of(case: Case, compiler: str, *flags: str, fixed: bool = False) -> list[dict[str, Any]]:
+    remedy = (case.remedy or ("-DFIXED",)) if fixed else ()
+    binary = build(PROGRAMS / case.source, compiler, (*flags, *case.flags, *remedy))
     command: list[Word] = [binary, case.name]
     if case.source.startswith("python_"):
         command = [sys.executable, "-c", f"import ctypes; ctypes.CDLL('{binary}').{case.name}()"]
@@ -141,7 +168,7 @@ def measure(case: Case, compiler: str, flags: list[str]) -> None:
     firsts = [[row for row in findings_of(case, compiler, *flags)
                if kind_of(row) != case.behind][:1] for _ in range(ROUNDS)]
     misses = [first for first in firsts if not (first and is_right(case, first[0]))]
-    gone = case.finding not in map(kind_of, findings_of(case, compiler, *flags, "-DFIXED"))
+    gone = case.finding not in map(kind_of, findings_of(case, compiler, *flags, fixed=True))
     hits = ROUNDS - len(misses)
     print_row(" ".join([case.name, compiler, *flags]), f"{hits}/{ROUNDS}", "yes" if gone else "no",
               "met" if gone and hits >= TARGET * ROUNDS else "MISSED", widths=WIDTHS)

@@ -1,0 +1,114 @@
+"""The verdicts on loops, the findings that rest on them, and the views that show both.
+
+How often each finding comes first, with every compiler and level, is in bench/suite_work.py.
+"""
+
+import functools
+import re
+
+import pytest
+
+import limits
+from support import build, line_of, one, record
+
+pytestmark = [pytest.mark.exclusive, limits.needs("two CPUs")]
+
+SOURCE = "work/loops.c"
+
+
+@functools.lru_cache(maxsize=None)
+def recorded(name, compiler="gcc", *flags, env=()):
+    return record(build(SOURCE, compiler, *flags), name, 0.5, threads=2,
+                  env={"OMP_PROC_BIND": "true", **dict(env)})
+
+
+def kinds(recording):
+    return [f"{row['id']}/{row['cause']}" for row in recording.json["findings"]]
+
+
+def hottest(recording, function):
+    return next(loop for loop in recording.json["loops"] if loop["function"].startswith(function))
+
+
+@pytest.mark.parametrize("name, compiler, limit, finding", [
+    ("columns", "gcc", "strided", "memory_access/strided"),
+    ("gather", "clang", "irregular", "memory_access/irregular"),
+    ("dot", "clang", "scalar", "scalar_loop/reduction"),
+    ("blend", "gcc", "scalar", "scalar_loop/aliasing"),
+    ("normalise", "clang", "division", "slow_arithmetic/division"),
+    ("squares", "gcc", "library_math", "slow_arithmetic/library_math"),
+    pytest.param("echo", "gcc", "subnormal", "slow_arithmetic/subnormal", marks=limits.needs("x86-64")),
+])
+def test_a_slow_loop_has_its_cause_at_its_line_until_it_is_fixed(name, compiler, limit, finding):
+    recording = recorded(name, compiler)
+    assert hottest(recording, name)["limit"] == limit
+    row = recording.json["findings"][kinds(recording).index(finding)]
+    assert row["line"] == line_of(SOURCE, f"CAUSE {name}")
+    assert row["basis"] == "bound"
+    assert finding not in kinds(recorded(name, compiler, "-DFIXED"))
+
+
+@pytest.mark.parametrize("compiler, flag, cause, setting", [
+    ("gcc", "-O0", "unoptimised", "-O2"),
+    ("clang", "-O0", "unoptimised", "-O2"),
+    ("gcc", "-fno-openmp", "no_openmp", "-fopenmp"),
+    ("clang", "-fno-openmp", "no_openmp", "-fopenmp"),
+])
+def test_a_flag_that_is_missing_is_named(compiler, flag, cause, setting):
+    row = one(recorded("polynomial", compiler, flag).json["findings"], id="build_flags", cause=cause)
+    assert (row["function"], row["setting"]) == ("polynomial", setting)
+
+
+@limits.needs("x86-64")
+def test_a_well_built_loop_draws_no_finding_about_it(cc):
+    recording = recorded("polynomial", cc, "-O3", "-march=native")
+    assert hottest(recording, "polynomial")["vector_bits"] >= 128
+    assert not {row["id"] for row in recording.json["findings"]} & {
+        "memory_access", "scalar_loop", "slow_arithmetic", "build_flags"}
+
+
+def test_rates_are_those_of_the_whole_team_and_lie_under_the_roofs():
+    recording = recorded("sweeps")
+    loop, truth = hottest(recording, "sweeps"), recording.truth
+    # Each iteration reads two doubles and writes one. A thread has no rate while it waits.
+    busy_s = loop["self_s"] / 2
+    assert loop["bytes_per_s"] == pytest.approx(24 * truth["iterations"] / busy_s, rel=0.3)
+    roofs = {row["roof"]: row for row in recording.json["roofs"] if row["threads"] == 2}
+    assert roofs["L1"]["bytes_per_s"] > loop["bytes_per_s"]
+    assert roofs["arithmetic"]["flops_per_s"] > loop["flops_per_s"]
+
+
+def test_no_roof_is_measured_while_other_ranks_may_run():
+    ranks = (("OMPI_COMM_WORLD_RANK", "0"), ("OMPI_COMM_WORLD_SIZE", "2"))
+    roofs = recorded("dot", env=ranks).json["roofs"]
+    assert roofs and {(row["bytes_per_s"], row["flops_per_s"]) for row in roofs} == {(None, None)}
+
+
+def test_every_view_has_the_same_loop():
+    recording = recorded("columns", "gcc")
+    loop = hottest(recording, "columns")
+    assert loop["accesses"][0]["stride_bytes"] == 2048 * 8
+    assert one(recording.rows("loops"), line=loop["line"])["self_s"] == pytest.approx(loop["self_s"])
+    assert re.search(rf"^columns loops.c:{loop['line']}-\d+: strided$", recording.view("loops"), re.M)
+    listing = recording.view("annotate", "columns")
+    assert "^ limit: strided" in listing and "stride 16,384 B" in listing
+    stored = recording.rows("query", "SELECT total(self_s) AS s, max(stride_bytes) AS stride FROM loops "
+                            f"JOIN loop_accesses USING (loop_id) WHERE loops.line = {loop['line']} "
+                            "AND pattern = 'strided'")
+    assert stored == [{"s": pytest.approx(loop["self_s"]), "stride": 2048 * 8}]
+
+
+def test_filters_share_out_a_loop():
+    recording = recorded("columns", "gcc")
+    loop = hottest(recording, "columns")
+    parts = [one(recording.rows("loops", "--thread", thread), line=loop["line"]) for thread in (0, 1)]
+    assert sum(part["self_s"] for part in parts) == pytest.approx(loop["self_s"], rel=0.01)
+    assert min(part["self_s"] for part in parts) > 0.2 * loop["self_s"]
+    assert "columns" not in [row["function"] for row in recording.rows("loops", "--ignore", "columns")]
+
+
+def test_a_summary_without_findings_shows_the_hottest_loops():
+    # Findings need whole teams, so there are none under this filter on any machine.
+    text = recorded("columns", "gcc").view("summary", "--thread", 0)
+    assert re.search(r"^Hot loops +columns loops.c:\d+, \d+% of CPU time: strided$", text, re.M)
+    assert re.search(r"^Next step +`ompscope loops`", text, re.M)
