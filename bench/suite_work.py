@@ -140,7 +140,8 @@ def build(source: Path, compiler: str, flags: tuple[str, ...]) -> Path:
     return binary
 
 
-def findings_of(case: Case, compiler: str, *flags: str, fixed: bool = False) -> list[dict[str, Any]]:
+def findings_of(case: Case, compiler: str, *flags: str,
+                fixed: bool = False) -> list[dict[str, Any]]:
     remedy = (case.remedy or ("-DFIXED",)) if fixed else ()
     binary = build(PROGRAMS / case.source, compiler, (*flags, *case.flags, *remedy))
     command: list[Word] = [binary, case.name]

@@ -37,7 +37,8 @@ def hottest(recording, function):
     ("blend", "gcc", "scalar", "scalar_loop/aliasing"),
     ("normalise", "clang", "division", "slow_arithmetic/division"),
     ("squares", "gcc", "library_math", "slow_arithmetic/library_math"),
-    pytest.param("echo", "gcc", "subnormal", "slow_arithmetic/subnormal", marks=limits.needs("x86-64")),
+    pytest.param("echo", "gcc", "subnormal", "slow_arithmetic/subnormal",
+                 marks=limits.needs("x86-64")),
 ])
 def test_a_slow_loop_has_its_cause_at_its_line_until_it_is_fixed(name, compiler, limit, finding):
     recording = recorded(name, compiler)
@@ -55,7 +56,8 @@ def test_a_slow_loop_has_its_cause_at_its_line_until_it_is_fixed(name, compiler,
     ("clang", "-fno-openmp", "no_openmp", "-fopenmp"),
 ])
 def test_a_flag_that_is_missing_is_named(compiler, flag, cause, setting):
-    row = one(recorded("polynomial", compiler, flag).json["findings"], id="build_flags", cause=cause)
+    findings = recorded("polynomial", compiler, flag).json["findings"]
+    row = one(findings, id="build_flags", cause=cause)
     assert (row["function"], row["setting"]) == ("polynomial", setting)
 
 
@@ -87,24 +89,26 @@ def test_no_roof_is_measured_while_other_ranks_may_run():
 def test_every_view_has_the_same_loop():
     recording = recorded("columns", "gcc")
     loop = hottest(recording, "columns")
+    line, self_s = loop["line"], pytest.approx(loop["self_s"])
     assert loop["accesses"][0]["stride_bytes"] == 2048 * 8
-    assert one(recording.rows("loops"), line=loop["line"])["self_s"] == pytest.approx(loop["self_s"])
-    assert re.search(rf"^columns loops.c:{loop['line']}-\d+: strided$", recording.view("loops"), re.M)
+    assert one(recording.rows("loops"), line=line)["self_s"] == self_s
+    assert re.search(rf"^columns loops.c:{line}-\d+: strided$", recording.view("loops"), re.M)
     listing = recording.view("annotate", "columns")
     assert "^ limit: strided" in listing and "stride 16,384 B" in listing
-    stored = recording.rows("query", "SELECT total(self_s) AS s, max(stride_bytes) AS stride FROM loops "
-                            f"JOIN loop_accesses USING (loop_id) WHERE loops.line = {loop['line']} "
-                            "AND pattern = 'strided'")
-    assert stored == [{"s": pytest.approx(loop["self_s"]), "stride": 2048 * 8}]
+    stored = recording.rows("query", f"""
+        SELECT total(self_s) AS self_s, max(stride_bytes) AS stride FROM loops
+        JOIN loop_accesses USING (loop_id) WHERE loops.line = {line} AND pattern = 'strided'""")
+    assert stored == [{"self_s": self_s, "stride": 2048 * 8}]
 
 
 def test_filters_share_out_a_loop():
     recording = recorded("columns", "gcc")
     loop = hottest(recording, "columns")
-    parts = [one(recording.rows("loops", "--thread", thread), line=loop["line"]) for thread in (0, 1)]
-    assert sum(part["self_s"] for part in parts) == pytest.approx(loop["self_s"], rel=0.01)
-    assert min(part["self_s"] for part in parts) > 0.2 * loop["self_s"]
-    assert "columns" not in [row["function"] for row in recording.rows("loops", "--ignore", "columns")]
+    parts = [one(recording.rows("loops", "--thread", thread), line=loop["line"])["self_s"]
+             for thread in (0, 1)]
+    assert sum(parts) == pytest.approx(loop["self_s"], rel=0.01)
+    assert min(parts) > 0.2 * loop["self_s"]
+    assert loop["line"] not in [row["line"] for row in recording.rows("loops", "--ignore", "col")]
 
 
 def test_a_summary_without_findings_shows_the_hottest_loops():
