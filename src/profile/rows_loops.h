@@ -14,6 +14,8 @@ enum loop_dependence {
     DEPENDENCE_REDUCTION, // A sum, product, minimum or maximum that the loop uses for nothing else.
     DEPENDENCE_REGISTER,  // Any other value that is computed from its own last value.
     DEPENDENCE_MEMORY,    // It loads what an earlier iteration has stored.
+    // A reduction that takes one element at a time, in a loop that is otherwise vectorised.
+    DEPENDENCE_SCALAR_REDUCTION,
     DEPENDENCE_COUNT
 };
 

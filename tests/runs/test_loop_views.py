@@ -34,6 +34,7 @@ def hottest(recording, function):
     ("columns", "gcc", "strided", "memory_access/strided"),
     ("gather", "clang", "irregular", "memory_access/irregular"),
     ("dot", "clang", "scalar", "scalar_loop/reduction"),
+    ("dot", "gcc", "scalar", "scalar_loop/reduction"),
     ("blend", "gcc", "scalar", "scalar_loop/aliasing"),
     ("normalise", "clang", "division", "slow_arithmetic/division"),
     ("squares", "gcc", "library_math", "slow_arithmetic/library_math"),

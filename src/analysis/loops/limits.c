@@ -8,7 +8,7 @@
 const char *const loop_limit_names[LIMIT_COUNT] = {LOOP_LIMITS(AS_NAME)};
 
 // Cores of the last ten years are within a factor of two of these, and the thresholds allow for it.
-static const double CYCLE_S = 0.33e-9, INSTRUCTIONS_A_CYCLE = 3, DIVIDE_CYCLES = 4;
+static const double CYCLE_S = 0.33e-9, INSTRUCTIONS_A_CYCLE = 3, ADD_CYCLES = 4, DIVIDE_CYCLES = 4;
 enum { LINE_BYTES = 64 };
 
 // With fewer samples, the shares of a loop's time are noise.
@@ -188,10 +188,11 @@ static const char *test_atomic(const struct trial *trial)
 static const char *test_subnormal(const struct trial *trial)
 {
     double share = trial->row->subnormal_s / trial->row->self_s;
-    return share > MUCH
-               ? pool_format(trial->pool, "It computes on subnormal numbers for %s of its time.",
-                             SHARE_TEXT(share))
-               : NULL;
+    // Some processors handle them at full speed, in some instructions.
+    if (!(share > MUCH) || loop_stall_share(trial->loop) < MOST)
+        return NULL;
+    return pool_format(trial->pool, "It computes on subnormal numbers for %s of its time.",
+                       SHARE_TEXT(share));
 }
 
 // Tests on memory.
@@ -304,14 +305,27 @@ static const char *test_dependence(const struct trial *trial)
         row->dependence_line ? pool_format(trial->pool, ", at line %d", row->dependence_line) : "");
 }
 
+// GCC keeps the order of a floating-point sum, and may still report the loop as vectorised.
+static const char *test_scalar_reduction(const struct trial *trial)
+{
+    const struct loop_row *row = trial->row;
+    return row->dependence == DEPENDENCE_SCALAR_REDUCTION &&
+                   own_iteration_s(row) < 2 * ADD_CYCLES * CYCLE_S
+               ? "It loads vectors, but takes their elements into its reduction one at a time, and "
+                 "each step waits for the last."
+               : NULL;
+}
+
 static const char *test_scalar(const struct trial *trial)
 {
     const struct hot_loop *loop = trial->loop;
     const struct loop_row *row = trial->row;
     bool is_reduction = row->dependence == DEPENDENCE_REDUCTION && row->is_floating;
+    double stalls = loop_stall_share(loop), irregular_s;
+    bool is_in_cache =
+        loop->roofs.level < ROOF_MEMORY && !find_access(loop, is_irregular, &irregular_s);
     // Otherwise something that is not known holds it up, and vectors might not help.
-    bool is_busy =
-        loop_stall_share(loop) <= 0.7 || (is_reduction && loop->roofs.level < ROOF_MEMORY);
+    bool is_busy = stalls <= 0.7 || (is_in_cache && (is_reduction || isnan(stalls)));
     if (row->vector_bits || !row->is_innermost || !is_busy)
         return NULL;
     const char *text = "It works on one element at a time";
@@ -373,8 +387,8 @@ void loop_find_limit(struct hot_loop *loop, const struct profile *profile, struc
         {LIMIT_BANDWIDTH, test_bandwidth},     {LIMIT_IRREGULAR, test_irregular},
         {LIMIT_DIVISION, test_division},       {LIMIT_SHORT_TRIPS, test_short_trips},
         {LIMIT_DEPENDENCE, test_dependence},   {LIMIT_CACHE_BANDWIDTH, test_cache_bandwidth},
-        {LIMIT_SCALAR, test_scalar},           {LIMIT_COMPUTE, test_compute},
-        {LIMIT_UNKNOWN, explain_unknown},
+        {LIMIT_SCALAR, test_scalar_reduction}, {LIMIT_SCALAR, test_scalar},
+        {LIMIT_COMPUTE, test_compute},         {LIMIT_UNKNOWN, explain_unknown},
     };
     struct trial trial = {loop, loop->row, profile, pool};
     const char *verdict = NULL;

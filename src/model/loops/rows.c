@@ -202,6 +202,12 @@ static void describe_dependence(struct loop_survey *survey, const struct loop_co
             line_within(survey->build->naming, row, address_in(survey, copy, carried.position));
     if (carried.kind != CARRIES_NOTHING || (row->is_innermost && body->first_call == FLOW_NONE))
         row->dependence = kinds[carried.kind];
+    if (row->dependence == DEPENDENCE_REDUCTION && body->vector_bits) {
+        const struct instruction *step =
+            &survey_code(survey, copy)->instructions.items[carried.position];
+        if (step->is_floating && !step->vector_bits)
+            row->dependence = DEPENDENCE_SCALAR_REDUCTION;
+    }
 }
 
 static void describe_copy(struct loop_survey *survey, const struct loop_copy *copy,

@@ -14,8 +14,8 @@ static const char *const module_kinds[MODULE_KIND_COUNT] = {"user", "system", "r
 static const char *const function_kinds[FUNCTION_KIND_COUNT] = {"named", "unnamed", "region",
                                                                 "task", "marker"};
 static const char *const sample_kinds[] = {"user", "kernel", "blocked", "event"};
-static const char *const dependences[DEPENDENCE_COUNT] = {"unknown", "none_seen", "reduction",
-                                                          "register", "memory"};
+static const char *const dependences[DEPENDENCE_COUNT] = {
+    "unknown", "none_seen", "reduction", "register", "memory", "scalar_reduction"};
 static const char *const access_patterns[ACCESS_PATTERN_COUNT] = {"unknown", "invariant", "strided",
                                                                   "irregular"};
 

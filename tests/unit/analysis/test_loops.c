@@ -204,12 +204,12 @@ UNIT_TEST(code_that_was_not_decoded_is_unknown)
     expect(&team, "unknown", "");
 }
 
-UNIT_TEST(a_tentative_gain_ranks_below_a_measured_loss_of_half_its_size)
+UNIT_TEST(a_tentative_gain_ranks_below_a_somewhat_smaller_loss)
 {
     SCOPED(findings_deinit) struct findings findings = {.elapsed_s = 10};
     findings_add(&findings,
                  (struct finding){FINDING_SCALAR_LOOP, .gain_s = 6, .is_tentative = true});
-    findings_add(&findings, (struct finding){FINDING_IMBALANCE, .gain_s = 3});
+    findings_add(&findings, (struct finding){FINDING_IMBALANCE, .gain_s = 4});
     findings_add(&findings, (struct finding){FINDING_SERIAL, .gain_s = 1});
     assert_int_equal(findings.rows.items[0].kind, FINDING_IMBALANCE);
     assert_int_equal(findings.rows.items[1].kind, FINDING_SCALAR_LOOP);
@@ -226,7 +226,7 @@ int main(void)
         cmocka_unit_test(counters_confirm_or_overrule_a_stall),
         cmocka_unit_test(only_a_scalar_loop_without_obstacles_is_a_finding),
         cmocka_unit_test(code_that_was_not_decoded_is_unknown),
-        cmocka_unit_test(a_tentative_gain_ranks_below_a_measured_loss_of_half_its_size),
+        cmocka_unit_test(a_tentative_gain_ranks_below_a_somewhat_smaller_loss),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -30,12 +30,18 @@ static struct access_mix read_accesses(const struct hot_loop *loop)
     return mix;
 }
 
+static bool reduces(const struct loop_row *row)
+{
+    return row->dependence == DEPENDENCE_REDUCTION ||
+           row->dependence == DEPENDENCE_SCALAR_REDUCTION;
+}
+
 static bool could_use_vectors(const struct hot_loop *loop, struct access_mix mix)
 {
     const struct loop_row *row = loop->row;
     return loop->limit == LIMIT_SCALAR && !*row->callee && !row->has_branches &&
            !(row->trips < LEAST_TRIPS) && mix.is_contiguous && (mix.streams || row->flops > 0) &&
-           (row->dependence == DEPENDENCE_NONE_SEEN || row->dependence == DEPENDENCE_REDUCTION);
+           (row->dependence == DEPENDENCE_NONE_SEEN || reduces(row));
 }
 
 static double lanes_for(const struct hot_loop *loop)
@@ -53,7 +59,7 @@ static void prescribe(struct advisor *advisor, const struct hot_loop *loop, stru
 {
     struct pool *pool = advisor->pool;
     const char *simd = directive_in_language(pool, &loop->place, "simd");
-    if (loop->row->dependence == DEPENDENCE_REDUCTION && loop->row->is_floating) {
+    if (reduces(loop->row) && loop->row->is_floating) {
         finding->cause = "reduction";
         finding->remedy = pool_format(
             pool,
