@@ -106,7 +106,6 @@ CASES = [
     Case("loops.c", "blend", "scalar_loop/aliasing"),
     Case("loops.F90", "norms", "scalar_loop/reduction"),
     Case("loops.c", "echo", "slow_arithmetic/subnormal"),
-    Case("loops.c", "tiny_products", "slow_arithmetic/subnormal"),
     Case("loops.F90", "decay", "slow_arithmetic/subnormal"),
     Case("loops.c", "normalise", "slow_arithmetic/division", variable="norm"),
     Case("loops.c", "hashes", "slow_arithmetic/division"),

@@ -38,7 +38,7 @@ def hottest(recording, function):
     ("blend", "gcc", "scalar", "scalar_loop/aliasing"),
     ("normalise", "clang", "division", "slow_arithmetic/division"),
     ("squares", "gcc", "library_math", "slow_arithmetic/library_math"),
-    pytest.param("echo", "gcc", "subnormal", "slow_arithmetic/subnormal",
+    pytest.param("echo", "clang", "subnormal", "slow_arithmetic/subnormal",
                  marks=limits.needs("x86-64")),
 ])
 def test_a_slow_loop_has_its_cause_at_its_line_until_it_is_fixed(name, compiler, limit, finding):

@@ -60,7 +60,7 @@ void advisor_report_loop(struct advisor *advisor, const struct hot_loop *loop, d
 double loop_headroom(const struct hot_loop *loop)
 {
     double share = loop_roof_share(loop);
-    return isnan(share) ? 1 : 1 - share;
+    return isnan(share) ? 1 : fmax(1 - share, 0);
 }
 
 bool loop_was_built_with(const struct hot_loop *loop, const char *flag)

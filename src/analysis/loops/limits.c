@@ -9,6 +9,7 @@ const char *const loop_limit_names[LIMIT_COUNT] = {LOOP_LIMITS(AS_NAME)};
 
 // Cores of the last ten years are within a factor of two of these, and the thresholds allow for it.
 static const double CYCLE_S = 0.33e-9, INSTRUCTIONS_A_CYCLE = 3, ADD_CYCLES = 4, DIVIDE_CYCLES = 4;
+static const double LEAST_LATENCY_CYCLES = 3;
 enum { LINE_BYTES = 64 };
 
 // With fewer samples, the shares of a loop's time are noise.
@@ -54,6 +55,14 @@ double loop_stall_share(const struct hot_loop *loop)
     return clamped(1 - per_cycle / INSTRUCTIONS_A_CYCLE);
 }
 
+double loop_excess_share(const struct hot_loop *loop)
+{
+    const struct loop_row *row = loop->row;
+    bool is_chained = row->dependence > DEPENDENCE_NONE_SEEN && !row->vector_bits;
+    double chain_s = is_chained ? LEAST_LATENCY_CYCLES * CYCLE_S : 0;
+    return fmin(loop_stall_share(loop), clamped(1 - chain_s / own_iteration_s(row)));
+}
+
 double loop_roof_share(const struct hot_loop *loop)
 {
     return loop->roofs.level <= ROOF_MEMORY
@@ -77,10 +86,8 @@ const char *loop_access_name(const struct loop_access_row *access, const struct 
 {
     if (*access->variable)
         return pool_format(pool, "`%s`", access->variable);
-    const char *kind = access->reads ? "load" : "store";
     int32_t line = frame_at(profile, access->location)->line;
-    return line ? pool_format(pool, "the %s at line %d", kind, line)
-                : pool_format(pool, "a %s", kind);
+    return line ? pool_format(pool, "the access at line %d", line) : "an access";
 }
 
 bool access_suits_interchange(const struct loop_access_row *access)
@@ -218,7 +225,7 @@ static const char *test_strided(const struct trial *trial)
     loop->access = access;
     double used = access->bytes / (access->reads && access->writes ? 2 : 1);
     return pool_format(trial->pool,
-                       "Each iteration moves %s by %s bytes, and uses only %s bytes of a %d-byte "
+                       "The stride of %s is %s bytes, so it uses only %s bytes of a %d-byte "
                        "cache line.",
                        loop_access_name(access, trial->profile, trial->pool),
                        COUNT_TEXT(fabs(access->stride_bytes)), COUNT_TEXT(used), LINE_BYTES);

@@ -78,12 +78,14 @@ void loop_find_limit(struct hot_loop *loop, const struct profile *profile, struc
 
 // The share of the loop's time in which the core has nothing that it can issue.
 double loop_stall_share(const struct hot_loop *loop);
+// The same without the least wait for a result of the iteration before.
+double loop_excess_share(const struct hot_loop *loop);
 // Its traffic as a share of the roof of the level that holds its data.
 double loop_roof_share(const struct hot_loop *loop);
 
 // The part of its time that divisions and square roots take.
 double loop_division_share(const struct hot_loop *loop);
-// Such as "`a`", or else "the load at line 12".
+// Such as "`a`", or else "the access at line 12".
 const char *loop_access_name(const struct loop_access_row *access, const struct profile *profile,
                              struct pool *pool);
 // Whether the loop around this one moves the access by less than a cache line.

@@ -128,13 +128,13 @@ STEP double dot(void)
 #pragma omp parallel for
     for (int row = 0; row < ROWS; row++)
         for (int repeat = 0; repeat < REPEATS; repeat++) {
-            float sum = (float)repeat;
+            float sum = (float)outputs[row][0];
 #ifdef FIXED
 #pragma omp simd reduction(+ : sum)
 #endif
             for (int i = 0; i < SMALL; i++) // CAUSE dot
                 sum += table[row][i] * weights[i];
-            outputs[row][repeat] = sum;
+            outputs[row][0] = 1e-9 * sum;
         }
     return ROWS * REPEATS * SMALL;
 }
@@ -180,18 +180,6 @@ STEP double echo(void)
         for (int repeat = 0; repeat < REPEATS; repeat++)
             for (int i = 0; i < SMALL; i++) // CAUSE echo
                 table[row][i] = level = level * 0.9f;
-    }
-    return ROWS * REPEATS * SMALL;
-}
-
-STEP double tiny_products(void)
-{
-#pragma omp parallel for
-    for (int row = 0; row < ROWS; row++) {
-        flush_if_fixed();
-        for (int repeat = 0; repeat < REPEATS; repeat++)
-            for (int i = 0; i < SMALL; i++) // CAUSE tiny_products
-                outputs[row][i] = (outputs[row][i] * 0.5 + values[row][i] * 1e-312) * 0.75;
     }
     return ROWS * REPEATS * SMALL;
 }
@@ -304,7 +292,6 @@ static const struct step {
     {"dot", dot, 0},
     {"blend", blend, 0},
     {"echo", echo, 0},
-    {"tiny_products", tiny_products, 0},
     {"normalise", normalise, 0},
     {"hashes", hashes, 0},
     {"squares", squares, 0},

@@ -44,6 +44,19 @@ static bool could_use_vectors(const struct hot_loop *loop, struct access_mix mix
            (row->dependence == DEPENDENCE_NONE_SEEN || reduces(row));
 }
 
+// A search leaves its loop by the data, and compilers do not vectorise that.
+static bool may_leave_early(struct advisor *advisor, const struct loop_row *row)
+{
+    static const char *const jumps[] = {"break", "goto", "go", "exit", "return", "while"};
+    const struct outline *outline = source_outline(&advisor->source, row->file);
+    for (int32_t line = row->line; line <= row->last_line && (size_t)line <= outline->code.count;
+         line++)
+        for (size_t at = 0; at < COUNT_OF(jumps); at++)
+            if (code_has_word(outline_code(outline, line), jumps[at]))
+                return true;
+    return false;
+}
+
 static double lanes_for(const struct hot_loop *loop)
 {
     int bytes = 0;
@@ -71,7 +84,7 @@ static void prescribe(struct advisor *advisor, const struct hot_loop *loop, stru
         finding->variable = mix.reloaded->variable;
         finding->evidence = pool_format(
             pool, "It reads %s again in every iteration, as if a store might have changed it.",
-            loop_access_name(mix.reloaded, advisor->query->profile, pool));
+            *finding->variable ? pool_format(pool, "`%s`", finding->variable) : "one value");
         finding->remedy = "Copy the bounds, pointers and factors that the loop reads into local "
                           "variables before it, or make them `firstprivate` in the region. Then "
                           "the compiler can see that the loop's stores leave them alone.";
@@ -99,7 +112,7 @@ void advise_on_scalar_loop(struct advisor *advisor)
 {
     VECTOR_EACH (loop, &advisor->loops.rows) {
         struct access_mix mix = read_accesses(loop);
-        if (!could_use_vectors(loop, mix))
+        if (!could_use_vectors(loop, mix) || may_leave_early(advisor, loop->row))
             continue;
         struct finding finding = {.kind = FINDING_SCALAR_LOOP,
                                   .headline = "The loop is not vectorised.",

@@ -45,7 +45,7 @@ static void advise_on_subnormals(struct advisor *advisor, const struct hot_loop 
         finding.remedy = "Flush them to zero in every thread, if numbers so close to zero do not "
                          "matter: that changes results. Each thread has its own mode, so call "
                          "ieee_set_underflow_mode(.false.) inside the parallel region.";
-    double share = fmin(loop->row->subnormal_s / loop->row->self_s, loop_stall_share(loop));
+    double share = fmin(loop->row->subnormal_s / loop->row->self_s, loop_excess_share(loop));
     struct subnormal_threads threads = compare_threads(advisor->query->profile, loop);
     if (threads.affected && threads.clean) {
         finding.evidence =
