@@ -20,7 +20,7 @@ enum { SHORT_TRIPS = 8 };
 // A cause with this share of a loop's time is its limit.
 static const double MOST = 0.5, MUCH = 0.3;
 // A loop is at a roof from this share on. Few mixes of loads and stores reach all of it.
-static const double AT_ROOF = 0.6;
+static const double AT_ROOF = 0.6, AT_MEMORY_ROOF = 0.5;
 // A loop that is faster than this share of a roof cannot have its data at that level.
 static const double ABOVE_ROOF = 1.5;
 
@@ -243,7 +243,18 @@ static const char *describe_traffic(const struct trial *trial)
 
 static bool is_at_roof(const struct hot_loop *loop)
 {
-    return loop_roof_share(loop) >= AT_ROOF && loop_roof_share(loop) <= ABOVE_ROOF;
+    double share = loop_roof_share(loop);
+    return share >= (loop->roofs.level == ROOF_MEMORY ? AT_MEMORY_ROOF : AT_ROOF) &&
+           share <= ABOVE_ROOF;
+}
+
+// The rows of a stencil count as streams of their own, though all but one come from a cache.
+static const char *test_reuse(const struct trial *trial)
+{
+    return trial->loop->roofs.level == ROOF_MEMORY && loop_roof_share(trial->loop) > ABOVE_ROOF
+               ? "Its data exceed the caches, but some of its streams reuse what others have "
+                 "loaded. So its share of the bandwidth of memory is not known."
+               : NULL;
 }
 
 static const char *test_bandwidth(const struct trial *trial)
@@ -394,8 +405,9 @@ void loop_find_limit(struct hot_loop *loop, const struct profile *profile, struc
         {LIMIT_BANDWIDTH, test_bandwidth},     {LIMIT_IRREGULAR, test_irregular},
         {LIMIT_DIVISION, test_division},       {LIMIT_SHORT_TRIPS, test_short_trips},
         {LIMIT_DEPENDENCE, test_dependence},   {LIMIT_CACHE_BANDWIDTH, test_cache_bandwidth},
-        {LIMIT_SCALAR, test_scalar_reduction}, {LIMIT_SCALAR, test_scalar},
-        {LIMIT_COMPUTE, test_compute},         {LIMIT_UNKNOWN, explain_unknown},
+        {LIMIT_UNKNOWN, test_reuse},           {LIMIT_SCALAR, test_scalar_reduction},
+        {LIMIT_SCALAR, test_scalar},           {LIMIT_COMPUTE, test_compute},
+        {LIMIT_UNKNOWN, explain_unknown},
     };
     struct trial trial = {loop, loop->row, profile, pool};
     const char *verdict = NULL;
