@@ -33,7 +33,8 @@ static int32_t line_of_access(const struct profile *profile, const struct hot_lo
     row_id id = profile->locations.items[loop->access->location].frame;
     for (; id != NO_ID; id = profile->frames.items[id].inlined_into) {
         const struct frame_row *frame = &profile->frames.items[id];
-        if (frame->file == row->file && frame->line >= row->line && frame->line <= row->last_line)
+        if (frame->function == row->function && frame->file == row->file &&
+            frame->line >= row->line)
             return frame->line;
     }
     return 0;
