@@ -283,20 +283,13 @@ static const struct step {
     double (*run)(void);
     int large_arrays;
 } steps[] = {
-    {"columns", columns, 1},
-    {"particles", particles, 1},
-    {"gather", gather, 1},
-    {"scatter", scatter, 1},
-    {"sweeps", sweeps, 2},
-    {"damping", damping, 1},
-    {"dot", dot, 0},
-    {"blend", blend, 0},
-    {"echo", echo, 0},
-    {"normalise", normalise, 0},
-    {"hashes", hashes, 0},
-    {"squares", squares, 0},
-    {"waves", waves, 0},
-    {"polynomial", polynomial, 0},
+    {"columns", columns, 1}, {"particles", particles, 1},
+    {"gather", gather, 1},   {"scatter", scatter, 1},
+    {"sweeps", sweeps, 2},   {"damping", damping, 1},
+    {"dot", dot, 0},         {"blend", blend, 0},
+    {"echo", echo, 0},       {"normalise", normalise, 0},
+    {"hashes", hashes, 0},   {"squares", squares, 0},
+    {"waves", waves, 0},     {"polynomial", polynomial, 0},
     {"mixing", mixing, 0},
 };
 

@@ -8,6 +8,9 @@ import { modelTable, readableColumns } from "page/widgets/table.js";
 const VERDICTS_MOST = 10;
 const IN_SUMMARY_MOST = 3;
 
+/** @param {Table} table @param {string} left */
+const without = (table, left) => readableColumns(table).filter(({ key }) => key !== left);
+
 /** @param {Code} code @param {Row} row @param {Content} [details] */
 const verdictItem = (code, { values }, details) =>
   h("li", { class: "finding", "data-limit": values.limit },
@@ -28,7 +31,7 @@ export const hottestLoops = ({ code, loops: { table } }) =>
 /** @param {Slice} slice */
 export function loopsView({ run: { code, loops: { table, accesses, roofs } } }) {
   if (!table.rows.length) return card(null, null, empty("No loops", table.notes[0]));
-  const columns = readableColumns(accesses).filter(({ key }) => key !== "loop");
+  const columns = without(accesses, "loop");
   /** @param {Row} row @param {number} at */
   function withAccesses(row, at) {
     const rows = accesses.rows.filter(({ values }) => values.loop === row.values.name);
@@ -37,7 +40,8 @@ export function loopsView({ run: { code, loops: { table, accesses, roofs } } }) 
         modelTable(`accesses ${at}`, { ...accesses, rows }, { columns })));
   }
   return [
-    card("Hot loops", "rates are of the whole team", modelTable("loops", table, { code })),
+    card("Hot loops", "rates are of the whole team",
+      modelTable("loops", table, { code, columns: without(table, "total_s") })),
     card("What limits them", null,
       h("ol", { class: "findings" }, table.rows.slice(0, VERDICTS_MOST).map(withAccesses))),
     roofs.rows.length > 0 &&
