@@ -90,6 +90,28 @@ static void narrow_by_motion(source_references *candidates, const struct sampled
     }
 }
 
+// After `k = index[i]`, the compiler may give the load of `index` the place of `x[k]`. An address
+// that moves steadily there is that of `index`.
+static void look_through_index(struct variable_search *search, const struct outline *outline,
+                               int32_t line)
+{
+    SCOPED(vector_deinit) source_references before = {0};
+    outline_references(outline, line - 1, &search->pool, &before);
+    for (size_t at = 0; at + 1 < before.count; at++) {
+        const struct source_reference *index = &before.items[at], *array = index + 1;
+        const char *rest = outline_code(outline, line - 1) + array->end;
+        if (index->is_read || index->is_indirect || !array->is_indirect || rest[strspn(rest, " ;")])
+            continue;
+        VECTOR_EACH (reference, &search->candidates) {
+            const char *use = pool_format(&search->pool, "%s[%s]", reference->path, index->root);
+            if (text_starts_with(outline_code(outline, line) + reference->start, use)) {
+                reference->root = array->root;
+                reference->path = array->path;
+            }
+        }
+    }
+}
+
 static void read_line(struct variable_search *search, struct naming *naming,
                       struct naming_address code, const struct sampled_access *access)
 {
@@ -107,6 +129,8 @@ static void read_line(struct variable_search *search, struct naming *naming,
         outline_references(outline, line, &search->pool, &search->candidates);
         narrow_candidates(&search->candidates, access, id != innermost);
         narrow_by_motion(&search->candidates, access);
+        if (access->has_step && access->step && !access->writes)
+            look_through_index(search, outline, line);
         // gfortran gives all of a statement one column.
         struct debug_info *debug = binary_debug_info(binary_of(naming, code.module));
         if (debug && id == innermost && line == frame.line && outline->form == FORM_C)

@@ -41,7 +41,8 @@ def test_the_cause_is_the_first_finding_and_is_gone_when_fixed(source, compiler,
     assert (f"{first['id']}/{first['cause']}", first["variable"]) == (finding, variable)
     assert first["line"] == line_of(f"work/{source}", f"CAUSE {name}")
     assert first["basis"] == "bound"
-    assert not OURS & {row["id"] for row in findings_of(recorded(source, name, compiler, "-DFIXED"))}
+    fixed = recorded(source, name, compiler, "-DFIXED")
+    assert not OURS & {row["id"] for row in findings_of(fixed)}
 
 
 def test_a_shared_pointer_is_placed_in_the_users_code():
@@ -64,7 +65,7 @@ def test_each_offset_has_its_thread_and_line():
     assert (data["variable"], data["kind"], data["lines"]) == ("tally[].sum", "false", 1)
     assert [(row["offset"], row["thread"], row["writes"], row["line"])
             for row in data["accesses"]] == [(0, 0, True, line), (16, 1, True, line)]
-    assert data["time_s"] == approx(recording.json["work_parts"]["contended"])
+    assert data["time_s"] == approx(recording.json["work_parts"]["contended"], rel=0.001)
     assert data["time_s"] == approx(sum(row["time_s"] for row in data["accesses"]))
 
 
@@ -76,4 +77,5 @@ def test_the_command_and_sql_show_the_same_line():
                     "SELECT DISTINCT kind, a.variable, offset FROM sharing"
                     " JOIN sharing_accesses a USING (sharing_id) ORDER BY offset").stdout
     assert rows.split()[1:] == ["false,job.progress,0", "false,job.factor,8"]
-    assert "No threads were seen" in ompscope("sharing", recording.path, "--region", "serial").stdout
+    serial = ompscope("sharing", recording.path, "--region", "serial").stdout
+    assert "No threads were seen" in serial

@@ -37,6 +37,7 @@ struct sharing_builder {
     KEYED(const char *) names;                      // By process, instruction and offset.
     KEYED(row_id) waiting;                          // The data, by region, module and instruction.
     struct index name_keys, data_keys, access_keys; // The last two lie beside the profile's rows.
+    struct index counted; // The waiting instructions of each piece of code.
     VECTOR(struct data_sums) sums;                  // Beside the profile's data.
 };
 
@@ -49,6 +50,7 @@ static void sharing_builder_deinit(struct sharing_builder *builder)
     index_deinit(&builder->name_keys);
     index_deinit(&builder->data_keys);
     index_deinit(&builder->access_keys);
+    index_deinit(&builder->counted);
     vector_deinit(&builder->sums);
 }
 
@@ -161,6 +163,7 @@ static void add_rows(struct sharing_builder *builder)
 // A sample's innermost loop, or outside loops its basic block.
 struct code_piece {
     bool is_short;
+    int32_t waiting; // Instructions.
     double all_s, waiting_s;
     row_id data; // One that it waits for.
 };
@@ -173,13 +176,15 @@ struct placed_sample {
 
 typedef KEYED(struct code_piece) code_pieces;
 
-static bool is_short(const struct machine_code *code, const struct flow_block *block)
+// An unrolled loop is as short as each of its copies, which have a waiting instruction each.
+static bool is_short(const struct machine_code *code, const struct flow_block *block,
+                     int32_t waiting)
 {
-    if (block->loop == FLOW_NONE)
-        return block->count <= SHORT_PIECE_INSTRUCTIONS;
     SCOPED(vector_deinit) flow_list positions = {0};
-    flow_own_instructions(&code->graph, block->loop, &positions);
-    return positions.count <= SHORT_PIECE_INSTRUCTIONS;
+    if (block->loop != FLOW_NONE)
+        flow_own_instructions(&code->graph, block->loop, &positions);
+    return GREATER(positions.count, (size_t)block->count) <=
+           (size_t)waiting * SHORT_PIECE_INSTRUCTIONS;
 }
 
 static struct placed_sample place_sample(struct sharing_builder *builder, code_pieces *pieces,
@@ -209,7 +214,10 @@ static struct placed_sample place_sample(struct sharing_builder *builder, code_p
     if (found != INDEX_ABSENT) {
         piece->data = placed.data = builder->waiting.items[found];
         piece->waiting_s += sample->weight;
-        piece->is_short = is_short(code, block);
+        bool is_new;
+        index_add(&builder->counted, KEY(placed.piece, followed), &is_new);
+        if (is_new)
+            piece->is_short = is_short(code, block, ++piece->waiting);
     }
     return placed;
 }

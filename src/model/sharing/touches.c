@@ -85,10 +85,20 @@ static void add_sample(struct touch_finder *finder, struct build *build,
     if (!code)
         return;
     machine_code_accesses(code, at.address, &sample->registers, sample->bias, &finder->accesses);
-    VECTOR_EACH (access, &finder->accesses)
-        if (access->has_address && access->is_certain && !access->is_in_frame)
-            add_touch(finder, (struct line_touch){sample, region, *access,
-                                                  .weight_s = sample->weight_s * factor});
+    VECTOR_EACH (access, &finder->accesses) {
+        if (!access->has_address || !access->is_certain || access->is_in_frame)
+            continue;
+        struct line_touch touch = {sample, region, *access, .weight_s = sample->weight_s * factor};
+        if (access->is_followed) {
+            struct debug_info *debug = binary_debug_info(binary_of(build->naming, at.module));
+            int64_t position = debug ? debug_info_position(debug, access->instruction) : 0;
+            struct stalled_access *stalled =
+                KEYED_AT(&finder->touches->accesses, region, (uintptr_t)code, access->writes,
+                         position, position ? 0 : access->instruction);
+            touch.stalled = POSITION_IN(&finder->touches->accesses, stalled);
+        }
+        add_touch(finder, touch);
+    }
 }
 
 static bool share_instant(const struct register_sample *a, const struct register_sample *b)
@@ -171,7 +181,7 @@ static double chance_of_meeting(const struct touch_finder *finder, const struct 
 // `first` to `end` are the touches of its instant.
 static void compare_with_instant(const struct touch_finder *finder, struct line_touch *touch,
                                  const struct line_touch *first, const struct line_touch *end,
-                                 struct stalled_instruction *stalled)
+                                 struct stalled_access *stalled)
 {
     bool writes = use_of(finder, touch->line, touch->sample->thread)->written != 0;
     bool is_accompanied = false, meets = false;
@@ -201,8 +211,8 @@ static void judge_instant(struct touch_finder *finder, struct line_touch *first,
         judge_touch(finder, touch);
         if (!touch->access.is_followed)
             continue;
-        struct stalled_instruction *stalled =
-            KEYED_AT(&finder->touches->instructions, touch->region, touch_code(touch));
+        struct stalled_access *stalled =
+            &finder->touches->accesses.items[touch->stalled];
         stalled->is_atomic = touch->access.is_atomic;
         stalled->weight_s += touch->weight_s;
         if (touch->is_contended) {
@@ -231,16 +241,15 @@ void line_touches_deinit(struct line_touches *touches)
 {
     vector_deinit(&touches->rows);
     KEYED_DEINIT(&touches->lines);
-    KEYED_DEINIT(&touches->instructions);
+    KEYED_DEINIT(&touches->accesses);
 }
 
 bool touch_waits_for_line(const struct line_touches *touches, const struct line_touch *touch)
 {
     if (!touch->access.is_followed || !touch->is_contended)
         return false;
-    const struct stalled_instruction *stalled =
-        &touches->instructions
-             .items[KEYED_FIND(&touches->instructions, touch->region, touch_code(touch))];
+    const struct stalled_access *stalled =
+        &touches->accesses.items[touch->stalled];
     // An atomic instruction is written for data that threads use at once, so it needs no witness.
     int32_t witnesses = stalled->is_atomic ? stalled->accompanied : stalled->meetings;
     return stalled->contended_s >= LEAST_CONTENDED_SHARE * stalled->weight_s &&

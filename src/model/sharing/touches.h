@@ -17,6 +17,7 @@ struct line_touch {
     struct sampled_access access;
     double weight_s; // The sample's, with that of the instants that were passed over.
     int32_t line;    // Its position among the `lines`.
+    int32_t stalled; // If the sample came right after it, its position among the `accesses`.
 
     bool is_contended; // Another thread uses the line, and one of the two writes it often.
     bool overlaps;     // The same holds for its own bytes.
@@ -36,8 +37,9 @@ struct touched_line {
     int32_t writing_samples, stalled_samples;
 };
 
-// The samples that came right after one instruction in one region.
-struct stalled_instruction {
+// The samples that came right after one access of the source, in one region. An unrolled loop has
+// several instructions for it.
+struct stalled_access {
     double weight_s, contended_s;
     bool is_atomic;
     int32_t accompanied; // Contended ones for which another thread was sampled at the same time.
@@ -48,7 +50,7 @@ struct stalled_instruction {
 struct line_touches {
     VECTOR(struct line_touch) rows;                 // In the order of the samples.
     KEYED(struct touched_line) lines;               // By region and address.
-    KEYED(struct stalled_instruction) instructions; // By region and code_ref.
+    KEYED(struct stalled_access) accesses; // By region and place in the source.
 };
 
 // The result borrows the samples.
