@@ -37,8 +37,8 @@ struct sharing_builder {
     KEYED(const char *) names;                      // By process, instruction and offset.
     KEYED(row_id) waiting;                          // The data, by region, module and instruction.
     struct index name_keys, data_keys, access_keys; // The last two lie beside the profile's rows.
-    struct index counted; // The waiting instructions of each piece of code.
-    VECTOR(struct data_sums) sums;                  // Beside the profile's data.
+    struct index counted;          // The waiting instructions of each piece of code.
+    VECTOR(struct data_sums) sums; // Beside the profile's data.
 };
 
 static void sharing_builder_deinit(struct sharing_builder *builder)

@@ -211,8 +211,7 @@ static void judge_instant(struct touch_finder *finder, struct line_touch *first,
         judge_touch(finder, touch);
         if (!touch->access.is_followed)
             continue;
-        struct stalled_access *stalled =
-            &finder->touches->accesses.items[touch->stalled];
+        struct stalled_access *stalled = &finder->touches->accesses.items[touch->stalled];
         stalled->is_atomic = touch->access.is_atomic;
         stalled->weight_s += touch->weight_s;
         if (touch->is_contended) {
@@ -248,8 +247,7 @@ bool touch_waits_for_line(const struct line_touches *touches, const struct line_
 {
     if (!touch->access.is_followed || !touch->is_contended)
         return false;
-    const struct stalled_access *stalled =
-        &touches->accesses.items[touch->stalled];
+    const struct stalled_access *stalled = &touches->accesses.items[touch->stalled];
     // An atomic instruction is written for data that threads use at once, so it needs no witness.
     int32_t witnesses = stalled->is_atomic ? stalled->accompanied : stalled->meetings;
     return stalled->contended_s >= LEAST_CONTENDED_SHARE * stalled->weight_s &&

@@ -48,8 +48,8 @@ struct stalled_access {
 };
 
 struct line_touches {
-    VECTOR(struct line_touch) rows;                 // In the order of the samples.
-    KEYED(struct touched_line) lines;               // By region and address.
+    VECTOR(struct line_touch) rows;        // In the order of the samples.
+    KEYED(struct touched_line) lines;      // By region and address.
     KEYED(struct stalled_access) accesses; // By region and place in the source.
 };
 

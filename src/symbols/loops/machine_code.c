@@ -90,6 +90,9 @@ static bool is_quick(const struct instruction *instruction)
 int32_t machine_code_followed(const struct machine_code *code, int32_t position)
 {
     for (int skid = 0; skid < LONGEST_SKID; skid++) {
+        // Where paths join, one that ends in an atomic instruction is by far the slowest.
+        if (position > 0 && code->instructions.items[position - 1].effects.atomic)
+            return position - 1;
         position = previous(&code->graph, position);
         if (position == FLOW_NONE || !is_quick(&code->instructions.items[position]))
             return position;
