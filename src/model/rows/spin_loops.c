@@ -3,6 +3,7 @@
 #include "base/source_file.h"
 #include "model/naming/rows.h"
 #include "model/rows/build.h"
+#include "model/variables.h"
 #include "symbols/loops/spinning.h"
 
 // A loop that spins calls at most one function of the program's own module, such as a linker's stub
@@ -13,12 +14,49 @@ struct spin_search {
     struct build *build;
     KEYED(int32_t) by_address;     // The position in `loops`, or NO_ID.
     KEYED(struct spin_loop) loops; // By module and poll.
+    register_samples registers;    // Built for the first loop.
 };
 
 static void spin_search_deinit(struct spin_search *search)
 {
     KEYED_DEINIT(&search->by_address);
     KEYED_DEINIT(&search->loops);
+    vector_deinit(&search->registers);
+}
+
+// The registers of a sample in the loop give the address that it polls. A loop that yields may have
+// no such sample, and then any sample in its module serves to ask about its line of source.
+static const char *variable_polled_at(struct spin_search *search, struct naming_address poll)
+{
+    struct build *build = search->build;
+    struct machine_code *code =
+        binary_machine_code(binary_of(build->naming, poll.module), poll.address);
+    const struct instruction *instruction =
+        &code->instructions.items[machine_code_find(code, poll.address)];
+    if (instruction->effects.calls)
+        return "";
+    if (!search->registers.count)
+        search->registers = register_samples_build(build);
+    const struct register_sample *in_module = NULL;
+    SCOPED(vector_deinit) sampled_accesses accesses = {0};
+    VECTOR_EACH (sample, &search->registers) {
+        struct naming_address sampled = build_address(build, sample->process, sample->code);
+        if (sampled.module != poll.module)
+            continue;
+        in_module = sample;
+        machine_code_accesses(code, sampled.address, &sample->registers, sample->bias, &accesses);
+        VECTOR_EACH (access, &accesses)
+            if (access->instruction == poll.address && access->has_address)
+                return variable_of_access(build, sample, access);
+    }
+    if (!in_module)
+        return "";
+    struct sampled_access access = {.instruction = poll.address,
+                                    .reads = true,
+                                    .has_address = instruction->memory[0].is_in_file,
+                                    .address = in_module->bias +
+                                               (uint64_t)instruction->memory[0].displacement};
+    return variable_of_access(build, in_module, &access);
 }
 
 static struct spin_loop describe_loop(struct spin_search *search, row_id module,
@@ -26,7 +64,8 @@ static struct spin_loop describe_loop(struct spin_search *search, row_id module,
 {
     const struct profile *profile = search->build->profile;
     struct naming_address poll = {module, code.poll};
-    struct spin_loop loop = {.file = "", .takes_lock = code.takes_lock, .variable = ""};
+    struct spin_loop loop = {
+        .file = "", .takes_lock = code.takes_lock, .variable = variable_polled_at(search, poll)};
     for (row_id id = frame_row_at(search->build->naming, poll); id != NO_ID && !loop.line;
          id = profile->frames.items[id].inlined_into) {
         const struct frame_row *frame = &profile->frames.items[id];

@@ -23,9 +23,10 @@ static const struct {
      CALL_TRY_LOCK},
 };
 
-// A place is a general register, the flags, or a variable on the stack that the loop stores to.
-// A set of places is a bit mask, in which one more bit stands for whatever the loop polls.
-enum { FIRST_STACK_PLACE = FLAGS_REGISTER + 1, PLACE_COUNT = 63 };
+// A place is a general register, the flags, all vector registers together, or a variable on the
+// stack that the loop stores to. A set of places is a bit mask, in which one more bit stands for
+// whatever the loop polls.
+enum { VECTOR_PLACE = FLAGS_REGISTER + 1, FIRST_STACK_PLACE, PLACE_COUNT = 63 };
 static const uint64_t POLLED = 1ULL << PLACE_COUNT;
 
 // What each place depends on, of the places as they were when the pass began.
@@ -63,6 +64,11 @@ static enum call_role role_of_call(struct binary *binary, const struct instructi
     return CALL_OTHER;
 }
 
+static uint64_t places_of(struct register_set registers)
+{
+    return registers.general | (uint64_t)(registers.vector != 0) << VECTOR_PLACE;
+}
+
 static bool computes(const struct instruction *instruction)
 {
     return instruction->is_unknown || instruction->flops || instruction->effects.divides ||
@@ -96,8 +102,8 @@ static bool list_steps(struct loop_study *study)
                 .position = at,
                 .role = role,
                 .reads = role == CALL_READ || role == CALL_TRY_LOCK ? POLLED
-                                                                    : instruction->reads.general,
-                .writes = instruction->writes.general,
+                                                                    : places_of(instruction->reads),
+                .writes = places_of(instruction->writes),
                 .may_leave = at == flow_last_of(block) && may_leave(graph, study->loop, block)};
         }
     }
