@@ -47,6 +47,8 @@ struct loop_study {
     struct binary *binary;
     struct machine_code *code;
     int32_t loop;
+    flow_list blocks;                          // Those of the loop that may be spinning, by rank.
+    uint64_t written;                          // The places that they change.
     struct loop_step steps[MOST_INSTRUCTIONS]; // With those of inner loops, in the order of a pass.
     int count;
     value_id stack_places[PLACE_COUNT - FIRST_STACK_PLACE]; // Their addresses.
@@ -54,6 +56,11 @@ struct loop_study {
     struct place_sources after_pass;
     bool is_polite; // It pauses or yields.
 };
+
+static void loop_study_deinit(struct loop_study *study)
+{
+    vector_deinit(&study->blocks);
+}
 
 static enum call_role role_of_call(struct binary *binary, const struct instruction *call)
 {
@@ -75,36 +82,97 @@ static bool computes(const struct instruction *instruction)
            instruction->vector_bits || instruction->operation == OPERATION_MULTIPLY;
 }
 
-static bool may_leave(const struct flow_graph *graph, int32_t loop, const struct flow_block *block)
+// Whether the block computes, calls or stores as no spin loop does.
+static bool does_work(const struct loop_study *study, int32_t id)
 {
-    VECTOR_EACH (exit, &block->exits)
-        if (!flow_loop_holds(graph, loop, *exit))
+    struct machine_code *code = study->code;
+    const struct flow_block *block = &code->graph.blocks.items[id];
+    for (int32_t at = block->first; at <= flow_last_of(block); at++) {
+        const struct instruction *instruction = &code->instructions.items[at];
+        if (computes(instruction) ||
+            (instruction->effects.calls && role_of_call(study->binary, instruction) == CALL_OTHER))
+            return true;
+    }
+    // This comes second, since following a function's values is dear.
+    for (int32_t at = block->first; at <= flow_last_of(block); at++) {
+        const struct instruction *instruction = &code->instructions.items[at];
+        if (instruction->memory[0].writes &&
+            (!instruction->effects.atomic || instruction->operation == OPERATION_ADD) &&
+            !machine_code_values(code)->of_instruction[at].is_in_frame[0])
+            return true;
+    }
+    return false;
+}
+
+static bool is_among(const flow_list *blocks, int32_t id)
+{
+    VECTOR_EACH (block, blocks)
+        if (*block == id)
             return true;
     return false;
 }
 
-// Turns nearly every loop away, before the dear step of following its values.
-static bool list_steps(struct loop_study *study)
+static bool any_among(const flow_list *blocks, const flow_list *ids)
+{
+    VECTOR_EACH (id, ids)
+        if (is_among(blocks, *id))
+            return true;
+    return false;
+}
+
+// A spin loop at the top of a working loop may share its header with that one, and the flow graph
+// then has one loop for both. So this keeps the ways back to the header that no work leads to.
+static void find_idle_blocks(struct loop_study *study)
 {
     const struct flow_graph *graph = &study->code->graph;
-    VECTOR_EACH (id, &graph->loops.items[study->loop].blocks) {
-        const struct flow_block *block = &graph->blocks.items[*id];
+    const struct flow_loop *loop = &graph->loops.items[study->loop];
+    SCOPED(vector_deinit) flow_list busy = {0}, returning = {0};
+    VECTOR_EACH (id, &loop->blocks)
+        if (any_among(&busy, &graph->blocks.items[*id].entries) || does_work(study, *id))
+            VECTOR_PUSH(&busy, *id);
+    VECTOR_PUSH(&returning, loop->header);
+    for (size_t at = 0; at < returning.count; at++)
+        VECTOR_EACH (entry, &graph->blocks.items[returning.items[at]].entries)
+            if (flow_loop_holds(graph, study->loop, *entry) && !is_among(&busy, *entry) &&
+                !is_among(&returning, *entry))
+                VECTOR_PUSH(&returning, *entry);
+    if (is_among(&busy, loop->header) ||
+        !any_among(&returning, &graph->blocks.items[loop->header].entries))
+        return;
+    VECTOR_EACH (id, &loop->blocks)
+        if (is_among(&returning, *id))
+            VECTOR_PUSH(&study->blocks, *id);
+}
+
+static bool may_leave(const struct loop_study *study, const struct flow_block *block)
+{
+    VECTOR_EACH (exit, &block->exits)
+        if (!is_among(&study->blocks, *exit))
+            return true;
+    return false;
+}
+
+// Fails if there are too many.
+static bool list_steps(struct loop_study *study)
+{
+    VECTOR_EACH (id, &study->blocks) {
+        const struct flow_block *block = &study->code->graph.blocks.items[*id];
         for (int32_t at = block->first; at <= flow_last_of(block); at++) {
-            const struct instruction *instruction = &study->code->instructions.items[at];
-            bool calls = instruction->effects.calls;
-            enum call_role role = calls ? role_of_call(study->binary, instruction) : CALL_OTHER;
-            if (study->count == MOST_INSTRUCTIONS || computes(instruction) ||
-                (calls && role == CALL_OTHER))
+            if (study->count == MOST_INSTRUCTIONS)
                 return false;
+            const struct instruction *instruction = &study->code->instructions.items[at];
+            enum call_role role =
+                instruction->effects.calls ? role_of_call(study->binary, instruction) : CALL_OTHER;
+            bool polls = role == CALL_READ || role == CALL_TRY_LOCK;
             study->is_polite |= instruction->effects.pauses || role == CALL_YIELD;
+            study->written |= places_of(instruction->writes);
             study->steps[study->count++] = (struct loop_step){
                 .instruction = instruction,
                 .position = at,
                 .role = role,
-                .reads = role == CALL_READ || role == CALL_TRY_LOCK ? POLLED
-                                                                    : places_of(instruction->reads),
+                .reads = polls ? POLLED : places_of(instruction->reads),
                 .writes = places_of(instruction->writes),
-                .may_leave = at == flow_last_of(block) && may_leave(graph, study->loop, block)};
+                .may_leave = at == flow_last_of(block) && may_leave(study, block)};
         }
     }
     return true;
@@ -133,42 +201,53 @@ static bool list_stack_places(struct loop_study *study, const struct values *val
     return true;
 }
 
-// Fails for an access that a spin loop would not make.
-static bool add_access(struct loop_study *study, struct loop_step *step)
+static bool is_written(const struct loop_study *study, int8_t number)
 {
-    const struct instruction *instruction = step->instruction;
-    const struct memory_operand *memory = &instruction->memory[0];
-    struct values *values = study->code->values;
-    const struct instruction_values *found = &values->of_instruction[step->position];
-    struct formula address = values_formula(values, found->addresses[0]);
-    if (instruction->memory_count > 1 ||
-        evolution_in(study->code, study->loop, address).motion != MOTION_INVARIANT)
-        return false;
-    // An atomic operation on the stack is how x86-64 compilers write a fence.
-    if (found->is_in_frame[0] && instruction->effects.atomic)
-        return true;
-    if (found->is_in_frame[0]) {
-        uint64_t place = stack_place(study, found->addresses[0]);
-        step->reads |= memory->reads ? place : 0;
-        step->writes |= memory->writes ? place : 0;
-        return true;
-    }
-    if (memory->writes && (!instruction->effects.atomic || instruction->operation == OPERATION_ADD))
-        return false;
-    if (memory->writes)
-        step->role = CALL_TRY_LOCK;
-    step->reads |= memory->reads ? POLLED : 0;
-    return true;
+    return number != NO_REGISTER && study->written >> number & 1;
 }
 
+static bool has_fixed_address(const struct loop_study *study, const struct loop_step *step)
+{
+    const struct memory_operand *memory = &step->instruction->memory[0];
+    struct values *values = study->code->values;
+    if (step->instruction->memory_count > 1 || memory->is_opaque)
+        return false;
+    if (!is_written(study, memory->base) && !is_written(study, memory->index))
+        return true;
+    value_id address = values->of_instruction[step->position].addresses[0];
+    return evolution_in(study->code, study->loop, values_formula(values, address)).motion ==
+           MOTION_INVARIANT;
+}
+
+static void add_access(struct loop_study *study, struct loop_step *step)
+{
+    const struct memory_operand *memory = &step->instruction->memory[0];
+    const struct instruction_values *found = &study->code->values->of_instruction[step->position];
+    if (!found->is_in_frame[0]) {
+        step->role = memory->writes ? CALL_TRY_LOCK : step->role;
+        step->reads |= memory->reads ? POLLED : 0;
+        return;
+    }
+    // An atomic operation on the stack is how x86-64 compilers write a fence.
+    uint64_t place =
+        step->instruction->effects.atomic ? 0 : stack_place(study, found->addresses[0]);
+    step->reads |= memory->reads ? place : 0;
+    step->writes |= memory->writes ? place : 0;
+    study->written |= place;
+}
+
+// Fails if an address moves.
 static bool add_accesses(struct loop_study *study)
 {
     if (!list_stack_places(study, machine_code_values(study->code)))
         return false;
-    for (struct loop_step *step = study->steps; step < study->steps + study->count; step++)
-        if (step->instruction->memory_count && !step->instruction->effects.calls &&
-            !add_access(study, step))
+    for (struct loop_step *step = study->steps; step < study->steps + study->count; step++) {
+        if (!step->instruction->memory_count || step->instruction->effects.calls)
+            continue;
+        if (!has_fixed_address(study, step))
             return false;
+        add_access(study, step);
+    }
     return true;
 }
 
@@ -198,21 +277,20 @@ static void follow_step(struct loop_step *step, struct place_sources *sources)
 static void follow_one_pass(struct loop_study *study)
 {
     const struct flow_graph *graph = &study->code->graph;
-    const struct flow_loop *loop = &graph->loops.items[study->loop];
     SCOPED(free_pointer)
-    struct place_sources *at_entry = memory_zeroed(loop->blocks.count, sizeof *at_entry);
+    struct place_sources *at_entry = memory_zeroed(study->blocks.count, sizeof *at_entry);
     for (int place = 0; place < PLACE_COUNT; place++)
         at_entry[0].of[place] = 1ULL << place;
     struct loop_step *step = study->steps;
-    for (size_t at = 0; at < loop->blocks.count; at++) {
-        const struct flow_block *block = &graph->blocks.items[loop->blocks.items[at]];
+    for (size_t at = 0; at < study->blocks.count; at++) {
+        const struct flow_block *block = &graph->blocks.items[study->blocks.items[at]];
         for (int32_t left = block->count; left > 0; left--)
             follow_step(step++, &at_entry[at]);
         VECTOR_EACH (exit, &block->exits) {
-            if (*exit == loop->header)
+            if (*exit == study->blocks.items[0])
                 merge_sources(&study->after_pass, &at_entry[at]);
-            for (size_t later = at + 1; later < loop->blocks.count; later++)
-                if (loop->blocks.items[later] == *exit)
+            for (size_t later = at + 1; later < study->blocks.count; later++)
+                if (study->blocks.items[later] == *exit)
                     merge_sources(&at_entry[later], &at_entry[at]);
         }
     }
@@ -229,12 +307,10 @@ static uint64_t with_earlier_passes(const struct loop_study *study, uint64_t pla
 // The places that the loop changes and that depend on their own earlier values, such as counters.
 static uint64_t find_carried(const struct loop_study *study)
 {
-    uint64_t written = 0, carried = 0;
-    for (int at = 0; at < study->count; at++)
-        written |= study->steps[at].writes;
+    uint64_t carried = 0;
     for (int place = 0; place < PLACE_COUNT; place++)
         carried |= with_earlier_passes(study, study->after_pass.of[place]) & 1ULL << place;
-    return carried & written;
+    return carried & study->written;
 }
 
 // Counting the passes is no computation.
@@ -297,11 +373,16 @@ bool binary_spins_at(struct binary *binary, uint64_t address, struct spinning_co
     int32_t position = code ? machine_code_find(code, address) : FLOW_NONE;
     if (position == FLOW_NONE)
         return false;
+    int32_t block = code->graph.block_of[position];
     bool spins = false;
     for (int32_t loop = flow_loop_at(&code->graph, position); loop != FLOW_NONE;
          loop = code->graph.loops.items[loop].outer) {
+        SCOPED(loop_study_deinit)
         struct loop_study study = {.binary = binary, .code = code, .loop = loop};
-        if (!list_steps(&study))
+        if (does_work(&study, block))
+            break;
+        find_idle_blocks(&study);
+        if (!is_among(&study.blocks, block) || !list_steps(&study))
             break;
         if (add_accesses(&study) && only_waits(&study)) {
             *ret = describe(&study);

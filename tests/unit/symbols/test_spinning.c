@@ -13,6 +13,8 @@ static const char source[] =
     "}\n"
     "void exchange(int *lock) { while (__atomic_exchange_n(lock, 1, ORDER)); }\n"
     "void swap(int *lock) { while (!__sync_bool_compare_and_swap(lock, 0, 1)); }\n"
+    "void steps(volatile int *ready, void (*work)(void)) { for (;;) { while (!*ready) {} work(); } "
+    "}\n"
     "void update(int *sum) {\n"
     "    for (int old = *sum; !__atomic_compare_exchange_n(sum, &old, old ^ 5, 1, ORDER, "
     "ORDER););\n"
@@ -44,9 +46,9 @@ static void check_loops(const char *target)
         enum verdict_on_loop verdict;
     } loops[] = {{"flag", AWAITS_VALUE},   {"number", AWAITS_VALUE},  {"counted", AWAITS_VALUE},
                  {"yields", AWAITS_VALUE}, {"exchange", AWAITS_LOCK}, {"swap", AWAITS_LOCK},
-                 {"update", COMPUTES},     {"scan", COMPUTES},        {"chase", COMPUTES},
-                 {"bounded", COMPUTES},    {"stores", COMPUTES},      {"shifts", COMPUTES},
-                 {"triples", COMPUTES}};
+                 {"steps", AWAITS_VALUE},  {"update", COMPUTES},      {"scan", COMPUTES},
+                 {"chase", COMPUTES},      {"bounded", COMPUTES},     {"stores", COMPUTES},
+                 {"shifts", COMPUTES},     {"triples", COMPUTES}};
     write_file("code.c", source);
     shell("clang --target=%s -O2 -fPIC -c code.c && ld.lld -shared code.o -o code.so", target);
     SCOPED(binary_release) struct binary *binary = open_binary("code.so");
@@ -65,9 +67,9 @@ UNIT_TEST(spin_loops_are_told_from_others_with_the_atomics_of_armv8_1)
     check_loops("aarch64-linux-gnu -march=armv8.1-a");
 }
 
-UNIT_TEST(spin_loops_are_told_from_others_with_exclusive_loads_and_stores)
+UNIT_TEST(spin_loops_are_told_from_others_with_atomics_as_calls)
 {
-    check_loops("aarch64-linux-gnu -mno-outline-atomics");
+    check_loops("aarch64-linux-gnu -moutline-atomics");
 }
 
 int main(void)
@@ -75,7 +77,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spin_loops_are_told_from_others_on_x86_64),
         cmocka_unit_test(spin_loops_are_told_from_others_with_the_atomics_of_armv8_1),
-        cmocka_unit_test(spin_loops_are_told_from_others_with_exclusive_loads_and_stores),
+        cmocka_unit_test(spin_loops_are_told_from_others_with_atomics_as_calls),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }
