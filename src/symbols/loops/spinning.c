@@ -8,7 +8,10 @@
 // Compilers unroll the pauses of a back-off, and unoptimised code is long-winded.
 enum { MOST_INSTRUCTIONS = 96 };
 
-enum call_role { CALL_OTHER, CALL_FENCE, CALL_YIELD, CALL_READ, CALL_TRY_LOCK };
+enum call_role { CALL_OTHER, CALL_FENCE, CALL_YIELD, CALL_READ, CALL_TRY_LOCK, CALL_EXCHANGE };
+
+// Arm's helpers for atomics take the values that they compare and store in the first two registers.
+enum { EXCHANGE_ARGUMENTS = 1 << 0 | 1 << 1 };
 
 // The patterns are fnmatch's, with the extensions of the Korn shell.
 static const struct {
@@ -19,8 +22,8 @@ static const struct {
     {"@(sched_yield|pthread_yield|thrd_yield|usleep|nanosleep|_ZNSt11this_thread5yieldEv)",
      CALL_YIELD},
     {"@(__atomic_load*|_ZN?(V)KSt@(+([0-9])?(__)atomic|3__1+([0-9])?(__)atomic)*)", CALL_READ},
-    {"@(omp_test_?(nest_)lock?(_)|pthread_*_try*lock|sem_trywait|__aarch64_@(cas|swp)*)",
-     CALL_TRY_LOCK},
+    {"@(omp_test_?(nest_)lock?(_)|pthread_*_try*lock|sem_trywait)", CALL_TRY_LOCK},
+    {"__aarch64_@(cas|swp)*", CALL_EXCHANGE},
 };
 
 // A place is a general register, the flags, all vector registers together, or a variable on the
@@ -152,6 +155,13 @@ static bool may_leave(const struct loop_study *study, const struct flow_block *b
     return false;
 }
 
+static uint64_t places_read(const struct instruction *instruction, enum call_role role)
+{
+    if (role == CALL_EXCHANGE)
+        return POLLED | EXCHANGE_ARGUMENTS;
+    return role == CALL_READ || role == CALL_TRY_LOCK ? POLLED : places_of(instruction->reads);
+}
+
 // Fails if there are too many.
 static bool list_steps(struct loop_study *study)
 {
@@ -163,14 +173,13 @@ static bool list_steps(struct loop_study *study)
             const struct instruction *instruction = &study->code->instructions.items[at];
             enum call_role role =
                 instruction->effects.calls ? role_of_call(study->binary, instruction) : CALL_OTHER;
-            bool polls = role == CALL_READ || role == CALL_TRY_LOCK;
             study->is_polite |= instruction->effects.pauses || role == CALL_YIELD;
             study->written |= places_of(instruction->writes);
             study->steps[study->count++] = (struct loop_step){
                 .instruction = instruction,
                 .position = at,
-                .role = role,
-                .reads = polls ? POLLED : places_of(instruction->reads),
+                .role = role == CALL_EXCHANGE ? CALL_TRY_LOCK : role,
+                .reads = places_read(instruction, role),
                 .writes = places_of(instruction->writes),
                 .may_leave = at == flow_last_of(block) && may_leave(study, block)};
         }

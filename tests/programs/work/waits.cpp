@@ -195,7 +195,7 @@ static void atomic_flag()
 
 static void yielding()
 {
-    std::atomic<int> made{0};
+    static std::atomic<int> made{0};
     HANDED_OVER(made++, while (made <= step) std::this_thread::yield()) // CAUSE yielding
 }
 
