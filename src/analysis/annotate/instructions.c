@@ -85,14 +85,14 @@ static int32_t branch_target(const struct annotation *annotation, const struct i
     return instruction_at(annotation, row->module, row->target);
 }
 
-static struct flow_step step_at(const struct annotation *annotation, size_t at)
+static struct flow_exit step_at(const struct annotation *annotation, size_t at)
 {
     const struct annotated_instruction *all = annotation->instructions.items;
     const struct instruction_row *row = all[at].row;
     bool jumps = row->traits & INSTRUCTION_JUMPS;
     bool goes_on = row->traits & INSTRUCTION_CONDITIONAL ||
                    !(row->traits & (INSTRUCTION_JUMPS | INSTRUCTION_RETURNS | INSTRUCTION_TRAPS));
-    return (struct flow_step){
+    return (struct flow_exit){
         .target = branch_target(annotation, row),
         .jumps = jumps,
         .falls_through = goes_on && at + 1 < annotation->instructions.count &&
@@ -105,7 +105,7 @@ static struct flow_step step_at(const struct annotation *annotation, size_t at)
 void annotate_blocks(struct annotation *annotation, struct flow_graph *ret)
 {
     size_t count = annotation->instructions.count;
-    SCOPED(free_pointer) struct flow_step *steps = memory_zeroed(count, sizeof *steps);
+    SCOPED(free_pointer) struct flow_exit *steps = memory_zeroed(count, sizeof *steps);
     for (size_t at = 0; at < count; at++)
         steps[at] = step_at(annotation, at);
     flow_graph_init(ret, steps, count);

@@ -131,6 +131,12 @@ static double estimate_passes(const measurements *distances)
     }
     if (count < FEWEST_POSITIONS)
         return NAN;
+    double at_farthest = 0;
+    VECTOR_EACH (distance, distances)
+        at_farthest += *distance == farthest;
+    // In a short loop, the samples gather in the passes that wait for memory.
+    if (at_farthest > 2 && 3 * farthest * at_farthest >= count)
+        return farthest;
     double from_mean = 2 * sum / count - 1, from_farthest = farthest + floor(farthest / count);
     return from_farthest < 1.3 * from_mean ? from_farthest : from_mean;
 }
@@ -186,6 +192,8 @@ static void read_single_samples(const struct loop_survey *survey, struct loop_co
     if (!passes.count)
         add_if_known(&passes,
                      course_passes(course, &(struct solver){.values = course->code->values}));
+    VECTOR_EACH (seen, &passes)
+        rates->has_remainder |= *seen != floor(*seen);
     rates->passes = passes.count ? mean_passes(&passes) : estimate_passes(&distances);
     rates->steps = memory_zeroed(count, sizeof *rates->steps);
     for (size_t at = 0; at < count; at++)
@@ -280,14 +288,88 @@ static double counted_calls(const struct loop_survey *survey, const struct loop_
     return calls;
 }
 
-// A loop that is too short for pairs gets its time divided by its passes. Those are the ledger's,
-// or follow from the passes of the loop around it, or from the calls of its function.
-static void count_passes(struct loop_survey *survey, struct loop_copy *copy,
-                         const struct loop_course *course)
+static bool are_copies(const struct surveyed_function *function, int32_t a, int32_t b)
 {
-    const struct loop_row *row = &survey->joined.items[copy->joined].row;
+    const struct flow_loop *loops = function->code->graph.loops.items;
+    int32_t line = function->places[a].lines.first;
+    return a == b ||
+           (line && function->places[b].lines.first == line && loops[a].outer == loops[b].outer);
+}
+
+static double size_of(const struct flow_graph *graph, int32_t loop)
+{
+    double instructions = 0;
+    VECTOR_EACH (block, &graph->loops.items[loop].blocks)
+        instructions += graph->blocks.items[*block].count;
+    return instructions;
+}
+
+// Where an outer loop is unrolled, like copies of its inner loop run one after another. This counts
+// them, with the given one.
+static int32_t copies_in_series(const struct surveyed_function *function, int32_t loop)
+{
+    const struct flow_graph *graph = &function->code->graph;
+    int32_t count = 0, header = graph->loops.items[loop].header;
+    for (int32_t other = 0; (size_t)other < graph->loops.count; other++) {
+        int32_t others = graph->loops.items[other].header;
+        count += are_copies(function, loop, other) &&
+                 fabs(size_of(graph, other) / size_of(graph, loop) - 1) < 0.15 &&
+                 loop_vector_bits(function->code, other) == loop_vector_bits(function->code, loop) &&
+                 (flow_leads_to(graph, header, others) || flow_leads_to(graph, others, header));
+    }
+    return count;
+}
+
+static int32_t unroll_of_outer_loop(const struct loop_survey *survey, int32_t id)
+{
+    const struct loop_copy *heaviest = NULL;
+    VECTOR_EACH (inner, &survey->copies)
+        if (inner->outer == id && (!heaviest || inner->total_s > heaviest->total_s))
+            heaviest = inner;
+    return heaviest ? copies_in_series(&survey->functions.items[heaviest->function], heaviest->loop) : 1;
+}
+
+// Where the samples show only whole passes of an unrolled loop, but its remainder has run too, that
+// is taken to do half of one.
+static void add_remainder(const struct loop_survey *survey, struct loop_copy *copy)
+{
+    const struct flow_graph *graph = &survey_code(survey, copy)->graph;
+    double unroll = copy->rates.body.unroll;
+    if (unroll <= 1 || copy->rates.has_remainder)
+        return;
+    VECTOR_EACH (other, &survey->copies)
+        if (other->joined == copy->joined && other->outer == copy->outer &&
+            2 * size_of(graph, other->loop) <= size_of(graph, copy->loop) + 4) {
+            copy->rates.passes += (unroll - 1) / 2 / unroll;
+            return;
+        }
+}
+
+// How often the loop, or a copy that stands in for it, has been entered; NAN if unknown.
+static double count_entries(const struct loop_survey *survey, const struct loop_copy *copy,
+                            const struct loop_course *course)
+{
     const struct surveyed_function *function = &survey->functions.items[copy->function];
     const struct flow_graph *graph = &function->code->graph;
+    SCOPED(free_pointer) bool *copies = memory_zeroed(graph->loops.count, sizeof *copies);
+    for (int32_t loop = 0; (size_t)loop < graph->loops.count; loop++) {
+        int32_t outer = graph->loops.items[loop].outer;
+        copies[loop] = are_copies(function, copy->loop, loop) || (outer != FLOW_NONE && copies[outer]);
+    }
+    if (!course_is_always_entered(course, copies))
+        return NAN;
+    if (copy->outer == NO_ID)
+        return counted_calls(survey, copy, survey->joined.items[copy->joined].row.site);
+    const struct loop_copy *outer = &survey->copies.items[copy->outer];
+    return outer->total_s / outer->rates.pass_s * copies_in_series(function, copy->loop);
+}
+
+// A loop's time is its entries, times its passes, times the time of one. So either of the last two
+// gives the other: a loop may be too short for pairs, or keep its bound where no sample shows it.
+static void complete_rates(struct loop_survey *survey, struct loop_copy *copy,
+                           const struct loop_course *course)
+{
+    struct copy_rates *rates = &copy->rates;
     double total_s = 0, samples = 0;
     VECTOR_EACH (other, &survey->copies)
         if (other->joined == copy->joined && other->outer == copy->outer) {
@@ -296,26 +378,18 @@ static void count_passes(struct loop_survey *survey, struct loop_copy *copy,
         }
     if (samples < FEWEST_TIMED)
         return;
+    const struct loop_row *row = &survey->joined.items[copy->joined].row;
     double iterations = counted_iterations(survey, row);
-    if (iterations > 0 && course->unroll) {
-        copy->rates.pass_s = row->total_s / iterations * course->unroll;
+    if (isnan(rates->pass_s) && iterations > 0 && course->unroll)
+        rates->pass_s = row->total_s / iterations * course->unroll;
+    double entry_s = total_s / count_entries(survey, copy, course);
+    if (!isfinite(entry_s))
         return;
-    }
-    SCOPED(free_pointer) bool *copies = memory_zeroed(graph->loops.count, sizeof *copies);
-    for (size_t at = 0; at < graph->loops.count; at++)
-        for (int32_t loop = (int32_t)at; loop != FLOW_NONE; loop = graph->loops.items[loop].outer)
-            copies[at] |= loop == copy->loop ||
-                          (row->line && function->places[loop].lines.first == row->line &&
-                           graph->loops.items[loop].depth == graph->loops.items[copy->loop].depth);
-    if (!course_is_always_entered(course, copies))
-        return;
-    const struct loop_copy *outer =
-        copy->outer == NO_ID ? NULL : &survey->copies.items[copy->outer];
-    double entries =
-        outer ? outer->total_s / outer->rates.pass_s : counted_calls(survey, copy, row->site);
-    if (entries * copy->rates.passes > 0) {
-        copy->rates.pass_s = total_s / (entries * copy->rates.passes);
-        copy->rates.pairs = outer ? outer->rates.pairs : 0;
+    if (isnan(rates->passes) && course->has_bound) {
+        rates->passes = entry_s / rates->pass_s;
+    } else if (isnan(rates->pass_s) && rates->passes > 0) {
+        rates->pass_s = entry_s / rates->passes;
+        rates->pairs = copy->outer == NO_ID ? 0 : survey->copies.items[copy->outer].rates.pairs;
     }
 }
 
@@ -330,11 +404,13 @@ const struct copy_rates *survey_measure(struct loop_survey *survey, int32_t id)
     copy->rates = (struct copy_rates){.is_measured = true, .pass_s = NAN};
     loop_body_init(&copy->rates.body, binary_of(survey->build->naming, function->module),
                    function->code, copy->loop);
+    copy->rates.body.unroll *= unroll_of_outer_loop(survey, id);
     SCOPED(loop_course_deinit) struct loop_course course;
     loop_course_init(&course, function->code, copy->loop, copy->rates.body.unroll);
     read_single_samples(survey, copy, &course);
     read_pairs(survey, copy, &course);
-    if (isnan(copy->rates.pass_s))
-        count_passes(survey, copy, &course);
+    add_remainder(survey, copy);
+    if (isnan(copy->rates.pass_s) || isnan(copy->rates.passes))
+        complete_rates(survey, copy, &course);
     return &copy->rates;
 }

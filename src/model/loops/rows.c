@@ -110,7 +110,7 @@ static struct loop_access_row describe_stream(struct loop_survey *survey, int32_
         .element_bytes = stream->element_bytes,
         .instructions = (int32_t)stream->members.count,
         .stride_bytes = steps.own == 0 ? 0 : steps.own / unroll_of(copy),
-        .outer_stride_bytes = steps.outer,
+        .outer_stride_bytes = copy->outer == NO_ID ? NAN : steps.outer / unroll_of(&survey->copies.items[copy->outer]),
         .bytes = (stream->read_bytes + stream->written_bytes) / unroll_of(copy),
         .footprint_bytes = footprint_of(survey, copy, stream, steps),
     };

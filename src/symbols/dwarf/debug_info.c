@@ -304,6 +304,7 @@ static struct source_line read_row(struct debug_info *debug, struct compile_unit
     if (dwarf_lineno(row, &result.line) != 0 || result.line <= 0)
         return (struct source_line){0};
     result.file = known_path(debug, unit, dwarf_linesrc(row, NULL, NULL));
+    dwarf_linecol(row, &result.column);
     return result;
 }
 
@@ -321,16 +322,6 @@ struct source_line debug_info_line(struct debug_info *debug, uint64_t address, u
     if (!row || row_address(row) < lowest)
         return (struct source_line){0};
     return read_row(debug, unit, row);
-}
-
-int64_t debug_info_position(struct debug_info *debug, uint64_t address)
-{
-    struct compile_unit *unit = unit_at(debug, address);
-    Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->skeleton, address) : NULL;
-    int line, column;
-    if (!row || dwarf_lineno(row, &line) != 0 || dwarf_linecol(row, &column) != 0 || line <= 0)
-        return 0;
-    return (int64_t)line << 32 | (uint32_t)column;
 }
 
 uint64_t debug_info_row_start(struct debug_info *debug, uint64_t address)

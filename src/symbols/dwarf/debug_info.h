@@ -13,7 +13,7 @@ struct debug_info;
 
 struct source_line {
     const char *file; // NULL if unknown.
-    int line;         // 0 if unknown.
+    int line, column; // 0 if unknown.
 };
 
 // A function's own code, or a copy of it that was inlined.
@@ -37,8 +37,6 @@ bool debug_info_is_unoptimised(struct debug_info *debug, uint64_t address);
 struct source_line debug_info_line(struct debug_info *debug, uint64_t address, uint64_t lowest);
 // The first statement at exactly this address. Several can share one.
 struct source_line debug_info_first_line(struct debug_info *debug, uint64_t address);
-// A number that is equal for code from the same line and column; 0 if that is unknown.
-int64_t debug_info_position(struct debug_info *debug, uint64_t address);
 // Where the row of the line table that holds `address` begins; 0 if there is none.
 uint64_t debug_info_row_start(struct debug_info *debug, uint64_t address);
 

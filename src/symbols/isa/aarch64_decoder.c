@@ -2,6 +2,7 @@
 // of them are written, and lacks the atomics of Armv8.1, so those facts come from the encoding.
 // Scalable vectors (SVE) are unknown instructions.
 #include "base/memory.h"
+#include "symbols/isa/assignment.h"
 #include "symbols/isa/machine.h"
 
 #include <capstone.h>
@@ -75,7 +76,7 @@ static struct vector_shape shape_of(const cs_arm64_op *operand)
 // clang-format off
 #define IS(name) case ARM64_INS_##name
 
-static enum operation operation_of(unsigned id)
+static enum operation_kind operation_of(unsigned id)
 {
     switch (id) {
     IS(ADD): IS(SUB): IS(FADD): IS(FSUB): IS(FADDP): IS(FABD): IS(SADDW): IS(SADDW2): IS(UADDW):

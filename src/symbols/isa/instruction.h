@@ -78,7 +78,7 @@ enum jump_condition {
     JUMP_IF_NOT_POSITIVE,
 };
 
-enum operation {
+enum operation_kind {
     OPERATION_OTHER,
     OPERATION_MOVE,    // Copies a value without looking at it.
     OPERATION_SHUFFLE, // Rearranges or selects the elements of vectors, or masks their bits.
@@ -109,7 +109,7 @@ struct instruction {
     uint64_t slot;     // Where an indirect one reads its target, if that is a fixed place; else 0.
     uint8_t condition; // enum jump_condition
 
-    uint8_t operation;     // enum operation
+    uint8_t operation;     // enum operation_kind
     bool is_floating;      // Its elements are floating-point numbers.
     uint8_t element_bytes; // 0 if it does not tell, as a move of a whole vector does not.
     uint16_t vector_bits;  // 0 if it works on one element.
@@ -127,7 +127,7 @@ struct instruction {
 };
 
 // Not a move, shuffle, conversion or comparison.
-static inline bool operation_is_arithmetic(enum operation operation)
+static inline bool operation_is_arithmetic(enum operation_kind operation)
 {
     return operation >= OPERATION_ADD;
 }

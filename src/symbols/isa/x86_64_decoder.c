@@ -1,10 +1,8 @@
-// Decodes x86-64 instructions with Zydis, and spells them in Intel's syntax.
+// Decodes x86-64 instructions with Zydis.
 #include "base/memory.h"
-#include "base/text.h"
+#include "symbols/isa/assignment.h"
 #include "symbols/isa/machine.h"
-
-#include <Zydis/Zydis.h>
-#include <string.h>
+#include "symbols/isa/x86_64_syntax.h"
 
 enum { RAX = 0, RSP = 4, WORD_BYTES = 8 };
 // rax, rcx, rdx, rsi, rdi and r8 to r11, and the flags.
@@ -31,7 +29,7 @@ struct zydis_instruction {
 #define X87(name) IS(F##name): IS(F##name##P): IS(FI##name)
 
 // Zydis's categories follow the extensions of the instruction set, so few tell the operation.
-static enum operation operation_of(const ZydisDecodedInstruction *head)
+static enum operation_kind operation_of(const ZydisDecodedInstruction *head)
 {
     switch (head->mnemonic) {
     FLOATING(ADD): FLOATING(SUB): PACKED(ADDSUB): PACKED(HADD): PACKED(HSUB):
@@ -463,78 +461,20 @@ static bool read_instruction(void *library, struct byte_span code, struct instru
     return true;
 }
 
-// Zydis names conditions by their flags, where compilers and debuggers name the comparison.
-static void append_mnemonic(struct instruction_text *ret, const char *mnemonic)
-{
-    static const char *const stems[] = {"j", "set", "cmov"};
-    static const char *const conditions[][2] = {{"z", "e"},   {"nz", "ne"}, {"nl", "ge"},
-                                                {"nle", "g"}, {"nb", "ae"}, {"nbe", "a"}};
-    size_t length = strlen(ret->text);
-    char *end = ret->text + length;
-    snprintf(end, sizeof ret->text - length, "%s", mnemonic);
-    for (size_t stem = 0; stem < COUNT_OF(stems); stem++)
-        for (size_t at = 0; text_starts_with(mnemonic, stems[stem]) && at < COUNT_OF(conditions);
-             at++)
-            if (strcmp(mnemonic + strlen(stems[stem]), conditions[at][0]) == 0)
-                snprintf(end, sizeof ret->text - length, "%s%s", stems[stem], conditions[at][1]);
-}
-
-static void append_token(struct instruction_text *ret, ZydisTokenType type, const char *token)
-{
-    size_t length = strlen(ret->text), room = sizeof ret->text - length;
-    char *end = ret->text + length;
-    const char *digits = token + (*token == '-');
-    bool is_sign = type == ZYDIS_TOKEN_DELIMITER && (*token == '+' || *token == '-');
-    if (type == ZYDIS_TOKEN_MNEMONIC)
-        append_mnemonic(ret, token);
-    else if (is_sign && length && end[-1] != ' ' && end[-1] != '[')
-        snprintf(end, room, " %s ", token);
-    else if (text_starts_with(digits, "0x") && strlen(digits) == 3 && digits[2] <= '9')
-        snprintf(end, room, "%s%c", *token == '-' ? "-" : "", digits[2]);
-    else
-        snprintf(end, room, "%s", token);
-}
-
 static bool spell(void *library, struct byte_span code, uint64_t address,
                   struct instruction_text *ret)
 {
     const struct zydis *zydis = library;
     struct zydis_instruction decoded;
-    char tokens[512];
-    ZydisFormatterTokenConst *token;
-    if (!decode(zydis, code, &decoded) ||
-        !ZYAN_SUCCESS(ZydisFormatterTokenizeInstruction(
-            &zydis->formatter, &decoded.head, decoded.operands, decoded.head.operand_count_visible,
-            tokens, sizeof tokens, address, &token, NULL)))
-        return false;
-    do {
-        ZydisTokenType type;
-        ZyanConstCharPointer text;
-        if (ZYAN_SUCCESS(ZydisFormatterTokenGetValue(token, &type, &text)))
-            append_token(ret, type, text);
-    } while (ZYAN_SUCCESS(ZydisFormatterTokenNext(&token)));
-    return true;
+    return decode(zydis, code, &decoded) &&
+           x86_64_spell(&zydis->formatter, &decoded.head, decoded.operands, address, ret);
 }
 
 static void *create(void)
 {
-    static const struct {
-        ZydisFormatterProperty property;
-        ZyanUPointer value;
-    } style[] = {
-        {ZYDIS_FORMATTER_PROP_FORCE_SIZE, ZYAN_TRUE},
-        {ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL, ZYAN_TRUE},
-        {ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE},
-        {ZYDIS_FORMATTER_PROP_IMM_SIGNEDNESS, ZYDIS_SIGNEDNESS_AUTO},
-        {ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_PADDING_DISABLED},
-        {ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED},
-        {ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED},
-    };
     struct zydis *zydis = memory_zeroed(1, sizeof *zydis);
     ZydisDecoderInit(&zydis->decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    ZydisFormatterInit(&zydis->formatter, ZYDIS_FORMATTER_STYLE_INTEL);
-    for (size_t at = 0; at < COUNT_OF(style); at++)
-        ZydisFormatterSetProperty(&zydis->formatter, style[at].property, style[at].value);
+    x86_64_formatter_init(&zydis->formatter);
     return zydis;
 }
 

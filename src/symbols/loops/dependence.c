@@ -21,6 +21,9 @@ static const operation_set COPYING = OPERATION(MOVE) | OPERATION(SHUFFLE) | OPER
 static const operation_set REDUCING = OPERATION(ADD) | OPERATION(MULTIPLY) | OPERATION(EXTREME) |
                                       OPERATION(BITWISE) | OPERATION(COMPARE);
 
+// Where paths join, and another one brings a value without the mark.
+static const operation_set REPLACED = 1U << 15;
+
 struct place_marks {
     operation_set of[MOST_PLACES];
 };
@@ -122,11 +125,17 @@ static struct place_marks arriving_marks(const struct dependence_search *search,
     const struct flow_graph *graph = &search->code->graph;
     const struct flow_block *block = &graph->blocks.items[id];
     struct place_marks marks = {0};
-    VECTOR_EACH (entry, &block->entries)
-        if (flow_loop_holds(graph, search->loop, *entry) &&
-            (graph->blocks.items[*entry].rank >= block->rank) == repeats)
-            for (size_t place = 0; place < FIRST_MEMORY_PLACE + search->addresses.count; place++)
-                marks.of[place] |= search->at_end[*entry].of[place];
+    bool is_first = true;
+    VECTOR_EACH (entry, &block->entries) {
+        if (!flow_loop_holds(graph, search->loop, *entry) ||
+            (graph->blocks.items[*entry].rank >= block->rank) != repeats)
+            continue;
+        for (size_t place = 0; place < FIRST_MEMORY_PLACE + search->addresses.count; place++) {
+            operation_set other = search->at_end[*entry].of[place];
+            marks.of[place] |= other | (!is_first && !other != !marks.of[place] ? REPLACED : 0);
+        }
+        is_first = false;
+    }
     return marks;
 }
 
@@ -160,11 +169,13 @@ static struct carried_value judge_place(const struct dependence_search *search, 
     struct value_uses uses = {.first = FLOW_NONE};
     operation_set cycle = follow_place(search, place, &uses);
     operation_set applied = uses.applied & ~COPYING;
-    // A minimum that is found with a branch only passes through, and is compared.
-    if (!cycle || uses.first == FLOW_NONE || (!(cycle & ~COPYING) && applied != OPERATION(COMPARE)))
+    // A minimum that is found with a branch is compared, and then kept or replaced.
+    bool is_selected = cycle & REPLACED && applied == OPERATION(COMPARE);
+    cycle &= ~(COPYING | REPLACED);
+    if (uses.first == FLOW_NONE || (!cycle && !is_selected))
         return (struct carried_value){CARRIES_NOTHING, FLOW_NONE};
     const struct instruction *first = &search->code->instructions.items[uses.first];
-    bool adds_integers = (cycle & ~COPYING) == OPERATION(ADD) && !first->is_floating;
+    bool adds_integers = cycle == OPERATION(ADD) && !first->is_floating;
     bool is_reduction = !uses.escapes && !(cycle & OPERATION(OTHER)) && applied & REDUCING &&
                         (applied & (applied - 1)) == 0;
     // These are counters too: a vector of indices, or a pointer that an inner loop advances.

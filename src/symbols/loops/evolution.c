@@ -104,8 +104,11 @@ static struct evolution work_out_atom(struct loop_context context, int64_t id)
     case ATOM_BIAS:
     case ATOM_THREAD_POINTER:
         return moving(MOTION_INVARIANT);
+    case ATOM_MERGED: // At the loop's header, the paths that join are those that enter it.
+        return moving(atom.block == context.code->graph.loops.items[context.loop].header
+                          ? MOTION_INVARIANT
+                          : MOTION_UNKNOWN);
     case ATOM_CARRIED:
-    case ATOM_MERGED:
         return is_carried_by(context, &atom) ? evolve_carried(context, id, atom.inputs[1])
                                              : moving(MOTION_UNKNOWN);
     case ATOM_LOADED:

@@ -14,7 +14,7 @@ static void add_edge(struct flow_graph *graph, int32_t from, int32_t to)
 }
 
 // Appends to `orphans` the blocks that no instruction names or falls into.
-static void split_blocks(struct flow_graph *graph, const struct flow_step *steps, size_t count,
+static void split_blocks(struct flow_graph *graph, const struct flow_exit *steps, size_t count,
                          flow_list *orphans)
 {
     SCOPED(free_pointer) bool *is_target = memory_zeroed(count, sizeof *is_target);
@@ -37,12 +37,12 @@ static void split_blocks(struct flow_graph *graph, const struct flow_step *steps
     }
 }
 
-static void connect_blocks(struct flow_graph *graph, const struct flow_step *steps,
+static void connect_blocks(struct flow_graph *graph, const struct flow_exit *steps,
                            const flow_list *orphans)
 {
     size_t indirect_edges = 0;
     for (int32_t block = 0; (size_t)block < graph->blocks.count; block++) {
-        const struct flow_step *last = &steps[flow_last_of(&graph->blocks.items[block])];
+        const struct flow_exit *last = &steps[flow_last_of(&graph->blocks.items[block])];
         if (last->falls_through && (size_t)block + 1 < graph->blocks.count)
             add_edge(graph, block, block + 1);
         if (last->target != FLOW_NONE)
@@ -190,7 +190,7 @@ static void find_dominators(struct flow_graph *graph)
     }
 }
 
-void flow_graph_init(struct flow_graph *graph, const struct flow_step *steps, size_t count)
+void flow_graph_init(struct flow_graph *graph, const struct flow_exit *steps, size_t count)
 {
     *graph = (struct flow_graph){.block_of = memory_zeroed(count, sizeof *graph->block_of)};
     SCOPED(vector_deinit) flow_list orphans = {0};
@@ -225,6 +225,19 @@ bool flow_loop_holds(const struct flow_graph *graph, int32_t loop, int32_t block
 bool flow_dominates(const struct flow_graph *graph, int32_t dominator, int32_t block)
 {
     return common_dominator(graph->blocks.items, dominator, block) == dominator;
+}
+
+bool flow_leads_to(const struct flow_graph *graph, int32_t from, int32_t to)
+{
+    const struct flow_block *blocks = graph->blocks.items;
+    SCOPED(free_pointer) bool *is_reached = memory_zeroed(graph->blocks.count, sizeof *is_reached);
+    is_reached[from] = true;
+    for (int32_t rank = blocks[from].rank; rank < blocks[to].rank; rank++) {
+        int32_t block = graph->order.items[rank];
+        VECTOR_EACH (exit, &blocks[block].exits)
+            is_reached[*exit] |= is_reached[block] && blocks[*exit].rank > rank;
+    }
+    return is_reached[to];
 }
 
 bool flow_always_runs(const struct flow_graph *graph, int32_t loop, int32_t block)

@@ -13,7 +13,7 @@
 enum { FLOW_NONE = -1 };
 
 // Where control can go from one instruction.
-struct flow_step {
+struct flow_exit {
     int32_t target; // Of a direct jump within the code, or FLOW_NONE.
     bool jumps, falls_through;
     bool is_indirect; // It may lead to any code that nothing else leads to, as a switch does.
@@ -48,12 +48,14 @@ struct flow_graph {
     flow_list order;
 };
 
-void flow_graph_init(struct flow_graph *graph, const struct flow_step *steps, size_t count);
+void flow_graph_init(struct flow_graph *graph, const struct flow_exit *steps, size_t count);
 void flow_graph_deinit(struct flow_graph *graph); // Suits SCOPED.
 
 // Whether the block is in the loop or in one of its inner loops. FLOW_NONE holds every block.
 bool flow_loop_holds(const struct flow_graph *graph, int32_t loop, int32_t block);
 bool flow_dominates(const struct flow_graph *graph, int32_t dominator, int32_t block);
+// Whether a path leads from one block to the other without repeating a loop.
+bool flow_leads_to(const struct flow_graph *graph, int32_t from, int32_t to);
 // Whether the block runs in every iteration of the loop that is followed by another.
 bool flow_always_runs(const struct flow_graph *graph, int32_t loop, int32_t block);
 // The block that usually runs before this one: its only entry, or the only one in its loop. Else

@@ -2,6 +2,8 @@
 
 #include "symbols/binary.h"
 
+#include <string.h>
+
 enum { LARGEST_FUNCTION_BYTES = 256 << 10, LONGEST_SKID = 4 };
 
 int32_t machine_code_find(const struct machine_code *code, uint64_t address)
@@ -20,12 +22,12 @@ int32_t machine_code_find(const struct machine_code *code, uint64_t address)
     return FLOW_NONE;
 }
 
-static struct flow_step step_of(const struct machine_code *code,
+static struct flow_exit step_of(const struct machine_code *code,
                                 const struct instruction *instruction)
 {
     struct instruction_effects effects = instruction->effects;
     bool is_direct = effects.jumps && instruction->target;
-    return (struct flow_step){
+    return (struct flow_exit){
         .target = is_direct ? machine_code_find(code, instruction->target) : FLOW_NONE,
         .jumps = effects.jumps,
         .falls_through =
@@ -33,6 +35,21 @@ static struct flow_step step_of(const struct machine_code *code,
         .is_indirect = effects.jumps && !instruction->target && !instruction->slot,
         .pads = effects.pads,
     };
+}
+
+// Beside the instruction for a square root, compilers call sqrt() for a negative number, to set
+// errno. That path would make the loop seem to call a function, and to reload its pointers.
+static void drop_error_paths(struct binary *binary, struct machine_code *code)
+{
+    bool has_root = false;
+    VECTOR_EACH (instruction, &code->instructions)
+        has_root |= instruction->operation == OPERATION_SQUARE_ROOT;
+    VECTOR_EACH (instruction, &code->instructions) {
+        const char *callee =
+            has_root && instruction->effects.calls ? binary_callee(binary, instruction) : NULL;
+        if (callee && (strcmp(callee, "sqrt") == 0 || strcmp(callee, "sqrtf") == 0))
+            instruction->effects.traps = true;
+    }
 }
 
 static struct machine_code *create(struct binary *binary, struct extent extent)
@@ -43,8 +60,9 @@ static struct machine_code *create(struct binary *binary, struct extent extent)
     for (uint64_t at = extent.start; at < extent.end && binary_decode(binary, at, &next);
          at += next.size)
         VECTOR_PUSH(&code->instructions, next);
+    drop_error_paths(binary, code);
     size_t count = code->instructions.count;
-    SCOPED(free_pointer) struct flow_step *steps = memory_zeroed(count, sizeof *steps);
+    SCOPED(free_pointer) struct flow_exit *steps = memory_zeroed(count, sizeof *steps);
     for (size_t at = 0; at < count; at++)
         steps[at] = step_of(code, &code->instructions.items[at]);
     flow_graph_init(&code->graph, steps, count);

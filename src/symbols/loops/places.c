@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+#include <string.h>
+
 // Without the source, a loop is taken to end where this many lines in a row have none of its code.
 enum { WIDEST_GAP_LINES = 12 };
 
@@ -112,26 +114,52 @@ static bool holds_most(struct line_range range, const flow_list *lines)
     return 2 * inside >= lines->count;
 }
 
-static bool holds_inner_loops(const struct placing *placing, int32_t id,
+// Among the statements of its function, or of its parallel region.
+static int32_t depth_of(const struct outline *outline, const struct source_loop *statement)
+{
+    int32_t first = 0, depth = 0;
+    VECTOR_EACH (directive, &outline->directives)
+        if (directive->is_parallel && line_range_has(directive->block, statement->lines.first))
+            first = directive->lines.first;
+    for (; statement && statement->lines.first > first; depth++)
+        statement = outline_outer_loop(outline, statement);
+    return depth;
+}
+
+// A statement that an inner loop already stands for is this one's too if this one fetches its
+// chunks; or if it has all of this one's lines, and the code is nested more deeply than the source.
+static bool holds_inner_loops(const struct placing *placing, int32_t id, const flow_list *lines,
                               const struct outline *outline, const struct source_loop *statement)
 {
     struct loop_frame home = frame_of(placing, placing->places[id].frame);
+    bool may_share = is_shared_out(outline, statement) ||
+                     (placing->graph->loops.items[id].depth >= depth_of(outline, statement) &&
+ line_range_has(statement->lines, lines->items[0]) &&
+                      line_range_has(statement->lines, lines->items[lines->count - 1]));
     for (int32_t inner = id + 1; (size_t)inner < placing->graph->loops.count; inner++) {
         const struct loop_place *place = &placing->places[inner];
         struct loop_frame frame = frame_of(placing, place->frame);
         if (placing->graph->loops.items[inner].outer != id || frame.file != home.file ||
             frame.inlined_into != home.inlined_into || !place->lines.first)
             continue;
-        bool is_same = place->lines.first == statement->lines.first;
-        // A loop whose own test is on that statement's first line is a copy of it.
-        if (is_same ? !is_shared_out(outline, statement) && home.line != place->lines.first
-                    : !line_range_has(statement->lines, place->lines.first))
+        if (place->lines.first == statement->lines.first
+                ? !may_share
+                : !line_range_has(statement->lines, place->lines.first))
             return false;
     }
     return true;
 }
 
-// Empty if the source has no such statement, as for Fortran's array assignments.
+// Fortran's assignments of whole arrays and sections are loops without a loop statement.
+static bool is_array_assignment(const struct outline *outline, const struct source_loop *around,
+                                int32_t line)
+{
+    const char *code = outline_code(outline, line);
+    return outline->form != FORM_C && line != around->lines.first && line != around->lines.last &&
+           (strchr(code, ':') || (*around->variable && !code_has_word(code, around->variable)));
+}
+
+// Empty if the source has no such statement.
 static struct line_range lines_of_statement(const struct placing *placing, int32_t id,
                                             const flow_list *lines)
 {
@@ -139,12 +167,12 @@ static struct line_range lines_of_statement(const struct placing *placing, int32
     const struct outline *outline = placing->sources->outline(placing->sources->context, home.file);
     const struct source_loop *statement = statement_at(outline, home.line);
     bool is_one_line = lines->items[0] == lines->items[lines->count - 1];
-    if (is_one_line && (!statement || statement->lines.first != home.line))
+    if (is_one_line && statement && is_array_assignment(outline, statement, home.line))
         return (struct line_range){0};
     if (!statement || !holds_most(statement->lines, lines))
         statement = outline_loop_around(outline, lines->items[lines->count / 2]);
     while (statement && !(holds_most(statement->lines, lines) &&
-                          holds_inner_loops(placing, id, outline, statement)))
+                          holds_inner_loops(placing, id, lines, outline, statement)))
         statement = outline_outer_loop(outline, statement);
     return statement ? statement->lines : (struct line_range){0};
 }

@@ -63,7 +63,7 @@ UNIT_TEST(aarch64_code_is_understood)
     check_instructions("aarch64", "bl ", "str");
 }
 
-UNIT_TEST(an_unknown_vector_instruction_is_skipped_whole)
+UNIT_TEST(recent_vector_instructions_are_decoded_whole)
 {
     write_file("wide.s", ".globl wide\n.type wide,@function\nwide:\n"
                          "vpdpbusd 0x1000(%rax,%rbx,4),%zmm1,%zmm2\n"
@@ -87,7 +87,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(x86_64_code_is_understood),
         cmocka_unit_test(aarch64_code_is_understood),
-        cmocka_unit_test(an_unknown_vector_instruction_is_skipped_whole),
+        cmocka_unit_test(recent_vector_instructions_are_decoded_whole),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }

@@ -1,0 +1,49 @@
+! Loops of known shape. Each runs for a while and prints its name, its mean trips, and the CPU time
+! that an iteration took. The name also marks the loop's line.
+subroutine smooth(m, n, a, b)
+  implicit none
+  integer :: m, n, i, j
+  real(8) :: a(0:m + 1, n), b(0:m + 1, n)
+  !$omp parallel do
+  do j = 1, n ! AROUND smooth
+    do i = 1, m ! LOOP smooth
+      a(i, j) = 0.5d0 * (b(i - 1, j) + b(i + 1, j))
+    end do
+  end do
+end subroutine
+
+subroutine across(m, n, a, b)
+  implicit none
+  integer :: m, n, i, j
+  real(8) :: a(0:m + 1, n), b(0:m + 1, n), total
+  !$omp parallel do private(total)
+  do i = 1, m ! AROUND across
+    total = 0
+    do j = 1, n ! LOOP across
+      total = total + a(i, j) * b(i, j)
+    end do
+    a(i, 1) = total * 1d-9
+  end do
+end subroutine
+
+program shapes
+  implicit none
+  integer :: m, n, calls, kind
+  real(8), allocatable :: a(:, :), b(:, :)
+  real(8) :: began, now
+  m = 123 + command_argument_count()
+  n = 9000
+  allocate(a(0:m + 1, n), b(0:m + 1, n), source=1d0)
+  do kind = 1, 2
+    calls = 0
+    call cpu_time(began)
+    now = began
+    do while (now - began < 0.8)
+      if (kind == 1) call smooth(m, n, a, b)
+      if (kind == 2) call across(m, n, a, b)
+      calls = calls + 1
+      call cpu_time(now)
+    end do
+    print *, merge('smooth', 'across', kind == 1), merge(m, n, kind == 1), (now - began) / calls / m / n
+  end do
+end program

@@ -1,0 +1,91 @@
+"""What the profile says of a loop's code and speed agrees with what the program measured itself."""
+
+import contextlib
+import platform
+import sqlite3
+
+import pytest
+
+from support import build, line_of, record, undisturbed
+
+LEVELS = ["-O0", "-O2", "-O3 -march=native"]
+TOLERANCE = 0.15
+
+# The strides of a loop's streams, with None for an irregular one; the bytes of an iteration, where
+# all compilers agree on them; and what it takes from the iteration before.
+C_LOOPS = {
+    "triad": ([8, 8, 8], 24, {"none_seen"}),
+    "stencil": ([4, 4], 8, {"none_seen"}),
+    "columns": ([1502 * 8], 8, {"reduction"}),
+    "sparse": ([4, 8, None], 20, {"reduction"}),
+    "members": ([32], None, {"none_seen"}),
+    "brief": ([8, 8], 16, {"none_seen"}),
+    "recurrence": ([8], None, {"register", "memory"}),
+}
+FORTRAN_LOOPS = {
+    "smooth": ([8, 8], 16, {"none_seen"}),
+    "across": ([126 * 8, 126 * 8], 16, {"reduction"}),
+}
+
+
+def select(recording, query, *parameters):
+    with contextlib.closing(sqlite3.connect(f"file:{recording.path}?mode=ro", uri=True)) as file:
+        file.row_factory = sqlite3.Row
+        return [dict(row) for row in file.execute(query, parameters)]
+
+
+def word(kind):
+    return f"(SELECT name FROM raw_names WHERE list = '{kind}' AND number = {kind.split('_')[-1]})"
+
+
+def loop_at(recording, line):
+    found = select(recording, f"SELECT rowid AS id, *, {word('dependence')} AS carries "
+                              "FROM raw_loops WHERE line = ? ORDER BY total_s DESC", line)
+    assert found, f"no loop is at line {line}"
+    return found[0]
+
+
+def check_loops(recording, source, shapes):
+    measured = [line.split() for line in recording.stdout.splitlines()]
+    assert sorted(name for name, *_ in measured) == sorted(shapes)
+    for name, trips, iteration_s in measured:
+        strides, size, carries = shapes[name]
+        loop = loop_at(recording, line_of(source, f"LOOP {name}"))
+        streams = select(recording, "SELECT stride_bytes FROM raw_loop_accesses "
+                                    f"WHERE loop = ? AND {word('access_pattern')} != 'invariant' "
+                                    "ORDER BY stride_bytes NULLS LAST", loop["id"])
+        assert [stream["stride_bytes"] for stream in streams] == strides, name
+        assert loop["carries"] in carries, name
+        assert loop["trips"] == pytest.approx(float(trips), rel=TOLERANCE), name
+        assert loop["iteration_s"] == pytest.approx(float(iteration_s), rel=TOLERANCE), name
+        if size:
+            assert loop["bytes"] == size, name
+            assert loop["bytes_per_s"] == pytest.approx(size / float(iteration_s), rel=TOLERANCE)
+
+
+@pytest.mark.exclusive
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_c_loops_are_measured(compiler, level):
+    recording = undisturbed(record, build("loop_shapes.c", compiler, *level.split()), 0.8, threads=1)
+    check_loops(recording, "loop_shapes.c", C_LOOPS)
+    triad = loop_at(recording, line_of("loop_shapes.c", "LOOP triad"))
+    assert triad["flops"] == 2
+    if level == "-O0":
+        assert (triad["vector_bits"], triad["counter_in_stack"]) == (0, 1)
+    elif level != "-O2":
+        assert triad["vector_bits"] >= (128 if platform.machine() == "aarch64" else 256)
+
+
+@pytest.mark.exclusive
+@pytest.mark.parametrize("level", LEVELS + ["-O3 -march=native -funroll-loops"])
+def test_fortran_loops_are_measured_and_keep_their_lines(level):
+    source = "loop_shapes.f90"
+    recording = undisturbed(record, build(source, "gfortran", *level.split()), threads=1)
+    check_loops(recording, source, FORTRAN_LOOPS)
+    for name, outer_lines in ("smooth", 4), ("across", 6):
+        inner = loop_at(recording, line_of(source, f"LOOP {name}"))
+        outer = loop_at(recording, line_of(source, f"AROUND {name}"))
+        assert inner["outer"] == outer["id"]
+        assert (inner["last_line"], outer["last_line"]) == (inner["line"] + 2,
+                                                            outer["line"] + outer_lines)
