@@ -134,7 +134,7 @@ static void read_line(struct variable_search *search, struct naming *naming,
         // gfortran gives all of a statement one column.
         struct debug_info *debug = binary_debug_info(binary_of(naming, code.module));
         if (debug && id == innermost && line == frame.line && outline->form == FORM_C)
-            search->column = (int32_t)debug_info_position(debug, code.address);
+            search->column = debug_info_line(debug, code.address, 0).column;
         return;
     }
 }

@@ -24,7 +24,7 @@ C_LOOPS = {
 }
 FORTRAN_LOOPS = {
     "smooth": ([8, 8], 16, {"none_seen"}),
-    "across": ([126 * 8, 126 * 8], 16, {"reduction"}),
+    "across": ([125 * 8, 125 * 8], 16, {"reduction"}),
 }
 
 
@@ -67,7 +67,8 @@ def check_loops(recording, source, shapes):
 @pytest.mark.parametrize("level", LEVELS)
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_c_loops_are_measured(compiler, level):
-    recording = undisturbed(record, build("loop_shapes.c", compiler, *level.split()), 0.8, threads=1)
+    program = build("loop_shapes.c", compiler, *level.split())
+    recording = undisturbed(record, program, 0.7, threads=1)
     check_loops(recording, "loop_shapes.c", C_LOOPS)
     triad = loop_at(recording, line_of("loop_shapes.c", "LOOP triad"))
     assert triad["flops"] == 2

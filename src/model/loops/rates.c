@@ -161,7 +161,7 @@ static struct formula outer_step_of(const struct loop_course *course,
     int32_t outer = course->code->graph.loops.items[course->loop].outer;
     if (outer == FLOW_NONE || stream->motion > MOTION_STEADY)
         return FORMULA_UNKNOWN;
-    struct formula start = evolution_start(course->code, course->loop, stream->address);
+    struct formula start = course_start(course, stream->address);
     return evolution_in(course->code, outer, start).step;
 }
 
@@ -312,10 +312,11 @@ static int32_t copies_in_series(const struct surveyed_function *function, int32_
     int32_t count = 0, header = graph->loops.items[loop].header;
     for (int32_t other = 0; (size_t)other < graph->loops.count; other++) {
         int32_t others = graph->loops.items[other].header;
-        count += are_copies(function, loop, other) &&
-                 fabs(size_of(graph, other) / size_of(graph, loop) - 1) < 0.15 &&
-                 loop_vector_bits(function->code, other) == loop_vector_bits(function->code, loop) &&
-                 (flow_leads_to(graph, header, others) || flow_leads_to(graph, others, header));
+        count +=
+            are_copies(function, loop, other) &&
+            fabs(size_of(graph, other) / size_of(graph, loop) - 1) < 0.15 &&
+            loop_vector_bits(function->code, other) == loop_vector_bits(function->code, loop) &&
+            (flow_leads_to(graph, header, others) || flow_leads_to(graph, others, header));
     }
     return count;
 }
@@ -326,7 +327,17 @@ static int32_t unroll_of_outer_loop(const struct loop_survey *survey, int32_t id
     VECTOR_EACH (inner, &survey->copies)
         if (inner->outer == id && (!heaviest || inner->total_s > heaviest->total_s))
             heaviest = inner;
-    return heaviest ? copies_in_series(&survey->functions.items[heaviest->function], heaviest->loop) : 1;
+    if (!heaviest)
+        return 1;
+    // Copies in series also come from a loop between the two that is unrolled whole.
+    const struct loop_row *row = &survey->joined.items[heaviest->joined].row;
+    const struct outline *outline = naming_outline(survey->build->naming, row->file);
+    const struct source_loop *inner = outline_loop_around(outline, row->line);
+    const struct source_loop *outer = inner ? outline_outer_loop(outline, inner) : NULL;
+    if (!outer ||
+        outer->lines.first != survey->joined.items[survey->copies.items[id].joined].row.line)
+        return 1;
+    return copies_in_series(&survey->functions.items[heaviest->function], heaviest->loop);
 }
 
 // Where the samples show only whole passes of an unrolled loop, but its remainder has run too, that
@@ -354,12 +365,14 @@ static double count_entries(const struct loop_survey *survey, const struct loop_
     SCOPED(free_pointer) bool *copies = memory_zeroed(graph->loops.count, sizeof *copies);
     for (int32_t loop = 0; (size_t)loop < graph->loops.count; loop++) {
         int32_t outer = graph->loops.items[loop].outer;
-        copies[loop] = are_copies(function, copy->loop, loop) || (outer != FLOW_NONE && copies[outer]);
+        copies[loop] =
+            are_copies(function, copy->loop, loop) || (outer != FLOW_NONE && copies[outer]);
     }
     if (!course_is_always_entered(course, copies))
         return NAN;
     if (copy->outer == NO_ID)
-        return counted_calls(survey, copy, survey->joined.items[copy->joined].row.site);
+        return counted_calls(survey, copy, survey->joined.items[copy->joined].row.site) *
+               copies_in_series(function, copy->loop);
     const struct loop_copy *outer = &survey->copies.items[copy->outer];
     return outer->total_s / outer->rates.pass_s * copies_in_series(function, copy->loop);
 }
@@ -379,7 +392,12 @@ static void complete_rates(struct loop_survey *survey, struct loop_copy *copy,
     if (samples < FEWEST_TIMED)
         return;
     const struct loop_row *row = &survey->joined.items[copy->joined].row;
-    double iterations = counted_iterations(survey, row);
+    // Around an OpenMP loop, only the loop that calls for its chunks can have the same lines.
+    const struct loop_copy *outer =
+        copy->outer == NO_ID ? NULL : &survey->copies.items[copy->outer];
+    bool is_nested =
+        outer && outer->joined == copy->joined && outer->rates.body.first_call == FLOW_NONE;
+    double iterations = is_nested ? 0 : counted_iterations(survey, row);
     if (isnan(rates->pass_s) && iterations > 0 && course->unroll)
         rates->pass_s = row->total_s / iterations * course->unroll;
     double entry_s = total_s / count_entries(survey, copy, course);
@@ -389,7 +407,7 @@ static void complete_rates(struct loop_survey *survey, struct loop_copy *copy,
         rates->passes = entry_s / rates->pass_s;
     } else if (isnan(rates->pass_s) && rates->passes > 0) {
         rates->pass_s = entry_s / rates->passes;
-        rates->pairs = copy->outer == NO_ID ? 0 : survey->copies.items[copy->outer].rates.pairs;
+        rates->pairs = outer ? outer->rates.pairs : 0;
     }
 }
 

@@ -59,6 +59,9 @@ static double footprint_of(const struct loop_survey *survey, const struct loop_c
         return bytes;
     const struct loop_copy *outer = &survey->copies.items[copy->outer];
     double runs = fmax(1, passes * pieces_of(copy, stream, steps.own));
+    // Rows of varying length follow each other, but columns may well share their cache lines.
+    if (runs > 1 && isnan(steps.outer))
+        return NAN;
     bytes += fmin(bytes, runs * fabs(steps.outer)) * (outer->rates.passes - 1);
     struct machine_code *code = survey_code(survey, copy);
     struct formula start = evolution_start(code, copy->loop, stream->address);
@@ -110,7 +113,9 @@ static struct loop_access_row describe_stream(struct loop_survey *survey, int32_
         .element_bytes = stream->element_bytes,
         .instructions = (int32_t)stream->members.count,
         .stride_bytes = steps.own == 0 ? 0 : steps.own / unroll_of(copy),
-        .outer_stride_bytes = copy->outer == NO_ID ? NAN : steps.outer / unroll_of(&survey->copies.items[copy->outer]),
+        .outer_stride_bytes = copy->outer == NO_ID
+                                  ? NAN
+                                  : steps.outer / unroll_of(&survey->copies.items[copy->outer]),
         .bytes = (stream->read_bytes + stream->written_bytes) / unroll_of(copy),
         .footprint_bytes = footprint_of(survey, copy, stream, steps),
     };

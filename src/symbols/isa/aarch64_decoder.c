@@ -311,6 +311,12 @@ static void describe_computation(const cs_insn *decoded, struct instruction *ret
                       ret->operation == OPERATION_BITWISE;
     if (shape.element_bytes <= 8 && !(ret->vector_bits && keeps_type))
         ret->element_bytes = shape.element_bytes;
+    const cs_arm64_op *source = &operands[detail->op_count - 1];
+    if (ret->element_bytes && source->vas &&
+        shape_of(source).element_bytes != shape.element_bytes) {
+        ret->from_bytes = shape_of(source).element_bytes;
+        ret->to_bytes = shape.element_bytes;
+    }
 
     struct integer_term terms[COUNT_OF(detail->operands)] = {0};
     for (int at = 0; at < detail->op_count; at++)

@@ -63,8 +63,9 @@ enum rounding {
 struct assignment {
     struct integer_term target; // A register or memory.
     struct integer_term left, right, addend;
-    uint8_t size;           // Of the result, in bytes.
-    uint8_t rounding, bits; // enum rounding: what is then done to so many of its low bits.
+    uint8_t size;     // Of the result, in bytes.
+    uint8_t rounding; // enum rounding: what is then done to its low bits.
+    uint16_t bits;
 };
 
 // When a conditional jump is taken, by the difference that was assigned to the flags.
@@ -109,12 +110,13 @@ struct instruction {
     uint64_t slot;     // Where an indirect one reads its target, if that is a fixed place; else 0.
     uint8_t condition; // enum jump_condition
 
-    uint8_t operation;     // enum operation_kind
-    bool is_floating;      // Its elements are floating-point numbers.
-    uint8_t element_bytes; // 0 if it does not tell, as a move of a whole vector does not.
-    uint16_t vector_bits;  // 0 if it works on one element.
-    uint16_t widest_bits;  // Of the vectors that its encoding allows; 0 without vector registers.
-    uint8_t flops;         // Floating-point operations, over all elements; a multiply-add has two.
+    uint8_t operation;            // enum operation_kind
+    bool is_floating;             // Its elements are floating-point numbers.
+    uint8_t element_bytes;        // 0 if it does not tell, as a move of a whole vector does not.
+    uint8_t from_bytes, to_bytes; // Of the elements of a conversion; 0 if unknown.
+    uint16_t vector_bits;         // 0 if it works on one element.
+    uint16_t widest_bits; // Of the vectors that its encoding allows; 0 without vector registers.
+    uint8_t flops;        // Floating-point operations, over all elements; a multiply-add has two.
 
     // A call writes every register that the callee need not preserve. A register whose old value
     // does not matter, as in `xor eax, eax`, is not read. Those of addresses are not in `reads`.

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "symbols/isa/assignment.h"
 #include "symbols/isa/machine.h"
+#include "symbols/isa/x86_64_mnemonics.h"
 #include "symbols/isa/x86_64_syntax.h"
 
 enum { RAX = 0, RSP = 4, WORD_BYTES = 8 };
@@ -17,91 +18,6 @@ struct zydis_instruction {
     ZydisDecodedInstruction head;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
-
-// clang-format off
-#define IS(name) case ZYDIS_MNEMONIC_##name
-#define WITH_VEX(name) IS(name): IS(V##name)
-#define PACKED(name) WITH_VEX(name##PS): WITH_VEX(name##PD)
-#define SCALAR(name) WITH_VEX(name##SS): WITH_VEX(name##SD)
-#define FLOATING(name) PACKED(name): SCALAR(name): IS(V##name##PH): IS(V##name##SH)
-#define NARROW(name) WITH_VEX(name##B): WITH_VEX(name##W): WITH_VEX(name##D)
-#define INTEGERS(name) NARROW(name): WITH_VEX(name##Q)
-#define X87(name) IS(F##name): IS(F##name##P): IS(FI##name)
-
-// Zydis's categories follow the extensions of the instruction set, so few tell the operation.
-static enum operation_kind operation_of(const ZydisDecodedInstruction *head)
-{
-    switch (head->mnemonic) {
-    FLOATING(ADD): FLOATING(SUB): PACKED(ADDSUB): PACKED(HADD): PACKED(HSUB):
-    INTEGERS(PADD): INTEGERS(PSUB): X87(ADD): X87(SUB): X87(SUBR):
-    IS(ADD): IS(SUB): IS(INC): IS(DEC): IS(ADC): IS(SBB): IS(LEA): IS(XADD):
-        return OPERATION_ADD;
-    FLOATING(MUL): X87(MUL): IS(MUL): IS(IMUL): IS(MULX): WITH_VEX(PMULLW): WITH_VEX(PMULLD):
-    IS(VPMULLQ): WITH_VEX(PMULUDQ): WITH_VEX(PMULDQ): WITH_VEX(PMADDWD):
-        return OPERATION_MULTIPLY;
-    FLOATING(DIV): X87(DIV): X87(DIVR): IS(DIV): IS(IDIV):
-        return OPERATION_DIVIDE;
-    FLOATING(SQRT): IS(FSQRT):
-        return OPERATION_SQUARE_ROOT;
-    FLOATING(MIN): FLOATING(MAX): NARROW(PMINS): NARROW(PMINU): NARROW(PMAXS): NARROW(PMAXU):
-    IS(VPMINSQ): IS(VPMINUQ): IS(VPMAXSQ): IS(VPMAXUQ):
-        return OPERATION_EXTREME;
-    IS(CMP): IS(TEST): FLOATING(CMP): SCALAR(COMI): SCALAR(UCOMI): INTEGERS(PCMPEQ):
-    INTEGERS(PCMPGT):
-        return OPERATION_COMPARE;
-    PACKED(AND): PACKED(ANDN): PACKED(OR): PACKED(XOR): PACKED(SHUF): PACKED(UNPCKL):
-    PACKED(UNPCKH): PACKED(BLEND): PACKED(BLENDV): WITH_VEX(PSHUFD): WITH_VEX(PALIGNR):
-    WITH_VEX(MOVHLPS): WITH_VEX(MOVLHPS): WITH_VEX(MOVDDUP): WITH_VEX(INSERTPS):
-    IS(VPERMPD): IS(VPERMPS): IS(VPERMILPD): IS(VPERMILPS): IS(VPERM2F128): IS(VINSERTF128):
-    IS(VEXTRACTF128): IS(VINSERTI128): IS(VEXTRACTI128): IS(VEXTRACTF64X2): IS(VEXTRACTF64X4):
-    IS(VEXTRACTF32X4): IS(VEXTRACTF32X8): IS(VALIGND): IS(VALIGNQ):
-        return OPERATION_SHUFFLE;
-    IS(VMASKMOVPS): IS(VMASKMOVPD): IS(VPMASKMOVD): IS(VPMASKMOVQ): IS(PUSH): IS(POP):
-        return OPERATION_MOVE;
-    default:
-        break;
-    }
-    switch (head->meta.category) {
-    case ZYDIS_CATEGORY_VFMA: case ZYDIS_CATEGORY_FMA4:
-        return OPERATION_MULTIPLY_ADD;
-    case ZYDIS_CATEGORY_DATAXFER: case ZYDIS_CATEGORY_GATHER: case ZYDIS_CATEGORY_AVX2GATHER:
-    case ZYDIS_CATEGORY_SCATTER:
-        return OPERATION_MOVE;
-    case ZYDIS_CATEGORY_BROADCAST: case ZYDIS_CATEGORY_BLEND: case ZYDIS_CATEGORY_CMOV:
-        return OPERATION_SHUFFLE;
-    case ZYDIS_CATEGORY_CONVERT:
-        return OPERATION_CONVERT;
-    case ZYDIS_CATEGORY_LOGICAL:
-        return OPERATION_BITWISE;
-    default:
-        return OPERATION_OTHER;
-    }
-}
-
-static enum jump_condition condition_of(ZydisMnemonic mnemonic)
-{
-    switch (mnemonic) {
-    IS(JZ): return JUMP_IF_ZERO;
-    IS(JNZ): return JUMP_IF_NOT_ZERO;
-    IS(JL): IS(JB): IS(JS): return JUMP_IF_NEGATIVE;
-    IS(JNL): IS(JNB): IS(JNS): return JUMP_IF_NOT_NEGATIVE;
-    IS(JNLE): IS(JNBE): return JUMP_IF_POSITIVE;
-    IS(JLE): IS(JBE): return JUMP_IF_NOT_POSITIVE;
-    default: return JUMP_IF_OTHER;
-    }
-}
-
-// With one register as both sources, these give a constant.
-static bool cancels_out(ZydisMnemonic mnemonic)
-{
-    switch (mnemonic) {
-    IS(XOR): IS(SUB): IS(SBB): PACKED(XOR): WITH_VEX(PXOR): IS(VPXORD): IS(VPXORQ): INTEGERS(PCMPEQ):
-        return true;
-    default:
-        return false;
-    }
-}
-// clang-format on
 
 static int general_number(ZydisRegister name)
 {
@@ -161,7 +77,7 @@ static void describe_control(const struct zydis_instruction *decoded, struct ins
     effects->pads = category == ZYDIS_CATEGORY_NOP || category == ZYDIS_CATEGORY_WIDENOP;
     effects->pauses = head->mnemonic == ZYDIS_MNEMONIC_PAUSE;
     effects->traps = head->mnemonic == ZYDIS_MNEMONIC_UD2 || head->mnemonic == ZYDIS_MNEMONIC_HLT;
-    ret->condition = condition_of(head->mnemonic);
+    ret->condition = x86_64_condition(head->mnemonic);
     if (!effects->calls && !effects->jumps)
         return;
     const ZydisDecodedOperand *operand = &decoded->operands[0];
@@ -279,6 +195,13 @@ static void describe_elements(const struct zydis_instruction *decoded,
                        data->items[0]->size == data->items[1]->size);
     if (element_bits <= 64 && (is_scalar || !keeps_type))
         ret->element_bytes = element_bits / 8;
+    if (ret->operation == OPERATION_CONVERT && data->count >= 2) {
+        ret->from_bytes = data->items[data->count - 1]->element_size / 8;
+        ret->to_bytes = data->items[0]->element_size / 8;
+    } else if (!keeps_type && ret->writes.vector) {
+
+        x86_64_describe_integer_elements(decoded->head.mnemonic, ret);
+    }
 }
 
 // Drops the registers that the encoding names as sources, but whose value does not matter.
@@ -289,7 +212,7 @@ static void refine_reads(const struct zydis_instruction *decoded, const struct d
         return;
     const ZydisDecodedOperand *last = data->items[data->count - 1];
     const ZydisDecodedOperand *other = data->items[data->count - 2];
-    if (cancels_out(decoded->head.mnemonic) && is_register(last) && is_register(other) &&
+    if (x86_64_cancels_out(decoded->head.mnemonic) && is_register(last) && is_register(other) &&
         last->reg.value == other->reg.value) {
         ret->reads = (struct register_set){.general = ret->reads.general & 1ULL << FLAGS_REGISTER};
         ret->operation = OPERATION_MOVE;
@@ -380,7 +303,7 @@ static bool find_result(const struct zydis_instruction *decoded, const struct in
     IS(OR):
         *ret = (struct assignment){.addend = terms[0], .rounding = ROUNDING_SET_BITS,
                                    .bits = terms[1].constant};
-        return has_constant && terms[1].constant > 0 && terms[1].constant <= UINT8_MAX;
+        return has_constant && terms[1].constant > 0 && terms[1].constant <= UINT16_MAX;
     IS(TEST):
         ret->addend = terms[0];
         return is_same;
@@ -444,7 +367,7 @@ static bool read_instruction(void *library, struct byte_span code, struct instru
     if (!decode(library, code, &decoded))
         return false;
     ret->size = decoded.head.length;
-    ret->operation = operation_of(&decoded.head);
+    ret->operation = x86_64_operation(&decoded.head);
     describe_control(&decoded, ret);
     describe_operands(&decoded, ret);
     struct data_operands data = data_operands_of(&decoded);

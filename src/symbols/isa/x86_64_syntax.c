@@ -56,12 +56,14 @@ static void append_token(struct instruction_text *ret, ZydisTokenType type, cons
 }
 
 bool x86_64_spell(const ZydisFormatter *formatter, const ZydisDecodedInstruction *instruction,
-                  const ZydisDecodedOperand *operands, uint64_t address, struct instruction_text *ret)
+                  const ZydisDecodedOperand *operands, uint64_t address,
+                  struct instruction_text *ret)
 {
     char tokens[512];
     ZydisFormatterTokenConst *token;
     if (!ZYAN_SUCCESS(ZydisFormatterTokenizeInstruction(formatter, instruction, operands,
-            instruction->operand_count_visible, tokens, sizeof tokens, address, &token, NULL)))
+                                                        instruction->operand_count_visible, tokens,
+                                                        sizeof tokens, address, &token, NULL)))
         return false;
     do {
         ZydisTokenType type;

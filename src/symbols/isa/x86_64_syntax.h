@@ -8,4 +8,5 @@
 void x86_64_formatter_init(ZydisFormatter *formatter);
 // Appends to `ret`.
 bool x86_64_spell(const ZydisFormatter *formatter, const ZydisDecodedInstruction *instruction,
-                  const ZydisDecodedOperand *operands, uint64_t address, struct instruction_text *ret);
+                  const ZydisDecodedOperand *operands, uint64_t address,
+                  struct instruction_text *ret);

@@ -6,7 +6,7 @@
 
 enum {
     REACH_BYTES = 64,   // Accesses this far beyond one step of each other are still neighbours.
-    MOST_UNROLL = 256,  // Four vectors of 64 bytes.
+    MOST_UNROLL = 4096, // Clang makes up to 64 copies of a vector of 64 bytes.
     MOST_MEMBERS = 512, // Of a stream; the search for its period takes quadratic time.
     LONGEST_TRACE = 64, // From a vector's load or store to an instruction that tells its type.
     FRACTION_PARTS = 720720 * 16, // Fractions of a step are compared as multiples of its inverse.
@@ -105,8 +105,10 @@ static int32_t traced_element_bytes(const struct body_reading *reading, size_t a
         bool is_linked = traced & (forwards ? next->reads.vector : next->writes.vector);
         bool is_copy = next->operation == OPERATION_MOVE || next->operation == OPERATION_SHUFFLE ||
                        next->operation == OPERATION_BITWISE;
+        if (is_linked && (next->from_bytes || next->operation == OPERATION_CONVERT))
+            return forwards ? next->from_bytes : next->to_bytes;
         if (is_linked && next->element_bytes && (!is_copy || !forwards))
-            return next->operation == OPERATION_CONVERT ? 0 : next->element_bytes;
+            return next->element_bytes;
         traced &= ~next->writes.vector;
         if (is_linked && !next->element_bytes)
             traced |= forwards ? next->writes.vector : next->reads.vector;
@@ -119,6 +121,10 @@ static int32_t element_bytes_of(const struct body_reading *reading, size_t at,
 {
     const struct instruction *instruction = instruction_of(reading, at);
     int lanes = instruction_lanes(instruction);
+    // A few narrow integers fit into what looks like one wide one.
+    if (reading->body->vector_bits && !reading->body->is_floating &&
+        memory->size <= sizeof(int64_t) && lanes == 1)
+        return traced_element_bytes(reading, at);
     if (!instruction->vector_bits)
         return instruction->element_bytes ? LESSER(instruction->element_bytes, memory->size)
                                           : memory->size;
@@ -282,9 +288,11 @@ static bool repeats_every(const struct body_reading *reading, const struct acces
                           member->offset + at + period / unroll);
             if (!twin)
                 return false;
+            if (reading->body->vector_bits)
+                continue;
             int64_t here = source_position(reading, member->position);
             int64_t there = source_position(reading, twin->position);
-            if (!reading->body->vector_bits && here && there)
+            if (here && there)
                 *agreement += here == there ? 1 : -1;
         }
     }

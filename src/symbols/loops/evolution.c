@@ -2,6 +2,7 @@
 
 // Formulas nest without limit in code that hashes, say; addresses are far shallower.
 enum { DEEPEST_FORMULA = 48, DEEPEST_START = 4 };
+static const int64_t LARGEST_STEP = 1LL << 40;
 
 struct loop_context {
     struct machine_code *code;
@@ -212,6 +213,13 @@ struct formula evolution_distance(struct machine_code *code, int32_t loop, struc
     return distance;
 }
 
+// Only a hash has a larger step, and it wraps around.
+static bool can_count(struct evolution evolution)
+{
+    return evolution.motion == MOTION_STEADY && evolution.step.constant <= LARGEST_STEP &&
+           evolution.step.constant >= -LARGEST_STEP;
+}
+
 void evolution_counters(struct machine_code *code, int32_t loop, loop_counters *ret)
 {
     struct loop_context context = context_of(code, loop);
@@ -219,7 +227,13 @@ void evolution_counters(struct machine_code *code, int32_t loop, loop_counters *
     for (int32_t holder = 0; (size_t)holder < context.values->holder_count; holder++) {
         struct formula value = values_formula(context.values, holders[holder]);
         struct evolution evolution = evolve(context, value);
-        if (evolution.motion == MOTION_STEADY && holder != FLAGS_REGISTER)
+        if (!can_count(evolution))
+            continue;
+        // A scratch register that merely ends each pass with a counter's value is not one.
+        const struct formula_term *term = &value.terms[0];
+        struct formula next =
+            values_formula(context.values, context.values->atoms.items[term->atom].inputs[1]);
+        if (formula_factor_of(&next, term->atom) == 1)
             VECTOR_PUSH(ret, (struct loop_counter){holder, value, evolution.step});
     }
 }
@@ -256,7 +270,7 @@ bool evolution_bound(struct machine_code *code, int32_t loop, struct loop_bound 
         struct formula tested =
             values_formula(context.values, context.values->of_instruction[jump].tested);
         struct evolution evolution = evolve(context, tested);
-        if (evolution.motion != MOTION_STEADY || taken == JUMP_IF_OTHER)
+        if (!can_count(evolution) || taken == JUMP_IF_OTHER)
             return false;
         // Compilers copy the test to the ends of the body's branches.
         if (before && !formula_is_zero(formula_add(tested, ret->tested, -1)))

@@ -134,7 +134,7 @@ static bool holds_inner_loops(const struct placing *placing, int32_t id, const f
     struct loop_frame home = frame_of(placing, placing->places[id].frame);
     bool may_share = is_shared_out(outline, statement) ||
                      (placing->graph->loops.items[id].depth >= depth_of(outline, statement) &&
- line_range_has(statement->lines, lines->items[0]) &&
+                      line_range_has(statement->lines, lines->items[0]) &&
                       line_range_has(statement->lines, lines->items[lines->count - 1]));
     for (int32_t inner = id + 1; (size_t)inner < placing->graph->loops.count; inner++) {
         const struct loop_place *place = &placing->places[inner];
@@ -169,9 +169,12 @@ static struct line_range lines_of_statement(const struct placing *placing, int32
     bool is_one_line = lines->items[0] == lines->items[lines->count - 1];
     if (is_one_line && statement && is_array_assignment(outline, statement, home.line))
         return (struct line_range){0};
-    if (!statement || !holds_most(statement->lines, lines))
+    // A test on a statement's first line is proof enough. Its body may lie in an #else beyond it.
+    const struct source_loop *tested =
+        statement && statement->lines.first == home.line ? statement : NULL;
+    if (!tested && (!statement || !holds_most(statement->lines, lines)))
         statement = outline_loop_around(outline, lines->items[lines->count / 2]);
-    while (statement && !(holds_most(statement->lines, lines) &&
+    while (statement && !((statement == tested || holds_most(statement->lines, lines)) &&
                           holds_inner_loops(placing, id, lines, outline, statement)))
         statement = outline_outer_loop(outline, statement);
     return statement ? statement->lines : (struct line_range){0};

@@ -2,7 +2,55 @@
 
 #include <math.h>
 
+// A longer loop loses little to the peeled iterations.
+enum { LONGEST_PEELED_PASSES = 64 };
 enum { DEEPEST_ORIGIN = 4 };
+
+// Whether the code between a block and its dominator computes data, as peeled iterations do.
+static bool follows_iterations(const struct machine_code *code, int32_t id)
+{
+    const struct flow_graph *graph = &code->graph;
+    const struct flow_block *join = &graph->blocks.items[id];
+    for (int32_t rank = graph->blocks.items[join->dominator].rank + 1; rank < join->rank; rank++) {
+        const struct flow_block *block = &graph->blocks.items[graph->order.items[rank]];
+        for (int32_t at = block->first; at <= flow_last_of(block); at++) {
+            const struct instruction *instruction = &code->instructions.items[at];
+            bool computes =
+                instruction->flops ||
+                (instruction->effects.stores && !code->values->of_instruction[at].is_in_frame[0]);
+            if (computes && flow_leads_to(graph, graph->order.items[rank], id))
+                return true;
+        }
+    }
+    return false;
+}
+
+// Compilers run the iterations that do not fill a pass before an unrolled loop, or after it. This
+// replaces a counter's value after those that come first by the value that it had before them.
+static struct formula before_peeled_iterations(struct machine_code *code, struct formula formula)
+{
+    struct values *values = code->values;
+    SCOPED(free_pointer) value_id *holders = memory_zeroed(values->holder_count, sizeof *holders);
+    struct formula result = formula;
+    FORMULA_EACH (term, &formula) {
+        struct atom atom = values->atoms.items[term->atom];
+        int32_t dominator =
+            atom.kind == ATOM_MERGED ? code->graph.blocks.items[atom.block].dominator : FLOW_NONE;
+        if (dominator == FLOW_NONE || !follows_iterations(code, atom.block))
+            continue;
+        values_before(values, flow_last_of(&code->graph.blocks.items[dominator]), holders);
+        struct formula earlier = values_formula(values, holders[atom.holder]);
+        result = formula_add(result, formula_add(earlier, formula_of_atom(term->atom), -1),
+                             term->factor);
+    }
+    return result;
+}
+
+struct formula course_start(const struct loop_course *course, struct formula formula)
+{
+    struct formula start = evolution_start(course->code, course->loop, formula);
+    return course->unroll > 1 ? before_peeled_iterations(course->code, start) : start;
+}
 
 void loop_course_init(struct loop_course *course, struct machine_code *code, int32_t loop,
                       int32_t unroll)
@@ -12,6 +60,8 @@ void loop_course_init(struct loop_course *course, struct machine_code *code, int
     course->has_bound = evolution_bound(code, loop, &course->bound);
     course->first_tested =
         course->has_bound ? evolution_start(code, loop, course->bound.tested) : FORMULA_UNKNOWN;
+    course->peeled_tested =
+        course->has_bound ? course_start(course, course->bound.tested) : FORMULA_UNKNOWN;
 }
 
 void loop_course_deinit(struct loop_course *course)
@@ -66,6 +116,15 @@ double course_passes(const struct loop_course *course, struct solver *sample)
         return NAN;
     double step = evaluate(sample, course->bound.step);
     double passes = passes_from(&course->bound, evaluate(sample, course->first_tested), step);
+    if (course->bound.ends_if == JUMP_IF_ZERO &&
+        !formula_is_zero(formula_add(course->first_tested, course->peeled_tested, -1))) {
+        double whole =
+            -evaluate(sample, course->peeled_tested) / step + !course->bound.is_tested_first;
+        // The loop's own test, where it is known, shows whether that is plausible.
+        double left = passes_from(&course->bound, evaluate(sample, course->bound.tested), step);
+        if (whole >= fmax(left, 1) && whole < LONGEST_PEELED_PASSES && !(fabs(whole - passes) > 1))
+            return whole;
+    }
     double remainder = -lost_to_rounding(course, sample, course->first_tested) / step;
     return remainder > 0 && remainder < 1 ? passes + remainder : passes;
 }

@@ -11,12 +11,16 @@ struct loop_course {
     loop_counters counters;
     bool has_bound;
     struct loop_bound bound;
-    struct formula first_tested; // What the bound's test sees in the first pass.
+    struct formula first_tested;  // What the bound's test sees in the first pass.
+    struct formula peeled_tested; // What it would see before the iterations that are peeled off.
 };
 
 void loop_course_init(struct loop_course *course, struct machine_code *code, int32_t loop,
                       int32_t unroll);
 void loop_course_deinit(struct loop_course *course); // Suits SCOPED.
+
+// What a formula was when the loop was entered, before any iterations that are peeled off.
+struct formula course_start(const struct loop_course *course, struct formula formula);
 
 // These give NAN where the sample does not tell.
 // From entry to exit. The iterations that a vector loop leaves to its remainder are a fraction.

@@ -33,6 +33,9 @@ static const char source[] =
     "void delay(long n, double *a, double *b) {\n"
     "    for (long i = 0; i < n; i++) { a[i + 3] = a[i] * 3; b[i] = 0.5; }\n"
     "}\n"
+    "void bytes(long n, unsigned char *restrict a, unsigned char *b, int by) {\n"
+    "    for (long i = 0; i < n; i++) a[i] = ((a[i] ^ b[i]) + by) * 5 >> 1;\n"
+    "}\n"
     "void count(long n, long *total) {\n"
     "    for (long i = 0; i < n; i++) __atomic_fetch_add(total, i, __ATOMIC_RELAXED);\n"
     "}\n";
@@ -80,7 +83,8 @@ static int streams_with_stride(const struct loop_body *body, int64_t stride)
 {
     int count = 0;
     VECTOR_EACH (stream, &body->streams)
-        count += formula_is_constant(stream->step) && stream->step.constant == stride * body->unroll;
+        count +=
+            formula_is_constant(stream->step) && stream->step.constant == stride * body->unroll;
     return count;
 }
 
@@ -106,6 +110,9 @@ static void check_loops(const char *compiler, int32_t vector_bits)
     SCOPED(read_loop_deinit) struct read_loop scale = main_loop_of(binary, "scale");
     if (!scale.body.vector_bits)
         assert_int_equal(streams_with_stride(&scale.body, 24), 1);
+
+    SCOPED(read_loop_deinit) struct read_loop bytes = main_loop_of(binary, "bytes");
+    assert_int_equal(streams_with_stride(&bytes.body, 1), 2);
 
     static const struct {
         const char *function;
@@ -143,7 +150,8 @@ UNIT_TEST(aarch64_loops_are_read)
 
 UNIT_TEST(atomics_are_known)
 {
-    const char *compilers[] = {X86 "-O1", ARM "-O1 -mno-outline-atomics", ARM "-O1 -march=armv8.1-a"};
+    const char *compilers[] = {X86 "-O1", ARM "-O1 -mno-outline-atomics",
+                               ARM "-O1 -march=armv8.1-a"};
     for (size_t at = 0; at < COUNT_OF(compilers); at++) {
         SCOPED(binary_release) struct binary *binary = build_with(compilers[at]);
         struct machine_code *code = binary_machine_code(binary, extent_of(binary, "count").start);
@@ -204,11 +212,13 @@ UNIT_TEST(damaged_code_is_harmless)
             for (uint64_t pc = start; pc < end; pc += 199) {
                 struct machine_code *code = binary_machine_code(binary, pc);
                 int32_t position = code ? machine_code_find(code, pc) : FLOW_NONE;
-                int32_t loop = position == FLOW_NONE ? FLOW_NONE : flow_loop_at(&code->graph, position);
+                int32_t loop =
+                    position == FLOW_NONE ? FLOW_NONE : flow_loop_at(&code->graph, position);
                 if (loop == FLOW_NONE)
                     continue;
                 SCOPED(vector_deinit) sampled_accesses found = {0};
-                machine_code_accesses(code, pc, &(struct arch_registers){.general = {seed}}, 0, &found);
+                machine_code_accesses(code, pc, &(struct arch_registers){.general = {seed}}, 0,
+                                      &found);
                 SCOPED(loop_body_deinit) struct loop_body body;
                 loop_body_init(&body, binary, code, loop);
                 loop_dependence(code, loop, &body);
