@@ -365,19 +365,25 @@ static value_id arriving(const struct function_visit *visit, int32_t id, size_t 
     return common;
 }
 
+static value_id define_at_entry(struct values *values, enum atom_kind kind, int32_t block,
+                                int32_t holder, value_id initial)
+{
+    struct atom atom = blank_atom(kind, block);
+    atom.holder = holder;
+    atom.inputs[0] = initial;
+    return values_store(values, define(values, atom, block, holder));
+}
+
 static void enter_block(const struct function_visit *visit, int32_t block)
 {
     struct values *values = visit->values;
     size_t first = (size_t)block * values->holder_count;
     for (int32_t holder = 0; (size_t)holder < values->holder_count; holder++) {
         value_id value = arriving(visit, block, holder, false, NO_VALUE);
-        if (value == NO_VALUE || visit->is_carried[first + holder]) {
-            struct atom atom =
-                blank_atom(visit->is_carried[first + holder] ? ATOM_CARRIED : ATOM_MERGED, block);
-            atom.holder = holder;
-            atom.inputs[0] = value;
-            value = values_store(values, define(values, atom, block, holder));
-        }
+        if (value == NO_VALUE)
+            value = define_at_entry(values, ATOM_MERGED, block, holder, NO_VALUE);
+        if (visit->is_carried[first + holder])
+            value = define_at_entry(values, ATOM_CARRIED, block, holder, value);
         values->at_entries[first + holder] = value;
     }
     if (block == 0) {
