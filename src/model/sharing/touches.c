@@ -91,7 +91,7 @@ static void add_sample(struct touch_finder *finder, struct build *build,
         struct line_touch touch = {sample, region, *access, .weight_s = sample->weight_s * factor};
         if (access->is_followed) {
             struct debug_info *debug = binary_debug_info(binary_of(build->naming, at.module));
-            int64_t position = debug ? debug_info_position(debug, access->instruction) : 0;
+            int64_t position = debug_info_position(debug, access->instruction);
             struct stalled_access *stalled =
                 KEYED_AT(&finder->touches->accesses, region, (uintptr_t)code, access->writes,
                          position, position ? 0 : access->instruction);

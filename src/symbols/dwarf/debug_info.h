@@ -35,6 +35,13 @@ bool debug_info_is_unoptimised(struct debug_info *debug, uint64_t address);
 
 // A row that begins below `lowest` belongs to a neighbour, and does not count.
 struct source_line debug_info_line(struct debug_info *debug, uint64_t address, uint64_t lowest);
+// A number that is equal for code from the same line and column; 0 if unknown. Accepts NULL.
+static inline int64_t debug_info_position(struct debug_info *debug, uint64_t address)
+{
+    struct source_line at = debug ? debug_info_line(debug, address, 0) : (struct source_line){0};
+    return (int64_t)at.line << 32 | (uint32_t)at.column;
+}
+
 // The first statement at exactly this address. Several can share one.
 struct source_line debug_info_first_line(struct debug_info *debug, uint64_t address);
 // Where the row of the line table that holds `address` begins; 0 if there is none.

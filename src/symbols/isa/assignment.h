@@ -7,7 +7,8 @@ static inline struct integer_term term_of_register(int number, int64_t scale)
 {
     if (number == NO_REGISTER)
         return (struct integer_term){0};
-    return (struct integer_term){.source = TERM_REGISTER, .number = (int8_t)number, .scale = scale};
+    return (struct integer_term){
+        .source = TERM_REGISTER, .number = (int16_t)number, .scale = scale};
 }
 
 static inline struct integer_term term_of_constant(int64_t constant)

@@ -44,7 +44,7 @@ enum term_source {
 // Stands for source * scale + constant. A zeroed term is 0.
 struct integer_term {
     uint8_t source; // enum term_source
-    int8_t number;  // Of the register.
+    int16_t number; // Of the register.
     uint8_t offset;
     int64_t scale, constant;
 };

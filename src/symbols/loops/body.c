@@ -262,13 +262,10 @@ static const struct stream_member *member_at(const struct access_stream *stream,
     return NULL;
 }
 
-// Equal for code from the same line and column; 0 if that is unknown.
 static int64_t source_position(const struct body_reading *reading, int32_t position)
 {
-    struct debug_info *debug = binary_debug_info(reading->binary);
-    uint64_t address = reading->code->instructions.items[position].address;
-    struct source_line at = debug ? debug_info_line(debug, address, 0) : (struct source_line){0};
-    return (int64_t)at.line << 32 | (uint32_t)at.column;
+    return debug_info_position(binary_debug_info(reading->binary),
+                               reading->code->instructions.items[position].address);
 }
 
 // In a loop that does `unroll` iterations, each element that is accessed has a twin one iteration
