@@ -1,8 +1,9 @@
 // The data that threads fight over, under a filter.
 //
 // The profile has a row for each variable and region. Here the rows of one variable are joined.
-// Its time is that of its samples that pass the filter, so the times sum to the part `contended` of
-// work. Who uses which bytes is always that of the whole run, since a fight has two sides.
+// Its time is that of its samples that pass the filter, so the times sum to about the part
+// `contended` of work. Who uses which bytes is always that of the whole run, since a fight has two
+// sides.
 #pragma once
 
 #include "base/keyed.h"
