@@ -42,7 +42,7 @@ double peaks_cache_bytes(struct cpu_list cpus, int level)
     return bytes;
 }
 
-struct team {
+struct peak_team {
     size_t size;
     size_t bytes_each; // 0 for arithmetic.
     atomic_size_t arrivals;
@@ -50,14 +50,14 @@ struct team {
 };
 
 struct member {
-    struct team *team;
+    struct peak_team *team;
     pthread_t thread;
     double began_s[ROUNDS], ended_s[ROUNDS];
     double amount; // In each round.
 };
 
 // Waking a thread takes as long as a round, so they spin. Gives false if a member has failed.
-static bool meet(struct team *team, size_t meeting)
+static bool meet(struct peak_team *team, size_t meeting)
 {
     team->arrivals++;
     while (team->arrivals < team->size * (meeting + 1) && !team->failed)
@@ -129,7 +129,7 @@ static double best_rate(const struct member *members, size_t count)
 
 static double measure(struct cpu_list cpus, size_t bytes_each)
 {
-    struct team team = {.size = cpus.count, .bytes_each = bytes_each};
+    struct peak_team team = {.size = cpus.count, .bytes_each = bytes_each};
     SCOPED(free_pointer) struct member *members = memory_zeroed(cpus.count, sizeof *members);
     size_t started = 0;
     for (; started < cpus.count; started++) {

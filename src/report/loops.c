@@ -1,7 +1,6 @@
 #include "report/loops.h"
 
 #include "base/text.h"
-#include "profile/schema/schema.h"
 #include "report/ledger/columns.h"
 #include "report/text.h"
 
@@ -41,7 +40,8 @@ static const char *width_text(struct pool *pool, const struct hot_loop *loop)
 
 static const char *level_name(enum roof_kind kind)
 {
-    return kind < ROOF_KIND_COUNT ? stored_lists[LIST_roof_kind].words[kind] : NULL;
+    static const char *const names[ROOF_KIND_COUNT] = {"L1", "L2", "L3", "memory", "arithmetic"};
+    return kind < ROOF_KIND_COUNT ? names[kind] : NULL;
 }
 
 static const struct column loop_columns[] = {
@@ -126,7 +126,9 @@ struct table *report_loops(struct document *document, struct loop_choice choice)
 
 static const char *pattern_name(const struct loop_access_row *access)
 {
-    return stored_lists[LIST_access_pattern].words[access->pattern];
+    static const char *const names[ACCESS_PATTERN_COUNT] = {"unknown", "invariant", "strided",
+                                                            "irregular"};
+    return names[access->pattern];
 }
 
 static void put_accesses(struct table *table, const struct profile *profile,

@@ -25,13 +25,13 @@ struct region_sums {
     struct cycle_counts counted;
 };
 
-struct candidates {
+struct loop_candidates {
     VECTOR(row_id) loops;
 };
 
 struct matcher {
     const struct profile *profile;
-    KEYED(struct candidates) by_function; // The key is a region and a function.
+    KEYED(struct loop_candidates) by_function; // The key is a region and a function.
     struct loop_sums *loops;
     struct region_sums *regions; // By site row.
     VECTOR(row_id) around;       // The loops around the current sample, the innermost first.
@@ -48,7 +48,7 @@ static void add_loops_at(struct matcher *matcher, row_id region, const struct fr
     int32_t found = KEYED_FIND(&matcher->by_function, region, frame->function);
     if (found == INDEX_ABSENT)
         return;
-    const struct candidates *candidates = &matcher->by_function.items[found];
+    const struct loop_candidates *candidates = &matcher->by_function.items[found];
     // An inner loop has a later row than the one around it.
     for (size_t at = candidates->loops.count; at-- > 0;) {
         row_id id = candidates->loops.items[at];
@@ -152,7 +152,7 @@ struct loop_samples *loop_samples_find(struct query *query)
     struct region_sums *regions = memory_zeroed(profile->sites.count, sizeof *regions);
     struct matcher matcher = {.profile = profile, .loops = loops, .regions = regions};
     VECTOR_EACH (row, &profile->loops) {
-        struct candidates *candidates =
+        struct loop_candidates *candidates =
             KEYED_AT(&matcher.by_function, region_of(profile, row->site), row->function);
         VECTOR_PUSH(&candidates->loops, POSITION_IN(&profile->loops, row));
     }
