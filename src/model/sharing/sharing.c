@@ -12,7 +12,7 @@ enum { MOST_ACCESS_ROWS = 4096 };
 
 // In false sharing no byte has two owners, whereas a few samples of a shared table miss many that
 // have. So this much is enough to call it true.
-static const double LEAST_TRUE_SHARE = 0.2;
+static const double LEAST_TRUE_SHARE = 0.04;
 
 // When a line is taken away, the processor redoes the instructions that have used its data, and
 // stores queue up behind it. So in a short piece of code that often waits for such a line, all of
