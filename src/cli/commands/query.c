@@ -73,7 +73,8 @@ const struct command query_command = {
         "later release: runs, facts, warnings, processes, modules, tracks, threads, sites, "
         "regions, "
         "region_callers, ledger, off_cpu, locks, tasks, activity, durations, phases, event_counts, "
-        "samples, labels, work_parts, stacks, frames and timeline. "
+        "samples, labels, work_parts, loops, loop_accesses, roofs, sharing, sharing_accesses, "
+        "stacks, frames and timeline. "
         "'PRAGMA table_info(VIEW)' lists a view's columns, and docs/format.md explains them. Times "
         "are in seconds.\n\n" PROFILE_HELP,
     .examples = "ompscope query 'SELECT function, line, elapsed_s FROM regions ORDER BY 3 DESC'\n"
