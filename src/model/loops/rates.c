@@ -192,9 +192,10 @@ static void read_single_samples(const struct loop_survey *survey, struct loop_co
     if (!passes.count)
         add_if_known(&passes,
                      course_passes(course, &(struct solver){.values = course->code->values}));
-    VECTOR_EACH (seen, &passes)
-        rates->has_remainder |= *seen != floor(*seen);
     rates->passes = passes.count ? mean_passes(&passes) : estimate_passes(&distances);
+    VECTOR_EACH (seen, &passes)
+        *seen = floor(*seen);
+    rates->whole_passes = passes.count ? mean_passes(&passes) : rates->passes;
     rates->steps = memory_zeroed(count, sizeof *rates->steps);
     for (size_t at = 0; at < count; at++)
         rates->steps[at] =
@@ -340,20 +341,25 @@ static int32_t unroll_of_outer_loop(const struct loop_survey *survey, int32_t id
     return copies_in_series(&survey->functions.items[heaviest->function], heaviest->loop);
 }
 
+// Whether a much smaller copy beside this one has run too.
+static bool has_remainder_loop(const struct loop_survey *survey, const struct loop_copy *copy)
+{
+    const struct flow_graph *graph = &survey_code(survey, copy)->graph;
+    VECTOR_EACH (other, &survey->copies)
+        if (other != copy && other->joined == copy->joined && other->outer == copy->outer &&
+            2 * size_of(graph, other->loop) <= size_of(graph, copy->loop) + 4)
+            return true;
+    return false;
+}
+
 // Where the samples show only whole passes of an unrolled loop, but its remainder has run too, that
 // is taken to do half of one.
 static void add_remainder(const struct loop_survey *survey, struct loop_copy *copy)
 {
-    const struct flow_graph *graph = &survey_code(survey, copy)->graph;
-    double unroll = copy->rates.body.unroll;
-    if (unroll <= 1 || copy->rates.has_remainder)
-        return;
-    VECTOR_EACH (other, &survey->copies)
-        if (other->joined == copy->joined && other->outer == copy->outer &&
-            2 * size_of(graph, other->loop) <= size_of(graph, copy->loop) + 4) {
-            copy->rates.passes += (unroll - 1) / 2 / unroll;
-            return;
-        }
+    struct copy_rates *rates = &copy->rates;
+    double unroll = rates->body.unroll;
+    if (unroll > 1 && rates->passes == rates->whole_passes && has_remainder_loop(survey, copy))
+        rates->passes += (unroll - 1) / 2 / unroll;
 }
 
 // How often the loop, or a copy that stands in for it, has been entered; NAN if unknown.
@@ -406,7 +412,9 @@ static void complete_rates(struct loop_survey *survey, struct loop_copy *copy,
     if (isnan(rates->passes) && course->has_bound) {
         rates->passes = entry_s / rates->pass_s;
     } else if (isnan(rates->pass_s) && rates->passes > 0) {
-        rates->pass_s = entry_s / rates->passes;
+        // A remainder that is no loop has its time in the code around this one.
+        rates->pass_s =
+            entry_s / (has_remainder_loop(survey, copy) ? rates->passes : rates->whole_passes);
         rates->pairs = outer ? outer->rates.pairs : 0;
     }
 }

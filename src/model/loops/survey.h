@@ -30,7 +30,7 @@ struct copy_rates {
     struct loop_body body;
     struct stream_steps *steps; // For each of the body's streams.
     double passes;              // From entry to exit.
-    bool has_remainder;         // `passes` includes the iterations that are left to another copy.
+    double whole_passes;        // Without the iterations that are left to a remainder.
     double pass_s;
     int32_t pairs;
 };
