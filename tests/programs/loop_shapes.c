@@ -4,7 +4,7 @@
 
 #include <omp.h>
 
-enum { LONG = 1 << 21, ROWS = 1 << 15, SIDE = 1500, SMALL = 100000 };
+enum { LONG = 1 << 21, ROWS = 1 << 15, SIDE = 1500, SMALL = 220000 };
 
 struct particle {
     double x, y, z, mass;
