@@ -138,11 +138,23 @@ static void advise_on_division(struct advisor *advisor, const struct hot_loop *l
         advisor, loop, fmin(SAVED_SHARE * loop_division_share(loop), loop_headroom(loop)), finding);
 }
 
+// The math library has no vector versions of these, so no flag would help.
+static bool takes_complex_numbers(const char *function)
+{
+    static const char *const stems[] = {"cabs", "cacos", "carg", "casin", "catan", "ccos",
+                                        "cexp", "clog",  "cpow", "csin",  "csqrt", "ctan"};
+    for (size_t at = 0; at < COUNT_OF(stems); at++)
+        if (text_starts_with(function + strspn(function, "_"), stems[at]))
+            return true;
+    return false;
+}
+
 static void advise_on_library_math(struct advisor *advisor, const struct hot_loop *loop)
 {
     const struct loop_row *row = loop->row;
     // The vector versions have names such as _ZGVdN4v_exp.
-    if (row->vector_bits || text_starts_with(row->callee, "_ZGV"))
+    if (row->vector_bits || text_starts_with(row->callee, "_ZGV") ||
+        takes_complex_numbers(row->callee))
         return;
     const char *flags =
         loop_was_built_by_clang(loop) ? "-O3 -ffast-math -fveclib=libmvec" : "-O3 -ffast-math";
