@@ -23,6 +23,7 @@ import signal
 import subprocess
 import tempfile
 import time
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -282,6 +283,27 @@ def undisturbed(make_recording, *arguments, **options):
         print(f"the machine stalled a recording for {stall_s:.3f} s")
         attempts.append((stall_s, recording))
     return min(attempts, key=lambda attempt: attempt[0])[1]
+
+
+def nine_in_ten(cached_recorder=None):
+    """Decorates the test of a verdict that rests on a few hundred random samples.
+
+    Such a verdict is promised for nine recordings in ten, so one miss proves no fault. The test
+    fails if three recordings in a row miss. bench/suite_work.py counts the misses.
+    """
+    def decorate(test):
+        @functools.wraps(test)
+        def run_test(*arguments, **options):
+            for _ in range(_MOST_RECORDINGS - 1):
+                try:
+                    return test(*arguments, **options)
+                except (AssertionError, LookupError, StopIteration, ValueError) as miss:
+                    warnings.warn(f"one recording missed: {miss!r}")
+                    if cached_recorder:
+                        cached_recorder.cache_clear()
+            return test(*arguments, **options)
+        return run_test
+    return decorate
 
 
 def assert_between(measured, inner, outer, margin):

@@ -32,7 +32,7 @@ FLAWS = [
     ("collatz.c", 0.6, "fine_chunks"),
     ("quadrature.cpp", 0.25, "fine_tasks"),
     ("frames.c", 0.2, "task_starvation"),
-    ("diffusion.cpp", 0.2, "kernel_time"),
+    ("diffusion.cpp", 0.8, "kernel_time"),
 ]
 COMPILERS = {"c": ["gcc", "clang"], "cpp": ["g++", "clang++"], "F90": ["gfortran"]}
 

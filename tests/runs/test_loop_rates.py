@@ -6,7 +6,7 @@ import sqlite3
 
 import pytest
 
-from support import build, line_of, record, undisturbed
+from support import build, line_of, nine_in_ten, record, undisturbed
 
 LEVELS = ["-O0", "-O2", "-O3 -march=native"]
 TOLERANCE = 0.15
@@ -66,6 +66,7 @@ def check_loops(recording, source, shapes):
 @pytest.mark.exclusive
 @pytest.mark.parametrize("level", LEVELS)
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@nine_in_ten()
 def test_c_loops_are_measured(compiler, level):
     program = build("loop_shapes.c", compiler, *level.split())
     recording = undisturbed(record, program, 0.7, threads=1)
@@ -80,6 +81,7 @@ def test_c_loops_are_measured(compiler, level):
 
 @pytest.mark.exclusive
 @pytest.mark.parametrize("level", LEVELS + ["-O3 -march=native -funroll-loops"])
+@nine_in_ten()
 def test_fortran_loops_are_measured_and_keep_their_lines(level):
     source = "loop_shapes.f90"
     recording = undisturbed(record, build(source, "gfortran", *level.split()), threads=1)

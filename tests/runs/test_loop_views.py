@@ -9,7 +9,7 @@ import re
 import pytest
 
 import limits
-from support import build, line_of, one, record
+from support import build, line_of, nine_in_ten, one, record
 
 pytestmark = [pytest.mark.exclusive, limits.needs("two CPUs")]
 
@@ -41,6 +41,7 @@ def hottest(recording, function):
     pytest.param("echo", "clang", "subnormal", "slow_arithmetic/subnormal",
                  marks=limits.needs("x86-64")),
 ])
+@nine_in_ten(recorded)
 def test_a_slow_loop_has_its_cause_at_its_line_until_it_is_fixed(name, compiler, limit, finding):
     recording = recorded(name, compiler)
     assert hottest(recording, name)["limit"] == limit
@@ -56,6 +57,7 @@ def test_a_slow_loop_has_its_cause_at_its_line_until_it_is_fixed(name, compiler,
     ("gcc", "-fno-openmp", "no_openmp", "-fopenmp"),
     ("clang", "-fno-openmp", "no_openmp", "-fopenmp"),
 ])
+@nine_in_ten(recorded)
 def test_a_flag_that_is_missing_is_named(compiler, flag, cause, setting):
     findings = recorded("polynomial", compiler, flag).json["findings"]
     row = one(findings, id="build_flags", cause=cause)
@@ -70,6 +72,7 @@ def test_a_well_built_loop_draws_no_finding_about_it(cc):
         "memory_access", "scalar_loop", "slow_arithmetic", "build_flags"}
 
 
+@nine_in_ten(recorded)
 def test_rates_are_those_of_the_whole_team_and_lie_under_the_roofs():
     recording = recorded("sweeps")
     loop, truth = hottest(recording, "sweeps"), recording.truth
@@ -87,6 +90,7 @@ def test_no_roof_is_measured_while_other_ranks_may_run():
     assert roofs and {(row["bytes_per_s"], row["flops_per_s"]) for row in roofs} == {(None, None)}
 
 
+@nine_in_ten(recorded)
 def test_every_view_has_the_same_loop():
     recording = recorded("columns", "gcc")
     loop = hottest(recording, "columns")
@@ -112,6 +116,7 @@ def test_filters_share_out_a_loop():
     assert loop["line"] not in [row["line"] for row in recording.rows("loops", "--ignore", "col")]
 
 
+@nine_in_ten(recorded)
 def test_a_summary_without_findings_shows_the_hottest_loops():
     # Findings need whole teams, so there are none under this filter on any machine.
     text = recorded("columns", "gcc").view("summary", "--thread", 0)

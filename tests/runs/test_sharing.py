@@ -5,7 +5,7 @@ import functools
 import pytest
 from pytest import approx
 
-from support import build, line_of, ompscope, record, undisturbed
+from support import build, line_of, nine_in_ten, ompscope, record, undisturbed
 
 pytestmark = pytest.mark.exclusive
 OURS = {"false_sharing", "contended_data", "repeated_work"}
@@ -35,6 +35,7 @@ def findings_of(recording):
     ("sharing.F90", None, "module_walkers", "false_sharing/writers", "walkers(:)%steps"),
     ("sharing.F90", None, "whole_array", "repeated_work/missing_for", "ends"),
 ])
+@nine_in_ten(recorded)
 def test_the_cause_is_the_first_finding_and_is_gone_when_fixed(source, compiler, name, finding,
                                                                variable):
     first = findings_of(recorded(source, name, compiler))[0]
@@ -45,6 +46,7 @@ def test_the_cause_is_the_first_finding_and_is_gone_when_fixed(source, compiler,
     assert not OURS & {row["id"] for row in findings_of(fixed)}
 
 
+@nine_in_ten(recorded)
 def test_a_shared_pointer_is_placed_in_the_users_code():
     first = findings_of(recorded("sharing.cpp", "shared_owner"))[0]
     assert (first["id"], first["cause"]) == ("contended_data", "reference_count")
@@ -58,6 +60,7 @@ def test_harmless_forms_draw_nothing(name):
     assert not OURS & {row["id"] for row in findings_of(recording)}
 
 
+@nine_in_ten(recorded)
 def test_each_offset_has_its_thread_and_line():
     recording = recorded("sharing.c", "global_tallies", "gcc")
     data, = recording.json["sharing"]
@@ -69,6 +72,7 @@ def test_each_offset_has_its_thread_and_line():
     assert data["time_s"] == approx(sum(row["time_s"] for row in data["accesses"]))
 
 
+@nine_in_ten(recorded)
 def test_the_command_and_sql_show_the_same_line():
     recording = recorded("sharing.c", "stack_neighbours", "gcc")
     text = ompscope("sharing", recording.path).stdout

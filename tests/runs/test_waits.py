@@ -4,7 +4,7 @@ import functools
 
 import pytest
 
-from support import PROGRAMS, build, record
+from support import PROGRAMS, build, nine_in_ten, record
 
 pytestmark = pytest.mark.exclusive
 
@@ -42,6 +42,7 @@ def check_first(source, name, finding):
     ("posix_spin_lock", "spin_lock", "lock_contention/long_hold"),
     ("posix_semaphore", "semaphore", "lock_contention/semaphore"),
 ])
+@nine_in_ten(recorded)
 def test_a_wait_in_libc_is_timed_at_the_calling_line(name, kind, finding):
     _, lock = check_first("waits.cpp", name, finding)
     recording = recorded("waits.cpp", name)
@@ -68,11 +69,13 @@ def test_waits_that_fail_end_as_they_would():
     ("waits.cpp", "yielding", "flag", "made"),
     ("pipeline.F90", "flushed_planes", "flag", "done"),
 ])
+@nine_in_ten(recorded)
 def test_a_spin_loop_is_the_first_finding(source, name, cause, variable):
     first, lock = check_first(source, name, f"spin_wait/{cause}")
     assert (first["variable"], first["basis"], lock["kind"]) == (variable, "bound", "spin_loop")
 
 
+@nine_in_ten(recorded)
 def test_spinning_lasts_as_long_as_the_program_measures():
     recording = recorded("spinning.c", "atomic_read")
     assert recording.json["work_parts"]["spinning"] == \

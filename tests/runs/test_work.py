@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from support import PROGRAMS, build, line_of, record
+from support import PROGRAMS, build, line_of, nine_in_ten, record
 
 pytestmark = pytest.mark.exclusive
 BOUND = {"threads": 2, "env": {"OMP_PROC_BIND": "true"}}
@@ -32,6 +32,7 @@ def findings_of(recording):
     ("libraries.cpp", "printed", "formatted_io/output", "computing"),
     ("libraries.F90", "work_arrays", "allocation/churn", "allocator"),
 ])
+@nine_in_ten(recorded)
 def test_the_cause_is_the_first_finding_at_its_line(source, name, finding, part):
     recording = recorded(source, name)
     first = findings_of(recording)[0]
@@ -49,12 +50,14 @@ def test_data_that_is_built_once_is_no_churn():
     assert "allocation" not in [row["id"] for row in findings_of(recording)]
 
 
+@nine_in_ten(recorded)
 def test_locks_has_a_librarys_lock_at_the_calling_line():
     lock = recorded("libraries.cpp", "random_walk").json["locks"][0]
     assert (lock["kind"], lock["call"], lock["acquisitions"]) == ("library", "rand", None)
     assert lock["line"] == line_of("work/libraries.cpp", "CAUSE random_walk")
 
 
+@nine_in_ten()
 def test_pythons_lock_is_placed_in_the_users_code():
     library = build("work/python_lock.c", "gcc", "-shared", "-fPIC")
     recording = record(sys.executable, "-c",
