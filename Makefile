@@ -24,7 +24,8 @@ test: ## install what is missing, build, and run all tests
 	@scripts/install-packages build test
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS="$(CMAKE_FLAGS) -DOMPSCOPE_TESTS=ON"
 	cd build && ctest --output-on-failure -j2
-	$(PYTHON) -m pytest -q tests/runs
+	$(PYTHON) -m pytest -q tests/runs -m "not exclusive" -n 2 --dist loadfile
+	$(PYTHON) -m pytest -q tests/runs -m exclusive
 	@$(MAKE) --no-print-directory node_modules
 	npm test
 

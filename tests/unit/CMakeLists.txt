@@ -1,8 +1,7 @@
-# tests/unit/LAYER/test_NAME.c is one cmocka program, linked with that layer, the other C files of
-# its folder and tests/unit/support. A folder with needs of its own has its own CMakeLists.txt.
+# tests/unit/LAYER/test_NAME.c is one cmocka program, linked with that layer and the other C files of
+# its folder. A folder with needs of its own has its own CMakeLists.txt.
 
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET GLOBAL cmocka)
-file(GLOB shared_support CONFIGURE_DEPENDS support/*.c)
 
 foreach(layer base protocol unwind agent symbols profile model host stream outside record
         analysis report cli)
@@ -14,12 +13,21 @@ foreach(layer base protocol unwind agent symbols profile model host stream outsi
   file(GLOB tests CONFIGURE_DEPENDS ${layer}/test_*.c)
   file(GLOB helpers CONFIGURE_DEPENDS ${layer}/*.c)
   list(FILTER helpers EXCLUDE REGEX "/test_[^/]*$")
+  set(support ${layer}_test_support)
+  if(helpers)
+    add_library(${support} STATIC ${helpers})
+    set(scope PUBLIC)
+  else()
+    add_library(${support} INTERFACE)
+    set(scope INTERFACE)
+  endif()
+  target_include_directories(${support} ${scope} ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${support} ${scope} ${layer} PkgConfig::cmocka)
   foreach(source ${tests})
     get_filename_component(name ${source} NAME_WE)
     set(target ${layer}_${name})
-    add_executable(${target} ${source} ${helpers} ${shared_support})
-    target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-    target_link_libraries(${target} PRIVATE ${layer} PkgConfig::cmocka)
+    add_executable(${target} ${source})
+    target_link_libraries(${target} PRIVATE ${support})
     add_test(NAME ${target} COMMAND ${target})
   endforeach()
 endforeach()
