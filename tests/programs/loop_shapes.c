@@ -71,13 +71,14 @@ NOINLINE static void recurrence(int n, double *values)
 }
 
 // With one thread, or passive waiting, the CPU time of the process is that of the loops.
-#define MEASURE(name, trips, iterations, ...)                                         \
-    do {                                                                              \
-        double began = clock_s(CLOCK_PROCESS_CPUTIME_ID), spent = 0, calls = 0;       \
-        for (; spent < seconds; spent = clock_s(CLOCK_PROCESS_CPUTIME_ID) - began)    \
-            for (int call = 0; call < 1 + 400000 / (iterations); call++, calls++)     \
-                name(__VA_ARGS__);                                                    \
-        printf("%s %g %g\n", #name, (double)(trips), spent / (calls * (iterations))); \
+#define MEASURE(name, trips, iterations, ...)                                      \
+    do {                                                                           \
+        long trip_count = (trips), each_call = (iterations);                       \
+        double began = clock_s(CLOCK_PROCESS_CPUTIME_ID), spent = 0, calls = 0;    \
+        for (; spent < seconds; spent = clock_s(CLOCK_PROCESS_CPUTIME_ID) - began) \
+            for (int call = 0; call < 1 + 400000 / each_call; call++, calls++)     \
+                name(__VA_ARGS__);                                                 \
+        printf("%s %ld %g\n", #name, trip_count, spent / (calls * each_call));     \
     } while (0)
 
 int main(int argc, char **argv)

@@ -73,7 +73,7 @@ STEP double gather(void)
     for (int i = 0; i < LARGE / 8; i++)
         sum += large[order[i]]; // CAUSE gather
     result += sum;
-    return LARGE / 8;
+    return LARGE / 8.0;
 }
 
 STEP double scatter(void)
@@ -81,7 +81,7 @@ STEP double scatter(void)
 #pragma omp parallel for
     for (int i = 0; i < LARGE / 8; i++)
         large[order[i]] += 1; // CAUSE scatter
-    return LARGE / 8;
+    return LARGE / 8.0;
 }
 
 STEP double sweeps(void)
