@@ -12,7 +12,8 @@ static void scatter(struct team *team, int functions)
         sketch_sample(&team->sketch,
                       pool_format(&team->sketch.pool, "main:3 stage%03d:%d", at, 100 + at),
                       4.0 / functions);
-    team_work(team, REGION, (const double[]){6, 6});
+    for (int thread = 0; thread < team->threads; thread++)
+        team_book(team, thread, REGION, STATE_WORK, 6);
 }
 
 UNIT_TEST(small_losses_of_one_cause_add_up)
@@ -27,8 +28,6 @@ UNIT_TEST(small_losses_of_one_cause_add_up)
 UNIT_TEST(each_place_has_its_own_gain_and_the_rest_have_one_finding)
 {
     TEAM(4, 4, 6, 1);
-    team_book(&team, 2, REGION, STATE_WORK, 6);
-    team_book(&team, 3, REGION, STATE_WORK, 6);
     scatter(&team, 8);
     team_advise(&team);
     assert_int_equal(team.findings.rows.count, 6);

@@ -33,11 +33,13 @@ static struct model *begin_team(void)
 
 static register_samples finish(struct model *model)
 {
+    enum { MOST_CELLS = 4 * THREADS };
+    assert_true(model->cells.count <= MOST_CELLS);
     struct build build = {.model = model,
                           .tick_s = 1e-6,
                           .origin = SCRIPT_ORIGIN,
                           .end = UINT64_MAX,
-                          .cell_sites = (row_id[THREADS]){0}};
+                          .cell_sites = (row_id[MOST_CELLS]){0}};
     register_samples samples = register_samples_build(&build);
     model_destroy(model);
     return samples;
