@@ -123,9 +123,15 @@ test("a dragged range gives the figures of --from and --to, and the back button 
 
 test("a click on a phase gives the figures of --phase, and the timeline has the summary's bar", async () => {
   await visit(tour, "timeline");
-  const bar = await page.getAttribute(".stack.large", "aria-label");
+  const secondsOfBar = async () => Object.fromEntries(await page.locator(".stack.large + .legend li")
+    .evaluateAll((items) => items.map((item) => [item.dataset.name, +item.querySelector("b").dataset.value])));
+  const { work: whole, ...states } = await secondsOfBar();
   await tab("Summary");
-  assert.equal(await page.getAttribute(".stack.large", "aria-label"), bar);
+  // The summary divides work into its parts, and a legend leaves out the tiniest.
+  const pieces = Object.entries(await secondsOfBar());
+  assert.deepEqual(Object.fromEntries(pieces.filter(([name]) => name in states)), states);
+  const parts = pieces.reduce((total, [name, value]) => total + (name in states ? 0 : value), 0);
+  assert.ok(Math.abs(parts - whole) < 0.01 * whole, `parts of ${parts} s, work of ${whole} s`);
   await tab("Timeline");
   await click(page.locator(".phase"));
   await checkSummary(work.json("export", "json", "two.ompscope", "--phase", "<b>steps</b>"));
