@@ -25,7 +25,7 @@ test: ## install what is missing, build, and run all tests
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS="$(CMAKE_FLAGS) -DOMPSCOPE_TESTS=ON"
 	cd build && ctest --output-on-failure -j2
 	$(PYTHON) -m pytest -q tests/runs -m "not exclusive" -n 2 --dist loadfile
-	$(PYTHON) -m pytest -q tests/runs -m exclusive
+	TEST_SANITIZED= $(PYTHON) -m pytest -q tests/runs -m exclusive
 	@$(MAKE) --no-print-directory node_modules
 	npm test
 
