@@ -10,6 +10,8 @@ enum {
     CHECK_STEP_BYTES = 256 << 10,
     // Reading symbols and writing the file take about this much, however small the model is.
     FINISHING_BYTES = 8 << 20,
+    // Decoding the hot functions and following their registers takes up to about this much more.
+    DECODING_BYTES = 24 << 20,
 };
 
 // Of the parts that grow with the number of samples.
@@ -53,6 +55,17 @@ void shedding_update(struct model *model)
          "hold, but their totals read too low");
     if (!memory_is_available(needed))
         shed(model, SHED_SAMPLES, "later samples were dropped");
+}
+
+bool shedding_allows_decoding(struct model *model)
+{
+    if (memory_is_available(2 * detail_bytes(model) + FINISHING_BYTES + DECODING_BYTES))
+        return true;
+    if (model_is_whole(model))
+        model_warn(model, NO_ID, WARNING_MEMORY_SHORT,
+                   "memory was too short to examine loops and sharing. Raise `ulimit -d` or "
+                   "`ulimit -v`");
+    return false;
 }
 
 bool model_is_whole(const struct model *model)

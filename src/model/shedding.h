@@ -20,3 +20,6 @@ struct shedding {
 
 // Call before each record. Adds a warning to the profile for each level that it goes to.
 void shedding_update(struct model *model);
+// False if memory is too short for the analyses that decode machine code, which the audit then
+// says.
+bool shedding_allows_decoding(struct model *model);

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import signal
 import tempfile
 
 import pytest
@@ -10,6 +11,11 @@ pytest.register_assert_rewrite("support")
 
 import limits  # noqa: E402
 import support  # noqa: E402
+
+
+def pytest_configure():
+    # A shell starts background jobs with SIGINT ignored, which the tested programs would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

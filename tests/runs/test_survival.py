@@ -294,7 +294,11 @@ def test_a_small_stack_limit_is_the_programs_alone(tmp_path):
 
 def test_short_memory_sheds_detail_and_keeps_the_spool(tmp_path):
     little_memory = limited(resource.RLIMIT_DATA, 50000)
-    recording = record(build("recorder/wanderer.c"), rate=5000, status=3, **little_memory)
+    # A checkpoint cannot be restored in less memory than it took. A folder in the place of its file
+    # keeps any from being written, so that every sample is in the spool as a record.
+    script = 'mkdir "$1"; "$0"; status=$?; rmdir "$1"; exit $status'
+    recording = record("sh", "-c", script, build("recorder/wanderer.c"), "run.ompscope.tmp.part",
+                       rate=5000, status=3, **little_memory)
     spool = recording.path.with_name("run.kept.ompscope.spool")
     assert f"recover {spool}" in recording.stderr
     ompscope("recover", spool, "-o", tmp_path / "short", **little_memory)

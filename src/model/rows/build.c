@@ -2,6 +2,7 @@
 
 #include "model/coverage.h"
 #include "model/sharing/sharing.h"
+#include "model/shedding.h"
 #include "profile/sample_causes.h"
 #include "profile/thin.h"
 
@@ -71,15 +72,19 @@ struct error *model_finish(struct model *model, struct profile **ret)
     build_exited_workers(&build);
     build_timelines(&build);
     build_samples(&build);
-    build_sharing(&build);
+    bool decodes = shedding_allows_decoding(model);
+    if (decodes)
+        build_sharing(&build);
     build_lead_process(&build);
     build_phases(&build);
     finish_run(&build);
     profile_thin(build.profile, thin_run_budget(build.profile->threads.count));
-    build_loops(&build);
+    if (decodes)
+        build_loops(&build);
     naming_finish(build.naming);
     samples_label_causes(build.profile, &build.label_index);
-    build_spin_loops(&build);
+    if (decodes)
+        build_spin_loops(&build);
     coverage_warn(build.profile, build.naming);
     build_module_warnings(&build);
     *ret = model->profile;
