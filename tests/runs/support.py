@@ -4,7 +4,7 @@ These environment variables choose what is tested:
 
     OMPSCOPE            the binary; build/bin/ompscope by default
     TEST_SANITIZED      a sanitized binary, for the commands that run no program
-    TEST_GCC, TEST_GXX, TEST_GFORTRAN, TEST_CLANG, TEST_CLANGXX
+    TEST_GCC, TEST_GXX, TEST_GFORTRAN, TEST_CLANG, TEST_CLANGXX, TEST_FLANG
                         a compiler's command, with any flags that it needs
     TEST_KEEP=1         keep the profiles, in a temporary folder named ompscope-tests-*
 """
@@ -38,6 +38,7 @@ TIMEOUT_S = 60
 STALLS = PROGRAMS / "stalls.c"
 
 _BUILT = ROOT / "build" / "test-programs"
+_LLVM_19 = ROOT / "build" / "llvm-19"
 _NOBODY = 65534
 _RUN_PROGRAMS = ("record", "scale", "tune", "doctor")
 _SANITIZER_REPORT = re.compile(r"^SUMMARY: \w+Sanitizer", re.MULTILINE)
@@ -101,8 +102,20 @@ def run(command, *, threads=None, env=None, status=0, stdin="", timeout=TIMEOUT_
     return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
 
 
+def llvm_19_flags():
+    """What makes Clang 19 use its own libomp and libomptarget, which are unpacked at first need."""
+    if not _LLVM_19.exists():
+        run([ROOT / "scripts" / "unpack-llvm-19"], timeout=5 * TIMEOUT_S)
+    libraries = _LLVM_19 / "lib"
+    return [f"-I{libraries}/clang/19/include", f"-L{libraries}", f"-Wl,-rpath,{libraries}"]
+
+
 def compiler_command(name):
-    return shlex.split(os.environ.get("TEST_" + name.upper().replace("+", "X"), name))
+    chosen = os.environ.get("TEST_" + name.upper().replace("+", "X"))
+    if name == "flang" and not chosen:
+        flags = llvm_19_flags()
+        return [str(_LLVM_19 / "bin" / "flang-new"), *flags]
+    return shlex.split(chosen or name)
 
 
 def _fingerprint(command, source):

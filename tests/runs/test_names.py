@@ -9,7 +9,7 @@ import shutil
 import pytest
 
 import limits
-from support import PROGRAMS, build, line_of, one, record, run, scratch_folder
+from support import PROGRAMS, build, line_of, llvm_19_flags, one, record, run, scratch_folder
 
 NAMES = "names.c"
 
@@ -57,10 +57,7 @@ def test_clang_19_code_reads_as_the_source():
     limits.require("a system that offers Clang 19")
     if not shutil.which("clang-19"):
         pytest.skip("clang-19 is not installed")
-    # Its own runtime cannot be installed beside that of the default Clang.
-    code = build(NAMES, "clang-19", "-c", name="names.o")
-    program = scratch_folder() / "names"
-    run(["clang", "-fopenmp", code, "-o", program])
+    program = build(NAMES, "clang-19", *llvm_19_flags())
     assert_names_and_lines(record(program, threads=1, rate=500))
 
 
