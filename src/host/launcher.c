@@ -7,36 +7,36 @@
 #include <limits.h>
 #include <string.h>
 
+enum { MOST_JOB_VARIABLES = 3 };
+
 // An MPI launcher comes before the batch system that it runs under, whose variables it passes on.
 static const struct launcher_kind {
     const char *name, *rank, *rank_count;
+    // They are the same on all ranks of a launch, and between them tell launches apart.
+    const char *job[MOST_JOB_VARIABLES];
+    bool may_be_hydra;
 } kinds[] = {
-    {"mpirun", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-    {"mpiexec", "PMI_RANK", "PMI_SIZE"},
-    {"mpirun_rsh", "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
-    {"mpiexec", "PALS_RANKID", "PALS_NRANKS"},
-    {"flux", "FLUX_TASK_RANK", "FLUX_JOB_SIZE"},
-    {"srun", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
-    {"a PMIx launcher", "PMIX_RANK", "PMIX_SIZE"},
+    {"mpirun", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
+     .job = {"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "OMPI_MCA_orte_precondition_transports"}},
+    {"mpiexec", "PMI_RANK", "PMI_SIZE", .job = {"PMI_JOBID", "PMI_KVSNAME"}, .may_be_hydra = true},
+    // With -pmi-port, Hydra tells the size only to the MPI library.
+    {"mpiexec", "PMI_ID", .may_be_hydra = true},
+    {"mpirun_rsh", "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", .job = {"MPIRUN_ID"}},
+    // PALS tells a task only how many others share its node.
+    {"mpiexec", .rank = "PALS_RANKID"},
+    {"flux", "FLUX_TASK_RANK", .rank_count = "FLUX_JOB_SIZE"},
+    {"srun", "SLURM_PROCID", .rank_count = "SLURM_STEP_NUM_TASKS"},
+    {"a PMIx launcher", "PMIX_RANK", .rank_count = "PMIX_SIZE"},
 };
 
-// Variables that are the same on all ranks of a job, and between them tell jobs apart.
-static const char *const job_variables[] = {
-    "PMIX_NAMESPACE",
-    "OMPI_MCA_ess_base_jobid",
-    "OMPI_MCA_orte_precondition_transports",
-    "PMI_JOBID",
-    "PMI_KVSNAME",
-    "MPIRUN_ID",
-    "PALS_APID",
-    "FLUX_JOB_ID",
-    "SLURM_JOB_ID",
-    "SLURM_STEP_ID",
-};
+// These name a launch only if its launcher has no name of its own for it. An mpirun starts the
+// ranks of its own host directly, and only the others through a step of the batch system.
+static const char *const batch_variables[] = {"PMIX_NAMESPACE", "PALS_APID", "FLUX_JOB_ID",
+                                              "SLURM_JOB_ID", "SLURM_STEP_ID"};
 
 static int number_in(const char *variable)
 {
-    const char *text = getenv(variable);
+    const char *text = variable ? getenv(variable) : NULL;
     char *end = NULL;
     long number = text ? strtol(text, &end, 10) : -1;
     return text && end != text && *end == '\0' && number >= 0 && number <= INT_MAX ? number : -1;
@@ -49,9 +49,22 @@ static uint64_t hash_text(uint64_t hash, const char *text)
     return hash_mix(hash + 1);
 }
 
+// Gives 0 if none of them is set.
+static uint64_t hash_variables(const char *const *variables, size_t count)
+{
+    uint64_t hash = 0;
+    bool any = false;
+    for (size_t at = 0; at < count && variables[at]; at++) {
+        const char *value = getenv(variables[at]);
+        hash = hash_text(hash, value);
+        any |= value != NULL;
+    }
+    return any ? hash : 0;
+}
+
 // Hydra puts no name for the job in the environment, but tells each of its proxies where the job's
-// one mpiexec listens.
-static uint64_t hash_hydra_address(uint64_t hash)
+// one mpiexec listens. Gives 0 if no proxy started this process.
+static uint64_t hash_hydra_address(void)
 {
     enum { MOST_WRAPPERS = 8 };
     pid_t ancestor = getppid();
@@ -62,18 +75,20 @@ static uint64_t hash_hydra_address(uint64_t hash)
             next = word + strlen(word) + 1;
             if (next < words + size && strstr(words, "hydra") &&
                 (strcmp(word, "--control-port") == 0 || strcmp(word, "--upstream-port") == 0))
-                return hash_text(hash, next);
+                return hash_text(0, next);
         }
         ancestor = system_parent_of(ancestor);
     }
-    return hash;
+    return 0;
 }
 
-static void name_job(struct launcher *launcher)
+static void name_job(struct launcher *launcher, const struct launcher_kind *kind)
 {
-    uint64_t hash = hash_hydra_address(0);
-    for (size_t at = 0; at < COUNT_OF(job_variables); at++)
-        hash = hash_text(hash, getenv(job_variables[at]));
+    uint64_t hash = kind->may_be_hydra ? hash_hydra_address() : 0;
+    if (!hash)
+        hash = hash_variables(kind->job, MOST_JOB_VARIABLES);
+    if (!hash)
+        hash = hash_variables(batch_variables, COUNT_OF(batch_variables));
     int batch_job = number_in("SLURM_JOB_ID");
     if (batch_job >= 0)
         snprintf(launcher->job, sizeof launcher->job, "%d-%08x", batch_job, (uint32_t)hash);
@@ -90,7 +105,7 @@ void launcher_detect(struct launcher *ret)
         if (rank < 0 || (strcmp(kind->name, "srun") == 0 && count < 2))
             continue;
         *ret = (struct launcher){kind->name, rank, count > rank ? count : 0, ""};
-        name_job(ret);
+        name_job(ret, kind);
         return;
     }
 }

@@ -5,7 +5,9 @@ struct launcher {
     const char *name; // NULL without a launcher.
     int rank;         // -1 without a launcher.
     int rank_count;   // 0 if unknown.
-    char job[48];     // The same on every rank, and fit for a file name.
+    // Fit for a file name. It is the same on every rank, apart from the batch job's number and a
+    // dash in front, which a rank that was started through ssh may lack.
+    char job[48];
 };
 
 void launcher_detect(struct launcher *ret);

@@ -27,6 +27,13 @@ static void add_warning(struct job_list *list, const char *folder, enum warning 
     VECTOR_PUSH(&list->warnings, (struct job_warning){folder, warning, message});
 }
 
+// Only some ranks of a job may have the batch job's number before a dash.
+static const char *launch_of(const struct run_row *run)
+{
+    const char *dash = strrchr(run->job, '-');
+    return dash ? dash + 1 : run->job;
+}
+
 static struct error *add_file(struct job_list *list, const char *path, const char *folder)
 {
     SCOPED(profile_release) struct profile *profile = NULL;
@@ -35,7 +42,7 @@ static struct error *add_file(struct job_list *list, const char *path, const cha
     VECTOR_PUSH(&list->files, (struct job_member){
                                   .path = path,
                                   .folder = folder,
-                                  .name = pool_string(&list->pool, run->job),
+                                  .name = pool_string(&list->pool, launch_of(run)),
                                   .identity = pool_format(&list->pool, "%s\n%s\n%d\n%a", run->host,
                                                           run->job, run->rank, run->started_at),
                                   .rank = run->rank,

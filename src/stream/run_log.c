@@ -15,12 +15,13 @@
 
 // Launchers keep keys and tokens in their variables too, so theirs are named closely.
 static const char *const kept_variables[] = {
-    "OMP_*",           "GOMP_*",        "KMP_*",           "LIBOMP_*",
-    "*_NUM_THREADS",   "MKL_DYNAMIC",   "MKL_THREADING_*", "OMPI_COMM_WORLD_*",
-    "PMI_RANK",        "PMI_SIZE",      "PMIX_RANK",       "MPI_LOCAL*",
-    "I_MPI_PIN*",      "SLURM_JOB_ID",  "SLURM_STEP_ID",   "SLURM_PROCID",
-    "SLURM_LOCALID",   "SLURM_NTASKS*", "SLURM_NNODES",    "SLURM_CPUS_*",
-    "SLURM_CPU_BIND*", "SLURM_HINT",    "PBS_JOBID",       "LSB_JOBID",
+    "OMP_*",         "GOMP_*",       "KMP_*",           "LIBOMP_*",
+    "*_NUM_THREADS", "MKL_DYNAMIC",  "MKL_THREADING_*", "OMPI_COMM_WORLD_*",
+    "PMI_RANK",      "PMI_ID",       "PALS_RANKID",     "PMI_SIZE",
+    "PMIX_RANK",     "MPI_LOCAL*",   "I_MPI_PIN*",      "SLURM_JOB_ID",
+    "SLURM_STEP_ID", "SLURM_PROCID", "SLURM_LOCALID",   "SLURM_NTASKS*",
+    "SLURM_NNODES",  "SLURM_CPUS_*", "SLURM_CPU_BIND*", "SLURM_HINT",
+    "PBS_JOBID",     "LSB_JOBID",
 };
 
 static void report_first_line(struct stream *stream, const char *name, const char *path)
