@@ -1,6 +1,7 @@
 #include "report/profile_json.h"
 
 #include "analysis/code/overview.h"
+#include "analysis/ledger/pop.h"
 #include "report/advice.h"
 #include "report/audit.h"
 #include "report/json.h"
@@ -63,6 +64,15 @@ static void add_headline(json_t *root, const struct summary *summary)
     json_object_update(root, figures);
     json_decref(rows);
     set_rows(root, report_ranks(&document, &summary->query, &summary->timing));
+}
+
+static void add_pop(json_t *root, const struct summary *summary)
+{
+    struct pop_efficiencies pop = pop_efficiencies_of(summary->query.profile, &summary->timing);
+    json_t *object = json_object();
+#define AS_KEY(name, ...) set_number(object, #name, pop.name);
+    POP_EFFICIENCIES(AS_KEY)
+    json_object_set_new(root, "pop", object);
 }
 
 static void add_processes(json_t *root, struct query *query)
@@ -243,6 +253,7 @@ json_t *json_from_profile(struct summary *summary)
 {
     json_t *root = json_object();
     add_headline(root, summary);
+    add_pop(root, summary);
     add_processes(root, &summary->query);
     add_regions(root, &summary->query);
     add_threads(root, summary);

@@ -180,6 +180,7 @@ static void list_losses(struct timing *timing, struct query *query)
         if (query_role(query, rank->process)->is_measured)
             whole_s += rank->figures.threads * rank->figures.elapsed_s;
     struct account in_regions = time_in_regions(query);
+    timing->region_overhead_s = metric_value(&metric_overhead, &in_regions);
     struct loss *losses = timing->losses, *machine = &losses[STATE_COUNT + 1];
     *machine = (struct loss){"machine wait", 0};
     for (int state = 0; state < STATE_COUNT; state++) {

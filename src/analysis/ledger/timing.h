@@ -57,6 +57,7 @@ struct timing {
     double rank_balance;               // The mean time outside MPI ÷ the longest.
     struct loss losses[LOSS_COUNT];    // Largest first; with the mean useful share they sum to 1.
     struct account account;            // Of all ranks together.
+    double region_overhead_s; // Thread time of all ranks in the overhead states of regions.
     bool complete, estimated;
 };
 

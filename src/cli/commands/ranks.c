@@ -16,6 +16,7 @@ static void fill(struct document *document, const struct filter *filter,
     ledger_headline(document, &summary.query);
     table_cut(report_ranks(document, &summary.query, &summary.timing), options->limit);
     report_rank_spread(document, &summary.timing);
+    report_pop(document, filter->profile, &summary.timing);
     table_cut(report_mpi_calls(document, &calls), options->limit);
     report_problems(document, &summary.audit);
 }
@@ -33,7 +34,8 @@ const struct command ranks_command = {
     .description =
         "Ranks that finish their work early wait in MPI for the others, so the slowest is the one "
         "that spends most time outside MPI. Efficiency is the share of thread time that was useful "
-        "work; the rest was lost to serial code, inside regions, or to MPI. With --group, only the "
+        "work; the rest was lost to serial code, inside regions, or to MPI. POP's efficiencies "
+        "say the same as factors. With --group, only the "
         "time in MPI calls is grouped.\n\n" PROFILE_HELP,
     .examples = "mpirun -n 4 ompscope record -o job.ompscope -- ./app\n"
                 "ompscope ranks job.ompscope",

@@ -1,4 +1,5 @@
 // The tables that compare ranks.
+#include "analysis/ledger/pop.h"
 #include "report/ledger/columns.h"
 #include "report/ledger/tables.h"
 
@@ -94,5 +95,33 @@ struct table *report_rank_spread(struct document *document, const struct timing 
         table_note(table, "The slowest is rank %d, with %s outside MPI; the mean is %s of that.",
                    timing->slowest->rank, SECONDS_TEXT(timing->most.outside_mpi_s),
                    SHARE_TEXT(timing->rank_balance));
+    return table;
+}
+
+static void add_efficiency(struct table *table, const char *key, int depth, const char *title,
+                           double value)
+{
+    struct table_row *row = table_add_row(table);
+    row->depth = depth;
+    row->minor = isnan(value);
+    table_put_text(table, title);
+    table_put_text(table, key);
+    table_put_number(table, value);
+}
+
+struct table *report_pop(struct document *document, const struct profile *profile,
+                         const struct timing *timing)
+{
+    static const struct column columns[] = {
+        {"name", "POP metric", UNIT_TEXT, "the product of the efficiencies one level below it",
+         .traits = COLUMN_INDENTED},
+        {"key", NULL, UNIT_TEXT, "its key in `pop` of `export json`", .traits = COLUMN_DATA_ONLY},
+        {"value", "value", UNIT_SHARE, .description = "1 if nothing is lost in this way"},
+    };
+    struct table *table = document_add_table(document, "pop", NULL);
+    table_add_columns(table, columns, COUNT_OF(columns));
+    struct pop_efficiencies pop = pop_efficiencies_of(profile, timing);
+#define AS_ROW(name, depth, title) add_efficiency(table, #name, depth, title, pop.name);
+    POP_EFFICIENCIES(AS_ROW)
     return table;
 }

@@ -40,3 +40,6 @@ struct table *report_ranks(struct document *document, const struct query *query,
                            const struct timing *timing);
 // The least, mean and most of each figure.
 struct table *report_rank_spread(struct document *document, const struct timing *timing);
+// POP's tree of efficiencies, one a row. Those that were not measured are minor rows.
+struct table *report_pop(struct document *document, const struct profile *profile,
+                         const struct timing *timing);
