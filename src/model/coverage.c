@@ -73,11 +73,12 @@ static void check_load(struct profile *profile, struct naming *naming, const str
         if (strcmp(*name, SYMBOL_OF_KMPC_INTERFACE) == 0)
             warn_of_missing_ompt(profile, load->process);
         if (!entry_point_is_known(*name))
-            warn_once(profile, load->process, WARNING_UNKNOWN_ENTRY_POINT,
-                      string_format("%s imports %s, which this version of ompscope does not know; "
-                                    "that construct has no row, and any waiting in it counts as "
-                                    "work",
-                                    module->name, *name));
+            warn_once(
+                profile, load->process, WARNING_UNKNOWN_ENTRY_POINT,
+                string_format("%s imports %s, which this version of ompscope does not know; "
+                              "that construct has no row, and the time in it is estimated from "
+                              "samples",
+                              module->name, *name));
     }
 }
 

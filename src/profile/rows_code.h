@@ -8,6 +8,7 @@ enum module_kind {
     MODULE_SYSTEM,  // The C, C++ and Fortran libraries, the loader and the vDSO.
     MODULE_RUNTIME, // An OpenMP runtime, known by what it defines.
     MODULE_AGENT,
+    MODULE_MPI, // An MPI library or one of its Fortran bindings, but not their plug-ins.
     MODULE_KIND_COUNT
 };
 

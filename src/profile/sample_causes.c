@@ -155,7 +155,7 @@ static void read_frame(struct cause_reader *reader, row_id stack, struct library
     }
 
     enum module_kind kind = module_kind_of(profile, stack);
-    if (kind == MODULE_USER || kind == MODULE_RUNTIME)
+    if (kind == MODULE_USER || kind == MODULE_RUNTIME || kind == MODULE_MPI)
         *use = (struct library_use){.service = use->service, .call = use->call};
     else if (kind == MODULE_SYSTEM && !use->entry)
         use->entry = name;

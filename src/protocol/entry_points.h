@@ -1,6 +1,8 @@
 // The entry points that the agent knows. Each list gives X the name, then what its hook needs.
 #pragma once
 
+#include "protocol/mpi_calls.h"
+
 #include <stdbool.h>
 
 // clang-format off
@@ -160,40 +162,5 @@
 #define PTHREAD_ENTRIES(X)                                                        \
     PTHREAD_WAIT_ENTRIES(X) PTHREAD_TRY_ENTRIES(X) PTHREAD_UNLOCK_ENTRIES(X)      \
     X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_clockwait)
-
-// MPI's calls that can wait, for C and for Fortran, each with the name to show. MPI_Init and
-// MPI_Finalize are among them, since ranks wait for one another there.
-#define MPI_CALL(X, name, lower) X(MPI_##name, name) X(mpi_##lower##_, name) X(mpi_##lower##_f08_, name)
-#define MPI_ENTRIES(X)                                                                          \
-    MPI_CALL(X, Init, init) MPI_CALL(X, Init_thread, init_thread) MPI_CALL(X, Finalize, finalize) \
-    MPI_CALL(X, Send, send) MPI_CALL(X, Ssend, ssend) MPI_CALL(X, Bsend, bsend)                 \
-    MPI_CALL(X, Rsend, rsend) MPI_CALL(X, Recv, recv) MPI_CALL(X, Mrecv, mrecv)                 \
-    MPI_CALL(X, Isend, isend) MPI_CALL(X, Issend, issend) MPI_CALL(X, Irecv, irecv)             \
-    MPI_CALL(X, Sendrecv, sendrecv) MPI_CALL(X, Sendrecv_replace, sendrecv_replace)             \
-    MPI_CALL(X, Probe, probe) MPI_CALL(X, Iprobe, iprobe) MPI_CALL(X, Mprobe, mprobe)           \
-    MPI_CALL(X, Start, start) MPI_CALL(X, Startall, startall)                                   \
-    MPI_CALL(X, Wait, wait) MPI_CALL(X, Waitall, waitall) MPI_CALL(X, Waitany, waitany)         \
-    MPI_CALL(X, Waitsome, waitsome) MPI_CALL(X, Test, test) MPI_CALL(X, Testall, testall)       \
-    MPI_CALL(X, Testany, testany) MPI_CALL(X, Testsome, testsome)                               \
-    MPI_CALL(X, Barrier, barrier) MPI_CALL(X, Bcast, bcast) MPI_CALL(X, Reduce, reduce)         \
-    MPI_CALL(X, Allreduce, allreduce) MPI_CALL(X, Reduce_scatter, reduce_scatter)               \
-    MPI_CALL(X, Reduce_scatter_block, reduce_scatter_block) MPI_CALL(X, Scan, scan)             \
-    MPI_CALL(X, Exscan, exscan) MPI_CALL(X, Gather, gather) MPI_CALL(X, Gatherv, gatherv)       \
-    MPI_CALL(X, Allgather, allgather) MPI_CALL(X, Allgatherv, allgatherv)                       \
-    MPI_CALL(X, Scatter, scatter) MPI_CALL(X, Scatterv, scatterv) MPI_CALL(X, Alltoall, alltoall) \
-    MPI_CALL(X, Alltoallv, alltoallv) MPI_CALL(X, Alltoallw, alltoallw)                         \
-    MPI_CALL(X, Neighbor_allgather, neighbor_allgather)                                         \
-    MPI_CALL(X, Neighbor_alltoall, neighbor_alltoall)                                           \
-    MPI_CALL(X, Neighbor_alltoallv, neighbor_alltoallv)                                         \
-    MPI_CALL(X, Comm_dup, comm_dup) MPI_CALL(X, Comm_split, comm_split)                         \
-    MPI_CALL(X, Comm_create, comm_create) MPI_CALL(X, Cart_create, cart_create)                 \
-    MPI_CALL(X, Win_create, win_create) MPI_CALL(X, Win_free, win_free)                         \
-    MPI_CALL(X, Win_fence, win_fence) MPI_CALL(X, Win_lock, win_lock)                           \
-    MPI_CALL(X, Win_unlock, win_unlock) MPI_CALL(X, Win_flush, win_flush)                       \
-    MPI_CALL(X, Win_complete, win_complete) MPI_CALL(X, Win_wait, win_wait)                     \
-    MPI_CALL(X, File_open, file_open) MPI_CALL(X, File_close, file_close)                       \
-    MPI_CALL(X, File_read_all, file_read_all) MPI_CALL(X, File_write_all, file_write_all)       \
-    MPI_CALL(X, File_read_at_all, file_read_at_all)                                             \
-    MPI_CALL(X, File_write_at_all, file_write_at_all)
 
 // clang-format on

@@ -4,7 +4,9 @@
 #include "base/text.h"
 #include "protocol/entry_points.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
+#include <stdio.h>
 
 #define IN(in_state, at_site) .has_state = true, .state = STATE_##in_state, .site = SITE_##at_site
 
@@ -75,6 +77,8 @@ static const struct {
     {"GOMP_@(target|teams_reg)*", {.traits = TRAIT_NEEDS_NO_HOOK | TRAIT_TAKES_BODY}},
     {"GOMP_@(alloc|free|cancel|doacross?(_ull)_post|error|warning|offload_|teams|PLUGIN_)*",
      {.traits = TRAIT_NEEDS_NO_HOOK}},
+    {"__kmpc_@(*alloc|free|flush|global_thread_num|threadprivate*|?(end_)mas@(ter|ked))",
+     {.traits = TRAIT_NEEDS_NO_HOOK}},
 
     // MPI. Reading its clock is part of the program's work.
     {"?(P)MPI_Wtime", {0}},
@@ -135,4 +139,62 @@ bool entry_point_is_known(const char *name)
         if (strcmp(name, hooked[at]) == 0)
             return true;
     return runtime_family_of(name) != FAMILY_GOMP || runtime_symbol_has(name, TRAIT_NEEDS_NO_HOOK);
+}
+
+// OMPT reports what LLVM's runtime does in the entry points that the table has, hooked or not.
+bool entry_point_escapes_ledger(const char *name)
+{
+    enum runtime_family family = runtime_family_of(name);
+    if (family != FAMILY_KMPC)
+        return family == FAMILY_GOMP && !entry_point_is_known(without_wrapper_prefix(name));
+    static const char *const hooked[] = {KMPC_ENTRIES(AS_NAME)};
+    for (size_t at = 0; at < COUNT_OF(hooked); at++)
+        if (strcmp(without_wrapper_prefix(name), hooked[at]) == 0)
+            return false;
+    struct runtime_symbol symbol = runtime_symbol_of(name);
+    return !symbol.has_state && !symbol.traits;
+}
+
+static bool name_matches(const char *pattern, const char *name)
+{
+    return fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+// Programs give names such as `mpi_exchange` to functions of their own, but leave the profiling
+// interface's prefix alone.
+bool symbol_is_of_mpi(const char *name)
+{
+    static const char *const hooked[] = {MPI_ENTRIES(AS_NAME)};
+    if (runtime_family_of(name) != FAMILY_MPI)
+        return tolower((unsigned char)*name) == 'p' ? name_matches("pmpi?([rx])_*", name)
+                                                    : text_starts_with(name, "MPIX_");
+    for (size_t at = 0; at < COUNT_OF(hooked); at++)
+        if (strcmp(name, hooked[at]) == 0)
+            return true;
+    return false;
+}
+
+void mpi_call_name(const char *symbol, char ret[MPI_NAME_BYTES])
+{
+    symbol = without_wrapper_prefix(symbol ? symbol : "");
+    if (!name_matches("?(p)mpi?([rx])_?*", symbol)) {
+        snprintf(ret, MPI_NAME_BYTES, "MPI");
+        return;
+    }
+    const char *prefix = name_matches("?(p)mpix_*", symbol) ? "MPIX_" : "MPI_";
+    snprintf(ret, MPI_NAME_BYTES, "%s%s", prefix, strchr(symbol, '_') + 1);
+    char *call = ret + strlen(prefix);
+    *call = (char)toupper((unsigned char)*call);
+    for (char *rest = call + 1; *rest; rest++) {
+        if (name_matches("?(_cptr)?(_f|_f08*)*(_)", rest)) {
+            *rest = '\0';
+            break;
+        }
+        *rest = (char)tolower((unsigned char)*rest);
+    }
+}
+
+bool mpi_call_is_work(const char *name)
+{
+    return strcmp(name, "MPI_Wtime") == 0;
 }

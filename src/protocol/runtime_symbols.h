@@ -33,6 +33,7 @@ enum runtime_family {
 #define RUNTIME_GCC "libgomp"
 #define RUNTIME_LLVM "libomp"
 #define RUNTIME_INTEL "libiomp5"
+#define LIBRARY_OF_MPI "libmpi"
 
 enum runtime_trait {
     TRAIT_PARALLEL = 1 << 0,       // It begins or ends a parallel region.
@@ -64,3 +65,15 @@ bool symbol_is_of_runtime(const char *name);
 // False for an entry point whose time the ledger would take for work: one of GCC's that is not
 // hooked and may wait. LLVM's are all known, since OMPT reports what they do.
 bool entry_point_is_known(const char *name);
+// Whether the ledger leaves a thread at `work` inside this entry point, although that time is the
+// runtime's. It holds for those that ompscope has never heard of. Accepts NULL.
+bool entry_point_escapes_ledger(const char *name);
+
+// Whether the name can only be that of an MPI function, in any language's binding.
+bool symbol_is_of_mpi(const char *name);
+enum { MPI_NAME_BYTES = 64 };
+// The standard's name for the call behind a symbol, such as "MPI_Send" for `pmpi_send_f08_`. It is
+// "MPI" if `symbol` is NULL or has no such form.
+void mpi_call_name(const char *symbol, char ret[MPI_NAME_BYTES]);
+// Takes the standard's name.
+bool mpi_call_is_work(const char *name);

@@ -88,8 +88,8 @@ WARNING(LEDGER_DAMAGED, "ledger_damaged", WARNING, PROFILE,
         "overwrote the profiler's memory",
         "")
 WARNING(UNKNOWN_ENTRY_POINT, "unknown_entry_point", WARNING, PROFILE,
-        "The program imports a call of libgomp's that ompscope does not know; waiting in it counts "
-        "as work",
+        "The program imports a call of libgomp's that ompscope does not know; the time in it is "
+        "estimated from samples",
         "a newer ompscope")
 WARNING(STATIC_RUNTIME, "static_runtime", WARNING, PROFILE,
         "The runtime is linked in where the agent cannot see its calls; regions and waits are "

@@ -11,7 +11,7 @@
 enum zone {
     ZONE_PROGRAM,
     ZONE_RUNTIME, // Until the runtime calls the program back.
-    ZONE_MPI,     // For good, since an MPI library cannot be told from the user's.
+    ZONE_MPI,     // For good, since MPI's plug-ins cannot be told from the user's libraries.
 };
 
 // How a stack reads, from its outermost frame to one of its frames.
@@ -174,8 +174,8 @@ static void read_frame(struct call_tree_reader *reader, struct stack_prefix *rea
     if (reading->in_body)
         reading->library_call = NO_ID;
     reading->in_library = false;
-    reading->in_agent = origin != ORIGIN_RUNTIME && origin != ORIGIN_USER;
-    if (origin == ORIGIN_MPI_HOOK)
+    reading->in_agent = origin != ORIGIN_RUNTIME && origin != ORIGIN_USER && origin != ORIGIN_MPI;
+    if (origin == ORIGIN_MPI_HOOK || origin == ORIGIN_MPI)
         reading->zone = ZONE_MPI;
     else if (origin != ORIGIN_AGENT && reading->zone == ZONE_PROGRAM)
         reading->zone = ZONE_RUNTIME;
@@ -224,6 +224,10 @@ static struct sample_place place_sample(struct call_tree_reader *reader,
         if (sample->state == STATE_WORK && reading.in_body && !reading.in_agent &&
             reading.library_call != NO_ID)
             return (struct sample_place){library_label(tree, reading), reading.library_call};
+        // Reading MPI's clock is work, and counts for its caller as a system library's time does.
+        if (sample->state == STATE_WORK && reading.zone == ZONE_MPI && !reading.in_agent &&
+            reading.node != NO_ID)
+            return (struct sample_place){reading.node, NO_ID};
         if (reading.in_agent)
             label = LABEL_AGENT;
         else if (reading.zone == ZONE_MPI)

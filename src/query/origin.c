@@ -25,6 +25,8 @@ enum origin origin_of(const struct profile *profile, const struct function_row *
     }
     if (kind == MODULE_RUNTIME || function->in_runtime)
         return ORIGIN_RUNTIME;
+    if (kind == MODULE_MPI || (symbol_is_of_mpi(function->name) && !strchr(function->name, '@')))
+        return ORIGIN_MPI;
     // The C library's start file and the linker's stubs are part of every program.
     bool is_system = kind == MODULE_SYSTEM || symbol_is_program_entry(function->name) ||
                      strstr(function->name, "@plt") || is_in_system_header(profile, function);

@@ -10,6 +10,7 @@ enum origin {
     ORIGIN_AGENT,
     ORIGIN_OPENMP_HOOK, // The agent's stand-in for an entry point of the runtime.
     ORIGIN_MPI_HOOK,
+    ORIGIN_MPI,
 };
 
 enum origin origin_of(const struct profile *profile, const struct function_row *function);

@@ -12,6 +12,8 @@ static enum binary_role role_of(const struct binary *binary)
         return ROLE_AGENT;
     if (binary->missing ? library_is_runtime(binary->name) : binary->linkage.is_runtime)
         return ROLE_RUNTIME;
+    if (binary->linkage.is_mpi)
+        return ROLE_MPI;
     const struct elf_file *file = binary->missing ? NULL : &binary->file;
     return library_is_system(binary->name, file) ? ROLE_SYSTEM : ROLE_USER;
 }

@@ -12,7 +12,7 @@
 #include "symbols/elf/linkage.h"
 #include "symbols/isa/instruction.h"
 
-enum binary_role { ROLE_USER, ROLE_SYSTEM, ROLE_RUNTIME, ROLE_AGENT };
+enum binary_role { ROLE_USER, ROLE_SYSTEM, ROLE_RUNTIME, ROLE_AGENT, ROLE_MPI };
 
 // An instruction that takes a function's address or calls it.
 struct reference {

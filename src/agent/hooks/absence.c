@@ -1,6 +1,9 @@
-// Keeps a program that asks whether it has OpenMP or MPI from taking the hooks for that library.
+#include "agent/hooks/absence.h"
+
 #include "agent/hooks/providers.h"
+#include "agent/modules/modules.h"
 #include "agent/process/kernel.h"
+#include "agent/process/text.h"
 #include "base/arch.h"
 
 #include <dlfcn.h>
@@ -68,17 +71,6 @@ static symbol_finder *find_next_dlsym(void)
     return ((symbol_finder *)libcs)(RTLD_NEXT, "dlsym");
 }
 
-// The stub jumps to the result, since what dlsym finds depends on who calls it.
-__attribute__((used)) static symbol_finder *choose_dlsym(void *handle, const char *name)
-{
-    (void)handle;
-    if (!next_dlsym)
-        next_dlsym = find_next_dlsym();
-    return lone_hook(name) ? find_past_hook : next_dlsym;
-}
-
-ARCH_OBSERVING_STUB("dlsym", "choose_dlsym");
-
 // The loader protects only the whole pages of PT_GNU_RELRO.
 static void clear_slot(const struct loaded_file *module, void *slot)
 {
@@ -116,3 +108,57 @@ __attribute__((constructor)) static void clear_weak_references(void)
     if (loaded_around((const void *)getauxval(AT_ENTRY), &program))
         loaded_each_import(&program, clear_if_lone_hook, &program);
 }
+
+// A library may be built for a newer MPI than it runs with, and test a weak reference before it
+// uses a call such as MPI_Bcast_c. The hook cannot stand in for that call, so the reference has to
+// go, also from a library that is loaded later.
+static _Atomic bool mpi_is_called;
+
+static bool clear_if_mpi_lacks(const struct import *import, void *module)
+{
+    bool is_mpis =
+        import->weak && (text_after(import->name, "MPI_") || text_after(import->name, "mpi_"));
+    return is_mpis && clear_if_lone_hook(import, module);
+}
+
+static bool review_module(const struct loaded_file *module, void *context)
+{
+    unsigned *reviewed = context;
+    if (module->order >= *reviewed) {
+        loaded_each_import(module, clear_if_mpi_lacks, (void *)module);
+        *reviewed = module->order + 1;
+    }
+    return false;
+}
+
+// MPI's own plug-ins, of which it opens a hundred as it starts, can wait.
+static void review_new_modules(void)
+{
+    // The modules' generation, and how many of them have been reviewed in it.
+    static _Atomic uint64_t progress;
+    if (!mpi_is_called || (agent_thread && agent_thread->shared.position.state == STATE_MPI))
+        return;
+    uint64_t generation = modules_generation, known = progress;
+    unsigned reviewed = known >> 32 == generation ? (uint32_t)known : 0;
+    loaded_each(review_module, &reviewed);
+    progress = generation << 32 | reviewed;
+}
+
+void absence_note_mpi_call(void)
+{
+    mpi_is_called = true;
+    review_new_modules();
+}
+
+// The stub jumps to the result, since what dlsym finds depends on who calls it.
+__attribute__((used)) static symbol_finder *choose_dlsym(void *handle, const char *name)
+{
+    (void)handle;
+    if (!next_dlsym)
+        next_dlsym = find_next_dlsym();
+    // A program reaches the code that it has just loaded through dlsym.
+    review_new_modules();
+    return lone_hook(name) ? find_past_hook : next_dlsym;
+}
+
+ARCH_OBSERVING_STUB("dlsym", "choose_dlsym");

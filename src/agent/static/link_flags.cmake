@@ -8,7 +8,7 @@ list(REMOVE_DUPLICATES names)
 string(REPLACE "," ";" missing "${MISSING}")
 # No flag could make an archive supply these without failing where it lacks them.
 list(REMOVE_ITEM names GOMP_scope_start ${missing})
-list(FILTER names EXCLUDE REGEX "_f08_$")
+list(FILTER names EXCLUDE REGEX "_f08")
 
 # A static link has no index of unwind data unless it is asked for.
 set(flags --eh-frame-hdr --undefined=__wrap_pthread_create)

@@ -70,7 +70,7 @@ static void add_builds(struct diff_run *run, const struct profile *profile)
             continue;
         }
         const char *subject = pool_format(&run->pool, "builds of %s", module->name);
-        if (module->kind == MODULE_USER && !find_part(run, subject))
+        if ((module->kind == MODULE_USER || module->kind == MODULE_MPI) && !find_part(run, subject))
             add_part(run, SETUP_BUILD, subject, module->build_id)->text =
                 pool_format(&run->pool, "%.8s", module->build_id);
     }

@@ -110,7 +110,7 @@ static const struct module_row *module_of_site(const struct profile *profile, ro
 bool site_is_in_library(const struct profile *profile, row_id site)
 {
     const struct module_row *module = module_of_site(profile, site);
-    return module && (module->kind == MODULE_SYSTEM ||
+    return module && (module->kind == MODULE_SYSTEM || module->kind == MODULE_MPI ||
                       (!module->has_lines &&
                        (strstr(module->name, ".so") || strstr(module->name, "python"))));
 }

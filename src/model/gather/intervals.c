@@ -57,13 +57,18 @@ snapshot_runs intervals_take_runs(struct model *model, row_id thread, uint64_t f
     return taken;
 }
 
+void intervals_add_off_cpu(struct model *model, row_id cell, enum thread_state state,
+                           struct off_cpu_sum amount)
+{
+    struct off_cpu_sum *sum = KEYED_AT(&model->intervals.off_cpu, cell, state);
+    *sum = (struct off_cpu_sum){sum->all + amount.all, sum->forced + amount.forced};
+}
+
 void intervals_move_off_cpu(struct model *model, row_id from, row_id to, enum thread_state state,
                             struct off_cpu_sum amount)
 {
-    struct off_cpu_sum *sum = KEYED_AT(&model->intervals.off_cpu, from, state);
-    *sum = (struct off_cpu_sum){sum->all - amount.all, sum->forced - amount.forced};
-    sum = KEYED_AT(&model->intervals.off_cpu, to, state);
-    *sum = (struct off_cpu_sum){sum->all + amount.all, sum->forced + amount.forced};
+    intervals_add_off_cpu(model, from, state, (struct off_cpu_sum){-amount.all, -amount.forced});
+    intervals_add_off_cpu(model, to, state, amount);
 }
 
 void intervals_add(struct model *model, row_id thread, struct state_interval interval)

@@ -49,6 +49,8 @@ void gather_sched_interval(struct model *model, row_id thread, const struct reco
 void intervals_add(struct model *model, row_id thread, struct state_interval interval);
 struct off_cpu_sum intervals_off_cpu(const struct model *model, row_id cell,
                                      enum thread_state state);
+void intervals_add_off_cpu(struct model *model, row_id cell, enum thread_state state,
+                           struct off_cpu_sum amount);
 void intervals_move_off_cpu(struct model *model, row_id from, row_id to, enum thread_state state,
                             struct off_cpu_sum amount);
 // Runs must be added in order of time. Like neighbours are joined.

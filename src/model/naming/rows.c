@@ -17,7 +17,8 @@ row_id naming_add_module(struct naming *naming, const char *path, const uint8_t 
     static const enum module_kind kinds[] = {[ROLE_USER] = MODULE_USER,
                                              [ROLE_SYSTEM] = MODULE_SYSTEM,
                                              [ROLE_RUNTIME] = MODULE_RUNTIME,
-                                             [ROLE_AGENT] = MODULE_AGENT};
+                                             [ROLE_AGENT] = MODULE_AGENT,
+                                             [ROLE_MPI] = MODULE_MPI};
     const char *id_text = hexadecimal(&naming->pool, build_id, build_id_bytes);
     SCOPED(free_pointer) char *key = string_format("%s %s", id_text, path);
     bool added;

@@ -41,6 +41,7 @@ static void build_deinit(struct build *build)
     index_deinit(&build->task_index);
     vector_deinit(&build->task_sites);
     divisions_deinit(&build->divisions);
+    unhooked_time_deinit(&build->unhooked);
     index_deinit(&build->label_index);
 }
 
@@ -67,6 +68,7 @@ struct error *model_finish(struct model *model, struct profile **ret)
     build_instances(&build);
     samples_finish(model);
     build_segments(&build);
+    build_unhooked_time(&build);
     build_ledger(&build);
     build_activity(&build);
     build_exited_workers(&build);

@@ -3,6 +3,7 @@
 
 #include "model/naming/naming.h"
 #include "model/rows/divisions.h"
+#include "model/rows/unhooked_time.h"
 #include "model/state.h"
 
 struct build {
@@ -18,6 +19,7 @@ struct build {
     struct index task_index;     // By region site and code.
     VECTOR(row_id) task_sites;
     division_table divisions;
+    unhooked_time unhooked;
     struct index label_index; // For profile/labels.h.
 };
 

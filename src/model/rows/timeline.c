@@ -90,6 +90,7 @@ void build_timelines(struct build *build)
         list_sched_intervals(&timeline);
         add_last_intervals(&timeline);
         divisions_deal_intervals(build, thread);
+        unhooked_time_deal_intervals(build, thread);
         timeline_add_snapshots(&timeline);
         timeline_add_off_cpu(&timeline, &off_cpu_index);
         vector_deinit(&timeline.sched_intervals);

@@ -10,7 +10,8 @@ static const char *const roof_kinds[ROOF_KIND_COUNT] = {"L1", "L2", "L3", "memor
 static const char *const methods[PROCESS_METHOD_COUNT] = {"none", "interposed", "ompt", "sampled"};
 static const char *const track_kinds[TRACK_KIND_COUNT] = {"thread", "device"};
 static const char *const triggers[] = {"none", "perf", "timer"};
-static const char *const module_kinds[MODULE_KIND_COUNT] = {"user", "system", "runtime", "agent"};
+static const char *const module_kinds[MODULE_KIND_COUNT] = {"user", "system", "runtime", "agent",
+                                                            "mpi"};
 static const char *const function_kinds[FUNCTION_KIND_COUNT] = {"named", "unnamed", "region",
                                                                 "task", "marker"};
 static const char *const sample_kinds[] = {"user", "kernel", "blocked", "event"};

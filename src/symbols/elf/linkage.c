@@ -139,6 +139,8 @@ void linkage_init(struct linkage *linkage, const struct elf_file *file)
     read_dynamic_section(linkage, file);
 
     size_t exports = 0, runtime_exports = 0;
+    // A library of the program's may have MPI linked into it, or MPI in its name, but hardly both.
+    bool is_named_as_mpi = linkage->soname && text_starts_with(linkage->soname, LIBRARY_OF_MPI);
     for (struct symbol_reader at = read_symbols(file, ".dynsym"); next_symbol(&at);) {
         if (at.symbol.st_shndx == SHN_UNDEF) {
             enum runtime_family family = runtime_family_of(at.name);
@@ -147,6 +149,8 @@ void linkage_init(struct linkage *linkage, const struct elf_file *file)
         } else if (GELF_ST_TYPE(at.symbol.st_info) == STT_FUNC) {
             exports++;
             runtime_exports += symbol_is_of_runtime(at.name);
+            if (is_named_as_mpi && !linkage->is_mpi)
+                linkage->is_mpi = symbol_is_of_mpi(at.name);
         }
     }
     VECTOR_PUSH(&linkage->openmp_imports, NULL);

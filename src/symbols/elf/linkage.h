@@ -11,6 +11,7 @@ struct linkage {
     VECTOR(const char *) openmp_imports; // Ends in NULL.
     bool has_loader;
     bool is_runtime; // It is an OpenMP runtime and little else.
+    bool is_mpi;     // It is an MPI library, or a binding of one.
 };
 
 void linkage_init(struct linkage *linkage, const struct elf_file *file);

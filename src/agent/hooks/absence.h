@@ -1,0 +1,5 @@
+// Keeps a program that asks whether it has an OpenMP or MPI function from taking the hook for it.
+#pragma once
+
+// From now on, libraries' weak references to the calls that this MPI lacks are null.
+void absence_note_mpi_call(void);
