@@ -71,7 +71,7 @@ struct error *code_view_init(struct code_view *code, struct invocation *call,
     if (code->grouping == CODE_BY_MODULE && !option_given(call, "frames"))
         view->filter->frames = GREATER(view->filter->frames, FRAMES_SYSTEM);
     query_init(&code->query, view->filter);
-    code->weights = query_weights(&code->query, measure);
+    code->weights = query_code_weights(&code->query, measure);
     return NULL;
 }
 

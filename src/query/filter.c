@@ -321,6 +321,7 @@ static struct error *apply_lists(struct filter *filter, const struct filter_opti
     for (size_t at = 0; at < COUNT_OF(lists); at++)
         TRY(apply_list(filter, &lists[at]));
     choose_nested_sites(filter);
+    filter->names_threads = options->thread != NULL;
     for (size_t id = 0; id < threads; id++)
         filter->threads[id] &= filter->processes[profile->threads.items[id].process];
     return NULL;

@@ -37,6 +37,7 @@ struct filter {
 
     // What passes, by row id or state.
     bool *processes, *threads, *sites;
+    bool names_threads; // --thread was given.
     bool states[STATE_COUNT];
     double from_s, to_s; // 0 and INFINITY unless given.
 

@@ -1,6 +1,7 @@
 #include "query/query.h"
 
 #include "base/memory.h"
+#include "profile/library_threads.h"
 #include "protocol/sites.h"
 #include "query/places.h"
 #include "query/shares.h"
@@ -93,6 +94,44 @@ const struct weights *query_weights(struct query *query, struct measure measure)
 const struct weights *query_weights_by(struct query *query, enum measure_kind kind)
 {
     return weigh(query, (struct measure){kind, NO_ID}, true);
+}
+
+bool query_hides_thread(const struct query *query, row_id thread, enum measure_kind kind)
+{
+    const double most_awake = 0.05;
+    const struct thread_row *row = &query->profile->threads.items[thread];
+    return (kind == MEASURE_TIME || kind == MEASURE_BLOCKED) && !query->filter->names_threads &&
+           !query->processes.in_team[thread] && query_role(query, row->process)->is_main &&
+           thread_is_librarys(query->profile, thread) &&
+           row->cpu_s < most_awake * thread_lifetime_s(row);
+}
+
+const struct weights *query_code_weights(struct query *query, struct measure measure)
+{
+    const struct weights *all = query_weights(query, measure);
+    SCOPED(free_pointer) bool *hidden = memory_zeroed(query->profile->threads.count, sizeof(bool));
+    int count = 0;
+    for (row_id id = 0; (size_t)id < query->profile->threads.count; id++) {
+        hidden[id] = query->filter->threads[id] && query_hides_thread(query, id, measure.kind);
+        count += hidden[id];
+    }
+    if (count == 0)
+        return all;
+    struct weights *shown = pool_zeroed(&query->pool, 1, sizeof *shown);
+    *shown = *all;
+    shown->hidden_threads = count;
+    shown->whole = (struct amount){0};
+    shown->rows.items = pool_zeroed(&query->pool, all->rows.count, sizeof *all->rows.items);
+    shown->rows.count = 0;
+    VECTOR_EACH (row, &all->rows) {
+        if (hidden[row->thread]) {
+            shown->unfiltered -= row->amount.value;
+        } else {
+            shown->rows.items[shown->rows.count++] = *row;
+            amount_add(&shown->whole, row->amount);
+        }
+    }
+    return shown;
 }
 
 const struct weights *query_cpu_samples(struct query *query)

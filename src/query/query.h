@@ -52,6 +52,10 @@ struct call_tree *query_tree(struct query *query);
 const struct weights *query_weights(struct query *query, struct measure measure);
 // The same for a measure that is no event.
 const struct weights *query_weights_by(struct query *query, enum measure_kind kind);
+// The weights for a view of code. A library's threads that sleep through the run, as MPI's do,
+// would head every list of wall or blocked time, so they are left out unless --thread is given.
+const struct weights *query_code_weights(struct query *query, struct measure measure);
+bool query_hides_thread(const struct query *query, row_id thread, enum measure_kind kind);
 // The weights by CPU time, for a caller that needs no nodes. This saves building the call tree.
 const struct weights *query_cpu_samples(struct query *query);
 

@@ -75,6 +75,7 @@ struct weights {
     VECTOR(struct weight) rows;
     struct amount whole; // The sum of the rows.
     double unfiltered;   // What it would be without filters.
+    int hidden_threads;  // See query_code_weights.
 };
 
 // Weighs all samples of the run; the filter only sets `in_focus`. `facts` may be NULL unless the

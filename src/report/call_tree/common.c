@@ -61,6 +61,9 @@ void code_headline(struct document *document, const struct weights *weights,
                       figure_of(unit, weights->whole.value).text,
                       unit == UNIT_SECONDS ? "of" : "times", title,
                       explanation_of(weights->measure), COUNT_TEXT(samples), PLURAL(samples));
+    if (weights->hidden_threads)
+        document_headline(document, "Without %d sleeping thread%s of libraries; --thread shows any",
+                          weights->hidden_threads, PLURAL(weights->hidden_threads));
     if (filter->parts && weights->unfiltered > 0)
         document_headline(document, "%s filtered away %s of %s", filter->description,
                           SHARE_TEXT(weights_filtered_away(weights)),

@@ -22,8 +22,9 @@ static json_t *weights_json(struct payload *payload, struct query *query, enum m
     weights_init(&all, query_tree(query), query->filter, query_whole_facts(query), shown->measure);
     SCOPED(vector_deinit) VECTOR(struct packed_weight) rows = {0};
     VECTOR_EACH (weight, &all.rows)
-        if (weight->entry != NO_ID ||
-            (weight_passes(query->filter, weight) && (weight->in_focus || kind == MEASURE_TIME)))
+        if (!query_hides_thread(query, weight->thread, kind) &&
+            (weight->entry != NO_ID ||
+             (weight_passes(query->filter, weight) && (weight->in_focus || kind == MEASURE_TIME))))
             *VECTOR_ADD(&rows) = (struct packed_weight){
                 weight->node,
                 weight->code_node,
