@@ -10,6 +10,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 import limits  # noqa: E402
+import mpi_launchers  # noqa: E402
 import support  # noqa: E402
 
 
@@ -76,6 +77,12 @@ def cc(request):
 @pytest.fixture(scope="module", params=["g++", "clang++"])
 def cxx(request):
     """Each C++ compiler in turn."""
+    return request.param
+
+
+@pytest.fixture(params=mpi_launchers.LIBRARIES)
+def mpi(request):
+    """Each MPI library in turn."""
     return request.param
 
 

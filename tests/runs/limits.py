@@ -17,6 +17,8 @@ from support import run, scratch_folder
 ATTACHING = "leave to attach (kernel.yama.ptrace_scope)"
 IN_PID_NAMESPACE = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
 IN_MOUNT_NAMESPACE = ["unshare", "--map-root-user", "--mount"]
+IN_HOST_NAMESPACES = ["unshare", "--net", "--uts", "--ipc", "--mount", "--pid", "--fork",
+                      "--kill-child", "--mount-proc"]
 
 
 def _is_root():
@@ -60,6 +62,7 @@ _PROBES = {
     ATTACHING: _may_attach,
     "pid namespaces": lambda: _succeeds(*IN_PID_NAMESPACE, "true"),
     "mount namespaces": lambda: _succeeds(*IN_MOUNT_NAMESPACE, "true"),
+    "root's network and host name namespaces": lambda: _succeeds(*IN_HOST_NAMESPACES, "true"),
     "no seccomp filter": lambda: "Seccomp:\t0" in Path("/proc/self/status").read_text(),
     "a system that offers Clang 19": _offers_clang_19,
 }

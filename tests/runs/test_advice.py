@@ -13,8 +13,8 @@ import shutil
 import pytest
 
 import limits
+from mpi_launchers import launch
 from support import ROOT, STALLS, build, ompscope, one, record, undisturbed
-from test_ranks import launch
 
 EXAMPLES = ROOT / "examples"
 NEIGHBOURS = ("other_processes", "preempted")

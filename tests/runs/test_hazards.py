@@ -7,8 +7,8 @@ import shutil
 import pytest
 
 import limits
+from mpi_launchers import LIBRARIES, launch, tool
 from support import PROGRAMS, build, one, record, record_unharmed, run, scratch_folder
-from test_ranks import LAUNCHERS, launch
 
 SAMPLED = {
     "signals": ["sleeps", "own_profiling_timer", "resets_all", "catches_all", "own_handler",
@@ -199,11 +199,9 @@ def test_the_runtime_binds_threads_as_it_would_have(unharmed, cc):
              env={"OMP_PLACES": "threads", "OMP_PROC_BIND": "spread"})
 
 
-@pytest.mark.parametrize("mpi, trigger", zip(LAUNCHERS, ["perf", "timer"]))
+@pytest.mark.parametrize("mpi, trigger", zip(LIBRARIES, ["perf", "timer"]))
 def test_ranks_are_the_launchers_whatever_the_communicator(mpi, trigger, tmp_path):
-    if not shutil.which(LAUNCHERS[mpi][0]):
-        pytest.skip(f"{mpi} is not installed")
-    job = launch(mpi, 3, tmp_path, build("hazards/subcommunicators.c", f"mpicc.{mpi}"),
+    job = launch(mpi, 3, tmp_path, build("hazards/subcommunicators.c", tool(mpi, "mpicc")),
                  options=["-q", "--trigger", trigger])
     assert job.truth == {"0": [1, 8], "1": [0, 4], "2": [0, 8]}
     assert [job.region("solve", rank=rank)["instances"] for rank in range(3)] == [1, 2, 3]

@@ -4,37 +4,17 @@ import contextlib
 import fcntl
 import os
 import re
-import shutil
 
 import pytest
 
+from mpi_launchers import launch, mpirun, tool
 from support import OMPSCOPE, Recording, assert_between, build, ompscope, one, record, run
-
-LAUNCHERS = {
-    "openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
-                "--mca", "btl", "self,vader", "--mca", "pml", "ob1", "--mca", "plm", "isolated",
-                "--mca", "odls_base_sigkill_timeout", "1"],
-    "mpich": ["mpirun.mpich", "-launcher", "fork"],
-}
-
-
-@pytest.fixture(params=LAUNCHERS)
-def mpi(request):
-    if not shutil.which(LAUNCHERS[request.param][0]):
-        pytest.skip(f"{request.param} is not installed")
-    return request.param
-
-
-def launch(mpi, ranks, folder, *command, options=("-q",), status=0):
-    result = run([*LAUNCHERS[mpi], "-n", ranks, OMPSCOPE, "record", *options, "-o", folder, "--",
-                  *command], env={"OMP_WAIT_POLICY": "passive"}, status=status)
-    return Recording(folder, result.stdout, result.stderr)
 
 
 @pytest.mark.exclusive
 @pytest.mark.parametrize("source, compiler", [("ranks.c", "mpicc"), ("ranks.f90", "mpif90")])
 def test_every_rank_has_its_own_exact_regions(mpi, source, compiler, tmp_path):
-    program = build(f"recorder/{source}", f"{compiler}.{mpi}")
+    program = build(f"recorder/{source}", tool(mpi, compiler))
     job = launch(mpi, 4, tmp_path / "job", program, options=[])
     assert len(os.listdir(job.path)) == 4 and job.json["complete"]
     assert job.stderr.count("covers the whole job") == 1 and job.stderr.count("Useful work") == 1
@@ -56,7 +36,8 @@ def test_a_second_job_in_the_folder_is_kept_apart(mpi, tmp_path):
 
 
 def test_an_aborted_job_can_be_read(mpi, tmp_path):
-    job = launch(mpi, 2, tmp_path, build("recorder/ranks.c", f"mpicc.{mpi}"), "abort", status=None)
+    program = build("recorder/ranks.c", tool(mpi, "mpicc"))
+    job = launch(mpi, 2, tmp_path, program, "abort", status=None)
     # The launcher does not wait for the recorders that it kills. Each locks its spool to the end.
     for spool in tmp_path.glob("*.spool"):
         with contextlib.suppress(FileNotFoundError), open(spool) as file:
@@ -68,7 +49,7 @@ def test_an_aborted_job_can_be_read(mpi, tmp_path):
 
 
 def test_a_program_started_without_its_launcher(mpi):
-    recording = record(build("recorder/ranks.c", f"mpicc.{mpi}"),
+    recording = record(build("recorder/ranks.c", tool(mpi, "mpicc")),
                        env={"OMPI_MCA_ess_singleton_isolated": 1, "OMPI_MCA_btl": "self",
                             "OMPI_MCA_pml": "ob1", "OMP_WAIT_POLICY": "passive"})
     assert recording.path.is_file() and recording.region("solve")["instances"] == 10
@@ -77,8 +58,8 @@ def test_a_program_started_without_its_launcher(mpi):
 @pytest.mark.exclusive
 def test_a_slow_rank_and_crowded_cpus_are_known_whichever_rank_is_shown(mpi, tmp_path):
     cpus = sorted(os.sched_getaffinity(0))[:2]
-    result = run(["taskset", "-c", ",".join(map(str, cpus)), *LAUNCHERS[mpi], "-n", 3, OMPSCOPE,
-                  "record", "-q", "-o", tmp_path, "--", build("slow_rank.c", f"mpicc.{mpi}")])
+    result = run(["taskset", "-c", ",".join(map(str, cpus)), *mpirun(mpi), "-n", 3, OMPSCOPE,
+                  "record", "-q", "-o", tmp_path, "--", build("slow_rank.c", tool(mpi, "mpicc"))])
     job = Recording(tmp_path, result.stdout)
     for shown in job.json, job.export("--rank", 0), job.export("--rank", "0,2"):
         finding = one(shown["findings"], id="mpi_imbalance")
@@ -90,7 +71,7 @@ def test_a_slow_rank_and_crowded_cpus_are_known_whichever_rank_is_shown(mpi, tmp
 
 @pytest.mark.exclusive
 def test_the_helper_threads_of_a_rank_without_openmp_do_no_work(mpi, tmp_path):
-    job = launch(mpi, 2, tmp_path, build("slow_rank.c", f"mpicc.{mpi}", openmp=False))
+    job = launch(mpi, 2, tmp_path, build("slow_rank.c", tool(mpi, "mpicc"), openmp=False))
     for rank in job.json["ranks"]:
         assert rank["threads"] == 1
         assert rank["efficiency"] * rank["elapsed_s"] == \
@@ -99,7 +80,7 @@ def test_the_helper_threads_of_a_rank_without_openmp_do_no_work(mpi, tmp_path):
 
 @pytest.mark.exclusive
 def test_a_launcher_that_is_recorded_with_its_ranks(mpi):
-    job = record(*LAUNCHERS[mpi], "-n", 2, build("recorder/ranks.c", f"mpicc.{mpi}"),
+    job = record(*mpirun(mpi), "-n", 2, build("recorder/ranks.c", tool(mpi, "mpicc")),
                  env={"OMP_WAIT_POLICY": "passive"})
     elapsed_s = job.rows("query", "SELECT elapsed_s FROM runs")[0]["elapsed_s"]
     assert job.json["elapsed_s"] == pytest.approx(elapsed_s, abs=0.02)
@@ -107,6 +88,36 @@ def test_a_launcher_that_is_recorded_with_its_ranks(mpi):
     assert job.json["parallel_s"] == pytest.approx(job.truth["1"]["outer_s"], abs=0.05)
     work_s = sum(2 * rank["inner_s"] for rank in job.truth.values())
     assert job.json["efficiency"] == pytest.approx(work_s / (4 * elapsed_s), abs=0.06)
+
+
+def test_hydra_with_a_port_in_place_of_a_descriptor(tmp_path):
+    program = build("mpi/modern.f90", tool("mpich", "mpif90"))
+    for _ in range(2):
+        job = launch("mpich", 2, tmp_path, program, launcher_options=["-pmi-port"])
+    assert len(job_names(tmp_path)) == 2
+    assert [rank["rank"] for rank in job.json["ranks"]] == [0, 1] and job.json["complete"]
+
+
+def job_names(folder):
+    return {name.split(".")[1] for name in os.listdir(folder)}
+
+
+def test_pals_tasks_are_ranks_of_their_application(tmp_path):
+    for application in "a1", "b2":
+        for rank in range(2):
+            ompscope("record", "-q", "-o", tmp_path, "true",
+                     env={"PALS_APID": application, "PALS_RANKID": rank, "PALS_NRANKS": 64})
+    job = Recording(tmp_path).json
+    assert len(job_names(tmp_path)) == 2
+    assert [rank["rank"] for rank in job["ranks"]] == [0, 1] and job["complete"]
+
+
+def test_a_rank_that_was_started_through_ssh_lacks_the_batch_jobs_variables(tmp_path):
+    for rank, batch in enumerate([{"SLURM_JOB_ID": 77}, {}]):
+        ompscope("record", "-q", "-o", tmp_path, "true",
+                 env={"OMPI_COMM_WORLD_RANK": rank, "OMPI_COMM_WORLD_SIZE": 2,
+                      "PMIX_NAMESPACE": "launch", **batch})
+    assert [rank["rank"] for rank in Recording(tmp_path).json["ranks"]] == [0, 1]
 
 
 def slurm(task, tasks):
