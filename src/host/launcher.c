@@ -62,9 +62,9 @@ static uint64_t hash_variables(const char *const *variables, size_t count)
     return any ? hash : 0;
 }
 
-// Hydra puts no name for the job in the environment, but tells each of its proxies where the job's
-// one mpiexec listens. Gives 0 if no proxy started this process.
-static uint64_t hash_hydra_address(void)
+// MPICH's Hydra puts no name for the launch in the environment, but tells each of its proxies where
+// the one mpiexec listens. Intel's does name it. Gives 0 if neither started this process.
+static uint64_t hash_hydra_launch(void)
 {
     enum { MOST_WRAPPERS = 8 };
     pid_t ancestor = getppid();
@@ -74,17 +74,17 @@ static uint64_t hash_hydra_address(void)
         for (const char *word = words, *next; word < words + size; word = next) {
             next = word + strlen(word) + 1;
             if (next < words + size && strstr(words, "hydra") &&
-                (strcmp(word, "--control-port") == 0 || strcmp(word, "--upstream-port") == 0))
+                strcmp(word, "--control-port") == 0)
                 return hash_text(0, next);
         }
         ancestor = system_parent_of(ancestor);
     }
-    return 0;
+    return hash_variables((const char *[]){"I_MPI_HYDRA_UUID"}, 1);
 }
 
 static void name_job(struct launcher *launcher, const struct launcher_kind *kind)
 {
-    uint64_t hash = kind->may_be_hydra ? hash_hydra_address() : 0;
+    uint64_t hash = kind->may_be_hydra ? hash_hydra_launch() : 0;
     if (!hash)
         hash = hash_variables(kind->job, MOST_JOB_VARIABLES);
     if (!hash)

@@ -112,6 +112,14 @@ def test_pals_tasks_are_ranks_of_their_application(tmp_path):
     assert [rank["rank"] for rank in job["ranks"]] == [0, 1] and job["complete"]
 
 
+def test_intel_mpis_launches_have_names_of_their_own(tmp_path):
+    for launch_id in "537d0000", "9d260000":
+        for rank, batch in enumerate([{}, {"SLURM_STEP_ID": 0, "PMI_JOBID": "77.0"}]):
+            ompscope("record", "-q", "-o", tmp_path, "true",
+                     env={"I_MPI_HYDRA_UUID": launch_id, "PMI_RANK": rank, "PMI_SIZE": 2, **batch})
+    assert len(job_names(tmp_path)) == 2 and Recording(tmp_path).json["complete"]
+
+
 def test_a_rank_that_was_started_through_ssh_lacks_the_batch_jobs_variables(tmp_path):
     for rank, batch in enumerate([{"SLURM_JOB_ID": 77}, {}]):
         ompscope("record", "-q", "-o", tmp_path, "true",
