@@ -139,7 +139,7 @@ static void play_report(struct replay *replay, uint64_t from, uint64_t to, int r
         play_counters(replay, thread, to);
     }
     play(replay, &(struct record){.type = RECORD_CLOCK, .clock = {.ticks = to, .nanoseconds = to}});
-    stream_flush_and_compact(&replay->stream, (to - replay->grid.origin) / replay->speed);
+    stream_flush_and_compact(&replay->stream);
 }
 
 static void begin_run(struct replay *replay, int rate_hz)

@@ -7,13 +7,16 @@
 
 static uint32_t hash_bytes(const unsigned char *bytes, size_t size)
 {
-    uint64_t hash = size;
-    for (size_t at = 0; at < size; at += sizeof hash) {
-        uint64_t word = 0;
-        memcpy(&word, bytes + at, LESSER(sizeof word, size - at));
+    uint64_t hash = size, word;
+    size_t at = 0;
+    // A copy of a fixed size is a single load, and most keys are a few whole words.
+    for (; at + sizeof word <= size; at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
         hash = hash_mix(hash + word);
     }
-    return (uint32_t)hash;
+    for (word = 0; at < size; at++)
+        word = word << 8 | bytes[at];
+    return (uint32_t)(size % sizeof word ? hash_mix(hash + word) : hash);
 }
 
 // Gives the slot that holds the key, or the empty one where it belongs. The search ends because at
@@ -38,8 +41,14 @@ static void grow(struct index *index)
     index->slots = memory_resize(index->slots, index->slot_count, sizeof *index->slots);
     for (size_t at = 0; at < index->slot_count; at++)
         index->slots[at] = INDEX_ABSENT;
-    for (size_t number = 0; number < index->keys.count; number++)
-        *slot_for(index, index->keys.items[number]) = (int32_t)number;
+    // The keys are distinct, so each takes the first empty slot without looking at the others.
+    size_t mask = index->slot_count - 1;
+    for (size_t number = 0; number < index->keys.count; number++) {
+        size_t at = index->keys.items[number].hash & mask;
+        while (index->slots[at] != INDEX_ABSENT)
+            at = (at + 1) & mask;
+        index->slots[at] = (int32_t)number;
+    }
 }
 
 void index_deinit(struct index *index)

@@ -2,6 +2,7 @@
 
 #include "host/system_file.h"
 #include "model/checkpoint.h"
+#include "protocol/ticks.h"
 #include "stream/spool.h"
 
 #include <errno.h>
@@ -15,18 +16,20 @@
 enum {
     // A checkpoint is due once the records after the last one take this much room, and half as
     // much as that checkpoint.
-    FEWEST_RECORD_BYTES = 256 << 10,
-    // It then waits until checkpoints take no more than one part in this many of a CPU,
-    CPU_BUDGET = 500,
+    FEWEST_RECORD_BYTES = 64 << 10,
+    // It then waits until the recorder has used this many times the last checkpoint's CPU time, so
+    // that a busy recorder keeps its spool as small as a quiet one does,
+    CPU_BUDGET = 5,
     // unless the records take this much room, which `recover` replays in a few seconds.
     MOST_RECORD_BYTES = 32 << 20,
 };
 
-static bool is_due(const struct compaction *compaction, uint64_t spool_bytes, uint64_t now_ns)
+static bool is_due(const struct compaction *compaction, uint64_t spool_bytes)
 {
     uint64_t added = spool_bytes - compaction->settled_bytes;
     return added >= GREATER(FEWEST_RECORD_BYTES, compaction->checkpoint_bytes / 2) &&
-           (now_ns >= compaction->not_before_ns || added >= MOST_RECORD_BYTES);
+           (clock_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) >= compaction->due_at_cpu_ns ||
+            added >= MOST_RECORD_BYTES);
 }
 
 static _Noreturn void write_checkpoint(pid_t recorder, int pending, struct model *model)
@@ -89,8 +92,7 @@ static uint64_t nanoseconds_of(struct timeval time)
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
 }
 
-static void finish_if_written(struct compaction *compaction, struct spool_writer *spool,
-                              uint64_t now_ns)
+static void finish_if_written(struct compaction *compaction, struct spool_writer *spool)
 {
     int status = EXIT_FAILURE;
     struct rusage usage = {0};
@@ -99,19 +101,19 @@ static void finish_if_written(struct compaction *compaction, struct spool_writer
     compaction->writer = 0;
     uint64_t cost_ns = nanoseconds_of(usage.ru_utime) + nanoseconds_of(usage.ru_stime);
     compaction->cpu_ns += cost_ns;
-    compaction->not_before_ns = now_ns + cost_ns * CPU_BUDGET;
+    compaction->due_at_cpu_ns = clock_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) + cost_ns * CPU_BUDGET;
     if (status != 0 || !replace_spool(compaction, spool))
         discard_pending(compaction);
 }
 
 void compaction_advance(struct compaction *compaction, struct spool_writer *spool,
-                        struct model *model, uint64_t now_ns)
+                        struct model *model)
 {
     if (compaction->writer)
-        finish_if_written(compaction, spool, now_ns);
+        finish_if_written(compaction, spool);
     // Once the model has shed detail, only the records still hold it.
     else if (compaction->spool_path && model_is_whole(model) &&
-             is_due(compaction, spool_size(spool), now_ns))
+             is_due(compaction, spool_size(spool)))
         start(compaction, spool, model);
 }
 

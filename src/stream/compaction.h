@@ -20,13 +20,13 @@ struct compaction {
     uint64_t forked_at_bytes;  // The spool's size then.
     uint64_t checkpoint_bytes; // Of the checkpoint that the spool starts with.
     uint64_t settled_bytes;    // The spool's size after the last attempt, good or bad.
-    uint64_t not_before_ns;
+    uint64_t due_at_cpu_ns; // On the recorder's own CPU clock.
     uint64_t cpu_ns; // Of all the forked processes.
 };
 
 // Starts or completes a replacement, if one is due. Call it when the spool has just been flushed,
-// and the model has exactly the spool's records. `now_ns` is the time since the run began.
+// and the model has exactly the spool's records.
 void compaction_advance(struct compaction *compaction, struct spool_writer *spool,
-                        struct model *model, uint64_t now_ns);
+                        struct model *model);
 // Gives up a replacement that is under way. Allocates nothing.
 void compaction_cancel(struct compaction *compaction);

@@ -182,7 +182,7 @@ void run_log_flush(struct run_log *log)
         log->cpus_reported_ns = elapsed;
     }
     send_clocks(log, run_clock_read(&log->clock));
-    stream_flush_and_compact(log->stream, elapsed);
+    stream_flush_and_compact(log->stream);
 }
 
 void run_log_end(struct run_log *log, struct end_record end)

@@ -55,9 +55,9 @@ void stream_flush(struct stream *stream)
                                            : strerror(failure));
 }
 
-void stream_flush_and_compact(struct stream *stream, uint64_t now_ns)
+void stream_flush_and_compact(struct stream *stream)
 {
     stream_flush(stream);
     if (!stream->spool_failed)
-        compaction_advance(&stream->compaction, stream->spool, stream->model, now_ns);
+        compaction_advance(&stream->compaction, stream->spool, stream->model);
 }

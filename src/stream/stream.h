@@ -26,5 +26,5 @@ void stream_fact(struct stream *stream, enum fact_kind kind, const char *name, c
                  ...) PRINTF_LIKE(4);
 // Writes the records so far to the spool, so that they survive the recorder's death.
 void stream_flush(struct stream *stream);
-// Flushes, and then keeps the spool small. `now_ns` is the time since the run began.
-void stream_flush_and_compact(struct stream *stream, uint64_t now_ns);
+// Flushes, and then keeps the spool small.
+void stream_flush_and_compact(struct stream *stream);
