@@ -13,14 +13,21 @@ const char *__asan_default_options(void)
 }
 #endif
 
+void *vector_reserve(void *items, size_t count, size_t *capacity, size_t item_size, size_t more)
+{
+    if (count + more <= *capacity)
+        return items;
+    *capacity = count + more;
+    items = memory_resize(items, *capacity, item_size);
+    // A sanitized build then reports an index that is past the count but within the capacity.
+    sanitizer_forbid((char *)items + count * item_size, more * item_size);
+    return items;
+}
+
 void *vector_make_room(void *items, size_t count, size_t *capacity, size_t item_size)
 {
-    if (count == *capacity) {
-        *capacity = GREATER(*capacity * 2, 8);
-        items = memory_resize(items, *capacity, item_size);
-        // A sanitized build then reports an index that is past the count but within the capacity.
-        sanitizer_forbid((char *)items + count * item_size, (*capacity - count) * item_size);
-    }
+    if (count == *capacity)
+        items = vector_reserve(items, count, capacity, item_size, GREATER(count, 8));
     sanitizer_allow((char *)items + count * item_size, item_size);
     memset((char *)items + count * item_size, 0, item_size);
     return items;

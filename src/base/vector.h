@@ -25,6 +25,11 @@
         *VECTOR_ADD(vector) = pushed_;                        \
     } while (0)
 
+// Makes room for `more` items at once, which spares a large vector the copying as it doubles.
+#define VECTOR_RESERVE(vector, more)                                                         \
+    ((vector)->items = vector_reserve((vector)->items, (vector)->count, &(vector)->capacity, \
+                                      sizeof(__typeof__(*(vector)->items)), more))
+
 // Loops with `item` pointing at each element. The body must not grow the vector.
 #define VECTOR_EACH(item, vector)                              \
     for (__typeof__(*(vector)->items) *item = (vector)->items; \
@@ -37,6 +42,7 @@
                   compare);                                                               \
     } while (0)
 
+void *vector_reserve(void *items, size_t count, size_t *capacity, size_t item_size, size_t more);
 void *vector_make_room(void *items, size_t count, size_t *capacity, size_t item_size)
     __attribute__((returns_nonnull));
 // Frees the items and leaves the vector empty. Takes the address of any vector, so it suits SCOPED.

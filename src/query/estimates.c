@@ -59,7 +59,7 @@ static void add_preempted_time(const struct profile *profile, double *values)
         add_at(&preempted, profile, row->thread, row->site, row->state, fmax(row->preempted_s, 0));
     }
     VECTOR_EACH (sample, &profile->samples)
-        if (is_on_cpu(sample))
+        if (is_on_cpu(sample) && is_placed[sample->thread])
             add_at(&sampled, profile, sample->thread, sample->site, sample->state, sample->weight);
     VECTOR_EACH (sample, &profile->samples) {
         double *value = &values[sample - profile->samples.items];

@@ -207,6 +207,10 @@ void weights_init(struct weights *weights, struct call_tree *tree, const struct 
     SCOPED(estimates_deinit) struct estimates estimates;
     estimates_init(&estimates, filter->profile, facts, measure);
     *weights = (struct weights){.tree = tree, .measure = measure, .measured = estimates.measured};
+    size_t rows = estimates.remainders.count;
+    for (size_t id = 0; id < filter->profile->samples.count; id++)
+        rows += estimates.values[id] > 0;
+    VECTOR_RESERVE(&weights->rows, rows);
     add_samples(weights, tree, filter, &estimates);
     add_remainders(weights, tree, facts, &estimates);
     if (filter->parts & FILTER_STACKS)

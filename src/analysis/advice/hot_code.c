@@ -66,20 +66,27 @@ static int heavier_first(const void *left, const void *right)
     return a->value_s != b->value_s ? ORDER(b->value_s, a->value_s) : ORDER(a->node, b->node);
 }
 
+// The picked samples by call-tree node. A rule often picks few of a large tree's nodes.
+struct hot_stacks {
+    int32_t *numbers; // By node: one more than its position among the spots, or 0.
+    VECTOR(struct hot_spot) spots;
+};
+
 static void group_stacks(struct hot_code *hot, const struct call_tree *tree,
-                         const struct hot_spot *stacks)
+                         const struct hot_stacks *stacks)
 {
     SCOPED(index_deinit) struct index functions = {0}, lines = {0};
     for (size_t node = 0; node < tree->nodes.count; node++) {
-        if (!(stacks[node].value_s > 0))
+        if (!stacks->numbers[node])
             continue;
+        const struct hot_spot *stack = &stacks->spots.items[stacks->numbers[node] - 1];
         const struct code_node *row = &tree->nodes.items[node];
         int32_t key[] = {tree->functions.items[row->function].owner, row->file, row->line};
         bool added;
         int32_t at = index_add(&functions, key, sizeof *key, &added);
-        add_stack(added ? VECTOR_ADD(&hot->functions) : &hot->functions.items[at], &stacks[node]);
+        add_stack(added ? VECTOR_ADD(&hot->functions) : &hot->functions.items[at], stack);
         at = index_add(&lines, key, sizeof key, &added);
-        add_stack(added ? VECTOR_ADD(&hot->lines) : &hot->lines.items[at], &stacks[node]);
+        add_stack(added ? VECTOR_ADD(&hot->lines) : &hot->lines.items[at], stack);
     }
     VECTOR_SORT(&hot->functions, heavier_first);
     VECTOR_SORT(&hot->lines, heavier_first);
@@ -92,21 +99,27 @@ static void rank_code(struct hot_code *hot, struct query *query, enum measure_ki
     *hot = (struct hot_code){0};
     const struct weights *weights = query_weights_by(query, measure);
     const struct call_tree *tree = query_tree(query);
-    SCOPED(free_pointer) struct hot_spot *stacks = memory_zeroed(tree->nodes.count, sizeof *stacks);
+    SCOPED(free_pointer) int32_t *numbers = memory_zeroed(tree->nodes.count, sizeof *numbers);
+    struct hot_stacks stacks = {.numbers = numbers};
     VECTOR_EACH (weight, &weights->rows) {
         double factor = weight->sample ? pick(weight, context) : 0;
         double value_s = factor * weight->amount.value / GREATER(query->rank_count, 1);
         if (!(value_s > 0))
             continue;
         int32_t node = node_of(tree, weight);
-        add_stack(&stacks[node],
-                  &(struct hot_spot){owner_name(tree, node), value_s, node,
-                                     library_call_of(query, weight), weight->site, value_s});
-        stacks[node].node_s = GREATER(stacks[node].node_s, stacks[node].value_s / 2);
+        if (!numbers[node]) {
+            (void)VECTOR_ADD(&stacks.spots);
+            numbers[node] = (int32_t)stacks.spots.count;
+        }
+        struct hot_spot *stack = &stacks.spots.items[numbers[node] - 1];
+        add_stack(stack, &(struct hot_spot){owner_name(tree, node), value_s, node,
+                                            library_call_of(query, weight), weight->site, value_s});
+        stack->node_s = GREATER(stack->node_s, stack->value_s / 2);
         hot->total_s += value_s;
         hot->samples += weight->amount.samples;
     }
-    group_stacks(hot, tree, stacks);
+    group_stacks(hot, tree, &stacks);
+    vector_deinit(&stacks.spots);
 }
 
 void hot_code_init(struct hot_code *hot, struct query *query, enum measure_kind measure,

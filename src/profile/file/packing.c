@@ -82,6 +82,12 @@ struct error *packing_describe(struct table_scan *scan)
     }
     scan->is_real[0] = false;
     scan->is_packed = true;
+    // A row takes at least a byte, which keeps the bound small whatever a damaged file holds.
+    int64_t most_rows = 0;
+    TRY(database_integer(scan->database, &most_rows,
+                         "SELECT min(count(*) * %d, total(length(packed))) FROM \"raw_%w\"",
+                         ROWS_IN_A_BLOB, scan->table));
+    scan->most_rows = (size_t)most_rows;
     return NULL;
 }
 

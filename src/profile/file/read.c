@@ -195,6 +195,7 @@ static struct error *read_table(struct file_reader *file, const struct stored_ta
     SCOPED(free_pointer) void *blank_row = stored_blank_row(table);
     struct table_reader reader = {.file = file, .table = table, .blank_row = blank_row};
     match_columns(&reader, &scan);
+    stored_rows_reserve(file->profile, table, scan.most_rows);
     TRY(visit_rows(file, &scan, take_row, &reader));
     while ((reader.first_keyed = stored_next_keyed(table, reader.first_keyed))) {
         const char *name =

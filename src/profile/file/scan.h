@@ -36,6 +36,7 @@ struct table_scan {
     bool is_real[SCAN_MOST_COLUMNS]; // By its declared type.
     bool is_packed;                  // See packing.h.
     int column_count;                // 0 if there is no such table.
+    size_t most_rows;                // 0 unless it is known before the rows are read.
     uint32_t checksum;
     struct pool pool;
 };

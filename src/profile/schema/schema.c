@@ -28,6 +28,13 @@ void stored_rows_drop_last(struct profile *profile, const struct stored_table *t
     set_rows(profile, table, rows);
 }
 
+void stored_rows_reserve(struct profile *profile, const struct stored_table *table, size_t more)
+{
+    struct stored_rows rows = stored_rows_of(profile, table);
+    rows.items = vector_reserve(rows.items, rows.count, &rows.capacity, table->row_size, more);
+    set_rows(profile, table, rows);
+}
+
 void *stored_rows_add(struct profile *profile, const struct stored_table *table)
 {
     struct stored_rows rows = stored_rows_of(profile, table);

@@ -104,6 +104,7 @@ struct stored_rows {
 };
 
 struct stored_rows stored_rows_of(const struct profile *profile, const struct stored_table *table);
+void stored_rows_reserve(struct profile *profile, const struct stored_table *table, size_t more);
 // Appends a zeroed row and gives its address.
 void *stored_rows_add(struct profile *profile, const struct stored_table *table);
 void stored_rows_drop_last(struct profile *profile, const struct stored_table *table);
