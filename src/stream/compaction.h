@@ -20,8 +20,8 @@ struct compaction {
     uint64_t forked_at_bytes;  // The spool's size then.
     uint64_t checkpoint_bytes; // Of the checkpoint that the spool starts with.
     uint64_t settled_bytes;    // The spool's size after the last attempt, good or bad.
-    uint64_t due_at_cpu_ns; // On the recorder's own CPU clock.
-    uint64_t cpu_ns; // Of all the forked processes.
+    uint64_t due_at_cpu_ns;    // On the recorder's own CPU clock.
+    uint64_t cpu_ns;           // Of all the forked processes.
 };
 
 // Starts or completes a replacement, if one is due. Call it when the spool has just been flushed,
