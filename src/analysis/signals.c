@@ -8,6 +8,7 @@ const struct time_signal time_signals[] = {
     {"time.lock", 0.05, "Threads queue for a lock or critical section."},
     {"time.task_wait", 0.1, "Too few tasks are ready to keep the team busy."},
     {"time.mpi", 0.15, "Communication, or a slower rank, holds this one up."},
+    {"time.device", 0.15, "The host waits for a device; see `ompscope offload`."},
     {"time.creation", 0.05, "The instances are short for what starting a team costs."},
     {"time.scheduling", 0.05, "The chunks are small for what handing them out costs."},
     {"time.reduction", 0.05, "Combining the threads' results is costly."},

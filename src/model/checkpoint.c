@@ -207,6 +207,17 @@ static void transfer_samples(struct archive *archive, struct sample_store *store
     TRANSFER(archive, store->progress);
 }
 
+// The clues are the program's data, and stay out.
+static void transfer_offload(struct archive *archive, struct offload_store *store)
+{
+    TRANSFER_KEYED(archive, &store->variables);
+    VECTOR_EACH (variable, &store->variables)
+        transfer_string(archive, &variable->name, OF_MODEL);
+    TRANSFER_KEYED(archive, &store->counters);
+    TRANSFER_VECTOR(archive, &store->intervals);
+    TRANSFER(archive, store->level);
+}
+
 static bool transfer_model(struct archive *archive)
 {
     struct model *model = archive->model;
@@ -218,6 +229,7 @@ static bool transfer_model(struct archive *archive)
     transfer_threads(archive, model);
     transfer_ledgers(archive, model);
     transfer_samples(archive, &model->samples);
+    transfer_offload(archive, &model->offload);
     return !archive->failed;
 }
 
@@ -346,10 +358,24 @@ static bool sums_hold(const struct model *model, const tallies *sums, const ende
     return holds;
 }
 
+static bool offload_holds(const struct model *model)
+{
+    const struct offload_store *store = &model->offload;
+    bool holds = store->level < 64;
+    VECTOR_EACH (variable, &store->variables)
+        holds &= IS_IN(variable->cell, model->cells);
+    VECTOR_EACH (counters, &store->counters)
+        holds &= IS_IN(counters->variable, store->variables) &&
+                 counters->account.operation < DEVICE_OPERATION_COUNT &&
+                 counters->account.remark < REMARK_COUNT;
+    return holds;
+}
+
 static bool references_hold(const struct model *model)
 {
     const struct sample_store *store = &model->samples;
     return run_holds(model) && threads_hold(model) && ledgers_hold(model) && stacks_hold(model) &&
+           offload_holds(model) &&
            sums_hold(model, &store->settled, &store->ended, &store->segments) &&
            sums_hold(model, &store->waiting, &store->ended_earlier, &store->segments_earlier);
 }

@@ -19,6 +19,7 @@ void model_destroy(struct model *model)
     intervals_deinit(model);
     samples_deinit(&model->samples);
     register_store_deinit(&model->registers);
+    offload_store_deinit(&model->offload);
     profile_destroy(model->profile);
     index_deinit(&model->fact_index);
     index_deinit(&model->cpu_index);
@@ -71,6 +72,8 @@ static const struct {
     [RECORD_SAMPLE] = {gather_sample, ABOUT_THREAD},
     [RECORD_STATE_INTERVAL] = {gather_interval, ABOUT_THREAD},
     [RECORD_SCHED_INTERVAL] = {gather_sched_interval, ABOUT_THREAD},
+    [RECORD_MAPPED_VARIABLE] = {gather_mapped_variable, ABOUT_THREAD},
+    [RECORD_DEVICE_COUNTERS] = {gather_device_counters, ABOUT_THREAD},
 };
 
 void model_apply(struct model *model, const struct record *record)

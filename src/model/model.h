@@ -14,6 +14,10 @@ void model_apply(struct model *model, const struct record *record);
 // For a SAMPLE_REGISTERS record, which must not pass through the stream, since that has a spool.
 void model_add_registers(struct model *model, const struct record *record,
                          const struct arena_registers *taken);
+// Likewise, for the clue to the name of a RECORD_MAPPED_VARIABLE that has just been applied.
+void model_add_variable_clue(struct model *model, const struct record *record,
+                             const struct arena_variable_clue *clue,
+                             const struct arch_registers *caller);
 // Closes the ledgers and names the code. Call once. Fails only if no RECORD_RUN came.
 struct error *model_finish(struct model *model, struct profile **ret);
 // Whether it has had the memory for all detail so far.

@@ -9,6 +9,7 @@
 #include "model/gather/intervals.h"
 #include "model/gather/samples.h"
 #include "model/model.h"
+#include "model/offload/store.h"
 #include "model/register_samples.h"
 #include "model/shedding.h"
 #include "protocol/warnings.h"
@@ -152,6 +153,7 @@ struct model {
     struct sample_store samples;
     struct register_store registers;
     struct interval_store intervals;
+    struct offload_store offload;
     struct shedding shedding;
 };
 

@@ -23,20 +23,19 @@ static void variable_search_deinit(struct variable_search *search)
     vector_deinit(&search->locals);
 }
 
-static const char *global_name(struct build *build, const struct register_sample *sample,
-                               uint64_t address, struct pool *pool)
+const char *variable_global_at(struct build *build, row_id process, uint64_t address, uint64_t user,
+                               struct pool *pool)
 {
     // Only the module that was loaded last before the address can hold it.
     const struct model_load *holder = NULL;
     VECTOR_EACH (load, &build->model->loads)
-        if (load->process == sample->process && load->bias <= address &&
+        if (load->process == process && load->bias <= address &&
             (!holder || load->bias > holder->bias))
             holder = load;
     row_id module = holder ? build->file_modules.items[holder->file] : NO_ID;
     if (module == NO_ID)
         return NULL;
-    return binary_global_at(binary_of(build->naming, module), address - holder->bias,
-                            code_ref_address(sample->code), pool);
+    return binary_global_at(binary_of(build->naming, module), address - holder->bias, user, pool);
 }
 
 // Keeps those that the instruction can stand for. Plain names are mostly in registers, so they
@@ -206,8 +205,10 @@ static const char *find_name(struct variable_search *search, struct build *build
                              const struct sampled_access *access)
 {
     struct naming_address sampled = build_address(build, sample->process, sample->code);
-    const char *name =
-        access->has_address ? global_name(build, sample, access->address, &search->pool) : NULL;
+    const char *name = access->has_address
+                           ? variable_global_at(build, sample->process, access->address,
+                                                code_ref_address(sample->code), &search->pool)
+                           : NULL;
     if (name || sampled.module == NO_ID)
         return name;
     read_line(search, build->naming, (struct naming_address){sampled.module, access->instruction},

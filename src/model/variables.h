@@ -12,3 +12,8 @@
 // This is slow, so ask once for an instruction and not for each sample.
 const char *variable_of_access(struct build *build, const struct register_sample *sample,
                                const struct sampled_access *access);
+
+// The global variable at an address of the process, in `pool`; NULL if there is none. `user` is the
+// address in its file of code that uses it.
+const char *variable_global_at(struct build *build, row_id process, uint64_t address, uint64_t user,
+                               struct pool *pool);

@@ -12,6 +12,7 @@
 #include "profile/rows_code.h"
 #include "profile/rows_ledger.h"
 #include "profile/rows_loops.h"
+#include "profile/rows_offload.h"
 #include "profile/rows_run.h"
 #include "profile/rows_sharing.h"
 
@@ -60,6 +61,9 @@ struct profile {
     VECTOR(struct loop_thread_row) loop_threads;
     VECTOR(struct shared_data_row) shared_data;
     VECTOR(struct shared_access_row) shared_accesses;
+
+    VECTOR(struct device_operation_row) device_operations;
+    VECTOR(struct device_activity_row) device_activity;
 };
 
 // Parts that only some views need.

@@ -17,7 +17,7 @@ struct site_row {
     row_id file;          // May be NO_ID.
     int32_t line;         // The directive's; 0 if unknown.
     row_id location;      // The outlined function or the call; may be NO_ID.
-    const char *label;    // The name of an MPI call; else "".
+    const char *label;    // The name of an MPI call or a device routine; else "".
     int32_t schedule;     // enum schedule
     int64_t chunk_size;   // 0 if unknown.
     row_id context;       // Of a region: the stack of the calls that led to it; else NO_ID.

@@ -102,11 +102,7 @@ struct process_row {
     int32_t most_team_threads; // Alive at once, as the agent counted them; 0 if unknown.
 };
 
-enum track_kind { TRACK_THREAD, TRACK_DEVICE, TRACK_KIND_COUNT };
-
-// A track, which is anything that has a timeline: a thread, or a device that code is offloaded to.
-// The ledger and the snapshots refer to both alike. A device has its number in `tid`, is in no
-// team, and has none of the kernel's figures.
+// A thread, or a lane of them.
 struct thread_row {
     row_id process;
     int32_t tid;
@@ -130,10 +126,9 @@ struct thread_row {
     // Its lifetime less what the agent booked, which was made up for: as `other` if positive, by
     // scaling every state if negative.
     double unbooked_s;
-    int32_t kind; // enum track_kind
 };
 
-// The time to which a track's states sum.
+// The time to which a thread's states sum.
 static inline double thread_lifetime_s(const struct thread_row *thread)
 {
     return thread->ended_s - thread->began_s - thread->vacant_s;

@@ -4,6 +4,7 @@
 
 #include "base/arch.h"
 #include "protocol/arena_ledger.h"
+#include "protocol/arena_offload.h"
 #include "protocol/session.h"
 
 // What an agent could not do. It only counts; each becomes the warning of the same identifier.
@@ -46,7 +47,8 @@ struct arena_process {
     _Atomic uint64_t exec_began; // Ticks at which an exec began that has not failed, or 0.
     _Atomic arena_ref threads;   // Every thread record, whatever its use.
     _Atomic arena_ref modules;
-    _Atomic arena_ref marks; // arena_mark
+    _Atomic arena_ref marks;   // arena_mark
+    _Atomic arena_ref devices; // What the agent keeps about them; only it reads that.
     _Atomic uint32_t thread_serials;
     _Atomic uint32_t team_threads, most_team_threads; // Alive and once in a team: now, and at most.
     _Atomic uint32_t methods;    // enum ledger_method bits: the adapters that saw a construct.

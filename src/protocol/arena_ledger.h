@@ -44,9 +44,10 @@ struct arena_site_counters {
     arena_ref region;  // This thread's cell for the enclosing region; 0 in REGION and SERIAL cells
                        // and for a site outside any region.
     arena_ref context; // Of a region: arena_context, or 0.
-    arena_ref label;   // A string or 0: Clang's ";file;function;line;column;;", or an MPI call.
-    _Atomic arena_ref sizes;  // Of a task: arena_octave list of its timed bodies' own work.
-    _Atomic arena_ref events; // Of a region or serial cell: uint64_t[SESSION_MOST_EVENTS], or 0.
+    arena_ref label;   // A string or 0: Clang's ";file;function;line;column;;", or a routine's.
+    _Atomic arena_ref sizes;     // Of a task: arena_octave list of its timed bodies' own work.
+    _Atomic arena_ref events;    // Of a region or serial cell: uint64_t[SESSION_MOST_EVENTS], or 0.
+    _Atomic arena_ref variables; // Of a target construct: arena_mapped_variable list.
     uint16_t position, team_size;
     uint16_t level;   // 0 outside any region, 1 in an outermost one.
     uint8_t kind;     // enum site_kind
@@ -126,6 +127,7 @@ enum interval_switches {
 // which the thread was off its CPU; short intervals off the CPU go unreported.
 // With `closed_by` it is no interval, but a whole segment of the region `cell` that held an
 // interval or a sample of work. It follows them, and tells at which barrier the segment ended.
+// With `of_device` it is an operation on a device, and `cell` is its arena_device_counters.
 struct arena_state_interval {
     uint64_t from, to;
     uint64_t off_cpu; // Ticks of this interval, from the thread's CPU clock.
@@ -134,6 +136,7 @@ struct arena_state_interval {
     arena_ref closed_by;
     uint8_t state;
     uint8_t switches; // Since the previous interval off the CPU. None: a hypervisor took the time.
+    uint8_t of_device;
 };
 
 enum { MOST_HELD_LOCKS = 16 };

@@ -95,7 +95,31 @@
     X(GOMP_critical_start) X(GOMP_critical_end) X(GOMP_critical_name_start)                  \
     X(GOMP_critical_name_end) X(GOMP_atomic_start) X(GOMP_atomic_end)                        \
     X(GOMP_task) X(GOMP_taskloop) X(GOMP_taskloop_ull) X(GOMP_taskwait) X(GOMP_taskwait_depend) \
-    X(GOMP_taskgroup_start) X(GOMP_taskgroup_end) X(GOMP_target_ext)
+    X(GOMP_taskgroup_start) X(GOMP_taskgroup_end)
+
+#define GOMP_TARGET_ENTRIES(X)                                                      \
+    X(GOMP_target_ext) X(GOMP_target_data_ext) X(GOMP_target_end_data)              \
+    X(GOMP_target_update_ext) X(GOMP_target_enter_exit_data) X(GOMP_PLUGIN_target_task_completion)
+
+// LLVM's calls for target constructs: the site, and whether the construct has `nowait`.
+#define TGT_DATA_ENTRIES(X)                                       \
+    X(__tgt_target_data_begin_mapper, TARGET_DATA, false)         \
+    X(__tgt_target_data_begin_nowait_mapper, TARGET_DATA, true)   \
+    X(__tgt_target_data_end_mapper, TARGET_DATA, false)           \
+    X(__tgt_target_data_end_nowait_mapper, TARGET_DATA, true)     \
+    X(__tgt_target_data_update_mapper, TARGET_UPDATE, false)      \
+    X(__tgt_target_data_update_nowait_mapper, TARGET_UPDATE, true)
+// Clang launched its kernels with these up to version 14.
+#define TGT_OLD_KERNEL_ENTRIES(X)                                             \
+    X(__tgt_target_mapper, false) X(__tgt_target_nowait_mapper, true)         \
+    X(__tgt_target_teams_mapper, false) X(__tgt_target_teams_nowait_mapper, true)
+#define TGT_ENTRIES(X) X(__tgt_target_kernel) TGT_OLD_KERNEL_ENTRIES(X) TGT_DATA_ENTRIES(X)
+
+// The routines for a device's memory, and whether the call returns before the operation.
+#define DEVICE_MEMORY_ENTRIES(X)                                              \
+    X(omp_target_alloc, false) X(omp_target_free, false)                      \
+    X(omp_target_memcpy, false) X(omp_target_memcpy_rect, false)              \
+    X(omp_target_memcpy_async, true) X(omp_target_memcpy_rect_async, true)
 
 // Called by the agent, never hooked.
 #define OMP_QUERY_ENTRIES(X) X(omp_get_thread_num) X(omp_get_num_threads) X(omp_get_num_devices)
@@ -136,12 +160,13 @@
 
 #define GOMP_ENTRIES(X)                                                            \
     GOMP_REGION_ENTRIES(X) GOMP_LOOP_START_ENTRIES(X) GOMP_LOOP_NEXT_ENTRIES(X)    \
-    GOMP_BARRIER_ENTRIES(X) GOMP_PLAIN_ENTRIES(X) GOMP_OTHER_ENTRIES(X)
+    GOMP_BARRIER_ENTRIES(X) GOMP_PLAIN_ENTRIES(X) GOMP_OTHER_ENTRIES(X) GOMP_TARGET_ENTRIES(X)
 #define KMPC_ENTRIES(X)                                                                   \
     KMPC_STATIC_INIT_ENTRIES(X) KMPC_DISPATCH_INIT_ENTRIES(X) KMPC_DISPATCH_NEXT_ENTRIES(X) \
     KMPC_TURN_ENTRIES(X) KMPC_FORK_ENTRIES(X) KMPC_PLACE_ENTRIES(X) KMPC_REDUCE_ENTRIES(X) \
     KMPC_CREATE_ENTRIES(X) KMPC_OTHER_ENTRIES(X)
-#define OPENMP_ENTRIES(X) GOMP_ENTRIES(X) KMPC_ENTRIES(X) OMP_QUERY_ENTRIES(X)
+#define OFFLOAD_ENTRIES(X) TGT_ENTRIES(X) DEVICE_MEMORY_ENTRIES(X)
+#define OPENMP_ENTRIES(X) GOMP_ENTRIES(X) KMPC_ENTRIES(X) OFFLOAD_ENTRIES(X) OMP_QUERY_ENTRIES(X)
 
 // libc's calls that can wait: the site, and how to see beforehand whether this one will.
 #define PTHREAD_WAIT_ENTRIES(X)                                                                   \

@@ -131,6 +131,18 @@ struct counts_record {
     arena_ref cell;
 };
 
+// Upsert by `ref`. String: name. It precedes the counters that belong to it.
+struct mapped_variable_record {
+    struct arena_mapped_variable variable;
+    arena_ref ref, cell;
+};
+
+// Upsert by `ref`.
+struct device_counters_record {
+    struct arena_device_counters counters;
+    arena_ref ref, variable;
+};
+
 // A thread's time between two readings of the scheduler. The rest of it was blocked.
 struct sched_interval_record {
     uint64_t from, to;
@@ -166,7 +178,9 @@ struct end_record {
     X(SAMPLE, sample, arena_sample, 0) /* `frames` is the whole stack; ignore `*_frames`. */  \
     X(STATE_INTERVAL, interval, arena_state_interval, 0)                                      \
     X(SCHED_INTERVAL, sched, sched_interval_record, 0)                                        \
-    X(END, end, end_record, 0)
+    X(END, end, end_record, 0)                                                                \
+    X(MAPPED_VARIABLE, mapped, mapped_variable_record, 1)                                     \
+    X(DEVICE_COUNTERS, device, device_counters_record, 0)
 
 #define AS_ENUM(id, ...) RECORD_##id,
 enum record_type { RECORD_TYPES(AS_ENUM) RECORD_TYPE_COUNT };

@@ -72,9 +72,15 @@ static const struct {
     {"GOMP_atomic_end", {IN(ATOMIC, ATOMIC), TRAIT_ENDS_ATOMIC}},
     {"@(GOMP|__kmpc)_atomic_*", {IN(ATOMIC, ATOMIC)}},
 
+    // Devices. A region that falls back to the host is called back, and is then work.
+    {"GOMP_target?(_ext)", {IN(DEVICE, SERIAL), TRAIT_NEEDS_NO_HOOK | TRAIT_TAKES_BODY}},
+    {"@(GOMP_target_*|__tgt_target*)", {IN(DEVICE, SERIAL), TRAIT_NEEDS_NO_HOOK}},
+    {"omp_target_@(alloc|free|memcpy*)", {IN(DEVICE, DEVICE_MEMORY)}},
+    {"__tgt_*", {.traits = TRAIT_NEEDS_NO_HOOK}},
+
     // Calls that do not wait.
     {"@(?(g)omp_@(get|unset|test)_*|GOMP_critical*_end|__kmpc_end_critical)", {IN(WORK, SERIAL)}},
-    {"GOMP_@(target|teams_reg)*", {.traits = TRAIT_NEEDS_NO_HOOK | TRAIT_TAKES_BODY}},
+    {"GOMP_teams_reg*", {.traits = TRAIT_NEEDS_NO_HOOK | TRAIT_TAKES_BODY}},
     {"GOMP_@(alloc|free|cancel|doacross?(_ull)_post|error|warning|offload_|teams|PLUGIN_)*",
      {.traits = TRAIT_NEEDS_NO_HOOK}},
     {"__kmpc_@(*alloc|free|flush|global_thread_num|threadprivate*|?(end_)mas@(ter|ked))",
@@ -121,10 +127,10 @@ bool runtime_symbol_has(const char *name, enum runtime_trait trait)
 // A program may well have an `omp_solve` of its own, so `omp_` alone is not enough.
 bool symbol_is_of_runtime(const char *name)
 {
-    static const char *const prefixes[] = {"GOMP_",     "gomp_",     "GOACC_",      "goacc_",
-                                           "__kmp",     "___kmp",    "kmp_",        "kmpc_",
-                                           "__ompt_",   "omp_get_",  "omp_set_",    "omp_unset_",
-                                           "omp_test_", "omp_init_", "omp_destroy_"};
+    static const char *const prefixes[] = {"GOMP_",     "gomp_",     "GOACC_",       "goacc_",
+                                           "__kmp",     "___kmp",    "kmp_",         "kmpc_",
+                                           "__ompt_",   "omp_get_",  "omp_set_",     "omp_unset_",
+                                           "omp_test_", "omp_init_", "omp_destroy_", "__tgt_"};
     for (size_t at = 0; at < COUNT_OF(prefixes); at++)
         if (text_starts_with(name, prefixes[at]))
             return true;

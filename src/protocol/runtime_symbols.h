@@ -21,19 +21,26 @@ enum runtime_family {
 };
 
 #define RUNTIME_FAMILY_PREFIXES(X) \
-    X("GOMP_", GOMP) X("__kmpc_", KMPC) X("omp_", OMP_API) X("MPI_", MPI) X("mpi_", MPI)
+    X("GOMP_", GOMP)               \
+    X("__kmpc_", KMPC) X("__tgt_", KMPC) X("omp_", OMP_API) X("MPI_", MPI) X("mpi_", MPI)
 
 // A library that defines one of these functions offers that interface.
 #define SYMBOL_OF_GOMP_INTERFACE "GOMP_barrier"
 #define SYMBOL_OF_KMPC_INTERFACE "__kmpc_fork_call"
 #define SYMBOL_OF_OMP_API "omp_get_thread_num"
 #define SYMBOL_OF_MPI "MPI_Init"
+#define SYMBOL_OF_TGT_INTERFACE "__tgt_register_lib"
+// What libomptarget asks of libomp in order to reach the OMPT tool.
+#define SYMBOL_OF_TOOL_CONNECTION "ompt_libomp_connect"
+// The functions of libgomp's plug-ins for devices begin with this.
+#define PREFIX_OF_GOMP_PLUGIN "GOMP_OFFLOAD_"
 
 // The runtimes, as profiles name them and as the names of their files begin.
 #define RUNTIME_GCC "libgomp"
 #define RUNTIME_LLVM "libomp"
 #define RUNTIME_INTEL "libiomp5"
 #define LIBRARY_OF_MPI "libmpi"
+#define RUNTIME_LLVM_OFFLOAD "libomptarget"
 
 enum runtime_trait {
     TRAIT_PARALLEL = 1 << 0,       // It begins or ends a parallel region.

@@ -67,6 +67,7 @@ struct session {
     uint32_t rate_hz;
     bool rate_thins; // As the run goes on; see agent/sampling/instants.h.
     bool follow_span;
+    bool compare_transfers; // Compare all bytes of each transfer to or from a device.
     uint32_t event_count;
     struct session_event events[SESSION_MOST_EVENTS];
 

@@ -28,7 +28,11 @@
     X(THREAD_BARRIER, "thread_barrier")                                                       \
     X(FUTEX, "futex") /* What C++ makes its barriers, semaphores and futures of. */           \
     X(MPI, "mpi")                                                                             \
-    X(MASKED, "masked") /* Also `master`. */
+    X(MASKED, "masked") /* Also `master`. */                                                  \
+    X(TARGET, "target")                                                                       \
+    X(TARGET_DATA, "target_data") /* Also `enter data` and `exit data`. */                    \
+    X(TARGET_UPDATE, "target_update")                                                         \
+    X(DEVICE_MEMORY, "device_memory") /* A routine such as omp_target_memcpy. */
 
 #define AS_ENUM(id, name) SITE_##id,
 enum site_kind { SITE_KINDS(AS_ENUM) SITE_KIND_COUNT };
@@ -71,4 +75,10 @@ static inline bool site_is_in_libc(enum site_kind kind)
 static inline bool site_awaits_thread(enum site_kind kind)
 {
     return kind >= SITE_SEMAPHORE && kind <= SITE_FUTEX;
+}
+
+// Whether it asks something of a device.
+static inline bool site_is_offload(enum site_kind kind)
+{
+    return kind >= SITE_TARGET && kind <= SITE_DEVICE_MEMORY;
 }

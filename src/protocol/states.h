@@ -15,6 +15,7 @@ enum state_group { GROUP_WORK, GROUP_WAIT, GROUP_OVERHEAD };
       "waiting for a critical section, lock or ordered turn, or in a pthread or C++ wait")      \
     X(TASK_WAIT, task_wait, WAIT, "[OpenMP task_wait]", "waiting for tasks, with none to run")  \
     X(MPI, mpi, WAIT, "[MPI]", "inside an MPI call")                                            \
+    X(DEVICE, device, WAIT, "[OpenMP device]", "waiting for a device's kernel or transfer")     \
     X(CREATION, creation, OVERHEAD, "[OpenMP creation]", "forking a team or waking up for it")  \
     X(SCHEDULING, scheduling, OVERHEAD, "[OpenMP scheduling]",                                  \
       "getting the next chunk, section or single")                                              \
@@ -39,7 +40,7 @@ extern const struct state_info thread_states[STATE_COUNT];
 // The thread is doing what the program asked for, rather than being held up by OpenMP.
 static inline bool state_is_working(enum thread_state state)
 {
-    return state == STATE_WORK || state == STATE_MPI;
+    return state == STATE_WORK || state == STATE_MPI || state == STATE_DEVICE;
 }
 
 // Ignores letter case.

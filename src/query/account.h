@@ -187,7 +187,8 @@ double account_share(const struct account_totals *totals, double time_s);
 // The part of a loss that preemption explains: machine wait, or the thread's own wait for a CPU.
 double account_lost_to_machine(const struct account *account, enum thread_state state);
 
-// Time in MPI is no loss of the region's: perfect balance and a free runtime would leave it.
+// Time in MPI or with a device is no loss of the region's: perfect balance and a free runtime would
+// leave it.
 static inline bool state_is_loss(enum thread_state state)
 {
     return !state_is_working(state);

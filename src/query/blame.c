@@ -91,6 +91,7 @@ static enum activity activity_of(const struct profile *profile, const struct sna
     switch (snapshot->state) {
     case STATE_WORK:
     case STATE_MPI:
+    case STATE_DEVICE:
         return in_region(profile, snapshot->site) ? WORKS_IN_REGION : WORKS_SERIALLY;
     case STATE_IDLE:
         return IDLES;

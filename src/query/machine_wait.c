@@ -11,7 +11,7 @@ struct team_moment {
 
 static bool awaits_team(const struct snapshot_row *row)
 {
-    return thread_states[row->state].group == GROUP_WAIT && row->state != STATE_MPI;
+    return thread_states[row->state].group == GROUP_WAIT && !state_is_working(row->state);
 }
 
 static row_id team_of(const struct snapshot_row *row)

@@ -63,15 +63,16 @@ static void find_main_processes(struct processes *processes, const struct profil
 }
 
 // A library's own threads, such as MPI's, sleep through the run. They stay out wherever the profile
-// shows which threads are the program's: those in teams, or else those that call MPI.
+// shows which threads are the program's: those in teams, or else those that call MPI or use a
+// device.
 static void choose_threads(struct processes *processes, const struct profile *profile)
 {
-    enum { UNKNOWN, CALLS_MPI, IN_TEAM };
+    enum { UNKNOWN, CALLS_OUT, IN_TEAM };
     SCOPED(free_pointer) uint8_t *standings = memory_zeroed(profile->threads.count, 1);
     SCOPED(free_pointer) uint8_t *highest = memory_zeroed(profile->processes.count, 1);
     VECTOR_EACH (row, &profile->ledger)
-        if (row->time_s[STATE_MPI] > 0)
-            standings[row->thread] = CALLS_MPI;
+        if (row->time_s[STATE_MPI] > 0 || row->time_s[STATE_DEVICE] > 0)
+            standings[row->thread] = CALLS_OUT;
     VECTOR_EACH (thread, &profile->threads) {
         uint8_t *standing = &standings[thread - profile->threads.items];
         *standing = thread->in_team ? IN_TEAM : *standing;

@@ -8,6 +8,7 @@
 #include "report/ledger/regions.h"
 #include "report/ledger/tables.h"
 #include "report/loops.h"
+#include "report/offload.h"
 #include "report/sharing.h"
 
 enum { SCHEMA = 1 };
@@ -261,6 +262,7 @@ json_t *json_from_profile(struct summary *summary)
     add_calls(root, &summary->query);
     json_add_loops(root, &summary->query);
     json_object_set_new(root, "sharing", json_from_sharing(&summary->query));
+    json_add_offload(root, &summary->query);
     add_histograms(root, &summary->histograms);
     add_audit(root, &summary->audit);
     SCOPED(findings_deinit) struct findings findings;

@@ -7,6 +7,7 @@
 
 #include "report/ledger/tables.h"
 #include "report/loops.h"
+#include "report/offload.h"
 #include "report/table/formats.h"
 #include "report/text.h"
 
@@ -167,6 +168,23 @@ static void write_ranks(const struct screen *screen)
                                SECONDS_TEXT(timing->least.outside_mpi_s)));
 }
 
+static void write_offload(const struct screen *screen)
+{
+    SCOPED(offload_deinit) struct offload offload;
+    offload_init(&offload, &screen->summary->query);
+    double device_s = screen->summary->timing.mean.device_s;
+    bool is_part = screen->summary->timing.mean.parallel_s > 0;
+    if (device_s > 0)
+        write_line(screen, "Device wait", STYLE_PLAIN,
+                   pool_format(screen->pool, "%s%s%s", time_and_share(screen, device_s),
+                               is_part ? beside(screen) : "",
+                               is_part ? "part of those times" : ""));
+    if (offload.constructs.count)
+        write_line(screen, "Offload", STYLE_PLAIN,
+                   joined(screen->pool, screen->summary->timing.ranks.count > 1 ? "all ranks:" : "",
+                          " ", offload_summary_text(screen->pool, &offload)));
+}
+
 static void write_histogram(const struct screen *screen, const char *label,
                             const struct histogram *histogram)
 {
@@ -196,6 +214,7 @@ static void write_overview(const struct screen *screen)
                                                           : "no parallel region ran");
     }
     write_ranks(screen);
+    write_offload(screen);
     if (!summary->histograms.cpu_usage.time_s.count)
         return;
     write_histogram(screen, "CPU usage", &summary->histograms.cpu_usage);
@@ -329,7 +348,9 @@ static void write_trust(const struct screen *screen)
 static void write_path(const struct screen *screen, const char *path)
 {
     path = text_printable(screen->pool, path);
-    const char *views = screen->summary->timing.ranks.count > 1
+    const char *views = screen->summary->query.profile->device_operations.count
+                            ? "advise, offload, regions, top, audit"
+                        : screen->summary->timing.ranks.count > 1
                             ? "advise, ranks, regions, loops, top, audit"
                             : "advise, regions, loops, top, audit";
     const char *text = pool_format(screen->pool, "%s    more: ompscope %s", path, views);

@@ -23,6 +23,7 @@ struct record_options {
     bool rate_thins; // Set by the recorder, with the default.
     bool timer_only; // Do not try the perf trigger.
     bool follow_span;
+    bool compare_transfers;
     struct event_list events;
     double delay_s, duration_s; // When samples start, and for how long they are taken.
     bool no_source, debuginfod;

@@ -10,7 +10,8 @@ static enum binary_role role_of(const struct binary *binary)
 {
     if (library_is_agent(binary->name))
         return ROLE_AGENT;
-    if (binary->missing ? library_is_runtime(binary->name) : binary->linkage.is_runtime)
+    if ((binary->missing ? library_is_runtime(binary->name) : binary->linkage.is_runtime) ||
+        library_drives_devices(binary->name))
         return ROLE_RUNTIME;
     if (binary->linkage.is_mpi)
         return ROLE_MPI;

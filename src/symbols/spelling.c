@@ -38,6 +38,11 @@ bool symbol_is_helper(const char *symbol)
     return helper_name(symbol) != NULL;
 }
 
+bool symbol_is_target_body(const char *symbol)
+{
+    return text_starts_with(symbol, CLANG_TARGET);
+}
+
 enum function_origin symbol_origin(const char *symbol)
 {
     if (helper_name(symbol))

@@ -24,3 +24,5 @@ char *symbol_of_parent(const char *symbol);
 enum function_origin symbol_origin(const char *symbol);
 // Whether a compiler wrote it for a construct's clauses, such as a reduction.
 bool symbol_is_helper(const char *symbol);
+// Whether Clang outlined it from a target region.
+bool symbol_is_target_body(const char *symbol);

@@ -14,7 +14,7 @@ SAFE_IN_HANDLER = {
 }
 ELSEWHERE = {
     "finding the real functions and modules":
-        {"dl_iterate_phdr", "dlerror", "dlopen", "dlvsym", "strcmp", "strncmp", "strstr"},
+        {"dl_iterate_phdr", "dlerror", "dlvsym", "strcmp", "strncmp", "strstr"},
     "following threads and forks":
         {"__register_atfork", "pthread_attr_getstacksize", "pthread_attr_init",
          "pthread_key_create", "pthread_self", "pthread_setspecific"},
@@ -25,7 +25,7 @@ ELSEWHERE = {
          "_ITM_registerTMCloneTable"},
 }
 WRAPPED_LIBC = set("""
-    pthread_create thrd_create dlclose dlsym confstr _Fork clone syscall _exit
+    pthread_create thrd_create dlclose dlopen dlsym confstr _Fork clone syscall _exit
     execl execle execlp execv execve execvp execvpe fexecve posix_spawn posix_spawnp system popen
     close close_range closefrom dup2 dup3
     sigaction signal __sysv_signal sigaltstack sigprocmask pthread_sigmask
@@ -39,7 +39,7 @@ WRAPPED_LIBC = set("""
     pthread_barrier_wait sem_wait sem_timedwait sem_clockwait
     pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait
 """.split())
-RUNTIME_PREFIXES = ("GOMP_", "omp_", "__kmpc_", "ompt_start_tool", "MPI_", "mpi_")
+RUNTIME_PREFIXES = ("GOMP_", "omp_", "__kmpc_", "__tgt_", "ompt_start_tool", "MPI_", "mpi_")
 
 
 def symbols(option):

@@ -12,7 +12,8 @@ from pytest import approx
 from support import ROOT, Recording
 
 STORED = Recording(ROOT / "tests" / "stored" / "format-1.ompscope")
-STATES = {"work", "idle", "imbalance", "lock", "task_wait", "mpi", "creation", "scheduling",
+STATES = {"work", "idle", "imbalance", "lock", "task_wait", "mpi", "device", "creation",
+          "scheduling",
           "reduction", "atomic", "tasking", "other"}
 VIEWS = {
     "summary": ["summary"],

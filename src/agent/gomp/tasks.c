@@ -130,27 +130,3 @@ TAIL_HOOK(void, GOMP_taskgroup_end, void)
     if (self)
         span_group_end(self);
 }
-
-// A target region that falls back to the host is a task if it is deferred or has dependences.
-// With a device present the runtime finds the device's code by the body's address, which must stay.
-HOOK(void, GOMP_target_ext, WORDS_10)
-{
-    enum { TARGET_NOWAIT = 1 };
-    const void *body = (const void *)w1;
-    struct real real = real_of(ENTRY_GOMP_target_ext, body);
-    struct agent_thread *self = thread_self();
-    const struct task_construct *construct = NULL;
-    if (self && (w6 & TARGET_NOWAIT || w7) &&
-        ((int (*)(void))real_in_binding(ENTRY_omp_get_num_devices, real.binding))() == 0)
-        construct = construct_of(
-            (struct site){.address = body, .caller = RETURN_ADDRESS, .outlined = true});
-    if (!construct) {
-        CALL_WORDS(real.function, 10);
-        return;
-    }
-    w1 = (word)task_trampoline(construct);
-    struct task_creation creation =
-        task_creation_begin(self, cell_of_construct(self, construct), CREATION_MAY_WAIT_FIRST);
-    CALL_WORDS(real.function, 10);
-    task_creation_end(self, creation);
-}

@@ -9,8 +9,6 @@
 #include <dlfcn.h>
 #include <sys/auxv.h>
 
-typedef void *symbol_finder(void *handle, const char *name);
-
 static symbol_finder *_Atomic next_dlsym;
 
 struct definitions {
@@ -150,15 +148,11 @@ void absence_note_mpi_call(void)
     review_new_modules();
 }
 
-// The stub jumps to the result, since what dlsym finds depends on who calls it.
-__attribute__((used)) static symbol_finder *choose_dlsym(void *handle, const char *name)
+symbol_finder *absence_choose_finder(const char *name)
 {
-    (void)handle;
     if (!next_dlsym)
         next_dlsym = find_next_dlsym();
     // A program reaches the code that it has just loaded through dlsym.
     review_new_modules();
     return lone_hook(name) ? find_past_hook : next_dlsym;
 }
-
-ARCH_OBSERVING_STUB("dlsym", "choose_dlsym");

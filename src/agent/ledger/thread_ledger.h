@@ -179,6 +179,7 @@ struct thread_ledger {
         struct site_counters **buckets;
         uint32_t bucket_count, cell_count;
         struct team *teams;
+        struct offload_notes *offload; // NULL until the thread meets a target construct.
         struct span_record *spare_span_records;
         struct span_record *_Atomic returned_span_records;
     } memory;

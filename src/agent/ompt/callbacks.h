@@ -28,6 +28,12 @@ void on_task_create(ompt_data *parent, const void *frame, ompt_data *task, int f
                     int has_dependences, const void *code);
 void on_dependences(ompt_data *task, const struct ompt_dependence *dependences, int count);
 void on_task_schedule(ompt_data *prior, int status, ompt_data *next);
+void on_target(int kind, int endpoint, int device, ompt_data *task, ompt_data *target_task,
+               ompt_data *target, const void *code);
+void on_target_data_op(int endpoint, ompt_data *target_task, ompt_data *target, uint64_t *id,
+                       int type, void *source, int source_device, void *destination,
+                       int destination_device, size_t bytes, const void *code);
+void on_target_submit(int endpoint, ompt_data *target, uint64_t *id, unsigned teams);
 
 extern INTERNAL _Atomic bool ompt_is_active;
 

@@ -40,6 +40,9 @@ enum ompt_event {
     OMPT_MUTEX_ACQUIRED = 27,
     OMPT_NEST_LOCK = 28,
     OMPT_REDUCTION = 31,
+    OMPT_TARGET_EMI = 33,
+    OMPT_TARGET_DATA_OP_EMI = 34,
+    OMPT_TARGET_SUBMIT_EMI = 35,
 };
 
 enum { OMPT_SET_SOMETIMES = 3 }; // Lower results mean that the event never comes.
@@ -84,6 +87,16 @@ enum ompt_mutex {
     OMPT_MUTEX_CRITICAL = 5,
     OMPT_MUTEX_ATOMIC = 6,
     OMPT_MUTEX_ORDERED = 7,
+};
+
+// The asynchronous form of each has OMPT_DATA_ASYNC set too.
+enum ompt_data_operation {
+    OMPT_DATA_ALLOC = 1,
+    OMPT_DATA_TO_DEVICE = 2,
+    OMPT_DATA_FROM_DEVICE = 3,
+    OMPT_DATA_DELETE = 4,
+    OMPT_DATA_TRANSFER = 7, // From version 6.0 on, in any direction.
+    OMPT_DATA_ASYNC = 0x10,
 };
 
 enum ompt_task_status {

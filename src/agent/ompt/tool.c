@@ -34,6 +34,9 @@ static const struct callback {
     {OMPT_TASK_CREATE, (ompt_function *)on_task_create, ESSENTIAL},
     {OMPT_TASK_SCHEDULE, (ompt_function *)on_task_schedule, ESSENTIAL},
     {OMPT_CONTROL_TOOL, (ompt_function *)on_control_tool, OPTIONAL},
+    {OMPT_TARGET_EMI, (ompt_function *)on_target, OPTIONAL},
+    {OMPT_TARGET_DATA_OP_EMI, (ompt_function *)on_target_data_op, OPTIONAL},
+    {OMPT_TARGET_SUBMIT_EMI, (ompt_function *)on_target_submit, OPTIONAL},
     {OMPT_SYNC_REGION, (ompt_function *)on_sync_region, FOR_SPAN},
     {OMPT_DEPENDENCES, (ompt_function *)on_dependences, FOR_SPAN},
 };

@@ -16,7 +16,8 @@ __attribute__((used, section(".note.ompscope"), aligned(4))) static const struct
 #define DECLARE_WRAPPED(name, ...) DECLARE(name, "__real_" #name)
 #define DECLARE_UNWRAPPED(name) DECLARE(name, #name)
 #define WRAPPED_ENTRIES(X) \
-    GOMP_ENTRIES(X) KMPC_ENTRIES(X) OMP_LOCK_ENTRIES(X) PTHREAD_ENTRIES(X) MPI_ENTRIES(X)
+    GOMP_ENTRIES(X)        \
+    KMPC_ENTRIES(X) OFFLOAD_ENTRIES(X) OMP_LOCK_ENTRIES(X) PTHREAD_ENTRIES(X) MPI_ENTRIES(X)
 
 WRAPPED_ENTRIES(DECLARE_WRAPPED)
 LIBC_FUNCTIONS(DECLARE_WRAPPED)

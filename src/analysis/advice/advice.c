@@ -9,13 +9,13 @@ static const double BUSY_MACHINE_SHARE = 0.2;
 // A reader who is shown no cause for so much of the run should not take it for healthy.
 static const double UNEXPLAINED_SHARE = 0.2;
 
-static const char *caveat_for(const struct costs *costs)
+static const char *caveat_for(const struct costs *costs, bool offloads)
 {
     if (costs->elapsed_s < SHORT_RUN_S)
         return "The run was too short to judge; give the program a second or more of work.";
-    if (costs->threads == 0)
+    if (costs->threads == 0 && !offloads)
         return "The program opened no parallel region; `ompscope top` shows where its time went.";
-    if (costs->threads == 1)
+    if (costs->threads == 1 && !offloads)
         return "Every team had one thread, which never waits; record a run with more. If you "
                "asked for more, see how many CPUs the launcher allows.";
     if (costs->machine_s > BUSY_MACHINE_SHARE * costs->elapsed_s)
@@ -103,8 +103,10 @@ void findings_init(struct findings *findings, struct summary *summary)
     regions_init(&regions, &summary->query, REGIONS_BY_CALLER);
     regions_add_details(&regions, &summary->query, (struct duration_limits){0});
     costs_init(&advisor.costs, summary, &regions);
-    findings->profiler_s = advisor.costs.profiler_s;
-    findings->caveat = caveat_for(&advisor.costs);
+    offload_init(&advisor.offload, advisor.query);
+    findings->profiler_s =
+        advisor.costs.profiler_s + advisor.offload.account.operations[DEVICE_COMPARE].wall_s;
+    findings->caveat = caveat_for(&advisor.costs, advisor.offload.devices.count > 0);
     struct pool *scratch = &summary->query.pool;
     advisor.claims.samples =
         pool_zeroed(scratch, summary->query.profile->samples.count, sizeof(bool));
@@ -123,6 +125,7 @@ void findings_init(struct findings *findings, struct summary *summary)
     warn_of_overlap(findings);
     vector_deinit(&advisor.barriers);
     sharing_deinit(&advisor.sharing);
+    offload_deinit(&advisor.offload);
     hot_loops_deinit(&advisor.loops);
     source_files_deinit(&advisor.source);
     costs_deinit(&advisor.costs);

@@ -11,6 +11,7 @@
 #include "analysis/advice/findings.h"
 #include "analysis/advice/hot_code.h"
 #include "analysis/loops/hot_loops.h"
+#include "analysis/offload.h"
 #include "analysis/sharing.h"
 #include "base/units.h"
 
@@ -49,6 +50,7 @@ struct advisor {
     struct costs costs;
     struct hot_loops loops;
     struct sharing sharing;
+    struct offload offload;
     struct source_files source;
     struct findings *findings;
     struct pool *pool;

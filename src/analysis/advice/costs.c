@@ -73,6 +73,7 @@ static void add_serial(struct costs *costs, struct summary *summary)
         costs->serial_s += fmax(account->useful_s - account->useful_preempted_s, 0) * weight;
         costs->serial_blocked_s += account->useful_blocked_s * weight;
         costs->serial_mpi_s += account->time_s[STATE_MPI] * weight;
+        costs->serial_device_s += account->time_s[STATE_DEVICE] * weight;
         preempted_s += account->useful_preempted_s * weight;
     }
 

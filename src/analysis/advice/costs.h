@@ -17,7 +17,7 @@ struct costs {
     // Time outside regions.
     double serial_s;         // The main processes' own code, without preemption.
     double serial_blocked_s; // The part of that which was blocked.
-    double serial_mpi_s;
+    double serial_mpi_s, serial_device_s;
     double helpers_s; // In processes without OpenMP.
 
     // In regions and outside them.

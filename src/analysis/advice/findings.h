@@ -10,27 +10,29 @@
 // The kinds of finding that one profile can show, in the order in which their rules run. The rule
 // for a kind is the function advise_on_NAME in rules/NAME.c, and NAME is its id in every output.
 // Rules that claim samples (sampled_loss.h) come before `serial` and `imbalance`.
-#define FINDING_KINDS(X)                \
-    X(SPIN_WAIT, spin_wait)             \
-    X(KERNEL_TIME, kernel_time)         \
-    X(LOCK_CONTENTION, lock_contention) \
-    X(ALLOCATION, allocation)           \
-    X(FORMATTED_IO, formatted_io)       \
-    X(FALSE_SHARING, false_sharing)     \
-    X(CONTENDED_DATA, contended_data)   \
-    X(REPEATED_WORK, repeated_work)     \
-    X(BUILD_FLAGS, build_flags)         \
-    X(SERIAL, serial)                   \
-    X(IMBALANCE, imbalance)             \
-    X(FEW_ITERATIONS, few_iterations)   \
-    X(FINE_REGIONS, fine_regions)       \
-    X(FINE_CHUNKS, fine_chunks)         \
-    X(FINE_TASKS, fine_tasks)           \
-    X(TASK_STARVATION, task_starvation) \
-    X(MPI_IMBALANCE, mpi_imbalance)     \
-    X(MEMORY_ACCESS, memory_access)     \
-    X(SCALAR_LOOP, scalar_loop)         \
-    X(SLOW_ARITHMETIC, slow_arithmetic) \
+#define FINDING_KINDS(X)                  \
+    X(SPIN_WAIT, spin_wait)               \
+    X(KERNEL_TIME, kernel_time)           \
+    X(LOCK_CONTENTION, lock_contention)   \
+    X(ALLOCATION, allocation)             \
+    X(FORMATTED_IO, formatted_io)         \
+    X(FALSE_SHARING, false_sharing)       \
+    X(CONTENDED_DATA, contended_data)     \
+    X(REPEATED_WORK, repeated_work)       \
+    X(BUILD_FLAGS, build_flags)           \
+    X(SERIAL, serial)                     \
+    X(IMBALANCE, imbalance)               \
+    X(FEW_ITERATIONS, few_iterations)     \
+    X(FINE_REGIONS, fine_regions)         \
+    X(FINE_CHUNKS, fine_chunks)           \
+    X(FINE_TASKS, fine_tasks)             \
+    X(TASK_STARVATION, task_starvation)   \
+    X(MPI_IMBALANCE, mpi_imbalance)       \
+    X(DEVICE_TRANSFERS, device_transfers) \
+    X(HOST_FALLBACK, host_fallback)       \
+    X(MEMORY_ACCESS, memory_access)       \
+    X(SCALAR_LOOP, scalar_loop)           \
+    X(SLOW_ARITHMETIC, slow_arithmetic)   \
     X(OVERSUBSCRIPTION, oversubscription)
 
 // clang-format off

@@ -228,7 +228,8 @@ struct region_cost region_cost_of(const struct region *region, const struct regi
         .cpus = outer ? outer->cpus / outer->threads : cpus,
         .work_s = own_time_in(account, STATE_WORK),
     };
-    cost.shared_s = (cost.work_s + account->time_s[STATE_MPI]) / cost.threads;
+    cost.shared_s =
+        (cost.work_s + account->time_s[STATE_MPI] + account->time_s[STATE_DEVICE]) / cost.threads;
     read_constructs(&cost);
     divide_gain(&cost, nested_preempted_s);
     limit_to_cpus(&cost);

@@ -81,7 +81,8 @@ static struct forecast forecast_for(const struct costs *costs, int threads,
                                     struct what_if_change change)
 {
     struct forecast forecast = {0};
-    double serial_s = costs->serial_s + costs->helpers_s - change.parallelized_s;
+    double serial_s =
+        costs->serial_s + costs->serial_device_s + costs->helpers_s - change.parallelized_s;
     VECTOR_EACH (cost, &costs->rows) {
         if (cost->region->level != 1)
             continue;

@@ -19,7 +19,8 @@ static void add_rank(struct pop_sums *sums, const struct timing_figures *rank)
     sums->threads += rank->threads;
     sums->outside_mpi_s += whole_s * (1 - rank->mpi_loss);
     sums->work_s += whole_s * rank->efficiency;
-    sums->serial_s += whole_s * rank->serial_loss;
+    // The team stands still for a device as it does for serial code.
+    sums->serial_s += whole_s * (rank->serial_loss + rank->device_loss);
     sums->longest_s = fmax(sums->longest_s, rank->elapsed_s);
     sums->longest_outside_mpi_s =
         fmax(sums->longest_outside_mpi_s, rank->elapsed_s * (1 - rank->mpi_loss));

@@ -6,16 +6,24 @@
 #include <math.h>
 #include <string.h>
 
+// What a thread can wait for outside its process.
+enum { FOR_MPI, FOR_DEVICE, OUTSIDE_COUNT };
+static const enum thread_state outside_states[OUTSIDE_COUNT] = {STATE_MPI, STATE_DEVICE};
+
 // What the threads of one process that take part add up to.
 struct process_sums {
-    double serial_work_s, serial_mpi_s, region_mpi_s;
-    double most_mpi_s; // Of one thread.
+    double serial_work_s;
+    struct outside_wait {
+        double serial_s, region_s;
+        double most_s; // Of one thread.
+    } waits[OUTSIDE_COUNT];
 };
 
-// A run's facts, and the thread time that its processes lost outside regions and to MPI.
+// A run's facts, and the thread time that its processes lost outside regions and to those waits.
 struct run_sums {
     struct account account;
-    double mpi_s, lost_to_serial_s, lost_to_mpi_s;
+    double lost_to_serial_s;
+    double wait_s[OUTSIDE_COUNT], lost_to_wait_s[OUTSIDE_COUNT];
 };
 
 // The caller frees the result.
@@ -26,20 +34,21 @@ static struct process_sums *sum_threads(struct query *query)
     GROUP_FACTS(query_facts(query), &groups, {DIMENSION_THREAD, NULL},
                 {DIMENSION_SITE, query_serial_or_parallel(query)});
     struct process_sums *sums = memory_zeroed(profile->processes.count, sizeof *sums);
-    SCOPED(free_pointer) double *mpi_s = memory_zeroed(profile->threads.count, sizeof *mpi_s);
+    SCOPED(free_pointer)
+    double(*waited_s)[OUTSIDE_COUNT] = memory_zeroed(profile->threads.count, sizeof *waited_s);
     VECTOR_EACH (group, &groups) {
         row_id thread = group->keys[0];
         if (!processes_take_part(&query->processes, query->filter, thread))
             continue;
         struct process_sums *sum = &sums[profile->threads.items[thread].process];
-        double own_mpi_s = metric_value(&metric_mpi, &group->account);
-        mpi_s[thread] += own_mpi_s;
-        sum->most_mpi_s = fmax(sum->most_mpi_s, mpi_s[thread]);
-        if (group->keys[1] == IN_A_REGION) {
-            sum->region_mpi_s += own_mpi_s;
-        } else {
-            sum->serial_mpi_s += own_mpi_s;
-            sum->serial_work_s += group->account.useful_s;
+        bool in_region = group->keys[1] == IN_A_REGION;
+        sum->serial_work_s += in_region ? 0 : group->account.useful_s;
+        for (int kind = 0; kind < OUTSIDE_COUNT; kind++) {
+            struct outside_wait *wait = &sum->waits[kind];
+            double own_s = fmax(group->account.time_s[outside_states[kind]], 0);
+            waited_s[thread][kind] += own_s;
+            wait->most_s = fmax(wait->most_s, waited_s[thread][kind]);
+            *(in_region ? &wait->region_s : &wait->serial_s) += own_s;
         }
     }
     return sums;
@@ -64,10 +73,14 @@ static struct run_sums *sum_runs(struct query *query)
         if (!role->is_main)
             continue;
         double serial_s = fmax(group->account.own_serial_s, 0);
-        double serial_mpi_s = fmin(sum->serial_mpi_s, serial_s);
-        run->mpi_s += sum->most_mpi_s * role->weight;
-        run->lost_to_mpi_s += role->kept_threads * serial_mpi_s + sum->region_mpi_s;
-        run->lost_to_serial_s += role->kept_threads * (serial_s - serial_mpi_s);
+        for (int kind = 0; kind < OUTSIDE_COUNT; kind++) {
+            const struct outside_wait *wait = &sum->waits[kind];
+            double alone_s = fmin(wait->serial_s, serial_s);
+            run->wait_s[kind] += wait->most_s * role->weight;
+            run->lost_to_wait_s[kind] += role->kept_threads * alone_s + wait->region_s;
+            serial_s -= alone_s;
+        }
+        run->lost_to_serial_s += role->kept_threads * serial_s;
     }
     return runs;
 }
@@ -80,9 +93,12 @@ static void add_efficiencies(struct timing_figures *figures, const struct run_su
     figures->efficiency = fmin(metric_value(&metric_efficiency, &sum->account), 1);
     figures->useful_share = fmin(metric_value(&metric_useful_share, &sum->account), 1);
     double loss = 1 - figures->efficiency;
-    figures->mpi_loss = fmin(sum->lost_to_mpi_s / whole_s, loss);
-    figures->serial_loss = fmin(fmax(sum->lost_to_serial_s, 0) / whole_s, loss - figures->mpi_loss);
-    figures->region_loss = loss - figures->mpi_loss - figures->serial_loss;
+    figures->mpi_loss = fmin(sum->lost_to_wait_s[FOR_MPI] / whole_s, loss);
+    loss -= figures->mpi_loss;
+    figures->device_loss = fmin(sum->lost_to_wait_s[FOR_DEVICE] / whole_s, loss);
+    loss -= figures->device_loss;
+    figures->serial_loss = fmin(fmax(sum->lost_to_serial_s, 0) / whole_s, loss);
+    figures->region_loss = loss - figures->serial_loss;
 }
 
 static struct timing_figures unmeasured(void)
@@ -102,7 +118,8 @@ static struct timing_figures figures_of(const struct query *query, row_id lead,
     figures.serial_s = metric_value(&metric_serial, &sum->account);
     figures.parallel_s = metric_value(&metric_parallel, &sum->account);
     figures.potential_gain_s = metric_value(&metric_run_gain, &sum->account);
-    figures.mpi_s = sum->mpi_s;
+    figures.mpi_s = sum->wait_s[FOR_MPI];
+    figures.device_s = sum->wait_s[FOR_DEVICE];
     figures.outside_mpi_s = figures.elapsed_s - figures.mpi_s;
     // With states or stacks left out, what remains says nothing about how well the threads were
     // used.
@@ -193,6 +210,7 @@ static void list_losses(struct timing *timing, struct query *query)
     losses[STATE_IDLE].name = "threads left out of teams";
     losses[STATE_IDLE].share += fmax(timing->mean.region_loss - booked, 0);
     losses[STATE_MPI] = (struct loss){"MPI", timing->mean.mpi_loss};
+    losses[STATE_DEVICE] = (struct loss){"waiting for a device", timing->mean.device_loss};
     losses[STATE_COUNT] = (struct loss){"serial code", timing->mean.serial_loss};
     for (int part = 0; part < WORK_PART_COUNT; part++)
         machine[1 + part] = (struct loss){work_parts[part].title,

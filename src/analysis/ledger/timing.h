@@ -23,11 +23,15 @@
     X(useful_share, &metric_useful_share, "useful", SHARE,                                        \
       "the share of thread time that was computing", "computing ÷ (threads × elapsed)")           \
     X(serial_loss, NULL, "serial loss", SHARE, "thread time lost while serial code ran",          \
-      "(threads × serial time outside MPI − serial work) ÷ (threads × elapsed)")                  \
+      "(threads × serial time outside MPI and devices − serial work) ÷ (threads × elapsed)")      \
     X(region_loss, NULL, "region loss", SHARE, "thread time lost inside regions",                 \
-      "1 − efficiency − the other two losses")                                                    \
+      "1 − efficiency − the other losses")                                                        \
     X(mpi_loss, NULL, "MPI loss", SHARE, "thread time lost to MPI calls",                         \
-      "(threads × MPI time in serial code + MPI time in regions) ÷ (threads × elapsed)")
+      "(threads × MPI time in serial code + MPI time in regions) ÷ (threads × elapsed)")          \
+    X(device_s, NULL, "device", SECONDS, "time waiting for devices, of the thread that has most", \
+      NULL)                                                                                       \
+    X(device_loss, NULL, "device loss", SHARE, "thread time lost to waiting for devices",         \
+      "(threads × that time in serial code + that time in regions) ÷ (threads × elapsed)")
 
 struct timing_figures {
 #define AS_MEMBER(name, ...) double name;

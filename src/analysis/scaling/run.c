@@ -49,7 +49,9 @@ static struct scaling_times times_of(const struct region_cost *cost, int threads
     struct scaling_times times = {.elapsed_s = cost->region->elapsed_s * cost->weight};
     double *part_s = times.part_s, work_s = cost->work_s * cost->weight;
     part_s[CAUSE_INFLATION] = work_s / threads;
-    part_s[CAUSE_SERIAL] = work_s / cost->threads - work_s / threads;
+    part_s[CAUSE_SERIAL] =
+        work_s / cost->threads - work_s / threads +
+        cost->region->account.time_s[STATE_DEVICE] / cost->threads * cost->weight;
     part_s[CAUSE_MPI] = cost->region->account.time_s[STATE_MPI] / cost->threads * cost->weight;
     part_s[CAUSE_OVERHEAD] = cost->profiler_s * cost->weight;
     for (int kind = 0; kind < COST_KIND_COUNT; kind++)
@@ -167,10 +169,11 @@ struct error *scaling_runs_add(struct scaling_runs *runs, const struct profile *
     run->complete = summary.timing.complete;
     run->period_s = summary.audit.period_s;
     describe_machine(run, &summary);
-    run->times = (struct scaling_times){costs.elapsed_s,
-                                        {[CAUSE_SERIAL] = costs.serial_s + costs.helpers_s,
+    run->times = (struct scaling_times){
+        costs.elapsed_s,
+        {[CAUSE_SERIAL] = costs.serial_s + costs.serial_device_s + costs.helpers_s,
 
-                                         [CAUSE_MPI] = costs.serial_mpi_s}};
+         [CAUSE_MPI] = costs.serial_mpi_s}};
     add_regions(run, &summary.query, &costs);
     book_rest_as_preemption(&run->times);
     findings_init(&run->findings, &summary);

@@ -10,7 +10,8 @@
 
 // Identifier, key, title and meaning. Together they make up a run's wall time.
 #define SCALING_CAUSES(X)                                                                     \
-    X(SERIAL, "serial", "serial code", "code outside regions, and threads left out of teams") \
+    X(SERIAL, "serial", "serial code",                                                        \
+      "code outside regions, devices, and threads left out of teams")                         \
     X(IMBALANCE, "imbalance", "imbalance", "waiting at barriers and for tasks")               \
     X(LOCKS, "locks", "locks", "waiting for locks, and the barrier waits that this causes")   \
     X(OVERHEAD, "overhead", "overhead", "the OpenMP runtime, and timing its calls")           \

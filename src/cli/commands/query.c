@@ -74,6 +74,7 @@ const struct command query_command = {
         "regions, "
         "region_callers, ledger, off_cpu, locks, tasks, activity, durations, phases, event_counts, "
         "samples, labels, work_parts, loops, loop_accesses, roofs, sharing, sharing_accesses, "
+        "offload, device_operations, device_timeline, "
         "stacks, frames and timeline. "
         "'PRAGMA table_info(VIEW)' lists a view's columns, and docs/format.md explains them. Times "
         "are in seconds.\n\n" PROFILE_HELP,

@@ -62,7 +62,7 @@ static struct error *read_target(struct invocation *call, struct record_options 
     if (!option_given(call, outside))
         return NULL;
     return options_refuse(
-        call, "span|event|count",
+        call, "span|compare-transfers|event|count",
         pool_format(&call->pool, "needs the agent, and --%s samples without it", outside));
 }
 
@@ -74,6 +74,7 @@ static struct error *read_options(struct invocation *call, struct record_options
                                        .exits_as_program = true,
                                        .timer_only = option_choice(call, "trigger", 0) == 1,
                                        .follow_span = option_given(call, "span"),
+                                       .compare_transfers = option_given(call, "compare-transfers"),
                                        .no_source = option_given(call, "no-source"),
                                        .debuginfod = option_given(call, "debuginfod")};
     TRY(read_target(call, options));
@@ -213,6 +214,8 @@ static const struct option_spec options[] = {
      0},
     {"trigger", "perf|timer", "what takes the samples (default: perf where it is allowed)", 0},
     {"span", NULL, "also follow the task graph, for work and span; costs more", 0},
+    {"compare-transfers", NULL,
+     "compare every byte that goes to or from a device, and not only a sample; costs more", 0},
     {"event", "NAME[:PERIOD]", "also sample on a perf event, such as cache-misses; may be repeated",
      0},
     {"count", "LIST", "count perf events by region and thread; ipc stands for cycles,instructions",

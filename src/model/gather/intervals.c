@@ -136,6 +136,10 @@ static void end_segment(struct model *model, row_id thread,
 void gather_interval(struct model *model, row_id thread, const struct record *record)
 {
     const struct arena_state_interval *interval = &record->interval;
+    if (interval->of_device) {
+        gather_device_interval(model, thread, interval);
+        return;
+    }
     if (interval->closed_by) {
         end_segment(model, thread, interval);
         return;

@@ -172,6 +172,10 @@ struct frame_row directive_of_call(struct naming *naming, enum site_kind kind, r
     const char *callee = binary_callee(binary, call);
     if (frame.line == 0 || runtime_family_of(callee) != FAMILY_GOMP)
         return frame;
+    if (site_is_offload(kind)) {
+        frame.line = directive_first_line(naming, frame.file, frame.line);
+        return frame;
+    }
     if (kind == SITE_ATOMIC)
         return directive_by_atomic_end(naming, module, call, frame);
     struct instruction previous;

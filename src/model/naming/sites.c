@@ -77,9 +77,10 @@ static struct site_name name_outlined(struct naming *naming, const struct site_c
 static bool may_be_tail_call(enum site_kind kind)
 {
     static const bool may[SITE_KIND_COUNT] = {
-        [SITE_REGION] = true,    [SITE_BARRIER] = true,   [SITE_TASK] = true,
-        [SITE_TASKWAIT] = true,  [SITE_TASKGROUP] = true, [SITE_LOCK] = true,
-        [SITE_NEST_LOCK] = true, [SITE_ORDERED] = true,   [SITE_MPI] = true};
+        [SITE_REGION] = true,       [SITE_BARRIER] = true,   [SITE_TASK] = true,
+        [SITE_TASKWAIT] = true,     [SITE_TASKGROUP] = true, [SITE_LOCK] = true,
+        [SITE_NEST_LOCK] = true,    [SITE_ORDERED] = true,   [SITE_MPI] = true,
+        [SITE_DEVICE_MEMORY] = true};
     return may[kind] || site_is_in_libc(kind);
 }
 
@@ -174,8 +175,9 @@ static struct site_name name_call(struct naming *naming, enum site_kind kind,
     name.function = function->name;
     name.file = frame.file;
     name.line = frame.line;
-    if (label.function &&
-        (function->kind == FUNCTION_UNNAMED || calls_unknown_function(naming, code)))
+    // Clang makes the call of a deferred target construct from a helper of its own.
+    if (label.function && (site_is_offload(kind) || function->kind == FUNCTION_UNNAMED ||
+                           calls_unknown_function(naming, code)))
         name.function = pool_string(&profile->pool, label.function);
     if (code.module != NO_ID)
         apply_label(naming, code.module, label, &name);

@@ -79,6 +79,7 @@ struct error *model_finish(struct model *model, struct profile **ret)
         build_sharing(&build);
     build_lead_process(&build);
     build_phases(&build);
+    build_offload(&build);
     finish_run(&build);
     profile_thin(build.profile, thin_run_budget(build.profile->threads.count));
     if (decodes)

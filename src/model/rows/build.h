@@ -96,6 +96,7 @@ void build_timelines(struct build *build);
 void build_samples(struct build *build);
 void build_lead_process(struct build *build);
 void build_phases(struct build *build);
+void build_offload(struct build *build);
 void build_loops(struct build *build);
 // Overrides other parts of work, since a loop may spend its wait in the kernel or on a cache line.
 void build_spin_loops(struct build *build);

@@ -138,6 +138,7 @@ static row_id first_site_of(struct site_table *table, const struct model_site_co
         around == NO_ID ? GREATER(account->level, 1) : build->profile->sites.items[around].level;
     // The model's strings are unique, so a label's address stands for it.
     const char *label = account->outlined ? NULL : clues.label;
+    bool is_routine = account->kind == SITE_MPI || account->kind == SITE_DEVICE_MEMORY;
     size_t known = table->by_code.count;
     row_id *site =
         KEYED_AT(&table->by_code, process, level, around, account->kind, clues.code.module,
@@ -148,7 +149,7 @@ static row_id first_site_of(struct site_table *table, const struct model_site_co
                                            .kind = account->kind,
                                            .region = around,
                                            .level = level,
-                                           .label = account->kind == SITE_MPI ? cell->label : "",
+                                           .label = is_routine ? cell->label : "",
                                            .context = NO_ID,
                                            .same_as = NO_ID},
                          &clues);

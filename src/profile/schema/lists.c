@@ -5,10 +5,12 @@
 #define AS_NAME(id, name, ...) #name,
 static const char *const states[] = {THREAD_STATES(AS_NAME)};
 static const char *const counters[] = {SITE_COUNTERS(AS_NAME)};
+static const char *const device_operations[] = {DEVICE_OPERATIONS(AS_NAME)};
+#define AS_WORD(id, word) word,
+static const char *const device_remarks[] = {DEVICE_REMARKS(AS_WORD)};
 static const char *const fact_kinds[FACT_KIND_COUNT] = {"machine", "environment", "recorder"};
 static const char *const roof_kinds[ROOF_KIND_COUNT] = {"L1", "L2", "L3", "memory", "arithmetic"};
 static const char *const methods[PROCESS_METHOD_COUNT] = {"none", "interposed", "ompt", "sampled"};
-static const char *const track_kinds[TRACK_KIND_COUNT] = {"thread", "device"};
 static const char *const triggers[] = {"none", "perf", "timer"};
 static const char *const module_kinds[MODULE_KIND_COUNT] = {"user", "system", "runtime", "agent",
                                                             "mpi"};
@@ -28,7 +30,6 @@ const struct stored_list stored_lists[LIST_COUNT] = {
     [LIST_fact_kind] = {"fact_kind", fact_kinds, COUNT_OF(fact_kinds), NO_ID},
     [LIST_roof_kind] = {"roof_kind", roof_kinds, COUNT_OF(roof_kinds), NO_ID},
     [LIST_method] = {"method", methods, COUNT_OF(methods), NO_ID},
-    [LIST_track_kind] = {"track_kind", track_kinds, COUNT_OF(track_kinds), NO_ID},
     [LIST_trigger] = {"trigger", triggers, COUNT_OF(triggers), NO_ID},
     [LIST_module_kind] = {"module_kind", module_kinds, COUNT_OF(module_kinds), NO_ID},
     [LIST_function_kind] = {"function_kind", function_kinds, COUNT_OF(function_kinds), NO_ID},
@@ -36,4 +37,7 @@ const struct stored_list stored_lists[LIST_COUNT] = {
     [LIST_dependence] = {"dependence", dependences, DEPENDENCE_COUNT, DEPENDENCE_UNKNOWN},
     [LIST_access_pattern] = {"access_pattern", access_patterns, ACCESS_PATTERN_COUNT,
                              ACCESS_UNKNOWN},
+    [LIST_device_operation] = {"device_operation", device_operations, DEVICE_OPERATION_COUNT,
+                               DEVICE_RUNTIME},
+    [LIST_device_remark] = {"device_remark", device_remarks, REMARK_COUNT, REMARK_NONE},
 };

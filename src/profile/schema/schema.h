@@ -17,7 +17,7 @@
     X(runs) X(facts) X(cpus) X(warnings) X(processes) X(loads) X(threads) X(placements) X(phases) \
     X(sites) X(ledger) X(off_cpu) X(region_stats) X(durations) X(slow_instances) X(span_parts)    \
     X(activity) X(event_counts) X(samples) X(snapshots) X(loops) X(loop_accesses) X(loop_threads) \
-    X(roofs) X(shared_data) X(shared_accesses)
+    X(roofs) X(shared_data) X(shared_accesses) X(device_operations) X(device_activity)
 // clang-format on
 
 #define AS_ENUM(name) STORED_##name,
@@ -34,13 +34,14 @@ enum stored_list_id {
     LIST_fact_kind,
     LIST_roof_kind,
     LIST_method,
-    LIST_track_kind,
     LIST_trigger,
     LIST_module_kind,
     LIST_function_kind,
     LIST_sample_kind,
     LIST_dependence,
     LIST_access_pattern,
+    LIST_device_operation,
+    LIST_device_remark,
     LIST_COUNT
 };
 

@@ -13,7 +13,7 @@ DESCRIBE(sites, "Constructs, once for each process, level, region around them an
     OPTIONAL(file, files, ""),
     SIGNED(line, "the directive's; 0 if unknown"),
     OPTIONAL(location, locations, "the outlined function or the call"),
-    PLAIN(label, "the name of an MPI call; else empty"),
+    PLAIN(label, "the name of an MPI call or a device routine; else empty"),
     ONE_OF(schedule, SCHEDULE_COUNT, schedule),
     SIGNED(chunk_size, "0 if unknown"),
     OPTIONAL(context, stacks, "of a region: the calls that led to it; NULL if it is not split by them"),

@@ -86,7 +86,7 @@ DESCRIBE(processes, "Processes. An exec starts a new row with the same pid.",
 #undef ROW
 
 #define ROW struct thread_row
-DESCRIBE(threads, "Tracks: threads and devices. A thread is on a CPU, preempted or else blocked.",
+DESCRIBE(threads, "Threads and lanes. A thread is on a CPU, preempted or else blocked.",
     REFERENCE(process, processes, ""),
     SIGNED(tid, ""),
     PLAIN(name, ""),
@@ -109,8 +109,7 @@ DESCRIBE(threads, "Tracks: threads and devices. A thread is on a CPU, preempted 
     PLAIN(transitions, "timed changes of state"),
     PLAIN(setup_s, "the agent's time before each thread began and after it ended"),
     PLAIN(sampler_s, "CPU time spent taking samples"),
-    PLAIN(unbooked_s, "lifetime less what the agent booked; the ledger's rows make up for it"),
-    ONE_OF(kind, TRACK_KIND_COUNT, track_kind));
+    PLAIN(unbooked_s, "lifetime less what the agent booked; the ledger's rows make up for it"));
 #undef ROW
 
 #define ROW struct placement_row

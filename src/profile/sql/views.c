@@ -30,12 +30,19 @@
 #define AS_TIME(id, name, ...) ", " TIME(#name) " AS " #name "_s"
 #define AS_COUNTER(id, name, ...) ", " COUNTER(#name) " AS " #name
 
+// These sum over the rows of `device_operations` in a group.
+#define OF_OPERATION(column, operations) \
+    "sum(CASE WHEN operation IN (" operations ") THEN " column " ELSE 0 END)"
+#define IF_SEEN(column, operations) \
+    "CASE WHEN NOT max(remark IS 'unseen') THEN " OF_OPERATION(column, operations) " END"
+
 // One row `o` for each region site and team size. Its gain is the elapsed time less the work of the
 // mean thread.
 #define TEAMS \
     "(SELECT site, team_size, sum(nullif(instances, -1)) AS instances, total(elapsed_s) AS elapsed_s," \
     "  sum(span_s) AS span_s FROM raw_region_stats GROUP BY site, team_size) o" \
-    " LEFT JOIN (SELECT region, team_size, " TIME("work") " + " TIME("mpi") " + total(nested_s) AS work_s" \
+    " LEFT JOIN (SELECT region, team_size, " TIME("work") " + " TIME("mpi") " + " TIME("device") \
+    "  + total(nested_s) AS work_s" \
     "  FROM raw_ledger l JOIN raw_sites i ON i.id = l.site GROUP BY region, team_size) w" \
     " ON w.region = o.site AND w.team_size = o.team_size"
 #define TEAM_TOTALS \
@@ -64,16 +71,17 @@ static const struct sql_view views[] = {
      " " WORD("module_kind", "m.kind") " AS kind, nullif(m.producer, '') AS producer, m.has_symbols,"
      " m.has_lines FROM raw_modules m"},
     {"tracks",
-     "SELECT " THREAD ", p.id AS process_id, " WORD("track_kind", "t.kind") " AS kind, t.name, t.began_s,"
-     " t.ended_s FROM raw_threads t " OF_PROCESS("t.process")},
+     "SELECT " THREAD ", p.id AS process_id, 'thread' AS kind, t.name, t.began_s, t.ended_s"
+     " FROM raw_threads t " OF_PROCESS("t.process")
+     " UNION ALL SELECT NULL, rank, pid, NULL, process_id, 'device', 'device ' || device, min(from_s),"
+     " max(to_s) FROM device_timeline GROUP BY process_id, device"},
     {"threads",
      "SELECT " THREAD ", p.id AS process_id, t.name, t.in_team, t.began_s,"
      " t.ended_s - t.began_s - t.vacant_s AS lifetime_s, t.cpu_s, t.kernel_s, t.preempted_s,"
      " max(t.ended_s - t.began_s - t.vacant_s - t.cpu_s - t.preempted_s, 0.0) AS blocked_s, t.affinity,"
      " t.unbooked_s" THREAD_STATES(AS_TIME) ", t.earlier_threads + 1 AS threads"
      " FROM raw_threads t " OF_PROCESS("t.process")
-     " LEFT JOIN raw_ledger l ON l.thread = t.id WHERE " WORD("track_kind", "t.kind") " = 'thread'"
-     " GROUP BY t.id"},
+     " LEFT JOIN raw_ledger l ON l.thread = t.id GROUP BY t.id"},
     {"sites",
      "SELECT " SITE ", " WORD("site_kind", "s.kind") " AS kind, s.level, nullif(s.label, '') AS label,"
      " nullif(" WORD("schedule", "s.schedule") ", '') AS schedule, nullif(s.chunk_size, 0) AS chunk_size,"
@@ -197,6 +205,27 @@ static const struct sql_view views[] = {
      " x.writes, x.is_atomic AS atomic, " PATH("f.file") " AS file, nullif(f.line, 0) AS line,"
      " x.samples, x.time_s FROM raw_shared_accesses x JOIN raw_locations a ON a.id = x.location"
      " JOIN raw_frames f ON f.id = a.frame " OF_THREAD("x.thread")},
+    {"device_operations",
+     "SELECT " SITE ", " WORD("site_kind", "s.kind") " AS kind, x.thread AS thread_id,"
+     " nullif(x.device, -1) AS device, " WORD("device_operation", "x.operation") " AS operation,"
+     " nullif(x.variable, '') AS variable, nullif(" WORD("device_remark", "x.remark") ", '') AS remark,"
+     " x.is_nowait AS nowait, x.count, x.bytes, x.time_s, x.unproved, x.peak_bytes"
+     " FROM raw_device_operations x JOIN raw_sites s ON s.id = " FIRST_SITE("x.site") " "
+     OF_PROCESS("s.process")},
+    {"offload",
+     "SELECT site_id, region_id, rank, pid, function, file, line, kind, device, nowait,"
+     " " OF_OPERATION("count", "'launch'") " AS launches,"
+     " " OF_OPERATION("time_s", "'launch'") " AS kernel_s,"
+     " " IF_SEEN("time_s", "'to_device', 'from_device', 'between_devices'") " AS transfer_s,"
+     " " IF_SEEN("bytes", "'to_device'") " AS bytes_to_device,"
+     " " IF_SEEN("bytes", "'from_device'") " AS bytes_from_device,"
+     " " IF_SEEN("count", "'allocate'") " AS allocations,"
+     " " OF_OPERATION("count", "'on_host'") " AS host_runs"
+     " FROM device_operations GROUP BY site_id, device"},
+    {"device_timeline",
+     "SELECT " SITE_IDS("a.site") ", " RANK("p.run") " AS rank, p.pid, p.id AS process_id, a.device,"
+     " " WORD("device_operation", "a.operation") " AS operation, a.from_s, a.to_s"
+     " FROM raw_device_activity a JOIN raw_sites s ON s.id = a.site " OF_PROCESS("s.process")},
     {"roofs",
      "SELECT r.run AS run_id, " WORD("roof_kind", "r.kind") " AS roof, r.threads, r.vector_bits,"
      " r.capacity_bytes, r.per_s FROM raw_roofs r"},

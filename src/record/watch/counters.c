@@ -1,6 +1,7 @@
 #include "record/watch/counters.h"
 
 #include "base/memory.h"
+#include "model/model.h"
 #include "record/watch/arena_reading.h"
 
 #include <string.h>
@@ -62,6 +63,39 @@ static void attach_context(const struct counters_pass *reading, struct record *r
     record->frame_count = (uint32_t)(calls + CONTEXT_MOST_CALLS - first);
 }
 
+// A clue is the program's data. It goes straight to the model, and never into the spool.
+static void pass_clue(const struct counters_pass *reading, const struct record *record)
+{
+    const struct arena_variable_clue *clue =
+        ARENA_AT(reading->arena, struct arena_variable_clue, record->mapped.variable.clue);
+    const struct arch_registers *caller =
+        clue ? ARENA_AT(reading->arena, struct arch_registers, clue->caller) : NULL;
+    if (caller)
+        model_add_variable_clue(reading->process->context->stream->model, record, clue, caller);
+}
+
+static void report_variable(const struct counters_pass *reading,
+                            const struct arena_mapped_variable *variable, arena_ref cell)
+{
+    struct record record = record_about(RECORD_MAPPED_VARIABLE, reading->process, reading->thread);
+    arena_ref ref = record.mapped.ref = arena_ref_of(reading->arena, variable);
+    record.mapped.cell = cell;
+    if (copy_if_changed(reading, &record.mapped.variable, variable, sizeof *variable)) {
+        SCOPED(free_pointer) char *name = arena_string(reading->arena, variable->name);
+        record.strings[0] = name;
+        send(reading, &record);
+        pass_clue(reading, &record);
+    }
+    ARENA_EACH (const struct arena_device_counters, counters, reading->arena, variable->counters,
+                0) {
+        record = record_about(RECORD_DEVICE_COUNTERS, reading->process, reading->thread);
+        record.device.ref = arena_ref_of(reading->arena, counters);
+        record.device.variable = ref;
+        if (copy_if_changed(reading, &record.device.counters, counters, sizeof *counters))
+            send(reading, &record);
+    }
+}
+
 static void report_cell(const struct counters_pass *reading, const struct arena_site_counters *cell)
 {
     struct record record = record_about(RECORD_CELL, reading->process, reading->thread);
@@ -75,6 +109,8 @@ static void report_cell(const struct counters_pass *reading, const struct arena_
     }
     report_octaves(reading, cell->sizes, record.cell.ref, true);
     report_counts(reading, cell->events, record.cell.ref);
+    ARENA_EACH (const struct arena_mapped_variable, variable, reading->arena, cell->variables, 0)
+        report_variable(reading, variable, record.cell.ref);
 }
 
 static void report_region_stats(const struct counters_pass *reading,

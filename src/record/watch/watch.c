@@ -31,6 +31,7 @@ void watch_configure(struct session *session, struct run_log *log,
     session->rate_hz = (uint32_t)options->rate_hz;
     session->rate_thins = options->rate_thins;
     session->follow_span = options->follow_span;
+    session->compare_transfers = options->compare_transfers;
     session->event_count = options->events.count;
     memcpy(session->events, options->events.events, sizeof session->events);
     session->paused = options->delay_s > 0;

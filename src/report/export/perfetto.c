@@ -127,6 +127,30 @@ static void write_phases(struct perfetto_trace *trace)
     }
 }
 
+static void write_devices(struct perfetto_trace *trace)
+{
+#define AS_NAME(id, name) #name,
+    static const char *const names[] = {DEVICE_OPERATIONS(AS_NAME)};
+    SCOPED(index_deinit) struct index tracks = {0};
+    VECTOR_EACH (row, &trace->profile->device_activity) {
+        row_id process = trace->profile->sites.items[row->site].process;
+        if (!trace->filter->processes[process] || !trace->filter->sites[row->site])
+            continue;
+        int32_t key[] = {process, row->device}, tid = 3 * BEYOND_KERNEL_IDS + row->device;
+        bool added;
+        index_add(&tracks, key, sizeof key, &added);
+        SCOPED(pool_deinit) struct pool pool = {0};
+        if (added)
+            write_name(trace, "thread_name", process, tid,
+                       pool_format(&pool, "device %d", row->device));
+        const char *construct = source_location_of_site(trace->profile, &pool, row->site).name;
+        write_slice(trace,
+                    (struct perfetto_slice){names[row->operation], "device", process, tid,
+                                            row->from_s, row->to_s},
+                    json_pack("{so}", "construct", json_from_text(construct)));
+    }
+}
+
 static struct perfetto_slice slice_of(const struct perfetto_trace *trace,
                                       const struct snapshot_row *first,
                                       const struct snapshot_row *last)
@@ -243,6 +267,7 @@ void export_perfetto(FILE *file, const struct weights *weights, const struct fil
     write_processes(&trace);
     write_threads(&trace);
     write_phases(&trace);
+    write_devices(&trace);
     write_snapshots(&trace);
     write_samples(&trace, weights, grouping);
     fputs("\n]}\n", file);

@@ -100,8 +100,8 @@ static json_t *grid_columns(void)
     static const struct column sums[] = {
         {"time_s", "thread time", UNIT_SECONDS, "on a CPU or not; a nested region's is its own",
          .formula = "work + wait + overhead", .metric = &metric_time},
-        {"wait_s", "wait", UNIT_SECONDS, "for other threads or ranks, spinning or asleep",
-         .formula = "idle + imbalance + lock + task_wait + mpi", .metric = &metric_wait},
+        {"wait_s", "wait", UNIT_SECONDS, "for other threads, ranks or devices, spinning or asleep",
+         .formula = "idle + imbalance + lock + task_wait + mpi + device", .metric = &metric_wait},
         {"overhead_s", "overhead", UNIT_SECONDS, "in the OpenMP runtime",
          .formula = "creation + scheduling + reduction + atomic + tasking + other",
          .metric = &metric_overhead},

@@ -15,7 +15,9 @@ static void add_figure_columns(struct table *table)
         bool is_loss = strstr(columns[i].key, "_loss");
         bool is_key = !strcmp(columns[i].key, "outside_mpi_s") ||
                       !strcmp(columns[i].key, "mpi_s") || !strcmp(columns[i].key, "efficiency");
-        columns[i].traits = is_loss ? COLUMN_DATA_ONLY : 0;
+        columns[i].traits = is_loss                               ? COLUMN_DATA_ONLY
+                            : !strcmp(columns[i].key, "device_s") ? COLUMN_IF_ANY
+                                                                  : 0;
         columns[i].expendable = is_key ? 0 : (int)i;
     }
     table_add_columns(table, columns, COUNT_OF(columns));

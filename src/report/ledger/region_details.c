@@ -46,7 +46,7 @@ static void constructs_columns(struct table *table)
         {"overhead_s", "overhead", UNIT_SECONDS, .description = "thread time in the runtime",
          .metric = &metric_overhead},
         {"potential_gain_s", "gain", UNIT_SECONDS, "its part of the region's potential gain",
-         .formula = "(wait − mpi + overhead) ÷ team size", .metric = &metric_gain},
+         .formula = "(wait − mpi − device + overhead) ÷ team size", .metric = &metric_gain},
         {"schedule", "schedule", UNIT_TEXT, "a loop's, where the runtime reveals it",
          .traits = COLUMN_IF_ANY, .expendable = 1},
         {"chunk_size", NULL, UNIT_COUNT, "as last seen", .traits = COLUMN_DATA_ONLY},
@@ -127,7 +127,7 @@ static void callers_columns(struct table *table)
         {"elapsed_s", "elapsed", UNIT_SECONDS, "wall time, summed over those instances",
          .metric = &metric_region_elapsed},
         {"potential_gain_s", "gain", UNIT_SECONDS, "its part of the region's potential gain",
-         .formula = "(wait − mpi + overhead) ÷ team size", .metric = &metric_gain},
+         .formula = "(wait − mpi − device + overhead) ÷ team size", .metric = &metric_gain},
     };
     owner_add_columns(table, "region", "By caller");
     site_add_columns(table, "called from");

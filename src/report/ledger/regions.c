@@ -13,7 +13,7 @@ static const struct column identity_columns[] = {
      .expendable = 4, .metric = &metric_run_share},
     {"potential_gain_s", "gain", UNIT_SECONDS,
      "the most that perfect balance and a free runtime could save",
-     .formula = "elapsed − (work + mpi) ÷ team size", .metric = &metric_gain},
+     .formula = "elapsed − (work + mpi + device) ÷ team size", .metric = &metric_gain},
     {"instances", "instances", UNIT_COUNT, "how often it ran", .expendable = 1,
      .metric = &metric_instances},
     {"team_size", "team", UNIT_COUNT, "threads in its largest team", .expendable = 3},

@@ -66,6 +66,12 @@ bool library_is_runtime(const char *name)
     return is_any_library(name, stems);
 }
 
+bool library_drives_devices(const char *name)
+{
+    static const char *const stems[] = {RUNTIME_LLVM_OFFLOAD, RUNTIME_GCC "-plugin", NULL};
+    return is_any_library(name, stems);
+}
+
 bool library_must_load_first(const char *name)
 {
     static const char *const stems[] = {"libasan", "libhwasan", "libclang_rt.asan", NULL};

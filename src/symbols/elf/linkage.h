@@ -24,4 +24,6 @@ const char *linkage_find_runtime(const struct linkage *linkage, const struct elf
 bool library_is_system(const char *name, const struct elf_file *file);
 bool library_is_agent(const char *name);
 bool library_is_runtime(const char *name);
+// The part of a runtime that offloads, which is a library of its own.
+bool library_drives_devices(const char *name);
 bool library_must_load_first(const char *name);

@@ -202,13 +202,14 @@ UNIT_TEST(what_an_older_file_lacks_is_empty_or_has_its_fallback)
 UNIT_TEST(a_later_state_counts_as_other_and_other_additions_are_passed_over)
 {
     SCOPED(profile_release) struct profile *written = write_example();
-    edit("DELETE FROM raw_checksums; CREATE TABLE raw_later (id); ALTER TABLE raw_cpus ADD later;"
-         "INSERT INTO raw_ledger_by_state VALUES (0, 'device', 2), (0, 'other', 3), (0, 'spin', 4);"
-         "INSERT INTO raw_ledger_by_counter VALUES (0, 'launches', 7);"
-         "UPDATE raw_names SET number = number + 100 WHERE list = 'state';"
-         "INSERT INTO raw_names VALUES ('state', 0, 'device');"
-         "UPDATE raw_samples SET state = state + 100;"
-         "UPDATE raw_snapshots SET state = state + 100 WHERE id > 0");
+    edit(
+        "DELETE FROM raw_checksums; CREATE TABLE raw_later (id); ALTER TABLE raw_cpus ADD later;"
+        "INSERT INTO raw_ledger_by_state VALUES (0, 'network', 2), (0, 'other', 3), (0, 'spin', 4);"
+        "INSERT INTO raw_ledger_by_counter VALUES (0, 'launches', 7);"
+        "UPDATE raw_names SET number = number + 100 WHERE list = 'state';"
+        "INSERT INTO raw_names VALUES ('state', 0, 'network');"
+        "UPDATE raw_samples SET state = state + 100;"
+        "UPDATE raw_snapshots SET state = state + 100 WHERE id > 0");
     written->ledger.items[0].time_s[STATE_OTHER] = 2 + 3 + 4;
     written->snapshots.items[0].state = STATE_OTHER;
     expect_file_to_hold(written);
