@@ -1,6 +1,6 @@
 #include "cli/rebuild.h"
 
-#include "analysis/scaling/edits.h"
+#include "analysis/scaling/editor.h"
 #include "base/monotonic.h"
 #include "base/source_file.h"
 #include "base/text.h"
@@ -29,15 +29,18 @@ const struct option_group rebuild_group = {
          0},
         {"tolerance", "SHARE",
          "how far a real number in the output may differ, relatively (default: 1e-6)", 0},
+        {"absolute-tolerance", "NUMBER",
+         "how far it may differ in any case, as a residual near zero does (default: 0)", 0},
         {0},
     }};
 
 struct error *rebuild_check_options(struct invocation *call)
 {
     if (!option_given(call, "build"))
-        return options_refuse(call, "check|tolerance", "needs --build");
+        return options_refuse(call, "check|tolerance|absolute-tolerance", "needs --build");
     if (option_given(call, "check"))
-        return options_refuse(call, "tolerance", "does not go with --check");
+        return options_refuse(call, "tolerance|absolute-tolerance", "does not go with --check");
+    TRY(option_number(call, "absolute-tolerance", 0, INFINITY, &(double){0}));
     return option_number(call, "tolerance", 0, 1, &(double){0});
 }
 
@@ -128,20 +131,28 @@ static struct error *enter_copy(const struct rebuild *rebuild)
     return chdir(copy) == 0 ? NULL : error_from_errno(errno, "cannot enter %s", copy);
 }
 
+// Makefiles seldom depend on their flags, and often not on headers.
+static bool needs_whole_build(const struct choice *choice)
+{
+    for (size_t at = 0; at < choice->count; at++) {
+        const struct tuning_candidate *part = choice->parts[at];
+        if (part->flags || (part->file && !path_is_compiled(part->file->path)))
+            return true;
+    }
+    return false;
+}
+
 static struct error *prepare_tree(struct rebuild *rebuild, const struct choice *choice)
 {
     TRY(scratch_copy(&rebuild->scratch, rebuild->unused, rebuild->scratch.work));
     TRY(enter_copy(rebuild));
-    bool needs_all = false;
     SCOPED(pool_deinit) struct pool pool = {0};
     for (size_t at = 0; at < choice->count; at++) {
         const struct file_row *file = choice->parts[at]->file;
-        // Makefiles seldom depend on their flags, and often not on headers.
-        needs_all |= choice->parts[at]->flags || (file && !path_is_compiled(file->path));
         if (starts_file(choice, at))
             TRY(write_text(file->path, edits_apply(choice, file, &pool)));
     }
-    if (needs_all)
+    if (needs_whole_build(choice))
         scratch_touch_sources(&rebuild->scratch);
     return NULL;
 }
@@ -208,21 +219,42 @@ static void keep_tree(struct rebuild *rebuild, const char *key)
     *slot = (struct built_tree){key, rebuild->in_use, ++rebuild->uses};
 }
 
-// Puts the choice's tree in use. The result's time is 0 if it can be run.
-static struct trial_run switch_to(struct rebuild *rebuild, const struct choice *choice)
+// NULL if it must be built.
+static struct built_tree *tree_of(struct rebuild *rebuild, const struct choice *choice)
 {
     const char *key = key_of(rebuild->pool, choice);
     VECTOR_EACH (tree, &rebuild->trees)
-        if (strcmp(tree->key, key) == 0) {
-            struct error *error = use_tree(rebuild, tree);
-            return error ? end_series(rebuild, error) : (struct trial_run){0};
-        }
+        if (strcmp(tree->key, key) == 0)
+            return tree;
+    return NULL;
+}
+
+static double *build_time_of(struct rebuild *rebuild, const struct choice *choice)
+{
+    return needs_whole_build(choice) ? &rebuild->whole_build_s : &rebuild->partial_build_s;
+}
+
+double rebuild_time_needed(void *context, const struct choice *choice)
+{
+    return tree_of(context, choice) ? 0 : *build_time_of(context, choice);
+}
+
+// Puts the choice's tree in use. The result's time is 0 if it can be run.
+static struct trial_run switch_to(struct rebuild *rebuild, const struct choice *choice)
+{
+    struct built_tree *tree = tree_of(rebuild, choice);
+    if (tree) {
+        struct error *error = use_tree(rebuild, tree);
+        return error ? end_series(rebuild, error) : (struct trial_run){0};
+    }
+    double began_s = monotonic_seconds();
     struct error *error = put_tree_aside(rebuild);
     if (error || (error = prepare_tree(rebuild, choice)))
         return end_series(rebuild, error);
     const char *failure = build(rebuild, choice);
     if (!failure && !is_same_program(rebuild)) {
-        keep_tree(rebuild, key);
+        *build_time_of(rebuild, choice) = monotonic_seconds() - began_s;
+        keep_tree(rebuild, key_of(rebuild->pool, choice));
         return (struct trial_run){0};
     }
     folder_remove(rebuild->scratch.work);
@@ -333,6 +365,7 @@ struct error *rebuild_init(struct rebuild *rebuild, struct rerun *rerun)
                                 .check_command = option_text(call, "check"),
                                 .check.tolerance = DEFAULT_TOLERANCE};
     TRY(option_number(call, "tolerance", 0, 1, &rebuild->check.tolerance));
+    TRY(option_number(call, "absolute-tolerance", 0, INFINITY, &rebuild->check.absolute_tolerance));
     rerun->folder = absolute(pool, rerun->folder);
     rerun->runner.input_path = absolute(pool, rerun->runner.input_path);
     rerun->runner.log_path = absolute(pool, rerun->runner.log_path);
@@ -344,7 +377,7 @@ struct error *rebuild_init(struct rebuild *rebuild, struct rerun *rerun)
     if (failure)
         return error_format("in a copy of this folder, with nothing from the folders around it, %s",
                             failure);
-    rebuild->build_s = monotonic_seconds() - began_s;
+    rebuild->whole_build_s = rebuild->partial_build_s = monotonic_seconds() - began_s;
     keep_tree(rebuild, "");
     rebuild->unused = pool_format(pool, "%s/unused", rebuild->scratch.root);
     return scratch_copy(&rebuild->scratch, rebuild->scratch.work, rebuild->unused);

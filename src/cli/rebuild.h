@@ -6,7 +6,7 @@
 #include "analysis/scaling/search.h"
 #include "cli/scratch.h"
 
-extern const struct option_group rebuild_group; // --build, --check, --tolerance
+extern const struct option_group rebuild_group; // --build, --check and the tolerances
 
 struct built_tree {
     const char *key;  // Tells the choice's edits and flags; "" for the baseline.
@@ -26,7 +26,8 @@ struct rebuild {
     VECTOR(struct built_tree) trees;
     const char *in_use; // The path of the tree that is now at the scratch's `work`; may be NULL.
     size_t builds, uses;
-    double build_s; // What the baseline's build took.
+    // What the last build of everything took, and the last of edited files alone.
+    double whole_build_s, partial_build_s;
 };
 
 // Refuses options of `rebuild_group` that cannot work.
@@ -38,7 +39,8 @@ void rebuild_deinit(struct rebuild *rebuild);
 // Takes the baseline's recorded run, checks that it came from the copy, and says what can change.
 struct error *rebuild_take_baseline(struct rebuild *rebuild, const struct profile *profile,
                                     struct tuning_scope *ret);
-// Suits `trial_runner`.
+// These two suit `trial_runner`.
+double rebuild_time_needed(void *context, const struct choice *choice);
 struct trial_run rebuild_run(void *context, const struct choice *choice, double limit_s);
 // The build command with these flags.
 const char *rebuild_command(const struct rebuild *rebuild, const char *flags);

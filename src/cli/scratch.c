@@ -83,13 +83,28 @@ struct error *scratch_copy(struct scratch_folder *scratch, const char *from, con
 
 // Ways from the copy to the original.
 
+static bool is_name_character(char character)
+{
+    return isalnum((unsigned char)character) || (character && strchr("_-.+", character));
+}
+
+// A folder such as /app is also the end of other paths, as of ./app and $(TOP)/app. Only an option,
+// as in -I/app, may stand right before it.
+static bool starts_path(const char *text, const char *at)
+{
+    const char *word = at;
+    while (word > text && is_name_character(word[-1]))
+        word--;
+    if (word < at)
+        return *word == '-';
+    return at == text || !strchr(")}~", at[-1]);
+}
+
 static bool has_path(const char *text, const char *path)
 {
-    for (const char *at = text; (at = strstr(at, path)); at++) {
-        char next = at[strlen(path)];
-        if (!isalnum((unsigned char)next) && !(next && strchr("_-.+", next)))
+    for (const char *at = text; (at = strstr(at, path)); at++)
+        if (starts_path(text, at) && !is_name_character(at[strlen(path)]))
             return true;
-    }
     return false;
 }
 

@@ -121,6 +121,8 @@ static void write_outcome(struct table *table, const struct tuning *tuning)
     VECTOR_EACH (trial, &tuning->trials)
         if (trial->detail)
             table_note(table, "%s: %s.", trial->candidate->title, trial->detail);
+    if (tuning->is_unchecked)
+        table_note(table, "%s", TUNING_UNCHECKED);
     if (tuning->untried)
         table_note(table, "%zu candidate%s left untried.", tuning->untried,
                    tuning->untried == 1 ? " was" : "s were");
@@ -159,6 +161,9 @@ static void add_result(struct document *document, const struct tuning *tuning)
         {"margin_s", "margin", UNIT_SECONDS_MARGIN, .description = "half its 95% interval"},
         {"flags", "flags", UNIT_TEXT, .description = "the best trial's compiler flags"},
         {"patch", "patch", UNIT_TEXT, .description = "the file that has its edits"},
+        {"title", "title", UNIT_TEXT, .description = "all parts of the best trial"},
+        {"build", "build", UNIT_TEXT, .description = "the command that builds it"},
+        {"checked", "checked", UNIT_BOOLEAN, .description = "its result was compared or checked"},
     };
     const struct measured_gain *gain = &tuning->gain;
     struct table *table = document_add_table(document, "result", NULL);
@@ -172,6 +177,9 @@ static void add_result(struct document *document, const struct tuning *tuning)
         table_put_number(table, gain->pairs > 1 ? figures[at] : NAN);
     table_put_text(table, tuning->flags);
     table_put_text(table, tuning->patch);
+    table_put_text(table, tuning->title);
+    table_put_text(table, tuning->build);
+    table_put_number(table, tuning->build && !tuning->is_unchecked);
 }
 
 void report_tuning(struct document *document, const struct tuning *tuning, bool for_reading)

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from support import build, ompscope, one, record, run, scratch_folder
+from support import build, compiler_command, ompscope, one, record, run, scratch_folder
 
 # A quarter of the iterations sleep, and a static schedule gives them all to one thread.
 SOURCE = """#include <signal.h>
@@ -30,6 +30,18 @@ int main(void)
 \tkill(getppid(), SIGINT);
 #endif
 \tprintf("process %d: sum %ld\\n", getpid(), sum);
+}
+"""
+ATOMIC_SUM = """#include <cstdio>
+int main()
+{
+    long sum = 0, count = 20000000;
+#pragma omp parallel for default(none) shared(sum, count)
+    for (long i = 0; i < count; i++) {
+#pragma omp atomic
+        sum += i % 7;
+    }
+    std::printf("%ld\\n", sum);
 }
 """
 MAKEFILE = """EXTRA = $(subst -O3,$(O3),$(subst -march=native,--no-such-flag,$(FLAGS)))
@@ -71,7 +83,8 @@ def test_an_edit_is_proved_and_each_rejection_has_its_reason():
     wrong, broken = (one(report["trials"]["rows"], tried=flag) for flag in ("-O3", "-march=native"))
     assert wrong["outcome"] == "result differs" and "121 in place of 120" in wrong["detail"]
     assert broken["outcome"] == "does not build" and "--no-such-flag" in broken["detail"]
-    assert report["result"]["rows"][0]["confirmed"]
+    assert report["result"]["rows"][0]["confirmed"] and report["result"]["rows"][0]["checked"]
+    assert json.loads((output / "tune.json").read_text()) == report
     assert "95% interval" in (output / "fix.txt").read_text()
     run(["patch", "-p1", "-i", output / "fix.patch"], cwd=folder)
     patched = (folder / "my loop.c").read_bytes().decode()
@@ -120,6 +133,22 @@ def test_a_build_that_does_not_use_the_copy_is_refused(way, status, message):
     command = {"command": f"make -C {folder}", "stale": "true",
                "failure": "echo no such rule; false"}.get(way, "make")
     assert message in tune(folder, command, status=status)[0].stderr
+
+
+def test_a_path_that_only_ends_like_the_folders_is_not_refused():
+    folder = project()
+    result, _ = tune(folder, f"echo sub{folder} $(pwd){folder}; false", status=1)
+    assert "the build failed" in result.stderr
+
+
+def test_an_atomic_sum_becomes_a_reduction():
+    folder = scratch_folder()
+    (folder / "sum.cpp").write_text(ATOMIC_SUM)
+    compile_it = " ".join(compiler_command("clang++")) + " -O2 -g -fopenmp sum.cpp -o app"
+    _, output = tune(folder, compile_it, "--budget", 4)
+    patch = (output / "fix.patch").read_text()
+    assert "-#pragma omp atomic" in patch
+    assert "default(none) shared(count) reduction(+:sum)" in patch
 
 
 def test_advice_as_a_compilers_warnings():

@@ -70,7 +70,7 @@ enum finding_basis {
 
 extern const char *const finding_basis_names[BASIS_COUNT];
 
-// Strings are never NULL, but for `place.file`.
+// Strings are never NULL, but for `place.file` and `clause`.
 struct finding {
     enum finding_kind kind;
     const char *cause; // A stable word that tells causes of one kind apart, such as "slope".
@@ -80,6 +80,7 @@ struct finding {
     const char *headline;          // What is wrong, as one short sentence.
     const char *evidence, *remedy; // Whole sentences.
     const char *rewritten;         // What can safely take the place of the source line; else "".
+    const char *clause;            // The clause that is the remedy, for `tune`; else NULL.
     const char *variable;          // The data that it is about; else "".
     const char *setting; // An environment line or compiler flags that are the remedy; else "".
     enum finding_basis basis;

@@ -1,5 +1,6 @@
 #include "analysis/advice/schedule.h"
 
+#include "analysis/advice/loop_body.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -15,8 +16,8 @@ struct loop_source {
     const struct outline *region_outline;
 };
 
-// Evaluating such a bound once more changes nothing: it has no call but size(), and no increment.
-static bool is_plain_bound(const char *bound)
+// Evaluating such a bound once more changes nothing: it has no call but `size`, and no increment.
+static bool is_plain_bound(const char *bound, enum source_form form)
 {
     if (!*bound || strstr(bound, "++") || strstr(bound, "--"))
         return false;
@@ -24,6 +25,12 @@ static bool is_plain_bound(const char *bound)
     for (const char *at = bound; *at; at++) {
         if (text_starts_with(at, ".size()"))
             at += strlen(".size()") - 1;
+        if (form != FORM_C && strncasecmp(at, "size(", strlen("size(")) == 0 &&
+            strchr("+-*/(", before)) {
+            at += strlen("size(") + strcspn(at + strlen("size("), "()");
+            if (*at != ')')
+                return false;
+        }
         bool follows_name = isalnum((unsigned char)before) || strchr("_)]", before);
         bool is_arrow = *at == '>' && before == '-';
         if (*at == '(' ? follows_name
@@ -35,6 +42,24 @@ static bool is_plain_bound(const char *bound)
     return true;
 }
 
+// Clang takes a real number as a loop's bound, but no compiler takes one as a chunk size.
+static bool may_be_real(const struct outline *outline, const struct source_loop *loop,
+                        struct pool *pool)
+{
+    for (const char *at = loop->upper; *at;) {
+        size_t length = 0;
+        while (isalnum((unsigned char)at[length]) || at[length] == '_')
+            length++;
+        const char *word = pool_copy(pool, at, length);
+        if (isdigit((unsigned char)*at)
+                ? at[length] == '.' || (strpbrk(word, "eE") && !strpbrk(word, "xX"))
+                : length && *real_declaration_of(outline, word, loop->lines.first))
+            return true;
+        at += GREATER(length, 1);
+    }
+    return false;
+}
+
 static bool read_number(const char *text, double *ret)
 {
     char *end;
@@ -42,24 +67,41 @@ static bool read_number(const char *text, double *ret)
     return end > text && !*end;
 }
 
-const char *chunk_from_bounds(struct advisor *advisor, const struct source_location *place,
-                              double chunks)
+// The loop under the directive, if its bounds give its count and can be repeated; else NULL.
+static const struct source_loop *plain_loop_at(struct advisor *advisor,
+                                               const struct source_location *place)
 {
     const struct outline *outline = source_outline(&advisor->source, place->file_id);
     const struct directive *directive = outline_directive_at(outline, place->line);
     const struct source_loop *loop =
         directive ? outline_loop_after(outline, directive->lines.last) : NULL;
     if (!loop || !loop->lower || directive_has(directive, "collapse") ||
-        !is_plain_bound(loop->lower) || !is_plain_bound(loop->upper))
+        !is_plain_bound(loop->lower, outline->form) || !is_plain_bound(loop->upper, outline->form))
+        return NULL;
+    return may_be_real(outline, loop, advisor->pool) ? NULL : loop;
+}
+
+double iterations_from_bounds(struct advisor *advisor, const struct source_location *place)
+{
+    const struct source_loop *loop = plain_loop_at(advisor, place);
+    double lower, upper;
+    return loop && read_number(loop->lower, &lower) && read_number(loop->upper, &upper)
+               ? upper - lower + loop->includes_upper
+               : NAN;
+}
+
+const char *chunk_from_bounds(struct advisor *advisor, const struct source_location *place,
+                              double chunks)
+{
+    const struct source_loop *loop = plain_loop_at(advisor, place);
+    if (!loop)
         return NULL;
     struct pool *pool = advisor->pool;
-    double lower, upper;
-    bool has_lower = read_number(loop->lower, &lower);
-    if (has_lower && read_number(loop->upper, &upper))
-        return pool_format(pool, "%.0f",
-                           fmax(ceil((upper - lower + loop->includes_upper) / chunks), 1));
+    double lower, iterations = iterations_from_bounds(advisor, place);
+    if (!isnan(iterations))
+        return pool_format(pool, "%.0f", fmax(ceil(iterations / chunks), 1));
     // The parentheses are needed even around one name, which may be a macro.
-    if (has_lower && (lower == 0 || lower == 1))
+    if (read_number(loop->lower, &lower) && (lower == 0 || lower == 1))
         return pool_format(pool, "1 + (%s) / %.0f", loop->upper, chunks);
     return pool_format(pool, "1 + ((%s) - (%s)) / %.0f", loop->upper, loop->lower, chunks);
 }
@@ -92,7 +134,7 @@ static const char *form_obstacle(const struct loop_source *source)
 {
     const struct directive *directive = source->directive;
     if (directive_has(directive, "loop"))
-        return "a `loop` directive takes no schedule";
+        return "a `loop` directive takes no schedule unless it becomes `for` or `do`";
     if (directive_clause_has(directive, "reduction", "inscan"))
         return "a loop with an `inscan` reduction takes no schedule";
     if (directive_has(directive, "ordered") || directive_has(directive, "order"))
@@ -171,6 +213,21 @@ static bool has_private_prologue(const struct loop_source *source)
     return false;
 }
 
+// Whether the directive's code may change a thread's copy of a variable.
+static bool changes_copies(const struct outline *outline, const struct directive *directive)
+{
+    if (!directive_has(directive, "firstprivate"))
+        return false;
+    SCOPED(pool_deinit) struct pool pool = {0};
+    SCOPED(vector_deinit) name_uses uses = {0};
+    name_uses_read(outline, directive->block, &pool, &uses);
+    VECTOR_EACH (use, &uses)
+        if (directive_clause_has(directive, "firstprivate", use->name) &&
+            !name_is_constant_in(outline, directive->block, use->name))
+            return true;
+    return false;
+}
+
 // Why the result may depend on which thread runs an iteration; NULL if nothing suggests that.
 static const char *result_obstacle(const struct loop_source *source)
 {
@@ -182,9 +239,9 @@ static const char *result_obstacle(const struct loop_source *source)
         if (obstacle)
             return obstacle;
     }
-    if (directive_has(source->directive, "firstprivate") ||
+    if (changes_copies(source->outline, source->directive) ||
         (!source->directive->is_parallel &&
-         (directive_has(source->region, "firstprivate") || has_private_prologue(source))))
+         (has_private_prologue(source) || changes_copies(source->outline, source->region))))
         return "a thread may carry private data from one iteration to the next";
     return NULL;
 }
@@ -251,6 +308,7 @@ static void offer(const struct loop_source *source, const struct schedule_change
         bool is_monotonic = directive_clause_has(directive, "schedule", "monotonic");
         const char *clause = pool_format(pool, "schedule(%sdynamic, %s)",
                                          is_monotonic ? "monotonic: " : "", change->chunk);
+        finding->clause = clause;
         finding->rewritten = rewrite(source, change->place.file_id, clause);
         bool needs_line = !*finding->rewritten && source->outline->form != FORM_C;
         action = pool_format(pool, "%s `%s`%s.",

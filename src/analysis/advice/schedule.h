@@ -22,6 +22,8 @@ void prescribe_schedule(struct advisor *advisor, const struct schedule_change *c
 // Whether the source shows a loop that takes a schedule, and whose iterations any thread may run.
 bool schedule_is_free(struct advisor *advisor, const struct region_cost *cost,
                       struct source_location place);
+// The iterations of the loop under the directive, if its bounds are numbers; else NAN.
+double iterations_from_bounds(struct advisor *advisor, const struct source_location *place);
 // A chunk size that cuts the loop into at most `chunks`, from the bounds in its source; NULL if
 // they are not plain enough to be repeated in a clause.
 const char *chunk_from_bounds(struct advisor *advisor, const struct source_location *place,

@@ -1,172 +1,29 @@
 #include "analysis/scaling/edits.h"
 
+#include "analysis/advice/loop_body.h"
 #include "analysis/advice/schedule.h"
-#include "analysis/advice/source.h"
-#include "analysis/scaling/loop_body.h"
+#include "analysis/scaling/editor.h"
 #include "base/text.h"
 
 #include <ctype.h>
 
-enum { FIXED_FORM_COLUMNS = 72, FREE_FORM_COLUMNS = 132, BLIND_CHUNK = 16 };
+enum { BLIND_CHUNK = 16 };
 // The shares of a region's time that changes to its work are guessed to save.
 static const double ATOMIC_PROMISE = 0.5, VECTOR_PROMISE = 0.03;
 
-struct editor {
-    struct advisor advisor; // Has what schedule.h needs, and takes no findings.
-    const bool *is_editable;
-    struct pool *pool;
-    candidate_list *candidates;
-    double least_s; // A smaller loss is not worth a build.
-
-    // The place that is being edited.
-    struct source_location place;
-    const struct file_row *file;
-    const struct outline *outline;
-    const struct directive *directive; // May be NULL.
-};
-
-// Tells whether the place can be edited.
-static bool move_to(struct editor *editor, struct source_location place)
+// A clause is added on its own, so that it also suits a continued directive and goes with others.
+static void propose_remedy(struct editor *editor, const struct finding *finding)
 {
-    if (place.file_id == NO_ID || !place.file || !editor->is_editable[place.file_id])
-        return false;
-    editor->file = &editor->advisor.query->profile->files.items[place.file_id];
-    editor->outline = source_outline(&editor->advisor.source, place.file_id);
-    editor->directive = outline_directive_at(editor->outline, place.line);
-    editor->place = place;
-    if (editor->directive)
-        editor->place.line = editor->directive->lines.first;
-    return place.line > 0 && (size_t)place.line <= editor->outline->code.count;
-}
-
-// Positions in the file's text.
-
-static size_t line_start(const struct editor *editor, int32_t line)
-{
-    const char *at = editor->file->text;
-    for (; line > 1 && *at; line--) {
-        at = strchrnul(at, '\n');
-        at += *at == '\n';
+    struct tuning_candidate *candidate = NULL;
+    if (finding->clause && editor->directive) {
+        candidate = editor_propose_clause(editor, pool_string(editor->pool, finding->clause),
+                                          finding->gain_s);
+    } else if (*finding->rewritten) {
+        struct edit edit = editor_line_replaced(editor, finding->rewritten);
+        candidate = editor_propose(editor, edit.text, finding->gain_s, &edit, 1);
     }
-    return (size_t)(at - editor->file->text);
-}
-
-static size_t code_start(const struct editor *editor, int32_t line)
-{
-    size_t start = line_start(editor, line);
-    return start + strspn(editor->file->text + start, " \t");
-}
-
-// Before any comment and blanks that end the directive's last line.
-static size_t directive_end(const struct editor *editor)
-{
-    size_t start = code_start(editor, editor->directive->lines.last);
-    const char *line = editor->file->text + start;
-    size_t length = strcspn(line, "\n");
-    for (size_t at = 1; at < length; at++)
-        if (editor->outline->form == FORM_C
-                ? text_starts_with(line + at, "//") || text_starts_with(line + at, "/*")
-                : line[at] == '!')
-            length = at;
-    while (length && isspace((unsigned char)line[length - 1]))
-        length--;
-    return start + length;
-}
-
-// The bytes of a word in the directive, with its parentheses; empty if it is not there.
-static struct edit find_word(const struct editor *editor, const char *word)
-{
-    const char *text = editor->file->text;
-    size_t end = directive_end(editor), length = strlen(word);
-    for (size_t at = code_start(editor, editor->directive->lines.first) + 1; at + length <= end;
-         at++) {
-        size_t to = at + length;
-        if (strncasecmp(text + at, word, length) != 0 || !strchr(" \t,&)", text[at - 1]) ||
-            isalnum((unsigned char)text[to]) || text[to] == '_')
-            continue;
-        size_t next = to + strspn(text + to, " \t");
-        for (int depth = 0; next < end && (depth || text[next] == '('); to = ++next)
-            depth += (text[next] == '(') - (text[next] == ')');
-        return (struct edit){at, to, ""};
-    }
-    return (struct edit){0};
-}
-
-// Fortran's compilers cut a long line, in fixed form without a word.
-static bool fits_line(const struct editor *editor, struct edit edit)
-{
-    const char *text = editor->file->text;
-    size_t start = edit.from;
-    while (start > 0 && text[start - 1] != '\n')
-        start--;
-    size_t width = edit.from - start + strlen(edit.text) + strcspn(text + edit.to, "\r\n");
-    enum source_form form = editor->outline->form;
-    return form == FORM_C ||
-           width <= (form == FORM_FIXED_FORTRAN ? FIXED_FORM_COLUMNS : FREE_FORM_COLUMNS);
-}
-
-// In Fortran the clause gets a continuation line, since other edits may lengthen the same line.
-static struct edit clause_added(const struct editor *editor, const char *clause)
-{
-    const char *text = editor->file->text;
-    size_t end = directive_end(editor);
-    if (editor->outline->form == FORM_C)
-        return (struct edit){end, end, pool_format(editor->pool, " %s", clause)};
-    int32_t line = editor->directive->lines.first;
-    size_t start = line_start(editor, line);
-    int prefix = (int)(code_start(editor, line) - start + strlen("!$omp"));
-    return (struct edit){
-        end, end,
-        pool_format(editor->pool, "%s%s%.*s& %s",
-                    editor->outline->form == FORM_FREE_FORTRAN ? " &" : "",
-                    text[end + strcspn(text + end, "\r\n")] == '\r' ? "\r\n" : "\n", prefix,
-                    text + start, clause)};
-}
-
-// `change` is the title. Changes at one place exclude each other if they start with the same word.
-static struct tuning_candidate *propose(struct editor *editor, const char *change, double promise_s,
-                                        const struct edit *edits, size_t count)
-{
-    struct pool *pool = editor->pool;
-    const char *path = editor->file->path;
-    int32_t line = editor->place.line;
-    VECTOR_PUSH(editor->candidates,
-                (struct tuning_candidate){
-                    .title = pool_format(pool, "%s:%d %s", path_file_name(path), line, change),
-                    .group = pool_format(pool, "%s:%d %.*s", path, line, (int)strcspn(change, "( "),
-                                         change),
-                    .reason = "",
-                    .promise_s = promise_s,
-                    .file = editor->file,
-                    .edits = pool_copy(pool, edits, count * sizeof *edits),
-                    .edit_count = count});
-    return &editor->candidates->items[editor->candidates->count - 1];
-}
-
-// The clause takes the place of any of its name.
-static void propose_clause(struct editor *editor, const char *clause, double promise_s)
-{
-    struct edit edit = find_word(editor, pool_copy(editor->pool, clause, strcspn(clause, "(")));
-    edit.text = clause;
-    bool fits = edit.to ? fits_line(editor, edit)
-                        : editor->outline->form == FORM_C ||
-                              strlen("!$omp& ") + strlen(clause) <= FIXED_FORM_COLUMNS;
-    if (!edit.to)
-        edit = clause_added(editor, clause);
-    if (fits)
-        propose(editor, clause, promise_s, &edit, 1);
-}
-
-static void propose_rewritten(struct editor *editor, const struct finding *finding)
-{
-    size_t from = code_start(editor, editor->place.line);
-    struct edit edit = {from,
-                        editor->directive ? directive_end(editor)
-                                          : from + strcspn(editor->file->text + from, "\r\n"),
-                        pool_string(editor->pool, finding->rewritten)};
-    const char *schedule = editor->directive ? strstr(edit.text, "schedule(") : NULL;
-    propose(editor, schedule ? schedule : edit.text, finding->gain_s, &edit, 1)->reason =
-        finding_ids[finding->kind];
+    if (candidate)
+        candidate->reason = finding_ids[finding->kind];
 }
 
 // Loops.
@@ -186,14 +43,14 @@ static void propose_schedules(struct editor *editor, const struct region_cost *c
         return;
     const char *chunk =
         chunk_from_bounds(&editor->advisor, &editor->place, CHUNKS_A_THREAD * cost->threads);
-    propose_clause(editor,
-                   chunk ? pool_format(editor->pool, "schedule(dynamic, %s)", chunk)
-                         : pool_format(editor->pool, "schedule(dynamic, %d)", BLIND_CHUNK),
-                   promise_s);
+    editor_propose_clause(editor,
+                          chunk ? pool_format(editor->pool, "schedule(dynamic, %s)", chunk)
+                                : pool_format(editor->pool, "schedule(dynamic, %d)", BLIND_CHUNK),
+                          promise_s);
     if (!directive_clause_has(directive, "schedule", "guided"))
-        propose_clause(editor, "schedule(guided)", promise_s / 2);
+        editor_propose_clause(editor, "schedule(guided)", promise_s / 2);
     if (scheduling_s >= editor->least_s)
-        propose_clause(editor, "schedule(static)", promise_s);
+        editor_propose_clause(editor, "schedule(static)", promise_s);
 }
 
 static bool is_only_braces(const struct outline *outline, int32_t first, int32_t last)
@@ -217,7 +74,7 @@ static void propose_collapse(struct editor *editor, const struct source_loop *lo
     if (is_only_braces(outline, loop->lines.first + 1, inner->lines.first - 1) &&
         is_only_braces(outline, inner->lines.last + 1, loop->lines.last - 1) &&
         iterations_are_independent(outline, editor->directive, loop, 2))
-        propose_clause(editor, "collapse(2)", loss_s / 2);
+        editor_propose_clause(editor, "collapse(2)", loss_s / 2);
 }
 
 static void propose_conditions(struct editor *editor, const struct source_loop *loop, double loss_s)
@@ -230,8 +87,9 @@ static void propose_conditions(struct editor *editor, const struct source_loop *
                             ? pool_format(editor->pool, "(%s)", loop->upper)
                             : pool_format(editor->pool, "(%s) - (%s)", loop->upper, loop->lower);
     for (size_t at = 0; at < COUNT_OF(least_trips); at++)
-        propose_clause(editor, pool_format(editor->pool, "if(%s > %d)", trips, least_trips[at]),
-                       loss_s);
+        if (!(iterations_from_bounds(&editor->advisor, &editor->place) > least_trips[at]))
+            editor_propose_clause(
+                editor, pool_format(editor->pool, "if(%s > %d)", trips, least_trips[at]), loss_s);
 }
 
 static void propose_simd(struct editor *editor, const struct source_loop *loop, double promise_s)
@@ -239,7 +97,7 @@ static void propose_simd(struct editor *editor, const struct source_loop *loop, 
     const struct outline *outline = editor->outline;
     bool is_innermost = loop + 1 == outline->loops.items + outline->loops.count ||
                         !line_range_has(loop->lines, loop[1].lines.first);
-    struct edit edits[2] = {find_word(editor, outline->form == FORM_C ? "for" : "do")};
+    struct edit edits[2] = {editor_find_word(editor, outline->form == FORM_C ? "for" : "do")};
     if (!is_innermost || !edits[0].to || directive_has(editor->directive, "simd"))
         return;
     // Fortran's `end` directive must match.
@@ -249,24 +107,13 @@ static void propose_simd(struct editor *editor, const struct source_loop *loop, 
     if (!at_end.directive)
         at_end.directive = outline_directive_at(outline, editor->directive->block.last + 1);
     if (at_end.directive && at_end.directive->ends == DIRECTIVE_LOOP)
-        edits[count++] = find_word(&at_end, "do");
+        edits[count++] = editor_find_word(&at_end, "do");
     for (size_t at = 0; at < count; at++) {
         edits[at] = (struct edit){edits[at].to, edits[at].to, " simd"};
-        if (!edits[at].to || !fits_line(editor, edits[at]))
+        if (!edits[at].to || !editor_fits_line(editor, edits[at]))
             return;
     }
-    propose(editor, "simd", promise_s, edits, count);
-}
-
-static bool is_declared_real(const struct outline *outline, const char *name, int32_t before)
-{
-    for (int32_t line = before; line > 0; line--) {
-        const char *code = outline_code(outline, line);
-        if (code_has_word(code, name) &&
-            (code_has_word(code, "double") || code_has_word(code, "float")))
-            return !code_has_word(code, "const") && !code_has_word(code, "volatile");
-    }
-    return false;
+    editor_propose(editor, "simd", promise_s, edits, count);
 }
 
 // The compiler must load a shared number anew after each store to an array of its type.
@@ -279,19 +126,21 @@ static void propose_firstprivate(struct editor *editor, const struct source_loop
     VECTOR_EACH (use, &uses) {
         bool is_constant = !code_has_word(names, use->name) &&
                            !code_has_word(loop->header, use->name) &&
-                           !code_has_word(editor->directive->words, use->name) &&
-                           !code_has_word("double float int long const for if else", use->name);
+                           !code_has_word(editor->directive->words, use->name);
         VECTOR_EACH (other, &uses)
             is_constant &= strcmp(other->name, use->name) != 0 ||
                            !(other->is_written || other->is_declared || *other->suffix);
-        if (is_constant && is_declared_real(editor->outline, use->name, editor->place.line))
+        const char *declaration =
+            is_constant ? real_declaration_of(editor->outline, use->name, editor->place.line) : "";
+        if (*declaration && !code_has_word(declaration, "const") &&
+            !code_has_word(declaration, "volatile"))
             names = pool_format(editor->pool, "%s%s%s", names, *names ? ", " : "", use->name);
     }
     if (!*names)
         return;
     const char *clause = pool_format(editor->pool, "firstprivate(%s)", names);
-    struct edit edit = clause_added(editor, clause);
-    propose(editor, clause, promise_s, &edit, 1);
+    struct edit edit = editor_clause_added(editor, clause);
+    editor_propose(editor, clause, promise_s, &edit, 1);
 }
 
 static void propose_for_loop(struct editor *editor, const struct region_cost *cost)
@@ -361,22 +210,22 @@ static const char *summed_variable(struct editor *editor, const struct directive
     return adds ? name : NULL;
 }
 
-static struct edit lines_removed(const struct editor *editor, struct line_range lines)
-{
-    return (struct edit){line_start(editor, lines.first), line_start(editor, lines.last + 1), ""};
-}
-
 // A reduction gives the same sum only if the region uses the variable for nothing else.
 static void propose_reduction(struct editor *editor, const char *name, double promise_s)
 {
     const struct outline *outline = editor->outline;
     struct line_range block = editor->directive->block;
     SCOPED(vector_deinit) VECTOR(struct edit) edits = {0};
-    for (int32_t line = block.first; line <= block.last; line++) {
+    if (code_has_word(editor->directive->words, name)) {
+        VECTOR_PUSH(&edits, editor_name_unlisted(editor, "shared", name));
+        if (!edits.items[0].to)
+            return;
+    }
+    for (int32_t line = editor->directive->lines.last + 1; line <= block.last; line++) {
         const struct directive *here = outline_directive_at(outline, line);
         if (here && (code_has_word(here->words, name) || directive_has(here, "task") ||
                      directive_has(here, "taskloop") || directive_has(here, "target") ||
-                     (here->is_parallel && here != editor->directive && !here->ends)))
+                     (here->is_parallel && !here->ends)))
             return;
         if (here || !code_has_word(outline_code(outline, line), name))
             continue;
@@ -385,14 +234,14 @@ static void propose_reduction(struct editor *editor, const char *name, double pr
         const char *summed = guard ? summed_variable(editor, guard) : NULL;
         if (!summed || strcmp(summed, name) != 0)
             return;
-        VECTOR_PUSH(&edits, lines_removed(editor, guard->lines));
+        VECTOR_PUSH(&edits, editor_lines_removed(editor, guard->lines));
         if (directive_has(end, "end") && directive_has(end, "atomic"))
-            VECTOR_PUSH(&edits, lines_removed(editor, end->lines));
+            VECTOR_PUSH(&edits, editor_lines_removed(editor, end->lines));
     }
     const char *clause = pool_format(editor->pool, "reduction(+:%s)", name);
-    VECTOR_PUSH(&edits, clause_added(editor, clause));
+    VECTOR_PUSH(&edits, editor_clause_added(editor, clause));
     struct tuning_candidate *candidate =
-        propose(editor, clause, promise_s, edits.items, edits.count);
+        editor_propose(editor, clause, promise_s, edits.items, edits.count);
     candidate->group = candidate->title; // Each variable may have its own.
 }
 
@@ -401,7 +250,7 @@ static void propose_for_region(struct editor *editor, const struct region_cost *
     double elapsed_s = cost->region->elapsed_s * cost->weight;
     if (elapsed_s < editor->least_s)
         return;
-    if (move_to(editor, cost->region->place) && editor->directive &&
+    if (editor_move_to(editor, cost->region->place) && editor->directive &&
         editor->directive->is_parallel) {
         VECTOR_EACH (guard, &editor->outline->directives) {
             const char *name = line_range_has(editor->directive->block, guard->lines.first)
@@ -412,7 +261,7 @@ static void propose_for_region(struct editor *editor, const struct region_cost *
         }
     }
     VECTOR_EACH (construct, &cost->region->constructs)
-        if (move_to(editor, construct->place) && editor->directive &&
+        if (editor_move_to(editor, construct->place) && editor->directive &&
             editor->directive->kind == DIRECTIVE_LOOP)
             propose_for_loop(editor, cost);
 }
@@ -430,33 +279,9 @@ void edits_propose(struct summary *summary, const struct costs *costs,
                             .candidates = ret,
                             .least_s = FINDING_LEAST_SHARE * costs->elapsed_s};
     VECTOR_EACH (finding, &findings->rows)
-        if (*finding->rewritten && move_to(&editor, finding->place))
-            propose_rewritten(&editor, finding);
+        if (editor_move_to(&editor, finding->place))
+            propose_remedy(&editor, finding);
     VECTOR_EACH (cost, &costs->rows)
         propose_for_region(&editor, cost);
     source_files_deinit(&editor.advisor.source);
-}
-
-const char *edits_apply(const struct choice *choice, const struct file_row *file, struct pool *pool)
-{
-    // By position. Of two insertions at one position, `simd` must come before any clause.
-    SCOPED(vector_deinit) VECTOR(struct edit) edits = {0};
-    for (size_t part = 0; part < choice->count; part++) {
-        const struct tuning_candidate *candidate = choice->parts[part];
-        for (size_t at = 0; candidate->file == file && at < candidate->edit_count; at++) {
-            struct edit edit = candidate->edits[at], *slot = VECTOR_ADD(&edits);
-            bool leads = strcmp(edit.text, " simd") == 0;
-            for (; slot > edits.items && slot[-1].from + leads > edit.from; slot--)
-                *slot = slot[-1];
-            *slot = edit;
-        }
-    }
-    const char *text = "";
-    size_t done = 0;
-    VECTOR_EACH (edit, &edits) {
-        text = pool_format(pool, "%s%.*s%s", text, (int)(edit->from - done), file->text + done,
-                           edit->text);
-        done = edit->to;
-    }
-    return pool_format(pool, "%s%s", text, file->text + done);
 }

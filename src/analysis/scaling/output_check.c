@@ -1,11 +1,15 @@
 #include "analysis/scaling/output_check.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
-enum { TABLE_ROWS_LEAST = 3, TABLE_COLUMNS_LEAST = 4 };
+enum { TABLE_ROWS_LEAST = 3, TABLE_COLUMNS_LEAST = 4, SHORT_NUMBER_DIGITS = 4 };
 static const char GAPS[] = " \t\r,;=|";
+static const char TIMING_UNIT[] = "?([[(])@(?(m|u|n|µ)s?(ec?(ond)?(s))|?(milli|micro|nano)seconds|"
+                                  "min|*/s?(ec)|*flop?(s))*([]).:])";
+static const char TIMING_LABEL[] = "*@(time|elapsed|took|speed?(-)up|flops)?([[(]*)?(:)";
 
 void output_check_deinit(struct output_check *check)
 {
@@ -43,14 +47,15 @@ static bool read_real(const char **text, double *ret)
     return is_real;
 }
 
-static bool words_agree(const char *a, const char *b, double tolerance)
+static bool words_agree(const char *a, const char *b, const struct output_check *check)
 {
     while (*a && *b) {
         const char *after_a = a, *after_b = b;
         double x = NAN, y = NAN;
         bool a_is_real = read_real(&after_a, &x), b_is_real = read_real(&after_b, &y);
         if ((a_is_real || b_is_real) && isfinite(x) && isfinite(y)) {
-            if (fabs(x - y) > tolerance * fmax(fabs(x), fabs(y)))
+            if (fabs(x - y) >
+                fmax(check->tolerance * fmax(fabs(x), fabs(y)), check->absolute_tolerance))
                 return false;
             a = after_a;
             b = after_b;
@@ -75,11 +80,48 @@ static void mark_varying_columns(struct output_line *rows, size_t count)
     }
 }
 
+static bool word_matches(const char *pattern, const char *word)
+{
+    return fnmatch(pattern, word, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+static bool follows_timing_label(const struct output_line *line, size_t at)
+{
+    while (
+        at > 0 &&
+        (strcmp(line->words[at - 1], ":") == 0 || word_matches(TIMING_UNIT, line->words[at - 1])) &&
+        !word_matches(TIMING_LABEL, line->words[at - 1]))
+        at--;
+    return at > 0 && word_matches(TIMING_LABEL, line->words[at - 1]);
+}
+
+// A timing with few digits may print the same in every run of the baseline, and would then rule out
+// just the candidates that are faster.
+static void mark_short_timings(struct output_line *line)
+{
+    for (size_t at = 0; at < line->count; at++) {
+        const char *number = line->words[at] + (*line->words[at] == '('), *unit = number;
+        bool is_real = read_real(&unit, &(double){0});
+        size_t digits = 0;
+        for (const char *digit = number + strspn(number, "0.");
+             digit < unit && !isalpha((unsigned char)*digit); digit++)
+            digits += *digit != '.';
+        if (unit == number || digits > SHORT_NUMBER_DIGITS)
+            continue;
+        if (!*unit && at + 1 < line->count)
+            unit = line->words[at + 1];
+        line->varies[at] =
+            word_matches(TIMING_UNIT, unit) || (is_real && follows_timing_label(line, at));
+    }
+}
+
 bool output_check_learn(struct output_check *check, const char *output)
 {
     if (check->outputs++ == 0) {
         while (*output)
             VECTOR_PUSH(&check->lines, read_line(&check->pool, &output));
+        VECTOR_EACH (line, &check->lines)
+            mark_short_timings(line);
         return true;
     }
     SCOPED(pool_deinit) struct pool pool = {0};
@@ -89,7 +131,7 @@ bool output_check_learn(struct output_check *check, const char *output)
         struct output_line line = read_line(&pool, &output);
         known->length_varies |= line.count != known->count;
         for (size_t at = 0; !known->length_varies && at < line.count; at++)
-            known->varies[at] |= !words_agree(known->words[at], line.words[at], check->tolerance);
+            known->varies[at] |= !words_agree(known->words[at], line.words[at], check);
     }
     struct output_line *lines = check->lines.items;
     for (size_t first = 0, end = 0; first < check->lines.count; first = end) {
@@ -124,7 +166,7 @@ const char *output_check_difference(const struct output_check *check, const char
                                line.text, known->text);
         for (size_t at = 0; at < line.count; at++)
             if (!known->varies[at] && !is_thread_count(&line, line.words[at], threads) &&
-                !words_agree(known->words[at], line.words[at], check->tolerance))
+                !words_agree(known->words[at], line.words[at], check))
                 return pool_format(pool, "line %zu of the output has %.40s in place of %.40s",
                                    number, line.words[at], known->words[at]);
     }

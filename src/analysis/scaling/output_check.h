@@ -1,8 +1,8 @@
 // Tells whether a changed program still prints what the baseline prints.
 //
 // Outputs are compared line by line and word by word. Whole numbers and text must be equal, and
-// other numbers must agree within a relative tolerance. Words that differ between runs of the
-// baseline, such as timings and dates, are left out.
+// other numbers must agree within the tolerances. Words that differ between runs of the baseline,
+// such as timings and dates, are left out, and so are short numbers that are labelled as timings.
 #pragma once
 
 #include "base/pool.h"
@@ -18,9 +18,9 @@ struct output_line {
     bool length_varies; // Then none of its words can be compared.
 };
 
-// Set the tolerance and zero the rest.
+// Set the tolerances and zero the rest.
 struct output_check {
-    double tolerance;
+    double tolerance, absolute_tolerance;
     VECTOR(struct output_line) lines; // Of the baseline's first output.
     int outputs;
     struct pool pool;

@@ -26,9 +26,9 @@ static struct source_location copy_place(struct pool *pool, struct source_locati
 // A finding borrows from the summary, which the run outlives.
 static void keep_finding(struct pool *pool, struct finding *finding)
 {
-    const char **texts[] = {&finding->cause,    &finding->source, &finding->headline,
-                            &finding->evidence, &finding->remedy, &finding->rewritten,
-                            &finding->variable, &finding->setting};
+    const char **texts[] = {&finding->cause,    &finding->source,  &finding->headline,
+                            &finding->evidence, &finding->remedy,  &finding->rewritten,
+                            &finding->variable, &finding->setting, &finding->clause};
     for (size_t at = 0; at < COUNT_OF(texts); at++)
         *texts[at] = pool_string(pool, *texts[at]);
     finding->place = copy_place(pool, finding->place);

@@ -94,10 +94,11 @@ static struct trial_run run_with(struct tuning_search *search, const struct choi
     return run;
 }
 
-static double cost_of_trying(const struct tuning_search *search,
-                             const struct tuning_candidate *candidate, int pairs)
+static double cost_of_trying(const struct tuning_search *search, struct choice choice, int pairs)
 {
-    return 2 * pairs * search->best_s + candidate_needs_build(candidate) * search->runner.build_s;
+    const struct trial_runner *runner = &search->runner;
+    return 2 * pairs * search->best_s +
+           (runner->build_s ? runner->build_s(runner->context, &choice) : 0);
 }
 
 // Whether so much time leaves enough to test the parts kept so far, and to confirm them.
@@ -105,7 +106,8 @@ static bool can_afford(const struct tuning_search *search, double needed_s)
 {
     needed_s += LEAST_PAIRS * (search->baseline_s + search->best_s);
     for (size_t at = 0; at < search->best.count; at++)
-        needed_s += cost_of_trying(search, search->best.parts[at], REMOVAL_PAIRS);
+        needed_s += cost_of_trying(search, choice_without(&search->best, search->best.parts[at]),
+                                   REMOVAL_PAIRS);
     return !search->is_over && monotonic_seconds() + needed_s <= search->deadline_s;
 }
 
@@ -157,10 +159,11 @@ static struct contest compare_with_best(struct tuning_search *search, const stru
 static void try_candidate(struct tuning_search *search, const struct tuning_candidate *candidate)
 {
     struct choice choice = choice_without(&search->best, candidate);
-    if (choice.count == CHOICE_PARTS_MOST ||
-        !can_afford(search, cost_of_trying(search, candidate, TRIAL_PAIRS)))
+    if (choice.count == CHOICE_PARTS_MOST)
         return;
     choice.parts[choice.count++] = candidate;
+    if (!can_afford(search, cost_of_trying(search, choice, TRIAL_PAIRS)))
+        return;
     struct contest result =
         compare_with_best(search, &choice, TRIAL_PAIRS, CLEARLY_SLOWER * search->best_s);
     if (search->is_over)

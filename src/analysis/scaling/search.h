@@ -16,7 +16,9 @@ struct trial_run {
 struct trial_runner {
     struct trial_run (*run)(void *context, const struct choice *choice, double limit_s);
     void *context;
-    double run_s, build_s; // About what one run and one build take.
+    double run_s; // About what one run takes.
+    // About what must pass before the choice can run; NULL if nothing is ever built.
+    double (*build_s)(void *context, const struct choice *choice);
 };
 
 // The caller releases `ret->trials`; the texts are in `pool`.

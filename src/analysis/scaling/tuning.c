@@ -77,11 +77,32 @@ static void propose_flags(struct planner *planner, const char *flags, const stru
                                             .flags = flags});
 }
 
+// Such flags can pass one input's check and still break another, so the user must decide on them.
+static bool relaxes_arithmetic(const char *flags)
+{
+    return strstr(flags, "-math") || strstr(flags, "-Ofast");
+}
+
+// GCC records its flags, of which the last -O counts.
+static bool is_built_with_o3(const struct profile *profile)
+{
+    bool is_known = false;
+    VECTOR_EACH (loop, &profile->loops) {
+        const char *level = "";
+        for (const char *at = loop->producer; (at = strstr(at, " -O")); at++)
+            level = at;
+        if (*loop->producer && !text_starts_with(level, " -O3"))
+            return false;
+        is_known |= *loop->producer != '\0';
+    }
+    return is_known;
+}
+
 static void propose_finding_settings(struct planner *planner, struct tuning_scope scope)
 {
     VECTOR_EACH (finding, &planner->findings.rows) {
         if (*finding->setting == '-') {
-            if (scope.has_flags)
+            if (scope.has_flags && !relaxes_arithmetic(finding->setting))
                 propose_flags(planner, finding->setting, finding);
         } else if (*finding->setting) {
             char *second = pool_string(&planner->plan->pool, finding->setting);
@@ -152,8 +173,12 @@ static void propose_runtime_settings(struct planner *planner, const struct costs
         propose(planner, CURES(OVERSUBSCRIPTION), "OMP_PROC_BIND=false", NULL);
     propose(planner, CURES(OVERSUBSCRIPTION), "OMP_WAIT_POLICY=passive", NULL);
     // Spinning threads that share CPUs can slow a run a hundredfold.
-    if (!first_of(&planner->findings, CURES(OVERSUBSCRIPTION)))
-        propose(planner, CURES(FINE_REGIONS), "OMP_WAIT_POLICY=active", NULL);
+    if (first_of(&planner->findings, CURES(OVERSUBSCRIPTION)))
+        return;
+    propose(planner, CURES(FINE_REGIONS), "OMP_WAIT_POLICY=active", NULL);
+    VECTOR_EACH (process, &planner->profile->processes)
+        if (strstr(process->runtime, "libomp") || strstr(process->runtime, "libiomp"))
+            propose(planner, CURES(FINE_REGIONS) | CURES(FINE_TASKS), "KMP_USE_YIELD=0", NULL);
 }
 
 // A smaller team hides the losses that edits would cure, so it is tried after them.
@@ -180,11 +205,10 @@ void tuning_plan_init(struct tuning_plan *plan, struct summary *summary, struct 
     propose_finding_settings(&planner, scope);
     propose_runtime_settings(
         &planner, &costs, planner.profile->runs.count ? summary->audit.placement.runs[0].cores : 0);
-    // Flags that change the arithmetic, as -ffast-math does, are for the user to decide on.
-    if (scope.has_flags) {
+    if (scope.has_flags && !is_built_with_o3(planner.profile))
         propose_flags(&planner, "-O3", NULL);
+    if (scope.has_flags)
         propose_flags(&planner, "-march=native", NULL);
-    }
     SCOPED(vector_deinit) candidate_list edits = {0};
     if (scope.is_editable)
         edits_propose(summary, &costs, &planner.findings, scope.is_editable, &plan->pool, &edits);

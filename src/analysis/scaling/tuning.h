@@ -93,6 +93,10 @@ struct tuning_trial {
     const char *detail; // Such as the compiler's message; may be NULL.
 };
 
+#define TUNING_UNCHECKED                                                                         \
+    "No result was checked, since the program prints no number that stays the same from run to " \
+    "run; give --check."
+
 struct tuning {
     VECTOR(struct tuning_trial) trials; // The baseline first.
     struct choice winner;
@@ -100,5 +104,7 @@ struct tuning {
     struct measured_gain gain;               // The winner's, in fresh runs.
     const char *refutation; // Why one of those runs ruled the winner out; else NULL.
     size_t untried;         // Candidates that the budget or an early end left out.
+    const char *build;      // The command that builds the winner; NULL without rebuilds.
+    bool is_unchecked;      // It was rebuilt, but its output has nothing to compare.
     const char *patch;      // The path of the winner's edits, once they are written; else NULL.
 };

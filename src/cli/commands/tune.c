@@ -25,7 +25,7 @@ static struct error *plan_from(const struct profile *profile, struct tuning_scop
 }
 
 // The commands and settings that give the winner, each on a line that can be copied.
-static void write_steps(FILE *file, const struct rebuild *rebuild, const struct tuning *tuning)
+static void write_steps(FILE *file, const struct tuning *tuning)
 {
     if (tuning->patch) {
         SCOPED(free_pointer)
@@ -33,7 +33,7 @@ static void write_steps(FILE *file, const struct rebuild *rebuild, const struct 
         fprintf(file, "    patch -p1 < %s\n", path);
     }
     if (tuning->patch || *tuning->flags)
-        fprintf(file, "    %s\n", rebuild_command(rebuild, tuning->flags));
+        fprintf(file, "    %s\n", tuning->build);
     if (*tuning->environment)
         fprintf(file, "    %s\n", tuning->environment);
 }
@@ -59,12 +59,25 @@ static struct error *save_winner(struct rebuild *rebuild, struct tuning *tuning)
                 SECONDS_TEXT(gain->candidate_s), SECONDS_TEXT(gain->baseline_s),
                 SHARE_TEXT(gain->share), SHARE_TEXT(gain->least_share),
                 SHARE_TEXT(gain->most_share));
-    write_steps(file, rebuild, tuning);
+    write_steps(file, tuning);
+    if (tuning->is_unchecked)
+        fprintf(file, "\n%s\n", TUNING_UNCHECKED);
     return console_close(path, file);
 }
 
-static struct error *print(struct invocation *call, const struct rebuild *rebuild,
-                           const struct tuning *tuning)
+static struct error *save_report(struct rerun *rerun, const struct profile *profile,
+                                 const struct tuning *tuning)
+{
+    SCOPED(document_deinit) struct document document = {0};
+    report_tuning(&document, tuning, false);
+    const char *path = pool_format(&document.pool, "%s/tune.json", rerun->folder);
+    struct output out = {.format = FORMAT_JSON};
+    TRY(console_open(path, profile->readers, &out.file));
+    document_write(&document, &out);
+    return console_close(path, out.file);
+}
+
+static struct error *print(struct invocation *call, const struct tuning *tuning)
 {
     bool for_reading =
         option_choice(call, "format", FORMAT_TEXT) == FORMAT_TEXT && !option_given(call, "table");
@@ -73,7 +86,7 @@ static struct error *print(struct invocation *call, const struct rebuild *rebuil
     TRY(view_print(call, &document));
     if (for_reading && tuning->gain.is_real) {
         putchar('\n');
-        write_steps(stdout, rebuild, tuning);
+        write_steps(stdout, tuning);
     }
     return NULL;
 }
@@ -86,6 +99,11 @@ static struct trial_run run_with_settings(void *context, const struct choice *ch
     return (struct trial_run){.elapsed_s = rerun_timed(rerun, variation, limit_s)};
 }
 
+static bool is_unchecked(const struct rebuild *rebuild)
+{
+    return !rebuild->check_command && !output_check_has_numbers(&rebuild->check);
+}
+
 // `rebuild` is zeroed without --build.
 static struct error *tune(struct rerun *rerun, struct rebuild *rebuild, double deadline_s,
                           double budget_s)
@@ -95,11 +113,14 @@ static struct error *tune(struct rerun *rerun, struct rebuild *rebuild, double d
     struct profile *profile = rerun_recorded(rerun, (struct variation){0}, "baseline");
     if (!profile)
         return NULL;
-    struct trial_runner runner = {run_with_settings, rerun, profile->runs.items[0].elapsed_s, 0};
+    struct trial_runner runner = {run_with_settings, rerun, profile->runs.items[0].elapsed_s, NULL};
     struct tuning_scope scope = {0};
     if (rebuild->command) {
         TRY(rebuild_take_baseline(rebuild, profile, &scope));
-        runner = (struct trial_runner){rebuild_run, rebuild, runner.run_s, rebuild->build_s};
+        runner = (struct trial_runner){rebuild_run, rebuild, runner.run_s, rebuild_time_needed};
+        if (is_unchecked(rebuild))
+            console_message("the program prints no number to compare, so any result will pass; "
+                            "give --check");
     }
     SCOPED(tuning_plan_deinit) struct tuning_plan plan = {0};
     TRY(plan_from(profile, scope, &plan));
@@ -109,18 +130,19 @@ static struct error *tune(struct rerun *rerun, struct rebuild *rebuild, double d
     SCOPED(vector_deinit) struct tuning tuning;
     search_candidates(runner, &plan, deadline_s - monotonic_seconds(), &call->pool, &tuning);
     if (tuning.untried && !tuning.refutation && !rerun_is_over(rerun)) {
-        double trial_s = RUNS_A_TRIAL * runner.run_s + runner.build_s;
+        double trial_s = RUNS_A_TRIAL * runner.run_s + rebuild->partial_build_s;
         console_message("a run takes %s; to try everything, give a smaller input or --budget %.0f",
                         SECONDS_TEXT(runner.run_s),
                         ceil(budget_s + (double)(tuning.untried + SPARE_TRIALS) * trial_s));
     }
-    if (rebuild->command && tuning.winner.count) {
-        TRY(save_winner(rebuild, &tuning));
-        if (!rebuild->check_command && !output_check_has_numbers(&rebuild->check))
-            console_message("the program prints no number that stays the same from run to run, so "
-                            "its result was not checked; give --check");
+    if (rebuild->command) {
+        tuning.build = rebuild_command(rebuild, tuning.flags);
+        tuning.is_unchecked = is_unchecked(rebuild);
     }
-    return print(call, rebuild, &tuning);
+    if (rebuild->command && tuning.winner.count)
+        TRY(save_winner(rebuild, &tuning));
+    TRY(save_report(rerun, profile, &tuning));
+    return print(call, &tuning);
 }
 
 static struct error *run(struct invocation *call)
@@ -162,7 +184,7 @@ const struct command tune_command = {
         "95% interval excludes zero.\n\n"
         "With --build it also tries compiler flags and edits of the hot directives, in a copy of "
         "the current folder, and checks each run's result. Proved edits go to FOLDER/fix.patch, "
-        "for `patch -p1`. The folder itself is never changed.\n\n"
+        "for `patch -p1`. Nothing else is written to the current folder.\n\n"
         "The program runs many times, so it must be safe to repeat. A trial that takes over three "
         "times the baseline's time is ended. Without --build, a failing run stops the search.",
     .examples = "ompscope tune -- ./heat 2000\n"

@@ -1,5 +1,5 @@
 // The search behind `tune`, its check of a program's output, and its reading of loops.
-#include "analysis/scaling/loop_body.h"
+#include "analysis/advice/loop_body.h"
 #include "analysis/scaling/output_check.h"
 #include "analysis/scaling/search.h"
 #include "support/unit.h"
@@ -32,8 +32,8 @@ static void search_among(const char *letters, struct tuning_plan *plan, struct t
             &plan->candidates,
             (struct tuning_candidate){.title = setting, .group = setting, .variables = {setting}});
     }
-    search_candidates((struct trial_runner){run_fake, &(struct fake_program){0}, 10, 0}, plan, 1e4,
-                      &plan->pool, ret);
+    search_candidates((struct trial_runner){run_fake, &(struct fake_program){0}, 10, NULL}, plan,
+                      1e4, &plan->pool, ret);
 }
 
 UNIT_TEST(each_part_must_earn_its_place)
@@ -74,6 +74,48 @@ UNIT_TEST(outputs_agree_but_for_rounding_and_what_the_baseline_varies)
     assert_false(output_check_learn(&check, "e=-1.0000000, n=10000000\n"));
 }
 
+static bool differs(struct output_check settings, const char *baseline, const char *output)
+{
+    SCOPED(output_check_deinit) struct output_check check = settings;
+    assert_true(output_check_learn(&check, baseline));
+    return output_check_difference(&check, output, 0, &check.pool);
+}
+
+UNIT_TEST(a_short_timing_is_no_result_even_if_the_baseline_never_varies_it)
+{
+    static const struct {
+        const char *format;
+        bool is_timing;
+    } lines[] = {{"Elapsed time = 0.2%d (s)", true},
+                 {"took 1%dms.", true},
+                 {"Time (s): 0.%d", true},
+                 {"runtime: 1.%d", true},
+                 {"solved in 1%d seconds", true},
+                 {"Triad 1%d.5 GB/s", true},
+                 {"GFLOPS: 3.%d", true},
+                 {"done (0.%d s)", true},
+                 {"time steps: 1%d", false},
+                 {"at time 3 the energy is 1.%d", false},
+                 {"half-life 12.345%d s", false},
+                 {"1%d sites", false},
+                 {"time 1%d", false},
+                 {"took 3 s for 1.%d", false}};
+    for (size_t at = 0; at < COUNT_OF(lines); at++) {
+        SCOPED(free_pointer) char *slow = string_format(lines[at].format, 7);
+        SCOPED(free_pointer) char *fast = string_format(lines[at].format, 2);
+        if (differs((struct output_check){0}, slow, fast) == lines[at].is_timing)
+            fail_msg("%s", slow);
+    }
+}
+
+UNIT_TEST(a_residual_needs_the_absolute_tolerance)
+{
+    struct output_check strict = {.tolerance = 1e-6}, loose = {.absolute_tolerance = 1e-9};
+    assert_true(differs(strict, "residual 2.1e-14", "residual 3.4e-14"));
+    assert_false(differs(loose, "residual 2.1e-14", "residual 3.4e-14"));
+    assert_true(differs(loose, "residual 2.1e-14", "residual 3.4e-8"));
+}
+
 UNIT_TEST(a_program_may_print_its_new_thread_count)
 {
     SCOPED(output_check_deinit) struct output_check check = {0};
@@ -86,7 +128,8 @@ UNIT_TEST(a_program_may_print_its_new_thread_count)
 static bool may_collapse(const char *statement)
 {
     SCOPED(free_pointer)
-    char *text = string_format("#pragma omp for reduction(+:sum)\nfor (int i = 0; i < n; i++)\n"
+    char *text = string_format("#pragma omp for reduction(+:sum) private(own)\n"
+                               "for (int i = 0; i < n; i++)\n"
                                "for (int j = 0; j < n; j++) {\n%s\n}\n",
                                statement);
     SCOPED(outline_deinit) struct outline outline;
@@ -98,7 +141,9 @@ UNIT_TEST(a_nest_is_collapsed_only_if_each_iteration_has_its_own_data)
 {
     assert_true(may_collapse("a[i][j] += sqrt(b[j][i]) * c;"));
     assert_true(may_collapse("double t = b[j];\na[i * n + j] = t;\nsum += t;"));
-    const char *const dependent[] = {"y[i] += a[i][j];",     "a[i][j] = a[i][j - 1];",
+    assert_true(may_collapse("own = b[j];\na[i][j] = own;"));
+    const char *const dependent[] = {"own = own + 1;",       "a[i][j] = own; own = 1;",
+                                     "y[i] += a[i][j];",     "a[i][j] = a[i][j - 1];",
                                      "a[i + j] = 1;",        "a[i][index[j]]++;",
                                      "carry += a[i][j];",    "*p++ = 1;",
                                      "update(a, i, j);",     "if (a[i][j]) break;",
@@ -113,6 +158,8 @@ int main(void)
         cmocka_unit_test(each_part_must_earn_its_place),
         cmocka_unit_test(one_wrong_result_rules_a_winner_out),
         cmocka_unit_test(outputs_agree_but_for_rounding_and_what_the_baseline_varies),
+        cmocka_unit_test(a_short_timing_is_no_result_even_if_the_baseline_never_varies_it),
+        cmocka_unit_test(a_residual_needs_the_absolute_tolerance),
         cmocka_unit_test(a_program_may_print_its_new_thread_count),
         cmocka_unit_test(a_nest_is_collapsed_only_if_each_iteration_has_its_own_data),
     };

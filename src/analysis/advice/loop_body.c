@@ -1,4 +1,4 @@
-#include "analysis/scaling/loop_body.h"
+#include "analysis/advice/loop_body.h"
 
 #include "base/text.h"
 
@@ -69,6 +69,15 @@ static const char *without_blanks(struct pool *pool, const char *from, const cha
     return text;
 }
 
+// Whether this is a plain assignment, of a value that does not use the name.
+static bool is_set_anew(const char *at, const char *name, enum source_form form, struct pool *pool)
+{
+    if (at[0] != '=' || at[1] == '=')
+        return false;
+    const char *value = pool_copy(pool, at, strcspn(at, form == FORM_C ? ";" : ";\n"));
+    return !code_has_word(value, name) && (form == FORM_C || !strchr(value, '&'));
+}
+
 void name_uses_read(const struct outline *outline, struct line_range lines, struct pool *pool,
                     name_uses *ret)
 {
@@ -97,10 +106,68 @@ void name_uses_read(const struct outline *outline, struct line_range lines, stru
             .is_written = is_assignment(after_blanks(after), outline->form) ||
                           (is_c && (is_step(before - 1) || (*before == '&' && before[-1] != '&'))),
             .is_declared = is_c && is_name_character(*before) && strcmp(previous_name, "else") != 0,
-            .is_dereferenced = *before == '*'};
+            .is_dereferenced = *before == '*',
+            .is_argument = strchr("(,", *before) && strchr(",)", *after_blanks(after))};
+        use.is_set = is_set_anew(after_blanks(after), use.name, outline->form, pool);
         previous_name = use.name;
         VECTOR_PUSH(ret, use);
     }
+}
+
+bool name_is_constant_in(const struct outline *outline, struct line_range lines, const char *name)
+{
+    SCOPED(pool_deinit) struct pool pool = {0};
+    SCOPED(vector_deinit) name_uses uses = {0};
+    // An array's name is also a pointer, through which it can be written.
+    if (outline->form == FORM_C)
+        name_uses_read(outline, (struct line_range){1, lines.first - 1}, &pool, &uses);
+    size_t earlier = uses.count;
+    name_uses_read(outline, lines, &pool, &uses);
+    VECTOR_EACH (use, &uses) {
+        bool may_change = (size_t)(use - uses.items) < earlier
+                              ? *use->suffix == '['
+                              : *use->suffix || use->is_written || use->is_argument;
+        if (may_change && strcmp(use->name, name) == 0)
+            return false;
+    }
+    return true;
+}
+
+// The type that a line declares a scalar of this name with; NULL if it declares none. After a comma
+// the type is that of the name before.
+static const char *declared_type(const char *code, const char *name)
+{
+    const char *previous = "", *type = NULL;
+    for (const char *at = code, *end; *(at = after_blanks(at)); previous = at, at = end) {
+        end = is_name_character(*at) ? after_name(at) : at + 1;
+        if (is_name_character(*at) && is_name_character(*previous))
+            type = previous;
+        if ((size_t)(end - at) == strlen(name) && text_starts_with(at, name) &&
+            (is_name_character(*previous) || *previous == ',') &&
+            strchr(",;=)", *after_blanks(end)))
+            return type;
+    }
+    return NULL;
+}
+
+const char *real_declaration_of(const struct outline *outline, const char *name, int32_t before)
+{
+    for (int32_t line = before; line > 0 && outline->form == FORM_C; line--) {
+        const char *code = outline_code(outline, line), *type = declared_type(code, name);
+        if (type)
+            return text_starts_with(type, "double ") || text_starts_with(type, "float ") ? code
+                                                                                         : "";
+    }
+    return "";
+}
+
+// A private variable that each iteration first sets carries nothing to the next.
+static bool is_set_first(const name_uses *uses, const char *name)
+{
+    VECTOR_EACH (use, uses)
+        if (strcmp(use->name, name) == 0)
+            return use->is_set;
+    return false;
 }
 
 static bool is_own_variable(const struct outline *outline, const struct source_loop *loop,
@@ -155,9 +222,12 @@ bool iterations_are_independent(const struct outline *outline, const struct dire
             return false;
         if (!use->is_written || (is_call && !use->is_dereferenced))
             continue;
-        bool is_safe = *use->suffix ? is_own_element(loop, depth, &uses, use)
-                                    : is_own_variable(outline, loop, &uses, use->name) ||
-                                          directive_clause_has(directive, "reduction", use->name);
+        bool is_private =
+            directive_clause_has(directive, "private", use->name) && is_set_first(&uses, use->name);
+        bool is_safe = *use->suffix
+                           ? is_own_element(loop, depth, &uses, use)
+                           : is_private || is_own_variable(outline, loop, &uses, use->name) ||
+                                 directive_clause_has(directive, "reduction", use->name);
         if (!is_safe || use->is_dereferenced)
             return false;
     }
