@@ -81,6 +81,14 @@ static void write_line_to_paste(const struct output *out, const char *label, con
     fputc('\n', out->file);
 }
 
+static bool is_largest_first(const struct findings *findings)
+{
+    for (size_t at = 1; at < findings->rows.count; at++)
+        if (findings->rows.items[at].gain_s > findings->rows.items[at - 1].gain_s)
+            return false;
+    return true;
+}
+
 void findings_write_text(const struct findings *findings, const struct output *out)
 {
     SCOPED(pool_deinit) struct pool pool = {0};
@@ -88,7 +96,7 @@ void findings_write_text(const struct findings *findings, const struct output *o
         size_t number = finding - findings->rows.items + 1;
         if (number > 1)
             fputc('\n', out->file);
-        write_labelled(out, 0, BODY_INDENT, pool_format(&pool, "%zu.", number), STYLE_STRONG,
+        write_labelled(out, 0, BODY_INDENT, pool_format(&pool, "%zu. ", number), STYLE_STRONG,
                        title_of(&pool, finding));
         write_part(out, "Source", STYLE_PLAIN, finding->source);
         write_part(out, "Variable", STYLE_PLAIN, finding->variable);
@@ -101,6 +109,11 @@ void findings_write_text(const struct findings *findings, const struct output *o
             write_part(out, "Expect", STYLE_PLAIN,
                        pool_format(&pool, "%s instead of %s", SECONDS_TEXT(finding->predicted_s),
                                    SECONDS_TEXT(finding->predicted_s + finding->gain_s)));
+    }
+    if (!is_largest_first(findings)) {
+        fputc('\n', out->file);
+        text_write_wrapped(out, STYLE_PLAIN, 0,
+                           "A loop that may have no faster form ranks by half of its gain.");
     }
     if (findings->rows.count && *findings->caveat)
         fputc('\n', out->file);

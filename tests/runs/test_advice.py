@@ -84,7 +84,10 @@ def assert_agrees_with_views(finding, run):
     said = times_in(finding["message" if finding["id"] == "serial" else "evidence"])
     assert said[:len(shown)] == pytest.approx(shown, rel=0.01, abs=1e-9), finding
     if finding["id"] not in ("serial", "kernel_time"):
-        assert finding["gain_s"] <= 1.000001 * run["regions"][0]["potential_gain_s"]
+        # Tiny pieces also keep the processor from overlapping up to half of two threads' work.
+        region, is_fine = run["regions"][0], finding["id"] in ("fine_chunks", "fine_tasks")
+        most_s = region["potential_gain_s"] + is_fine * region["time"]["work"] / 4
+        assert finding["gain_s"] <= 1.000001 * most_s
 
 
 @pytest.mark.parametrize("source, size, finding, compiler", [

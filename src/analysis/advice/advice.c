@@ -120,6 +120,10 @@ void findings_init(struct findings *findings, struct summary *summary)
     findings_add_by_cause(findings, &advisor.reports);
     vector_deinit(&advisor.reports);
     vector_deinit(&advisor.held_back);
+    // That finding says why there was one thread, which the caveat can only ask.
+    VECTOR_EACH (finding, &findings->rows)
+        if (advisor.costs.threads == 1 && strcmp(finding->cause, "inherited_mask") == 0)
+            findings->caveat = "";
     warn_of_unexplained_loss(findings, &advisor.costs);
     warn_of_changed_source(findings, summary->query.profile);
     warn_of_overlap(findings);

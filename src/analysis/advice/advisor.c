@@ -8,6 +8,10 @@
 static const double NOTABLE_SHARE = 0.1;
 // A loss is worth judging if this many like it would make a finding.
 static const double MOST_LIKE_PLACES = 100;
+// A processor starts on an iteration before the last has ended, but not across the runtime's atomic
+// instructions. Iterations of 30 to 80 ns took a third to two thirds less in large chunks than one
+// by one, and the processor's window holds about the second figure's worth of instructions.
+static const double OVERLAP_SHARE = 0.5, MOST_OVERLAP_S = 40e-9;
 
 bool advisor_would_show(const struct advisor *advisor, double gain_s)
 {
@@ -114,6 +118,20 @@ const char *advisor_describe_tasks(struct advisor *advisor, const struct constru
                        COUNT_TEXT(metric_value(&metric_count, ret)),
                        SECONDS_TEXT(metric_value(&metric_work_each, ret)),
                        SECONDS_TEXT(metric_value(&metric_tasking_each, ret)));
+}
+
+void advisor_add_overlap(struct advisor *advisor, const struct region_cost *cost, double pieces,
+                         double work_s, double share, struct finding *finding)
+{
+    double overlap_s = fmin(OVERLAP_SHARE * work_s, MOST_OVERLAP_S * pieces);
+    double gain_s = gain_from(cost, share * overlap_s / cost->threads);
+    finding->gain_s += gain_s;
+    if (gain_s > NOTABLE_SHARE * finding->gain_s)
+        finding->evidence = pool_format(
+            advisor->pool,
+            "%s The gain includes a rough %s of work, since the processor can overlap such short "
+            "pieces once no call of the runtime parts them.",
+            finding->evidence, SECONDS_TEXT(gain_s));
 }
 
 double chunk_size_for(double chunk_s, double iteration_s, double iterations, double threads)

@@ -95,6 +95,10 @@ void advisor_blamed_code(struct advisor *advisor, const struct region_cost *cost
 // account.
 const char *advisor_describe_tasks(struct advisor *advisor, const struct construct *task,
                                    struct account *ret);
+// Adds to a finding what the work itself would save, if `share` of the runtime's calls between so
+// many tiny chunks or tasks were gone. `work_s` is their thread time.
+void advisor_add_overlap(struct advisor *advisor, const struct region_cost *cost, double pieces,
+                         double work_s, double share, struct finding *finding);
 // A round chunk size that makes a chunk last `chunk_s`, but leaves each thread several.
 double chunk_size_for(double chunk_s, double iteration_s, double iterations, double threads);
 

@@ -190,6 +190,15 @@ double loop_memory_bound_s(const struct advisor *advisor, const struct known_loo
     return bound_s / GREATER(advisor->query->rank_count, 1);
 }
 
+double loop_beyond_roof_s(const struct advisor *advisor, const struct known_loop *loop)
+{
+    double beyond_s = 0;
+    VECTOR_EACH (hot, &advisor->loops.rows)
+        if (lies_in(hot, loop) && hot->limit == LIMIT_BANDWIDTH)
+            beyond_s += hot->self_s * fmax(loop_roof_share(hot) - 1, 0);
+    return beyond_s / GREATER(advisor->query->rank_count, 1);
+}
+
 // A line from another core's cache comes about as fast as one from memory. By chance, each thread
 // still gets its share of its own data. Inner loops overlap in their data, so the largest counts.
 double loop_refill_s(const struct advisor *advisor, const struct known_loop *loop)

@@ -28,6 +28,9 @@ bool loop_has_equal_iterations(const struct advisor *advisor, const struct known
                                double work_s);
 // The thread time of it and its inner loops in which memory sets the pace.
 double loop_memory_bound_s(const struct advisor *advisor, const struct known_loop *loop);
+// The thread time that it would take longer if all threads ran it at once, and so met the roof of
+// the memory's bandwidth.
+double loop_beyond_roof_s(const struct advisor *advisor, const struct known_loop *loop);
 // The wall time that one pass would take longer if its data were no longer in the caches of the
 // threads that use them.
 double loop_refill_s(const struct advisor *advisor, const struct known_loop *loop);

@@ -1,7 +1,7 @@
 // One region's potential gain, divided among those who can do something about it.
 //
 // The query gives the gain of each state, and the views show it. Here that sum is only divided, in
-// three steps, so that no finding about a region can promise more than its potential gain:
+// three steps, so that findings can promise no more of a region's losses than its potential gain:
 //
 // 1. What ompscope's own timing cost is set aside.
 // 2. So is the most that preemption can have cost. A preempted thread keeps its team waiting, and

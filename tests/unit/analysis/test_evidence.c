@@ -44,7 +44,7 @@ UNIT_TEST(a_sum_of_small_losses_offers_no_line)
     team_set_source(&team,
                     pool_format(&team.sketch.pool, "#pragma omp parallel\n{\n%s%s}\n", loop, loop));
     for (int line = 52; line <= 54; line += 2) {
-        row_id site = team_loop(&team, line, 10000000, 1);
+        row_id site = team_loop(&team, line, 2000000, 1);
         WORK(site, 4.8, 4.8);
         for (int thread = 0; thread < 2; thread++)
             team_book(&team, thread, site, STATE_SCHEDULING, 0.2);
@@ -188,6 +188,60 @@ UNIT_TEST(no_schedule_is_offered_where_all_iterations_are_alike)
     }
 }
 
+UNIT_TEST(a_copied_variable_rules_a_schedule_out_only_if_it_may_change)
+{
+    static const struct {
+        const char *declaration, *body;
+        bool is_safe;
+    } cases[] = {
+        {"long s;", "y[i] = f(i) * s;", true},    {"long s;", "y[i] = s += f(i);", false},
+        {"long s;", "y[i] = f(&s);", false},      {"Random s;", "y[i] = normal(s);", false},
+        {"Random s;", "y[i] = s.next();", false}, {"long s[4];", "y[i] = f(s + 1);", false},
+    };
+    for (size_t at = 0; at < COUNT_OF(cases); at++) {
+        TEAM(2, 0, 8, 1);
+        team_set_source(&team, pool_format(&team.sketch.pool,
+                                           "%s\n#pragma omp parallel for firstprivate(n, s)\n"
+                                           "for (i = 0; i < n; i++)\n%s\n",
+                                           cases[at].declaration, cases[at].body));
+        team.profile->sites.items[REGION].line++;
+        WORK(REGION, 8, 2);
+        assert_advice("imbalance/slope:51");
+        assert_int_equal(*FIRST.rewritten != '\0', cases[at].is_safe);
+    }
+}
+
+UNIT_TEST(only_whole_bounds_without_effects_are_repeated_in_a_chunk_size)
+{
+    static const char *const cases[][2] = {
+        {"double x, n;\n#pragma omp parallel for\nfor (i = 0; i < n; i++) f(i);", ""},
+        {"double x; int n;\n#pragma omp parallel for\nfor (i = 0; i < n; i++) f(i);", "(n) /"},
+        {"\n#pragma omp parallel for\nfor (i = 0; i < 1e6; i++) f(i);", ""},
+        {"\n#pragma omp parallel for\nfor (i = 0; i < n * 0.5; i++) f(i);", ""},
+        {"\n!$omp parallel do\ndo i = 1, size(a, 2)\ncall f(i)\nend do", "(size(a, 2)) /"},
+        {"\n!$omp parallel do\ndo i = 1, size(f(a))\ncall f(i)\nend do", ""},
+    };
+    for (size_t at = 0; at < COUNT_OF(cases); at++) {
+        TEAM(2, 0, 8, 1);
+        team_set_source(&team, cases[at][0]);
+        team.profile->sites.items[REGION].line++;
+        WORK(REGION, 8, 2);
+        assert_advice("imbalance/slope:51");
+        assert_int_equal(*FIRST.rewritten != '\0', *cases[at][1] != '\0');
+        assert_says(FIRST.rewritten, cases[at][1]);
+    }
+}
+
+UNIT_TEST(a_short_loops_gain_allows_for_its_long_last_iteration)
+{
+    TEAM(2, 0, 8, 1);
+    team_set_source(&team, "#pragma omp parallel for\nfor (i = 0; i < 20; i++)\n    f(i);\n");
+    WORK(REGION, 2, 8);
+    assert_advice("imbalance/slope:50");
+    // Each of the second thread's ten iterations takes 0.8 s.
+    assert_true(fabs(FIRST.gain_s - (3 - 0.8 / 4)) < 1e-4);
+}
+
 UNIT_TEST(sampled_trips_give_a_chunk_where_the_bounds_do_not)
 {
     TEAM(2, 0, 8, 1);
@@ -268,6 +322,9 @@ int main(void)
         cmocka_unit_test(a_directive_without_effect_is_noticed),
         cmocka_unit_test(changed_source_is_named_with_the_finding),
         cmocka_unit_test(no_schedule_is_offered_where_all_iterations_are_alike),
+        cmocka_unit_test(a_copied_variable_rules_a_schedule_out_only_if_it_may_change),
+        cmocka_unit_test(only_whole_bounds_without_effects_are_repeated_in_a_chunk_size),
+        cmocka_unit_test(a_short_loops_gain_allows_for_its_long_last_iteration),
         cmocka_unit_test(sampled_trips_give_a_chunk_where_the_bounds_do_not),
         cmocka_unit_test(an_inherited_mask_of_one_cpu_is_told_from_a_choice_of_one_thread),
         cmocka_unit_test(an_inactive_nested_region_costs_its_forks_and_barriers),

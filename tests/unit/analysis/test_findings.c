@@ -163,13 +163,18 @@ UNIT_TEST(the_chunk_size_follows_from_the_measured_cost)
     hand_out_chunks(&team, 8);
     assert_advice("fine_chunks/small_chunks:50");
     assert_says(FIRST.remedy, "schedule(dynamic, 1024)");
-    assert_close(FIRST.gain_s, 8 * (1 - 1.0 / 1024));
+    // Half of the 2 s of work goes too, since iterations of 40 ns overlap.
+    assert_close(FIRST.gain_s, (8 + 1) * (1 - 1.0 / 1024));
+    assert_says(FIRST.evidence, "includes a rough 999 ms of work");
 }
 
 UNIT_TEST(cheap_chunks_are_no_finding)
 {
     TEAM(2, 0, 10, 1);
-    hand_out_chunks(&team, 0.2);
+    row_id loop = team_loop(&team, 50, 2000000, 1);
+    WORK(loop, 9.8, 9.8);
+    for (int thread = 0; thread < 2; thread++)
+        team_book(&team, thread, loop, STATE_SCHEDULING, 0.2);
     assert_advice("");
 }
 
@@ -187,7 +192,7 @@ UNIT_TEST(waiting_for_tiny_tasks_is_part_of_their_cost)
     TEAM(2, 0, 10, 1);
     run_tasks(&team, 10000000, 2, 5);
     assert_advice("fine_tasks/small_tasks:70");
-    assert_close(FIRST.gain_s, 8);
+    assert_close(FIRST.gain_s, 8 + 10000000 * 40e-9 / 2);
 }
 
 UNIT_TEST(busy_tasks_are_no_finding)
@@ -393,11 +398,15 @@ UNIT_TEST(no_prediction_goes_below_the_work_of_a_mean_thread)
             }
         }
         team_advise(&team);
+        bool is_fine = false;
         VECTOR_EACH (finding, &team.findings.rows) {
             assert_true(finding->gain_s >= 0.3);
             assert_true(finding == &FIRST || finding->gain_s <= finding[-1].gain_s);
             gains_s += finding->gain_s;
+            is_fine |= finding->kind == FINDING_FINE_CHUNKS || finding->kind == FINDING_FINE_TASKS;
         }
+        // Only tiny pieces are taken to slow the work itself.
+        gains_s -= is_fine * work_s / threads / 2;
         assert_true(gains_s <= team.summary.regions.rows.items[0].gain_s + 1e-9);
         assert_true(10 - gains_s >= work_s / threads - 1e-9);
     }
@@ -420,7 +429,7 @@ UNIT_TEST(evidence_keeps_the_tables_figures_and_says_what_the_gain_leaves_out)
     assert_advice("fine_chunks/small_chunks:50");
     assert_says(FIRST.evidence, "40.0 ns of work and cost 160 ns");
     assert_says(FIRST.evidence, "potential gain of 8.00 s, 1.00 s may be for lack of a CPU");
-    assert_close(FIRST.gain_s, 7 * (1 - 1.0 / 1024));
+    assert_close(FIRST.gain_s, (7 + 1) * (1 - 1.0 / 1024));
 }
 
 UNIT_TEST(a_serial_finding_has_the_summarys_serial_time)

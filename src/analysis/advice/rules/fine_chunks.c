@@ -21,6 +21,7 @@ static void advise_on_loop(struct advisor *advisor, const struct region_cost *co
                                   construct_pieces(loop, cost->threads), cost->threads);
     struct source_location place = advisor_place(advisor, loop->site);
     bool is_short = chunk < 4 * present;
+    double saved = is_short ? 1 : 1 - present / chunk;
     struct finding finding = {
         .kind = FINDING_FINE_CHUNKS,
         .cause = "small_chunks",
@@ -28,7 +29,9 @@ static void advise_on_loop(struct advisor *advisor, const struct region_cost *co
         .evidence = pool_format(pool, "Each of %s chunks had %s of work and cost %s to get.",
                                 COUNT_TEXT(loop->chunks), SECONDS_TEXT(work_s / loop->chunks),
                                 SECONDS_TEXT(cost_s)),
-        .gain_s = gain_from(cost, lost_s * (is_short ? 1 : 1 - present / chunk))};
+        .gain_s = gain_from(cost, lost_s * saved)};
+    advisor_add_overlap(advisor, cost, loop->chunks, own_time_in(&loop->account, STATE_WORK), saved,
+                        &finding);
     struct schedule_change change = {
         .cost = cost,
         .place = place,

@@ -34,17 +34,17 @@ static void advise_on_region(struct advisor *advisor, const struct region_cost *
                           ? "raise its `grainsize` by that factor"
                           : "below a cut-off in size or depth call the code directly, with no "
                             "directive, or give each task a block of items";
-    advisor_report(
-        advisor, place, cost,
-        (struct finding){
-            .kind = FINDING_FINE_TASKS,
-            .cause = "small_tasks",
-            .headline = "The tasks are too small for what the runtime charges for each.",
-            .evidence = evidence,
-            .remedy = pool_format(
-                advisor->pool, "Make them about %s times larger, to last %s or more: %s.",
-                COUNT_TEXT(factor), SECONDS_TEXT(fmax(WORK_TO_COST * cost_s, 2 * work_s)), how),
-            .gain_s = gain_s});
+    struct finding finding = {
+        .kind = FINDING_FINE_TASKS,
+        .cause = "small_tasks",
+        .headline = "The tasks are too small for what the runtime charges for each.",
+        .evidence = evidence,
+        .remedy = pool_format(
+            advisor->pool, "Make them about %s times larger, to last %s or more: %s.",
+            COUNT_TEXT(factor), SECONDS_TEXT(fmax(WORK_TO_COST * cost_s, 2 * work_s)), how),
+        .gain_s = gain_s};
+    advisor_add_overlap(advisor, cost, cost->tasks, cost->task_work_s, 1, &finding);
+    advisor_report(advisor, place, cost, finding);
 }
 
 void advise_on_fine_tasks(struct advisor *advisor)

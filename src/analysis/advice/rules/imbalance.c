@@ -18,8 +18,9 @@ static const double LEAST_CHUNK_S = 10e-6, LEAST_CHUNK_A_THREAD_S = 0.5e-6;
 static const double LEAST_WAITING_SHARE = 0.15;
 // More chunks than this even out nothing further.
 static const double MOST_CHUNKS = 1024;
-// Getting a chunk moves the loop's counter from another core's cache.
-static const double DISPATCH_S = 0.2e-6;
+// Getting a chunk moves the loop's counter from another core's cache. This is its cost unless the
+// run has handed out enough chunks to show it.
+static const double USUAL_DISPATCH_S = 0.2e-6, LEAST_TIMED_CHUNKS = 1000;
 
 enum shape { SHAPE_SLOPE, SHAPE_UNEVEN, SHAPE_JITTER };
 
@@ -121,10 +122,13 @@ static double choose_chunk(struct advisor *advisor, const struct barrier_wait *w
     change->chunk = pass_s > 0 ? chunk_from_bounds(advisor, &wait->place, chunks) : NULL;
     change->reason = pool_format(pool, "That makes at most %.0f chunks, of %s or more on average.",
                                  chunks, SECONDS_TEXT(pass_s / chunks));
-    double iterations = change->chunk ? NAN : sampled_iterations(advisor, wait);
+    double iterations = iterations_from_bounds(advisor, &wait->place);
+    iterations = isnan(iterations) ? sampled_iterations(advisor, wait) : iterations;
     if (!(iterations >= threads && pass_s > 0))
         return pass_s / chunks;
     double each_s = pass_s / iterations;
+    if (change->chunk)
+        return fmax(pass_s / chunks, each_s);
     double chunk = chunk_size_for(CHUNK_S, each_s, iterations, threads);
     change->chunk = pool_format(pool, "%.0f", chunk);
     change->reason = pool_format(pool, "Samples show about %s iterations, of %s on average.",
@@ -132,16 +136,39 @@ static double choose_chunk(struct advisor *advisor, const struct barrier_wait *w
     return chunk * each_s;
 }
 
+static double dispatch_s(const struct costs *costs)
+{
+    double scheduling_s = 0, chunks = 0;
+    VECTOR_EACH (cost, &costs->rows) {
+        VECTOR_EACH (loop, &cost->region->constructs) {
+            if (loop->schedule == SCHEDULE_DYNAMIC && cost->threads > 1 && loop->chunks > 0) {
+                scheduling_s += own_time_in(&loop->account, STATE_SCHEDULING);
+                chunks += loop->chunks;
+            }
+        }
+    }
+    return chunks >= LEAST_TIMED_CHUNKS ? scheduling_s / chunks : USUAL_DISPATCH_S;
+}
+
+// The last chunks come from the last thread's block, and are longer if that thread has more work.
+static double last_chunk_s(const struct barrier_wait *wait, double chunk_s)
+{
+    double mean_s = wait->all_work_s / (double)wait->positions;
+    return chunk_s * fmax(wait->work_s[wait->positions - 1] / mean_s, 1);
+}
+
 // The region's wall time that a dynamic schedule loses anew: in handing out chunks, in waiting for
-// the last one, and in fetching data that another thread had in the pass before.
+// the last one, in fetching data that another thread had in the pass before, and in sharing the
+// bandwidth with threads that now wait.
 static double cost_of_dynamic_s(struct advisor *advisor, const struct barrier_wait *wait,
                                 double chunk_s)
 {
     struct known_loop loop = known_loop_under(advisor, &wait->place);
     double threads = wait->cost->threads, passes = fmax(wait->passes, 1);
     double refill_s = loop.source ? loop_refill_s(advisor, &loop) : 0;
-    return wait->all_work_s / chunk_s * DISPATCH_S / threads +
-           passes * chunk_s * (1 - 1 / threads) / 2 + (passes - 1) * refill_s;
+    double crowding_s = loop.source ? loop_beyond_roof_s(advisor, &loop) : 0;
+    return (wait->all_work_s / chunk_s * dispatch_s(&advisor->costs) + crowding_s) / threads +
+           passes * last_chunk_s(wait, chunk_s) * (1 - 1 / threads) / 2 + (passes - 1) * refill_s;
 }
 
 static bool is_small(const struct barrier_wait *wait)
@@ -156,12 +183,22 @@ static bool has_equal_iterations(struct advisor *advisor, const struct barrier_w
     return loop.source && loop_has_equal_iterations(advisor, &loop, wait->all_work_s);
 }
 
+static bool is_memory_bound(struct advisor *advisor, const struct barrier_wait *wait)
+{
+    struct known_loop loop = known_loop_under(advisor, &wait->place);
+    return loop.source && loop_memory_bound_s(advisor, &loop) > wait->all_work_s / 2;
+}
+
 // Threads never get quite the same share of the memory's bandwidth, and no schedule changes that.
 static bool is_memory_noise(struct advisor *advisor, const struct barrier_wait *wait)
 {
-    struct known_loop loop = known_loop_under(advisor, &wait->place);
-    return is_small(wait) && has_equal_iterations(advisor, wait) &&
-           loop_memory_bound_s(advisor, &loop) > wait->all_work_s / 2;
+    return is_small(wait) && has_equal_iterations(advisor, wait) && is_memory_bound(advisor, wait);
+}
+
+static bool may_span_nodes(const struct advisor *advisor)
+{
+    const struct summary *summary = advisor->summary;
+    return summary->audit.placement.runs[summary->timing.ranks.items[0].run].numa_nodes > 1;
 }
 
 void prescribe_for_imbalance(struct advisor *advisor, const struct barrier_wait *wait,
@@ -184,6 +221,9 @@ void prescribe_for_imbalance(struct advisor *advisor, const struct barrier_wait 
     else if (!is_dynamic && wait->kind == FINDING_IMBALANCE && has_equal_iterations(advisor, wait))
         change.doubt = "all iterations run the same code, so the cause is where the data lie, or "
                        "the CPUs";
+    else if (!is_dynamic && may_span_nodes(advisor) && is_memory_bound(advisor, wait))
+        change.doubt = "the loop waits for memory, and its iterations would leave the NUMA node "
+                       "that holds their data";
     else if (is_small(wait))
         change.doubt = "moving data between the threads' caches can cost more than so small a wait";
     else if (chunk_s < fmax(LEAST_CHUNK_S, LEAST_CHUNK_A_THREAD_S * threads))
