@@ -47,6 +47,15 @@ static void inside_region(void)
     }
 }
 
+static void copied_bound(void)
+{
+    int count = SIZE;
+    long offset = 3;
+#pragma omp parallel for firstprivate(count, offset)
+    for (int at = 0; at < count; at++)
+        first[at] = work(at) + offset;
+}
+
 static void continued(void)
 {
     // clang-format off
@@ -142,7 +151,8 @@ int main(int argc, char **argv)
         void (*run)(void);
     } forms[] = {FORM(plain),        FORM(with_clauses), FORM(inside_region), FORM(continued),
                  FORM(nowait_pair),  FORM(by_thread),    FORM(private_seed),  FORM(copied_seed),
-                 FORM(generic_loop), FORM(scan),         FORM(triangle),      FORM(recurrence)};
+                 FORM(generic_loop), FORM(scan),         FORM(triangle),      FORM(recurrence),
+                 FORM(copied_bound)};
     for (size_t at = 0; argc > 1 && at < sizeof forms / sizeof *forms; at++)
         if (strcmp(forms[at].name, argv[1]) == 0)
             forms[at].run();

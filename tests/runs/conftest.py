@@ -7,10 +7,11 @@ import tempfile
 
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "pasting")
 
 import limits  # noqa: E402
 import mpi_launchers  # noqa: E402
+import pasting  # noqa: E402
 import support  # noqa: E402
 
 
@@ -66,6 +67,12 @@ def cpus_to_itself(request):
     with open(path, "a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
+
+
+@pytest.fixture(autouse=True)
+def offered_lines_are_safe(cpus_to_itself):
+    yield
+    pasting.check_offered_lines()
 
 
 @pytest.fixture(scope="module", params=["gcc", "clang"])

@@ -36,6 +36,9 @@ SANITIZED = os.environ.get("TEST_SANITIZED") and Path(os.environ["TEST_SANITIZED
 COMPILERS = ("gcc", "g++", "gfortran", "clang", "clang++")
 TIMEOUT_S = 60
 STALLS = PROGRAMS / "stalls.c"
+# For pasting.py: each binary's compiler command, and the lines that findings have offered for it.
+BUILD_COMMANDS = {}
+OFFERS = []
 
 _BUILT = ROOT / "build" / "test-programs"
 _LLVM_19 = ROOT / "build" / "llvm-19"
@@ -149,6 +152,7 @@ def build(source, compiler=None, *flags, openmp=True, debug=True, name=None):
         unfinished = binary.with_name(f"{binary.name}.{os.getpid()}")
         run(command + ["-o", unfinished], cwd=binary.parent, timeout=5 * TIMEOUT_S)
         unfinished.rename(binary)
+    BUILD_COMMANDS[binary] = command
     return binary
 
 
@@ -216,6 +220,9 @@ class Recording:
     stdout: str = ""
     stderr: str = ""
     status: int = 0
+    # Set if the run can be repeated. The second gives what a binary prints in the program's place.
+    program: Path = None
+    run_again: object = None
 
     @functools.cached_property
     def truth(self):
@@ -236,7 +243,13 @@ class Recording:
         return self.export()
 
     def export(self, *options):
-        return json.loads(self.view("export", "json", *options))
+        text = self.view("export", "json", *options)
+        exported = json.loads(text)
+        offered = [row for row in exported.get("findings") or []
+                   if row["rewritten"] and ROOT in Path(row["file"]).parents]
+        OFFERS.extend((self, binary, offered) for binary in BUILD_COMMANDS
+                      if offered and f'"{binary}"' in text)
+        return exported
 
     def view(self, *arguments, **options):
         """The standard output of a command on this profile."""
@@ -269,7 +282,12 @@ def record(program, *arguments, options=(), rate=None, quiet=True, **run_options
     options = ["-q"] * quiet + (["--rate", rate] if rate else []) + list(options)
     result = ompscope("record", "-o", path, *options, "--", program, *arguments,
                       **{"cwd": folder, **run_options})
-    return Recording(path, result.stdout, result.stderr, result.returncode)
+    recording = Recording(path, result.stdout, result.stderr, result.returncode)
+    if result.returncode == 0 and set(run_options) <= {"threads", "env", "timeout"}:
+        recording.program = program
+        recording.run_again = lambda binary: run([binary, *arguments], cwd=folder,
+                                                 **run_options).stdout
+    return recording
 
 
 def _stolen_ticks():

@@ -1,15 +1,15 @@
-"""Each line that `advise` offers is pasted, compiled and run, and the result must stay the same.
+"""Loops of many forms get a line, which pasting.py then compiles and runs, as for every test.
 
 Where a schedule would break the program, none may be offered. Speed is timed in
-bench/suite_advice.py.
+bench/suite_remedies.py.
 """
 
 import re
 
 import pytest
 
-from support import (PROGRAMS, ROOT, build, compiler_command, record, run, scratch_folder,
-                     undisturbed)
+import pasting
+from support import OFFERS, PROGRAMS, ROOT, build, line_of, record, undisturbed
 
 SETTINGS = {"threads": 2, "env": {"OMP_WAIT_POLICY": "passive", "OMP_PROC_BIND": "true"}}
 EXAMPLES = ROOT / "examples"
@@ -19,22 +19,6 @@ def recorded(source, compiler, *arguments):
     return undisturbed(record, build(source, compiler), *arguments, rate=500, **SETTINGS)
 
 
-def paste_and_run(source, compiler, recording, *arguments):
-    """Puts each offered line in the place of its own, and gives what the program then prints."""
-    lines = source.read_text().split("\n")
-    offered = [row for row in recording.json["findings"] if row["rewritten"]]
-    printed = re.findall(r"^   Try +(.*)$", recording.view("advise"), re.M)
-    assert offered and printed == [row["rewritten"] for row in offered]
-    for row in offered:
-        assert row["basis"] == "estimate"
-        lines[row["line"] - 1] = row["rewritten"]
-    folder = scratch_folder()
-    (folder / source.name).write_text("\n".join(lines))
-    run([*compiler_command(compiler), "-O2", "-fopenmp", f"-I{source.parent}", source.name, "-lm"],
-        cwd=folder)
-    return run([folder / "a.out", *arguments], **SETTINGS).stdout
-
-
 def imbalance_of(recording):
     return next(row for row in recording.json["findings"] if row["id"] == "imbalance")
 
@@ -42,7 +26,7 @@ def imbalance_of(recording):
 @pytest.mark.exclusive
 @pytest.mark.parametrize("source, compiler, argument", [
     *[(PROGRAMS / "remedies.c", compiler, form) for compiler in ("gcc", "clang")
-      for form in ("plain", "with_clauses", "inside_region")],
+      for form in ("plain", "with_clauses", "inside_region", "copied_bound")],
     (PROGRAMS / "remedies.f", "gfortran", "plain"),
     (EXAMPLES / "mandelbrot.c", "gcc", 0.3),
     (EXAMPLES / "mandelbrot.c", "clang", 0.3),
@@ -52,7 +36,22 @@ def imbalance_of(recording):
 ], ids=lambda value: getattr(value, "name", None))
 def test_a_pasted_line_compiles_and_keeps_the_result(source, compiler, argument):
     recording = recorded(source, compiler, argument)
-    assert paste_and_run(source, compiler, recording, argument) == recording.stdout
+    offered = [row for row in recording.json["findings"] if row["rewritten"]]
+    assert offered and all(row["basis"] == "estimate" for row in offered)
+    assert re.findall(r"^   Try +(.*)$", recording.view("advise"), re.M) == \
+        [row["rewritten"] for row in offered]
+    assert len(OFFERS) == 1 and recording.run_again and pasting.result_in(recording.stdout)
+
+
+@pytest.mark.parametrize("clause, complaint", [("schedule(static, 1)", "the result changed"),
+                                               ("schedule(often)", "invalid schedule")])
+def test_pasting_notices_a_harmful_line(clause, complaint):
+    binary = build("remedies.c")
+    line = {"file": PROGRAMS / "remedies.c", "line": line_of("remedies.c", "void by_thread") + 2,
+            "rewritten": f"#pragma omp parallel for {clause}"}
+    OFFERS.append((record(binary, "by_thread", **SETTINGS), binary, [line]))
+    with pytest.raises(AssertionError, match=complaint):
+        pasting.check_offered_lines()
 
 
 @pytest.mark.parametrize("source, compiler, form, remedy", [
