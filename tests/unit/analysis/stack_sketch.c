@@ -19,7 +19,7 @@ static const struct {
 void sketch_init(struct sketch *sketch, int threads)
 {
     static const char *const modules[MODULE_KIND_COUNT] = {"app", "libc.so.6", "libgomp.so.1",
-                                                           "agent"};
+                                                           "agent", "libmpi.so.12"};
     struct profile *profile = profile_create();
     *sketch = (struct sketch){.profile = profile};
     VECTOR_PUSH(&profile->runs,
