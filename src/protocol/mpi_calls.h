@@ -2,8 +2,7 @@
 // and those that start or test such an operation, since libraries make progress in them.
 //
 // MPI_ENTRIES gives X each symbol under which a library exports one of these, and then the name to
-// show after "MPI_". The tests hold the list against the headers and libraries of MPICH and Open
-// MPI.
+// show after "MPI_". Tests hold the list against the headers and libraries of MPICH and Open MPI.
 #pragma once
 
 // clang-format off
@@ -11,11 +10,12 @@
 #define MPI_PLAIN(X, name, lower) X(MPI_##name, name) X(mpi_##lower##_, name) X(mpi_##lower##_f08_, name)
 // MPICH's `mpi_f08` has another name for a call that takes a buffer of any type.
 #define MPI_BUFFER(X, name, lower) MPI_PLAIN(X, name, lower) X(mpi_##lower##_f08ts_, name)
-// A call that takes a count or a size also has a form for large ones.
-#define MPI_COUNTED(X, name, lower) \
-    MPI_BUFFER(X, name, lower) X(MPI_##name##_c, name##_c) X(mpi_##lower##_f08ts_large_, name)
-#define MPI_SIZED(X, name, lower) \
-    MPI_PLAIN(X, name, lower) X(MPI_##name##_c, name##_c) X(mpi_##lower##_f08_large_, name)
+// A call that takes a count or a size also has a form for large ones. In `mpi_f08`, Intel MPI gives
+// that the standard's name and MPICH its own.
+#define MPI_LARGE(X, name, lower, f08) \
+    X(MPI_##name##_c, name##_c) X(mpi_##lower##_c_##f08##_, name) X(mpi_##lower##_##f08##_large_, name)
+#define MPI_COUNTED(X, name, lower) MPI_BUFFER(X, name, lower) MPI_LARGE(X, name, lower, f08ts)
+#define MPI_SIZED(X, name, lower) MPI_PLAIN(X, name, lower) MPI_LARGE(X, name, lower, f08)
 // The `mpi` module has another name for a call that returns a C pointer.
 #define MPI_ALLOCATING(X, name, lower) MPI_SIZED(X, name, lower) X(mpi_##lower##_cptr_, name)
 // A collective is blocking, nonblocking or persistent.
