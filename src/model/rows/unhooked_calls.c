@@ -63,9 +63,13 @@ static enum frame_owner read_owner(const struct build *build, struct naming_addr
 
 static enum frame_owner owner_of(struct unhooked_call_finder *finder, row_id frame)
 {
-    if (finder->owners[frame] == OWNER_UNREAD)
-        finder->owners[frame] = read_owner(finder->build, code_of(finder->build, frame));
-    return finder->owners[frame];
+    if (finder->owners[frame] != OWNER_UNREAD)
+        return finder->owners[frame];
+    struct naming_address code = code_of(finder->build, frame);
+    uint8_t *owner = KEYED_AT(&finder->owners_by_code, code.module, code.address);
+    if (*owner == OWNER_UNREAD)
+        *owner = read_owner(finder->build, code);
+    return finder->owners[frame] = *owner;
 }
 
 // The outermost frame of an MPI library since the region's body, or NO_ID. Whatever MPI calls runs
@@ -93,23 +97,28 @@ static row_id find_openmp_entry(struct unhooked_call_finder *finder, row_id fram
     return entry;
 }
 
-static const char *callee_at(const struct build *build, struct naming_address code)
+// Finding an instruction takes decoding its function from the start, so the answers are kept.
+static const char *callee_at(struct unhooked_call_finder *finder, struct naming_address code)
 {
-    struct binary *binary = binary_of(build->naming, code.module);
+    size_t known = finder->callees.count;
+    const char **callee = KEYED_AT(&finder->callees, code.module, code.address);
+    struct binary *binary = binary_of(finder->build->naming, code.module);
     struct instruction call;
-    return calls_instruction_at(binary, code.address, &call) ? binary_callee(binary, &call) : NULL;
+    if (finder->callees.count > known && calls_instruction_at(binary, code.address, &call))
+        *callee = binary_callee(binary, &call);
+    return *callee;
 }
 
 // The first function with a wanted name that `function` ends in by a jump; else NULL.
-static const char *tail_callee(const struct build *build, struct naming_address function,
+static const char *tail_callee(struct unhooked_call_finder *finder, struct naming_address function,
                                bool (*is_wanted)(const char *name))
 {
     SCOPED(vector_deinit) addresses jumps = {0};
     if (function.module != NO_ID && function.address)
-        calls_find_tail_calls(binary_of(build->naming, function.module), function.address, ANY_SITE,
-                              &jumps);
+        calls_find_tail_calls(binary_of(finder->build->naming, function.module), function.address,
+                              ANY_SITE, &jumps);
     VECTOR_EACH (jump, &jumps) {
-        const char *callee = callee_at(build, (struct naming_address){function.module, *jump});
+        const char *callee = callee_at(finder, (struct naming_address){function.module, *jump});
         if (callee && is_wanted(callee))
             return callee;
     }
@@ -136,15 +145,15 @@ static const char *entry_name(struct unhooked_call_finder *finder, row_id entry,
     row_id caller = caller_of(build, entry);
     struct naming_address call = code_of(build, caller);
     bool is_from_program = call.module != NO_ID && owner_of(finder, caller) == OWNER_PROGRAM;
-    const char *name = is_from_program ? callee_at(build, call) : NULL;
+    const char *name = is_from_program ? callee_at(finder, call) : NULL;
     if (!has_family(name))
         name = function_at(build, code_of(build, entry))->name;
     if (has_family(name))
         return strchr(name, '@') ? NULL : name;
     if (!is_from_program)
-        return tail_callee(build, body, is_wanted);
+        return tail_callee(finder, body, is_wanted);
     call.address = calls_function_called(binary_of(build->naming, call.module), call.address);
-    return tail_callee(build, call, is_wanted);
+    return tail_callee(finder, call, is_wanted);
 }
 
 static struct naming_address body_of(const struct profile *profile, row_id region)
@@ -197,5 +206,7 @@ void unhooked_call_finder_init(struct unhooked_call_finder *finder, struct build
 void unhooked_call_finder_deinit(struct unhooked_call_finder *finder)
 {
     KEYED_DEINIT(&finder->calls);
+    KEYED_DEINIT(&finder->owners_by_code);
+    KEYED_DEINIT(&finder->callees);
     pool_deinit(&finder->pool);
 }

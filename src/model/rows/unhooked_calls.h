@@ -16,6 +16,8 @@ struct unhooked_call_finder {
     struct build *build;
     KEYED(struct unhooked_call) calls; // By raw stack and region.
     uint8_t *owners;                   // By raw frame.
+    KEYED(uint8_t) owners_by_code;
+    KEYED(const char *) callees; // By the code that calls or jumps.
     struct pool pool;
 };
 

@@ -289,7 +289,8 @@ static void deal_run(struct model *model, row_id thread, struct divided_entry *e
     const struct snapshot_grid *grid = &model->run.snapshots;
     unsigned level = model->intervals.level;
     uint64_t width = samples_bucket_ticks(model);
-    for (uint64_t end = run.end; run.first < end; run.first = run.end) {
+    // Only a damaged record reaches past the last snapshot.
+    for (uint64_t end = LESSER(run.end, SNAPSHOTS_MOST + 1); run.first < end; run.first = run.end) {
         uint64_t bucket =
             ticks_between(grid->origin, snapshot_time(grid, level, run.first)) / width;
         uint64_t next = snapshot_first_from(grid, level, grid->origin + (bucket + 1) * width);
