@@ -1,7 +1,7 @@
 """Launches recorded MPI jobs on this host, under Open MPI and MPICH.
 
 TEST_OPENMPI and TEST_MPICH name the prefix of another installation to test in place of the
-system's. Intel MPI can stand for MPICH.
+system's.
 """
 
 import os

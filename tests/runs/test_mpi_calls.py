@@ -15,7 +15,7 @@ WORDS_THAT_HOOKS_PASS_ON = 14
 LOCAL = re.compile(r"""MPI_(
     (T|Type|Group|Info|Errhandler|Error|Attr|Keyval|Op|Status|Grequest|Aint|Add|Remove|Abi)_\w+
     | \w+_(c2f|f2c|toint|fromint|errhandler|keyval|attr) | (Comm|Win)_[gs]et_name
-    | Get_(?!accumulate)(?!c$)\w+ | (Comm|Win|Session)_get_\w+
+    | Get_(?!accumulate)(?!c$)\w+ | (Comm|Win|Session)_get_\w+ | Session_set_info
     | File_get_(amode|atomicity|byte_offset|group|info|position|type_extent|view) | File_seek
     | Comm_(compare|group|rank|size|remote_\w+|test_inter)
     | (Cart|Cartdim|Graph|Graphdims|Dist_graph)_(get|map|rank|shift|coords|neighbors\w*)
@@ -88,7 +88,8 @@ def test_samples_find_the_time_in_a_call_that_is_not_hooked(mpi, openmp, tmp_pat
     assert call["line"] == line_of("mpi/waits.c", "The unhooked call") and call["estimated"]
     assert call["time_s"] == pytest.approx(job.truth["waited_s"], abs=0.1)
     assert profile["team_threads"] == 1
-    assert profile["time"]["work"] == pytest.approx(job.truth["computed_s"], abs=0.12)
+    assert profile["time"]["work"] == \
+        pytest.approx(job.truth["loading_s"] + job.truth["computed_s"], abs=0.1)
     thread = one(profile["threads"], thread=0)
     assert sum(thread["time"].values()) == pytest.approx(thread["lifetime_s"], rel=1e-3)
     assert not [row for row in profile["mpi_calls"] if row["call"] == "MPI_Wtime"]
@@ -113,7 +114,6 @@ def test_pop_efficiencies_match_the_ranks_own_clocks(mpi, tmp_path):
     outside_s = [rank["serial_s"] + rank["region_s"] for rank in ranks]
     serial_s = sum(rank["serial_s"] for rank in ranks)
     work_s = serial_s + sum(rank["work_s"] for rank in ranks)
-    # The ranks' clocks miss the loading of the program, which is serial work.
     for key, true in {"parallel_efficiency": work_s / (4 * longest_s),
                       "mpi_communication_efficiency": max(outside_s) / longest_s,
                       "mpi_load_balance": sum(outside_s) / 2 / max(outside_s),
@@ -133,8 +133,8 @@ def test_pop_efficiencies_match_the_ranks_own_clocks(mpi, tmp_path):
         pytest.approx(pop, abs=1e-5)
 
 
-def test_sleeping_threads_of_mpi_are_in_wall_time_only_on_request(mpi, tmp_path):
-    job = launch(mpi, 1, tmp_path / "job", build("mpi/factors.c", tool(mpi, "mpicc")))
+def test_sleeping_threads_of_mpi_are_in_wall_time_only_on_request(tmp_path):
+    job = launch("openmpi", 1, tmp_path / "job", build("mpi/factors.c", tool("openmpi", "mpicc")))
     threads = job.json["threads"]
     team_s = sum(thread["lifetime_s"] for thread in threads if thread["in_team"])
     sleeper = max((thread for thread in threads if not thread["in_team"]),

@@ -30,6 +30,7 @@ SlurmctldLogFile=$PWD/controller.log
 SlurmdSpoolDir=$home/%n
 SlurmdPidFile=$home/%n.pid
 SlurmdLogFile=$PWD/%n.log
+TmpFS=$home/%n
 SlurmdParameters=config_overrides
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none

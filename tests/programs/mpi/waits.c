@@ -1,5 +1,6 @@
 // Rank 1 waits for rank 0 in one call after another, and prints how long each took. With the
 // argument "unhooked" it computes and waits in turns, through the profiling interface.
+#include "recorder/queued.h"
 #include "truth.h"
 
 #include <mpi.h>
@@ -72,6 +73,7 @@ NOINLINE static void wait_in_unhooked_calls(void)
 
 int main(int count, char **arguments)
 {
+    double loading_s = cpu_s() + queued_s();
     int level;
     MPI_Init_thread(&count, &arguments, MPI_THREAD_FUNNELED, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -83,6 +85,8 @@ int main(int count, char **arguments)
     } else {
         wait_in_hooked_calls();
     }
+    if (count > 1 && rank == 1)
+        truth("loading_s", loading_s);
     fflush(stdout);
     MPI_Finalize();
 }
