@@ -130,7 +130,7 @@ def test_pop_efficiencies_match_the_ranks_own_clocks(mpi, tmp_path):
                                         "omp_serialization_efficiency"]}.items():
         assert pop[product] == pytest.approx(math.prod(pop[key] for key in factors), abs=1e-5)
     assert {row["key"]: row["value"] for row in job.rows("ranks", "--table", "pop")} == \
-        pytest.approx(pop, abs=1e-5)
+        pytest.approx({**pop, "device_offload_efficiency": ""}, abs=1e-5)
 
 
 def test_sleeping_threads_of_mpi_are_in_wall_time_only_on_request(tmp_path):

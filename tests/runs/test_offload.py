@@ -133,6 +133,10 @@ def test_waiting_for_a_kernel_is_timed_and_is_a_state(runtime):
     first = recording.json["threads"][0]
     assert first["time"]["device"] >= truth["kernel_s"][0]
     assert recording.json["device_s"] == approx(first["time"]["device"])
+    pop = recording.json["pop"]
+    assert pop["device_offload_efficiency"] == approx(1 - recording.json["device_loss"], abs=1e-5)
+    assert pop["parallel_efficiency"] == \
+        approx(pop["device_offload_efficiency"] * pop["omp_parallel_efficiency"], abs=1e-5)
     assert sum(first["time"].values()) == approx(first["lifetime_s"], abs=1e-6)
     assert not advice(recording, "serial") and not advice(recording)
 

@@ -9,7 +9,7 @@
 struct pop_sums {
     double threads;
     double outside_mpi_s;
-    double work_s, serial_s;
+    double work_s, serial_s, device_s;
     double longest_s, longest_outside_mpi_s; // Wall time, of one rank.
 };
 
@@ -19,8 +19,8 @@ static void add_rank(struct pop_sums *sums, const struct timing_figures *rank)
     sums->threads += rank->threads;
     sums->outside_mpi_s += whole_s * (1 - rank->mpi_loss);
     sums->work_s += whole_s * rank->efficiency;
-    // The team stands still for a device as it does for serial code.
-    sums->serial_s += whole_s * (rank->serial_loss + rank->device_loss);
+    sums->serial_s += whole_s * rank->serial_loss;
+    sums->device_s += whole_s * rank->device_loss;
     sums->longest_s = fmax(sums->longest_s, rank->elapsed_s);
     sums->longest_outside_mpi_s =
         fmax(sums->longest_outside_mpi_s, rank->elapsed_s * (1 - rank->mpi_loss));
@@ -45,12 +45,13 @@ static void set_mpi(struct pop_efficiencies *pop, const struct pop_sums *all, do
 // What the regions lost beyond the runtime's overhead is waiting, of whatever kind.
 static void set_openmp(struct pop_efficiencies *pop, const struct pop_sums *all, double overhead_s)
 {
+    double on_host_s = all->outside_mpi_s - all->device_s;
     double with_serial_s = all->work_s + all->serial_s;
-    double with_waits_s = fmax(all->outside_mpi_s - overhead_s, with_serial_s);
-    pop->omp_parallel_efficiency = efficiency_of(all->work_s, all->outside_mpi_s);
+    double with_waits_s = fmax(on_host_s - overhead_s, with_serial_s);
+    pop->omp_parallel_efficiency = efficiency_of(all->work_s, on_host_s);
     pop->omp_serialization_efficiency = efficiency_of(all->work_s, with_serial_s);
     pop->omp_load_balance = efficiency_of(with_serial_s, with_waits_s);
-    pop->omp_scheduling_efficiency = efficiency_of(with_waits_s, all->outside_mpi_s);
+    pop->omp_scheduling_efficiency = efficiency_of(with_waits_s, on_host_s);
 }
 
 struct pop_efficiencies pop_efficiencies_of(const struct profile *profile,
@@ -76,6 +77,9 @@ struct pop_efficiencies pop_efficiencies_of(const struct profile *profile,
     pop.parallel_efficiency = efficiency_of(all.work_s, all.threads * all.longest_s);
     if (timing->ranks.count > 1 || timing->mean.mpi_s > 0)
         set_mpi(&pop, &all, busiest_host_s);
+    if (all.device_s > 0)
+        pop.device_offload_efficiency =
+            efficiency_of(all.outside_mpi_s - all.device_s, all.outside_mpi_s);
     set_openmp(&pop, &all, timing->region_overhead_s);
     return pop;
 }

@@ -18,9 +18,11 @@
     X(omp_parallel_efficiency, 1, "OpenMP parallel efficiency")    \
     X(omp_load_balance, 2, "Load balance")                         \
     X(omp_scheduling_efficiency, 2, "Scheduling efficiency")       \
-    X(omp_serialization_efficiency, 2, "Serialization efficiency")
+    X(omp_serialization_efficiency, 2, "Serialization efficiency") \
+    X(device_offload_efficiency, 1, "Device offload efficiency")
 
-// All are NAN where the headline's efficiency is. MPI's are NAN for one run that calls no MPI.
+// All are NAN where the headline's efficiency is. MPI's are NAN for one run that calls no MPI,
+// and the device's without a wait for one.
 struct pop_efficiencies {
 #define AS_MEMBER(name, ...) double name;
     POP_EFFICIENCIES(AS_MEMBER)
