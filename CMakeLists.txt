@@ -13,6 +13,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE OMPSCOPE_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${OMPSCOPE_WERROR}>:-Werror>)
+# RHEL 8's GCC gives these for sound code.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 11)
+  add_compile_options(-Wno-main -Wno-misleading-indentation -Wno-missing-field-initializers)
+endif()
 include_directories(src)
 
 find_package(PkgConfig REQUIRED)

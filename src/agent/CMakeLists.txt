@@ -9,9 +9,10 @@ endforeach()
 
 # Always optimised: it relies on tail calls, and on a handler that needs little stack. Its unwind
 # tables let exceptions and thread cancellation pass through the wrappers. Vectorised copies of small
-# structs would stall on the scalar stores just before them.
+# structs would stall on the scalar stores just before them. Common symbols, the default before GCC
+# 10, could not be made local to the static agent.
 set(agent_options -O2 -fvisibility=hidden -ftls-model=initial-exec -fasynchronous-unwind-tables
-    -fno-stack-protector -fno-tree-slp-vectorize -U_FORTIFY_SOURCE)
+    -fno-common -fno-stack-protector -fno-tree-slp-vectorize -U_FORTIFY_SOURCE)
 
 add_library(agent SHARED ${agent_sources})
 target_compile_options(agent PRIVATE ${agent_options})

@@ -1,1 +1,1 @@
-add_layer(stream USES base protocol profile model host PACKAGES hwloc zlib)
+add_layer(stream USES base protocol profile model host PACKAGES hwloc>=2.1 zlib)

@@ -19,7 +19,7 @@ ELSEWHERE = {
         {"__register_atfork", "pthread_attr_getstacksize", "pthread_attr_init",
          "pthread_key_create", "pthread_self", "pthread_setspecific"},
     "the ledger": {"getrusage", "mmap", "sched_yield"},
-    "data, not code": {"__environ", "environ", "__libc_stack_end"},
+    "data, not code": {"__environ", "_environ", "environ", "__libc_stack_end"},
     "every shared library has them":
         {"__cxa_finalize", "__gmon_start__", "_ITM_deregisterTMCloneTable",
          "_ITM_registerTMCloneTable"},

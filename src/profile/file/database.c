@@ -35,7 +35,9 @@ static struct error *open_uri(const char *uri, int flags, sqlite3 **ret)
 {
     if (sqlite3_open_v2(uri, ret, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL))
         return database_error(*ret);
+#if DATABASE_CAN_DISTRUST
     sqlite3_db_config(*ret, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+#endif
     sqlite3_db_config(*ret, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     return NULL;
 }

@@ -7,6 +7,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+// Whether SQLite has its switches against a file whose schema is hostile. RHEL 8's is too old.
+#define DATABASE_CAN_DISTRUST (SQLITE_VERSION_NUMBER >= 3031000)
+#if !DATABASE_CAN_DISTRUST
+#define SQLITE_DIRECTONLY 0
+#endif
+
 enum {
     PROFILE_APPLICATION_ID = 0x6f6d7073, // "omps"
     PROFILE_FORMAT = 2,                  // The version that this release writes.

@@ -81,9 +81,17 @@ static struct error *open_inert(const char *path, sqlite3 **ret)
 {
     TRY(database_open_file(path, false, ret));
     sqlite3_db_config(*ret, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+#if DATABASE_CAN_DISTRUST
     sqlite3_db_config(*ret, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_drop_modules(*ret, NULL);
+#endif
     TRY(database_execute(*ret, "PRAGMA cell_size_check = ON; PRAGMA mmap_size = 0"));
+    int64_t computed = 0;
+    TRY(database_integer(*ret, &computed,
+                         "SELECT 1 FROM sqlite_master WHERE name GLOB 'raw_*' AND "
+                         "(sql LIKE 'CREATE VIEW%%' OR sql LIKE 'CREATE VIRTUAL%%')"));
+    if (computed)
+        return error_format("a table is a view or a virtual table");
     int64_t generated = 0;
     TRY(database_integer(*ret, &generated,
                          "SELECT 1 FROM sqlite_master AS t, pragma_table_xinfo(t.name) AS c "

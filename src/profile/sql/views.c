@@ -54,6 +54,8 @@ struct sql_view {
     const char *name, *query;
 };
 
+// A profile stores these, and SQLite refuses a file with any view that it cannot parse. So they keep
+// to the SQL of version 3.26, which RHEL 8 has, and do without its window functions, which can crash it.
 static const struct sql_view views[] = {
     {"runs",
      "SELECT id AS run_id, nullif(rank, -1) AS rank, command, host, job, started_at, elapsed_s,"
@@ -154,17 +156,18 @@ static const struct sql_view views[] = {
      "  UNION ALL SELECT w.labels_id, b.next FROM walk w JOIN raw_labels b ON b.id = w.member)"
      " SELECT w.labels_id, b.key, b.value FROM walk w JOIN raw_labels b ON b.id = w.member"},
     {"work_parts",
-     "WITH sampled AS MATERIALIZED (SELECT x.thread, x.site, s.region, k.name = 'blocked' AS asleep,"
+     "WITH sampled AS (SELECT x.thread, x.site, s.region, k.name = 'blocked' AS asleep,"
      "  coalesce(b.value, CASE k.name WHEN 'user' THEN 'computing' ELSE k.name END) AS part,"
      "  total(x.weight) AS weight FROM raw_samples x JOIN raw_sites s ON s.id = x.site"
      "  JOIN raw_names k ON k.list = 'sample_kind' AND k.number = x.kind"
      "  LEFT JOIN labels b ON b.labels_id = x.labels AND b.key = '" LABEL_WORK_PART "'"
      "  WHERE x.event IS NULL AND x.weight > 0 AND " WORD("state", "x.state") " = 'work'"
      "  GROUP BY x.thread, x.site, asleep, part),"
-     " own AS (SELECT *, weight / total(weight) OVER (PARTITION BY thread, site, asleep) AS share"
-     "  FROM sampled),"
-     " pooled AS (SELECT region, asleep, part, total(weight) / total(total(weight))"
-     "  OVER (PARTITION BY region, asleep) AS share FROM sampled GROUP BY region, asleep, part),"
+     " own AS (SELECT x.*, weight / whole AS share FROM sampled x JOIN (SELECT thread, site, asleep,"
+     "  total(weight) AS whole FROM sampled GROUP BY thread, site, asleep) USING (thread, site, asleep)),"
+     " pooled AS (SELECT region, asleep, part, total(weight) / whole AS share FROM sampled"
+     "  JOIN (SELECT region, asleep, total(weight) AS whole FROM sampled GROUP BY region, asleep)"
+     "  USING (region, asleep) GROUP BY region, asleep, part),"
      " work AS (SELECT l.thread, l.site, " TIME("work") " AS work_s FROM raw_ledger l"
      "  GROUP BY l.thread, l.site HAVING work_s > 0),"
      " entries AS (SELECT w.*, total(o.blocked_s) * w.work_s /"
@@ -197,7 +200,8 @@ static const struct sql_view views[] = {
      " JOIN raw_locations a ON a.id = x.location JOIN raw_frames f ON f.id = a.frame"},
     {"sharing",
      "SELECT d.id AS sharing_id, " REGION_OF("d.region") " AS region_id,"
-     " nullif(d.variable, '') AS variable, iif(d.is_true, 'true', 'false') AS kind, d.lines,"
+     " nullif(d.variable, '') AS variable,"
+     " CASE WHEN d.is_true THEN 'true' ELSE 'false' END AS kind, d.lines,"
      " (SELECT total(time_s) FROM raw_shared_accesses WHERE data = d.id) AS time_s"
      " FROM raw_shared_data d"},
     {"sharing_accesses",

@@ -8,6 +8,12 @@
 #include <signal.h>
 #include <sys/syscall.h>
 
+// The number is the same on all architectures. Before Linux 5.3 the call fails, and ends are
+// polled.
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+
 // A fork child may still be reading its parent's arena just after the parent has gone.
 enum { GRACE_NS = 1000000000, SHORT_GRACE_NS = 20000000 };
 

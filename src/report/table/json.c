@@ -1,5 +1,6 @@
 #include "report/json.h"
 
+#include "base/memory.h"
 #include "report/table/formats.h"
 #include "report/text.h"
 
@@ -41,10 +42,11 @@ static json_t *json_from_cell(const struct table_cell *cell, enum unit unit)
 // Gives the member `key` of `object`, which starts as an empty object.
 static json_t *member_object(json_t *object, const char *key, size_t length)
 {
-    json_t *member = json_object_getn(object, key, length);
+    SCOPED(free_pointer) char *name = string_format("%.*s", (int)length, key);
+    json_t *member = json_object_get(object, name);
     if (!member) {
         member = json_object();
-        json_object_setn_new(object, key, length, member);
+        json_object_set_new(object, name, member);
     }
     return member;
 }

@@ -60,6 +60,18 @@ struct vector_shape {
     unsigned element_bytes, bytes;
 };
 
+// Of an operand that is one lane of a vector, such as v0.s[1]; else 0.
+static unsigned lane_bytes(const cs_arm64_op *operand)
+{
+#if CS_API_MAJOR >= 5
+    static const uint8_t sizes[] = {
+        [ARM64_VAS_1B] = 1, [ARM64_VAS_1H] = 2, [ARM64_VAS_1S] = 4, [ARM64_VAS_1D] = 8};
+    return operand->vas < COUNT_OF(sizes) ? sizes[operand->vas] : 0;
+#else
+    return operand->vess ? 1U << (operand->vess - 1) : 0;
+#endif
+}
+
 static struct vector_shape shape_of(const cs_arm64_op *operand)
 {
     static const struct vector_shape arrangements[] = {
@@ -67,9 +79,10 @@ static struct vector_shape shape_of(const cs_arm64_op *operand)
         [ARM64_VAS_8H] = {2, 16}, [ARM64_VAS_2S] = {4, 8},   [ARM64_VAS_4S] = {4, 16},
         [ARM64_VAS_1D] = {8, 8},  [ARM64_VAS_2D] = {8, 16},  [ARM64_VAS_1Q] = {16, 16},
     };
-    if (operand->vas != ARM64_VAS_INVALID && operand->vas < COUNT_OF(arrangements))
+    unsigned bytes = lane_bytes(operand);
+    if (!bytes && operand->vas < COUNT_OF(arrangements) && arrangements[operand->vas].bytes)
         return arrangements[operand->vas];
-    unsigned bytes = operand->vess ? 1U << (operand->vess - 1) : register_named(operand->reg).bytes;
+    bytes = bytes ? bytes : register_named(operand->reg).bytes;
     return (struct vector_shape){bytes, bytes};
 }
 
@@ -349,11 +362,30 @@ static bool describe_atomic(uint32_t word, struct instruction *ret)
     return true;
 }
 
+// Capstone 5 gives some variants and aliases a number of their own. This is Capstone 4's.
+static unsigned plain_id(const cs_insn *decoded)
+{
+#if CS_API_MAJOR >= 5
+    // clang-format off
+    switch (decoded->id) {
+    IS(ADDS): return ARM64_INS_ADD;
+    IS(SUBS): return ARM64_INS_SUB;
+    IS(ANDS): return ARM64_INS_AND;
+    IS(NEGS): return ARM64_INS_NEG;
+    IS(RETAA): IS(RETAB): return ARM64_INS_RET;
+    IS(MOV): return decoded->detail->arm64.operands[0].vector_index < 0 ? decoded->id : ARM64_INS_INS;
+    }
+    // clang-format on
+#endif
+    return decoded->id;
+}
+
 static const cs_insn *decode(struct capstone *capstone, struct byte_span code, uint64_t address)
 {
-    bool is_known =
-        cs_disasm_iter(capstone->handle, &code.bytes, &code.size, &address, capstone->decoded);
-    return is_known ? capstone->decoded : NULL;
+    if (!cs_disasm_iter(capstone->handle, &code.bytes, &code.size, &address, capstone->decoded))
+        return NULL;
+    capstone->decoded->id = plain_id(capstone->decoded);
+    return capstone->decoded;
 }
 
 static bool read_instruction(void *library, struct byte_span code, struct instruction *ret)
@@ -365,7 +397,9 @@ static bool read_instruction(void *library, struct byte_span code, struct instru
     ret->size = WIDTH;
     if (describe_atomic(word, ret))
         return true;
-    const cs_insn *decoded = decode(library, code, ret->address);
+    // Capstone 5 knows SVE and SME, but what follows would misread their operands.
+    bool is_scalable = (word & 0x1a000000) == 0;
+    const cs_insn *decoded = is_scalable ? NULL : decode(library, code, ret->address);
     if (!decoded)
         return false;
     const cs_arm64 *detail = &decoded->detail->arm64;
