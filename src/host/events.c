@@ -1,40 +1,60 @@
 #include "host/events.h"
 
 #include "base/memory.h"
+#include "host/event_names.h"
 #include "host/system_file.h"
+#include "protocol/event_attributes.h"
 
 #include <errno.h>
-#include <perfmon/pfmlib_perf_event.h>
+#include <glob.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
 
-static const struct session_event task_clock = {
-    .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK, .period = 1000000};
+#define PMU_FOLDERS "/sys/bus/event_source/devices/*/"
 
-static int open_event(const struct session_event *event)
+enum {
+    TRIAL_PERIOD_NS = 1000000,
+    EXACT_PRECISION = 2, // The level of precise_ip from which a sample has the very instruction.
+    PMU_TYPE_SHIFT = 32, // Where a generic event's config names the kind of core.
+};
+
+static int open_event(struct session_event event, unsigned core_kind)
 {
-    struct perf_event_attr attributes = {.size = sizeof attributes,
-                                         .type = event->type,
-                                         .config = event->config,
-                                         .config1 = event->config1,
-                                         .config2 = event->config2,
-                                         .sample_period = event->period,
-                                         .precise_ip = event->precise,
-                                         .disabled = true,
-                                         .exclude_kernel = true,
-                                         .exclude_hv = true};
-    return perf_event_open(&attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    struct perf_event_attr attributes = event_attributes(&event, core_kind);
+    attributes.disabled = true;
+    return (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 int events_warm_up(void)
 {
-    return open_event(&task_clock);
+    return open_event(event_task_clock(TRIAL_PERIOD_NS), 0);
 }
 
 // Gives 0 or an errno.
-static int try_event(const struct session_event *event)
+static int try_event(struct session_event event)
 {
-    SCOPED(close_descriptor) int descriptor = open_event(event);
-    return descriptor < 0 ? errno : 0;
+    for (unsigned kind = 0; kind < event.core_kinds; kind++) {
+        SCOPED(close_descriptor) int descriptor = open_event(event, kind);
+        if (descriptor < 0)
+            return errno;
+    }
+    return 0;
+}
+
+// Older kernels raise a CPU timer's signal in the middle of a system call, which then fails with
+// EINTR. These wait until the call has returned.
+bool events_can_sample_kernel(void)
+{
+    struct utsname system;
+    uname(&system);
+    return strverscmp(system.release, strncmp(system.machine, "x86", 3) == 0 ? "5.10" : "5.16") >=
+           0;
+}
+
+bool event_is_exact(const struct session_event *event)
+{
+    return event->precise >= EXACT_PRECISION;
 }
 
 static struct error *explain_refusal(int failure)
@@ -57,64 +77,112 @@ static struct error *explain_refusal(int failure)
 
 struct error *events_try_task_clock(void)
 {
-    int failure = try_event(&task_clock);
+    int failure = try_event(event_task_clock(TRIAL_PERIOD_NS));
     return failure ? explain_refusal(failure) : NULL;
 }
 
-static struct error *encode(const char *name, struct session_event *ret)
+// Arm's counters accept any precise_ip and ignore it, so it takes the kernel's word to trust one.
+static unsigned most_precision(void)
 {
-    struct perf_event_attr attributes = {.size = sizeof attributes};
-    pfm_perf_encode_arg_t request = {.attr = &attributes, .size = sizeof request};
-    int outcome = pfm_initialize();
-    if (outcome == PFM_SUCCESS)
-        outcome = pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_PERF_EVENT, &request);
-    if (outcome != PFM_SUCCESS || strchr(name, ','))
-        return error_format("there is no such event here; try one of perf's names, such as cycles, "
-                            "cache-misses or page-faults, or libpfm4's name for it");
-    if (attributes.type == PERF_TYPE_TRACEPOINT ||
-        (attributes.type == PERF_TYPE_SOFTWARE &&
-         (attributes.config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-          attributes.config == PERF_COUNT_SW_CPU_MIGRATIONS)))
-        return error_format("it happens inside the kernel, and only the program's own events are "
-                            "measured; `ompscope threads` shows switches and migrations");
-    *ret = (struct session_event){.type = attributes.type,
-                                  .config = attributes.config,
-                                  .config1 = attributes.config1,
-                                  .config2 = attributes.config2};
-    return NULL;
+    SCOPED(globfree) glob_t files = {0};
+    glob(PMU_FOLDERS "caps/max_precise", 0, NULL, &files);
+    unsigned long most = 0;
+    for (size_t at = 0; at < files.gl_pathc; at++) {
+        char text[16];
+        system_file_read(text, sizeof text, "%s", files.gl_pathv[at]);
+        most = GREATER(most, strtoul(text, NULL, 10));
+    }
+    return (unsigned)most;
+}
+
+// A generic event such as cycles counts on the first kind of core alone, unless it names another.
+// Any other event belongs to one kind. Only the PMUs of cores list their `cpus`.
+static void extend_to_all_cores(struct session_event *event)
+{
+    SCOPED(globfree) glob_t files = {0};
+    glob(PMU_FOLDERS "cpus", 0, NULL, &files);
+    if (files.gl_pathc < 2)
+        return;
+    struct session_event all = *event, one = *event;
+    all.core_kinds = 0;
+    bool is_generic = event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_HW_CACHE;
+    for (size_t at = 0; is_generic && at < LESSER(files.gl_pathc, MOST_CORE_KINDS); at++) {
+        const char *path = files.gl_pathv[at];
+        char type[16];
+        system_file_read(type, sizeof type, "%.*s/type", (int)(strrchr(path, '/') - path), path);
+        one.configs[0] = event->configs[0] | strtoull(type, NULL, 10) << PMU_TYPE_SHIFT;
+        if (try_event(one) == 0)
+            all.configs[all.core_kinds++] = one.configs[0];
+    }
+    if (all.core_kinds > 0)
+        *event = all;
+    event->misses_cores = event->core_kinds < files.gl_pathc;
 }
 
 // Primes, so that they do not beat against a loop, which give about a hundred samples a second.
+// Any other event may come once a second or once a cycle, and gives 0.
 static uint64_t default_period(const struct session_event *event)
 {
-    enum { FOR_CLOCKS = 10000019, FOR_CYCLES = 20000003, FOR_COUNTERS = 100003, FOR_FAULTS = 251 };
+    enum { FOR_CLOCKS = 10000019, FOR_CYCLES = 20000003, FOR_FAULTS = 251 };
+    uint64_t config = event->configs[0];
     if (event->type == PERF_TYPE_SOFTWARE)
-        return event->config <= PERF_COUNT_SW_TASK_CLOCK ? FOR_CLOCKS : FOR_FAULTS;
+        return config <= PERF_COUNT_SW_TASK_CLOCK ? FOR_CLOCKS : FOR_FAULTS;
     bool every_cycle = event->type == PERF_TYPE_HARDWARE &&
-                       event->config != PERF_COUNT_HW_CACHE_MISSES &&
-                       event->config != PERF_COUNT_HW_CACHE_REFERENCES &&
-                       event->config != PERF_COUNT_HW_BRANCH_MISSES;
-    return every_cycle ? FOR_CYCLES : FOR_COUNTERS;
+                       (config == PERF_COUNT_HW_CPU_CYCLES || config == PERF_COUNT_HW_INSTRUCTIONS);
+    return every_cycle ? FOR_CYCLES : 0;
+}
+
+static struct error *prepare_to_sample(struct session_event *event, uint64_t period)
+{
+    if (!event->exclude_kernel)
+        return error_format("a sample in the kernel would interrupt the program's system calls; "
+                            "leave out :k, or count it with --count");
+    period = period ? period : default_period(event);
+    event->adapts = period == 0;
+    event->period = GREATER(period, 1);
+    unsigned wanted = event->precise ? event->precise : EXACT_PRECISION;
+    event->precise = 0;
+    if (event->type == PERF_TYPE_SOFTWARE)
+        return NULL;
+    extend_to_all_cores(event);
+    event->precise = (uint8_t)LESSER(wanted, most_precision());
+    while (event->precise > 0 && try_event(*event))
+        event->precise--;
+    return NULL;
+}
+
+static struct error *prepare_to_count(struct session_event *event, bool has_modes)
+{
+    event->precise = 0;
+    struct session_event in_user_mode = *event, in_both = *event;
+    in_user_mode.exclude_user = in_both.exclude_kernel = false;
+    in_user_mode.exclude_kernel = true;
+    if (!event->exclude_kernel && try_event(*event) == EACCES && try_event(in_user_mode) == 0)
+        return error_format("only root may count in the kernel here; leave out :k, or ask for "
+                            "`sysctl kernel.perf_event_paranoid=1`");
+    if (event->type != PERF_TYPE_SOFTWARE)
+        extend_to_all_cores(event);
+    // A page fault may happen within a system call, and counts too where that is allowed.
+    else if (!has_modes && try_event(in_both) == 0)
+        *event = in_both;
+    return NULL;
 }
 
 static struct error *add(struct event_list *list, const char *name, bool sampled, uint64_t period)
 {
-    enum { MOST_PRECISE = 2 };
     for (uint32_t at = 0; at < list->count; at++)
         if (strcasecmp(list->names[at], name) == 0 && (list->events[at].period > 0) == sampled)
             return NULL;
     if (list->count == SESSION_MOST_EVENTS)
         return error_format("one run takes at most %d events", SESSION_MOST_EVENTS);
-    struct session_event *event = &list->events[list->count];
-    TRY(encode(name, event));
-    if (sampled)
-        event->period = period ? period : default_period(event);
-    event->precise = sampled && event->type != PERF_TYPE_SOFTWARE ? MOST_PRECISE : 0;
-    int failure;
-    while ((failure = try_event(event)) && event->precise > 0)
-        event->precise--;
+    struct named_event named;
+    TRY(event_from_name(name, &named));
+    TRY(sampled ? prepare_to_sample(&named.event, period)
+                : prepare_to_count(&named.event, named.has_modes));
+    int failure = try_event(named.event);
     if (failure)
         return explain_refusal(failure);
+    list->events[list->count] = named.event;
     snprintf(list->names[list->count++], EVENT_NAME_BYTES, "%s", name);
     return NULL;
 }

@@ -110,7 +110,7 @@ struct model_span_part {
 
 struct model_counts {
     row_id cell;
-    uint64_t counts[SESSION_MOST_EVENTS];
+    struct event_reading counts[SESSION_MOST_EVENTS];
 };
 
 struct model_team {

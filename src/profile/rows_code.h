@@ -38,7 +38,7 @@ enum function_kind {
     FUNCTION_UNNAMED, // Named by its module and start, such as "libgomp.so.1+0x1c2a0".
     FUNCTION_REGION,  // Outlined from a parallel or teams construct.
     FUNCTION_TASK,    // Outlined from a task construct.
-    FUNCTION_MARKER,  // No code: "[partial stack]", "[frames left out]", "[unknown code]".
+    FUNCTION_MARKER,  // No code: such as "[partial stack]" or "[unknown code]".
     FUNCTION_KIND_COUNT
 };
 

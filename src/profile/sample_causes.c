@@ -179,6 +179,9 @@ static void read_stacks(struct cause_reader *reader)
 static enum kernel_cause cause_of(const struct profile *profile, const struct sample_row *sample,
                                   const struct library_use *use)
 {
+    // Without the instruction, a page fault cannot be told from a system call.
+    if (function_of(profile, sample->stack)->kind == FUNCTION_MARKER)
+        return KERNEL_NONE;
     const struct instruction_row *row = instruction_of(profile, sample->stack);
     bool in_kernel = sample->kind == SAMPLE_KERNEL;
     bool in_call = row ? is_at_or_after(profile, row, is_system_call) : in_kernel && use->cause;

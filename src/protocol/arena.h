@@ -21,7 +21,8 @@
     X(TOO_MANY_MARKS)     \
     X(OMPT_INCOMPLETE)    \
     X(CLONED_CHILD)       \
-    X(UNSEEN_CHILD)
+    X(UNSEEN_CHILD)       \
+    X(PARTLY_SAMPLED)
 
 #define AS_ENUM(id) TROUBLE_##id,
 enum agent_trouble { AGENT_TROUBLES(AS_ENUM) TROUBLE_COUNT };
@@ -107,7 +108,8 @@ enum { STACK_MOST_FRAMES = 1024 };
 
 // In the ring it is followed by `new_frames` code_refs, innermost first. The stack goes on with the
 // outermost `kept_frames` of the ring's previous record. Each frame is an address inside an
-// instruction: the interrupted pc, or a return address less one.
+// instruction: the interrupted pc, or a return address less one. A complete SAMPLE_KERNEL without
+// frames is time that is known only by its cell and state (agent/sampling/kernel_time.c).
 struct arena_sample {
     uint64_t time, weight;
     struct instance_key instance; // The innermost that the thread was in; none while idle.

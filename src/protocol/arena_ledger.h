@@ -46,7 +46,7 @@ struct arena_site_counters {
     arena_ref context; // Of a region: arena_context, or 0.
     arena_ref label;   // A string or 0: Clang's ";file;function;line;column;;", or a routine's.
     _Atomic arena_ref sizes;     // Of a task: arena_octave list of its timed bodies' own work.
-    _Atomic arena_ref events;    // Of a region or serial cell: uint64_t[SESSION_MOST_EVENTS], or 0.
+    _Atomic arena_ref events;    // Of a region or serial cell: an event_reading for each event.
     _Atomic arena_ref variables; // Of a target construct: arena_mapped_variable list.
     uint16_t position, team_size;
     uint16_t level;   // 0 outside any region, 1 in an outermost one.

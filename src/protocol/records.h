@@ -127,7 +127,7 @@ struct span_part_record {
 
 // Upsert by cell.
 struct counts_record {
-    uint64_t counts[SESSION_MOST_EVENTS];
+    struct event_reading counts[SESSION_MOST_EVENTS];
     arena_ref cell;
 };
 

@@ -15,11 +15,12 @@
 // Holds a path that opens the file: /proc/RECORDER/fd/N.
 #define SESSION_VARIABLE "OMPSCOPE_SESSION"
 // The low bits change with any layout in this file or in base/arena*.h.
-#define SESSION_MAGIC 0x6f6d7073636f0004ULL
+#define SESSION_MAGIC 0x6f6d7073636f0005ULL
 
 enum {
     SESSION_MOST_SLOTS = 4096,
     SESSION_MOST_EVENTS = 8,
+    MOST_CORE_KINDS = 4,
     SESSION_MOST_RATE_HZ = 10000,
     SESSION_HEADER_BYTES = 1 << 16, // Where the first slot starts.
 };
@@ -50,8 +51,19 @@ enum trigger {
 struct session_event {
     uint32_t type;
     uint8_t precise;
-    uint64_t config, config1, config2;
+    bool exclude_user, exclude_kernel;
+    bool adapts;       // The kernel keeps choosing the period, of which `period` is the least.
+    bool misses_cores; // Some of the machine's cores do not have it.
+    // Each kind of core in a hybrid processor has counters of its own, and so needs its own event.
+    uint8_t core_kinds;
+    uint64_t configs[MOST_CORE_KINDS];
+    uint64_t config1, config2;
     uint64_t period; // Sample every so many occurrences; 0 counts them by region instead.
+};
+
+// A thread ran for `enabled_ns`, but the event had a counter and counted only for `running_ns`.
+struct event_reading {
+    uint64_t count, enabled_ns, running_ns;
 };
 
 struct session {
@@ -65,7 +77,8 @@ struct session {
 
     uint32_t trigger; // The best enum trigger that agents should try.
     uint32_t rate_hz;
-    bool rate_thins; // As the run goes on; see agent/sampling/instants.h.
+    bool rate_thins;          // As the run goes on; see agent/sampling/instants.h.
+    bool kernel_is_unsampled; // A signal from a tick in the kernel would break a system call.
     bool follow_span;
     bool compare_transfers; // Compare all bytes of each transfer to or from a device.
     uint32_t event_count;

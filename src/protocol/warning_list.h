@@ -54,10 +54,14 @@ WARNING(SIGNAL_TAKEN, "signal_taken", WARNING, PROFILE,
         "The program took over the sampling signal; samples are missing", "")
 WARNING(NO_EVENT, "no_event", WARNING, PROFILE,
         "Some threads could not open a requested event", "fewer events, or a higher `ulimit -n`")
-WARNING(OLD_KERNEL, "old_kernel", WARNING, PROFILE,
-        "This kernel cannot sample system calls without interrupting them, so their time is "
-        "unsampled",
-        "Linux 5.10 or later")
+WARNING(PARTLY_COUNTED, "partly_counted", WARNING, PROFILE,
+        "A counted event had no counter for over 1% of the time, so its counts are "
+        "[estimates or missing](recording.md#too-few-counters)",
+        "fewer events, or cores of one kind")
+WARNING(PARTLY_SAMPLED, "partly_sampled", WARNING, PROFILE,
+        "A sampled event had no counter for part of the time or on some cores, so code that ran "
+        "then has too few of its samples",
+        "fewer events, or cores of one kind")
 WARNING(TOO_MANY_MODULES, "too_many_modules", WARNING, PROFILE,
         "Too many libraries were loaded; some code has no name", "")
 WARNING(MODULE_CHANGED, "module_changed", WARNING, PROFILE,
@@ -194,6 +198,10 @@ WARNING(ONE_RANK, "one_rank", NOTICE, PROFILE,
 WARNING(SAMPLED_METHOD, "sampled_method", NOTICE, PROFILE,
         "States were read from sampled stacks, so all times are estimates and nothing was counted",
         "[link the agent in](static-agent.md)")
+WARNING(OLD_KERNEL, "old_kernel", NOTICE, PROFILE,
+        "This kernel cannot sample system calls and page faults, so their time is known by region "
+        "but not by function",
+        "Linux 5.10 or later; `--event page-faults` finds the lines that fault")
 WARNING(PAUSED, "paused", NOTICE, PROFILE,
         "Sampling was [paused](phases.md) for part of the run", "")
 WARNING(SUSPENDED, "suspended", NOTICE, PROFILE,

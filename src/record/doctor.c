@@ -80,6 +80,17 @@ static void examine_perf(struct examination *examination)
         good(examination, "hardware counters", "present, for --event and --count");
 }
 
+static void examine_kernel(struct examination *examination)
+{
+    if (events_can_sample_kernel())
+        good(examination, "time in the kernel", "sampled, with its callers");
+    else
+        limited(examination, "time in the kernel", "not sampled by so old a kernel",
+                "System calls and page faults have their time by region, but not by function",
+                "use Linux 5.10 or later (5.16 on aarch64); `record --event page-faults` finds "
+                "the lines that fault");
+}
+
 static void examine_clock(struct examination *examination)
 {
     char source[32];
@@ -150,6 +161,7 @@ void doctor_examine_machine(struct examination *examination)
 {
     examine_installation(examination);
     examine_perf(examination);
+    examine_kernel(examination);
     examine_clock(examination);
     examine_scheduler(examination);
     examine_cpus(examination);

@@ -108,10 +108,10 @@ static void share_own_stopwatch(struct run_log *log)
 static void send_events(struct stream *stream, const struct event_list *list)
 {
     for (uint32_t at = 0; at < list->count; at++)
-        stream_emit(stream, &(struct record){
-                                .type = RECORD_EVENT,
-                                .strings = {list->names[at]},
-                                .event = {list->events[at].period, list->events[at].precise > 0}});
+        stream_emit(stream, &(struct record){.type = RECORD_EVENT,
+                                             .strings = {list->names[at]},
+                                             .event = {list->events[at].period,
+                                                       event_is_exact(&list->events[at])}});
 }
 
 void run_log_begin(struct run_log *log, struct stream *stream, const struct record_options *options,

@@ -7,6 +7,7 @@ does lack it. A package that scripts/install-packages installs is therefore not 
 import functools
 import os
 import platform
+import re
 import shutil
 from pathlib import Path
 
@@ -27,6 +28,10 @@ def _is_root():
 
 def _is_x86_64():
     return platform.machine() == "x86_64"
+
+
+def _kernel_version():
+    return tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
 
 
 def _succeeds(*command):
@@ -64,6 +69,8 @@ _PROBES = {
     "mount namespaces": lambda: _succeeds(*IN_MOUNT_NAMESPACE, "true"),
     "root's network and host name namespaces": lambda: _succeeds(*IN_HOST_NAMESPACES, "true"),
     "no seccomp filter": lambda: "Seccomp:\t0" in Path("/proc/self/status").read_text(),
+    "seccomp's notifications": lambda: _kernel_version() >= (5, 9),
+    "no hybrid processor": lambda: len(list(Path("/sys/devices").glob("*/cpus"))) < 2,
     "a system that offers Clang 19": _offers_clang_19,
 }
 

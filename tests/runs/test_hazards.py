@@ -95,7 +95,7 @@ def test_an_old_kernel_gets_no_signal_in_system_calls(unharmed):
     recording = unharmed(hazard("signals"), "sleeps",
                          prefix=["setarch", platform.machine(), "--uname-2.6"])
     assert_sampled(recording)
-    assert "kernel cannot sample" in str(recording.json["audit"]["warnings"])
+    assert "kernel cannot sample" in recording.view("audit")
 
 
 def test_a_program_built_for_gprof_still_writes_its_own_profile(unharmed):

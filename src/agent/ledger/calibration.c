@@ -66,6 +66,7 @@ void ledger_calibrate(struct agent_thread *self)
         drained = LESSER(drained, time_empty_stand_ins(self, &scratch.site));
     }
     ledger_scale.long_interval = agent.session->snapshots.period;
+    ledger_scale.follows_ticks = agent.session->kernel_is_unsampled;
     ledger_scale.cost_in_work = in_work / INTERVALS;
     ledger_scale.cost_in_call = in_calls / INTERVALS;
     ledger_scale.drained_call = drained / CALLS;

@@ -104,12 +104,28 @@ static void book_and_report(struct agent_thread *self, const struct late_interva
     ledger_book(self, late->until);
 }
 
+// Which of the intervals a tick fell into is not known, so the likeliest takes it.
+static void follow_tick(struct agent_thread *self, const struct late_interval *intervals, int count)
+{
+    uint64_t from = self->shared.position.since, longest = 0;
+    for (int at = 0; at < count; from = intervals[at++].until) {
+        if (intervals[at].until - from < longest)
+            continue;
+        longest = intervals[at].until - from;
+        ledger_relabel(self, intervals[at].place);
+    }
+    sampler_report_kernel_time(self);
+}
+
 uint64_t ledger_book_late(struct agent_thread *self, struct late_interval *intervals, int count)
 {
     // Times read on other CPUs may be slightly out of order.
     uint64_t since = self->shared.position.since, now = since;
     for (int at = 0; at < count; at++)
         now = intervals[at].until = GREATER(intervals[at].until, now);
+
+    if (UNLIKELY(ledger_scale.follows_ticks))
+        follow_tick(self, intervals, count);
 
     bool is_long = now - since >= ledger_scale.long_interval;
     struct absence absence = is_long ? measure_absence(self, now) : (struct absence){0};

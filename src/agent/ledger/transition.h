@@ -6,6 +6,7 @@
 // booked as `other`. Only the thread itself makes its transitions, and never in a signal handler.
 #pragma once
 
+#include "agent/sampling/sampler.h"
 #include "agent/thread.h"
 
 // Durations in ticks, fixed when the process's first thread begins.
@@ -15,6 +16,7 @@ extern INTERNAL struct ledger_scale {
     // What the agent's code at its two ends adds to an interval; see calibration.h.
     uint64_t cost_in_work, cost_in_call;
     uint64_t drained_call; // The same for a call that stands in for untimed ones.
+    bool follows_ticks;    // The kernel's time is found from its ticks; see sampling/kernel_time.c.
 } ledger_scale;
 
 static inline struct charge_target ledger_target(const struct agent_thread *self)
@@ -61,11 +63,13 @@ void ledger_start_clocks(struct agent_thread *self);
 // The same without a system call, from figures that have just been read.
 void ledger_start_clocks_from(struct agent_thread *self, const struct arena_usage *usage);
 
-// Whether the time up to `now` holds a snapshot instant, or is long enough to have left the CPU.
+// Whether the time up to `now` holds a snapshot instant or a tick that is followed, or is long
+// enough to have left the CPU.
 static inline bool ledger_is_noteworthy(const struct agent_thread *self, uint64_t now)
 {
     return now > self->ledger.next_snapshot ||
-           now - self->shared.position.since >= ledger_scale.long_interval;
+           now - self->shared.position.since >= ledger_scale.long_interval ||
+           (UNLIKELY(ledger_scale.follows_ticks) && sampler_has_new_tick(self));
 }
 
 static inline void ledger_move_at(struct agent_thread *self, struct charge_target to, uint64_t now)

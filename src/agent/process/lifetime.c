@@ -272,6 +272,8 @@ static bool threads_prepare(void)
 void threads_note_last_usage(void)
 {
     actions_check_handler();
+    if (agent_thread && agent.session->kernel_is_unsampled)
+        sampler_report_kernel_time(agent_thread);
     if (agent_thread && agent.session->event_count > 0)
         sampler_book_events(agent_thread, &agent_thread->ledger.member.region->shared);
     struct arena_thread *thread = agent_record(agent.process->threads);

@@ -14,70 +14,80 @@ static uint64_t id_of(int file)
     return id;
 }
 
-// Software events such as context switches happen in the kernel, where not every user may count.
-static int open_counter(const struct session_event *event)
+static bool open_file(struct counter_file *ret, const struct session_event *event, unsigned kind)
 {
-    struct perf_event_attr attributes = {.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
-                                                        PERF_FORMAT_TOTAL_TIME_RUNNING};
-    int file = event->type == PERF_TYPE_SOFTWARE ? perf_open(event, attributes) : -1;
-    attributes.exclude_kernel = true;
-    file = file < 0 ? perf_open(event, attributes) : file;
-    int moved = descriptors_copy_high(file);
+    GUARD_DESCRIPTORS(guard);
+    if (!guard.granted)
+        return false;
+    int file = perf_open(event_attributes(event, kind));
+    ret->file = descriptors_copy_high(file);
     KERNEL(close, file);
-    return moved;
+    ret->id = id_of(ret->file);
+    return ret->id != 0;
 }
 
 void counters_open(struct counters *counters)
 {
     for (unsigned at = 0; at < LESSER(agent.session->event_count, SESSION_MOST_EVENTS); at++) {
-        if (agent.session->events[at].period != 0)
+        const struct session_event *event = &agent.session->events[at];
+        if (event->period != 0)
             continue;
-        GUARD_DESCRIPTORS(guard);
         struct counter *counter = &counters->each[at];
-        counter->file = guard.granted ? open_counter(&agent.session->events[at]) : -1;
-        if (!(counter->id = id_of(counter->file)))
+        counter->is_whole = true;
+        for (unsigned kind = 0; kind < LESSER(event->core_kinds, MOST_CORE_KINDS); kind++)
+            counter->is_whole &= open_file(&counter->by_core_kind[kind], event, kind);
+        if (!counter->is_whole)
             agent_count_trouble(TROUBLE_NO_EVENT);
     }
+}
+
+static void close_file(const struct counter_file *own)
+{
+    GUARD_DESCRIPTORS(guard);
+    if (guard.granted && id_of(own->file) == own->id)
+        KERNEL(close, own->file);
 }
 
 void counters_close(struct counters *counters)
 {
-    for (struct counter *at = counters->each; at < counters->each + SESSION_MOST_EVENTS; at++) {
-        if (!at->id)
-            continue;
-        GUARD_DESCRIPTORS(guard);
-        if (guard.granted && id_of(at->file) == at->id)
-            KERNEL(close, at->file);
-    }
+    for (struct counter *at = counters->each; at < counters->each + SESSION_MOST_EVENTS; at++)
+        for (unsigned kind = 0; kind < MOST_CORE_KINDS; kind++)
+            if (at->by_core_kind[kind].id)
+                close_file(&at->by_core_kind[kind]);
 }
 
-// With more events than hardware counters, each runs for part of the time and is scaled up.
-static bool read_count(const struct counter *counter, uint64_t *count)
+// A thread is on one kind of core at a time, so the kinds' counts and running times add up.
+static bool read_counter(const struct counter *counter, struct event_reading *sum)
 {
-    enum { WHOLE = 1 << 16 };
-    struct {
-        uint64_t count, enabled, running;
-    } reading;
     GUARD_DESCRIPTORS(guard);
-    if (!guard.granted || id_of(counter->file) != counter->id ||
-        KERNEL(read, counter->file, &reading, sizeof reading) != sizeof reading)
-        return false;
-    uint64_t missed = (reading.enabled - reading.running) / (reading.running / WHOLE + 1);
-    *count = reading.count + (uint64_t)((unsigned __int128)reading.count * missed / WHOLE);
+    for (unsigned kind = 0; kind < MOST_CORE_KINDS && counter->by_core_kind[kind].id; kind++) {
+        const struct counter_file *own = &counter->by_core_kind[kind];
+        struct event_reading reading;
+        if (!guard.granted || id_of(own->file) != own->id ||
+            KERNEL(read, own->file, &reading, sizeof reading) != sizeof reading)
+            return false;
+        sum->count += reading.count;
+        sum->running_ns += reading.running_ns;
+        sum->enabled_ns = reading.enabled_ns;
+    }
     return true;
 }
 
-void counters_take(struct counters *counters, uint64_t *totals)
+void counters_take(struct counters *counters, struct event_reading *totals)
 {
     for (unsigned at = 0; at < SESSION_MOST_EVENTS; at++) {
         struct counter *counter = &counters->each[at];
-        uint64_t count = 0;
-        if (counter->id && !read_count(counter, &count)) {
-            counter->id = 0;
+        struct event_reading now = {0};
+        if (!counter->is_whole)
+            continue;
+        if (!read_counter(counter, &now)) {
+            counter->is_whole = false;
             agent_count_trouble(TROUBLE_NO_EVENT);
-        } else if (count > counter->taken) {
-            totals[at] += count - counter->taken;
-            counter->taken = count;
+            continue;
         }
+        totals[at].count += now.count - counter->taken.count;
+        totals[at].enabled_ns += now.enabled_ns - counter->taken.enabled_ns;
+        totals[at].running_ns += now.running_ns - counter->taken.running_ns;
+        counter->taken = now;
     }
 }

@@ -124,14 +124,14 @@ static void sample_events(struct interruption *now)
     for (unsigned at = 0; at < LESSER(agent.session->event_count, SESSION_MOST_EVENTS); at++) {
         const struct session_event *event = &agent.session->events[at];
         struct overflows overflows = triggers_take_overflows(&sampler->triggers, at);
-        if (overflows.count == 0 || agent.session->paused)
+        if (overflows.occurrences == 0 || agent.session->paused)
             continue;
         observe(now);
         code_ref interrupted = sampler->stacks.walked.frames[0];
         if (event->precise)
             sampler->stacks.walked.frames[0] = modules_code_ref((void *)overflows.address);
         now->sample.event = (uint8_t)at;
-        write_sample(now, SAMPLE_EVENT, overflows.count * event->period);
+        write_sample(now, SAMPLE_EVENT, overflows.occurrences);
         sampler->stacks.walked.frames[0] = interrupted;
     }
 }
@@ -269,6 +269,8 @@ void sampler_on_signal(struct agent_thread *self, const siginfo_t *info, const u
         sample_events(&now);
     }
     rest_after_deep_walk(&now);
+    if (agent.session->kernel_is_unsampled)
+        kernel_time_on_signal(self, now.sample.time);
     ledger_on_signal(self);
     if (from_task_clock)
         aim_triggers(&now);

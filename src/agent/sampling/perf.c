@@ -2,16 +2,8 @@
 
 #include "agent/signals/masks.h"
 
-int perf_open(const struct session_event *event, struct perf_event_attr attributes)
+int perf_open(struct perf_event_attr attributes)
 {
-    attributes.size = sizeof attributes;
-    attributes.type = event->type;
-    attributes.config = event->config;
-    attributes.config1 = event->config1;
-    attributes.config2 = event->config2;
-    attributes.sample_period = event->period;
-    attributes.precise_ip = event->precise;
-    attributes.exclude_hv = true;
     return (int)KERNEL(perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 

@@ -1,13 +1,12 @@
 // Perf events on the calling thread. Call these under a descriptor guard.
 #pragma once
 
-#include "protocol/session.h"
+#include "protocol/event_attributes.h"
 
-#include <linux/perf_event.h>
 #include <stddef.h>
 
 // Negative on failure.
-int perf_open(const struct session_event *event, struct perf_event_attr attributes);
+int perf_open(struct perf_event_attr attributes);
 
 // Has the event raise the sample signal on this thread, and maps it: the mapping keeps it alive
 // after its descriptor is closed, and unmapping ends it. NULL on failure.

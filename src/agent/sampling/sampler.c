@@ -210,7 +210,8 @@ void sampler_book_events(struct agent_thread *self, struct arena_site_counters *
     if (!self->sampler)
         return;
     if (!cell->events)
-        cell->events = agent_ref(agent_allocate(SESSION_MOST_EVENTS * sizeof(uint64_t)));
+        cell->events =
+            agent_ref(agent_allocate(SESSION_MOST_EVENTS * sizeof(struct event_reading)));
     if (cell->events)
         counters_take(&self->sampler->counters, agent_record(cell->events));
 }

@@ -17,6 +17,13 @@ struct aim {
     uint64_t pair_began; // whose first sample was taken at this time.
 };
 
+// The last of the kernel's ticks that kernel_time.c has dealt with.
+struct tick_watch {
+    uint64_t coarse_ns; // By CLOCK_MONOTONIC_COARSE.
+    uint64_t own_ticks; // By the thread's CPU_TICKS_ALL.
+    unsigned looks;     // At that clock, in vain, since the first has moved on.
+};
+
 struct sampler {
     volatile bool busy; // The interrupted code is using the sampler.
     uint64_t last_cost;
@@ -25,6 +32,7 @@ struct sampler {
     bool timer_waits;                // The timer is set to let ticks pass.
     uint64_t started_thread_at;      // When this thread last started a brief one,
     unsigned started_in_a_row;       // and how many it has so started in quick succession.
+    struct tick_watch tick_watch;
     struct instants instants;
     struct aim aim;
     struct triggers triggers;
@@ -35,6 +43,9 @@ struct sampler {
 
 // For the timer's signal, while the task clock is paused: lets it go on once it is cheap again.
 void sampler_review_pause(struct agent_thread *self, uint64_t now);
+
+// At the end of a signal, where the kernel is unsampled. The stack that was walked is lost.
+void kernel_time_on_signal(struct agent_thread *self, uint64_t now);
 
 static inline void sampler_set_busy(struct sampler *sampler, bool busy)
 {

@@ -45,9 +45,8 @@ static bool raises_samples(int file)
 
 int task_clock_start(struct task_clock *clock, uint64_t interval_ns)
 {
-    struct session_event event = {
-        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK, .period = interval_ns};
-    int file = perf_open(&event, (struct perf_event_attr){.exclude_kernel = true});
+    struct session_event event = event_task_clock(interval_ns);
+    int file = perf_open(event_attributes(&event, 0));
     if (file < 0)
         return file;
     int kept = descriptors_limit() >= LEAST_DESCRIPTOR_LIMIT ? descriptors_copy_high(file) : -1;

@@ -2,13 +2,11 @@
 
 #include "agent/agent.h"
 #include "agent/process/descriptors.h"
-#include "agent/process/text.h"
 #include "agent/sampling/perf.h"
 #include "agent/signals/masks.h"
 #include "agent/threads/usage.h"
 
 #include <sys/auxv.h>
-#include <sys/utsname.h>
 
 // Its address marks the timer's signals.
 static char timer_mark;
@@ -17,23 +15,6 @@ static _Atomic bool forbidden;
 static size_t page_bytes(void)
 {
     return getauxval(AT_PAGESZ);
-}
-
-// Older kernels raise a CPU timer's signal in the middle of a system call, which then fails with
-// EINTR. These wait until the call has returned.
-static bool kernel_defers_timers(void)
-{
-    static _Atomic enum { UNKNOWN, NO, YES } answer;
-    if (answer != UNKNOWN)
-        return answer == YES;
-    struct utsname system = {0};
-    KERNEL(uname, &system);
-    const char *release = system.release;
-    uint64_t major = text_take_number(&release), minor = text_take_number(&release);
-    bool defers =
-        major > 5 || (major == 5 && minor >= (text_after(system.machine, "x86") ? 10 : 16));
-    answer = defers ? YES : NO;
-    return defers;
 }
 
 void triggers_set_timer(const struct triggers *triggers, uint64_t wait_ns, uint64_t tick_ns)
@@ -53,24 +34,25 @@ static void start_timer(struct triggers *triggers, uint64_t tick_ns)
                              .sigev_signo = SAMPLE_SIGNAL,
                              .sigev_value.sival_ptr = &timer_mark};
     event._sigev_un._tid = triggers->tid;
-    triggers->sees_kernel = kernel_defers_timers();
+    triggers->sees_kernel = !agent.session->kernel_is_unsampled;
     clockid_t clock = cpu_clock_of(0, triggers->sees_kernel ? CPU_TICKS_ALL : CPU_TICKS_USER);
     triggers->has_timer = KERNEL(timer_create, clock, &event, &triggers->timer) == 0;
     triggers_set_timer(triggers, 0, tick_ns);
 }
 
-static void start_events(struct triggers *triggers)
+static void start_event(struct perf_event_mmap_page **rings, const struct session_event *event)
 {
-    struct perf_event_attr attributes = {
-        .exclude_kernel = true, .sample_type = PERF_SAMPLE_IP, .wakeup_events = 1};
-    for (unsigned at = 0; at < LESSER(agent.session->event_count, SESSION_MOST_EVENTS); at++) {
-        if (agent.session->events[at].period == 0)
-            continue;
-        int file = perf_open(&agent.session->events[at], attributes);
-        if (!(triggers->events[at] = perf_raise_signals(file, 2 * page_bytes())))
+    for (unsigned kind = 0; kind < LESSER(event->core_kinds, MOST_CORE_KINDS); kind++) {
+        struct perf_event_attr attributes = event_attributes(event, kind);
+        attributes.sample_type |= PERF_SAMPLE_IP;
+        attributes.wakeup_events = 1;
+        int file = perf_open(attributes);
+        if (!(rings[kind] = perf_raise_signals(file, 2 * page_bytes())))
             agent_count_trouble(TROUBLE_NO_EVENT);
         KERNEL(close, file);
     }
+    if (event->misses_cores)
+        agent_count_trouble(TROUBLE_PARTLY_SAMPLED);
 }
 
 static void start_perf(struct triggers *triggers, uint64_t interval_ns)
@@ -79,7 +61,9 @@ static void start_perf(struct triggers *triggers, uint64_t interval_ns)
     if (!guard.granted)
         return;
     int file = interval_ns ? task_clock_start(&triggers->task_clock, interval_ns) : -1;
-    start_events(triggers);
+    for (unsigned at = 0; at < LESSER(agent.session->event_count, SESSION_MOST_EVENTS); at++)
+        if (agent.session->events[at].period != 0)
+            start_event(triggers->events[at], &agent.session->events[at]);
     KERNEL(close, file);
 }
 
@@ -111,8 +95,9 @@ void triggers_stop(struct triggers *triggers)
     if (stopped.has_timer)
         KERNEL(timer_delete, stopped.timer);
     for (unsigned at = 0; at < SESSION_MOST_EVENTS; at++)
-        if (stopped.events[at])
-            KERNEL(munmap, stopped.events[at], 2 * page_bytes());
+        for (unsigned kind = 0; kind < MOST_CORE_KINDS; kind++)
+            if (stopped.events[at][kind])
+                KERNEL(munmap, stopped.events[at][kind], 2 * page_bytes());
 }
 
 void triggers_forbid(void)
@@ -133,12 +118,9 @@ bool triggers_sent(const siginfo_t *info)
            (info->si_code == SI_TIMER && info->si_value.sival_ptr == &timer_mark);
 }
 
-struct overflows triggers_take_overflows(struct triggers *triggers, unsigned event)
+static void drain_ring(struct perf_event_mmap_page *ring, const struct session_event *event,
+                       struct overflows *overflows)
 {
-    struct overflows overflows = {0};
-    struct perf_event_mmap_page *ring = triggers->events[event];
-    if (!ring)
-        return overflows;
     size_t words = page_bytes() / sizeof(uint64_t);
     const uint64_t *data = (const uint64_t *)ring + words;
     uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE) / sizeof *data;
@@ -148,11 +130,36 @@ struct overflows triggers_take_overflows(struct triggers *triggers, unsigned eve
             struct perf_event_header header;
         } first = {data[at % words]};
         if (first.header.type == PERF_RECORD_SAMPLE) {
-            overflows.count++;
-            overflows.address = data[(at + 1) % words];
+            overflows->address = data[(at + 1) % words];
+            overflows->occurrences += event->adapts ? data[(at + 2) % words] : event->period;
         }
         at += GREATER(first.header.size / sizeof *data, 1);
     }
     __atomic_store_n(&ring->data_tail, head * sizeof *data, __ATOMIC_RELEASE);
+}
+
+// The kernel writes these times whenever it gives the event a counter.
+static bool has_lacked_a_counter(struct perf_event_mmap_page *const *rings)
+{
+    enum { LEAST_MISSED_NS = 10000000, LEAST_MISSED_ONE_IN = 20 };
+    uint64_t enabled = 0, running = 0;
+    for (unsigned kind = 0; kind < MOST_CORE_KINDS && rings[kind]; kind++) {
+        enabled = GREATER(enabled, rings[kind]->time_enabled);
+        running += rings[kind]->time_running;
+    }
+    return enabled > running + GREATER(enabled / LEAST_MISSED_ONE_IN, LEAST_MISSED_NS);
+}
+
+struct overflows triggers_take_overflows(struct triggers *triggers, unsigned event)
+{
+    struct overflows overflows = {0};
+    struct perf_event_mmap_page **rings = triggers->events[event];
+    for (unsigned kind = 0; kind < MOST_CORE_KINDS; kind++)
+        if (rings[kind])
+            drain_ring(rings[kind], &agent.session->events[event], &overflows);
+    if (!triggers->lacked_a_counter && has_lacked_a_counter(rings)) {
+        triggers->lacked_a_counter = true;
+        agent_count_trouble(TROUBLE_PARTLY_SAMPLED);
+    }
     return overflows;
 }

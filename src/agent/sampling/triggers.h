@@ -15,7 +15,8 @@ struct triggers {
     bool sees_kernel; // Whether the timer fires on ticks in the kernel too.
     int timer;
     struct task_clock task_clock;
-    struct perf_event_mmap_page *events[SESSION_MOST_EVENTS];
+    struct perf_event_mmap_page *events[SESSION_MOST_EVENTS][MOST_CORE_KINDS];
+    bool lacked_a_counter; // This has been reported of one of the events.
 };
 
 // `triggers` is new or stopped. Starts as many as it can, and gives the best that it got.
@@ -35,8 +36,8 @@ bool triggers_forbidden(void);
 bool triggers_sent(const siginfo_t *info);
 
 struct overflows {
-    uint64_t count;
-    uint64_t address; // Of the instruction that caused the last.
+    uint64_t occurrences; // For which they stand.
+    uint64_t address;     // Of the instruction that caused the last.
 };
 
 // What one of the session's events has recorded since the last call.

@@ -7,6 +7,7 @@ enum {
     // time far better than ticks measure the kernel's, so the kernel's samples take most of it.
     USER_HORIZON = 32,
     KERNEL_HORIZON = 4,
+    LATE_TICK_HORIZON = 16,
     MOST_PERIODS_UNWEIGHED = 8,
     // So many ticks in user mode after a signal was due mean that it was blocked.
     GAP_TICKS = 3,
@@ -50,15 +51,28 @@ static int64_t within(int64_t value, int64_t limit)
     return LESSER(GREATER(value, -limit), limit);
 }
 
-static struct sample_weights weigh_ticks(struct weigher *weigher, uint64_t user, uint64_t kernel)
+// Takes the CPU time for which new ticks stand out of what has passed.
+static uint64_t take_worth(struct weigher *weigher, int64_t ticks)
 {
-    uint64_t ticks = user + kernel;
-    uint64_t worth = LESSER(weigher->since_tick, ticks + MOST_MISSED_TICKS * weigher->tick);
+    int64_t most = ticks + MOST_MISSED_TICKS * (int64_t)weigher->tick;
+    int64_t passed = weigher->since_tick;
+    // Without signals from the kernel, its ticks are read late, and would gain the time up to the
+    // reading. So each counts as a whole, and the difference is spread over the next ones.
+    if (!weigher->sees_kernel) {
+        int64_t worth = ticks + GREATER((passed - ticks) / LATE_TICK_HORIZON, -ticks / 2);
+        weigher->since_tick -= worth;
+        return (uint64_t)LESSER(worth, most);
+    }
     // The first tick counts in full, to make up for the time after the last.
-    if (!weigher->ticked)
-        worth = GREATER(worth, ticks);
+    int64_t least = weigher->ticked ? 0 : ticks;
     weigher->ticked = true;
     weigher->since_tick = 0;
+    return (uint64_t)GREATER(LESSER(passed, most), least);
+}
+
+static struct sample_weights weigh_ticks(struct weigher *weigher, uint64_t user, uint64_t kernel)
+{
+    uint64_t ticks = user + kernel, worth = take_worth(weigher, (int64_t)ticks);
     uint64_t in_user = kernel == 0 ? worth : worth / WHOLE * (user * WHOLE / ticks);
     return (struct sample_weights){in_user, worth - in_user};
 }
@@ -82,7 +96,7 @@ static struct progress read_progress(struct weigher *weigher, struct cpu_times n
         weigher->since_tick = 0;
         return (struct progress){.signals_were_blocked = true};
     }
-    weigher->since_tick += ran;
+    weigher->since_tick += (int64_t)ran;
     weigher->unweighed += (int64_t)ran;
     if (user + kernel == 0)
         return (struct progress){0};
@@ -145,8 +159,19 @@ struct sample_weights weigher_on_tick(struct weigher *weigher, struct cpu_times 
     return weights;
 }
 
+uint64_t weigher_take_kernel_time(struct weigher *weigher, struct cpu_times now)
+{
+    read_progress(weigher, now);
+    uint64_t weight = weigher->unseen_kernel;
+    weigher->unseen_kernel = 0;
+    return weight > 0 && weigher->interval > 0
+               ? correct(weigher, weight, weigher->tick, KERNEL_HORIZON)
+               : weight;
+}
+
 // Whoever asks for a rate above the tick's wants every sample.
 bool weigher_watches_ticks(const struct weigher *weigher)
 {
-    return weigher->ticks_to_watch > 0 || weigher->interval == 0 || weigher->period < weigher->tick;
+    return (weigher->ticks_to_watch > 0 && weigher->sees_kernel) || weigher->interval == 0 ||
+           weigher->period < weigher->tick;
 }

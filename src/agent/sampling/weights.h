@@ -31,7 +31,7 @@ struct weigher {
 
     struct cpu_times seen;
     bool ticked;
-    uint64_t since_tick;    // CPU time since the last reading that found a new tick.
+    int64_t since_tick;     // CPU time for which no tick stands yet.
     int64_t unweighed;      // CPU time so far, less all weights.
     uint64_t unseen_kernel; // From unwatched ticks.
     int64_t ticks_to_watch;
@@ -50,6 +50,8 @@ uint64_t weigher_on_task_clock(struct weigher *weigher, struct cpu_times now, ui
 // For the timer's signal, which may have waited for a system call to return.
 struct sample_weights weigher_on_tick(struct weigher *weigher, struct cpu_times now,
                                       bool after_system_call);
+// Where no tick in the kernel raises a signal: gives the kernel time since the last call.
+uint64_t weigher_take_kernel_time(struct weigher *weigher, struct cpu_times now);
 // Whether the next tick is to raise a signal. If not, the timer is only to fire once the task
 // clock's signal is overdue, which means that the thread has gone into the kernel.
 bool weigher_watches_ticks(const struct weigher *weigher);

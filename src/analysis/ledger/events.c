@@ -1,7 +1,30 @@
 #include "analysis/ledger/events.h"
 
 #include <math.h>
-#include <strings.h>
+#include <string.h>
+
+// Modifiers that bring in the kernel or change what is counted would give another ratio.
+static bool is_in_user_mode(const char *name, const char *event)
+{
+    size_t length = strlen(event);
+    return strncasecmp(name, event, length) == 0 &&
+           (!name[length] ||
+            (name[length] == ':' && !name[length + strspn(name + length, ":upP")]));
+}
+
+struct cycle_events cycle_events_find(const struct profile *profile, bool sampled)
+{
+    struct cycle_events found = {"", ""};
+    VECTOR_EACH (event, &profile->events) {
+        if ((event->period > 0) != sampled)
+            continue;
+        if (is_in_user_mode(event->name, "instructions"))
+            found.instructions = event->name;
+        if (is_in_user_mode(event->name, "cycles") || is_in_user_mode(event->name, "cpu-cycles"))
+            found.cycles = event->name;
+    }
+    return found;
+}
 
 static int position_of(const struct event_totals *totals, const char *name)
 {
@@ -24,6 +47,8 @@ static bool start(struct event_totals *totals, struct query *query)
 static void add_row(struct event_totals *totals, struct query *query, const char *label)
 {
     double *counts = pool_zeroed(&query->pool, totals->names.count, sizeof *counts);
+    for (size_t at = 0; at < totals->names.count; at++)
+        counts[at] = NAN;
     VECTOR_PUSH(&totals->rows, (struct event_total){label, counts, NAN});
 }
 
@@ -31,16 +56,20 @@ static void add_count(struct event_totals *totals, struct query *query, size_t r
                       const struct event_count_row *count, double weight)
 {
     int position = position_of(totals, query->profile->events.items[count->event].name);
-    if (position >= 0 && query->filter->threads[count->thread] && query->filter->sites[count->site])
-        totals->rows.items[row].counts[position] +=
-            (double)count->count * weight * query_region_share(query, count->site);
+    if (position < 0)
+        return;
+    double *total = &totals->rows.items[row].counts[position];
+    if (isnan(*total))
+        *total = 0;
+    if (query->filter->threads[count->thread] && query->filter->sites[count->site])
+        *total += (double)count->count * weight * query_region_share(query, count->site);
 }
 
-static void finish(struct event_totals *totals)
+static void finish(struct event_totals *totals, const struct profile *profile)
 {
-    int instructions = position_of(totals, "instructions"), cycles = position_of(totals, "cycles");
-    if (cycles < 0)
-        cycles = position_of(totals, "cpu-cycles");
+    struct cycle_events events = cycle_events_find(profile, false);
+    int instructions = position_of(totals, events.instructions);
+    int cycles = position_of(totals, events.cycles);
     if (instructions >= 0 && cycles >= 0)
         VECTOR_EACH (row, &totals->rows)
             row->instructions_per_cycle = row->counts[instructions] / row->counts[cycles];
@@ -60,7 +89,7 @@ void event_totals_by_region(struct event_totals *totals, struct query *query,
                   region ? (size_t)(region - regions->rows.items) : regions->rows.count, count,
                   regions->rank_weight);
     }
-    finish(totals);
+    finish(totals, query->profile);
 }
 
 void event_totals_by_thread(struct event_totals *totals, struct query *query,
@@ -78,7 +107,7 @@ void event_totals_by_thread(struct event_totals *totals, struct query *query,
     VECTOR_EACH (count, &query->profile->event_counts)
         if (numbers[count->thread])
             add_count(totals, query, numbers[count->thread] - 1, count, 1);
-    finish(totals);
+    finish(totals, query->profile);
 }
 
 void event_totals_deinit(struct event_totals *totals)

@@ -6,7 +6,7 @@
 
 struct event_total {
     const char *label;
-    double *counts;                // In the order of the names.
+    double *counts;                // In the order of the names; NAN where one never had a counter.
     double instructions_per_cycle; // NAN unless both were counted.
 };
 
@@ -15,6 +15,14 @@ struct event_totals {
     VECTOR(struct event_total) rows; // Empty if nothing was counted.
     bool estimated;
 };
+
+// The names of the two events whose ratio is the instructions per cycle; "" for one that is
+// missing.
+struct cycle_events {
+    const char *instructions, *cycles;
+};
+
+struct cycle_events cycle_events_find(const struct profile *profile, bool sampled);
 
 // The results borrow from the query. Serial code has a row after the regions'.
 void event_totals_by_region(struct event_totals *totals, struct query *query,

@@ -1,5 +1,6 @@
 #include "analysis/loops/loop_samples.h"
 
+#include "analysis/ledger/events.h"
 #include "base/keyed.h"
 #include "protocol/arena.h"
 
@@ -9,6 +10,9 @@
 // A region's counted events stand for a loop that has this share of the region's CPU time.
 static const double DOMINANT_SHARE = 0.8;
 
+// The ratio of two sampled events is mostly chance below this many samples of both together.
+static const double LEAST_EVENT_SAMPLES = 50;
+
 struct cycle_counts {
     double instructions, cycles;
 };
@@ -17,6 +21,7 @@ struct loop_sums {
     double all_s, kept_s;           // With inner loops and calls.
     double part_s[WORK_PART_COUNT]; // Without inner loops.
     struct cycle_counts sampled;    // Likewise.
+    double event_samples;           // That went into `sampled`.
     size_t visit;                   // Keeps recursion from counting a sample twice.
 };
 
@@ -32,6 +37,7 @@ struct loop_candidates {
 struct matcher {
     const struct profile *profile;
     KEYED(struct loop_candidates) by_function; // The key is a region and a function.
+    struct cycle_events sampled_events;
     struct loop_sums *loops;
     struct region_sums *regions; // By site row.
     VECTOR(row_id) around;       // The loops around the current sample, the innermost first.
@@ -75,12 +81,17 @@ static void find_loops_around(struct matcher *matcher, const struct sample_row *
     }
 }
 
-static void add_event(struct cycle_counts *counts, const struct event_row *event, double value)
+// False for any other event.
+static bool add_event(struct cycle_counts *counts, struct cycle_events events,
+                      const struct event_row *event, double value)
 {
-    if (strcasecmp(event->name, "instructions") == 0)
+    if (strcasecmp(event->name, events.instructions) == 0)
         counts->instructions += value;
-    else if (strcasecmp(event->name, "cycles") == 0 || strcasecmp(event->name, "cpu-cycles") == 0)
+    else if (strcasecmp(event->name, events.cycles) == 0)
         counts->cycles += value;
+    else
+        return false;
+    return true;
 }
 
 static void add_sample(struct matcher *matcher, const struct sample_row *sample)
@@ -96,7 +107,9 @@ static void add_sample(struct matcher *matcher, const struct sample_row *sample)
         return;
     struct loop_sums *innermost = &matcher->loops[matcher->around.items[0]];
     if (!is_time) {
-        add_event(&innermost->sampled, &profile->events.items[sample->event], sample->weight);
+        if (add_event(&innermost->sampled, matcher->sampled_events,
+                      &profile->events.items[sample->event], sample->weight))
+            innermost->event_samples += (double)sample->count;
         return;
     }
     innermost->part_s[sample_work_part(profile, sample)] += sample->weight;
@@ -126,8 +139,9 @@ static struct loop_samples conclude(const struct matcher *matcher, const struct 
 {
     const struct loop_sums *sums = &matcher->loops[row - matcher->profile->loops.items];
     const struct region_sums *region = &matcher->regions[region_of(matcher->profile, row->site)];
-    struct loop_samples samples = {.kept_share = 1,
-                                   .instructions_per_cycle = instructions_per_cycle(sums->sampled)};
+    struct loop_samples samples = {.kept_share = 1, .instructions_per_cycle = NAN};
+    if (sums->event_samples >= LEAST_EVENT_SAMPLES)
+        samples.instructions_per_cycle = instructions_per_cycle(sums->sampled);
     if (filter->parts)
         samples.kept_share = sums->all_s > 0 ? fmin(sums->kept_s / sums->all_s, 1) : 0;
     double own_s = 0;
@@ -150,7 +164,10 @@ struct loop_samples *loop_samples_find(struct query *query)
     struct loop_sums *loops = memory_zeroed(profile->loops.count, sizeof *loops);
     SCOPED(free_pointer)
     struct region_sums *regions = memory_zeroed(profile->sites.count, sizeof *regions);
-    struct matcher matcher = {.profile = profile, .loops = loops, .regions = regions};
+    struct matcher matcher = {.profile = profile,
+                              .sampled_events = cycle_events_find(profile, true),
+                              .loops = loops,
+                              .regions = regions};
     VECTOR_EACH (row, &profile->loops) {
         struct loop_candidates *candidates =
             KEYED_AT(&matcher.by_function, region_of(profile, row->site), row->function);
@@ -159,9 +176,10 @@ struct loop_samples *loop_samples_find(struct query *query)
     VECTOR_EACH (sample, &profile->samples)
         if (sample->site != NO_ID)
             add_sample(&matcher, sample);
+    struct cycle_events counted_events = cycle_events_find(profile, false);
     VECTOR_EACH (count, &profile->event_counts)
-        add_event(&regions[count->site].counted, &profile->events.items[count->event],
-                  (double)count->count);
+        add_event(&regions[count->site].counted, counted_events,
+                  &profile->events.items[count->event], (double)count->count);
     if (query->filter->parts)
         add_kept_samples(&matcher, query);
     VECTOR_EACH (row, &profile->loops)

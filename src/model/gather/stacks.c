@@ -69,7 +69,9 @@ row_id raw_stacks_add(struct raw_stacks *stacks, row_id process, const struct re
 {
     struct code_path path;
     path.depth = 0;
-    if (!record->sample.complete || record->frame_count == 0)
+    if (record->sample.kind == SAMPLE_KERNEL && record->sample.complete && record->frame_count == 0)
+        path.codes[path.depth++] = CODE_REF_UNPLACED;
+    else if (!record->sample.complete || record->frame_count == 0)
         path.codes[path.depth++] = CODE_REF_PARTIAL;
     for (size_t at = LESSER(record->frame_count, STACK_MOST_FRAMES); at > 0; at--)
         path.codes[path.depth++] = record->frames[at - 1];

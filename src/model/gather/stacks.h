@@ -7,6 +7,8 @@
 
 // The outermost frame of a stack whose walk failed.
 #define CODE_REF_PARTIAL (CODE_REF_GAP - 1)
+// The only frame of time in the kernel that has no stack.
+#define CODE_REF_UNPLACED (CODE_REF_GAP - 2)
 
 enum {
     RAW_STACK_MOST_FRAMES = STACK_MOST_FRAMES + 1,

@@ -39,7 +39,12 @@ struct naming_address {
 
 #define NAMING_NOWHERE ((struct naming_address){NO_ID, 0})
 
-enum naming_marker { MARKER_PARTIAL_STACK, MARKER_FRAMES_LEFT_OUT, MARKER_UNKNOWN_CODE };
+enum naming_marker {
+    MARKER_PARTIAL_STACK,
+    MARKER_FRAMES_LEFT_OUT,
+    MARKER_UNKNOWN_CODE,
+    MARKER_UNPLACED
+};
 
 // `code` lies inside an instruction: a return address less one will do.
 row_id naming_location(struct naming *naming, struct naming_address code);

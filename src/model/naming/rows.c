@@ -165,7 +165,8 @@ row_id naming_marker(struct naming *naming, enum naming_marker marker)
 {
     static const char *const names[] = {[MARKER_PARTIAL_STACK] = "[partial stack]",
                                         [MARKER_FRAMES_LEFT_OUT] = "[frames left out]",
-                                        [MARKER_UNKNOWN_CODE] = "[unknown code]"};
+                                        [MARKER_UNKNOWN_CODE] = "[unknown code]",
+                                        [MARKER_UNPLACED] = "[kernel, caller unknown]"};
     row_id location;
     struct location_row *row =
         add_location(naming, (struct naming_address){NO_ID, marker}, &location);

@@ -70,6 +70,7 @@ struct error *model_finish(struct model *model, struct profile **ret)
     build_segments(&build);
     build_unhooked_time(&build);
     build_ledger(&build);
+    build_event_counts(&build);
     build_activity(&build);
     build_exited_workers(&build);
     build_timelines(&build);

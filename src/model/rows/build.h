@@ -90,6 +90,7 @@ void build_instances(struct build *build);
 // Moves work and waits to the constructs that they belong to. It adds sites and cells.
 void build_segments(struct build *build);
 void build_ledger(struct build *build);
+void build_event_counts(struct build *build);
 void build_activity(struct build *build);
 void build_exited_workers(struct build *build);
 void build_timelines(struct build *build);

@@ -1,4 +1,4 @@
-// Rows for each thread's accounts and counted events.
+// Rows for each thread's accounts.
 #include "model/rows/build.h"
 
 #include <math.h>
@@ -37,29 +37,10 @@ static void add_cell(struct build *build, struct index *index,
     }
 }
 
-static void add_event_counts(struct build *build)
-{
-    struct profile *profile = build->profile;
-    SCOPED(index_deinit) struct index index = {0};
-    VECTOR_EACH (counts, &build->model->counts) {
-        row_id thread = build->model->cells.items[counts->cell].thread;
-        row_id site = profile->sites.items[build->cell_sites[counts->cell]].region;
-        for (row_id event = 0; event < (row_id)profile->events.count; event++) {
-            if (profile->events.items[event].period != 0)
-                continue;
-            struct event_count_row *row =
-                UPSERT(&index, &profile->event_counts, KEY(event, thread, site));
-            *row = (struct event_count_row){event, thread, site, row->count};
-            model_add_count(&row->count, counts->counts[event]);
-        }
-    }
-}
-
 void build_ledger(struct build *build)
 {
     SCOPED(index_deinit) struct index index = {0};
     VECTOR_EACH (cell, &build->model->cells)
         if (model_cell_is_used(cell) || cell->nested > 0)
             add_cell(build, &index, cell);
-    add_event_counts(build);
 }

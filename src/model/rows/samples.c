@@ -121,8 +121,25 @@ static row_id usual_trunk(struct stitcher *stitcher, row_id cell)
     return trunk;
 }
 
+// Time in the kernel that has no stack of its own stands under the calls that opened its region.
+static row_id unplaced_stack(struct stitcher *stitcher, row_id cell)
+{
+    struct build *build = stitcher->build;
+    const struct model_site_counters *cells = build->model->cells.items;
+    while (cells[cell].part_of != NO_ID)
+        cell = cells[cell].part_of;
+    row_id region = cells[cell].account.kind == SITE_REGION ? cell : cells[cell].region;
+    row_id trunk = usual_trunk(stitcher, region);
+    if (region != NO_ID && cells[region].account.position == 0 &&
+        cells[region].opener_stack != NO_ID)
+        trunk = graft(stitcher, trunk, cells[region].opener_stack, true);
+    return build_stack(build, trunk, naming_marker(build->naming, MARKER_UNPLACED));
+}
+
 static row_id stack_of(struct stitcher *stitcher, const struct sample_sum_key *key)
 {
+    if (stitcher->build->model->samples.stacks.frames.items[key->stack].code == CODE_REF_UNPLACED)
+        return unplaced_stack(stitcher, key->cell);
     const struct stack_chain *chains = stitcher->build->model->samples.chains.items;
     row_id trunk = usual_trunk(stitcher, key->outer_cell);
     for (row_id chain = key->chain; chain != NO_ID; chain = chains[chain].inner)

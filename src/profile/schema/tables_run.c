@@ -65,7 +65,7 @@ DESCRIBE(warnings, "What was known to be missing when the profile was made.",
 #define ROW struct event_row
 DESCRIBE_SHARED(events, 3, "Perf events that were sampled or counted.",
     PLAIN(name, ""),
-    PLAIN(period, "occurrences for each sample; 0 if it was counted"),
+    PLAIN(period, "the least occurrences for each sample; 0 if it was counted"),
     PLAIN(precise, "1 if the hardware names the very instruction"));
 #undef ROW
 

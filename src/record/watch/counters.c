@@ -41,7 +41,7 @@ static void report_octaves(const struct counters_pass *reading, arena_ref head, 
 
 static void report_counts(const struct counters_pass *reading, arena_ref ref, arena_ref cell)
 {
-    const size_t size = sizeof(uint64_t[SESSION_MOST_EVENTS]);
+    const size_t size = sizeof(struct event_reading[SESSION_MOST_EVENTS]);
     const void *counts = arena_bytes(reading->arena, ref, size, _Alignof(uint64_t));
     if (!counts)
         return;

@@ -30,6 +30,7 @@ void watch_configure(struct session *session, struct run_log *log,
     session->trigger = options->timer_only ? TRIGGER_TIMER : TRIGGER_PERF;
     session->rate_hz = (uint32_t)options->rate_hz;
     session->rate_thins = options->rate_thins;
+    session->kernel_is_unsampled = !events_can_sample_kernel();
     session->follow_span = options->follow_span;
     session->compare_transfers = options->compare_transfers;
     session->event_count = options->events.count;

@@ -83,6 +83,15 @@ void sampler_report_opener(struct agent_thread *self, const struct arena_sample 
 {
 }
 
+bool sampler_has_new_tick(const struct agent_thread *self)
+{
+    return false;
+}
+
+void sampler_report_kernel_time(struct agent_thread *self)
+{
+}
+
 void sampler_book_events(struct agent_thread *self, struct arena_site_counters *cell)
 {
 }

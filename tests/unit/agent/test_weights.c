@@ -81,6 +81,8 @@ static void run(struct thread *thread, enum activity activity, uint64_t duration
         if (thread->now % TICK || random_below(&thread->seed, 100) < thread->percent_missed)
             continue;
         *(in_kernel ? &thread->times.kernel_ticks : &thread->times.user_ticks) += TICK;
+        if (in_kernel && !thread->weigher.sees_kernel)
+            continue;
         if (thread->timer_waits >= TICK)
             thread->timer_waits -= TICK;
         else if (activity == CALLS_ONCE)
@@ -231,6 +233,24 @@ UNIT_TEST(a_burst_among_unwatched_ticks_is_never_put_on_other_calls)
     assert_true(thread.sampled[FAULTS] < thread.spent[FAULTS]);
 }
 
+UNIT_TEST(a_kernel_that_is_unsampled_still_has_its_time)
+{
+    uint64_t seed = 11;
+    for (int task_clock = 0; task_clock < 2; task_clock++) {
+        struct thread thread = {0};
+        start(&thread, DEFAULT_RATE, task_clock, &seed);
+        thread.weigher.sees_kernel = false;
+        for (int round = 0; round < 20000; round++) {
+            run(&thread, COMPUTES, random_below(&seed, MILLISECOND));
+            run(&thread, FAULTS, random_below(&seed, 9 * MILLISECOND));
+            thread.sampled[FAULTS] +=
+                (double)weigher_take_kernel_time(&thread.weigher, thread.times);
+        }
+        assert_near(thread.sampled[FAULTS], thread.spent[FAULTS], 0.02);
+        assert_near(thread.sampled[COMPUTES], thread.spent[COMPUTES], 0.08);
+    }
+}
+
 UNIT_TEST(threads_that_start_apart_meet_at_the_same_instants)
 {
     struct instants instants = instants_at_age(DEFAULT_RATE, true, 0);
@@ -263,6 +283,7 @@ int main(void)
         cmocka_unit_test(what_runs_just_after_a_sleep_gets_its_share),
         cmocka_unit_test(a_thread_that_only_computes_takes_no_signals_on_ticks),
         cmocka_unit_test(little_of_the_kernels_time_goes_unsampled_however_rare_it_is),
+        cmocka_unit_test(a_kernel_that_is_unsampled_still_has_its_time),
         cmocka_unit_test(threads_that_start_apart_meet_at_the_same_instants),
         cmocka_unit_test(only_the_default_rate_thins_and_only_after_ten_seconds),
         cmocka_unit_test(a_burst_among_unwatched_ticks_is_never_put_on_other_calls),
