@@ -6,7 +6,7 @@ CMAKE_FLAGS ?=
 PREFIX ?= $(HOME)/.local
 OMPSCOPE = build/bin/ompscope
 
-.PHONY: all demo test sanitized-build sanitize lint fuzz bench conformance install package clean help
+.PHONY: all demo test sanitized-build sanitize lint fuzz bench conformance install package deb tarball clean help
 
 all: ## build build/bin/ompscope
 	@cmake -S . -B build -G Ninja --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
@@ -61,12 +61,16 @@ conformance: ## run libgomp's own test suite under ompscope
 install: all ## install into PREFIX (~/.local unless given)
 	cmake --install build --prefix "$(PREFIX)"
 
-package: ## build a .deb and a tarball for clusters in build/package
+package: deb tarball ## build both of the following in build/package
+
+deb: ## build a package for Debian and Ubuntu
 	@scripts/install-packages build package
 	@$(MAKE) --no-print-directory all
 	cpack --config build/CPackConfig.cmake
-	scripts/make-tarball
-	@ls build/package/*.deb build/package/*.tar.gz
+
+tarball: ## build a tarball for clusters; for glibc 2.28 if there is micromamba
+	@scripts/install-packages build
+	scripts/make-tarball $(CMAKE_FLAGS)
 
 node_modules: package-lock.json
 	npm ci --no-audit --no-fund

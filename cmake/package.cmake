@@ -3,12 +3,14 @@
 
 # The tarball puts the libraries that ompscope needs here. Unlike a RUNPATH, an RPATH also serves
 # those libraries' own dependencies.
-set_target_properties(ompscope PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/ompscope/bundled")
+set_property(TARGET ompscope APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../lib/ompscope/bundled")
 target_link_options(ompscope PRIVATE LINKER:--disable-new-dtags)
 
 install(TARGETS ompscope DESTINATION bin)
 install(FILES README.md DESTINATION share/doc/ompscope)
 install(DIRECTORY docs examples DESTINATION share/doc/ompscope)
+install(FILES packaging/modulefile DESTINATION share/ompscope/modulefiles/ompscope
+    RENAME ${PROJECT_VERSION})
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/package)

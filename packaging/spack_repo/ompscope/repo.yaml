@@ -1,0 +1,3 @@
+repo:
+  namespace: ompscope
+  api: v2.0
