@@ -99,11 +99,12 @@ static const char *build(struct rebuild *rebuild, const struct choice *choice)
                                    NULL};
     if (!isatty(STDERR_FILENO))
         console_message("%s", title);
-    if (rerun_step(rebuild->rerun, pool_format(pool, "%.60s", title), command, "/dev/null", log) !=
-        0)
+    int status =
+        rerun_step(rebuild->rerun, pool_format(pool, "%.60s", title), command, "/dev/null", log);
+    if (status && !rerun_is_over(rebuild->rerun))
         return pool_format(pool, "the build failed (%s): %s", name, log_excerpt(rebuild, log));
     unlink(log);
-    return NULL;
+    return status ? "the build was ended" : NULL;
 }
 
 // Replaces the file, and so needs no right to write to it.

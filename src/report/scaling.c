@@ -192,7 +192,10 @@ void report_tuning(struct document *document, const struct tuning *tuning, bool 
          .traits = COLUMN_IF_ANY, .expendable = 1},
         {"runs", "runs", UNIT_COUNT, "without the profiler", .expendable = 2},
         {"elapsed_s", "fastest", UNIT_SECONDS, .description = "the fastest run's wall time"},
-        {"change", "change", UNIT_SHARE_CHANGE, .description = "against the baseline"},
+        {"change", "total change", UNIT_SHARE_CHANGE,
+         "of it and the changes kept before it, against the baseline", .traits = COLUMN_DATA_ONLY},
+        {"own_change", "change", UNIT_SHARE_CHANGE,
+         .description = "of the mean time, against the changes kept before it"},
         {"kept", "kept", UNIT_BOOLEAN, "it is part of the best trial", .traits = COLUMN_DATA_ONLY},
         {"outcome", "outcome", UNIT_TEXT, "why it was kept or rejected", .traits = COLUMN_IF_ANY},
         {"tried", "tried", UNIT_TEXT, "the setting, flags or edit", .traits = COLUMN_DATA_ONLY},
@@ -212,6 +215,7 @@ void report_tuning(struct document *document, const struct tuning *tuning, bool 
         table_put_count(table, trial->runs);
         table_put_number(table, trial->elapsed_s);
         table_put_number(table, trial->change);
+        table_put_number(table, trial->own_change);
         table_put_number(table, trial->outcome == OUTCOME_KEPT);
         table_put_text(table, outcomes[trial->outcome]);
         table_put_text(table, title);

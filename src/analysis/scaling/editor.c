@@ -4,7 +4,7 @@
 
 #include <ctype.h>
 
-enum { FIXED_FORM_COLUMNS = 72, FREE_FORM_COLUMNS = 132 };
+enum { FIXED_FORM_MARK_COLUMN = 6, FIXED_FORM_COLUMNS = 72, FREE_FORM_COLUMNS = 132 };
 
 bool editor_move_to(struct editor *editor, struct source_location place)
 {
@@ -53,18 +53,37 @@ static size_t directive_end(const struct editor *editor)
     return start + length;
 }
 
+static bool is_name_character(char character)
+{
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+// In fixed form, any character can mark a continuation line, and the clause may follow at once.
+static bool starts_word(const struct editor *editor, size_t at)
+{
+    const char *text = editor->file->text;
+    return !is_name_character(text[at - 1]) ||
+           (editor->outline->form == FORM_FIXED_FORTRAN && at > FIXED_FORM_MARK_COLUMN &&
+            text[at - FIXED_FORM_MARK_COLUMN - 1] == '\n');
+}
+
+// Words in parentheses are the program's own names, and are passed over, like comments.
 struct edit editor_find_word(const struct editor *editor, const char *word)
 {
     const char *text = editor->file->text;
     size_t end = directive_end(editor), length = strlen(word);
+    int depth = 0;
     for (size_t at = code_start(editor, editor->directive->lines.first) + 1; at + length <= end;
          at++) {
+        if (editor->outline->form != FORM_C && text[at] == '!' && text[at + 1] != '$')
+            at += strcspn(text + at, "\n");
+        depth += (text[at] == '(') - (text[at] == ')');
         size_t to = at + length;
-        if (strncasecmp(text + at, word, length) != 0 || !strchr(" \t,&)", text[at - 1]) ||
-            isalnum((unsigned char)text[to]) || text[to] == '_')
+        if (depth || strncasecmp(text + at, word, length) != 0 || !starts_word(editor, at) ||
+            is_name_character(text[to]))
             continue;
         size_t next = to + strspn(text + to, " \t");
-        for (int depth = 0; next < end && (depth || text[next] == '('); to = ++next)
+        for (; next < end && (depth || text[next] == '('); to = ++next)
             depth += (text[next] == '(') - (text[next] == ')');
         return (struct edit){at, to, ""};
     }

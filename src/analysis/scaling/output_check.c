@@ -153,6 +153,7 @@ static bool is_thread_count(const struct output_line *line, const char *word, lo
 const char *output_check_difference(const struct output_check *check, const char *output,
                                     long threads, struct pool *pool)
 {
+    static const struct output_check for_residuals = {.absolute_tolerance = 1e-6};
     SCOPED(pool_deinit) struct pool scratch = {0};
     VECTOR_EACH (known, &check->lines) {
         size_t number = (size_t)(known - check->lines.items) + 1;
@@ -167,8 +168,11 @@ const char *output_check_difference(const struct output_check *check, const char
         for (size_t at = 0; at < line.count; at++)
             if (!known->varies[at] && !is_thread_count(&line, line.words[at], threads) &&
                 !words_agree(known->words[at], line.words[at], check))
-                return pool_format(pool, "line %zu of the output has %.40s in place of %.40s",
-                                   number, line.words[at], known->words[at]);
+                return pool_format(pool, "line %zu of the output has %.40s in place of %.40s%s",
+                                   number, line.words[at], known->words[at],
+                                   words_agree(known->words[at], line.words[at], &for_residuals)
+                                       ? "; if that is rounding, give --absolute-tolerance"
+                                       : "");
     }
     return *output ? pool_format(pool, "the output has more than %zu lines", check->lines.count)
                    : NULL;

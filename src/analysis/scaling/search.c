@@ -8,7 +8,7 @@
 enum { BASELINE_RUNS = 3, TRIAL_PAIRS = 2, REMOVAL_PAIRS = 3, LEAST_PAIRS = 4, MOST_PAIRS = 12 };
 // One choice beats another if it takes at most this share of its time.
 static const double CLEARLY_FASTER = 0.97;
-// A run that takes this many times the best time so far gets no second chance.
+// A choice that takes this many times as long as the other gets no second chance.
 static const double CLEARLY_SLOWER = 1.5;
 // A trial is ended once it has taken this many times the baseline's time, and a second more.
 static const double LONGEST_TRIAL = 3;
@@ -21,6 +21,7 @@ struct tuning_search {
     struct choice best;
     double baseline_s, best_s, deadline_s;
     double best_change; // Against the baseline.
+    double reserved_s;  // What the candidates that are still to come will take.
 };
 
 static const char *joined(struct pool *pool, const char *list, const char *gap, const char *item)
@@ -126,65 +127,99 @@ static void time_baseline(struct tuning_search *search)
         VECTOR_PUSH(&search->tuning->trials, trial);
 }
 
-// Runs of a rival in turns with the best choice so far, so that a slow spell hits both.
+// Runs of a rival in turns with the best choice so far, so that a slow spell hits both. One of the
+// two claims to be faster: a new candidate, or the best choice against itself less a part.
 struct contest {
-    int runs, wins, losses;    // The rival's.
-    double rival_s, best_s;    // The fastest runs.
-    struct trial_run last_run; // The rival's.
+    const struct choice *rival;
+    bool rival_claims;
+    size_t least_pairs;
+
+    int runs;                  // The rival's.
+    double rival_s;            // Its fastest.
+    struct trial_run last_run; // Its last.
+    struct measured_gain gain; // Of the side that claims.
+    bool is_proved;
 };
 
-// A rival whose fastest run takes over `hopeless_s` gets no further one.
-static struct contest compare_with_best(struct tuning_search *search, const struct choice *rival,
-                                        int pairs, double hopeless_s)
+// A claim holds if it wins each of the first pairs. If it only leads on average, and the budget has
+// time to spare, more pairs must tell that lead from noise.
+static void hold_contest(struct tuning_search *search, struct contest *contest)
 {
-    struct contest result = {.rival_s = NAN, .best_s = NAN};
-    // Once each side has won a pair, neither can be clearly faster.
-    while (result.runs < pairs && !(result.wins && result.losses) && !search->is_over) {
-        result.last_run = run_with(search, rival, LONGEST_TRIAL * search->baseline_s + 1);
-        double rival_s = result.last_run.elapsed_s;
-        if (isnan(rival_s))
-            break;
-        result.runs++;
-        result.rival_s = fmin(result.rival_s, rival_s);
-        if (result.rival_s > hopeless_s)
-            break;
+    struct run_pair pairs[MOST_PAIRS];
+    size_t count = 0, wins = 0;
+    contest->rival_s = NAN;
+    while (!search->is_over) {
+        contest->last_run =
+            run_with(search, contest->rival, LONGEST_TRIAL * search->baseline_s + 1);
+        double rival_s = contest->last_run.elapsed_s;
+        contest->runs += !isnan(rival_s);
+        if (!isfinite(rival_s))
+            return;
+        contest->rival_s = fmin(contest->rival_s, rival_s);
         double best_s = run_with(search, &search->best, INFINITY).elapsed_s;
-        result.best_s = fmin(result.best_s, best_s);
-        result.wins += rival_s < CLEARLY_FASTER * best_s;
-        result.losses += best_s < CLEARLY_FASTER * rival_s;
+        struct run_pair pair = contest->rival_claims ? (struct run_pair){best_s, rival_s}
+                                                     : (struct run_pair){rival_s, best_s};
+        pairs[count++] = pair;
+        wins += pair.candidate_s < CLEARLY_FASTER * pair.baseline_s;
+        contest->gain = measured_gain_of(pairs, count);
+        if (contest->gain.candidate_s > CLEARLY_SLOWER * contest->gain.baseline_s)
+            return;
+        if (count < contest->least_pairs)
+            continue;
+        bool leads = contest->gain.share > 1 - CLEARLY_FASTER;
+        contest->is_proved = leads && (wins == count || contest->gain.is_real);
+        bool is_open = leads || (count < LEAST_PAIRS && contest->gain.share > 0);
+        if (contest->is_proved || !is_open || count == MOST_PAIRS ||
+            !can_afford(search, 2 * search->best_s + search->reserved_s))
+            return;
     }
-    return result;
 }
 
-static void try_candidate(struct tuning_search *search, const struct tuning_candidate *candidate)
+// The best choice with the candidate, if there is room for it; else an empty one.
+static struct choice best_with(const struct tuning_search *search,
+                               const struct tuning_candidate *candidate)
 {
     struct choice choice = choice_without(&search->best, candidate);
     if (choice.count == CHOICE_PARTS_MOST)
-        return;
+        return (struct choice){0};
     choice.parts[choice.count++] = candidate;
-    if (!can_afford(search, cost_of_trying(search, choice, TRIAL_PAIRS)))
+    return choice;
+}
+
+static void try_candidate(struct tuning_search *search, const struct tuning_candidate *candidate,
+                          const struct tuning_candidate *end)
+{
+    struct choice choice = best_with(search, candidate);
+    if (!choice.count || !can_afford(search, cost_of_trying(search, choice, TRIAL_PAIRS)))
         return;
-    struct contest result =
-        compare_with_best(search, &choice, TRIAL_PAIRS, CLEARLY_SLOWER * search->best_s);
+    search->reserved_s = 0;
+    for (const struct tuning_candidate *later = candidate + 1; later < end; later++)
+        search->reserved_s += cost_of_trying(search, best_with(search, later), TRIAL_PAIRS);
+    struct contest contest = {&choice, .rival_claims = true, .least_pairs = TRIAL_PAIRS};
+    hold_contest(search, &contest);
     if (search->is_over)
         return;
     struct pool *pool = search->pool;
+    struct trial_run last = contest.last_run;
     struct tuning_trial trial = {
         .candidate = candidate,
         .environment =
             environment_line(pool, choice_environment(pool, &(struct choice){{candidate}, 1})),
-        .runs = result.runs,
-        .elapsed_s = isinf(result.rival_s) ? NAN : result.rival_s,
-        .outcome = result.last_run.rejection ? result.last_run.rejection : OUTCOME_NO_FASTER,
-        .detail = result.last_run.detail};
-    // Ratios of neighbouring runs hold while the machine's speed drifts, and their times do not.
-    double rival_share = trial.elapsed_s / (isnan(result.best_s) ? search->best_s : result.best_s);
-    trial.change = (1 + search->best_change) * rival_share - 1;
-    if (result.wins == TRIAL_PAIRS && result.rival_s < CLEARLY_FASTER * result.best_s) {
+        .runs = contest.runs,
+        .elapsed_s = contest.rival_s,
+        // Ratios of neighbouring runs hold while the machine's speed drifts, and their times do
+        // not.
+        .own_change = contest.gain.pairs ? -contest.gain.share : NAN,
+        .outcome = last.rejection ? last.rejection : OUTCOME_NO_FASTER,
+        .detail = isinf(last.elapsed_s) ? "a run was ended as far too slow" : last.detail};
+    trial.change = (1 + search->best_change) * (1 + trial.own_change) - 1;
+    if (contest.is_proved) {
         trial.outcome = OUTCOME_KEPT;
         search->best = choice;
-        search->best_s = result.rival_s;
+        search->best_s = contest.rival_s;
         search->best_change = trial.change;
+    } else if (!trial.detail && trial.own_change < CLEARLY_FASTER - 1) {
+        trial.outcome = OUTCOME_UNPROVED;
     }
     VECTOR_PUSH(&search->tuning->trials, trial);
     search->tuning->untried--;
@@ -195,14 +230,17 @@ static void try_candidate(struct tuning_search *search, const struct tuning_cand
 static void drop_needless_parts(struct tuning_search *search)
 {
     struct choice kept = search->best;
+    search->reserved_s = 0;
     for (size_t at = 0; at < kept.count && search->best.count > 1; at++) {
         struct choice rest = choice_without(&search->best, kept.parts[at]);
-        struct contest result = compare_with_best(search, &rest, REMOVAL_PAIRS, INFINITY);
+        struct contest contest = {&rest, .least_pairs = REMOVAL_PAIRS};
+        hold_contest(search, &contest);
         if (search->is_over)
             return;
-        if (!result.last_run.rejection && result.losses < REMOVAL_PAIRS) {
+        // Without the part, the rest may also fail, or take too long to finish.
+        if (!contest.is_proved && isfinite(contest.last_run.elapsed_s)) {
             search->best = rest;
-            search->best_s = fmin(result.rival_s, search->baseline_s);
+            search->best_s = fmin(contest.rival_s, search->baseline_s);
         }
     }
 }
@@ -242,7 +280,7 @@ void search_candidates(struct trial_runner runner, const struct tuning_plan *pla
         time_baseline(&search);
     VECTOR_EACH (candidate, &plan->candidates)
         if (ret->trials.count)
-            try_candidate(&search, candidate);
+            try_candidate(&search, candidate, plan->candidates.items + plan->candidates.count);
     drop_needless_parts(&search);
     if (search.best.count && !search.is_over)
         confirm(&search);

@@ -73,6 +73,7 @@ struct measured_gain measured_gain_of(const struct run_pair *pairs, size_t count
     X(NONE, "")                                                             \
     X(KEPT, "kept")                                                         \
     X(NO_FASTER, "no faster")                                               \
+    X(UNPROVED, "within noise") /* It led, but not clearly. */              \
     X(NOT_NEEDED, "not needed") /* It was kept, but the rest do as well. */ \
     X(NO_BUILD, "does not build")                                           \
     X(SAME_PROGRAM, "same program")                                         \
@@ -87,8 +88,9 @@ struct tuning_trial {
     const struct tuning_candidate *candidate; // NULL for the baseline.
     const char *environment;                  // The candidate's own, as a shell takes it.
     int runs;
-    double elapsed_s; // The fastest run's, since noise only adds time.
-    double change;    // Against the baseline's.
+    double elapsed_s;  // The fastest run's, since noise only adds time.
+    double change;     // Of it and the changes kept before it, against the baseline.
+    double own_change; // Against those changes.
     enum trial_outcome outcome;
     const char *detail; // Such as the compiler's message; may be NULL.
 };

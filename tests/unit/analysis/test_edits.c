@@ -82,6 +82,9 @@ UNIT_TEST(fortran_gets_continuation_lines_and_a_matching_end)
 #define LOOP "      DO 10 J=1,N\n      DO 10 I=1,N\n   10 A(I,J)=0\n"
     assert_edit("C$OMP PARALLEL DO\n" LOOP, 1, "collapse", NULL,
                 "C$OMP PARALLEL DO\nC$OMP& collapse(2)\n" LOOP);
+#define START "C$OMP PARALLEL DO SHARED(A, SCHEDULE) ! schedule it\nC$OMP1"
+    assert_edit(START "SCHEDULE(STATIC)\n" LOOP, 1, "guided", NULL,
+                START "schedule(guided)\n" LOOP);
 #undef LOOP
 }
 

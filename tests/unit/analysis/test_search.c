@@ -24,7 +24,7 @@ static struct trial_run run_fake(void *context, const struct choice *choice, dou
     return (struct trial_run){.elapsed_s = elapsed_s - (strpbrk(title, "CD") != NULL)};
 }
 
-static void search_among(const char *letters, struct tuning_plan *plan, struct tuning *ret)
+static void plan_of(const char *letters, struct tuning_plan *plan)
 {
     for (; *letters; letters++) {
         const char *setting = pool_format(&plan->pool, "%c=1", *letters);
@@ -32,6 +32,11 @@ static void search_among(const char *letters, struct tuning_plan *plan, struct t
             &plan->candidates,
             (struct tuning_candidate){.title = setting, .group = setting, .variables = {setting}});
     }
+}
+
+static void search_among(const char *letters, struct tuning_plan *plan, struct tuning *ret)
+{
+    plan_of(letters, plan);
     search_candidates((struct trial_runner){run_fake, &(struct fake_program){0}, 10, NULL}, plan,
                       1e4, &plan->pool, ret);
 }
@@ -45,6 +50,31 @@ UNIT_TEST(each_part_must_earn_its_place)
     assert_int_equal(tuning.trials.items[1].outcome, OUTCOME_NOT_NEEDED);
     assert_int_equal(tuning.trials.items[4].outcome, OUTCOME_NO_FASTER);
     assert_true(tuning.gain.is_real && fabs(tuning.gain.gain_s - 6) < 1e-9);
+}
+
+// Each run is off by up to a tenth. A=1 saves 8%, and the others nothing.
+static struct trial_run run_noisy(void *seed, const struct choice *choice, double limit_s)
+{
+    (void)limit_s;
+    SCOPED(pool_deinit) struct pool pool = {0};
+    double elapsed_s = strchr(choice_title(&pool, choice), 'A') ? 9.2 : 10;
+    return (struct trial_run){.elapsed_s = elapsed_s - 1 + (double)random_below(seed, 200) / 100};
+}
+
+UNIT_TEST(spare_time_tells_a_modest_gain_from_noise)
+{
+    int found = 0, passengers = 0;
+    for (uint64_t round = 0, seed = 1; round < 500; round++) {
+        SCOPED(tuning_plan_deinit) struct tuning_plan plan = {0};
+        SCOPED(vector_deinit) struct tuning tuning;
+        plan_of("ABC", &plan);
+        search_candidates((struct trial_runner){run_noisy, &seed, 10, NULL}, &plan, 1e4, &plan.pool,
+                          &tuning);
+        found += tuning.gain.is_real && strchr(tuning.title, 'A');
+        passengers += tuning.gain.is_real && strpbrk(tuning.title, "BC");
+    }
+    assert_in_range(found, 300, 500);
+    assert_in_range(passengers, 0, 25);
 }
 
 UNIT_TEST(one_wrong_result_rules_a_winner_out)
@@ -156,6 +186,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_part_must_earn_its_place),
+        cmocka_unit_test(spare_time_tells_a_modest_gain_from_noise),
         cmocka_unit_test(one_wrong_result_rules_a_winner_out),
         cmocka_unit_test(outputs_agree_but_for_rounding_and_what_the_baseline_varies),
         cmocka_unit_test(a_short_timing_is_no_result_even_if_the_baseline_never_varies_it),
