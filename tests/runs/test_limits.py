@@ -19,8 +19,8 @@ SAMPLES = {
 
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_only_a_true_limit_of_the_machine_excuses_a_skip(tmp_path, sample):
-    for name in "conftest.py", "limits.py", "support.py":
-        shutil.copy(ROOT / "tests" / "runs" / name, tmp_path)
+    shutil.copytree(ROOT / "tests" / "runs", tmp_path, dirs_exist_ok=True,
+                    ignore=shutil.ignore_patterns("test_*", "__pycache__"))
     (tmp_path / "test_sample.py").write_text(
         "import os, platform, limits, pytest\n"
         f"os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])\n{SAMPLES[sample]}\n")
