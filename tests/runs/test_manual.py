@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support import OMPSCOPE, ROOT, run, scratch_folder
+from support import OMPSCOPE, ROOT, nine_in_ten, run, scratch_folder
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -15,7 +15,10 @@ def commands_of(page):
             for line in block.splitlines()]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+# The tutorial ends by applying a patch, which exists only if its gain stood out from the noise.
+@pytest.mark.parametrize("page", ["README.md",
+                                  pytest.param("docs/tutorial.md", marks=pytest.mark.exclusive)])
+@nine_in_ten()
 def test_the_commands_run(page):
     folder = scratch_folder()
     (folder / "examples").symlink_to(ROOT / "examples")
