@@ -8,13 +8,11 @@ import json
 import statistics
 from pathlib import Path
 
-from measure import (OMPSCOPE, ROOT, WORK, Word, compile_program, interleave, median_ratio,
-                     print_row, ratio_interval, recorded, run, verdict)
+from measure import (OMPSCOPE, ROOT, ROUNDS, WORK, Word, compile_program, interleave,
+                     median_ratio, print_row, ratio_interval, recorded, run, verdict)
 
 PROGRAMS = ROOT / "tests" / "programs"
 LLVM = ROOT / "build" / "llvm-19" / "lib"
-TOOLS: dict[str, list[Word]] = {"default": recorded(profile="default.ompscope"),
-                                "whole": recorded("--compare-transfers")}
 MOST_ERROR = 0.1
 
 
@@ -30,40 +28,53 @@ def figure_of(command: list[Word], key: str) -> float:
     return next(float(json.loads(line)[key]) for line in lines if key in line)
 
 
-def predicted_gain_s(program: Path) -> float:
-    figure_of([*TOOLS["default"], program, "wasteful"], "loop_s")
-    profile = json.loads(run([OMPSCOPE, "export", "json", WORK / "default.ompscope"])[1])
-    return sum(float(row["gain_s"]) for row in profile["findings"]
-               if row["id"] == "device_transfers")
+def profile_of(program: Path, *options: str) -> dict[str, float]:
+    """The loop's own time, the agent's share of it for comparing, and the predicted gain."""
+    loop_s = figure_of([*recorded(*options), program, "wasteful"], "loop_s")
+    profile = json.loads(run([OMPSCOPE, "export", "json", WORK / "bench.ompscope"])[1])
+    compare_s = sum(row["compare_s"] for row in profile["offload"])
+    return {"loop_s": loop_s, "comparing": compare_s / (loop_s - compare_s),
+            "gain_s": sum(row["gain_s"] for row in profile["findings"]
+                          if row["id"] == "device_transfers")}
 
 
-def print_cost(name: str, times: list[float], plain: list[float]) -> None:
-    print_row(name, f"{median_ratio(times, plain):.2f}×",
-              "{:.2f}-{:.2f}".format(*ratio_interval(times, plain)))
+def measure_costs(runtime: str, program: Path) -> None:
+    runs = interleave({
+        "plain": lambda: {"loop_s": figure_of([program, "wasteful"], "loop_s")},
+        "default": lambda: profile_of(program),
+        "--compare-transfers": lambda: profile_of(program, "--compare-transfers")})
+    plain = [each["loop_s"] for each in runs.pop("plain")]
+    for name, results in runs.items():
+        times = [each["loop_s"] for each in results]
+        print_row(f"{runtime}: {name}", f"{median_ratio(times, plain):.2f}×",
+                  "{:.2f}-{:.2f}".format(*ratio_interval(times, plain)),
+                  f"{statistics.median(each['comparing'] for each in results):.1%}")
+    launches = interleave({
+        "plain": lambda: figure_of([program, "small_kernels"], "launch_s"),
+        "recorded": lambda: figure_of([*recorded(), program, "small_kernels"], "launch_s")})
+    added_s = statistics.median(launches["recorded"]) - statistics.median(launches["plain"])
+    print_row(f"{runtime}: added to each launch", f"{1e6 * added_s:.2f} µs")
+
+
+def measure_gain(runtime: str, program: Path, fixed: Path) -> None:
+    """A difference of two runs is noisy, so this takes more rounds."""
+    times = interleave({"plain": lambda: figure_of([program, "wasteful"], "loop_s"),
+                        "fixed": lambda: figure_of([fixed, "wasteful"], "loop_s"),
+                        "predicted": lambda: profile_of(program)["gain_s"]}, 3 * ROUNDS)
+    gain_s = statistics.median(a - b for a, b in zip(times["plain"], times["fixed"]))
+    predicted_s = statistics.median(times["predicted"])
+    error = predicted_s / gain_s - 1
+    print_row(f"{runtime}: predicted and measured gain", f"{1e3 * predicted_s:.1f} ms",
+              f"{1e3 * gain_s:.1f} ms", f"{error:+.0%}", verdict(abs(error), MOST_ERROR))
 
 
 def measure(runtime: str, program: Path, fixed: Path) -> None:
-    times = interleave({
-        "plain": lambda: figure_of([program, "wasteful"], "loop_s"),
-        "fixed": lambda: figure_of([fixed, "wasteful"], "loop_s"),
-        "default": lambda: figure_of([*TOOLS["default"], program, "wasteful"], "loop_s"),
-        "whole": lambda: figure_of([*TOOLS["whole"], program, "wasteful"], "loop_s"),
-        "predicted": lambda: predicted_gain_s(program),
-        "tiny": lambda: figure_of([program, "small_kernels"], "launch_s"),
-        "tiny, recorded": lambda: figure_of([*TOOLS["default"], program, "small_kernels"],
-                                            "launch_s")})
-    print_cost(f"{runtime}: recorded", times["default"], times["plain"])
-    print_cost(f"{runtime}: with --compare-transfers", times["whole"], times["plain"])
-    added_s = statistics.median(times["tiny, recorded"]) - statistics.median(times["tiny"])
-    print_row(f"{runtime}: added to each launch", f"{1e6 * added_s:.2f} µs")
-    gains = [plain - mended for plain, mended in zip(times["plain"], times["fixed"])]
-    error = statistics.median(times["predicted"]) / statistics.median(gains) - 1
-    print_row(f"{runtime}: predicted gain, measured gain",
-              *(f"{1e3 * statistics.median(each):.0f} ms" for each in (times["predicted"], gains)),
-              f"{error:+.0%}", verdict(abs(error), MOST_ERROR))
+    measure_costs(runtime, program)
+    measure_gain(runtime, program, fixed)
 
 
 def main() -> None:
+    print_row("", "run time", "95%", "comparing")
     plugin = compile_program("tests/programs/offload/stand_in_plugin.c", "gcc", f"-I{PROGRAMS}",
                              "-shared", "-fPIC")
     plugin.rename(WORK / "libgomp-plugin-nvptx.so.1")

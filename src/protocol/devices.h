@@ -19,6 +19,7 @@
 
 #define DEVICE_REMARKS(X)                                                                         \
     X(NONE, "")                                                                                   \
+    X(FIRST_SEND, "first_send") /* Nothing is known of an earlier transfer of that memory. */     \
     /* A transfer had the same contents as the previous one of that memory and device. */         \
     X(SENT_AGAIN, "sent_again") /* A send of contents that first came from the host. */           \
     X(ROUND_TRIP, "round_trip") /* A send of contents that first came from the device. */         \

@@ -219,7 +219,7 @@ static struct table *variables_of(struct document *document, const struct offloa
     for (size_t at = 0; at < count; at++)
         VECTOR_EACH (variable, &constructs[at].variables) {
             struct device_amount transfers = device_transfers_of(&variable->account);
-            if (transfers.count > 0)
+            if (transfers.count > variable->account.operations[DEVICE_EXCHANGE].count)
                 VECTOR_PUSH(&listed, (struct listed_variable){&constructs[at], variable,
                                                               transfers.time_s, listed.count});
         }

@@ -175,6 +175,14 @@ def test_waste_is_found_with_the_clause_that_mends_it(runtime):
     assert fixed.truth["result"] == recording.truth["result"] and not advice(fixed)
 
 
+@pytest.mark.parametrize("scenario", ["two_functions", "swapped"])
+def test_results_come_back_wherever_they_were_fetched(runtime, scenario):
+    finding, = advice(recorded(runtime, scenario))
+    assert finding["cause"] == "round_trip" and "host changes" not in finding["remedy"]
+    clauses = re.search(r"target data (.*?)`", remedy_of(finding))[1]
+    assert clauses in ("map(tofrom: last[0:N], next[0:N])", "map(tofrom: next[0:N], last[0:N])")
+
+
 def test_by_default_the_finding_names_the_option(runtime):
     recording = recorded(runtime, "wasteful")
     finding, = advice(recording)

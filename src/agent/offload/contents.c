@@ -126,10 +126,12 @@ static struct transfer_verdict compare_digests(struct device_memory *memory,
 static struct transfer_verdict judge(struct device_memory *memory, struct buffer_contents *contents,
                                      struct buffer_transfer transfer)
 {
+    bool is_first = !contents->has_sample;
     struct transfer_verdict found = compare_digests(memory, contents, transfer.buffer);
     uint64_t fetch_ticks = contents->fetch_ticks;
     contents->fetch_ticks = 0;
     if (found.remark != REMARK_SENT_AGAIN) {
+        found.remark = is_first && !transfer.is_fetch ? REMARK_FIRST_SEND : found.remark;
         contents->came_from_device = transfer.is_fetch;
         contents->fetch_ticks = transfer.is_fetch ? transfer.ticks : 0;
         contents->fetched_at = transfer.host_time;

@@ -18,6 +18,8 @@ struct name_search {
 // The variables of one cell, which are neighbours in the model.
 struct mapped_construct {
     row_id first, end, process;
+    bool is_fortran;
+    const struct directive *directive; // NULL without the source.
     clause_items listed;
 };
 
@@ -40,14 +42,19 @@ static const struct model_variable_clue *clue_of(const struct name_search *searc
     return at == INDEX_ABSENT ? NULL : &store->clues.items[at];
 }
 
-// A module's variable has the module's name in front, which a clause leaves out.
+static bool is_same_name(const struct mapped_construct *construct, const char *a, const char *b)
+{
+    return (construct->is_fortran ? strcasecmp : strcmp)(a, b) == 0;
+}
+
+// A clause may leave out what comes before a name: its module, or the object whose member it is.
 static const struct clause_item *find_listed(const struct mapped_construct *construct,
                                              const char *name)
 {
-    const char *scope = strrchr(name, ':');
-    VECTOR_EACH (item, &construct->listed)
-        if (strcasecmp(item->variable, scope ? scope + 1 : name) == 0)
-            return item;
+    for (; *name; name += strcspn(name, ":.>"), name += *name != 0)
+        VECTOR_EACH (item, &construct->listed)
+            if (is_same_name(construct, item->variable, name))
+                return item;
     return NULL;
 }
 
@@ -74,6 +81,29 @@ static void add_names_at(struct name_search *search, row_id process,
     }
 }
 
+// What is mapped implicitly is a whole variable, though its address is also its first member's. A
+// name that the directive does not have is only another way to the same data.
+static const char *unlisted_section(struct name_search *search,
+                                    const struct mapped_construct *construct, bool is_explicit,
+                                    const char *name)
+{
+    if (!is_explicit)
+        return pool_copy(&search->pool, name, strcspn(name, ".-%[("));
+    if (construct->directive)
+        return code_has_word(construct->directive->words, name) ? name : NULL;
+    return construct->is_fortran ? name : pool_format(&search->pool, "%s[…]", name);
+}
+
+// To map what a member points to, GCC also maps the object that has the member.
+static bool is_holder(const struct name_search *search, const struct mapped_construct *construct,
+                      uint64_t address)
+{
+    for (row_id id = construct->first; id < construct->end; id++)
+        if (clue_of(search, id) && clue_of(search, id)->clue.holder == address)
+            return true;
+    return false;
+}
+
 // Several variables may lead to one address. The one that the directive lists is meant.
 static void name_by_address(struct name_search *search, const struct mapped_construct *construct,
                             row_id variable)
@@ -84,14 +114,16 @@ static void name_by_address(struct name_search *search, const struct mapped_cons
     SCOPED(vector_deinit) name_list candidates = {0};
     add_names_at(search, construct->process, found, found->clue.address, &candidates);
     add_names_at(search, construct->process, found, found->clue.holder, &candidates);
-    const char *section = candidates.count ? candidates.items[0] : NULL;
-    VECTOR_EACH (candidate, &candidates) {
-        const struct clause_item *listed = find_listed(construct, *candidate);
-        if (listed) {
-            section = listed->section;
-            break;
-        }
+    bool is_explicit =
+        search->build->model->offload.variables.items[variable].account.is_explicit &&
+        !is_holder(search, construct, found->clue.address);
+    const char *section = NULL;
+    for (size_t at = 0; at < candidates.count && !section && is_explicit; at++) {
+        const struct clause_item *listed = find_listed(construct, candidates.items[at]);
+        section = listed ? listed->section : NULL;
     }
+    if (!section && candidates.count)
+        section = unlisted_section(search, construct, is_explicit, candidates.items[0]);
     if (!section)
         return;
     search->names[variable] = name_of_section(&search->build->profile->pool, section);
@@ -103,7 +135,7 @@ static bool is_taken(const struct name_search *search, const struct mapped_const
                      const struct clause_item *item)
 {
     for (row_id id = construct->first; id < construct->end; id++)
-        if (strcasecmp(search->names[id].variable, item->variable) == 0)
+        if (is_same_name(construct, search->names[id].variable, item->variable))
             return true;
     return false;
 }
@@ -152,7 +184,7 @@ static void name_from_compiler(struct name_search *search, const struct mapped_c
     *name = name_from_clang(pool, search->build->model->offload.variables.items[variable].name);
     const struct clause_item *listed = find_listed(construct, name->variable);
     if (listed)
-        name->section = pool_string(pool, listed->section);
+        *name = name_of_section(pool, listed->section);
 }
 
 static struct mapped_construct construct_at(struct name_search *search, row_id first)
@@ -161,15 +193,16 @@ static struct mapped_construct construct_at(struct name_search *search, row_id f
     const struct offload_store *store = &build->model->offload;
     row_id cell = store->variables.items[first].cell;
     const struct site_row *site = &build->profile->sites.items[build->cell_sites[cell]];
-    struct mapped_construct construct = {first, first, site->process, {0}};
+    struct mapped_construct construct = {first, first, .process = site->process};
     while ((size_t)construct.end < store->variables.count &&
            store->variables.items[construct.end].cell == cell)
         construct.end++;
+    const struct outline *outline = naming_outline(build->naming, site->file);
+    construct.is_fortran = outline->form != FORM_C;
     // A profile without source must not have the text of its clauses either.
     if (build->model->run.keep_source)
-        directive_list_mapped(
-            outline_directive_at(naming_outline(build->naming, site->file), site->line),
-            &search->pool, &construct.listed);
+        construct.directive = outline_directive_at(outline, site->line);
+    directive_list_mapped(construct.directive, &search->pool, &construct.listed);
     return construct;
 }
 

@@ -89,6 +89,42 @@ NOINLINE static void wasteful(void)
     free(sum);
 }
 
+NOINLINE static void sweep(double *last, double *next)
+{
+#pragma omp target map(to : last [0:N]) map(from : next [0:N])
+    for (int at = 0; at < N; at++)
+        next[at] = last[at] + 1;
+}
+
+NOINLINE static void copy_back(double *last, double *next)
+{
+#pragma omp target map(from : last [0:N]) map(to : next [0:N])
+    for (int at = 0; at < N; at++)
+        last[at] = next[at];
+}
+
+// Each array comes back in one function and goes out in another.
+NOINLINE static void two_functions(void)
+{
+    double *last = make(0), *next = make(0);
+    for (int step = 0; step < STEPS; step++) {
+        sweep(last, next);
+        copy_back(last, next);
+    }
+    free(last);
+    free(next);
+}
+
+// Each comes back under one name and goes out under the other.
+NOINLINE static void swapped(void)
+{
+    double *arrays[] = {make(0), make(0)};
+    for (int step = 0; step < 2 * STEPS; step++)
+        sweep(arrays[step % 2], arrays[1 - step % 2]);
+    free(arrays[0]);
+    free(arrays[1]);
+}
+
 // The host changes one element, which a sample of the bytes does not include. The sleep makes the
 // run long enough to afford a check.
 NOINLINE static void changed_in_part(void)
@@ -174,5 +210,5 @@ NOINLINE static void on_request(void)
 }
 
 SCENARIOS(SCENARIO(on_request), SCENARIO(every_construct), SCENARIO(timed), SCENARIO(wasteful),
-          SCENARIO(changed_in_part), SCENARIO(scratch), SCENARIO(read_only), SCENARIO(reallocated),
-          SCENARIO(small_kernels), SCENARIO(computing))
+          SCENARIO(two_functions), SCENARIO(swapped), SCENARIO(changed_in_part), SCENARIO(scratch),
+          SCENARIO(read_only), SCENARIO(reallocated), SCENARIO(small_kernels), SCENARIO(computing))
