@@ -1,5 +1,5 @@
-// A property test: under random filters, ranges and groupings, the page, the text and the JSON give
-// the same figures, and each group is the sum of its parts.
+// A property test: under random filters, ranges, ranks and groupings, the page, the text and the JSON
+// give the same figures, and each group is the sum of its parts.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -47,10 +47,10 @@ function agrees(actual, expected, what, slack = 1e-5) {
 
 /** All that the page's model gives for its address, with every group of the grid opened. */
 const readPage = (order) => page.evaluate(async (levels) => {
-  const [{ readRun }, { sliceOf }, { groupsOf }, figures, { numbersIn }] = await Promise.all(
-    ["report", "model/slice", "model/groups", "model/figures", "route"]
+  const [{ readRun }, { sliceOf }, { groupsOf }, figures] = await Promise.all(
+    ["report", "model/slice", "model/groups", "model/figures"]
       .map((name) => import(`page/${name}.js`)));
-  const slice = sliceOf(await readRun(0), numbersIn("from", 1)?.[0], numbersIn("to", 1)?.[0]);
+  const slice = sliceOf(await readRun(0));
   const opened = (groups, above) => groups.flatMap(({ label, values, children }) =>
     [{ path: [...above, label], time_s: values.time_s }, ...opened(children?.() ?? [], [...above, label])]);
   const valuesOf = ({ rows }) => rows.map(({ values }) => values);
@@ -129,10 +129,15 @@ for (const [at, profile] of ["one.ompscope", "script.ompscope", "ranks.ompscope"
       for (let range = 0; range < RANGES_A_PAGE; range++) {
         const [from, to] = [0.7 * random.next(), 0.3 * random.next() + 0.05]
           .map((share, end, both) => ((share + (end ? both[0] : 0)) * whole.elapsed_s).toFixed(4));
-        const order = LEVELS.map((level) => [random.next(), level]).sort().slice(0, 3)
-          .map(([, level]) => level);
-        await visit(file, range ? `summary?from=${from}&to=${to}` : "summary");
-        await checkView(profile, range ? [...filter, "--from", from, "--to", to] : filter, order);
+        const choice = range ? { from, to } : {};
+        if (whole.ranks.length > 1 && !filter.includes("--rank") && (turn + range) % 2)
+          choice.rank = random.pick(["0", "1"]);
+        // A chosen rank keeps the duration classes of the whole job, where --rank has its own.
+        const order = LEVELS.filter((level) => !choice.rank || level !== "duration")
+          .map((level) => [random.next(), level]).sort().slice(0, 3).map(([, level]) => level);
+        await visit(file, `summary?${new URLSearchParams(choice)}`);
+        const options = Object.entries(choice).flatMap(([name, value]) => [`--${name}`, value]);
+        await checkView(profile, [...filter, ...options], order);
       }
     }
   });

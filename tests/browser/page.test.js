@@ -33,7 +33,8 @@ const tour = work.html("tour", "one.ompscope", "two.ompscope");
 for (const rank of [0, 1])
   work.record("ranks", 2, ["./tour"], [], { OMPI_COMM_WORLD_RANK: rank, OMPI_COMM_WORLD_SIZE: 2 });
 const ranks = work.html("ranks");
-const { page, visit, click, tab, parameter, valuesAt, valueAt, rowsOf, checkRows } = await startReading();
+const { page, visit, click, tab, parameter, valuesAt, valueAt, rowsOf, checkRows, targetLine } =
+  await startReading();
 
 async function checkSummary(json) {
   await tab("Summary");
@@ -85,6 +86,11 @@ test("the figures are those of export json", async () => {
   await checkFigures(truth);
   await tab("Tasks");
   await checkRows("tasks", truth.tasks, { count: "count", work_s: "work_s" });
+  const spans = work.json("tasks", "two.ompscope", "--format", "json").span_parts.rows
+    .filter(({ region }) => region.startsWith("spawn"));
+  const region = truth.regions.findIndex(({ name }) => name === spans[0].region);
+  assert.deepEqual((await rowsOf(`span ${region}`)).map(({ span_s }) => span_s),
+    spans.map(({ span_s }) => span_s));
   await tab("Audit");
   (await rowsOf("sampling")).forEach((row, at) => near(row.cpu_s, truth.threads[at].cpu_s, "CPU time"));
 });
@@ -127,11 +133,14 @@ test("a click on a phase gives the figures of --phase, and the timeline has the 
     .evaluateAll((items) => items.map((item) => [item.dataset.name, +item.querySelector("b").dataset.value])));
   const { work: whole, ...states } = await secondsOfBar();
   await tab("Summary");
-  // The summary divides work into its parts, and a legend leaves out the tiniest.
+  // The summary divides work into its parts, and takes machine wait out of the other states. A
+  // legend leaves out the tiniest.
   const pieces = Object.entries(await secondsOfBar());
-  assert.deepEqual(Object.fromEntries(pieces.filter(([name]) => name in states)), states);
-  const parts = pieces.reduce((total, [name, value]) => total + (name in states ? 0 : value), 0);
+  const sumOf = (entries) => entries.reduce((total, [, value]) => total + value, 0);
+  const parts = sumOf(pieces.filter(([name]) => name in truth.work_parts));
+  const others = sumOf(Object.entries(states));
   assert.ok(Math.abs(parts - whole) < 0.01 * whole, `parts of ${parts} s, work of ${whole} s`);
+  assert.ok(Math.abs(sumOf(pieces) - parts - others) < 0.01 * whole, JSON.stringify([pieces, states]));
   await tab("Timeline");
   await click(page.locator(".phase"));
   await checkSummary(work.json("export", "json", "two.ompscope", "--phase", "<b>steps</b>"));
@@ -163,6 +172,23 @@ test("several ranks give the terminal's means and each rank's figures", async ()
   await checkSummary(work.json("export", "json", "ranks.ompscope", "--from", from, "--to", to));
 });
 
+test("the slowest rank stands out, and a click on a rank gives the figures of --rank", async () => {
+  const json = work.json("export", "json", "ranks.ompscope");
+  const [slowest] = json.ranks.toSorted((a, b) => b.outside_mpi_s - a.outside_mpi_s);
+  await visit(ranks, "ranks");
+  await page.reload(); // The tabs forget what other tests did.
+  await settled(page);
+  await checkRows("pop", work.json("ranks", "ranks.ompscope", "--format", "json").pop.rows, { value: "value" });
+  assert.deepEqual(await page.locator("tr.slowest a").allTextContents(), [`rank ${slowest.rank}`]);
+  await click(page.locator('[data-table="ranks"]').getByRole("link", { name: "rank 1" }));
+  assert.match(await page.textContent(".banner.range"), /^Rank 1 of 2/);
+  await checkFigures(work.json("export", "json", "ranks.ompscope", "--frames", "user", "--rank", 1));
+  await tab("Timeline");
+  assert.equal(await page.locator(".threads .label > :not(.outsider)").count(), 2);
+  await click(page.getByRole("link", { name: "Show all ranks" }));
+  assert.equal(await page.locator(".threads .label > :not(.outsider)").count(), 4);
+});
+
 test("names, paths, arguments and source stay text", async () => {
   await visit(tour, "code?shape=bottom-up");
   const names = (await rowsOf("calls")).map(({ name }) => name);
@@ -192,6 +218,35 @@ test("several runs give scaling curves and a comparison", async () => {
   await settled(page);
   await tab("Summary");
   near(await valueAt('.tiles [data-key="elapsed_s"]'), one.elapsed_s, "the first run");
+});
+
+test("scaling has each region's own verdict and the command's tables, also under a filter", async () => {
+  const { regions, functions } = work.json("scale", "--format", "json", "one.ompscope", "two.ompscope");
+  const widest = regions.rows.filter(({ threads }) => threads === 2);
+  await visit(work.html("filtered", "one.ompscope", "two.ompscope", "--state", "work"));
+  await tab("Scaling");
+  await checkRows("scaling regions", widest, { elapsed_s: "elapsed_s", speed_up: "speed_up" });
+  assert.deepEqual((await rowsOf("inflation")).map(({ cpu_s }) => cpu_s),
+    functions.rows.map(({ cpu_s }) => cpu_s));
+  assert.match(await page.textContent("main"), functions.rows.length ? /on fewest/ : /No function’s CPU/);
+  const best = regions.rows.find((row) => row.best && row.function === "lean");
+  await click(page.locator('[data-table="scaling regions"]').getByRole("link", { name: "lean" }));
+  assert.ok((await page.textContent(".lead")).startsWith(`The best count for ${best.name} is ${best.threads}`));
+  await click(page.locator(".lead a"));
+  assert.equal(await targetLine(), best.line);
+});
+
+test("a comparison's rows lead to their regions, states and functions", async () => {
+  const follow = async (table, name) => {
+    await visit(tour, "compare");
+    await click(page.locator(`[data-table="${table}"] tbody`).getByRole("link", { name }).first());
+  };
+  await follow("regions", "queue");
+  assert.match(await page.textContent("main option:checked"), /^queue/);
+  await follow("states", "lock");
+  assert.match((await rowsOf("grid"))[0].name, /^queue/);
+  await follow("functions", "::spin");
+  assert.match(await page.textContent('[data-table="source"] .target'), /void spin/);
 });
 
 test("folders of repeats are compared with the terminal's margins", async () => {

@@ -42,7 +42,16 @@ export async function startReading() {
     }
   }
 
-  return { page, visit, click, valuesAt, rowsOf, checkRows,
+  /** The tip that shows with the pointer on a place, by default its middle. */
+  async function tipAt(selector, across = 0.5) {
+    const { x, y, width, height } = await page.locator(selector).first().boundingBox();
+    await page.mouse.move(x + across * width, y + height / 2);
+    return page.innerText("#tip");
+  }
+
+  return { page, visit, click, tipAt,
+    targetLine: async () => Number(await page.getAttribute('[data-table="source"] .target', "data-line")),
+    valuesAt, rowsOf, checkRows,
     valueAt: async (selector) => (await valuesAt(selector))[0],
     tab: (name) => click(page.locator("nav").getByRole("link", { name })),
     parameter: (name) => new URLSearchParams(page.url().split("?")[1]).get(name) };

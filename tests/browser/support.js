@@ -35,10 +35,13 @@ export function workplace() {
   };
 }
 
-export function launch() {
-  const executablePath = process.env.PATH.split(delimiter)
-    .flatMap((folder) => ["chromium", "chromium-browser"].map((name) => join(folder, name)))
+/** The path of a program that has one of these names; undefined if there is none. */
+export const findProgram = (...names) =>
+  process.env.PATH.split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)))
     .find(existsSync);
+
+export function launch() {
+  const executablePath = findProgram("chromium", "chromium-browser");
   assert.ok(executablePath, "chromium is not installed");
   return chromium.launch({ executablePath, chromiumSandbox: process.getuid() !== 0,
     args: ["--disable-gpu", "--disable-background-networking",

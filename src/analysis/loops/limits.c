@@ -70,6 +70,11 @@ double loop_roof_share(const struct hot_loop *loop)
                : NAN;
 }
 
+double loop_intensity(const struct hot_loop *loop)
+{
+    return loop->traffic_per_s > 0 ? loop->flops_per_s / loop->traffic_per_s : NAN;
+}
+
 // Samples follow a division only while nothing slower is pending, so the divider's own time counts
 // as well.
 double loop_division_share(const struct hot_loop *loop)

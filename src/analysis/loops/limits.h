@@ -82,6 +82,8 @@ double loop_stall_share(const struct hot_loop *loop);
 double loop_excess_share(const struct hot_loop *loop);
 // Its traffic as a share of the roof of the level that holds its data.
 double loop_roof_share(const struct hot_loop *loop);
+// Its floating-point operations for each byte of that traffic.
+double loop_intensity(const struct hot_loop *loop);
 
 // The part of its time that divisions and square roots take.
 double loop_division_share(const struct hot_loop *loop);

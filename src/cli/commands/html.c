@@ -41,13 +41,12 @@ static struct error *add_run(struct page *page, struct invocation *call,
                              struct readers *readers)
 {
     progress_show("reading profiles", (size_t)(job - list->jobs.items), list->jobs.count);
-    const char *file = job->members.items[0].path;
-    const char *folder = pool_format(&call->pool, "%.*s", (int)(path_file_name(file) - file), file);
     SCOPED(view_deinit) struct view view = {0};
     struct error *error = view_open_job(&view, call, list, job, PROFILE_ALL, FRAMES_USER);
     if (!error) {
         *readers = readers_in_both(*readers, view.profile->readers);
-        error = page_add_run(page, run_name(&call->pool, list, job), folder, view.filter);
+        error = page_add_run(page, run_name(&call->pool, list, job), job->members.items[0].path,
+                             view.filter);
     }
     progress_clear();
     // A filter may suit only some of them.
@@ -62,7 +61,7 @@ static struct error *render(struct invocation *call, const struct job_list *list
     if (!memory)
         return error_from_errno(errno, "cannot make the page");
     SCOPED(page_deinit) struct page page;
-    page_begin(&page, memory);
+    page_begin(&page, memory, list->jobs.count);
     VECTOR_EACH (job, &list->jobs)
         TRY(add_run(&page, call, list, job, readers));
     return page_finish(&page);
@@ -105,12 +104,14 @@ const struct command html_command = {
     .operands = "[PROFILE...]",
     .description =
         "The page has the summary and findings, a timeline, a grid of thread time, each region, a "
-        "flame graph, annotated source, locks, tasks and the audit. It is one file and makes no "
+        "flame graph, annotated source, loops on a roofline, shared cache lines, locks, tasks and "
+        "the audit. It is one file and makes no "
         "network request, so it can be copied off a cluster or mailed. It holds the source text "
         "that the profile holds.\n\n"
         "Of several runs, or a folder of them, each is compared with the first, and those with "
         "different numbers of "
-        "threads give scaling curves.\n\n" PROFILE_HELP,
+        "threads give scaling curves. The folder of `ompscope tune` adds the proved "
+        "patch.\n\n" PROFILE_HELP,
     .examples = "ompscope html\n"
                 "ompscope html before.ompscope after.ompscope -o change.html\n"
                 "ompscope html scaling/*.ompscope",

@@ -1,5 +1,4 @@
 // The page's data from the samples: the call tree, its weights by each measure, and the source.
-#include "analysis/code/paths.h"
 #include "analysis/source_files.h"
 #include "report/html/parts.h"
 
@@ -17,9 +16,9 @@ struct packed_sample {
 static json_t *weights_json(struct payload *payload, struct query *query, enum measure_kind kind)
 {
     const struct profile *profile = query->profile;
-    const struct weights *shown = query_weights_by(query, kind);
     SCOPED(weights_deinit) struct weights all;
-    weights_init(&all, query_tree(query), query->filter, query_whole_facts(query), shown->measure);
+    weights_init(&all, query_tree(query), query->filter, query_whole_facts(query),
+                 (struct measure){kind, NO_ID});
     SCOPED(vector_deinit) VECTOR(struct packed_weight) rows = {0};
     VECTOR_EACH (weight, &all.rows)
         if (!query_hides_thread(query, weight->thread, kind) &&
@@ -35,9 +34,8 @@ static json_t *weights_json(struct payload *payload, struct query *query, enum m
                 weight->in_focus,
                 weight->amount.value};
 
-    json_t *json = json_pack("{ss ss sb so}", "name", measure_name(profile, all.measure), "title",
-                             measure_title(profile, all.measure), "measured", all.measured,
-                             "listings", page_listings(shown));
+    json_t *json = json_pack("{ss ss sb}", "name", measure_name(profile, all.measure), "title",
+                             measure_title(profile, all.measure), "measured", all.measured);
     PAYLOAD_COLUMN(payload, json, &rows, node);
     PAYLOAD_COLUMN(payload, json, &rows, thread);
     PAYLOAD_COLUMN(payload, json, &rows, sample);
@@ -67,12 +65,7 @@ static json_t *samples_json(struct payload *payload, const struct profile *profi
 
 static json_t *nodes_json(struct payload *payload, const struct call_tree *tree)
 {
-    SCOPED(free_pointer) int32_t *outward = memory_zeroed(tree->nodes.count, sizeof *outward);
-    for (size_t id = 0; id < tree->nodes.count; id++)
-        outward[id] = path_outward(tree, (int32_t)id);
-    json_t *json =
-        json_pack("{so}", "outward",
-                  payload_add_integers(payload, outward, sizeof *outward, tree->nodes.count));
+    json_t *json = json_object();
     PAYLOAD_COLUMN(payload, json, &tree->nodes, caller);
     PAYLOAD_COLUMN(payload, json, &tree->nodes, function);
     PAYLOAD_COLUMN(payload, json, &tree->nodes, file);
@@ -109,15 +102,15 @@ static json_t *files_json(const struct profile *profile)
 
 json_t *page_code(struct payload *payload, struct summary *summary)
 {
-    static const enum measure_kind kinds[] = {MEASURE_CPU, MEASURE_TIME, MEASURE_IDLE_BLAME,
-                                              MEASURE_LOCK_BLAME};
     struct call_tree *tree = query_tree(&summary->query);
     json_t *measures = json_array();
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        json_array_append_new(measures, weights_json(payload, &summary->query, kinds[i]));
+    for (size_t i = 0; i < PAGE_MEASURE_COUNT; i++)
+        json_array_append_new(measures, weights_json(payload, &summary->query, page_measures[i]));
+    json_t *listings = page_listings(payload, &summary->query);
     // Weighing adds nodes, so the tree comes last.
-    return json_pack("{so so so so so sf}", "measures", measures, "samples",
-                     samples_json(payload, tree->profile), "nodes", nodes_json(payload, tree),
-                     "functions", functions_json(tree), "files", files_json(tree->profile),
-                     "sigmas", MARGIN_SIGMAS);
+    return json_pack("{so so so so so so ss sf}", "measures", measures, "instructions", listings,
+                     "samples", samples_json(payload, tree->profile), "nodes",
+                     nodes_json(payload, tree), "functions", functions_json(tree), "files",
+                     files_json(tree->profile), "kernelLabel", LABEL_KERNEL, "sigmas",
+                     MARGIN_SIGMAS);
 }

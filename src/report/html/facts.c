@@ -73,11 +73,22 @@ static json_t *rows_json(struct payload *payload, const struct facts *facts)
 static json_t *grouping_json(struct payload *payload, struct grouping grouping, size_t map_size)
 {
     static const char *const dimensions[DIMENSION_COUNT] = {
-        "process", "thread", "site", "state", "position", "node", "duration"};
+        "process", "thread", "site", "state", "position", "function", "duration"};
     return json_pack(
         "{ss so}", "dimension", dimensions[grouping.dimension], "map",
         grouping.map ? payload_add_integers(payload, grouping.map, sizeof *grouping.map, map_size)
                      : json_null());
+}
+
+// A node's group is its function's, and a map by function is far smaller.
+static void map_by_function(struct group_level *level, struct query *query)
+{
+    const struct call_tree *tree = query_tree(query);
+    int32_t *map = query_new_map(query, tree->functions.count);
+    for (size_t node = 0; node < level->map_size; node++)
+        map[tree->nodes.items[node].function] = level->grouping.map[node];
+    level->grouping.map = map;
+    level->map_size = tree->functions.count;
 }
 
 // The levels that the grid offers.
@@ -89,6 +100,8 @@ static json_t *levels_json(struct payload *payload, struct summary *summary)
             continue;
         SCOPED(group_level_deinit) struct group_level level;
         group_level_init(&level, by, &summary->query, &summary->regions);
+        if (level.grouping.dimension == DIMENSION_NODE)
+            map_by_function(&level, &summary->query);
         json_t *json = grouping_json(payload, level.grouping, level.map_size);
         json_object_update_new(json, json_pack("{so sb si}", "labels",
                                                page_texts(level.labels.items, level.labels.count),
@@ -242,9 +255,10 @@ static json_t *ranks_json(const struct summary *summary)
     json_t *ranks = json_array();
     VECTOR_EACH (rank, &summary->timing.ranks) {
         const struct run_span *run = &summary->query.processes.runs[rank->run];
-        json_array_append_new(ranks, json_pack("{si so so}", "run", rank->run, "began_s",
-                                               json_from_number(run->began_s), "ended_s",
-                                               json_from_number(run->ended_s)));
+        json_array_append_new(ranks,
+                              json_pack("{si si so so}", "run", rank->run, "rank", rank->rank,
+                                        "began_s", json_from_number(run->began_s), "ended_s",
+                                        json_from_number(run->ended_s)));
     }
     return ranks;
 }

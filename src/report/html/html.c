@@ -1,5 +1,6 @@
 #include "report/html/html.h"
 
+#include "base/text.h"
 #include "report/diff.h"
 #include "report/html/assets.h"
 #include "report/html/parts.h"
@@ -19,50 +20,52 @@ static const char head[] =
 static const char body[] = "<body>\n<p class=\"loading\">This ompscope report needs JavaScript, "
                            "and a browser from 2023 or later.</p>\n";
 
-static bool is_module(const struct page_asset *asset)
+static const char starter[] = "page/start.js";
+
+static bool has_suffix(const struct page_asset *asset, const char *suffix)
 {
-    return strcmp(strrchr(asset->name, '.'), ".js") == 0;
+    return strcmp(strrchr(asset->name, '.'), suffix) == 0;
 }
 
-// The map lets modules import each other by name, with no bundler.
-static void write_import_map(FILE *file)
+void page_begin(struct page *page, FILE *file, size_t run_count)
 {
-    const char *separator = "";
-    fputs("<script type=\"importmap\">{\"imports\": {", file);
-    for (const struct page_asset *asset = page_assets; asset->name; asset++) {
-        if (!is_module(asset))
-            continue;
-        SCOPED(free_pointer)
-        char *named = string_format("%s//# sourceURL=%s\n", asset->text, asset->name);
-        fprintf(file, "%s\n\"%s\": \"data:text/javascript;base64,", separator, asset->name);
-        base64_write(named, strlen(named), file);
-        fputc('"', file);
-        separator = ",";
-    }
-    fputs("}}</script>\n", file);
-}
-
-void page_begin(struct page *page, FILE *file)
-{
-    *page = (struct page){.file = file};
+    *page = (struct page){.file = file, .run_count = run_count};
     fputs(head, file);
     for (const struct page_asset *asset = page_assets; asset->name; asset++)
-        if (!is_module(asset))
+        if (has_suffix(asset, ".css"))
             fprintf(file, "<style>\n%s</style>\n", asset->text);
-    write_import_map(file);
     fputs(body, file);
 }
 
-static void keep_for_comparison(struct page *page, const char *folder, struct query *query)
+// The modules travel compressed, as the data do. One plain script unpacks and starts them.
+static struct error *write_scripts(FILE *file)
+{
+    const char *start = "";
+    json_t *modules = json_object();
+    for (const struct page_asset *asset = page_assets; asset->name; asset++) {
+        if (strcmp(asset->name, starter) == 0)
+            start = asset->text;
+        else if (has_suffix(asset, ".js"))
+            json_object_set_new(modules, asset->name, json_from_text(asset->text));
+    }
+    SCOPED(payload_deinit) struct payload payload = {0};
+    TRY(payload_write(&payload, modules, "modules", file));
+    fprintf(file, "<script>\n%s</script>\n", start);
+    return NULL;
+}
+
+static void keep_for_comparison(struct page *page, const char *path, struct query *query)
 {
     struct page_run *run = VECTOR_ADD(&page->runs);
-    run->folder = folder;
+    run->path = path;
     diff_run_init(&run->figures, query, query_weights_by(query, MEASURE_CPU));
 }
 
-struct error *page_add_run(struct page *page, const char *name, const char *folder,
+struct error *page_add_run(struct page *page, const char *name, const char *path,
                            const struct filter *filter)
 {
+    json_t *tuning;
+    TRY(page_read_tuning(path, &tuning));
     SCOPED(summary_deinit) struct summary summary;
     summary_init(&summary, filter, (struct bands){0});
     SCOPED(findings_deinit) struct findings findings;
@@ -80,12 +83,13 @@ struct error *page_add_run(struct page *page, const char *name, const char *fold
     json_object_set_new(run, "calls", page_calls(&summary));
     json_object_set_new(run, "timeline", page_timeline(&payload, &summary));
     json_object_set_new(run, "facts", page_facts(&payload, &summary));
+    json_object_set_new(run, "tuning", tuning ? tuning : json_null());
     json_object_set_new(run, "code", page_code(&payload, &summary));
-    keep_for_comparison(page, folder, &summary.query);
-
-    // A run without regions has no place on a scaling curve, but it has its own views.
-    if (!filter->parts)
+    if (page->run_count > 1) {
+        keep_for_comparison(page, path, &summary.query);
+        // A run without regions has no place on a scaling curve, but it has its own views.
         error_destroy(scaling_runs_add(&page->scaling, filter->profile));
+    }
     SCOPED(free_pointer) char *id = string_format("run-%zu", page->names.count);
     VECTOR_PUSH(&page->names, name);
     return payload_write(&payload, run, id, page->file);
@@ -102,7 +106,10 @@ static json_t *scaling_json(struct scaling_runs *runs)
 
 static bool are_repeats(const struct page_run *a, const struct page_run *b)
 {
-    return strcmp(a->folder, b->folder) == 0 && diff_run_repeats(&a->figures, &b->figures);
+    size_t folder_length = path_file_name(a->path) - a->path;
+    return path_file_name(b->path) == b->path + folder_length &&
+           strncmp(a->path, b->path, folder_length) == 0 &&
+           diff_run_repeats(&a->figures, &b->figures);
 }
 
 // A repeat of the first run is compared with that run alone.
@@ -141,7 +148,8 @@ struct error *page_finish(struct page *page)
                   "vocabulary", page_vocabulary(), "scaling", scaling_json(&page->scaling),
                   "comparisons", comparisons_json(page));
     TRY(payload_write(&payload, index, "index", page->file));
-    fputs("<script type=\"module\">import \"page/main.js\";</script>\n</html>\n", page->file);
+    TRY(write_scripts(page->file));
+    fputs("</html>\n", page->file);
     return NULL;
 }
 

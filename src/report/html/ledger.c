@@ -1,4 +1,5 @@
 // The page's data from the ledger: the tables of regions, locks, tasks and MPI calls.
+#include "analysis/ledger/lock_waiters.h"
 #include "report/html/parts.h"
 #include "report/ledger/regions.h"
 #include "report/ledger/tables.h"
@@ -29,11 +30,8 @@ static json_t *detail_json(const struct region *region, enum region_detail detai
         report_region_detail(&document, detail, (struct region_choice){region, 1, false}));
 }
 
-// Null unless there are several.
 static json_t *callers_json(const struct region *region)
 {
-    if (region->callers.count < 2)
-        return json_null();
     json_t *table = detail_json(region, DETAIL_CALLERS);
     VECTOR_EACH (part, &region->callers)
         set_key(table, part - region->callers.items, part->key);
@@ -79,6 +77,35 @@ static json_t *calls_json(const struct table *table, const struct calls *calls,
     return json;
 }
 
+// Each row has the position of its lock's row as its key.
+static json_t *holders_json(const struct calls *locks)
+{
+    SCOPED(document_deinit) struct document document = {0};
+    json_t *table =
+        page_table(report_lock_holders(&document, locks->rows.items, locks->rows.count));
+    size_t row = 0;
+    VECTOR_EACH (lock, &locks->rows)
+        for (size_t at = 0; at < lock->holders.count; at++)
+            set_key(table, row++, (int32_t)(lock - locks->rows.items));
+    return table;
+}
+
+static json_t *waiters_json(struct query *query, const struct calls *locks)
+{
+    SCOPED(lock_waiters_deinit) struct lock_waiters waiters;
+    lock_waiters_init(&waiters, query, locks);
+    json_t *rows = json_array();
+    VECTOR_EACH (waiter, &waiters.rows) {
+        json_t *threads = json_array();
+        VECTOR_EACH (number, &waiter->threads)
+            json_array_append_new(threads, json_integer(*number));
+        json_array_append_new(rows, json_pack("{si si so so}", "held", waiter->held, "waited",
+                                              waiter->waited, "share",
+                                              json_from_number(waiter->share), "threads", threads));
+    }
+    return rows;
+}
+
 json_t *page_calls(struct summary *summary)
 {
     SCOPED(calls_deinit) struct calls locks, tasks, mpi;
@@ -90,9 +117,9 @@ json_t *page_calls(struct summary *summary)
     VECTOR_EACH (task, &tasks.rows)
         json_array_append_new(sizes, durations_json(&task->sizes));
     SCOPED(document_deinit) struct document document = {0};
-    return json_pack("{so so so so so so}", "locks",
+    return json_pack("{so so so so so so so}", "locks",
                      calls_json(report_locks(&document, &locks), &locks, places), "holders",
-                     page_table(report_lock_holders(&document, locks.rows.items, locks.rows.count)),
+                     holders_json(&locks), "waiters", waiters_json(&summary->query, &locks),
                      "tasks", calls_json(report_tasks(&document, &tasks), &tasks, places), "sizes",
                      sizes, "spans", page_table(report_spans(&document, &summary->regions)), "mpi",
                      calls_json(report_mpi_calls(&document, &mpi), &mpi, places));

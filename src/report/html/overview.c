@@ -1,13 +1,10 @@
-// The page's data about a run as a whole: headline figures, findings, loops and the audit.
+// The page's data about a run as a whole: headline figures, findings, sharing and the audit.
 #include "report/advice.h"
 #include "report/audit.h"
 #include "report/html/parts.h"
 #include "report/ledger/columns.h"
 #include "report/ledger/tables.h"
-#include "report/loops.h"
 #include "report/sharing.h"
-
-enum { LOOPS_MOST = 40 };
 
 static json_t *histograms_json(const struct histograms *both)
 {
@@ -42,7 +39,10 @@ json_t *page_overview(struct summary *summary)
     report_timing(&document, &summary->timing)->key = "timing";
     report_ranks(&document, &summary->query, &summary->timing)->key = "ranks";
     report_rank_spread(&document, &summary->timing)->key = "spread";
-    return json_pack("{so so so sb sb}", "lead", lead_json(summary), "document",
+    report_pop(&document, summary->query.profile, &summary->timing);
+    const struct rank_timing *slowest = summary->timing.slowest;
+    return json_pack("{so so so so sb sb}", "lead", lead_json(summary), "slowestRank",
+                     slowest ? json_integer(slowest->rank) : json_null(), "document",
                      page_document(&document), "histograms", histograms_json(&summary->histograms),
                      "complete", summary->timing.complete, "estimated", summary->query.estimated);
 }
@@ -75,18 +75,6 @@ json_t *page_findings(const struct findings *findings)
                 "basis", finding_basis_names[finding->basis], "verb", finding_gain_verb(finding)));
     return json_pack("{so so sf}", "rows", rows, "caveat", json_from_text(findings->caveat),
                      "leastShare", FINDING_LEAST_SHARE);
-}
-
-json_t *page_loops(struct summary *summary)
-{
-    struct query *query = &summary->query;
-    SCOPED(hot_loops_deinit) struct hot_loops loops;
-    hot_loops_init(&loops, query);
-    struct loop_choice choice = {&loops, LOOPS_MOST, true};
-    SCOPED(document_deinit) struct document document = {0};
-    return json_pack("{so so so}", "table", page_table(report_loops(&document, choice)), "accesses",
-                     page_table(report_loop_accesses(&document, query->profile, choice)), "roofs",
-                     page_table(report_roofs(&document, query)));
 }
 
 json_t *page_sharing(struct summary *summary)

@@ -5,6 +5,10 @@
 #include "analysis/summary.h"
 #include "report/html/payload.h"
 
+// The measures by which the page weighs code.
+enum { PAGE_MEASURE_COUNT = 4 };
+extern const enum measure_kind page_measures[PAGE_MEASURE_COUNT];
+
 // All that the table model holds, for reading as well as for scripts.
 json_t *page_table(const struct table *table);
 json_t *page_document(const struct document *document);
@@ -27,5 +31,7 @@ json_t *page_facts(struct payload *payload, struct summary *summary);
 // Weighing adds nodes to the call tree, so this comes after all the other parts.
 json_t *page_code(struct payload *payload, struct summary *summary);
 // The instructions of the functions that weigh most.
-json_t *page_listings(const struct weights *weights);
+json_t *page_listings(struct payload *payload, struct query *query);
 json_t *page_scaling(const struct scaling *scaling);
+// What `ompscope tune` left beside the profile. Gives NULL unless the profile is its baseline.
+struct error *page_read_tuning(const char *profile_path, json_t **ret);

@@ -3,6 +3,9 @@
 #include "report/html/parts.h"
 #include "report/ledger/columns.h"
 
+const enum measure_kind page_measures[PAGE_MEASURE_COUNT] = {
+    MEASURE_CPU, MEASURE_TIME, MEASURE_IDLE_BLAME, MEASURE_LOCK_BLAME};
+
 json_t *page_texts(const char *const *texts, size_t count)
 {
     json_t *array = json_array();
@@ -70,8 +73,8 @@ static json_t *row_json(const struct table *table, const struct table_row *row)
                                                   "estimate", cell->estimate, "text",
                                                   json_from_text(is_text ? NULL : cell->text)));
     }
-    return json_pack("{so so sb sb}", "values", values, "marks", marks, "strong", row->strong,
-                     "minor", row->minor);
+    return json_pack("{so so si sb sb}", "values", values, "marks", marks, "depth", row->depth,
+                     "strong", row->strong, "minor", row->minor);
 }
 
 json_t *page_table(const struct table *table)
@@ -115,16 +118,50 @@ static json_t *grid_columns(void)
     return page_table(table);
 }
 
-static json_t *work_parts_json(void)
+// What `account_lost_to_machine` sums.
+static struct terms terms_lost_to_machine(enum thread_state state)
 {
-    json_t *parts = json_array();
-    for (enum work_part part = 0; part < WORK_PART_COUNT; part++) {
-        struct metric metric = metric_of_part(part);
-        json_array_append_new(parts,
-                              json_pack("{ss ss so}", "name", work_parts[part].name, "meaning",
-                                        work_parts[part].meaning, "metric", metric_json(&metric)));
+    bool is_wait = thread_states[state].group == GROUP_WAIT;
+    return (struct terms){is_wait ? MEASURE_BIT(MACHINE_WAIT) : MEASURE_BIT(PREEMPTED),
+                          1U << state};
+}
+
+static json_t *piece_json(const char *name, const char *colour, const char *meaning,
+                          struct metric metric)
+{
+    return json_pack("{ss ss ss so}", "name", name, "colour", colour, "meaning", meaning, "metric",
+                     metric_json(&metric));
+}
+
+// The pieces of the main bar, which add up to all thread time. As in the summary's list of losses,
+// work is divided into its parts, and what regions lost to preemption is apart from its state.
+static json_t *pieces_json(void)
+{
+    json_t *pieces = json_array(), *lost = json_array();
+    for (enum work_part part = 0; part < WORK_PART_COUNT; part++)
+        json_array_append_new(pieces,
+                              piece_json(work_parts[part].name,
+                                         part == PART_COMPUTING ? "work" : work_parts[part].name,
+                                         work_parts[part].meaning, metric_of_part(part)));
+    for (enum thread_state state = 0; state < STATE_COUNT; state++) {
+        const struct state_info *info = &thread_states[state];
+        struct metric metric = {.plus = {MEASURE_BIT(TIME), 1U << state}};
+        if (state_is_loss(state) && state != STATE_IDLE)
+            metric.minus = terms_lost_to_machine(state);
+        json_t *slots = slots_json(metric.minus);
+        json_array_extend(lost, slots);
+        json_decref(slots);
+        if (state != STATE_WORK)
+            json_array_append_new(pieces,
+                                  piece_json(info->name, info->name, info->meaning, metric));
     }
-    return parts;
+    json_t *machine =
+        piece_json("machine wait", "machine_wait",
+                   "waiting for a thread that had no CPU, or without one inside the OpenMP runtime",
+                   (struct metric){0});
+    json_object_set_new(json_object_get(machine, "metric"), "plus", lost);
+    json_array_append_new(pieces, machine);
+    return pieces;
 }
 
 json_t *page_vocabulary(void)
@@ -140,8 +177,11 @@ json_t *page_vocabulary(void)
         json_object_set_new(
             signals, time_signals[i].key,
             json_pack("{sf ss}", "share", time_signals[i].share, "reason", time_signals[i].reason));
-    return json_pack("{so so si si so so so so sf si}", "workParts", work_parts_json(), "timeSlots",
-                     slots_json(metric_time.plus), "stateSlotCount",
+    const struct metric preempted_work = {.plus = {MEASURE_BIT(PREEMPTED), STATE_BIT(WORK)},
+                                          .per = metric_work.plus};
+    return json_pack("{so so si so si si so so so so sf si}", "pieces", pieces_json(),
+                     "preemptedWork", metric_json(&preempted_work), "workPartCount",
+                     WORK_PART_COUNT, "timeSlots", slots_json(metric_time.plus), "stateSlotCount",
                      STATE_MEASURE_COUNT * STATE_COUNT, "slotCount", ACCOUNT_SLOTS, "capacity",
                      metric_json(&metric_capacity), "states", states, "grid", grid_columns(),
                      "signals", signals, "leastSignal", SIGNAL_LEAST_SHARE, "snapshotWhole",

@@ -59,11 +59,15 @@ export const note = (...content) => h("p", { class: "note" }, content);
 export const empty = (title, text) =>
   h("div", { class: "empty" }, h("strong", {}, title), h("p", {}, prose(text)));
 
-/** Runs `draw`, then gives the focus back to whatever has the same `data-focus`.
- * @param {() => void} draw */
-export function keepingFocus(draw) {
-  const key = document.activeElement?.getAttribute("data-focus");
+/** Runs `draw`. If that removes what has the focus, whatever has the same `data-focus` gets it.
+ * @param {() => void} draw @param {() => Element} otherwise Gets it if there is no such element. */
+export function keepingFocus(draw, otherwise) {
+  const before = document.activeElement;
   draw();
-  const again = key ? document.querySelector(`[data-focus="${CSS.escape(key)}"]`) : null;
-  if (again instanceof HTMLElement) again.focus({ preventScroll: true });
+  if (!before || before.isConnected) return;
+  const key = before.getAttribute("data-focus");
+  const next = (key && document.querySelector(`[data-focus="${CSS.escape(key)}"]`)) || otherwise();
+  if (!(next instanceof HTMLElement)) return;
+  if (next.tabIndex < 0) next.tabIndex = -1;
+  next.focus({ preventScroll: true });
 }

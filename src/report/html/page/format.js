@@ -64,6 +64,25 @@ export const counted = (value, noun) =>
   `${figure("COUNT", value)} ${noun}${Math.round(value) === 1 ? "" : "s"}`;
 /** A tick's label, with as many digits as it needs. @param {number} value */
 export const instant = (value) => withUnit(value, (scaled) => `${Number(scaled.toPrecision(7))}`);
+
+/** A time with the digits that tell it from one that is `step` later.
+ * @param {number} value @param {number} step */
+export const precisely = (value, step) => withUnit(value, (scaled) => {
+  const decimals = Math.ceil(-Math.log10((step * scaled) / value) - 1e-9);
+  return decimals > (scaled < 10 ? 2 : scaled < 100 ? 1 : 0)
+    ? scaled.toFixed(Math.min(decimals, 9))
+    : threeDigits(scaled);
+});
+/** @param {Span} span */
+export const spanText = ({ from, to }) =>
+  `${precisely(from, (to - from) / 5)} to ${precisely(to, (to - from) / 5)}`;
+
+/** Such as "0, 2–5". @param {number[]} numbers In order. */
+export const ranges = (numbers) => numbers.flatMap((value, at) => {
+  const [continues, goesOn] = [numbers[at - 1] === value - 1, numbers[at + 1] === value + 1];
+  return continues ? (goesOn ? [] : `–${value}`) : `${at ? ", " : ""}${value}`;
+}).join("");
+
 /** @param {string} text */
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 /** @param {string} path */

@@ -1,8 +1,10 @@
-// The top of every view: which run this is, the tabs, and the chosen range.
+// The top of every view: which run this is, the tabs, and the chosen range and rank.
 import { h } from "page/dom.js";
-import { counted, number, seconds } from "page/format.js";
+import { counted, number, spanText } from "page/format.js";
+import { unnarrowed } from "page/model/slice.js";
 import { index } from "page/report.js";
-import { addressOf, linkHere, linkTo } from "page/route.js";
+import { addressOf, linkBackTo, linkHere } from "page/route.js";
+import { switchTheme } from "page/theme.js";
 import { menu } from "page/widgets/controls.js";
 
 /** @typedef {import("page/views.js").View} View */
@@ -18,23 +20,22 @@ function facts({ overview: { lead } }) {
   ];
 }
 
-function switchTheme() {
-  const root = document.documentElement;
-  root.dataset.theme = getComputedStyle(root).colorScheme === "dark" ? "light" : "dark";
-  document.querySelector(".surface")?.dispatchEvent(new Event("themechange"));
-}
-
 /** @param {Slice} slice @param {View} view */
-function banners({ run, range }, view) {
+function banners(slice, view) {
+  const { run, range, rank, problems } = slice;
   return [
     run.overview.document.headlines.map((text) => h("div", { class: "banner" }, text)),
     !run.overview.complete &&
       h("div", { class: "banner" }, "The run was cut short; this is what was recorded until then."),
-    range &&
+    problems.map((text) => h("div", { class: "banner problem", role: "alert" }, text)),
+    slice.narrowed &&
       h("div", { class: "banner range" },
-        h("strong", {}, `${seconds(range.from)} to ${seconds(range.to)}`),
-        view.wholeRun ? "This view covers the whole run." : "Figures in a range are estimates.",
-        h("a", linkHere({ from: null, to: null }), "Clear the range")),
+        rank && h("strong", {}, `Rank ${rank.rank} of ${run.timeline.ranks.length}`),
+        range && h("strong", {}, spanText(range)),
+        view.wholeRun ? `This view is ${unnarrowed(slice)}.` : range && "Figures in a range are estimates.",
+        h("span", { class: "aside" },
+          rank && h("a", linkHere({ rank: null }), "Show all ranks"),
+          range && h("a", linkHere({ from: null, to: null }), "Clear the range"))),
   ];
 }
 
@@ -42,7 +43,8 @@ function banners({ run, range }, view) {
 export function header(slice, runNumber, views, current) {
   const command = slice.run.overview.lead?.command ?? index.runs[runNumber];
   const showRun = (/** @type {number} */ run) => {
-    location.hash = addressOf(current.key, { run, from: null, to: null, limits: null, bands: null });
+    location.hash =
+      addressOf(current.key, { run, from: null, to: null, rank: null, limits: null, bands: null });
   };
   return [
     h("div", { class: "identity" },
@@ -51,10 +53,10 @@ export function header(slice, runNumber, views, current) {
       h("span", { class: "facts" }, facts(slice.run).map((fact) => fact && h("span", {}, fact))),
       index.runs.length > 1 && menu("Run", index.runs, runNumber, showRun),
       h("button", { class: "theme", "aria-label": "Switch between light and dark",
-        tip: "Light or dark", onclick: switchTheme })),
+        "data-focus": "theme", tip: "Light or dark", onclick: switchTheme })),
     h("nav", { "aria-label": "Views" },
       views.map((view) =>
-        h("a", { ...linkTo(view.key), "aria-current": view === current && "page",
+        h("a", { ...linkBackTo(view.key), "aria-current": view === current && "page",
           "data-focus": `tab ${view.key}` },
         view.title,
         view.key === "audit" && slice.run.audit.warnings.length > 0 &&

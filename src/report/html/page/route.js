@@ -3,9 +3,9 @@
 /** @typedef {Record<string, string | number | null | undefined>} Changes */
 
 // These follow the reader from view to view.
-const CARRIED = ["run", "from", "to", "limits", "bands", "by"];
+const CARRIED = ["run", "from", "to", "rank", "limits", "bands", "by"];
 
-export const currentView = () => location.hash.slice(1).split("?")[0];
+export const currentView = () => location.hash.slice(1).split("?")[0] || "summary";
 const parameters = () => new URLSearchParams(location.hash.replace(/^[^?]*/, ""));
 
 /** @param {string} name */
@@ -55,6 +55,19 @@ export const linkTo = (view, changes = {}) => link(() => addressOf(view, changes
 /** To this view, changed. @param {Changes} changes */
 export const linkHere = (changes) => link(() => addressHere(changes));
 
+/** Tells what the reader does in one view of one run from all else. */
+export const placeKey = (view = currentView()) => `${parameter("run")} ${view}`;
+
+/** Each view's own parameters as the reader left them. @type {Map<string, Changes>} */
+const lastSeen = new Map();
+
+export function noteAddress() {
+  lastSeen.set(placeKey(), Object.fromEntries([...parameters()].filter(([name]) => !CARRIED.includes(name))));
+}
+
+/** To a view as the reader left it. @param {string} view */
+export const linkBackTo = (view) => link(() => addressOf(view, lastSeen.get(placeKey(view)) ?? {}));
+
 /** Takes a step that the back button undoes. @param {Changes} changes */
 export function go(changes) {
   location.hash = addressHere(changes);
@@ -64,6 +77,7 @@ export function go(changes) {
 export function remember(changes) {
   try {
     history.replaceState(null, "", addressHere(changes));
+    noteAddress();
   } catch {
     // Safari allows only so many changes a second; the next one will get through.
   }

@@ -24,9 +24,11 @@ interface Mark { flag?: string | null; estimate?: boolean; text?: string | null 
 interface Row {
   values: Values;
   marks: Record<string, Mark>;
+  depth?: number;
   strong?: boolean;
   minor?: boolean;
   key?: number;
+  class?: string;
 }
 interface Table { title: string | null; columns: Column[]; rows: Row[]; notes: string[] }
 interface Tables { headlines: string[]; tables: Record<string, Table> }
@@ -45,7 +47,7 @@ interface Findings { rows: Finding[]; caveat: string; leastShare: number }
 
 interface Region {
   title: string; place: Place;
-  constructs: Table; callers: Table | null; slowest: Table; span: Table | null;
+  constructs: Table; callers: Table; slowest: Table; span: Table | null;
   durations: Bucket[]; limits: number[];
 }
 
@@ -53,7 +55,7 @@ type Ints<Keys extends string> = Record<Keys, Int32Array>;
 type Reals<Keys extends string> = Record<Keys, Float32Array>;
 
 // query/facts.h and query/group.h. Facts have only the dimensions that they are grouped by.
-type Dimension = "process" | "thread" | "site" | "position" | "node" | "duration";
+type Dimension = "process" | "thread" | "site" | "position" | "function" | "duration";
 type Facts = Partial<Record<Dimension, ArrayLike<number>>> &
   { slot: ArrayLike<number>; value: Float64Array | number[] };
 type LedgerFacts = Ints<"process" | "thread" | "site" | "position" | "slot"> &
@@ -67,10 +69,11 @@ interface Thread {
   counted: boolean; takes_part: boolean; main: boolean; is_lane: boolean;
   began_s: number; ended_s: number; snapshot_s: number; bucket_s: number;
 }
+interface Rank { run: number; rank: number; began_s: number; ended_s: number }
 interface Timeline {
   from_s: number; to_s: number; clipped: boolean;
   threads: Thread[];
-  ranks: { run: number; began_s: number; ended_s: number }[];
+  ranks: Rank[];
   phases: { name: string; paused: boolean; from_s: number; to_s: number }[];
   processes: Reals<"began_s" | "ended_s">;
   sites: Ints<"process" | "region" | "enclosing" | "passes">;
@@ -82,13 +85,20 @@ interface Timeline {
 }
 
 // analysis/code and analysis/annotate
-interface Instruction {
-  address: string; text: string; target: string; file: number; line: number;
-  block: number; depth: number; self: number; total: number; skid: string | null;
+interface Skid {
+  file: number; line: number; value: number; cause: string; causeFile: number; causeLine: number;
+}
+interface MeasuredInstructions extends Reals<"self" | "total"> {
+  causes: Record<number, string>; // Of skid, by the instruction's position.
+  skids: Skid[];
+}
+interface Instructions extends Ints<"listing" | "frame" | "block" | "depth"> {
+  address: string[]; text: string[]; target: string[];
+  frames: Ints<"function" | "file" | "line" | "inlined_into">;
+  measures: MeasuredInstructions[];
 }
 interface Measure extends Ints<"node" | "thread" | "sample">, Reals<"value"> {
   name: string; title: string; measured: boolean;
-  listings: { function: number; instructions: Instruction[] }[];
 }
 interface CodeFunction {
   name: string; module: string; owner: number; file: number; line: number;
@@ -98,14 +108,22 @@ interface Code {
   measures: Measure[];
   time: Measure & Ints<"code_node" | "entry" | "part_basis" | "in_focus">; // One of the measures.
   samples: Ints<"site" | "state" | "bucket"> & Reals<"count" | "instance_s">;
-  nodes: Ints<"caller" | "outward" | "function" | "file" | "line">;
+  nodes: Ints<"caller" | "function" | "file" | "line">;
   functions: CodeFunction[];
   files: { path: string; changed: boolean; lines: string[] }[];
-  sigmas: number;
+  instructions: Instructions;
+  kernelLabel: string; sigmas: number;
 }
 
 interface Histograms { cpu_usage: number[]; concurrency: number[] }
 interface Bands { target: number; poor: number; ok: number }
+
+// What `tune --format json` prints, and the text of its patch.
+interface Tuning {
+  trials: Values[]; notes: string[]; patch: string | null; patchPath: string | null;
+  result: Record<"pairs" | "baseline_s" | "tuned_s" | "gain_s" | "margin_s", number> &
+    Record<"environment" | "flags" | "build", string | null> & { confirmed: boolean; checked: boolean };
+}
 
 interface Run {
   overview: {
@@ -115,15 +133,19 @@ interface Run {
     } | null;
     document: Tables;
     histograms: Histograms & Bands & { explanation: string | null };
-    complete: boolean; estimated: boolean;
+    slowestRank: number | null; complete: boolean; estimated: boolean;
   };
   findings: Findings;
   audit: { verdict: string; warnings: string[]; notices: string[] } &
     Record<"sampling" | "scheduling" | "placement" | "machine" | "comparison", Table>;
-  loops: Record<"table" | "accesses" | "roofs", Table>;
+  loops: { table: Table; roofs: Table; details: { accesses: Table; intensity: Figure }[] };
   sharing: { table: Table; accesses: Table[] };
   regions: { table: Table; details: Region[]; rankWeight: number };
-  calls: Record<"locks" | "holders" | "tasks" | "spans" | "mpi", Table> & { sizes: Bucket[][] };
+  calls: Record<"locks" | "holders" | "tasks" | "spans" | "mpi", Table> & {
+    sizes: Bucket[][];
+    waiters: { held: number; waited: number; share: number; threads: number[] }[];
+  };
+  tuning: Tuning | null;
   timeline: Timeline;
   facts: {
     rows: LedgerFacts & Reals<"value">;
@@ -140,8 +162,10 @@ interface ScalingPoint {
   elapsed_s: number; least_s: number; most_s: number; speed_up: number; efficiency: number;
   lost_s: number[];
 }
+interface ScalingCurve { place: Place; bestThreads: number; points: ScalingPoint[] }
 interface Scaling {
-  curves: { name: string; points: ScalingPoint[] }[];
+  curves: ScalingCurve[]; // The first is the program's.
+  functions: Table;
   causes: { key: string; title: string; meaning: string }[];
   verdict: string[]; cautions: string[]; findings: Findings;
 }
@@ -152,7 +176,8 @@ interface Index {
   scaling: Scaling | null;
   vocabulary: {
     states: { name: string; group: string; frame: string; meaning: string }[];
-    workParts: { name: string; meaning: string; metric: Metric }[];
+    pieces: { name: string; colour: string; meaning: string; metric: Metric }[];
+    preemptedWork: Metric; workPartCount: number;
     grid: Table;
     slotCount: number; stateSlotCount: number; timeSlots: number[]; capacity: Metric;
     signals: Record<string, { share: number; reason: string }>;
@@ -160,11 +185,15 @@ interface Index {
   };
 }
 
-// What a view draws: a run, with its facts and its rows of thread time narrowed to `covered`.
+// What a view draws: a run, with its facts and its rows of thread time narrowed to `covered` and `rank`.
 interface Slice {
   run: Run;
   range: Span | null; // What the reader chose.
   covered: Span | null; // That, or else the range that the page was written with.
+  rank: Rank | null; // What the reader chose.
+  ranks: Rank[]; // That one, or else all.
+  narrowed: boolean; // The reader chose either.
+  problems: string[]; // Why a choice does not apply.
   facts: LedgerFacts & { value: Float64Array };
   time: Float64Array;
 }

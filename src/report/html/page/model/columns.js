@@ -9,15 +9,16 @@ export const PREEMPTED = states.length + 1;
 export const SHADES = states.length + 2;
 
 /** The rows of snapshots that pass the filter, for each thread that has any. Those of teams come
- * first. @param {Timeline} timeline */
-export function snapshotsByThread({ snapshots, entries, threads }) {
+ * first. @param {Timeline} timeline @param {Rank | null} rank Leaves out the others. */
+export function snapshotsByThread({ snapshots, entries, threads }, rank) {
   /** @type {Map<number, number[]>} */
   const rows = new Map();
   snapshots.entry.forEach((own, i) =>
     entries.passes[own] && entry(rows, entries.thread[own], () => []).push(i));
   const inOrder = (/** @type {Thread} */ a, /** @type {Thread} */ b) =>
     Number(b.counted) - Number(a.counted) || a.rank - b.rank || a.process - b.process || a.number - b.number;
-  return [...rows].sort(([a], [b]) => inOrder(threads[a], threads[b]))
+  return [...rows].filter(([thread]) => !rank || threads[thread].run === rank.run)
+    .sort(([a], [b]) => inOrder(threads[a], threads[b]))
     .map(([thread, own]) => ({ thread, own }));
 }
 

@@ -1,4 +1,4 @@
-// The ledger's tables: as the analysis gave them, or under a range with each metric worked out anew.
+// The ledger's tables: as the analysis gave them, or for a range or a rank with each metric worked out anew.
 import { groupBy, noGroup, timeOf, valueOf, valuesOf } from "page/model/facts.js";
 import { entry, sum } from "page/numbers.js";
 import { index, states } from "page/report.js";
@@ -21,16 +21,21 @@ function groupsBy(slice, name) {
 export const insideRegion = (slice, region, name) =>
   groupBy(slice.facts, slice.run.facts.by[name], groupsBy(slice, "region").get(region)?.rows ?? []);
 
+/** @param {Slice} slice */
+export const teamAccount = (slice) => (groupsBy(slice, "team").get(0) ?? noGroup()).account;
+
 /** The team threads' time by state. @param {Slice} slice */
-export const teamTime = (slice) => timeOf((groupsBy(slice, "team").get(0) ?? noGroup()).account);
+export const teamTime = (slice) => timeOf(teamAccount(slice));
 
-/** The team threads' work by part. @param {Slice} slice */
-export const teamWork = (slice) => index.vocabulary.workParts.map(({ metric }) =>
-  valueOf(metric, (groupsBy(slice, "team").get(0) ?? noGroup()).account) ?? 0);
+/** Turns a sum over the slice's ranks into their mean. @param {Slice} slice */
+export const rankWeight = ({ rank, run }) => (rank ? 1 : run.regions.rankWeight);
 
-/** @param {Values} values A region's row. @returns {number[]} */
-export const workOfRow = (values) =>
-  index.vocabulary.workParts.map(({ name }) => values[`work_parts.${name}`] ?? 0);
+/** Of the mean rank. @param {Slice} slice @param {{account: Float64Array} | undefined} group */
+export const meanAccount = (slice, group) =>
+  (group ?? noGroup()).account.map((value) => value * rankWeight(slice));
+
+/** @param {Slice} slice @param {number} region */
+export const regionAccount = (slice, region) => meanAccount(slice, groupsBy(slice, "region").get(region));
 
 /** @param {Values} values A table's row. @returns {number[]} */
 export const timeOfRow = (values) => states.map(({ name }) => values[`time.${name}`] ?? 0);
@@ -44,8 +49,8 @@ const overlaid = (whole, inRange) => Object.fromEntries(Object.entries(whole).ma
 export function timingOf(slice) {
   const { columns, rows } = slice.run.overview.document.tables.timing;
   const whole = rows[0]?.values ?? {};
-  if (!slice.range) return whole;
-  const ranks = slice.run.timeline.ranks.map(({ run }) =>
+  if (!slice.narrowed) return whole;
+  const ranks = slice.ranks.map(({ run }) =>
     valuesOf(columns, (groupsBy(slice, "run").get(run) ?? noGroup()).account));
   return overlaid(whole, Object.fromEntries(Object.keys(ranks[0] ?? {}).map((key) => {
     const known = ranks.flatMap((rank) => rank[key] ?? []);
@@ -70,7 +75,7 @@ export function missingTime(slice) {
  * @returns {Table}
  */
 function narrowed(slice, table, group, weight = 1) {
-  if (!slice.range) return table;
+  if (!slice.narrowed) return table;
   const [groups, whole] = [group(), wholeAccount(slice).map((value) => value * weight)];
   const columns = table.columns.filter(({ wholeRun }) => !wholeRun);
   // A lock that only samples show has no facts, and so no figures in a range.
@@ -84,17 +89,23 @@ function narrowed(slice, table, group, weight = 1) {
 
 /** @param {Slice} slice */
 export const regionsTable = (slice) =>
-  narrowed(slice, slice.run.regions.table, () => groupsBy(slice, "region"), slice.run.regions.rankWeight);
+  narrowed(slice, slice.run.regions.table, () => groupsBy(slice, "region"), rankWeight(slice));
 
 /** @param {Slice} slice @param {number} region */
 export const constructsTable = (slice, region) =>
   narrowed(slice, slice.run.regions.details[region].constructs,
-    () => insideRegion(slice, region, "place"), slice.run.regions.rankWeight);
+    () => insideRegion(slice, region, "place"), rankWeight(slice));
 
-/** @param {Slice} slice @param {number} region @param {Table} callers The region's. */
-export const callersTable = (slice, region, callers) =>
-  narrowed(slice, callers, () => insideRegion(slice, region, "caller"), slice.run.regions.rankWeight);
+/** @param {Slice} slice @param {number} region */
+export const callersTable = (slice, region) =>
+  narrowed(slice, slice.run.regions.details[region].callers,
+    () => insideRegion(slice, region, "caller"), rankWeight(slice));
 
-/** @param {Slice} slice @param {"locks" | "tasks" | "mpi"} family */
-export const callsTable = (slice, family) =>
-  narrowed(slice, slice.run.calls[family], () => groupsBy(slice, "place"));
+/** A place of which the slice has nothing is left out.
+ * @param {Slice} slice @param {"locks" | "tasks" | "mpi"} family */
+export function callsTable(slice, family) {
+  const table = narrowed(slice, slice.run.calls[family], () => groupsBy(slice, "place"));
+  return slice.narrowed
+    ? { ...table, rows: table.rows.filter(({ key = -1 }) => groupsBy(slice, "place").has(key)) }
+    : table;
+}

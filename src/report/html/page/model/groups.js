@@ -66,9 +66,9 @@ function splitClasses(run, limits) {
 function sampledFacts({ run, time: values }, byDuration) {
   const limits = run.regions.details.map((_, region) => limitsOf(run, region));
   const splits = byDuration ? splitClasses(run, limits) : [];
-  const { time } = run.code;
-  /** @type {Record<"thread" | "site" | "node" | "duration" | "slot" | "value", number[]>} */
-  const facts = { thread: [], site: [], node: [], duration: [], slot: [], value: [] };
+  const { time, nodes } = run.code;
+  /** @type {Record<"thread" | "site" | "function" | "duration" | "slot" | "value", number[]>} */
+  const facts = { thread: [], site: [], function: [], duration: [], slot: [], value: [] };
   values.forEach((value, row) => {
     if (!(value > 0)) return;
     const { site, state } = whereIs(run, row);
@@ -76,7 +76,7 @@ function sampledFacts({ run, time: values }, byDuration) {
     const add = (/** @type {number} */ duration, share = 1) => {
       facts.thread.push(time.thread[row]);
       facts.site.push(shown);
-      facts.node.push(time.code_node[row]);
+      facts.function.push(nodes.function[time.code_node[row]]);
       facts.duration.push(duration);
       facts.slot.push(index.vocabulary.timeSlots[state < 0 ? WORK : state]);
       facts.value.push(value * share);

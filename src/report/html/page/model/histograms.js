@@ -40,17 +40,16 @@ function add(histogram, threads, time) {
 }
 
 /** @param {Slice} slice @returns {Histograms} */
-export function histogramsOf({ run, range }) {
+export function histogramsOf({ run, narrowed, covered, ranks }) {
   const whole = run.overview.histograms;
-  if (!range || !whole.cpu_usage.length) return whole;
+  if (!narrowed || !whole.cpu_usage.length) return whole;
   const [cpu_usage, concurrency] = [0, 1].map(() => whole.cpu_usage.map(() => 0));
-  const { ranks } = run.timeline;
   const runs = momentsOf(run.timeline);
   for (const rank of ranks) {
     const { step, moments } = runs.get(rank.run) ?? { step: 0, moments: new Map() };
     const each = (rank.ended_s - rank.began_s) / moments.size / ranks.length;
     for (const [at, { kept, onCpu, running }] of moments) {
-      const time = (each * overlap(range, at * step, (at + 1) * step)) / step;
+      const time = covered ? (each * overlap(covered, at * step, (at + 1) * step)) / step : each;
       if (!time || !kept) continue;
       add(cpu_usage, onCpu / snapshotWhole, time);
       add(concurrency, running / snapshotWhole, time);

@@ -210,7 +210,7 @@ export function partFactors(run, range) {
     if (time.part_basis[row] >= 0 && time.value[row] > 0)
       add(samples, time.part_basis[row], time.value[row], (time.in_focus[row] * kept) / time.value[row]);
   });
-  const mixOf = (/** @type {number} */ basis) => Math.floor(basis / index.vocabulary.workParts.length);
+  const mixOf = (/** @type {number} */ basis) => Math.floor(basis / index.vocabulary.workPartCount);
   const [all, mixes] = [0, 1].map(() => noEvidence(mixOf(times.length)));
   samples.seen.forEach((seen, basis) => add(all, mixOf(basis), seen, shareOf(samples, basis, 0)));
   const shares = samples.seen.map((_, basis) => shareOf(samples, basis, shareOf(all, mixOf(basis), 0)));

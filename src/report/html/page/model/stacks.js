@@ -6,7 +6,7 @@ import { parameter } from "page/route.js";
 /** @typedef {{code: Code, measure: Measure, self: Float64Array, variance: Float64Array,
  *   total: Float64Array, whole: number}} Flow */
 /** @typedef {{function: number, self: number, total: number, children: () => Call[],
- *   leaf: boolean, margin?: number, node?: number}} Call */
+ *   leaf: boolean, margin?: number, node?: number, members?: number[]}} Call */
 
 /** The measure that the address names. @param {Run} run */
 export const chosenMeasure = ({ code }) =>
@@ -66,37 +66,48 @@ export function totalsBy({ code, self, total, variance }, keyOf) {
 /** @param {Call} a @param {Call} b */
 const heavierFirst = (a, b) => b.total - a.total;
 
-/** The tree from the outermost frames, with a function's lines joined.
+/** The tree from the outermost frames, with a function's lines joined. A construct's body always
+ * stands under its function, so that the function's total is the one that `top` gives.
  * @param {Flow} flow @returns {Call} */
-export function topDown({ code, self, total, whole }) {
-  const { outward } = code.nodes;
-  const reached = self.slice();
+export function topDown({ code: { nodes, functions }, self, total, whole }) {
   /** @type {Map<number, number[]>} */
   const callees = new Map();
-  for (let node = outward.length - 1; node >= 0; node--) {
-    if (!(reached[node] > 0)) continue;
-    if (outward[node] >= 0) reached[outward[node]] += reached[node];
-    entry(callees, outward[node], () => []).push(node);
-  }
-  /** @param {number} id @param {number[]} nodes @returns {Call} */
-  function join(id, nodes) {
-    const below = nodes.flatMap((node) => callees.get(node) ?? []);
+  nodes.caller.forEach((caller, node) => total[node] > 0 && entry(callees, caller, () => []).push(node));
+  /** `members` are the function's frames, and its bodies that ran without such a frame above them.
+   * @param {number} id @param {number[]} members @returns {Call} */
+  function join(id, members) {
+    const isOwn = (/** @type {number} */ node) => id < 0 || nodes.function[node] === id;
+    const below = members.flatMap((node) => (isOwn(node) ? callees.get(node) ?? [] : node));
     /** @type {Call[] | undefined} */
     let children;
-    return { function: id, leaf: !below.length,
-      self: sum(nodes.map((node) => self[node] ?? 0)),
-      total: id < 0 ? whole : sum(nodes.map((node) => reached[node])),
-      node: nodes.reduce((a, b) => (total[b] > total[a] ? b : a)),
-      children: () => (children ??= joinAll(below)) };
+    return { function: id, leaf: !below.length, members,
+      self: sum(members.filter(isOwn).map((node) => self[node] ?? 0)),
+      total: id < 0 ? whole : sum(members.map((node) => total[node])),
+      node: members.reduce((a, b) => (total[b] > total[a] ? b : a)),
+      children: () => (children ??= joinAll(below, functions[id]?.owner)) };
   }
-  /** @param {number[]} nodes */
-  function joinAll(nodes) {
+  /** @param {number[]} siblings @param {number | undefined} above The source function that they are under. */
+  function joinAll(siblings, above) {
     /** @type {Map<number, number[]>} */
     const byFunction = new Map();
-    for (const node of nodes) entry(byFunction, code.nodes.function[node], () => []).push(node);
+    for (const node of siblings) {
+      const { owner } = functions[nodes.function[node]];
+      entry(byFunction, owner === above ? nodes.function[node] : owner, () => []).push(node);
+    }
     return [...byFunction].map(([id, same]) => join(id, same)).sort(heavierFirst);
   }
   return join(-1, [-1]);
+}
+
+/** By node: how much of its total has a matching function at or below it.
+ * @param {Flow} flow @param {boolean[]} matches By function. */
+export function matchedTotals({ code: { nodes }, total }, matches) {
+  const matched = new Float64Array(total.length);
+  for (let node = total.length - 1; node >= 0; node--) {
+    if (matches[nodes.function[node]]) matched[node] = total[node];
+    if (nodes.caller[node] >= 0) matched[nodes.caller[node]] += matched[node];
+  }
+  return matched;
 }
 
 /** @typedef {{node: number, value: number}} Cursor A stack's weight, at one of its frames. */
@@ -110,13 +121,20 @@ function byOwner({ nodes, functions }, cursors) {
   return groups;
 }
 
+/** The frame that called a node's. A body stands for the function that opened it, as in
+ * analysis/code/paths.h. @param {Code} code @param {number} node */
+function outward({ nodes, functions }, node) {
+  const at = (/** @type {number} */ id) => functions[nodes.function[id]];
+  while (at(node).body && at(nodes.caller[node])?.owner === at(node).owner) node = nodes.caller[node];
+  return nodes.caller[node];
+}
+
 /** @param {Code} code @param {number} id @param {Cursor[]} cursors @returns {Call} */
 function callersOf(code, id, cursors) {
-  const { outward } = code.nodes;
-  const further = () => cursors.filter(({ node }) => outward[node] >= 0)
-    .map(({ node, value }) => ({ node: outward[node], value }));
+  const further = () => cursors.map(({ node, value }) => ({ node: outward(code, node), value }))
+    .filter(({ node }) => node >= 0);
   return { function: id, self: sum(cursors.map(({ value }) => value)), total: NaN,
-    leaf: cursors.every(({ node }) => outward[node] < 0),
+    leaf: cursors.every(({ node }) => outward(code, node) < 0),
     node: cursors.length ? cursors.reduce((a, b) => (b.value > a.value ? b : a)).node : undefined,
     children: () => [...byOwner(code, further())]
       .map(([caller, own]) => callersOf(code, caller, own)).sort((a, b) => b.self - a.self) };

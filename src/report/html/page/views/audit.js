@@ -13,14 +13,16 @@ export const trust = ({ audit }) => [
 
 /** @param {Slice} slice */
 export function auditView({ run }) {
+  const none = "No thread lived long enough to be measured, or none passes the filter.";
   const { sampling, scheduling, placement, machine, comparison, verdict } = run.audit;
   return [
     h("div", { class: "halves" },
       card("Trust", null, trust(run),
         comparison.notes.filter((text) => !text.includes(verdict)).map((text) => note(prose(text)))),
       card("Machine and settings", null, factList(machine))),
-    card("Samples against the kernel’s clocks", null, modelTable("sampling", sampling)),
-    card("What the kernel did with each thread", null, modelTable("scheduling", scheduling)),
-    card("Where the threads ran", null, modelTable("placement", placement)),
+    card("Samples against the kernel’s clocks", null, modelTable("sampling", sampling, { none })),
+    card("What the kernel did with each thread", null, modelTable("scheduling", scheduling, { none })),
+    card("Where the threads ran", null, modelTable("placement", placement,
+      { none: "No sample says on which CPU a thread of a team ran." })),
   ];
 }

@@ -1,7 +1,9 @@
 // The call tree by one measure: as a flame graph, top-down or bottom-up.
 import { card, empty, fill, h } from "page/dom.js";
-import { seconds, sentence } from "page/format.js";
-import { bottomUp, chosenMeasure, flowOf, topDown } from "page/model/stacks.js";
+import { fileName, seconds, sentence, share } from "page/format.js";
+import { whyEmpty } from "page/model/slice.js";
+import { bottomUp, chosenMeasure, flowOf, matchedTotals, topDown, totalsBy } from "page/model/stacks.js";
+import { largest, sum } from "page/numbers.js";
 import { parameter, remember } from "page/route.js";
 import { flameGraph } from "page/views/flame.js";
 import { meter } from "page/widgets/bars.js";
@@ -17,6 +19,7 @@ import { treeTable } from "page/widgets/tree_table.js";
 // Top-down, the calls with this share start out open.
 const HOT_SHARE = 0.1;
 const OPEN_DEPTH_MOST = 12;
+const SEARCH_DEPTH_MOST = 60;
 
 /** @type {[string, string][]} */
 const SHAPES = [["flame", "Flame graph"], ["top-down", "Top-down"], ["bottom-up", "Bottom-up"]];
@@ -56,47 +59,95 @@ export const callColumns = ({ measure }, lead) => [
 export function callRow(flow, call, lead, depth = 0) {
   const { code, whole, measure } = flow;
   const own = code.functions[call.function];
-  const share = call[lead] / whole;
+  const part = call[lead] / whole;
   return { id: `${call.function}`,
-    values: { name: own.name, self: call.self, total: call.total || undefined, share,
+    values: { name: own.name, self: call.self, total: call.total || undefined, share: part,
       margin: call.margin ? call.margin / whole : undefined },
     cells: () => ({ name: functionLink(code, call.function, call.node),
-      bar: meter(share, own.label ? labelColour(own) : MEASURES[measure.name].colour) }),
-    open: lead === "total" && share >= HOT_SHARE && depth < OPEN_DEPTH_MOST,
+      bar: meter(part, own.label ? labelColour(own) : MEASURES[measure.name].colour) }),
+    open: lead === "total" && part >= HOT_SHARE && depth < OPEN_DEPTH_MOST,
     children: call.leaf
       ? undefined
       : () => call.children().map((child) => callRow(flow, child, lead, depth + 1)) };
 }
 
-/** @param {Flow} flow @param {Call[]} calls @param {"self" | "total"} lead */
-const callTable = (flow, calls, lead) => treeTable({ name: "calls", columns: callColumns(flow, lead),
-  rows: calls.map((call) => callRow(flow, call, lead)) });
+/** Each word must be in a function's name. One with a dot or a colon may also be in a place that the
+ * function is shown with. Gives a truth value by function. @param {Code} code @param {string} text */
+function search({ functions, nodes, files }, text) {
+  const names = files.map(({ path }) => fileName(path).toLowerCase());
+  const byWord = text.toLowerCase().split(/\s+/).map((word) => {
+    const found = functions.map(({ name, owner }) =>
+      // A body's name has a file's in it, which a plain word does not mean.
+      (/[.:[]|^(parallel|task)$/.test(word) ? name : functions[owner].name).toLowerCase().includes(word));
+    if (!/[.:]/.test(word)) return found;
+    const isThere = (/** @type {number} */ file, /** @type {number} */ line) =>
+      file >= 0 && `${names[file]}:${line}`.includes(word);
+    functions.forEach(({ file, line, module }, id) =>
+      (found[id] ||= file < 0 ? module.toLowerCase().includes(word) : isThere(file, line)));
+    nodes.function.forEach((id, node) => (found[id] ||= isThere(nodes.file[node], nodes.line[node])));
+    return found;
+  });
+  return functions.map((_, id) => byWord.every((found) => found[id]));
+}
+
+/** The calls that lead to a match, with the heavier ways open.
+ * @param {Flow} flow @param {Call} root @param {boolean[]} matches */
+function waysToMatches(flow, root, matches) {
+  const matched = matchedTotals(flow, matches);
+  const weigh = (/** @type {Call} */ { members = [] }) => sum(members.map((node) => matched[node]));
+  const all = sum(root.children().map(weigh));
+  /** @param {Call[]} calls @param {number} depth @returns {TreeRow[]} */
+  function rowsOf(calls, depth) {
+    const most = largest(calls.map(weigh));
+    return calls.filter((call) => weigh(call) > 0).map((call) => (matches[call.function]
+      ? { ...callRow(flow, call, "total", OPEN_DEPTH_MOST), class: "match" }
+      : { ...callRow(flow, call, "total"), children: () => rowsOf(call.children(), depth + 1),
+        open: weigh(call) >= Math.min(most, HOT_SHARE * all) && depth < SEARCH_DEPTH_MOST }));
+  }
+  return rowsOf(root.children(), 0);
+}
 
 /** Gives what draws the tree for a search. @param {Flow} flow @param {string} shape
- * @returns {(matches: boolean[] | null) => Content} */
+ * @returns {(matches: boolean[] | null, text: string) => Content} */
 function drawerFor(flow, shape) {
+  /** @param {"self" | "total"} lead @param {TreeRow[]} rows @param {string} about */
+  const table = (lead, rows, about) => rows.length > 0 &&
+    treeTable({ name: "calls", about: `${lead} ${about}`, columns: callColumns(flow, lead), rows });
   if (shape === "bottom-up") {
     const calls = bottomUp(flow);
-    return (matches) =>
-      callTable(flow, calls.filter((call) => matches?.[call.function] ?? true), "self");
+    return (matches) => {
+      const owners =
+        new Set(flow.code.functions.filter((_, id) => matches?.[id] ?? true).map(({ owner }) => owner));
+      return table("self",
+        calls.filter((call) => owners.has(call.function)).map((call) => callRow(flow, call, "self")), "");
+    };
   }
   const root = topDown(flow);
-  if (shape === "top-down") return () => callTable(flow, root.children(), "total");
-  return (matches) => flameGraph(flow, root, matches);
+  if (shape === "flame") return (matches) => flameGraph(flow, root, matches);
+  return (matches, text) => table("total", matches
+    ? waysToMatches(flow, root, matches)
+    : root.children().map((call) => callRow(flow, call, "total")), text);
+}
+
+/** @param {Flow} flow @param {boolean[]} matches */
+function matchNote(flow, matches) {
+  const { nodes } = flow.code;
+  const total = totalsBy(flow, (node) => (matches[nodes.function[node]] ? 0 : -1)).get(0)?.total ?? 0;
+  return h("p", { class: "lead matched", "data-value": total, role: "status" }, total
+    ? `Stacks that match hold ${seconds(total)}, ${share(total / flow.whole)} of all.`
+    : `No function with any ${flow.measure.title} matches.`);
 }
 
 /** @param {Flow} flow @param {string} shape */
 function searchable(flow, shape) {
   const drawTree = drawerFor(flow, shape);
   const body = h("div");
-  const input = h("input", { type: "search", placeholder: "Find a function", hidden: shape === "top-down",
-    "aria-label": "Find a function", value: parameter("find") });
+  const input = h("input", { type: "search", placeholder: "Find a function or file:line",
+    "aria-label": "Find a function", "data-focus": "find", value: parameter("find") });
   function draw() {
-    const text = input.value.trim().toLowerCase();
-    const { functions } = flow.code;
-    fill(body, drawTree(text
-      ? functions.map(({ owner }) => functions[owner].name.toLowerCase().includes(text))
-      : null));
+    const text = input.value.trim();
+    const matches = text ? search(flow.code, text) : null;
+    fill(body, matches && matchNote(flow, matches), drawTree(matches, text));
   }
   input.addEventListener("input", () => {
     remember({ find: input.value || null });
@@ -119,5 +170,5 @@ export function codeView(slice) {
       ? [h("p", { class: "lead" }, h("b", {}, `${seconds(flow.whole)} of ${measure.title}. `), meaning),
         body]
       : empty(measure.measured ? `No ${measure.title}` : `This profile cannot tell ${measure.title}`,
-        meaning));
+        `${meaning} ${measure.measured ? whyEmpty(slice, "") : ""}`));
 }

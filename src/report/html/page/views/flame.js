@@ -1,7 +1,6 @@
 // The flame graph, with the outermost frame at the top. Each frame is a link that zooms in on it.
 import { h, note, percent } from "page/dom.js";
 import { fileName, seconds, share } from "page/format.js";
-import { totalsBy } from "page/model/stacks.js";
 import { linkHere, parameter } from "page/route.js";
 import { paint } from "page/widgets/bars.js";
 import { functionLink, labelColour, placeOf } from "page/widgets/links.js";
@@ -54,14 +53,10 @@ function navigate(event) {
   next?.focus();
 }
 
-/** @param {Flow} flow @param {boolean[]} matches */
-function matchNote(flow, matches) {
-  const { nodes } = flow.code;
-  const total = totalsBy(flow, (node) => (matches[nodes.function[node]] ? 0 : -1)).get(0)?.total ?? 0;
-  return h("p", { class: "lead matched", "data-value": total, role: "status" }, total
-    ? `Stacks that match hold ${seconds(total)}, ${share(total / flow.whole)} of all.`
-    : "No function matches.");
-}
+/** A body stands under its function, so its directive is enough.
+ * @param {Code} code @param {CodeFunction | undefined} own */
+const frameName = ({ functions }, own) =>
+  (own?.body ? own.name.replace(`${functions[own.owner].name} `, "") : own?.name ?? "all");
 
 /** @param {Flow} flow @param {Call} root @param {boolean[] | null} matches By function. */
 export function flameGraph(flow, root, matches) {
@@ -85,7 +80,7 @@ export function flameGraph(flow, root, matches) {
       "data-depth": depth, "data-value": call.total, "data-above": above, "data-focus": `frame ${ids}`,
       "data-match": matches && `${Boolean(matches[call.function])}`,
       tabindex: call === zoomed ? 0 : -1, tip: () => frameTip(flow, call) },
-    h("div", {}, h("span", {}, own?.name ?? "all"), h("small", {}, seconds(call.total)))));
+    h("div", {}, h("span", {}, frameName(code, own)), h("small", {}, seconds(call.total)))));
     if (depth - path.length >= DEPTH_MOST) return;
     for (const child of above ? [path[depth + 1]] : call.children()) {
       if (child.total < NARROWEST * zoomed.total) break;
@@ -96,7 +91,6 @@ export function flameGraph(flow, root, matches) {
 
   add(root, [], 0);
   return [
-    matches && matchNote(flow, matches),
     h("div", { class: "flame", "data-by": flow.measure.name, style: `--depth: ${deepest + 1}`,
       onkeydown: navigate }, frames),
     zoomed === root

@@ -4,12 +4,13 @@ import { sentence, share } from "page/format.js";
 import { CLASSES } from "page/model/durations.js";
 import { regionsTable, teamTime, timingOf } from "page/model/figures.js";
 import { groupsOf, needsSamples } from "page/model/groups.js";
+import { whyEmpty } from "page/model/slice.js";
 import { largest, sum } from "page/numbers.js";
 import { index, states } from "page/report.js";
 import { go, linkHere, linkTo, numbersIn, parameter, remember } from "page/route.js";
 import { legend, stackedBar, statePieces, swatch } from "page/widgets/bars.js";
 import { menu, toolbar } from "page/widgets/controls.js";
-import { functionLink, placeName } from "page/widgets/links.js";
+import { functionLink, placeName, sourceLink } from "page/widgets/links.js";
 import { BAR, columnOf } from "page/widgets/table.js";
 import { treeTable } from "page/widgets/tree_table.js";
 
@@ -19,6 +20,10 @@ import { treeTable } from "page/widgets/tree_table.js";
 
 const { grid, signals, leastSignal } = index.vocabulary;
 const REGION_KEYS = ["elapsed_s", "potential_gain_s", "instances"];
+// The rows of a larger team would push all but the first group out of sight.
+const OPEN_THREADS_MOST = 8;
+// From this many pixels there is room for the reasons of waits and overhead.
+const WIDE_WINDOW = 1800;
 
 // The columns that open into their reasons.
 /** @type {Record<string, string[]>} */
@@ -42,14 +47,22 @@ function marksOf(values, whole) {
 }
 
 /** The function that a group of the function level is named after. @param {Run} run @param {Group} group */
-const functionOf = ({ code: { functions, nodes } }, { facts, rows }) =>
-  functions[nodes.function[facts.node?.[rows[0]] ?? 0]].owner;
+const functionOf = ({ code }, { facts, rows }) => code.functions[facts.function?.[rows[0]] ?? 0].owner;
 
 /** @param {Run} run @param {Group} group */
 function nameOf(run, group) {
   const { grouping, key, label } = group;
   if (grouping === "region" && key < run.regions.details.length)
     return h("a", linkTo("region", { region: key }), placeName(label));
+  if (grouping === "caller") {
+    const { file, line } = run.regions.details.flatMap(({ callers }) => callers.rows)
+      .find(({ values }) => values.name === label)?.values ?? {};
+    return sourceLink(run.code, file, line, placeName(label));
+  }
+  if (grouping === "rank" && run.timeline.ranks.length > 1) {
+    const { rank } = run.timeline.threads[group.facts.thread?.[group.rows[0]] ?? 0];
+    return h("a", { ...linkHere({ rank, group: null }), tip: "Narrow the page to this rank" }, label);
+  }
   if (grouping === "duration" && key < CLASSES.length) return [swatch(`class-${label}`), label];
   return grouping === "function" ? functionLink(run.code, functionOf(run, group)) : label;
 }
@@ -70,12 +83,13 @@ function rowsOf(run, groups, whole) {
 
 /** @param {string} key @param {Group[]} groups @returns {TreeColumn[]} */
 function withReasons(key, groups) {
-  const expanded = parameter("expand")?.split(",") ?? [];
+  const expanded = parameter("expand")?.split(",") ??
+    (innerWidth >= WIDE_WINDOW ? ["wait_s", "overhead_s"] : []);
   const open = expanded.includes(key);
   const column = columnOf(grid, key);
   const others = expanded.filter((other) => other !== key);
   const extra = h("a", { class: "expander", "data-focus": `expand ${key}`,
-    ...linkHere({ expand: (open ? others : [...others, key]).join(",") || null }),
+    ...linkHere({ expand: (open ? others : [...others, key]).join(",") }),
     "aria-label": `${open ? "Hide" : "Show"} the details of ${column.title}` }, open ? "−" : "+");
   const reasons = REASONS[key].filter((part) => open && groups.some(({ values }) => values[part] > 0));
   return [{ ...column, extra }, ...reasons.map((part) => ({ ...columnOf(grid, part),
@@ -84,21 +98,23 @@ function withReasons(key, groups) {
 
 /**
  * @param {Slice} slice @param {string[]} order
- * @param {{region?: number, opened?: Map<string, boolean>}} [options] `region` leaves out the rest.
+ * @param {number} [region] Leaves out the rest.
  */
-export function gridTable(slice, order, { region, opened } = {}) {
+export function gridTable(slice, order, region) {
   const groups = groupsOf(slice, order, region);
-  if (!groups.length) return empty("No thread time to group", "Nothing was recorded here.");
+  if (!groups.length) return empty("No thread time to group",
+    whyEmpty(slice, "No thread’s states could be followed; the audit says why."));
   const rows = rowsOf(slice.run, groups, sum(teamTime(slice)));
   const regions = regionsTable(slice);
   const byRegion = order[0] === "region" && regions.rows.length > 0;
   const [target] = numbersIn("region", 1) ?? [];
+  const isCrowded = order[1] === "thread" && (slice.run.overview.lead?.threads ?? 0) > OPEN_THREADS_MOST;
   rows.forEach((row, at) => {
     const own = byRegion && regions.rows[groups[at].key];
     if (own) for (const key of REGION_KEYS) row.values[key] = own.values[key];
     if (byRegion && groups[at].key === regions.rows.length) row.values.elapsed_s = timingOf(slice).serial_s;
     if (own && groups[at].key === target) row.class = "target";
-    row.open = row.class === "target" || (at === 0 && (target === undefined || !byRegion));
+    row.open = row.class === "target" || (at === 0 && (target === undefined || !byRegion) && !isCrowded);
   });
   const columns = [
     { key: "name", title: sentence(order.join(" / ")), unit: "TEXT" },
@@ -107,7 +123,7 @@ export function gridTable(slice, order, { region, opened } = {}) {
     ...withReasons("wait_s", groups), ...withReasons("overhead_s", groups),
     ...(needsSamples(order) ? [] : withReasons("preempted_s", groups)),
   ];
-  return treeTable({ name: "grid", columns, rows, opened, sort: parameter("sort"),
+  return treeTable({ name: "grid", columns, rows, about: `${region}`, sort: parameter("sort"),
     onSort: (sort) => remember({ sort }) });
 }
 
@@ -124,25 +140,20 @@ function groupingMenus(order, known) {
   });
 }
 
-/** @type {WeakMap<Run, Map<string, boolean>>} */
-const openedRows = new WeakMap();
-
 /** @param {Slice} slice */
 export function gridView(slice) {
   const { run } = slice;
   const hasRanks = run.timeline.threads.some(({ rank }) => rank >= 0);
   const known = Object.keys(run.facts.levels).filter((grouping) => grouping !== "rank" || hasRanks);
   const asked = [...new Set(parameter("group")?.split(","))].filter((name) => known.includes(name));
-  const order = asked.length ? asked : ["region", run.timeline.ranks.length > 1 ? "rank" : "thread"];
-  const opened = openedRows.get(run) ?? new Map();
-  openedRows.set(run, opened);
+  const order = asked.length ? asked : ["region", slice.ranks.length > 1 ? "rank" : "thread"];
   return card(null, null,
     toolbar(groupingMenus(order, known),
       h("div", { class: "key-of-bars" }, legend(statePieces(teamTime(slice))))),
-    gridTable(slice, order, { opened }),
+    gridTable(slice, order),
     note("Tinted cells signal a problem; point at one for the reason. ",
       run.timeline.threads.some(({ counted }) => !counted) &&
         "Other threads join no OpenMP team, and their work includes sleep. ",
       needsSamples(order) && "Functions and duration classes come from samples, so these are estimates. ",
-      run.timeline.ranks.length > 1 && "Thread time is the sum over ranks, elapsed time their mean."));
+      slice.ranks.length > 1 && "Thread time is the sum over ranks, elapsed time their mean."));
 }

@@ -1,30 +1,31 @@
 // One parallel region: its threads, its constructs and its instances.
-import { card, empty, fill, h } from "page/dom.js";
+import { card, empty, fill, h, note } from "page/dom.js";
 import { counted, figure, instant, seconds, sentence, share } from "page/format.js";
 import { CLASSES, classOf, limitsOf, setLimits } from "page/model/durations.js";
 import { timeOf } from "page/model/facts.js";
-import { callersTable, constructsTable, insideRegion, regionsTable, timeOfRow, workOfRow }
+import { constructsTable, insideRegion, meanAccount, regionAccount, regionsTable, timeOfRow }
   from "page/model/figures.js";
+import { unnarrowed, whyEmpty } from "page/model/slice.js";
 import { largest, sum } from "page/numbers.js";
 import { WORK } from "page/report.js";
-import { go, linkTo, positionIn } from "page/route.js";
+import { go, linkTo, parameter, positionIn } from "page/route.js";
+import { callersCard } from "page/views/callers.js";
 import { findingList } from "page/views/findings.js";
 import { gridTable } from "page/views/grid.js";
+import { instanceAddress } from "page/views/timeline_marks.js";
 import { largeBar, partPieces, stackedBar, statePieces, swatch, tiles } from "page/widgets/bars.js";
 import { axisTo, barTicks, chart, durationChart, durationScale, pillar } from "page/widgets/charts.js";
 import { menu, slider, toolbar } from "page/widgets/controls.js";
-import { sourceLink } from "page/widgets/links.js";
+import { placeName, sourceLink } from "page/widgets/links.js";
 import { BAR, columnOf, modelTable, readableColumns } from "page/widgets/table.js";
 import { columnTip, tipText } from "page/widgets/tip.js";
 
 // A larger team stands upright, so that all of it can be seen at once.
 const LYING_BARS_MOST = 12;
 
-/** @param {Run} run */
-const hasRanks = (run) => run.timeline.ranks.length > 1;
-
-/** @param {Table} table @param {number} region */
-function regionTiles(table, region) {
+/** @param {Slice} slice @param {Table} table @param {number} region */
+function regionTiles(slice, table, region) {
+  const scope = slice.narrowed ? ` ${unnarrowed(slice)}` : "";
   const { values, marks } = table.rows[region];
   const tile = (/** @type {string} */ key, /** @type {string} */ title, detail = "") => {
     const column = columnOf(table, key);
@@ -32,12 +33,13 @@ function regionTiles(table, region) {
       text: marks[key]?.text ?? figure(column.unit, values[key]) };
   };
   return tiles([
-    tile("elapsed_s", "Elapsed", values.level > 1 ? "nested" : `${share(values.run_share)} of the run`),
+    tile("elapsed_s", "Elapsed", values.level > 1 ? "nested" :
+      `${share(values.run_share)} of the ${slice.range ? "range" : "run"}`),
     tile("potential_gain_s", "Potential gain",
       `${share(values.potential_gain_s / values.elapsed_s)} of elapsed`),
     tile("instances", "Instances", values.instances > 1
-      ? `${seconds(values.shortest_s)} to ${seconds(values.longest_s)}` : ""),
-    tile("team_size", "Team", "threads"),
+      ? `each ${seconds(values.shortest_s)} to ${seconds(values.longest_s)}${scope}` : ""),
+    tile("team_size", "Team", scope ? `threads at most,${scope}` : "threads"),
   ]);
 }
 
@@ -45,20 +47,23 @@ function regionTiles(table, region) {
 function workByThread(slice, region) {
   const team = [...insideRegion(slice, region, "position")]
     .sort(([a], [b]) => a - b)
-    .map(([position, { account }]) =>
-      ({ position, time: timeOf(account).map((time) => time * slice.run.regions.rankWeight) }));
+    .map(([position, group]) => {
+      const account = meanAccount(slice, group);
+      return { position, time: timeOf(account), pieces: partPieces(account) };
+    });
+  if (!team.length) return note(whyEmpty(slice, "No thread’s time in this region could be followed."));
   const scale = largest(team.map(({ time }) => sum(time)));
   if (team.length <= LYING_BARS_MOST)
-    return h("div", { class: "team" }, team.map(({ position, time }) => [
-      h("span", {}, `thread ${position}`), h("div", {}, stackedBar(statePieces(time), { scale })),
+    return h("div", { class: "team" }, team.map(({ position, time, pieces }) => [
+      h("span", {}, `thread ${position}`), h("div", {}, stackedBar(pieces, { scale })),
       h("b", { "data-value": time[WORK] }, seconds(time[WORK]))]));
   const y = axisTo(scale, instant);
   const x = barTicks(team.map(({ position }) => position));
   return chart({ label: "Work by thread", x, y: y.ticks, caption: "thread number" },
-    team.map(({ position, time }, at) =>
+    team.map(({ position, time, pieces }, at) =>
       pillar(at / team.length, (at + 1) / team.length,
         { tip: () => tipText(`thread ${position}`, `work ${seconds(time[WORK])}`) },
-        statePieces(time).map(({ value, colour }) =>
+        pieces.map(({ value, colour }) =>
           ({ height: value > 0.002 * scale ? value / y.top : 0, colour })))));
 }
 
@@ -89,7 +94,6 @@ function instances(slice, region) {
   if (!(sum(buckets.map(({ count }) => count)) > 1)) return null;
   const { from, to } = durationScale(buckets);
   const [picture, grid] = [h("div"), h("div")];
-  const opened = new Map();
   const moved = (/** @type {number[] | null} */ next) => {
     setLimits(region, next);
     draw();
@@ -104,28 +108,27 @@ function instances(slice, region) {
     const limits = limitsOf(run, region);
     const colourOf = (/** @type {Bucket} */ bucket) => `class-${CLASSES[classOf(limits, bucket)]}`;
     fill(picture, durationChart(buckets, "instance", colourOf, limits), classLegend(buckets, limits));
-    fill(grid, gridTable(slice, ["duration", "function"], { region, opened }));
+    fill(grid, gridTable(slice, ["duration", "function"], region));
     limits.forEach((value, at) => sliders[at].show(Math.log10(value), seconds(value)));
   }
   draw();
   const link = h("a", linkTo("grid", { region, group: "region,duration,function" }), "Open in the grid");
   return card("Instances by duration",
-    [hasRanks(run) && h("span", {}, "of all ranks"), slice.range && "the histogram covers the whole run", link],
+    [slice.ranks.length > 1 && h("span", {}, "of all ranks"),
+      slice.narrowed && `the histogram is ${unnarrowed(slice)}`, link],
     picture,
     h("div", { class: "sliders" }, sliders.map(({ element }) => element),
       h("button", { class: "button", onclick: () => moved(null) }, "Reset")),
     grid);
 }
 
-/** @param {Slice} slice @param {Table} table */
-function slowest({ run }, table) {
+/** @param {Run} run @param {number} region */
+function slowest(run, region) {
+  const table = run.regions.details[region].slowest;
   const columns = readableColumns(table).filter(({ key }) => key !== "owner");
-  const onTimeline = (/** @type {Values} */ { began_s, elapsed_s }) => {
-    const room = Math.max(elapsed_s, 20 * run.timeline.threads[0].snapshot_s);
-    return linkTo("timeline", { zoom: `${began_s - room},${began_s + elapsed_s + room}` });
-  };
-  return modelTable("slowest", table, { columns, cells: ({ values }) =>
-    ({ began_s: h("a", onTimeline(values), seconds(values.began_s)) }) });
+  return modelTable("slowest", { ...table, rows: table.rows.map((row, key) => ({ ...row, key })) },
+    { columns, cells: ({ key = 0, values }) => ({ began_s:
+      h("a", linkTo("timeline", instanceAddress(run, region, key)), seconds(values.began_s)) }) });
 }
 
 /** @param {Slice} slice */
@@ -133,33 +136,34 @@ export function regionView(slice) {
   const { code, regions: { details }, findings } = slice.run;
   const table = regionsTable(slice);
   if (!details.length) return card(null, null, empty("No regions", table.notes[0]));
-  const region = positionIn("region", details);
+  // A link from another run knows a region only by its name.
+  const named = details.findIndex(({ title }) => title === parameter("named"));
+  const region = positionIn("region", details, Math.max(named, 0));
   const { place, callers, span, constructs: { rows: inside } } = details[region];
   const names = table.rows.map(({ values }) => `${values.shown} · ${seconds(values.elapsed_s)}`);
   const own = findings.rows.filter(({ id, place: { file, line } }) => id !== "oversubscription" &&
     inside.some(({ values }) => file && values.file === file && values.line === line));
+  const caller = callers.rows.length === 1 ? callers.rows[0].values : null;
   return [
     card(null, null,
-      toolbar(menu("Region", names, region, (at) => go({ region: at })),
-        h("div", { class: "aside" }, hasRanks(slice.run) && "mean of ranks",
+      toolbar(menu("Region", names, region, (at) => go({ region: at, named: null })),
+        h("div", { class: "aside" }, slice.ranks.length > 1 && "mean of ranks",
+          caller &&
+            h("span", {}, "called from ", sourceLink(code, caller.file, caller.line, placeName(caller.shown))),
           place.line > 0 && sourceLink(code, place.file, place.line, "Source"),
           h("a", linkTo("grid", { region, group: "region,function" }), "Functions"))),
-      regionTiles(table, region),
-      h("div", { class: "where-time" },
-        largeBar(partPieces(timeOfRow(table.rows[region].values), workOfRow(table.rows[region].values))))),
+      regionTiles(slice, table, region),
+      h("div", { class: "where-time" }, largeBar(partPieces(regionAccount(slice, region))))),
+    callersCard(slice, region),
     h("div", { class: "halves leaning" },
       card("Work by thread", "the others wait for the one with most", workByThread(slice, region)),
       details[region].slowest.rows.length > 1 &&
-        card("Slowest instances", slice.range && "of the whole run", slowest(slice, details[region].slowest))),
-    own.length > 0 && card("Findings", slice.range && "for the whole run",
-      findingList(code, { ...findings, rows: own, caveat: "" })),
-    callers && card("Callers",
-      h("a", linkTo("grid", { region, group: "region,caller,thread" }), "Open in the grid"),
-      modelTable("callers", callersTable(slice, region, callers),
-        { code, columns: readableColumns(callers).slice(1) })),
+        card("Slowest instances", unnarrowed(slice), slowest(slice.run, region))),
+    own.length > 0 && card("Findings", unnarrowed(slice),
+      findingList(slice, { ...findings, rows: own, caveat: "" }, table.rows[region].values.potential_gain_s)),
     card("Loops, barriers and locks", "thread time", constructs(slice, region)),
     instances(slice, region),
-    span && span.rows.length > 0 && card("The longest chain of tasks", null,
+    span && span.rows.length > 0 && card("The longest chain of tasks", unnarrowed(slice),
       modelTable("span", span, { code, columns: readableColumns(span).slice(1) })),
   ];
 }

@@ -3,13 +3,17 @@ import { card, h, note, percent, prose, svg } from "page/dom.js";
 import { counted, figure, instant, number, seconds, share } from "page/format.js";
 import { largest, sum } from "page/numbers.js";
 import { index } from "page/report.js";
-import { go, positionIn } from "page/route.js";
+import { go, linkHere, parameter, positionIn } from "page/route.js";
 import { findingList } from "page/views/findings.js";
 import { legend, swatch } from "page/widgets/bars.js";
 import { axisTo, barTicks, chart, pillar } from "page/widgets/charts.js";
 import { menu } from "page/widgets/controls.js";
+import { placeName, sourceLink } from "page/widgets/links.js";
+import { modelTable, readableColumns } from "page/widgets/table.js";
 import { tipText } from "page/widgets/tip.js";
 import { treeTable } from "page/widgets/tree_table.js";
+
+const REGIONS_MOST = 8;
 
 // A cause has the colour of the state in which its time is spent.
 /** @type {Record<string, string>} */
@@ -69,38 +73,84 @@ function lossChart({ causes }, points) {
 }
 
 /** @param {Scaling} scaling @param {ScalingPoint[]} points */
-function pointTable({ causes }, points) {
+const pointColumns = ({ causes }, points) => [
+  { key: "elapsed_s", title: "elapsed", unit: "SECONDS" },
+  { key: "speed_up", title: "speed-up", unit: "NUMBER", formula: "first elapsed ÷ this elapsed" },
+  { key: "efficiency", title: "efficiency", unit: "SHARE", formula: "speed-up ÷ ideal speed-up" },
+  ...causes.filter((_, cause) => points.some(({ lost_s }) => lost_s[cause])).map(
+    ({ key, title, meaning }) => ({ key, title, unit: "SECONDS_CHANGE", description: meaning })),
+];
+
+/** @param {Scaling} scaling @param {ScalingPoint} point */
+const pointValues = ({ causes }, point) =>
+  ({ ...point, ...Object.fromEntries(causes.map(({ key }, at) => [key, point.lost_s[at]])) });
+
+/** @param {Scaling} scaling @param {ScalingPoint[]} points */
+function pointTable(scaling, points) {
   const columns = [
     { key: "threads", title: "Threads", unit: "COUNT" },
     { key: "runs", title: "runs", unit: "COUNT", description: "the median one stands for them all" },
-    { key: "elapsed_s", title: "elapsed", unit: "SECONDS" },
-    { key: "speed_up", title: "speed-up", unit: "NUMBER", formula: "first elapsed ÷ this elapsed" },
-    { key: "efficiency", title: "efficiency", unit: "SHARE", formula: "speed-up ÷ ideal speed-up" },
-    ...causes.filter((_, cause) => points.some(({ lost_s }) => lost_s[cause])).map(
-      ({ key, title, meaning }) => ({ key, title, unit: "SECONDS_CHANGE", description: meaning })),
+    ...pointColumns(scaling, points),
   ];
-  const rows = points.map((point) => ({ id: `${point.threads}`,
-    values: { ...point, ...Object.fromEntries(causes.map(({ key }, at) => [key, point.lost_s[at]])) },
+  const rows = points.map((point) => ({ id: `${point.threads}`, values: pointValues(scaling, point),
     cells: () => ({ threads: [figure("COUNT", point.threads),
       point.sharesCores && h("span", { class: "kind" }, "more than cores")] }) }));
   return treeTable({ name: "scaling", columns, rows });
 }
 
+/** @param {Scaling} scaling @param {ScalingCurve[]} curves @param {number} chosen */
+function regionTable(scaling, curves, chosen) {
+  const widest = curves.map(({ points }) => points[points.length - 1]);
+  const columns = [
+    { key: "name", title: "Region", unit: "TEXT" },
+    { key: "best", title: "best count", unit: "COUNT",
+      description: "the fewest threads within 2% of the fastest" },
+    { key: "threads", title: "threads", unit: "COUNT",
+      description: "the largest count, which the other figures are of" },
+    ...pointColumns(scaling, widest.slice(1)),
+  ];
+  const rows = curves.map(({ place: { name }, bestThreads }, curve) => ({ id: `${curve}`,
+    class: curve === chosen ? "strong" : undefined,
+    values: { ...pointValues(scaling, widest[curve]), name, best: bestThreads },
+    cells: () =>
+      ({ name: h("a", { ...linkHere({ curve }), "data-focus": `curve ${curve}` }, placeName(name)) }) }));
+  return treeTable({ name: "scaling regions", columns, rows: rows.slice(1), most: REGIONS_MOST });
+}
+
+/** @param {Code} code @param {ScalingCurve} curve */
+function regionVerdict(code, { place, points, bestThreads }) {
+  const best = points.find(({ threads }) => threads === bestThreads) ?? points[0];
+  return ["The best count for ", sourceLink(code, place.file, place.line, placeName(place.name)),
+    best === points[0]
+      ? ` is ${best.threads}: more threads do not help it.`
+      : ` is ${best.threads}, at ${number(best.speed_up)}× the speed of ${points[0].threads}.`];
+}
+
 /** @param {Slice} slice */
-export function scalingView({ run }) {
+export function scalingView(slice) {
   const { scaling } = index;
   if (!scaling) return null;
+  const { code, overview } = slice.run;
   const curves = scaling.curves.filter(({ points }) => points.length > 1);
   const chosen = positionIn("curve", curves);
   const { points } = curves[chosen];
+  const names = curves.map(({ place }, curve) => (curve ? place.name : "the whole program"));
   return [
-    card("Scaling", menu("Of", curves.map(({ name }) => name), chosen, (curve) => go({ curve })),
-      h("p", { class: "lead" }, prose(scaling.verdict.join(" "))),
+    card("Scaling", menu("Of", names, chosen, (curve) => go({ curve })),
+      h("p", { class: parameter("curve") ? "lead target" : "lead" },
+        chosen ? regionVerdict(code, curves[chosen]) : prose(scaling.verdict.join(" "))),
+      overview.document.headlines.length > 0 && note("Scaling is of the whole runs, whatever the filter."),
       scaling.cautions.map((text) => note(prose(text))),
       h("div", { class: "halves tall" },
         h("div", {}, h("h3", {}, "Speed-up"), speedUpChart(points)),
         h("div", {}, h("h3", {}, "Elapsed time, and what was lost"), lossChart(scaling, points))),
       pointTable(scaling, points)),
-    card("Findings", "at the largest thread count", findingList(run.code, scaling.findings)),
+    curves.length > 1 && card("Regions", "choose one for its curves", regionTable(scaling, curves, chosen)),
+    card("Work that inflates", "CPU time in regions that grows with the thread count",
+      modelTable("inflation", scaling.functions, { code, none: "No function’s CPU time grows notably.",
+        columns: readableColumns(scaling.functions).map((column, at) =>
+          (at ? column : { ...column, title: "Function" })) })),
+    card("Findings", "of the whole program, at the largest thread count",
+      findingList({ ...slice, narrowed: false }, scaling.findings)),
   ];
 }

@@ -1,82 +1,52 @@
 // A row for each thread, coloured by state, under the phases and regions.
-import { card, empty, fill, h, note, percent } from "page/dom.js";
-import { instant, seconds, share, ticks } from "page/format.js";
-import { eachColumn, shadesOf, snapshotsByThread } from "page/model/columns.js";
+import { card, empty, fill, h, note } from "page/dom.js";
+import { instant, seconds, ticks } from "page/format.js";
+import { snapshotsByThread } from "page/model/columns.js";
 import { teamTime } from "page/model/figures.js";
-import { regionOf } from "page/model/groups.js";
-import { extentOf } from "page/model/slice.js";
-import { clamp, overlap } from "page/numbers.js";
-import { states } from "page/report.js";
-import { go, linkTo, numbersIn, remember } from "page/route.js";
+import { extentOf, whyEmpty } from "page/model/slice.js";
+import { clamp } from "page/numbers.js";
+import { go, linkTo, numbersIn, parameter, remember } from "page/route.js";
 import { threadTime } from "page/views/summary.js";
 import { listen } from "page/views/timeline_input.js";
-import { paintLanes, paintThreads, SHADE_NAMES } from "page/views/timeline_paint.js";
-import { legend, statePieces, swatch } from "page/widgets/bars.js";
+import { chosenInstance, CONDITIONS, extent, instanceBox, laneTip, phaseBoxes, phaseRows, slowestPin,
+  threadsTip } from "page/views/timeline_marks.js";
+import { paintLanes, paintThreads } from "page/views/timeline_paint.js";
+import { legend, statePieces } from "page/widgets/bars.js";
 import { toolbar } from "page/widgets/controls.js";
 import { placeName } from "page/widgets/links.js";
-import { showTip, tipText } from "page/widgets/tip.js";
+import { showTip } from "page/widgets/tip.js";
 
 /** @typedef {import("page/views/timeline_paint.js").ThreadRow} ThreadRow */
 
 const REGION_LANES_MOST = 6;
-const PHASE_DEPTH_MOST = 4;
 const SNAPSHOTS_ACROSS_LEAST = 10;
 const THREADS_HEIGHT = 560;
 const LABEL_HEIGHT = 16;
-
-const CONDITIONS = [
-  { name: "work, blocked", colour: "asleep", meaning: "in the program’s code, asleep in the kernel" },
-  { name: "preempted", colour: "preempted", meaning: "able to run, but waiting for a CPU" },
-];
 
 /** @param {Content} label @param {Content} content */
 const lane = (label, content, kind = "") =>
   h("div", { class: `lane ${kind}` }, h("div", { class: "label" }, label),
     h("div", { class: "track" }, content));
 
-/** @param {Span} span @param {number} from @param {number} to */
-function extent(span, from, to) {
-  const [left, right] = [from, to].map((at) => clamp((at - span.from) / (span.to - span.from), 0, 1));
-  return `left: ${percent(left)}; width: ${percent(right - left)}`;
-}
-
-/** @param {Run} run */
-function regionLanes({ regions: { details, table } }) {
+/** @param {Slice} slice */
+function regionLanes(slice) {
+  const { details, table } = slice.run.regions;
   const outermost = [...details.keys()].filter((region) => table.rows[region].values.level === 1);
-  const named = outermost.slice(0, REGION_LANES_MOST);
-  const of = (/** @type {Content} */ label, /** @type {(region: number) => boolean} */ has) =>
-    ({ label, has, canvas: h("canvas") });
+  const marked = chosenInstance(slice)?.region;
+  const named = outermost.filter((region, at) => at < REGION_LANES_MOST || region === marked);
+  /** @param {string} title @param {(region: number) => boolean} has @param {number} [region] */
+  const of = (title, has, region) => ({ title, has, region, canvas: h("canvas"), pins: h("div"),
+    label: region === undefined
+      ? title
+      : h("a", { ...linkTo("region", { region }), tip: title }, placeName(title)) });
   return [
-    ...named.map((region) => of(
-      h("a", { ...linkTo("region", { region }), tip: details[region].title },
-        placeName(details[region].title)), (other) => other === region)),
+    ...named.map((region) => of(details[region].title, (other) => other === region, region)),
     ...(outermost.length > named.length
       ? [of("other regions", (other) => other >= 0 && !named.includes(other))]
       : []),
     ...(named.length ? [of("[serial]", (other) => other < 0)] : []),
   ];
 }
-
-/** Phases in rows, so that none covers another. @param {Timeline} timeline */
-function phaseRows({ phases }) {
-  /** @type {Timeline["phases"][]} */
-  const rows = [];
-  for (const phase of phases.toSorted((a, b) => a.from_s - b.from_s || b.to_s - a.to_s)) {
-    const free = rows.find((row) => row[row.length - 1].to_s <= phase.from_s);
-    if (free) free.push(phase);
-    else rows.push([phase]);
-  }
-  return rows.slice(0, PHASE_DEPTH_MOST).map((own) => ({ own, element: h("div") }));
-}
-
-/** @param {Timeline["phases"]} phases @param {Span} span @param {number} width */
-const phaseBoxes = (phases, span, width) =>
-  phases.filter(({ from_s, to_s }) => overlap(span, from_s, to_s) * width > (span.to - span.from) / 2)
-    .map(({ name, paused, from_s, to_s }) =>
-      h("button", { class: paused ? "phase paused" : "phase", style: extent(span, from_s, to_s),
-        onclick: () => go({ from: from_s, to: to_s }),
-        tip: tipText(name || "paused", `${seconds(to_s - from_s)}; click to choose this range`) },
-      h("span", {}, name || "paused")));
 
 /** @param {Timeline} timeline @param {ThreadRow[]} rows @param {number} pitch */
 function threadLabels({ threads }, rows, pitch) {
@@ -87,19 +57,12 @@ function threadLabels({ threads }, rows, pitch) {
     h("span", { class: "roomy" }, "thread "), threads[thread].label));
 }
 
-/** @param {Run} run @param {ThreadRow} row @param {Span} span One column's. */
-function pointTip(run, { thread, own }, span) {
-  const { timeline, regions } = run;
-  const shares = shadesOf(timeline, own, span, 1);
-  const places = new Set();
-  eachColumn(timeline, own, span, 1, (_, __, row) => {
-    const site = timeline.entries.site[timeline.snapshots.entry[row]];
-    places.add(regions.details[regionOf(run, site)]?.title ?? "[serial]");
-  });
-  return tipText(`Thread ${timeline.threads[thread].label} at ${seconds(span.from)}`,
-    [...places].slice(0, 3).join(", "),
-    ...[...states, ...CONDITIONS].map(({ name }, shade) => shares[shade] >= 0.005 &&
-      [swatch(SHADE_NAMES[shade]), `${name} ${share(shares[shade])}`]));
+/** Takes what `--from` and `--to` take. @param {"from" | "to"} end @param {string} placeholder */
+function endField(end, placeholder) {
+  /** @type {HTMLInputElement} */
+  const input = h("input", { type: "text", size: 8, placeholder, value: parameter(end),
+    "data-focus": `range ${end}`, onchange: () => go({ [end]: input.value.trim() || null }) });
+  return h("label", { class: "menu" }, h("span", {}, end), input);
 }
 
 /** The first thread of each main process of the first rank.
@@ -115,17 +78,20 @@ function openersOf({ threads }, rows) {
 }
 
 /** @param {Slice} slice @param {ThreadRow[]} rows */
-function picture({ run, range }, rows) {
+function picture(slice, rows) {
+  const { run, range } = slice;
   const { timeline } = run;
   const whole = extentOf(timeline);
   const pitch = clamp(Math.floor(THREADS_HEIGHT / rows.length), rows.length > 2000 ? 1 : 2, 44);
   const [threads, together, axis] = [h("canvas"), h("canvas"), h("div")];
-  const [lanes, phases] = [regionLanes(run), phaseRows(timeline)];
+  const [lanes, phases] = [regionLanes(slice), phaseRows(timeline)];
   const openers = openersOf(timeline, rows);
   const chosen = h("div", { class: "chosen-range", hidden: true });
+  const marks = h("div");
+  const inTeams = rows.filter(({ thread }) => timeline.threads[thread].counted);
   const surface = h("div", { class: "surface", tabindex: 0, role: "application",
     "data-focus": "timeline", "aria-label": "Timeline. Plus and minus zoom, the arrows pan, " +
-      "and Enter chooses the visible range." }, chosen);
+      "and Enter chooses the visible range." }, chosen, marks);
   let span = whole;
   const instantAt = (/** @type {number} */ at) => span.from + clamp(at, 0, 1) * (span.to - span.from);
 
@@ -141,6 +107,8 @@ function picture({ run, range }, rows) {
     paintThreads(timeline, rows, span, { threads, together, width, pitch });
     paintLanes(run, openers, span, width, lanes);
     for (const { own, element } of phases) fill(element, phaseBoxes(own, span, width));
+    for (const { region, pins } of lanes) fill(pins, region !== undefined && slowestPin(slice, region, span));
+    fill(marks, instanceBox(slice, span));
     const labelled = span.to - (50 * (span.to - span.from)) / width;
     fill(axis, ticks(span.from, labelled, width / 90).map((at) =>
       h("span", { style: extent(span, at, at) }, instant(at))));
@@ -160,7 +128,7 @@ function picture({ run, range }, rows) {
   function show(from, length) {
     fit(from, length);
     const zoomed = span.to - span.from < whole.to - whole.from;
-    remember({ zoom: zoomed ? [span.from, span.to].map((at) => at.toPrecision(7)).join(",") : null });
+    remember({ zoom: zoomed ? [span.from, span.to].map((at) => at.toFixed(6)).join(",") : null });
     cancelAnimationFrame(frame);
     frame = requestAnimationFrame(draw);
   }
@@ -171,17 +139,30 @@ function picture({ run, range }, rows) {
     show(instantAt(at) - at * length, length);
   }
 
+  /** @param {Span} column @param {number} y */
+  function tipAt(column, y) {
+    const isUnder = (/** @type {Element} */ canvas) => {
+      const box = canvas.closest(".lane")?.getBoundingClientRect();
+      return box && y >= box.top && y < box.bottom;
+    };
+    const row = rows[Math.floor((y - threads.getBoundingClientRect().top) / pitch)];
+    if (row) return threadsTip(run, `Thread ${timeline.threads[row.thread].label}`, [row], column);
+    if (isUnder(together)) return threadsTip(run, "All threads in teams", inTeams, column);
+    const own = lanes.find(({ canvas }) => isUnder(canvas));
+    return own && laneTip(run, own, openers, column);
+  }
+
   listen(surface, {
     zoom,
     pan: (by) => show(span.from + by * (span.to - span.from), span.to - span.from),
     preview: (from, to) => mark({ from: instantAt(from), to: instantAt(to) }),
     choose: (from, to) =>
-      go({ from: Number(instantAt(from).toPrecision(6)), to: Number(instantAt(to).toPrecision(6)) }),
-    clear: () => (range ? go({ from: null, to: null }) : mark(null)),
+      go({ from: Number(instantAt(from).toFixed(6)), to: Number(instantAt(to).toFixed(6)) }),
+    cancel: () => mark(range),
+    clear: () => go({ from: null, to: null }),
     point(at, { clientX, clientY }) {
-      const row = rows[Math.floor((clientY - threads.getBoundingClientRect().top) / pitch)];
       const column = { from: instantAt(at), to: instantAt(at + 1 / surface.clientWidth) };
-      if (row && column.to > column.from) showTip(pointTip(run, row, column), clientX, clientY);
+      if (column.to > column.from) showTip(tipAt(column, clientY), clientX, clientY);
     },
   });
   const [start, end] = numbersIn("zoom", 2) ?? [whole.from, whole.to];
@@ -200,9 +181,8 @@ function picture({ run, range }, rows) {
     element: h("div", { class: "timeline" },
       lane(null, axis, "axis"),
       phases.map((own, row) => lane(!row && "phases", own.element, "phases")),
-      lanes.map(({ label, canvas }) => lane(label, canvas, "region")),
-      lane(rows.every(({ thread }) => timeline.threads[thread].counted) ? "all threads" : "all in teams",
-        together, "together"),
+      lanes.map(({ label, canvas, pins }) => lane(label, [canvas, pins], "region")),
+      lane(inTeams.length === rows.length ? "all threads" : "all in teams", together, "together"),
       lane(threadLabels(timeline, rows, pitch), threads, "threads"),
       surface),
   };
@@ -211,10 +191,10 @@ function picture({ run, range }, rows) {
 /** @param {Slice} slice */
 export function timelineView(slice) {
   const { run, range } = slice;
-  const rows = snapshotsByThread(run.timeline);
+  const rows = snapshotsByThread(run.timeline, slice.rank);
   if (!rows.length || !(run.timeline.to_s > run.timeline.from_s))
     return card(null, null, empty("No timeline",
-      "The run was too short for a snapshot, or its threads’ states could not be followed."));
+      whyEmpty(slice, "The run was too short for a snapshot, or its threads’ states could not be followed.")));
   const { buttons, element } = picture(slice, rows);
   const time = teamTime(slice);
   const { snapshots, entries } = run.timeline;
@@ -222,13 +202,19 @@ export function timelineView(slice) {
   const keys = [...statePieces(time).filter((_, state) => seen.has(state)), ...CONDITIONS];
   const step = run.timeline.threads[rows[0].thread].snapshot_s;
   return [
-    card(null, null, toolbar(buttons, legend(keys.map((key) => ({ ...key, value: 1 })))), element,
+    card(null, null,
+      toolbar(buttons, endField("from", "the start"), endField("to", "the end"),
+        legend(keys.map((key) => ({ ...key, value: 1 })))),
+      element,
       note("Drag to choose a range for the other views. Ctrl and the wheel zoom; Shift and a drag pan. " +
-        `Each thread’s state is in_snapshots about every ${seconds(step)}.`,
+        `Each thread’s state is noted about every ${seconds(step)}.`,
+      run.regions.details.some(({ slowest }) => slowest.rows.length > 1) &&
+        " A red pin marks a region’s slowest instance.",
       rows.some(({ thread }) => !run.timeline.threads[thread].counted) &&
         " Threads in italics join no OpenMP team.",
-      run.timeline.ranks.length > 1 && " The phases and regions are the first rank’s.")),
+      slice.ranks.length > 1 && " The regions’ lanes are the first rank’s.",
+      run.timeline.ranks.length > 1 && run.timeline.phases.length > 0 && " The phases are the first rank’s.")),
     card(range ? "Thread time in the range" : "Thread time in the whole run", null,
-      threadTime(slice, statePieces).bar),
+      threadTime(slice, statePieces(time)).bar),
   ];
 }

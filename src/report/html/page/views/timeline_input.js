@@ -11,12 +11,13 @@ const SHORTEST_DRAG = 4;
  * @property {(by: number) => void} pan
  * @property {(from: number, to: number) => void} preview
  * @property {(from: number, to: number) => void} choose
+ * @property {() => void} cancel Drops the preview.
  * @property {() => void} clear
  * @property {(at: number, event: PointerEvent) => void} point
  */
 
 /** @param {HTMLElement} surface @param {Gestures} gestures */
-export function listen(surface, { zoom, pan, preview, choose, clear, point }) {
+export function listen(surface, { zoom, pan, preview, choose, cancel, clear, point }) {
   const shareAt = (/** @type {MouseEvent} */ event) =>
     (event.clientX - surface.getBoundingClientRect().left) / surface.clientWidth;
   /** @type {{at: number, pans: boolean} | null} */
@@ -38,12 +39,12 @@ export function listen(surface, { zoom, pan, preview, choose, clear, point }) {
     const [ended, at] = [drag, shareAt(event)];
     drag = null;
     if (!ended || ended.pans) return;
-    if (Math.abs(at - ended.at) * surface.clientWidth < SHORTEST_DRAG) clear();
+    if (Math.abs(at - ended.at) * surface.clientWidth < SHORTEST_DRAG) cancel();
     else choose(Math.min(ended.at, at), Math.max(ended.at, at));
   });
   surface.addEventListener("pointercancel", () => {
     drag = null;
-    pan(0);
+    cancel();
   });
   surface.addEventListener("wheel", (event) => {
     const zooms = event.ctrlKey || event.metaKey;

@@ -59,6 +59,6 @@ export function usageCard(slice) {
   }
   draw();
   return card("How many threads worked at once", "elapsed time; spinning is not work", charts,
-    !slice.range && given.explanation && note(given.explanation),
+    !slice.narrowed && given.explanation && note(given.explanation),
     h("div", { class: "sliders" }, sliders.map(({ element }) => element)));
 }

@@ -1,6 +1,7 @@
 // Bars, legends and headline figures.
 import { h, percent } from "page/dom.js";
 import { seconds, share } from "page/format.js";
+import { valueOf } from "page/model/facts.js";
 import { sum } from "page/numbers.js";
 import { index, states } from "page/report.js";
 import { tipText } from "page/widgets/tip.js";
@@ -16,13 +17,10 @@ export const swatch = (colour) => h("i", { class: "swatch", style: paint(colour)
 export const statePieces = (time) =>
   states.map(({ name, meaning }, state) => ({ name, meaning, colour: name, value: time[state] }));
 
-/** The same with work divided into its parts. Computing has the colour of work.
- * @param {number[]} time By state. @param {number[]} work By part. @returns {Piece[]} */
-export const partPieces = (time, work) => [
-  ...index.vocabulary.workParts.map(({ name, meaning }, part) =>
-    ({ name, meaning, colour: name === "computing" ? "work" : name, value: work[part] })),
-  ...statePieces(time).filter(({ name }) => name !== "work"),
-];
+/** With work divided into its parts, and machine wait apart.
+ * @param {Float64Array} account @returns {Piece[]} */
+export const partPieces = (account) =>
+  index.vocabulary.pieces.map(({ metric, ...piece }) => ({ ...piece, value: valueOf(metric, account) ?? 0 }));
 
 /**
  * Pieces side by side, as wide together as their share of `scale`.
@@ -58,7 +56,7 @@ export const largeBar = (pieces) => [stackedBar(pieces, { labelled: true }), leg
 export const meter = (part, colour = "work") =>
   h("div", { class: "meter" }, h("span", { style: `width: ${percent(part)}; ${paint(colour)}` }));
 
-/** @param {{key: string, title: string, value: Figure, text: string, detail?: string,
+/** @param {{key: string, title: string, value: Figure, text: Content, detail?: string,
  *   tip?: Content}[]} figures */
 export const tiles = (figures) =>
   h("dl", { class: "tiles" },

@@ -5,17 +5,39 @@ import { states } from "page/report.js";
 import { linkTo } from "page/route.js";
 import { swatch } from "page/widgets/bars.js";
 
+/** The attributes of a link to a line; null if the page has no such line.
+ * @param {Code} code @param {string | null} path @param {Figure} line */
+export function sourceAddress(code, path, line) {
+  const file = code.files.findIndex((candidate) => candidate.path === path);
+  return file < 0 || !line ? null : linkTo("source", { file, line });
+}
+
 /** @param {Code} code @param {string | null} path @param {Figure} line @param {Content} text */
 export function sourceLink(code, path, line, text) {
-  const file = code.files.findIndex((candidate) => candidate.path === path);
-  return file < 0 || !line ? text : h("a", linkTo("source", { file, line }), text);
+  const address = sourceAddress(code, path, line);
+  return address ? h("a", address, text) : text;
+}
+
+/** A line's text, if the page has it. @param {Code} code @param {string | null} path @param {Figure} line */
+export function sourceLine({ files }, path, line) {
+  const text = files.find((file) => file.path === path)?.lines[(line ?? 0) - 1]?.trim();
+  return text && h("pre", { class: "line" }, text);
+}
+
+/** Where there is too little room the name is cut, since the place tells rows apart.
+ * @param {string} name @param {string} where */
+function placed(name, where) {
+  const [, file, line] = /^(.*?)(:\d+\]?)?$/.exec(where) ?? [];
+  return h("span", { class: "placed" }, h("span", {}, name), " ",
+    h("span", { class: "where" }, h("span", {}, file), line));
 }
 
 /** A name with its place, such as "relax heat.c:88", where the place steps back.
  * @param {string} name */
 export function placeName(name) {
-  const [, before, where] = /^(.*?) (\S+(?::\d+|\+0x\w+)(?: \(level \d+\))?)$/.exec(name) ?? [];
-  return where ? [before, " ", h("span", { class: "where" }, where)] : name;
+  const [, before, where] =
+    /^(.*?) (\[\w+ \S+\]|\S+(?::\d+(?:-\d+)?|\+0x\w+)(?: \(level \d+\))?)$/.exec(name) ?? [];
+  return where ? placed(before, where) : name;
 }
 
 /** The colour of a frame such as "[OpenMP lock]". @param {CodeFunction} label */
@@ -35,7 +57,7 @@ export function functionLink(code, id, node) {
   const { name, label, module, body } = code.functions[id];
   if (label) return [swatch(labelColour(code.functions[id])), name];
   const { file, line } = placeOf(code, id, node);
-  if (file < 0) return [name, " ", h("span", { class: "where" }, module)];
-  return h("a", linkTo("source", { file, line }), name,
-    !body && [" ", h("span", { class: "where" }, `${fileName(code.files[file].path)}:${line}`)]);
+  if (file < 0) return placed(name, module);
+  return h("a", linkTo("source", { file, line }),
+    body ? placeName(name) : placed(name, `${fileName(code.files[file].path)}:${line}`));
 }

@@ -20,10 +20,12 @@ export const readableColumns = ({ columns, rows }) =>
 
 /**
  * @param {string} name @param {Table} table
- * @param {{code?: Code, columns?: TreeColumn[], cells?: (row: Row) => Record<string, Content>}} [options]
- *   With `code`, a row's name leads to its line of the source.
+ * @param {{code?: Code, columns?: TreeColumn[], cells?: (row: Row) => Record<string, Content>,
+ *   none?: string, most?: number}} [options]
+ *   With `code`, a row's name leads to its line of the source. `none` says why there are no rows.
  */
-export function modelTable(name, table, { code, columns = readableColumns(table), cells } = {}) {
+export function modelTable(name, table, options = {}) {
+  const { code, columns = readableColumns(table), cells, none, most } = options;
   /** @param {Row} row */
   function cellsOf(row) {
     const { values } = row;
@@ -35,9 +37,12 @@ export function modelTable(name, table, { code, columns = readableColumns(table)
     return { ...own, ...cells?.(row) };
   }
   const rows = table.rows.filter(({ minor }) => !minor).map((row, at) =>
-    ({ ...row, id: `${at}`, class: row.strong ? "strong" : undefined, cells: () => cellsOf(row) }));
+    ({ ...row, id: `${at}`, class: row.class ?? (row.strong ? "strong" : undefined),
+      cells: () => cellsOf(row) }));
   return [
-    rows.length > 0 && treeTable({ name, columns, rows }),
+    rows.length
+      ? treeTable({ name, columns, rows, most })
+      : (none || !table.notes.length) && note(prose(none ?? "The profile has nothing for this table.")),
     table.notes.map((text) => note(prose(text))),
   ];
 }

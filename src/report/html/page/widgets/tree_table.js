@@ -1,6 +1,8 @@
 // A sortable table whose rows may open into further rows. Every table of figures is one.
 import { fill, h, keepingFocus } from "page/dom.js";
 import { figure } from "page/format.js";
+import { entry } from "page/numbers.js";
+import { placeKey } from "page/route.js";
 import { columnTip } from "page/widgets/tip.js";
 
 const ROWS_AT_ONCE = 64;
@@ -24,10 +26,18 @@ const ROWS_AT_ONCE = 64;
  * @property {string} name
  * @property {TreeColumn[]} columns
  * @property {TreeRow[]} rows
+ * @property {number} [most] How many rows it shows at first.
+ * @property {string} [about] Tells it from the view's other tables of that name.
  * @property {string | null} [sort] A column's key; after "-" for largest first.
- * @property {(sort: string | null) => void} [onSort]
- * @property {Map<string, boolean>} [opened] By path; it may outlive the table.
+ * @property {(sort: string | null) => void} [onSort] For a caller that keeps `sort` itself.
  */
+
+/** What the reader did to each table, which outlasts the drawing of its view. Rows go by their paths.
+ * @type {Map<string, {sort: string | null, opened: Map<string, boolean>, lengths: Map<string, number>}>} */
+const memories = new Map();
+
+// A cell's padding, in pixels.
+const PADDING = 6;
 
 const collator = new Intl.Collator("en", { numeric: true });
 
@@ -71,26 +81,45 @@ function navigate(body, event) {
   else toggles[at + (event.key === "ArrowDown" || event.key === "ArrowRight" ? 1 : -1)]?.focus();
 }
 
+/** The first column stays while the others scroll under it. A figure that it would cut reads as
+ * another one, so the first column covers all of that figure's.
+ * @param {HTMLElement} pane @param {HTMLElement} head */
+function coverCutColumn(pane, head) {
+  const [first, ...others] = [...head.children].filter((heading, at) => !at || !heading.matches(".text"))
+    .map((heading) => heading.getBoundingClientRect());
+  const cut = others.find(({ left, right }) => left + PADDING < first.right && right > first.right);
+  pane.style.setProperty("--covered", `${cut ? cut.right - first.right : 0}px`);
+}
+
 /** @param {TreeOptions} options */
-export function treeTable({ name, columns, rows, sort, onSort = () => {}, opened = new Map() }) {
+export function treeTable({ name, columns, rows, most = ROWS_AT_ONCE, about = "", sort, onSort }) {
+  const memory = entry(memories, `${placeKey()} ${name} ${about}`,
+    () => ({ sort: null, opened: new Map(), lengths: new Map() }));
+  const { opened, lengths } = memory;
+  if (!onSort) ({ sort } = memory);
   const head = h("tr");
   const body = h("tbody");
   const isTree = rows.some((row) => row.children);
-  /** @type {Map<string, number>} */
-  const lengths = new Map();
+  const pane = h("div", { class: "scrolls", "data-pane": `${name} ${about}`,
+    onscroll: () => coverCutColumn(pane, head) },
+  h("table", { "data-table": name, "aria-label": name }, h("thead", {}, head), body));
   /** @type {WeakMap<TreeRow, TreeRow[]>} */
   const known = new WeakMap();
   /** @param {() => void} change */
   const redrawing = (change) => () => {
     change();
-    keepingFocus(draw);
+    keepingFocus(draw, () => pane);
+    coverCutColumn(pane, head);
   };
 
   /** @param {TreeColumn} column */
   function heading(column) {
     const { key, title, unit } = column;
     const turns = unit === "TEXT" ? [key, `-${key}`] : [`-${key}`, key];
-    const onclick = redrawing(() => onSort((sort = turns[turns.indexOf(sort ?? "") + 1] ?? null)));
+    const onclick = redrawing(() => {
+      sort = memory.sort = turns[turns.indexOf(sort ?? "") + 1] ?? null;
+      onSort?.(sort);
+    });
     return h("th", { class: kindOf(column), scope: "col", "data-key": key,
       "aria-sort": sort === key ? "ascending" : sort === `-${key}` && "descending" },
     title && h("button", { onclick, tip: columnTip(column), "data-focus": `${name} by ${key}` }, title),
@@ -111,7 +140,8 @@ export function treeTable({ name, columns, rows, sort, onSort = () => {}, opened
     return [
       h("tr", { class: row.class, "data-depth": depth, "data-name": label },
         h("th", { scope: "row", style: `--depth: ${depth}` },
-          h("div", {}, toggle, h("span", { class: "name", tip: label.length > 36 && label }, first))),
+          h("div", {}, toggle, h("span", { class: "name", tip: label.length > 24 && label },
+            typeof first === "string" ? h("span", { class: "plain" }, first) : first))),
         rest.map((content, at) => cell(row, columns[at + 1], content))),
       open && lines(known.get(row) ?? [], path, depth + 1),
     ];
@@ -119,7 +149,7 @@ export function treeTable({ name, columns, rows, sort, onSort = () => {}, opened
 
   /** @param {TreeRow[]} siblings @param {string} path @param {number} depth @returns {Content} */
   function lines(siblings, path, depth) {
-    const length = lengths.get(path) ?? ROWS_AT_ONCE / (depth ? 4 : 1);
+    const length = lengths.get(path) ?? (depth ? ROWS_AT_ONCE / 4 : most);
     const more = redrawing(() => lengths.set(path, 4 * length));
     return [
       sorted(siblings, sort).slice(0, length).map((row) => line(row, `${path}/${row.id}`, depth)),
@@ -137,6 +167,5 @@ export function treeTable({ name, columns, rows, sort, onSort = () => {}, opened
 
   draw();
   body.addEventListener("keydown", (event) => navigate(body, event));
-  return h("div", { class: "scrolls" },
-    h("table", { "data-table": name, "aria-label": name }, h("thead", {}, head), body));
+  return pane;
 }
