@@ -44,11 +44,22 @@ static void copy_with_header(struct header *made, struct header *source)
     source->copy(block, source->source);
 }
 
+enum { DEPEND_IN = 1, DEPEND_OUT = 2, DEPEND_INOUTSET = 5 };
+
+// GCC passes `omp_all_memory` as a null address.
+static enum span_dependence decode_dependence(word code, const void *address)
+{
+    if (code == DEPEND_IN)
+        return SPAN_DEPEND_IN;
+    if (code == DEPEND_INOUTSET)
+        return SPAN_DEPEND_INOUTSET;
+    return address ? SPAN_DEPEND_OUT : SPAN_DEPEND_ALL_MEMORY;
+}
+
 // Reads either of libgomp's two layouts of a dependence list. Without `task`, the running one
 // waits.
 static void each_dependence(struct agent_thread *self, struct span_task *task, void **depend)
 {
-    enum { DEPEND_IN = 1 };
     const word *counts = (const word *)depend;
     bool extended = counts[0] == 0;
     size_t total = counts[extended],
@@ -58,11 +69,12 @@ static void each_dependence(struct agent_thread *self, struct span_task *task, v
     for (size_t at = 0; at < total; at++) {
         void **object = items[at];
         const void *address = at < plain ? items[at] : object[0];
-        bool writes = at < plain ? at < writers : (word)object[1] != DEPEND_IN;
+        word code = at < writers ? DEPEND_OUT : at < plain ? DEPEND_IN : (word)object[1];
+        enum span_dependence kind = decode_dependence(code, address);
         if (task)
-            span_task_depend(self, task, address, writes);
+            span_task_depend(self, task, address, kind);
         else
-            span_wait_for(self, address, writes);
+            span_wait_for(self, address, kind);
     }
 }
 

@@ -71,13 +71,17 @@ static void span_record_free(void *bytes)
 }
 
 // An address through which sibling tasks depend on one another. The runtime starts a task only
-// after its predecessors have ended, so it is enough to keep the longest finished write and read.
-// The parent owns a digital search tree of these, keyed by hash, which needs no balancing.
+// after its predecessors have ended, so it is enough to keep the longest finished path of each
+// kind. The parent owns a digital search tree of these, keyed by hash, which needs no balancing.
 struct span_address {
     const void *address;
     struct span_address *children[2];
     struct span_join written, read;
+    struct span_join *_Atomic set; // A record of its own, since few addresses have an `inoutset`.
 };
+
+// Every task with a dependence reads this address, and one on `omp_all_memory` writes it.
+static const char all_memory;
 
 enum { ACCESSES_PER_RECORD = 20 };
 
@@ -87,7 +91,7 @@ struct span_access {
     int count;
     struct {
         struct span_address *address;
-        bool writes;
+        enum span_dependence kind;
     } items[ACCESSES_PER_RECORD];
 };
 
@@ -103,7 +107,8 @@ static struct span_address **link_for(struct span_address **link, const void *ad
 }
 
 static void span_access_add(struct agent_thread *self, struct span_address **tree,
-                            struct span_access **accesses, const void *address, bool writes)
+                            struct span_access **accesses, const void *address,
+                            enum span_dependence kind)
 {
     struct span_address **link = link_for(tree, address);
     if (!*link) {
@@ -111,6 +116,11 @@ static void span_access_add(struct agent_thread *self, struct span_address **tre
         if (!*link)
             return;
         (*link)->address = address;
+    }
+    if (kind == SPAN_DEPEND_INOUTSET && !(*link)->set) {
+        (*link)->set = span_record_allocate(self);
+        if (!(*link)->set)
+            return;
     }
     struct span_access *list = *accesses;
     if (!list || list->count == ACCESSES_PER_RECORD) {
@@ -121,21 +131,30 @@ static void span_access_add(struct agent_thread *self, struct span_address **tre
         *accesses = list;
     }
     list->items[list->count].address = *link;
-    list->items[list->count++].writes = writes;
+    list->items[list->count++].kind = kind;
 }
 
-static void follow(struct span_address *address, bool writes, struct span_path *path)
+static void follow(struct span_address *address, enum span_dependence kind, struct span_path *path)
 {
     span_join_follow(&address->written, path);
-    if (writes)
+    if (kind != SPAN_DEPEND_IN)
         span_join_follow(&address->read, path);
+    if (kind != SPAN_DEPEND_INOUTSET && address->set)
+        span_join_follow(address->set, path);
+}
+
+static struct span_join *join_of(struct span_address *address, enum span_dependence kind)
+{
+    if (kind == SPAN_DEPEND_INOUTSET)
+        return address->set;
+    return kind == SPAN_DEPEND_IN ? &address->read : &address->written;
 }
 
 static void span_accesses_follow(const struct span_access *accesses, struct span_path *path)
 {
     for (; accesses; accesses = accesses->next)
         for (int at = 0; at < accesses->count; at++)
-            follow(accesses->items[at].address, accesses->items[at].writes, path);
+            follow(accesses->items[at].address, accesses->items[at].kind, path);
 }
 
 // Also frees the list.
@@ -143,21 +162,19 @@ static void span_accesses_finish(struct span_access **accesses, const struct spa
 {
     while (*accesses) {
         struct span_access *list = *accesses;
-        for (int at = 0; at < list->count; at++) {
-            struct span_address *address = list->items[at].address;
-            span_join_offer(list->items[at].writes ? &address->written : &address->read, path);
-        }
+        for (int at = 0; at < list->count; at++)
+            span_join_offer(join_of(list->items[at].address, list->items[at].kind), path);
         *accesses = list->next;
         span_record_free(list);
     }
 }
 
-static void span_address_follow(struct span_address **tree, const void *address, bool writes,
-                                struct span_path *path)
+static void span_address_follow(struct span_address **tree, const void *address,
+                                enum span_dependence kind, struct span_path *path)
 {
     struct span_address *found = *link_for(tree, address);
     if (found)
-        follow(found, writes, path);
+        follow(found, kind, path);
 }
 
 static void span_addresses_free(struct span_address **tree)
@@ -171,6 +188,8 @@ static void span_addresses_free(struct span_address **tree)
             *tree = left;
         } else {
             *tree = root->children[1];
+            if (root->set)
+                span_record_free(root->set);
             span_record_free(root);
         }
     }
@@ -286,10 +305,14 @@ void span_taskwait_end(struct agent_thread *self)
     forget_addresses_if_childless(task);
 }
 
-void span_wait_for(struct agent_thread *self, const void *address, bool writes)
+void span_wait_for(struct agent_thread *self, const void *address, enum span_dependence kind)
 {
     struct span_task *task = running_task(self);
-    span_address_follow(&task->addresses, address, writes, &task->path);
+    bool is_all = kind == SPAN_DEPEND_ALL_MEMORY;
+    span_address_follow(&task->addresses, &all_memory, is_all ? SPAN_DEPEND_OUT : SPAN_DEPEND_IN,
+                        &task->path);
+    if (!is_all)
+        span_address_follow(&task->addresses, address, kind, &task->path);
 }
 
 void span_group_begin(struct agent_thread *self)
@@ -346,9 +369,15 @@ struct span_task *span_task_copy(struct agent_thread *self, const struct span_ta
 }
 
 void span_task_depend(struct agent_thread *self, struct span_task *task, const void *address,
-                      bool writes)
+                      enum span_dependence kind)
 {
-    span_access_add(self, &task->parent->addresses, &task->accesses, address, writes);
+    struct span_address **tree = &task->parent->addresses;
+    if (!task->accesses)
+        span_access_add(self, tree, &task->accesses, &all_memory, SPAN_DEPEND_IN);
+    if (kind == SPAN_DEPEND_ALL_MEMORY)
+        span_access_add(self, tree, &task->accesses, &all_memory, SPAN_DEPEND_OUT);
+    else
+        span_access_add(self, tree, &task->accesses, address, kind);
 }
 
 void span_task_resume(struct span_task *task)

@@ -29,6 +29,14 @@ struct span_join {
     struct span_path longest;
 };
 
+// What a task's `depend` clause makes it follow among its earlier siblings.
+enum span_dependence {
+    SPAN_DEPEND_IN,         // Those with that address, unless they too are `in`.
+    SPAN_DEPEND_INOUTSET,   // Likewise, unless they too are `inoutset`.
+    SPAN_DEPEND_OUT,        // All with that address. Also `inout` and `mutexinoutset`.
+    SPAN_DEPEND_ALL_MEMORY, // All with any dependence, as later ones follow it. It has no address.
+};
+
 struct span_team {
     struct span_join barriers[2]; // Alternate, since a fast thread can be one barrier ahead.
     _Atomic uint64_t work;
@@ -48,12 +56,12 @@ void span_group_begin(struct agent_thread *self);
 void span_group_end(struct agent_thread *self);
 void span_task_pause(struct agent_thread *self, bool finished);
 // For a taskwait with dependences, once it is over.
-void span_wait_for(struct agent_thread *self, const void *address, bool writes);
+void span_wait_for(struct agent_thread *self, const void *address, enum span_dependence kind);
 // A child of the running task, or NULL when the arena is full.
 struct span_task *span_task_create(struct agent_thread *self, code_ref construct);
 
 void span_task_depend(struct agent_thread *self, struct span_task *task, const void *address,
-                      bool writes);
+                      enum span_dependence kind);
 void span_task_resume(struct span_task *task);
 // A word that the adapter may keep with the task.
 uint64_t *span_task_note(struct span_task *task);

@@ -11,6 +11,7 @@ typedef union {
 
 typedef void ompt_function(void);
 typedef ompt_function *ompt_lookup(const char *name);
+typedef int ompt_callback_setter(int event, ompt_function *callback);
 
 struct ompt_tool {
     int (*initialize)(ompt_lookup *lookup, int initial_device, ompt_data *tool);
@@ -30,6 +31,8 @@ enum ompt_event {
     OMPT_TASK_CREATE = 5,
     OMPT_TASK_SCHEDULE = 6,
     OMPT_IMPLICIT_TASK = 7,
+    OMPT_TARGET = 8,
+    OMPT_TARGET_SUBMIT = 10,
     OMPT_CONTROL_TOOL = 11,
     OMPT_SYNC_REGION_WAIT = 16,
     OMPT_MUTEX_RELEASED = 17,
@@ -45,6 +48,7 @@ enum ompt_event {
     OMPT_TARGET_SUBMIT_EMI = 35,
 };
 
+enum { OMPT_LAST_EVENT = 37 };
 enum { OMPT_SET_SOMETIMES = 3 }; // Lower results mean that the event never comes.
 enum { OMPT_BEGIN = 1, OMPT_END = 2 };
 enum { OMPT_THREAD_WORKER = 2 };
@@ -55,7 +59,14 @@ enum {
     OMPT_TASK_TASKWAIT = 0x10,
     OMPT_TASK_UNTIED = 0x10000000
 };
-enum { OMPT_DEPEND_IN = 1, OMPT_DEPEND_SOURCE = 5, OMPT_DEPEND_SINK = 6 };
+enum {
+    OMPT_DEPEND_IN = 1,
+    OMPT_DEPEND_SOURCE = 5,
+    OMPT_DEPEND_SINK = 6,
+    OMPT_DEPEND_INOUTSET = 7,
+    OMPT_DEPEND_OUT_ALL_MEMORY = 34,
+    OMPT_DEPEND_INOUT_ALL_MEMORY = 35,
+};
 enum { OMPT_CONTROL_START = 1, OMPT_CONTROL_PAUSE = 2, OMPT_CONTROL_END = 4 };
 
 enum ompt_work {

@@ -37,6 +37,18 @@ static const struct task_construct *unmask_splitter(struct agent_thread *self)
     return frame->construct;
 }
 
+// `omp_all_memory` had a null address in libomp for some releases before it had a type.
+static enum span_dependence decode_dependence(struct ompt_dependence dependence)
+{
+    if (dependence.type == OMPT_DEPEND_IN)
+        return SPAN_DEPEND_IN;
+    if (dependence.type == OMPT_DEPEND_INOUTSET)
+        return SPAN_DEPEND_INOUTSET;
+    bool is_all = !dependence.variable.pointer || dependence.type == OMPT_DEPEND_OUT_ALL_MEMORY ||
+                  dependence.type == OMPT_DEPEND_INOUT_ALL_MEMORY;
+    return is_all ? SPAN_DEPEND_ALL_MEMORY : SPAN_DEPEND_OUT;
+}
+
 static void begin_wait_for_dependences(struct agent_thread *self, const void *code)
 {
     struct ompt_frame *frame = frame_push(self, FRAME_DEPENDENCES);
@@ -56,7 +68,7 @@ static void end_wait_for_dependences(struct agent_thread *self)
     ledger_move(self, frame->after);
     for (int at = 0; at < frame->dependence_count && self->ledger.member.span_task; at++)
         span_wait_for(self, frame->dependences[at].variable.pointer,
-                      frame->dependences[at].type != OMPT_DEPEND_IN);
+                      decode_dependence(frame->dependences[at]));
 }
 
 void on_task_create(ompt_data *parent IGNORED, const void *frame IGNORED, ompt_data *task,
@@ -98,7 +110,7 @@ void on_dependences(ompt_data *task, const struct ompt_dependence *dependences, 
             continue;
         if (span_of(task))
             span_task_depend(self, span_of(task), dependences[at].variable.pointer,
-                             type != OMPT_DEPEND_IN);
+                             decode_dependence(dependences[at]));
         else if (wait && wait->dependence_count < (int)COUNT_OF(wait->dependences))
             wait->dependences[wait->dependence_count++] = dependences[at];
     }
