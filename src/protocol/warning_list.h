@@ -106,8 +106,9 @@ WARNING(NO_OMPT, "no_ompt", WARNING, PROFILE,
         "The runtime did not offer its tool interface; regions and waits are missing",
         "a runtime with OMPT, and no other tool in the program")
 WARNING(OMPT_INCOMPLETE, "ompt_incomplete", WARNING, PROFILE,
-        "The OpenMP runtime refused some OMPT callbacks; some waits count as work",
-        "a runtime built with OMPT's optional events")
+        "The OpenMP runtime refused some OMPT callbacks, or they were left to another tool; some waits "
+        "count as work",
+        "a runtime built with OMPT's optional events, and no other tool")
 WARNING(ARENA_FULL, "arena_full", WARNING, PROFILE,
         "The agent's memory ran out, so some threads or constructs are missing", "")
 WARNING(TOO_DEEP, "too_deep", WARNING, PROFILE,

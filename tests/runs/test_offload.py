@@ -82,6 +82,17 @@ def test_counts_and_bytes_are_those_that_llvm_logs():
     assert [row["peak_bytes"] for row in recording.json["devices"]] == [3 * BYTES, BYTES]
 
 
+@pytest.mark.parametrize("flags, warnings", [([], []), (["-DOLD"], ["ompt_incomplete"])])
+def test_the_users_ompt_tool_keeps_its_target_events(flags, warnings):
+    program, _ = program_for("llvm")
+    tool = build("compilers/target_tool.c", "clang-19", *llvm_19_flags(), "-shared", "-fPIC",
+                 *flags, name="tool.so", openmp=False)
+    recording = record(program, "every_construct", threads=2, env={"OMP_TOOL_LIBRARIES": tool})
+    assert recording.truth["tools_launches"] == 7
+    assert [row["code"] for row in recording.rows("query", "SELECT code FROM warnings")] == warnings
+    assert warnings or totals(recording) == totals(recorded("llvm", "every_construct"))
+
+
 @pytest.mark.parametrize("runtime", ["llvm", "gomp", "gomp -DDEFERS"])
 @pytest.mark.parametrize("mark, directive, launches, device, variables", [
     ("plain", "target", 1, 0, {"in": (1, 0), "out": (0, 1)}),

@@ -2,6 +2,7 @@
 #include "agent/marks.h"
 #include "agent/modules/loaded.h"
 #include "agent/ompt/callbacks.h"
+#include "agent/ompt/user_tool.h"
 #include "protocol/runtime_symbols.h"
 
 // The results are omp_control_tool's: 0 for success, 1 for a command that is ignored.
@@ -59,16 +60,20 @@ static bool is_interposed(const struct loaded_file *runtime)
            !loaded_function(runtime, SYMBOL_OF_KMPC_INTERFACE, NULL);
 }
 
-static int initialize(ompt_lookup *lookup, int initial_device IGNORED, ompt_data *tool IGNORED)
+static int initialize(ompt_lookup *lookup, int initial_device, ompt_data *tool)
 {
-    int (*set_callback)(int, ompt_function *) =
-        (int (*)(int, ompt_function *))lookup("ompt_set_callback");
+    ompt_callback_setter *set_callback = (ompt_callback_setter *)lookup("ompt_set_callback");
+    struct ompt_tool *users = tool->pointer;
     struct loaded_file runtime, own;
     if (!set_callback || !loaded_around(lookup, &runtime) || is_interposed(&runtime))
-        return 0;
+        return users ? users->initialize(lookup, initial_device, &users->data) : 0;
     if (loaded_around(callbacks, &own))
         remember_library(&own);
     remember_library(&runtime);
+    if (users && user_tool_join(users, lookup, initial_device))
+        set_callback = user_tool_share_callback;
+    else
+        tool->pointer = NULL;
 
     bool refused = false;
     for (const struct callback *callback = callbacks; callback < callbacks + COUNT_OF(callbacks);
@@ -86,13 +91,30 @@ static int initialize(ompt_lookup *lookup, int initial_device IGNORED, ompt_data
 }
 
 // The recorder closes the ledger, since a runtime may end late or never.
-static void finalize(ompt_data *tool IGNORED)
+static void finalize(ompt_data *tool)
 {
+    struct ompt_tool *users = tool->pointer;
+    if (users && users->finalize)
+        users->finalize(&users->data);
 }
 
 EXPORTED struct ompt_tool *ompt_start_tool(unsigned version, const char *runtime_version);
-struct ompt_tool *ompt_start_tool(unsigned version IGNORED, const char *runtime_version IGNORED)
+struct ompt_tool *ompt_start_tool(unsigned version, const char *runtime_version)
 {
-    static struct ompt_tool tool = {initialize, finalize, {0}};
-    return thread_self() ? &tool : NULL;
+    // The word of the second is the user's tool.
+    static struct ompt_tool alone = {initialize, finalize, {0}},
+                            shared = {initialize, finalize, {0}};
+    struct ompt_tool *users =
+        user_tool_start(version, runtime_version, __builtin_return_address(0));
+    if (!thread_self())
+        return users;
+    if (!users)
+        return &alone;
+    // The relay serves one runtime, so a second one is left to the user's tool.
+    if (shared.data.pointer) {
+        agent_count_trouble(TROUBLE_OMPT_INCOMPLETE);
+        return users;
+    }
+    shared.data.pointer = users;
+    return &shared;
 }
