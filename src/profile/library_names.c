@@ -24,9 +24,11 @@ static const struct {
 
     {"?(v)?(f|s|sn|as|d)printf?(_chk|_internal)", {.service = SERVICE_FORMAT}},
     {"gfortran_@(st_write*|transfer_*_write)", {.service = SERVICE_FORMAT}},
+    {"FortranAio@(Output*|Begin*@(List|Formatted)Output)", {.service = SERVICE_FORMAT}},
     {"std::*ostream*::@(_M_insert|operator<<)*", {.service = SERVICE_FORMAT}},
     {"@(?(v)?(f|s)scanf|strto@(d|f|ld|l|ll|ul|ull)|ato@(f|i|l))", {.service = SERVICE_PARSE}},
     {"gfortran_@(st_read*|transfer_*)", {.service = SERVICE_PARSE}},
+    {"FortranAio@(Input*|Begin*@(List|Formatted)Input)", {.service = SERVICE_PARSE}},
     {"std::*istream*::@(_M_extract|operator>>)*", {.service = SERVICE_PARSE}},
     {"@(?(f)@(getc|putc|gets|puts)|getchar|putchar|fread|fwrite|fflush|getline|getdelim|"
      "flockfile|funlockfile|fopen?(64)|fclose)",

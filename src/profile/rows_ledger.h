@@ -13,14 +13,15 @@ struct site_row {
     int32_t kind;  // enum site_kind of protocol/sites.h
     row_id region; // The region around it, its own id for a region, or the process's serial site.
     int32_t level; // 0 outside any region, 1 in an outermost one.
-    const char *function; // The source function around it.
-    row_id file;          // May be NO_ID.
-    int32_t line;         // The directive's; 0 if unknown.
-    row_id location;      // The outlined function or the call; may be NO_ID.
-    const char *label;    // The name of an MPI call or a device routine; else "".
-    int32_t schedule;     // enum schedule
-    int64_t chunk_size;   // 0 if unknown.
-    row_id context;       // Of a region: the stack of the calls that led to it; else NO_ID.
+    const char *function;  // The source function around it.
+    row_id file;           // May be NO_ID.
+    int32_t line;          // The directive's; 0 if unknown.
+    row_id location;       // The outlined function or the call; may be NO_ID.
+    const char *label;     // The name of an MPI call or a device routine; else "".
+    int32_t schedule;      // enum schedule
+    int64_t chunk_size;    // 0 if unknown.
+    bool runtime_schedule; // Those two are what `schedule(runtime)` came to.
+    row_id context;        // Of a region: the stack of the calls that led to it; else NO_ID.
     // The first site that is the same construct but for its context, or its region's. NO_ID in that
     // first site itself.
     row_id same_as;

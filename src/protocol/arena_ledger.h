@@ -49,9 +49,10 @@ struct arena_site_counters {
     _Atomic arena_ref events;    // Of a region or serial cell: an event_reading for each event.
     _Atomic arena_ref variables; // Of a target construct: arena_mapped_variable list.
     uint16_t position, team_size;
-    uint16_t level;   // 0 outside any region, 1 in an outermost one.
-    uint8_t kind;     // enum site_kind
-    uint8_t schedule; // enum schedule, as last seen.
+    uint16_t level;           // 0 outside any region, 1 in an outermost one.
+    uint8_t kind;             // enum site_kind
+    uint8_t schedule;         // enum schedule, as last seen.
+    uint8_t runtime_schedule; // Nonzero if that is what `schedule(runtime)` came to.
     bool outlined;
 };
 

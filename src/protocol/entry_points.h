@@ -71,6 +71,8 @@
 // The site, unless the call closes the thread's loop or sections.
 #define GOMP_BARRIER_ENTRIES(X)                                      \
     X(GOMP_barrier, BARRIER)                                         \
+    X(GOMP_barrier_ext, BARRIER)                                     \
+    X(GOMP_barrier_cancel_ext, BARRIER)                              \
     X(GOMP_barrier_cancel, BARRIER)                                  \
     X(GOMP_loop_end, LOOP)                                           \
     X(GOMP_loop_end_cancel, LOOP)                                    \
@@ -83,7 +85,9 @@
 // Calls that only need timing: the site and the state.
 #define GOMP_PLAIN_ENTRIES(X)                                        \
     X(GOMP_single_start, SINGLE, SCHEDULING)                         \
+    X(GOMP_single_start_with_end, SINGLE, SCHEDULING)                \
     X(GOMP_scope_start, REDUCTION, REDUCTION)                        \
+    X(GOMP_scope_start_with_end, REDUCTION, REDUCTION)               \
     X(GOMP_taskgroup_reduction_register, REDUCTION, REDUCTION)       \
     X(GOMP_taskgroup_reduction_unregister, REDUCTION, REDUCTION)     \
     X(GOMP_task_reduction_remap, REDUCTION, REDUCTION)
@@ -94,6 +98,7 @@
     X(GOMP_ordered_start) X(GOMP_ordered_end) X(GOMP_doacross_wait) X(GOMP_doacross_ull_wait) \
     X(GOMP_critical_start) X(GOMP_critical_end) X(GOMP_critical_name_start)                  \
     X(GOMP_critical_name_end) X(GOMP_atomic_start) X(GOMP_atomic_end)                        \
+    X(GOMP_reduction_start) X(GOMP_reduction_end)                                            \
     X(GOMP_task) X(GOMP_taskloop) X(GOMP_taskloop_ull) X(GOMP_taskwait) X(GOMP_taskwait_depend) \
     X(GOMP_taskgroup_start) X(GOMP_taskgroup_end)
 
@@ -122,7 +127,8 @@
     X(omp_target_memcpy_async, true) X(omp_target_memcpy_rect_async, true)
 
 // Called by the agent, never hooked.
-#define OMP_QUERY_ENTRIES(X) X(omp_get_thread_num) X(omp_get_num_threads) X(omp_get_num_devices)
+#define OMP_QUERY_ENTRIES(X) \
+    X(omp_get_schedule) X(omp_get_thread_num) X(omp_get_num_threads) X(omp_get_num_devices)
 
 // The operation, the site, and whether Fortran calls it. Each exists in two versions.
 #define OMP_LOCK_ENTRIES(X)                          \
@@ -146,7 +152,7 @@
 #define KMPC_DISPATCH_INIT_ENTRIES(X) KMPC_WIDTHS(X, __kmpc_dispatch_init)
 #define KMPC_DISPATCH_NEXT_ENTRIES(X) KMPC_WIDTHS(X, __kmpc_dispatch_next)
 #define KMPC_TURN_ENTRIES(X) KMPC_WIDTHS(X, __kmpc_dispatch_fini) X(__kmpc_doacross_wait)
-#define KMPC_FORK_ENTRIES(X) X(__kmpc_fork_call) X(__kmpc_fork_teams)
+#define KMPC_FORK_ENTRIES(X) X(__kmpc_fork_call) X(__kmpc_fork_call_if) X(__kmpc_fork_teams)
 #define KMPC_PLACE_ENTRIES(X) \
     X(__kmpc_barrier) X(__kmpc_cancel_barrier) X(__kmpc_omp_taskwait) X(__kmpc_end_taskgroup) \
     X(__kmpc_critical) X(__kmpc_critical_with_hint) X(__kmpc_single) X(__kmpc_ordered) \

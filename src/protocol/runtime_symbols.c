@@ -59,16 +59,23 @@ static const struct {
     {"GOMP_taskloop*", {IN(OTHER, TASK), TRAIT_TASKS | TRAIT_TAKES_BODY}},
     {"__kmpc_taskloop*", {IN(OTHER, TASK), TRAIT_TASKS}},
     {"GOMP_task*reduction*", {IN(REDUCTION, SERIAL), TRAIT_TASKS}},
-    {"GOMP_scope_start", {IN(REDUCTION, SERIAL)}},
+    {"GOMP_reduction_end", {IN(REDUCTION, REDUCTION), TRAIT_ENDS_ATOMIC}},
+    {"GOMP_reduction_start", {IN(REDUCTION, REDUCTION), TRAIT_STARTS_ATOMIC}},
+    {"GOMP_scope_start*", {IN(REDUCTION, SERIAL)}},
     {"@(GOMP_task|__kmpc_omp_task_alloc)", {IN(TASKING, TASK), TRAIT_TASKS | TRAIT_TAKES_BODY}},
     {"__kmpc_omp_task?(_with_deps|_begin_if0)", {IN(TASKING, TASK), TRAIT_TASKS}},
     {"@(GOMP_task*|__kmpc_omp_task*|__kmpc_taskgroup)", {IN(TASKING, SERIAL), TRAIT_TASKS}},
 
-    // Worksharing and atomics.
+    // Worksharing and atomics. With `-fopenmp-ompt`, GCC marks more places for tools.
+    {"GOMP_@(*_static_worksharing?(_start)|has_masked_thread_num*)",
+     {IN(WORK, SERIAL), TRAIT_NEEDS_NO_HOOK | TRAIT_TELLS_NUMBER}},
+    {"GOMP_@(*_static_worksharing_*|@(masked|single|scope)_end)",
+     {IN(WORK, SERIAL), TRAIT_NEEDS_NO_HOOK}},
     {"@(GOMP_loop_*|__kmpc_dispatch_*|__kmpc_for_static_*)", {IN(SCHEDULING, LOOP)}},
     {"GOMP_sections*", {IN(SCHEDULING, SECTIONS)}},
-    {"@(GOMP_single_start|__kmpc_single)", {IN(SCHEDULING, SINGLE), TRAIT_STARTS_SINGLE}},
+    {"@(GOMP_single_start*|__kmpc_single)", {IN(SCHEDULING, SINGLE), TRAIT_STARTS_SINGLE}},
     {"__kmpc_end_single", {IN(SCHEDULING, SINGLE)}},
+    {"GOMP_atomic_start", {IN(ATOMIC, ATOMIC), TRAIT_STARTS_ATOMIC}},
     {"GOMP_atomic_end", {IN(ATOMIC, ATOMIC), TRAIT_ENDS_ATOMIC}},
     {"@(GOMP|__kmpc)_atomic_*", {IN(ATOMIC, ATOMIC)}},
 
@@ -81,9 +88,11 @@ static const struct {
     // Calls that do not wait.
     {"@(?(g)omp_@(get|unset|test)_*|GOMP_critical*_end|__kmpc_end_critical)", {IN(WORK, SERIAL)}},
     {"GOMP_teams_reg*", {.traits = TRAIT_NEEDS_NO_HOOK | TRAIT_TAKES_BODY}},
-    {"GOMP_@(alloc|free|cancel|doacross?(_ull)_post|error|warning|offload_|teams|PLUGIN_)*",
+    {"GOMP_@(?(add_|is_|re)alloc|free)", {.traits = TRAIT_NEEDS_NO_HOOK}},
+    {"GOMP_@(cancel|interop|doacross?(_ull)_post|error|warning|offload_|teams|PLUGIN_)*",
      {.traits = TRAIT_NEEDS_NO_HOOK}},
-    {"__kmpc_@(*alloc|free|flush|global_thread_num|threadprivate*|?(end_)mas@(ter|ked))",
+    {"__kmpc_global_thread_num", {.traits = TRAIT_NEEDS_NO_HOOK | TRAIT_TELLS_NUMBER}},
+    {"__kmpc_@(*alloc|free|flush|threadprivate*|?(end_)mas@(ter|ked))",
      {.traits = TRAIT_NEEDS_NO_HOOK}},
 
     // MPI. Reading its clock is part of the program's work.

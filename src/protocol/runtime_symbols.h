@@ -52,6 +52,8 @@ enum runtime_trait {
     TRAIT_ENDS_ATOMIC = 1 << 6,
     // It never waits for other threads, or it runs the program's code on the calling thread.
     TRAIT_NEEDS_NO_HOOK = 1 << 7,
+    TRAIT_STARTS_ATOMIC = 1 << 8,
+    TRAIT_TELLS_NUMBER = 1 << 9, // It does no more than tell a thread its number.
 };
 
 struct runtime_symbol {

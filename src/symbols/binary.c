@@ -118,6 +118,8 @@ static bool never_returns(const char *symbol)
         "_gfortran_error_stop_*",
         "_gfortran_os_error*",
         "_gfortran_runtime_error*",
+        "_FortranAStopStatement*",
+        "_FortranAReportFatalUserError",
         "__clang_call_terminate",
     };
     for (size_t at = 0; symbol && at < COUNT_OF(patterns); at++)

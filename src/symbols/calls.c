@@ -79,11 +79,13 @@ void calls_find_tail_calls(struct binary *binary, uint64_t function, enum site_k
     find_tail_calls(binary, function, kind, 0, ret);
 }
 
+// NULL unless the instruction calls the runtime to begin or end a construct.
 static const char *runtime_callee(struct binary *binary, const struct instruction *instruction)
 {
     const char *callee = binary_callee(binary, instruction);
     enum runtime_family family = runtime_family_of(callee);
-    return family == FAMILY_GOMP || family == FAMILY_KMPC ? callee : NULL;
+    bool is_runtimes = family == FAMILY_GOMP || family == FAMILY_KMPC;
+    return is_runtimes && !runtime_symbol_has(callee, TRAIT_TELLS_NUMBER) ? callee : NULL;
 }
 
 const char *calls_previous(struct binary *binary, uint64_t address, struct instruction *ret)
@@ -167,7 +169,9 @@ void calls_trace_back(struct binary *binary, const struct instruction *call,
 static bool may_share_work(const char *callee)
 {
     // Unoptimised, Clang's outlined function only calls another that has the body.
-    return runtime_family_of(callee) == FAMILY_OMP_API ||
+    enum runtime_family family = runtime_family_of(callee);
+    return family == FAMILY_OMP_API ||
+           (family == FAMILY_GOMP && runtime_symbol_has(callee, TRAIT_TELLS_NUMBER)) ||
            runtime_symbol_of(callee).site == SITE_LOOP || symbol_origin(callee) != ORIGIN_SOURCE;
 }
 

@@ -70,6 +70,12 @@ static struct source_frame find_referrer(struct binary *binary, uint64_t functio
 char *outlined_parent(struct binary *binary, const struct source_function *function)
 {
     SCOPED(free_pointer) char *symbol = symbol_of_parent(function->symbol);
+    // Only the debug information has the name of flang's main program.
+    uint64_t program = symbol && strcmp(symbol, FLANG_MAIN) == 0
+                           ? extents_address_of(binary_extents(binary), symbol)
+                           : 0;
+    if (program)
+        return string_copy(binary_function(binary, program)->name);
     if (symbol)
         return symbol_readable(symbol);
     if (!function->start)
@@ -194,6 +200,16 @@ static struct source_function *function_of_extent(struct binary *binary, struct 
     return function;
 }
 
+// flang gives an outlined function no place, nor a line to its first instructions.
+static struct source_line first_statement(struct binary *binary, uint64_t start)
+{
+    struct source_line line = {0};
+    uint64_t end = binary_extent(binary, start).end;
+    for (uint64_t address = start; line.line == 0 && (address == start || address < end); address++)
+        line = debug_info_first_line(binary_debug_info(binary), address);
+    return line;
+}
+
 // `host` is the function that the entry was inlined into, if it was.
 static struct source_function *outlined_function_of_entry(struct binary *binary, Dwarf_Die *entry,
                                                           struct source_function function,
@@ -205,7 +221,7 @@ static struct source_function *outlined_function_of_entry(struct binary *binary,
     if (wrapper)
         return wrapper;
     if (function.declared.line == 0 && function.start)
-        function.declared = debug_info_first_line(debug, function.start);
+        function.declared = first_statement(binary, function.start);
     Dwarf_Die parent;
     SCOPED(free_pointer)
     char *name =

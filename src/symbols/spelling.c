@@ -10,6 +10,7 @@
 #define CLANG_OUTLINED ".omp_outlined"
 #define CLANG_TASK ".omp_task_entry."
 #define CLANG_TARGET "__omp_offloading_"
+#define FLANG_OUTLINED "..omp_par"
 
 static const char *helper_name(const char *symbol)
 {
@@ -33,9 +34,10 @@ static const char *helper_name(const char *symbol)
     return NULL;
 }
 
-bool symbol_is_helper(const char *symbol)
+bool symbol_has_full_name(const char *symbol)
 {
-    return helper_name(symbol) != NULL;
+    return text_starts_with(symbol, "_Z") || helper_name(symbol) ||
+           (text_starts_with(symbol, "_Q") && strcmp(symbol, FLANG_MAIN) != 0);
 }
 
 bool symbol_is_target_body(const char *symbol)
@@ -47,7 +49,7 @@ enum function_origin symbol_origin(const char *symbol)
 {
     if (helper_name(symbol))
         return ORIGIN_SOURCE;
-    if (strstr(symbol, GCC_OUTLINED))
+    if (strstr(symbol, GCC_OUTLINED) || strstr(symbol, FLANG_OUTLINED))
         return ORIGIN_OUTLINED;
     if (strstr(symbol, CLANG_OUTLINED) || text_starts_with(symbol, CLANG_TARGET))
         return ORIGIN_REGION;
@@ -98,6 +100,7 @@ char *symbol_of_parent(const char *symbol)
     char *parent = string_copy(symbol);
     cut_at(parent, GCC_OUTLINED);
     cut_at(parent, CLANG_OUTLINED);
+    cut_at(parent, FLANG_OUTLINED);
     if (*parent && *parent != '.' && strcmp(parent, symbol) != 0)
         return parent;
     free(parent);
@@ -135,13 +138,46 @@ static char *demangle_fortran(const char *symbol)
     return string_format("%.*s::%s", (int)(mark - symbol - 2), symbol + 2, mark + strlen("_MOD_"));
 }
 
+// flang writes _Q, and then a capital letter before each name, from the outermost inwards: M for a
+// module, S for a submodule, F for a host, P for a procedure and E for a variable. The main program
+// has no name there, and is given the one that gfortran uses.
+static char *demangle_flang(const char *symbol)
+{
+    if (strcmp(symbol, FLANG_MAIN) == 0)
+        return string_copy("MAIN__");
+    char *name = NULL;
+    for (const char *at = symbol + strlen("_Q"); *at;) {
+        int length = (int)strspn(at + 1, "abcdefghijklmnopqrstuvwxyz0123456789_$");
+        if (!strchr("MSFPE", *at)) {
+            free(name);
+            return NULL;
+        }
+        if (length) {
+            SCOPED(free_pointer) char *outer = name;
+            name = string_format("%s%s%.*s", outer ? outer : "", outer ? "::" : "", length, at + 1);
+        }
+        at += 1 + length;
+    }
+    return name;
+}
+
+char *flang_program_name(const char *name)
+{
+    char *readable = symbol_readable(name);
+    for (char *at = readable; *at && strcmp(name, FLANG_MAIN) != 0; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return readable;
+}
+
 char *symbol_readable(const char *symbol)
 {
     if (helper_name(symbol))
         return string_copy(helper_name(symbol));
     char *plain = symbol_of_whole_function(symbol);
     cut_numbering(plain);
-    char *name = text_starts_with(plain, "_Z") ? demangle_cxx(plain) : demangle_fortran(plain);
+    char *name = text_starts_with(plain, "_Z")   ? demangle_cxx(plain)
+                 : text_starts_with(plain, "_Q") ? demangle_flang(plain)
+                                                 : demangle_fortran(plain);
     if (!name)
         return plain;
     free(plain);

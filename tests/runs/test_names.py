@@ -148,8 +148,10 @@ def test_a_library_that_is_overwritten_gets_a_warning_and_no_wrong_names():
     assert any("rebuilt" in row["message"] for row in query(recording, "SELECT * FROM warnings"))
 
 
-@pytest.mark.parametrize("source, compiler", [("directives.c", "gcc"), ("directives.c", "clang"),
-                                              ("directives.f90", "gfortran")])
+@pytest.mark.parametrize("source, compiler", [
+    ("directives.c", "gcc"), ("directives.c", "clang"), ("directives.f90", "gfortran"),
+    *(pytest.param(source, "flang", marks=limits.needs("a system that offers Clang 19"))
+      for source in ("directives.f90", "compilers/places.f90"))])
 def test_each_construct_has_its_directives_line(source, compiler):
     # GCC's lines are corrected from the source only if that is older than the program.
     program = copy_of(build(source, compiler))
@@ -158,6 +160,9 @@ def test_each_construct_has_its_directives_line(source, compiler):
     marks = {number: match for number, line in
              enumerate((PROGRAMS / source).read_text().splitlines(), 1)
              if (match := re.search(r"site: (\S+) (\S+)", line))}
+    if compiler == "flang":
+        # Version 19 leaves the main program's name out of the debug information.
+        found = {(kind, name.replace("MAIN__", "weather"), line) for kind, name, line in found}
     missing = [(number, mark[0]) for number, mark in marks.items()
                if not any((kind, mark[2], number) in found for kind in mark[1].split("-or-"))]
     assert not missing, sorted(found)

@@ -40,7 +40,8 @@ static word time_call(enum entry_point entry, enum site_kind kind, enum thread_s
                       const void *from, WORDS_6)
 {
     struct gomp_call call = gomp_call(entry, from);
-    if (!call.self)
+    // This call also marks a `scope` that has no reductions.
+    if (!call.self || (entry == ENTRY_GOMP_scope_start_with_end && !w0))
         return CALL_WORDS(call.real, 6);
     struct throttled_call timed =
         throttled_begin(call.self, cell_of_call(call.self, kind, from), state);

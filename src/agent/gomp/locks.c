@@ -103,26 +103,42 @@ HOOK(void, GOMP_ordered_end, void)
     release(ENTRY_GOMP_ordered_end, RETURN_ADDRESS, ordered_turn());
 }
 
-HOOK(void, GOMP_atomic_start, void)
+static ALWAYS_INLINE void start_atomic(enum entry_point entry, enum site_kind kind,
+                                       enum thread_state state, const void *from)
 {
-    struct gomp_call call = gomp_call(ENTRY_GOMP_atomic_start, RETURN_ADDRESS);
+    struct gomp_call call = gomp_call(entry, from);
     if (call.self) {
-        struct site_counters *cell = cell_of_call(call.self, SITE_ATOMIC, RETURN_ADDRESS);
+        struct site_counters *cell = cell_of_call(call.self, kind, from);
         cell->shared.count++;
-        throttled_keep(&call.self->ledger.atomic, throttled_begin(call.self, cell, STATE_ATOMIC));
+        throttled_keep(&call.self->ledger.atomic, throttled_begin(call.self, cell, state));
     }
     call.real();
 }
 
-HOOK(void, GOMP_atomic_end, void)
+static ALWAYS_INLINE void end_atomic(enum entry_point entry, enum thread_state state,
+                                     const void *from)
 {
-    struct gomp_call call = gomp_call(ENTRY_GOMP_atomic_end, RETURN_ADDRESS);
+    struct gomp_call call = gomp_call(entry, from);
     call.real();
     if (call.self && call.self->ledger.atomic.cell) {
-        throttled_end(call.self, call.self->ledger.atomic, STATE_ATOMIC);
+        throttled_end(call.self, call.self->ledger.atomic, state);
         call.self->ledger.atomic.cell = NULL;
     }
 }
+
+#define ATOMIC_HOOKS(name, kind)                                                       \
+    HOOK(void, name##_start, void)                                                     \
+    {                                                                                  \
+        start_atomic(ENTRY_##name##_start, SITE_##kind, STATE_##kind, RETURN_ADDRESS); \
+    }                                                                                  \
+    HOOK(void, name##_end, void)                                                       \
+    {                                                                                  \
+        end_atomic(ENTRY_##name##_end, STATE_##kind, RETURN_ADDRESS);                  \
+    }
+
+// Before GCC 17, reductions too merge their values between the first pair of calls.
+ATOMIC_HOOKS(GOMP_atomic, ATOMIC)
+ATOMIC_HOOKS(GOMP_reduction, REDUCTION)
 
 static ALWAYS_INLINE int lock_set(enum entry_point entry, enum site_kind kind, bool indirect,
                                   const void *from, void *lock)

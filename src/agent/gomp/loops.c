@@ -1,5 +1,6 @@
 // Loops and sections whose pieces the runtime hands out. Static loops make no call.
 #include "agent/gomp/call.h"
+#include "agent/hooks/schedule.h"
 #include "agent/ledger/teams.h"
 #include "agent/ledger/workshare.h"
 
@@ -16,7 +17,7 @@ static enum schedule decode_schedule(word code)
 
 // Returns whether the call asks for a first chunk; one that only sets up reductions does not.
 static bool describe_loop(struct site_counters *cell, enum bounds bounds, enum schedule schedule,
-                          const word *arguments)
+                          const void *from, const word *arguments)
 {
     const word *rest = arguments;
     uint64_t iterations;
@@ -35,7 +36,7 @@ static bool describe_loop(struct site_counters *cell, enum bounds bounds, enum s
         schedule = decode_schedule(*rest++);
         asks_for_chunk = rest[1] != 0;
     }
-    workshare_describe(cell, schedule, schedule == SCHEDULE_RUNTIME ? 0 : rest[0]);
+    workshare_describe(cell, schedule_resolve(schedule, rest[0], from));
     if (asks_for_chunk)
         workshare_add_iterations(cell, iterations);
     return asks_for_chunk;
@@ -51,7 +52,7 @@ static word start_loop(enum entry_point entry, enum bounds bounds, enum schedule
     workshare_begin(call.self, cell, STATE_SCHEDULING);
     if (bounds == BOUNDS_COUNTS)
         call.self->ledger.member.doacross_depth = (unsigned)w0;
-    bool asks_for_chunk = describe_loop(cell, bounds, schedule, (word[]){PASS_10});
+    bool asks_for_chunk = describe_loop(cell, bounds, schedule, from, (word[]){PASS_10});
     word result = CALL_WORDS(call.real, 10);
     cell->shared.chunks += asks_for_chunk && (uint8_t)result;
     ledger_move(call.self, (struct charge_target){cell, STATE_WORK});
@@ -76,7 +77,7 @@ static struct site_counters *begin_combined(struct agent_thread *self, enum site
         cell_of_site(self, kind, team ? team->order.site : site_of_call(self, from));
     workshare_begin(self, cell, STATE_WORK);
     if (team) {
-        workshare_describe(cell, team->combined.schedule, team->combined.chunk_size);
+        workshare_describe(cell, team->combined.schedule);
         workshare_add_iterations(cell, team->combined.iterations);
     }
     return cell;

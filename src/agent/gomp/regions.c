@@ -1,6 +1,7 @@
 // Parallel regions. The body is wrapped, since no call marks its start or the closing barrier.
 #include "agent/callers/contexts.h"
 #include "agent/gomp/call.h"
+#include "agent/hooks/schedule.h"
 #include "agent/ledger/teams.h"
 
 #include <string.h>
@@ -55,8 +56,7 @@ static void describe_combined(struct team *team, const struct region_entry *regi
     if (region->kind != SITE_LOOP)
         return;
     *combined = (struct combined_workshare){
-        .schedule = region->schedule,
-        .chunk_size = region->schedule == SCHEDULE_RUNTIME ? 0 : bounds[3],
+        .schedule = schedule_resolve(region->schedule, bounds[3], team->order.site.address),
         .iterations =
             gomp_iterations(bounds[0], bounds[1], bounds[2], (intptr_t)bounds[2] > 0, true),
     };

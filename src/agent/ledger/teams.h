@@ -20,8 +20,8 @@ struct fork_order {
 
 // A worksharing construct that is combined with the region, and so has no call of its own.
 struct combined_workshare {
-    enum schedule schedule;
-    uint64_t chunk_size, iterations;
+    struct loop_schedule schedule;
+    uint64_t iterations;
 };
 
 // What changes with each instance: the one cache line that a worker must fetch. Two take turns, so

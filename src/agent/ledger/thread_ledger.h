@@ -98,6 +98,12 @@ static inline void membership_begin(struct membership *member, struct team *team
     member->ignored_regions = member->doacross_depth = 0;
 }
 
+struct loop_schedule {
+    uint64_t chunk_size; // 0 if it has none.
+    uint8_t kind;        // enum schedule
+    bool at_run_time;    // The loop has `schedule(runtime)`, and this is what that came to.
+};
+
 // What hooks tell the OMPT callbacks, and what one callback leaves for another.
 struct ompt_notes {
     const void *from;                    // The return address of the latest hook.
@@ -106,8 +112,7 @@ struct ompt_notes {
     const struct arena_context *context; // Of that fork.
     bool forking;
     bool dispatching, reducing, testing_lock;
-    uint8_t schedule;
-    uint64_t chunk_size;
+    struct loop_schedule schedule;
     const struct task_construct *creating;   // While a hook is creating its tasks.
     const struct task_construct *undeferred; // Of the one task that is announced next.
     struct site_counters *last_lock_cell;

@@ -24,11 +24,12 @@ static ALWAYS_INLINE void workshare_begin(struct agent_thread *self, struct site
     workshare_adopt(self, cell);
 }
 
-static ALWAYS_INLINE void workshare_describe(struct site_counters *cell, enum schedule schedule,
-                                             uint64_t chunk_size)
+static ALWAYS_INLINE void workshare_describe(struct site_counters *cell,
+                                             struct loop_schedule schedule)
 {
-    cell->shared.schedule = schedule;
-    cell->shared.chunk_size = chunk_size;
+    cell->shared.schedule = schedule.kind;
+    cell->shared.chunk_size = schedule.chunk_size;
+    cell->shared.runtime_schedule = schedule.at_run_time;
 }
 
 // Every member is told the whole count, so only one books it.

@@ -7,7 +7,7 @@
 
 // The first argument of every call, which lies in the calling module.
 struct ident {
-    int32_t reserved[4];
+    int32_t reserved, flags, more_reserved[2];
     const char *source; // ";file;function;line;column;;"
 };
 

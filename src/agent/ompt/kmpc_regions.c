@@ -1,5 +1,6 @@
 // LLVM's calls for regions, loops and reductions: OMPT cannot time them or tell their place.
 #include "agent/callers/contexts.h"
+#include "agent/hooks/schedule.h"
 #include "agent/ledger/workshare.h"
 #include "agent/ompt/kmpc.h"
 #include "base/arch.h"
@@ -14,14 +15,18 @@ static any_function *observe_fork(enum entry_point entry, const struct ident *pl
                         .label = place ? place->source : NULL,
                         .caller = outlined ? from : NULL,
                         .outlined = outlined != NULL};
-    if (self && (outlined || !self->ledger.ompt.forking)) {
+    // One fork can pass several hooks, as when `__kmpc_fork_call_if` calls `__kmpc_fork_call`. The
+    // first of them has the program's own call.
+    bool is_noted =
+        self && self->ledger.ompt.forking && (!outlined || outlined == self->ledger.ompt.outlined);
+    if (self && !is_noted) {
         site.route = context_find(self, site.address, frame);
         ompt_note_fork(self, site);
     }
     return real_of(entry, site.address).function;
 }
 
-// These calls are variadic, so a stub passes them on untouched.
+// Some of these calls are variadic, so a stub passes them on untouched.
 #define FORK_HOOK(name)                                                                 \
     __attribute__((used)) INTERNAL any_function *observe##name(                         \
         const struct ident *place, word count IGNORED, const void *outlined, word from, \
@@ -75,12 +80,26 @@ static enum schedule decode_schedule(word code)
     return plain < COUNT_OF(schedules) ? schedules[plain] : SCHEDULE_UNKNOWN;
 }
 
-static uint64_t decode_chunk_size(word code, int64_t chunk)
+static struct loop_schedule schedule_of_call(word code, int64_t chunk, const void *from)
 {
     enum schedule schedule = decode_schedule(code);
-    bool chosen = schedule != SCHEDULE_RUNTIME && schedule != SCHEDULE_AUTO &&
-                  plain_schedule_code(code) != KMP_STATIC_UNCHUNKED;
-    return chosen && chunk > 0 ? (uint64_t)chunk : 0;
+    bool is_chunked = chunk > 0 && plain_schedule_code(code) != KMP_STATIC_UNCHUNKED;
+    return schedule_resolve(schedule, is_chunked ? (uint64_t)chunk : 0, from);
+}
+
+// flang does not say which construct it divides. libomp then prints a warning if a tool listens,
+// which a plain run does not, so it is given a place that says so.
+static word place_with_construct(word given, word code)
+{
+    enum { IS_LOOP = 0x200, IS_SECTIONS = 0x400, IS_DISTRIBUTE = 0x800 };
+    enum { KMP_DISTRIBUTE_FIRST = 91 };
+    static const char nowhere[] = ";unknown;unknown;0;0;;";
+    static const struct ident loop = {.flags = IS_LOOP, .source = nowhere},
+                              distribute = {.flags = IS_DISTRIBUTE, .source = nowhere};
+    const struct ident *place = (const struct ident *)given;
+    if (LIKELY(!place || place->flags & (IS_LOOP | IS_SECTIONS | IS_DISTRIBUTE)))
+        return given;
+    return (word)((code & UINT8_MAX) >= KMP_DISTRIBUTE_FIRST ? &distribute : &loop);
 }
 
 static word divide_statically(enum entry_point entry, const void *from, int64_t chunk, WORDS_10)
@@ -89,8 +108,8 @@ static word divide_statically(enum entry_point entry, const void *from, int64_t 
     struct agent_thread *self = call.self;
     if (!self)
         return CALL_WORDS(call.real, 10);
-    self->ledger.ompt.schedule = decode_schedule(w2);
-    self->ledger.ompt.chunk_size = decode_chunk_size(w2, chunk);
+    self->ledger.ompt.schedule = schedule_of_call(w2, chunk, from);
+    w0 = place_with_construct(w0, w2);
     ledger_enter(self, self->ledger.cell, STATE_SCHEDULING);
     word result = CALL_WORDS(call.real, 10);
     ledger_enter(self, self->ledger.cell, STATE_WORK);
@@ -113,7 +132,7 @@ static word begin_dispatch(enum entry_point entry, const void *from, int64_t chu
         return CALL_WORDS(call.real, 10);
     struct site_counters *cell = cell_of_site(self, SITE_LOOP, ompt_site(self, NULL));
     workshare_begin(self, cell, STATE_SCHEDULING);
-    workshare_describe(cell, decode_schedule(w2), decode_chunk_size(w2, chunk));
+    workshare_describe(cell, schedule_of_call(w2, chunk, from));
     self->ledger.ompt.dispatching = true;
     word result = CALL_WORDS(call.real, 10);
     self->ledger.ompt.dispatching = false;

@@ -100,9 +100,8 @@ static void begin_loop_or_sections(struct agent_thread *self, enum site_kind kin
         else
             workshare_begin(self, cell, STATE_WORK);
         if (kind == SITE_LOOP)
-            workshare_describe(cell, notes->schedule, notes->chunk_size);
-        notes->schedule = SCHEDULE_UNKNOWN;
-        notes->chunk_size = 0;
+            workshare_describe(cell, notes->schedule);
+        notes->schedule = (struct loop_schedule){0};
     }
     if (self->ledger.member.workshare)
         workshare_add_iterations(self->ledger.member.workshare, count);

@@ -7,7 +7,7 @@ list(TRANSFORM names REPLACE " __wrap_" "")
 list(REMOVE_DUPLICATES names)
 string(REPLACE "," ";" missing "${MISSING}")
 # No flag could make an archive supply these without failing where it lacks them.
-list(REMOVE_ITEM names GOMP_scope_start ${missing})
+list(REMOVE_ITEM names GOMP_scope_start GOMP_scope_start_with_end ${missing})
 list(FILTER names EXCLUDE REGEX "_f08")
 
 # A static link has no index of unwind data unless it is asked for.

@@ -329,7 +329,7 @@ static const char *trial_for(const struct loop_source *source, const struct sche
 {
     struct pool *pool = source->advisor->pool;
     bool at_run_time = directive_clause_has(source->directive, "schedule", "runtime") ||
-                       (change->loop && change->loop->schedule == SCHEDULE_RUNTIME);
+                       (change->loop && change->loop->runtime_schedule);
     if (in_doubt)
         return at_run_time ? "run `ompscope tune`" : "run `ompscope tune --build`";
     return at_run_time && change->loop

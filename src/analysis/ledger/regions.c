@@ -273,6 +273,7 @@ static void add_constructs(struct regions *regions, struct query *query)
             .kind = site->kind,
             .label = site->label,
             .schedule = site->schedule,
+            .runtime_schedule = site->runtime_schedule || site->schedule == SCHEDULE_RUNTIME,
             .chunk_size = site->chunk_size ? (double)site->chunk_size : NAN,
             .estimated = region->estimated || site->estimated || group->account.untimed > 0};
         struct account *account = &construct->account;

@@ -14,6 +14,7 @@ struct construct {
     enum site_kind kind;
     const char *label;
     enum schedule schedule;
+    bool runtime_schedule; // The loop has `schedule(runtime)`.
     double chunk_size, iterations, chunks;
     double entries; // By all threads together.
     double gain_s;  // Its part of the region's.

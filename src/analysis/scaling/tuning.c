@@ -134,12 +134,12 @@ static void propose_threads(struct planner *planner, const struct costs *costs, 
                     NULL);
 }
 
-// The runtime may report the schedule that `runtime` came to, so the source is asked too.
+// No schedule is seen from outside, or for GCC's code on libomp, so the source is asked too.
 static bool reads_schedule(const struct profile *profile)
 {
     SCOPED(source_files_deinit) struct source_files files = {.profile = profile};
     VECTOR_EACH (site, &profile->sites)
-        if (site->schedule == SCHEDULE_RUNTIME ||
+        if (site->runtime_schedule || site->schedule == SCHEDULE_RUNTIME ||
             directive_clause_has(source_directive(&files, site->file, site->line), "schedule",
                                  "runtime"))
             return true;

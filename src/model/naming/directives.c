@@ -176,7 +176,7 @@ struct frame_row directive_of_call(struct naming *naming, enum site_kind kind, r
         frame.line = directive_first_line(naming, frame.file, frame.line);
         return frame;
     }
-    if (kind == SITE_ATOMIC)
+    if (kind == SITE_ATOMIC || runtime_symbol_has(callee, TRAIT_STARTS_ATOMIC))
         return directive_by_atomic_end(naming, module, call, frame);
     struct instruction previous;
     const char *previous_callee = calls_previous(binary, call->address, &previous);

@@ -81,6 +81,8 @@ struct site_name naming_site(struct naming *naming, const struct site_clues *clu
 // GCC ends a static loop or a `single` with the call of a plain barrier. Gives the kind of
 // construct that such a call belongs to, which may be SITE_BARRIER.
 enum site_kind naming_barrier_kind(struct naming *naming, struct site_name barrier);
+// The same for what the runtime reports as a loop, as it does the `sections` of flang.
+enum site_kind naming_loop_kind(struct naming *naming, struct site_name loop);
 
 // A construct that shares out work, at the first line of its directive.
 struct construct_name {

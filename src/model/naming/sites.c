@@ -2,10 +2,12 @@
 #include "base/source_file.h"
 #include "base/text.h"
 #include "model/naming/directives.h"
+#include "model/naming/flang.h"
 #include "symbols/calls.h"
 #include "symbols/frames.h"
 
-// Clang's ";file;function;line;column;;". The strings are NULL if it tells nothing.
+// Clang's ";file;function;line;column;;". The strings are NULL if it tells nothing, and the
+// file is also NULL in flang's.
 struct label {
     const char *file, *function;
     int line;
@@ -20,6 +22,9 @@ static struct label read_label(struct naming *naming, const char *text)
     label.file = strsep(&rest, ";");
     label.function = strsep(&rest, ";");
     label.line = rest ? (int)strtol(rest, NULL, 10) : 0;
+    // flang gives the name of its internal module in place of the file.
+    if (strcmp(label.file, "FIRModule") == 0)
+        label.file = NULL;
     return label.line > 0 ? label : (struct label){0};
 }
 
@@ -27,9 +32,10 @@ static struct label read_label(struct naming *naming, const char *text)
 static void apply_label(struct naming *naming, row_id module, struct label label,
                         struct site_name *name)
 {
+    if (label.line && (label.file || name->file != NO_ID))
+        name->line = label.line;
     if (!label.file)
         return;
-    name->line = label.line;
     const char *path = name->file == NO_ID ? "" : naming->profile->files.items[name->file].path;
     if (strcmp(path_file_name(path), path_file_name(label.file)) != 0)
         name->file = file_row_of(naming, module, label.file);
@@ -164,16 +170,20 @@ static struct site_name name_call(struct naming *naming, enum site_kind kind,
     struct site_name name = {.location = naming_location(naming, code)};
     struct frame_row frame = profile->frames.items[profile->locations.items[name.location].frame];
     struct instruction call;
-    if (frame.line && !label.file &&
-        calls_instruction_at(binary_of(naming, code.module), code.address, &call))
+    if (!label.file && flang_made_call(naming, code, frame)) {
+        frame = flang_directive_of_call(naming, kind, code, frame, label.line);
+        label.line = 0;
+    } else if (frame.line && !label.file &&
+               calls_instruction_at(binary_of(naming, code.module), code.address, &call)) {
         frame = directive_of_call(naming, kind, code.module, &call, frame);
+    }
     // The place of a std::mutex is where the program takes it.
     while (frame.inlined_into != NO_ID && frame.file != NO_ID &&
            source_file_is_system(profile->files.items[frame.file].path))
         frame = profile->frames.items[frame.inlined_into];
     const struct function_row *function = &profile->functions.items[frame.function];
     name.function = function->name;
-    name.file = frame.file;
+    name.file = frame.file == NO_ID && label.line && !label.file ? function->file : frame.file;
     name.line = frame.line;
     // Clang makes the call of a deferred target construct from a helper of its own.
     if (label.function && (site_is_offload(kind) || function->kind == FUNCTION_UNNAMED ||

@@ -11,6 +11,13 @@ enum site_kind naming_barrier_kind(struct naming *naming, struct site_name barri
                                                                 : SITE_BARRIER;
 }
 
+enum site_kind naming_loop_kind(struct naming *naming, struct site_name loop)
+{
+    const struct directive *directive =
+        outline_directive_at(naming_outline(naming, loop.file), loop.line);
+    return directive && directive->kind == DIRECTIVE_SECTIONS ? SITE_SECTIONS : SITE_LOOP;
+}
+
 static struct construct_name name_construct(const struct directive *directive, const char *function,
                                             row_id file, row_id location)
 {

@@ -75,6 +75,8 @@ static row_id add_site(struct site_table *table, struct site_row row,
     struct site_name name = naming_site(build->naming, clues);
     if (row.kind == SITE_BARRIER)
         row.kind = naming_barrier_kind(build->naming, name);
+    if (clues->kind == SITE_LOOP)
+        row.kind = naming_loop_kind(build->naming, name);
     if (row.kind == SITE_LOOP && clues->kind == SITE_BARRIER)
         row.schedule = SCHEDULE_STATIC;
     struct index *strings = &build->model->strings;
@@ -186,10 +188,12 @@ static row_id site_of_region(struct site_table *table, const struct model_site_c
 
 static void note_schedule(struct site_row *row, const struct arena_site_counters *account)
 {
-    if (account->schedule != SCHEDULE_UNKNOWN && account->schedule < SCHEDULE_COUNT)
-        row->schedule = account->schedule;
-    if (account->chunk_size)
-        row->chunk_size = model_count(account->chunk_size);
+    if (row->kind == SITE_SECTIONS || account->schedule == SCHEDULE_UNKNOWN ||
+        account->schedule >= SCHEDULE_COUNT)
+        return;
+    row->schedule = account->schedule;
+    row->chunk_size = model_count(account->chunk_size);
+    row->runtime_schedule = account->runtime_schedule != 0;
 }
 
 // `around` is the site of the cell's region, or the serial site.

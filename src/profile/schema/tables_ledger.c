@@ -16,6 +16,7 @@ DESCRIBE(sites, "Constructs, once for each process, level, region around them an
     PLAIN(label, "the name of an MPI call or a device routine; else empty"),
     ONE_OF(schedule, SCHEDULE_COUNT, schedule),
     SIGNED(chunk_size, "0 if unknown"),
+    PLAIN(runtime_schedule, "those two are what schedule(runtime) came to"),
     OPTIONAL(context, stacks, "of a region: the calls that led to it; NULL if it is not split by them"),
     OPTIONAL(same_as, sites, "the same construct's first site, in another context; NULL in that one"),
     PLAIN(estimated, "its work or its wait is a share of a measured total"),

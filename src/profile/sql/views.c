@@ -87,6 +87,7 @@ static const struct sql_view views[] = {
     {"sites",
      "SELECT " SITE ", " WORD("site_kind", "s.kind") " AS kind, s.level, nullif(s.label, '') AS label,"
      " nullif(" WORD("schedule", "s.schedule") ", '') AS schedule, nullif(s.chunk_size, 0) AS chunk_size,"
+     " s.runtime_schedule OR " WORD("schedule", "s.schedule") " = 'runtime' AS runtime_schedule,"
      " EXISTS (SELECT 1 FROM raw_sites c WHERE c.estimated AND s.id IN (c.id, c.same_as)) AS estimated"
      " FROM raw_sites s " OF_PROCESS("s.process") " WHERE s.same_as IS NULL"},
     {"regions",

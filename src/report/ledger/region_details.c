@@ -94,6 +94,9 @@ static void put_construct(const struct detail *detail, const struct construct *c
     const char *schedule = schedule_names[construct->schedule];
     if (*schedule && detail->for_reading && construct->chunk_size > 0)
         schedule = pool_format(table->pool, "%s,%.0f", schedule, construct->chunk_size);
+    if (detail->for_reading && construct->runtime_schedule &&
+        construct->schedule != SCHEDULE_RUNTIME)
+        schedule = pool_format(table->pool, "runtime: %s", schedule);
     table_put_text(table, *schedule ? schedule : NULL);
     table_put_number(table, construct->chunk_size);
     for (const struct shown_counter *counter = counters; counter < counters + COUNT_OF(counters);

@@ -457,7 +457,7 @@ static char *qualified_name(struct debug_info *debug, Dwarf_Die *entry, int dept
     bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
     const char *symbol = is_function ? debug_function_symbol(entry) : NULL;
     bool is_outlined = symbol && symbol_origin(symbol) != ORIGIN_SOURCE;
-    if (symbol && !is_outlined && (text_starts_with(symbol, "_Z") || symbol_is_helper(symbol)))
+    if (symbol && !is_outlined && symbol_has_full_name(symbol))
         return symbol_readable(symbol);
 
     Dwarf_Die outer;
@@ -467,6 +467,8 @@ static char *qualified_name(struct debug_info *debug, Dwarf_Die *entry, int dept
     if (prefix && is_outlined)
         return string_copy(prefix);
     const char *name = string_attribute(entry, DW_AT_name);
+    if (symbol && name && strcmp(symbol, FLANG_MAIN) == 0)
+        return flang_program_name(name);
     if (!name)
         name = tag == DW_TAG_namespace ? "(anonymous namespace)" : symbol ? symbol : "{lambda}";
     return prefix ? string_format("%s::%s", prefix, name) : string_copy(name);

@@ -28,6 +28,10 @@ UNIT_TEST(an_entry_point_is_known_if_it_is_hooked_or_cannot_wait)
     assert_true(entry_point_is_known("GOMP_cancellation_point"));
     assert_true(entry_point_is_known("GOMP_doacross_ull_post"));
     assert_true(entry_point_is_known("GOMP_taskyield"));
+    assert_true(entry_point_is_known("GOMP_add_alloc"));
+    assert_true(entry_point_is_known("GOMP_is_alloc"));
+    assert_true(entry_point_is_known("GOMP_loop_static_worksharing"));
+    assert_true(entry_point_is_known("GOMP_has_masked_thread_num"));
     assert_true(entry_point_is_known("GOMP_teams_reg"));
     assert_true(entry_point_is_known("__kmpc_of_the_future"));
     assert_false(entry_point_is_known("GOMP_of_the_future"));

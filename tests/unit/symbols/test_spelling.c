@@ -20,6 +20,11 @@ UNIT_TEST(only_mangled_names_are_demangled)
     assert_reads("_Z3sumIdET_PKS0_i", "sum<double>");
     assert_reads("_Z4nameB5cxx11v", "name");
     assert_reads("__physics_MOD_advance", "physics::advance");
+    assert_reads("_QMphysicsPadvance", "physics::advance");
+    assert_reads("_QMphysicsFadvancePsettle", "physics::advance::settle");
+    assert_reads("_QFPwork", "work");
+    assert_reads("_QQmain", "MAIN__");
+    assert_reads("_Quick", "_Quick");
 }
 
 UNIT_TEST(pieces_read_as_their_function)
@@ -54,6 +59,7 @@ UNIT_TEST(outlined_functions_keep_their_number_and_tell_their_parent)
         {"__omp_offloading_fe00_a2d_cache_l2_l34_debug__",
          "__omp_offloading_fe00_a2d_cache_l2_l34_debug__", "cache_l2", ORIGIN_REGION},
         {"__omp_offloading_1", "__omp_offloading_1", NULL, ORIGIN_REGION},
+        {"_QMaPb..omp_par.2", "_QMaPb..omp_par.2", "_QMaPb", ORIGIN_OUTLINED},
         {"omp_outlined", "omp_outlined", NULL, ORIGIN_SOURCE},
     };
     for (size_t at = 0; at < COUNT_OF(cases); at++) {
