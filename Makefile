@@ -6,7 +6,7 @@ CMAKE_FLAGS ?=
 PREFIX ?= $(HOME)/.local
 OMPSCOPE = build/bin/ompscope
 
-.PHONY: all demo test sanitized-build sanitize lint fuzz bench conformance install package deb tarball clean help
+.PHONY: all demo test sanitized-build sanitize lint fuzz bench conformance toolchains install package deb tarball clean help
 
 all: ## build build/bin/ompscope
 	@cmake -S . -B build -G Ninja --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
@@ -57,6 +57,11 @@ conformance: ## run libgomp's own test suite under ompscope
 	@scripts/install-packages build conformance
 	@$(MAKE) --no-print-directory all
 	$(PYTHON) tests/conformance/run.py
+
+toolchains: ## run the whole-run tests on the newest GCC, Clang and flang; TESTS names some of them
+	@scripts/install-packages build test newer toolchains
+	@$(MAKE) --no-print-directory all
+	PYTHON=$(PYTHON) tests/toolchains/run $(TESTS)
 
 install: all ## install into PREFIX (~/.local unless given)
 	cmake --install build --prefix "$(PREFIX)"
