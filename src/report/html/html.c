@@ -79,6 +79,7 @@ struct error *page_add_run(struct page *page, const char *name, const char *path
     json_object_set_new(run, "loops", page_loops(&summary));
     json_object_set_new(run, "sharing", page_sharing(&summary));
     json_object_set_new(run, "audit", page_audit(&summary));
+    json_object_set_new(run, "offload", page_offload(&summary));
     json_object_set_new(run, "regions", page_regions(&summary));
     json_object_set_new(run, "calls", page_calls(&summary));
     json_object_set_new(run, "timeline", page_timeline(&payload, &summary));

@@ -23,6 +23,7 @@ json_t *page_findings(const struct findings *findings);
 json_t *page_loops(struct summary *summary);
 json_t *page_sharing(struct summary *summary);
 json_t *page_audit(struct summary *summary);
+json_t *page_offload(struct summary *summary);
 // These need the regions' details.
 json_t *page_regions(struct summary *summary);
 json_t *page_calls(struct summary *summary);

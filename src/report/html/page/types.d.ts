@@ -125,6 +125,14 @@ interface Tuning {
     Record<"environment" | "flags" | "build", string | null> & { confirmed: boolean; checked: boolean };
 }
 
+interface DeviceTrack {
+  device: number; rank: number; run: number;
+  intervals: [from: number, to: number, operation: string, place: number][];
+}
+interface Offload extends Record<"total" | "table" | "variables" | "devices", Table> {
+  tracks: DeviceTrack[]; places: string[];
+}
+
 interface Run {
   overview: {
     lead: {
@@ -145,6 +153,7 @@ interface Run {
     sizes: Bucket[][];
     waiters: { held: number; waited: number; share: number; threads: number[] }[];
   };
+  offload: Offload;
   tuning: Tuning | null;
   timeline: Timeline;
   facts: {

@@ -6,6 +6,7 @@ import { codeView } from "page/views/code.js";
 import { compareView } from "page/views/compare.js";
 import { gridView } from "page/views/grid.js";
 import { loopsView } from "page/views/loops.js";
+import { offloadView } from "page/views/offload.js";
 import { ranksView } from "page/views/ranks.js";
 import { regionView } from "page/views/region.js";
 import { scalingView } from "page/views/scaling.js";
@@ -38,6 +39,8 @@ export const viewsOf = (run) =>
     { key: "sharing", title: "Sharing", draw: sharingView, wholeRun: true },
     { key: "locks", title: "Locks", draw: locksView },
     { key: "tasks", title: "Tasks", draw: tasksView },
+    { key: "offload", title: "Offload", draw: offloadView, wholeRun: true,
+      absent: !run.offload.table.rows.length },
     { key: "ranks", title: "Ranks", draw: ranksView, wholeRun: true,
       absent: run.timeline.ranks.length < 2 && !run.calls.mpi.rows.length },
     { key: "audit", title: "Audit", draw: auditView, wholeRun: true },

@@ -6,6 +6,7 @@ import { teamTime } from "page/model/figures.js";
 import { extentOf, whyEmpty } from "page/model/slice.js";
 import { clamp } from "page/numbers.js";
 import { go, linkTo, numbersIn, parameter, remember } from "page/route.js";
+import { deviceKeys, deviceLanes } from "page/views/offload_tracks.js";
 import { threadTime } from "page/views/summary.js";
 import { listen } from "page/views/timeline_input.js";
 import { chosenInstance, CONDITIONS, extent, instanceBox, laneTip, phaseBoxes, phaseRows, slowestPin,
@@ -86,6 +87,7 @@ function picture(slice, rows) {
   const [threads, together, axis] = [h("canvas"), h("canvas"), h("div")];
   const [lanes, phases] = [regionLanes(slice), phaseRows(timeline)];
   const openers = openersOf(timeline, rows);
+  const devices = deviceLanes(run, (own) => rows.some(({ thread }) => timeline.threads[thread].run === own));
   const chosen = h("div", { class: "chosen-range", hidden: true });
   const marks = h("div");
   const inTeams = rows.filter(({ thread }) => timeline.threads[thread].counted);
@@ -106,6 +108,7 @@ function picture(slice, rows) {
     if (!width) return;
     paintThreads(timeline, rows, span, { threads, together, width, pitch });
     paintLanes(run, openers, span, width, lanes);
+    for (const device of devices) device.paint(span, width);
     for (const { own, element } of phases) fill(element, phaseBoxes(own, span, width));
     for (const { region, pins } of lanes) fill(pins, region !== undefined && slowestPin(slice, region, span));
     fill(marks, instanceBox(slice, span));
@@ -148,6 +151,8 @@ function picture(slice, rows) {
     const row = rows[Math.floor((y - threads.getBoundingClientRect().top) / pitch)];
     if (row) return threadsTip(run, `Thread ${timeline.threads[row.thread].label}`, [row], column);
     if (isUnder(together)) return threadsTip(run, "All threads in teams", inTeams, column);
+    const device = devices.find(({ canvas }) => isUnder(canvas));
+    if (device) return device.tip(column);
     const own = lanes.find(({ canvas }) => isUnder(canvas));
     return own && laneTip(run, own, openers, column);
   }
@@ -184,6 +189,7 @@ function picture(slice, rows) {
       lanes.map(({ label, canvas, pins }) => lane(label, [canvas, pins], "region")),
       lane(inTeams.length === rows.length ? "all threads" : "all in teams", together, "together"),
       lane(threadLabels(timeline, rows, pitch), threads, "threads"),
+      devices.map(({ label, canvas }) => lane(label, canvas, "device")),
       surface),
   };
 }
@@ -206,6 +212,7 @@ export function timelineView(slice) {
       toolbar(buttons, endField("from", "the start"), endField("to", "the end"),
         legend(keys.map((key) => ({ ...key, value: 1 })))),
       element,
+      deviceKeys(run),
       note("Drag to choose a range for the other views. Ctrl and the wheel zoom; Shift and a drag pan. " +
         `Each thread’s state is noted about every ${seconds(step)}.`,
       run.regions.details.some(({ slowest }) => slowest.rows.length > 1) &&
