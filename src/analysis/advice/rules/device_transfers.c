@@ -98,28 +98,47 @@ static int more_gain_first(const void *left, const void *right)
     return a->gain_s != b->gain_s ? ORDER(b->gain_s, a->gain_s) : strcmp(a->name, b->name);
 }
 
-static void name_cause(struct finding *finding, const struct device_account *all)
+// Gives the remark that marks the cause.
+static enum device_remark name_cause(struct finding *finding, const struct device_account *all)
 {
-    const struct {
-        double gain_s;
+    static const struct {
+        enum device_remark remark;
         const char *cause, *headline;
     } causes[] = {
-        {all->remarks[REMARK_SENT_AGAIN].wall_s, "sent_again",
-         "Data go to the device again and again, unchanged."},
-        {all->remarks[REMARK_ROUND_TRIP].wall_s + all->unread_wall_s, "round_trip",
+        {REMARK_SENT_AGAIN, "sent_again", "Data go to the device again and again, unchanged."},
+        {REMARK_ROUND_TRIP, "round_trip",
          "Data come back from the device only to be sent to it again."},
-        {all->remarks[REMARK_FETCHED_UNCHANGED].wall_s, "fetched_unchanged",
+        {REMARK_FETCHED_UNCHANGED, "fetched_unchanged",
          "Data come back from the device unchanged."},
-        {all->remarks[REMARK_ALLOCATED_AGAIN].wall_s, "repeated_allocation",
+        {REMARK_ALLOCATED_AGAIN, "repeated_allocation",
          "The device's memory is allocated and freed over and over."},
     };
     size_t largest = 0;
+    double largest_s = 0;
     for (size_t at = 0; at < COUNT_OF(causes); at++) {
-        finding->gain_s += causes[at].gain_s;
-        largest = causes[at].gain_s > causes[largest].gain_s ? at : largest;
+        enum device_remark remark = causes[at].remark;
+        double gain_s =
+            all->remarks[remark].wall_s + (remark == REMARK_ROUND_TRIP ? all->unread_wall_s : 0);
+        finding->gain_s += gain_s;
+        largest = gain_s > largest_s ? at : largest;
+        largest_s = fmax(largest_s, gain_s);
     }
     finding->cause = causes[largest].cause;
     finding->headline = causes[largest].headline;
+    return causes[largest].remark;
+}
+
+// The named variable that loses most, by choice one that the headline is true of.
+static const char *chief_variable(const struct construct_group *group, enum device_remark cause)
+{
+    const char *other = NULL;
+    VECTOR_EACH (variable, &group->variables) {
+        if (*variable->name && variable->account.remarks[cause].count > 0)
+            return variable->name;
+        if (*variable->name && !other)
+            other = variable->name;
+    }
+    return other;
 }
 
 // A round trip may come back under one name and go out under another, as swapped pointers do.
@@ -150,14 +169,12 @@ static void advise_on_group(struct advisor *advisor, struct construct_group *gro
         device_account_add(&group->account, &variable->account);
     }
     struct finding finding = {.kind = FINDING_DEVICE_TRANSFERS};
-    name_cause(&finding, &group->account);
+    enum device_remark cause = name_cause(&finding, &group->account);
     if (!advisor_could_show(advisor, NULL, finding.gain_s))
         return;
     VECTOR_SORT(&group->variables, more_gain_first);
     find_results(advisor, group);
-    VECTOR_EACH (variable, &group->variables)
-        if (!finding.variable && *variable->name)
-            finding.variable = variable->name;
+    finding.variable = chief_variable(group, cause);
     group->least_s = NOTABLE_SHARE * finding.gain_s;
     finding.evidence = device_waste_evidence(advisor, group);
     finding.remedy = device_waste_remedy(advisor, group);
