@@ -4,6 +4,7 @@ import fcntl
 import os
 import signal
 import tempfile
+import threading
 
 import pytest
 
@@ -17,7 +18,9 @@ import support  # noqa: E402
 
 def pytest_configure():
     # A shell starts background jobs with SIGINT ignored, which the tested programs would inherit.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # xdist now and then runs a worker off its main thread, but has then passed the default on.
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
