@@ -20,7 +20,8 @@ static const char MASK[] = "REDACTED";
 
 // These words name a secret wherever they stand in the name.
 static const char SECRET_NAMES[] =
-    "*@(password|passwd|passphrase|secret|credential?(s)|apikey|accesskey|authorization)-*";
+    "*@(@(password|passwd|passphrase|secret|credential)?(s)|authorization"
+    "|api?(-)key?(s)|@(access|private)?(-)key|@(api|access|auth)?(-)token)-*";
 // These name a secret as the last word, but programs also count passes, keys and tokens.
 static const char AMBIGUOUS_NAMES[] = "*@(-pass|-pw|-pwd|-key|token|-auth|-cookie)-";
 // These names describe a secret, such as its file, or use one of the words in another sense.
