@@ -103,7 +103,10 @@ static void check_coverage(struct auditor *auditor)
 static void check_losses(struct auditor *auditor)
 {
     const struct audit *audit = auditor->audit;
-    if (audit->lost_samples > MOST_LOST * (audit->samples + audit->lost_samples))
+    // After subsampling, far fewer samples are counted than arrived. Their time is all there, so
+    // the coverage tells whether the lost ones matter.
+    if (audit->lost_samples > MOST_LOST * (audit->samples + audit->lost_samples) &&
+        !(audit->coverage > 1 - MOST_LOST))
         auditor_report(auditor, WARNING_LOST_SAMPLES,
                        "%s sample%s lost, beside %s kept, because the recorder did not empty the "
                        "buffers in time. Lower --rate, or leave it a CPU.",

@@ -193,6 +193,10 @@ UNIT_TEST(lost_samples_and_broken_stacks)
     PLAY(play);
     play_run(&play, 1, REGION, BUSY, NULL);
     play.profile->threads.items->lost_samples = 5;
+    // The samples cover nearly all of the time, so each of them stands for many that arrived.
+    scale_samples(&play, 0, 0.995);
+    assert_int_equal(play_analyse(&play, UNFILTERED)->audit.warnings.count, 0);
+    scale_samples(&play, 0, 0.97);
     assert_contains(only_warning(&play, "lost_samples"), "5 samples were lost");
     play.profile->threads.items->lost_samples = 0;
     play.profile->samples.items->complete = false;
