@@ -138,7 +138,7 @@ enum { ARCH_SP = 31, ARCH_FP = 29 };
 #endif
 
 // Code that calls nothing may keep its variables this far below the stack pointer.
-enum { ARCH_FRAME_BELOW_BYTES = 128, ARCH_FRAME_BYTES = 512 };
+enum { ARCH_FRAME_BELOW_BYTES = 128, ARCH_FRAME_BYTES = 1024 };
 
 // What a sample keeps of an interrupted thread's registers.
 struct arch_registers {
@@ -153,7 +153,7 @@ struct arch_registers {
     uint32_t subnormal_doubles, subnormal_floats;
     // The stack from ARCH_FRAME_BELOW_BYTES below its pointer. It holds what did not fit in the
     // registers, and all variables of code that was not optimised.
-    uint64_t frame_bytes; // How much of it could be read.
+    uint32_t frame_first, frame_end; // The part of it that could be read.
     uint8_t frame[ARCH_FRAME_BYTES];
 };
 

@@ -100,7 +100,10 @@ struct loop_access_row {
     // How far it moves in one iteration of the loop around this one; NAN if unknown. A small one
     // beside a large stride calls for an interchange.
     double outer_stride_bytes;
-    double bytes;           // Its part of the loop's `bytes`.
+    double bytes; // What it reads and writes in one iteration.
+    // How far behind another stream it reads the same data, as a stencil's row does; else NAN. What
+    // it reads is then no part of the loop's `bytes`.
+    double reuse_bytes;
     double footprint_bytes; // Its part of the loop's; NAN if unknown.
     double follows_s;       // The part of the loop's `self_s` that follows its instructions.
 };

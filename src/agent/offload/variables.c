@@ -83,8 +83,8 @@ static arena_ref keep_registers(const struct agent_thread *self, const struct ma
     memcpy(registers->general, caller->registers, sizeof registers->general);
     uint64_t pointer = registers->general[ARCH_SP], first = pointer - ARCH_FRAME_BELOW_BYTES;
     if (pointer >= self->shared.stack_low && pointer < self->shared.stack_high)
-        registers->frame_bytes = LESSER(self->shared.stack_high - first, sizeof registers->frame);
-    memcpy(registers->frame, (const void *)first, registers->frame_bytes);
+        registers->frame_end = LESSER(self->shared.stack_high - first, sizeof registers->frame);
+    memcpy(registers->frame, (const void *)first, registers->frame_end);
     return agent_ref(registers);
 }
 

@@ -69,12 +69,14 @@ static void copy_frame(const struct agent_thread *self, struct arch_registers *r
 {
     enum { SMALLEST_PAGE_BYTES = 4096 };
     uint64_t pointer = registers->general[ARCH_SP];
-    if (pointer < self->shared.stack_low || pointer >= self->shared.stack_high ||
-        pointer % SMALLEST_PAGE_BYTES < ARCH_FRAME_BELOW_BYTES)
+    if (pointer < self->shared.stack_low || pointer >= self->shared.stack_high)
         return;
     uint64_t first = pointer - ARCH_FRAME_BELOW_BYTES;
-    registers->frame_bytes = LESSER(self->shared.stack_high - first, sizeof registers->frame);
-    memcpy(registers->frame, (const void *)first, registers->frame_bytes);
+    uint32_t skipped = GREATER(first, pointer - pointer % SMALLEST_PAGE_BYTES) - first;
+    registers->frame_first = skipped;
+    registers->frame_end = LESSER(self->shared.stack_high - first, sizeof registers->frame);
+    memcpy(registers->frame + skipped, (const void *)(first + skipped),
+           registers->frame_end - skipped);
 }
 
 static void write_registers(const struct interruption *now, uint64_t instant_ns, uint64_t weight,

@@ -183,9 +183,7 @@ double loop_memory_bound_s(const struct advisor *advisor, const struct known_loo
 {
     double bound_s = 0;
     VECTOR_EACH (hot, &advisor->loops.rows)
-        if (lies_in(hot, loop) &&
-            (hot->limit == LIMIT_BANDWIDTH || hot->limit == LIMIT_CACHE_BANDWIDTH ||
-             hot->limit == LIMIT_STRIDED || hot->limit == LIMIT_IRREGULAR))
+        if (lies_in(hot, loop) && loop_waits_for_data(hot))
             bound_s += hot->self_s;
     return bound_s / GREATER(advisor->query->rank_count, 1);
 }

@@ -7,6 +7,7 @@
 #include "profile/loop_teams.h"
 
 #include <math.h>
+#include <string.h>
 
 // Data that nearly fill a cache are partly evicted by all else.
 static const double USABLE_CAPACITY = 0.8;
@@ -32,9 +33,27 @@ static void find_accesses(struct hot_loop *loop, const struct profile *profile)
     }
 }
 
+// The last rank to end on a node measures the roofs of all that were there.
+static row_id run_with_roofs(const struct profile *profile, row_id own, int threads)
+{
+    const struct run_row *runs = profile->runs.items;
+    row_id found = own;
+    VECTOR_EACH (roof, &profile->roofs) {
+        if (roof->threads != threads || isnan(roof->per_s))
+            continue;
+        if (roof->run == own)
+            return own;
+        if (*runs[own].job && strcmp(runs[roof->run].job, runs[own].job) == 0 &&
+            strcmp(runs[roof->run].host, runs[own].host) == 0)
+            found = roof->run;
+    }
+    return found;
+}
+
 static struct loop_roofs find_roofs(const struct hot_loop *loop, const struct profile *profile)
 {
     row_id run = profile->processes.items[profile->sites.items[loop->row->site].process].run;
+    run = run_with_roofs(profile, run, loop->threads);
     struct loop_roofs roofs = {.level = ROOF_KIND_COUNT, .flops_per_s = NAN};
     for (int level = 0; level <= ROOF_MEMORY; level++)
         roofs.bytes_per_s[level] = NAN;
@@ -52,19 +71,44 @@ static struct loop_roofs find_roofs(const struct hot_loop *loop, const struct pr
         double room = roof->kind == ROOF_MEMORY ? INFINITY : USABLE_CAPACITY * roof->capacity_bytes;
         if (loop->footprint_bytes <= room && roof->kind < (int32_t)roofs.level)
             roofs.level = roof->kind;
+        else if (loop->footprint_bytes > room)
+            roofs.nearer_bytes = fmax(roofs.nearer_bytes, room);
     }
     return roofs;
+}
+
+// What the team passes through between the two uses of an element.
+static double reuse_window_bytes(const struct hot_loop *loop, const struct loop_access_row *access)
+{
+    double bytes = 0;
+    for (size_t at = 0; at < loop->access_count; at++)
+        if (loop->accesses[at].pattern == ACCESS_STRIDED)
+            bytes += fmin(access->reuse_bytes, loop->accesses[at].footprint_bytes);
+    return bytes * loop->threads;
 }
 
 static double traffic_per_s(const struct hot_loop *loop)
 {
     if (loop->roofs.level == ROOF_L1)
         return loop->bytes_per_s;
+    // An iteration is unknown only if all streams are contiguous.
+    if (isnan(loop->row->bytes))
+        return loop->bytes_per_s;
     double bytes = loop->row->line_bytes;
-    for (size_t at = 0; at < loop->access_count; at++)
-        if (loop->accesses[at].writes && !loop->accesses[at].reads)
-            bytes += loop->accesses[at].bytes;
-    return loop->row->bytes > 0 ? loop->bytes_per_s * bytes / loop->row->bytes : NAN;
+    for (size_t at = 0; at < loop->access_count; at++) {
+        const struct loop_access_row *access = &loop->accesses[at];
+        // Each run of the loop finds the same small array in a nearer cache.
+        if (access->outer_stride_bytes == 0 &&
+            2 * access->footprint_bytes * loop->threads < loop->roofs.nearer_bytes)
+            bytes -=
+                (access->reads + access->writes) * fmin(fabs(access->stride_bytes), LINE_BYTES);
+        else if (access->writes && !access->reads)
+            bytes += access->bytes;
+        else if (access->reuse_bytes > 0 &&
+                 reuse_window_bytes(loop, access) > loop->roofs.nearer_bytes)
+            bytes += fabs(access->stride_bytes);
+    }
+    return loop->row->bytes > 0 ? loop->bytes_per_s * fmax(bytes, 0) / loop->row->bytes : NAN;
 }
 
 static void describe(struct hot_loop *loop, struct query *query, const struct loop_samples *samples)

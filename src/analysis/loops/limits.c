@@ -10,7 +10,6 @@ const char *const loop_limit_names[LIMIT_COUNT] = {LOOP_LIMITS(AS_NAME)};
 // Cores of the last ten years are within a factor of two of these, and the thresholds allow for it.
 static const double CYCLE_S = 0.33e-9, INSTRUCTIONS_A_CYCLE = 3, ADD_CYCLES = 4, DIVIDE_CYCLES = 4;
 static const double LEAST_LATENCY_CYCLES = 3;
-enum { LINE_BYTES = 64 };
 
 // With fewer samples, the shares of a loop's time are noise.
 enum { LEAST_SAMPLES = 8 };
@@ -40,6 +39,11 @@ typedef const char *limit_test(const struct trial *trial);
 static double own_iteration_s(const struct loop_row *row)
 {
     return row->total_s > 0 ? row->iteration_s * row->self_s / row->total_s : NAN;
+}
+
+static double memory_share(const struct hot_loop *loop)
+{
+    return loop->row->memory_s / loop->row->self_s;
 }
 
 static double clamped(double share)
@@ -253,15 +257,6 @@ static bool is_at_roof(const struct hot_loop *loop)
            share <= ABOVE_ROOF;
 }
 
-// The rows of a stencil count as streams of their own, though all but one come from a cache.
-static const char *test_reuse(const struct trial *trial)
-{
-    return trial->loop->roofs.level == ROOF_MEMORY && loop_roof_share(trial->loop) > ABOVE_ROOF
-               ? "Its data exceed the caches, but some of its streams reuse what others have "
-                 "loaded. So its share of the bandwidth of memory is not known."
-               : NULL;
-}
-
 static const char *test_bandwidth(const struct trial *trial)
 {
     struct hot_loop *loop = trial->loop;
@@ -333,7 +328,8 @@ static const char *test_scalar_reduction(const struct trial *trial)
 {
     const struct loop_row *row = trial->row;
     return row->dependence == DEPENDENCE_SCALAR_REDUCTION &&
-                   own_iteration_s(row) < 2 * ADD_CYCLES * CYCLE_S
+                   (isnan(row->iteration_s) ? memory_share(trial->loop) < MUCH
+                                            : own_iteration_s(row) < 2 * ADD_CYCLES * CYCLE_S)
                ? "It loads vectors, but takes their elements into its reduction one at a time, and "
                  "each step waits for the last."
                : NULL;
@@ -346,9 +342,11 @@ static const char *test_scalar(const struct trial *trial)
     bool is_reduction = row->dependence == DEPENDENCE_REDUCTION && row->is_floating;
     double stalls = loop_stall_share(loop), irregular_s;
     bool is_in_cache =
-        loop->roofs.level < ROOF_MEMORY && !find_access(loop, is_irregular, &irregular_s);
+        !find_access(loop, is_irregular, &irregular_s) && loop->roofs.level < ROOF_MEMORY;
     // Otherwise something that is not known holds it up, and vectors might not help.
-    bool is_busy = stalls <= 0.7 || (is_in_cache && (is_reduction || isnan(stalls)));
+    bool is_busy = stalls <= (irregular_s > MOST * row->self_s ? MOST : 0.7) ||
+                   (is_in_cache && (is_reduction || isnan(stalls))) ||
+                   (isnan(stalls) && memory_share(loop) < MUCH);
     if (row->vector_bits || !row->is_innermost || !is_busy)
         return NULL;
     const char *text = "It works on one element at a time";
@@ -371,19 +369,66 @@ static const char *test_compute(const struct trial *trial)
                            FIGURE_TEXT(FLOP_RATE, loop->roofs.flops_per_s));
     return loop_stall_share(loop) <= MOST
                ? pool_format(trial->pool,
-                             "The core is kept busy by its %s instructions an iteration.",
-                             NUMBER_TEXT(trial->row->instructions))
+                             "The core is kept busy by its %s instructions an iteration%s.",
+                             NUMBER_TEXT(trial->row->instructions),
+                             trial->row->vector_bits ? "" : ", most of them scalar")
                : NULL;
 }
 
-static const char *explain_unknown(const struct trial *trial)
+// What remains is at no roof, or has no known speed. Where its samples fall decides.
+
+static const char *test_memory(const struct trial *trial)
+{
+    struct hot_loop *loop = trial->loop;
+    bool is_beyond_caches = loop->roofs.level == ROOF_MEMORY;
+    double irregular_s;
+    // Accesses that hit the nearest cache draw samples too.
+    if (!loop->access_count || !(memory_share(loop) > (is_beyond_caches ? MUCH : MOST)) ||
+        (loop->roofs.level == ROOF_L1 && !find_access(loop, is_irregular, &irregular_s)))
+        return NULL;
+    loop->access = loop->accesses;
+    const char *text = pool_format(
+        trial->pool, "%s of its time follows loads and stores, most of all %s%s.",
+        SHARE_TEXT(memory_share(loop)), loop_access_name(loop->access, trial->profile, trial->pool),
+        is_irregular(loop->access) ? ", whose address depends on loaded data" : "");
+    if (is_irregular(loop->access) || loop->roofs.level > ROOF_MEMORY)
+        return text;
+    text = pool_format(
+        trial->pool, "%s Its %s of data %s %s", text, FIGURE_TEXT(BYTES, loop->footprint_bytes),
+        is_beyond_caches ? "come from" : "would fit", level_names[loop->roofs.level]);
+    double share = loop_roof_share(loop);
+    return share < AT_ROOF ? pool_format(trial->pool, "%s, but it takes only %s of that bandwidth.",
+                                         text, SHARE_TEXT(share))
+                           : pool_format(trial->pool, "%s.", text);
+}
+
+static const char *test_latency(const struct trial *trial)
 {
     const struct hot_loop *loop = trial->loop;
-    if (isnan(trial->row->iteration_s))
-        return "The samples do not tell how fast it runs.";
-    if (loop->roofs.level == ROOF_MEMORY && isnan(loop_roof_share(loop)))
-        return "Its data do not fit the caches, but the bandwidth of memory was not measured.";
-    return "It is at no roof, and no one cause stands out.";
+    double stalls = loop_stall_share(loop);
+    if (isnan(stalls))
+        return NULL;
+    return pool_format(trial->pool,
+                       "It stalls for about %s of its time, and seems not to wait for memory. So "
+                       "its instructions wait for each other's results%s.",
+                       SHARE_TEXT(stalls),
+                       !trial->row->is_innermost
+                           ? ", or for the mispredicted ends of its inner loops"
+                       : trial->row->has_branches ? ", or for mispredicted branches"
+                                                  : "");
+}
+
+static const char *explain_own_time(const struct trial *trial)
+{
+    const struct hot_loop *loop = trial->loop;
+    const char *why = memory_share(loop) > MOST
+                          ? "its data fit the L1 cache"
+                          : pool_format(trial->pool, "only %s of it follows loads and stores",
+                                        SHARE_TEXT(memory_share(loop)));
+    return pool_format(trial->pool,
+                       "Its time goes to its own instructions, since %s. The samples "
+                       "do not tell how fast it runs.",
+                       why);
 }
 
 // Counters see stalls directly, where the other figures only suggest them.
@@ -410,9 +455,9 @@ void loop_find_limit(struct hot_loop *loop, const struct profile *profile, struc
         {LIMIT_BANDWIDTH, test_bandwidth},     {LIMIT_IRREGULAR, test_irregular},
         {LIMIT_DIVISION, test_division},       {LIMIT_SHORT_TRIPS, test_short_trips},
         {LIMIT_DEPENDENCE, test_dependence},   {LIMIT_CACHE_BANDWIDTH, test_cache_bandwidth},
-        {LIMIT_UNKNOWN, test_reuse},           {LIMIT_SCALAR, test_scalar_reduction},
-        {LIMIT_SCALAR, test_scalar},           {LIMIT_COMPUTE, test_compute},
-        {LIMIT_UNKNOWN, explain_unknown},
+        {LIMIT_SCALAR, test_scalar_reduction}, {LIMIT_SCALAR, test_scalar},
+        {LIMIT_COMPUTE, test_compute},         {LIMIT_MEMORY, test_memory},
+        {LIMIT_LATENCY, test_latency},         {LIMIT_COMPUTE, explain_own_time},
     };
     struct trial trial = {loop, loop->row, profile, pool};
     const char *verdict = NULL;

@@ -1,7 +1,8 @@
 // One hot loop, and the verdict on what limits it.
 //
 // The verdict is that of the first test that fits, from those on certain facts of the code to those
-// on rates. A figure that is NAN fails every test, so a loop without evidence ends as "unknown".
+// on rates. A figure that is NAN fails every test, so a loop whose speed is unknown is judged by
+// where its samples fall.
 #pragma once
 
 #include "profile/work_parts.h"
@@ -26,7 +27,11 @@
     X(DEPENDENCE, dependence)           \
     X(CACHE_BANDWIDTH, cache_bandwidth) \
     X(SCALAR, scalar)                   \
-    X(COMPUTE, compute)
+    X(COMPUTE, compute)                 \
+    X(MEMORY, memory)                   \
+    X(LATENCY, latency)
+
+enum { LINE_BYTES = 64 };
 
 #define AS_ENUM(id, name) LIMIT_##id,
 enum loop_limit { LOOP_LIMITS(AS_ENUM) LIMIT_COUNT };
@@ -40,7 +45,8 @@ struct loop_roofs {
     // Where the loop's data fit, by its footprint; ROOF_KIND_COUNT if that is unknown.
     enum roof_kind level;
     double bytes_per_s[ROOF_MEMORY + 1];
-    double flops_per_s; // On elements of the loop's size.
+    double nearer_bytes; // The room in the last cache that is too small for them; 0 if none is.
+    double flops_per_s;  // On elements of the loop's size.
 };
 
 struct hot_loop {
@@ -84,6 +90,14 @@ double loop_excess_share(const struct hot_loop *loop);
 double loop_roof_share(const struct hot_loop *loop);
 // Its floating-point operations for each byte of that traffic.
 double loop_intensity(const struct hot_loop *loop);
+
+// Whether data that are slow to come set its pace.
+static inline bool loop_waits_for_data(const struct hot_loop *loop)
+{
+    return loop->limit == LIMIT_BANDWIDTH || loop->limit == LIMIT_CACHE_BANDWIDTH ||
+           loop->limit == LIMIT_STRIDED || loop->limit == LIMIT_IRREGULAR ||
+           loop->limit == LIMIT_MEMORY;
+}
 
 // The part of its time that divisions and square roots take.
 double loop_division_share(const struct hot_loop *loop);

@@ -89,9 +89,7 @@ static double memory_loops_s(const struct hot_loops *loops, const struct costs *
 {
     double sum_s = 0;
     VECTOR_EACH (loop, &loops->rows)
-        if (costs_find(costs, loop->row->site) == cost &&
-            (loop->limit == LIMIT_BANDWIDTH || loop->limit == LIMIT_CACHE_BANDWIDTH ||
-             loop->limit == LIMIT_STRIDED || loop->limit == LIMIT_IRREGULAR))
+        if (costs_find(costs, loop->row->site) == cost && loop_waits_for_data(loop))
             sum_s += loop->own_s;
     return sum_s;
 }

@@ -17,68 +17,10 @@ enum {
 static const double LEAST_STAYING = 0.4;
 // A loop that is short against a pair goes backwards in half of them.
 static const double MOST_BACKWARDS = 0.3;
+static const double DOMINANT_SHARE = 0.8;
 static const double LARGEST_ERROR = 0.1; // The standard error of a speed, as a part of it.
 
 typedef VECTOR(double) measurements;
-
-static bool has_subnormal_operand(const struct instruction *instruction,
-                                  const struct arch_registers *registers)
-{
-    uint32_t subnormal = instruction->element_bytes == sizeof(float) ? registers->subnormal_floats
-                                                                     : registers->subnormal_doubles;
-    return instruction->flops &&
-           subnormal & (instruction->reads.vector | instruction->writes.vector);
-}
-
-// A register's unused elements and small integers can look subnormal, so the thread's flags must
-// show that some operation has met one.
-static bool is_at_subnormal(const struct machine_code *code, int32_t position,
-                            const struct arch_registers *registers)
-{
-    if (!(registers->float_status & ARCH_SUBNORMAL_FLAGS) ||
-        registers->float_status & ARCH_FLUSH_FLAGS)
-        return false;
-    int32_t followed = machine_code_followed(code, position);
-    return has_subnormal_operand(&code->instructions.items[position], registers) ||
-           (followed != FLOW_NONE &&
-            has_subnormal_operand(&code->instructions.items[followed], registers));
-}
-
-static void note_subnormals(struct loop_survey *survey, const struct loop_copy *copy,
-                            const struct register_sample *sample, int32_t position)
-{
-    bool is_subnormal = is_at_subnormal(survey_code(survey, copy), position, &sample->registers);
-    struct joined_loop *joined = &survey->joined.items[copy->joined];
-    joined->seen_s += sample->weight_s;
-    joined->seen_subnormal_s += is_subnormal * sample->weight_s;
-    int32_t part = KEYED_FIND(&survey->threads, copy->joined, sample->thread);
-    if (part != INDEX_ABSENT) {
-        survey->threads.items[part].seen_s += sample->weight_s;
-        survey->threads.items[part].seen_subnormal_s += is_subnormal * sample->weight_s;
-    }
-}
-
-void survey_registers(struct loop_survey *survey)
-{
-    const struct build *build = survey->build;
-    survey->samples = register_samples_build(build);
-    survey->points = memory_zeroed(survey->samples.count, sizeof *survey->points);
-    VECTOR_EACH (sample, &survey->samples) {
-        int32_t number = POSITION_IN(&survey->samples, sample);
-        struct sample_point point =
-            survey_point(survey, build_address(build, sample->process, sample->code));
-        survey->points[number] = point;
-        if (point.function == NO_ID || sample->is_second)
-            continue;
-        const struct machine_code *code = survey->functions.items[point.function].code;
-        int32_t id = KEYED_FIND(&survey->copies, build->profile->sites.items[sample->site].region,
-                                point.function, flow_loop_at(&code->graph, point.position));
-        if (id != INDEX_ABSENT)
-            note_subnormals(survey, &survey->copies.items[id], sample, point.position);
-        for (; id != NO_ID; id = survey->copies.items[id].outer)
-            VECTOR_PUSH(&survey->copies.items[id].register_samples, number);
-    }
-}
 
 static void solve(const struct loop_survey *survey, int32_t number, struct solver *ret)
 {
@@ -176,6 +118,8 @@ static void read_single_samples(const struct loop_survey *survey, struct loop_co
         steps[2 * at + 1].formula = outer_step_of(course, &rates->body.streams.items[at]);
     }
     SCOPED(vector_deinit) measurements passes = {0}, distances = {0};
+    SCOPED(free_pointer) measurements *leads = memory_zeroed(count, sizeof *leads);
+    SCOPED(free_pointer) double *sampled_leads = memory_zeroed(count, sizeof *sampled_leads);
     VECTOR_EACH (number, &copy->register_samples) {
         if (!is_taken(number - copy->register_samples.items, copy->register_samples.count))
             continue;
@@ -187,6 +131,9 @@ static void read_single_samples(const struct loop_survey *survey, struct loop_co
         for (size_t at = 0; at < 2 * count; at++)
             if (steps[at].formula.count > 0 && solver_evaluate(&solver, steps[at].formula, &step))
                 VECTOR_PUSH(&steps[at].seen, (double)step);
+        streams_find_leads(&rates->body, &solver, sampled_leads);
+        for (size_t at = 0; at < count; at++)
+            add_if_known(&leads[at], sampled_leads[at]);
     }
     // A bound that is a constant needs no sample.
     if (!passes.count)
@@ -197,9 +144,12 @@ static void read_single_samples(const struct loop_survey *survey, struct loop_co
         *seen = floor(*seen);
     rates->whole_passes = passes.count ? mean_passes(&passes) : rates->passes;
     rates->steps = memory_zeroed(count, sizeof *rates->steps);
-    for (size_t at = 0; at < count; at++)
+    for (size_t at = 0; at < count; at++) {
         rates->steps[at] =
-            (struct stream_steps){typical_value(&steps[2 * at]), typical_value(&steps[2 * at + 1])};
+            (struct stream_steps){typical_value(&steps[2 * at]), typical_value(&steps[2 * at + 1]),
+                                  median_of(&leads[at])};
+        vector_deinit(&leads[at]);
+    }
 }
 
 // The mean of speeds in passes a second; NAN if they scatter too much for their number.
@@ -214,6 +164,27 @@ static double steady_speed(const measurements *speeds)
     return count >= FEWEST_PAIRS && error < LARGEST_ERROR * sum / count ? sum / count : NAN;
 }
 
+// The inner loop that has nearly all of the copy's time; NULL if there is none.
+static const struct loop_copy *dominant_inner_loop(const struct loop_survey *survey,
+                                                   const struct loop_copy *copy)
+{
+    VECTOR_EACH (inner, &survey->copies)
+        if (inner->outer == POSITION_IN(&survey->copies, copy) &&
+            inner->total_s > DOMINANT_SHARE * copy->total_s)
+            return inner;
+    return NULL;
+}
+
+// The share of the inner loop's passes that are still to come at a sample; NAN if unknown.
+static double share_left(const struct loop_course *inner, struct sample_point point,
+                         struct solver *sample)
+{
+    if (!inner->has_bound || !flow_loop_holds(&inner->code->graph, inner->loop,
+                                              inner->code->graph.block_of[point.position]))
+        return NAN;
+    return course_passes_left(inner, sample) / course_passes(inner, sample);
+}
+
 static void read_pairs(const struct loop_survey *survey, struct loop_copy *copy,
                        const struct loop_course *course)
 {
@@ -223,6 +194,10 @@ static void read_pairs(const struct loop_survey *survey, struct loop_copy *copy,
             VECTOR_PUSH(&firsts, *number);
     const struct flow_graph *graph = &course->code->graph;
     SCOPED(vector_deinit) measurements speeds = {0};
+    const struct loop_copy *dominant = dominant_inner_loop(survey, copy);
+    SCOPED(loop_course_deinit) struct loop_course inner = {0};
+    if (dominant)
+        loop_course_init(&inner, course->code, dominant->loop, 1);
     double tried = 0, backwards = 0;
     VECTOR_EACH (number, &firsts) {
         const struct register_sample *first = &survey->samples.items[*number];
@@ -239,9 +214,12 @@ static void read_pairs(const struct loop_survey *survey, struct loop_copy *copy,
         solve(survey, *number, &before);
         solve(survey, first->partner, &after);
         double advance = course_advance(course, &before, &after);
+        // Where a pass takes about as long as a pair, its count alone is too coarse.
+        double part =
+            share_left(&inner, survey->points[*number], &before) - share_left(&inner, end, &after);
         backwards += advance < 0;
         if (advance >= 0)
-            add_if_known(&speeds, advance / first->pair_run_s);
+            add_if_known(&speeds, (advance + (fabs(part) <= 1 ? part : 0)) / first->pair_run_s);
     }
     double stayed = (double)speeds.count;
     if (stayed >= LEAST_STAYING * tried && backwards <= MOST_BACKWARDS * (stayed + backwards))
@@ -383,6 +361,31 @@ static double count_entries(const struct loop_survey *survey, const struct loop_
     return outer->total_s / outer->rates.pass_s * copies_in_series(function, copy->loop);
 }
 
+// The time of the iterations that are peeled off, which are straight code in the loop around it.
+static double peeled_s(const struct loop_survey *survey, const struct loop_copy *copy)
+{
+    if (copy->outer == NO_ID || copy->rates.body.unroll < 2)
+        return 0;
+    const struct loop_copy *outer = &survey->copies.items[copy->outer];
+    const struct loop_row *row = &survey->joined.items[copy->joined].row;
+    const struct build *build = survey->build;
+    double all_s = 0, in_lines_s = 0;
+    VECTOR_EACH (number, &outer->register_samples) {
+        const struct register_sample *sample = &survey->samples.items[*number];
+        all_s += sample->weight_s;
+        if (outer->joined == copy->joined ||
+            flow_loop_at(&survey_code(survey, copy)->graph, survey->points[*number].position) !=
+                outer->loop)
+            continue;
+        int32_t line =
+            loop_line_of(build->naming, row, build_address(build, sample->process, sample->code));
+        in_lines_s += line_range_has((struct line_range){row->line, row->last_line}, line)
+                          ? sample->weight_s
+                          : 0;
+    }
+    return all_s > 0 ? outer->total_s * in_lines_s / all_s : 0;
+}
+
 // A loop's time is its entries, times its passes, times the time of one. So either of the last two
 // gives the other: a loop may be too short for pairs, or keep its bound where no sample shows it.
 static void complete_rates(struct loop_survey *survey, struct loop_copy *copy,
@@ -406,15 +409,17 @@ static void complete_rates(struct loop_survey *survey, struct loop_copy *copy,
     double iterations = is_nested ? 0 : counted_iterations(survey, row);
     if (isnan(rates->pass_s) && iterations > 0 && course->unroll)
         rates->pass_s = row->total_s / iterations * course->unroll;
-    double entry_s = total_s / count_entries(survey, copy, course);
+    double straight_s = peeled_s(survey, copy);
+    double entry_s = (total_s + straight_s) / count_entries(survey, copy, course);
     if (!isfinite(entry_s))
         return;
     if (isnan(rates->passes) && course->has_bound) {
         rates->passes = entry_s / rates->pass_s;
     } else if (isnan(rates->pass_s) && rates->passes > 0) {
-        // A remainder that is no loop has its time in the code around this one.
+        // Outside any other loop, the time of a remainder that is no loop is not known.
         rates->pass_s =
-            entry_s / (has_remainder_loop(survey, copy) ? rates->passes : rates->whole_passes);
+            entry_s / (has_remainder_loop(survey, copy) || straight_s > 0 ? rates->passes
+                                                                          : rates->whole_passes);
         rates->pairs = outer ? outer->rates.pairs : 0;
     }
 }

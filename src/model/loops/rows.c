@@ -7,6 +7,7 @@
 #include <math.h>
 
 enum { MOST_LOOPS = 200, MOST_STREAMS = 32, LINE_BYTES = 64 };
+static const double MOST_CONDITIONAL = 0.15;  // Of a loop's arithmetic.
 static const double LEAST_LOOP_SHARE = 0.001; // Of the run's time in `work`.
 
 static struct naming_address address_in(const struct loop_survey *survey,
@@ -75,6 +76,19 @@ static double footprint_of(const struct loop_survey *survey, const struct loop_c
     return bytes;
 }
 
+// Whether the stream reads what another one passes through too, as the rows of a stencil do.
+static bool follows_another(const struct loop_copy *copy, const struct access_stream *stream,
+                            struct stream_steps steps, double footprint_bytes)
+{
+    if (!stream->read_bytes || pieces_of(copy, stream, steps.own))
+        return false;
+    // Two streams may also take different parts of each row.
+    double row_bytes = copy->rates.passes * fabs(steps.own);
+    if (steps.outer && fabs(remainder(steps.lead, steps.outer)) > row_bytes / 2)
+        return false;
+    return steps.lead < footprint_bytes / 2 || steps.lead <= fabs(steps.outer) + LINE_BYTES;
+}
+
 // A sample right after the instruction knows its address best, and still has its pointer.
 static const char *variable_at(struct loop_survey *survey, const struct loop_copy *copy,
                                int32_t position)
@@ -118,7 +132,10 @@ static struct loop_access_row describe_stream(struct loop_survey *survey, int32_
                                   : steps.outer / unroll_of(&survey->copies.items[copy->outer]),
         .bytes = (stream->read_bytes + stream->written_bytes) / unroll_of(copy),
         .footprint_bytes = footprint_of(survey, copy, stream, steps),
+        .reuse_bytes = NAN,
     };
+    if (follows_another(copy, stream, steps, row.footprint_bytes))
+        row.footprint_bytes = row.reuse_bytes = steps.lead;
     int32_t heaviest = stream->members.items[0].position;
     double heaviest_s = 0;
     VECTOR_EACH (member, &stream->members) {
@@ -161,9 +178,10 @@ static void write_accesses(struct loop_survey *survey, int32_t id, struct loop_r
         const struct access_stream *stream = &copy->rates.body.streams.items[at];
         struct loop_access_row row = describe_stream(survey, id, at);
         row.loop = (row_id)profile->loops.count;
-        bytes += stream->read_bytes + stream->written_bytes;
+        bool reads_anew = row.reads && isnan(row.reuse_bytes);
+        bytes += reads_anew * stream->read_bytes + stream->written_bytes;
         line_bytes +=
-            (row.reads + row.writes) * line_bytes_of(copy, stream, copy->rates.steps[at].own);
+            (reads_anew + row.writes) * line_bytes_of(copy, stream, copy->rates.steps[at].own);
         has_strided |= row.pattern == ACCESS_STRIDED;
         loop->footprint_bytes += row.pattern == ACCESS_STRIDED ? row.footprint_bytes : 0;
         VECTOR_PUSH(&rows, row);
@@ -176,19 +194,6 @@ static void write_accesses(struct loop_survey *survey, int32_t id, struct loop_r
     VECTOR_SORT(&rows, compare_accesses);
     for (size_t at = 0; at < LESSER(rows.count, MOST_STREAMS); at++)
         VECTOR_PUSH(&profile->loop_accesses, rows.items[at]);
-}
-
-// The line in the loop's own function, also for an instruction that was inlined into it.
-static int32_t line_within(struct naming *naming, const struct loop_row *loop,
-                           struct naming_address code)
-{
-    for (row_id id = frame_row_at(naming, code); id != NO_ID;) {
-        const struct frame_row *frame = &naming->profile->frames.items[id];
-        if (frame->function == loop->function && frame->file == loop->file)
-            return frame->line;
-        id = frame->inlined_into;
-    }
-    return 0;
 }
 
 static void describe_dependence(struct loop_survey *survey, const struct loop_copy *copy,
@@ -204,7 +209,7 @@ static void describe_dependence(struct loop_survey *survey, const struct loop_co
     struct carried_value carried = loop_dependence(survey_code(survey, copy), copy->loop, body);
     if (carried.kind != CARRIES_NOTHING)
         row->dependence_line =
-            line_within(survey->build->naming, row, address_in(survey, copy, carried.position));
+            loop_line_of(survey->build->naming, row, address_in(survey, copy, carried.position));
     if (carried.kind != CARRIES_NOTHING || (row->is_innermost && body->first_call == FLOW_NONE))
         row->dependence = kinds[carried.kind];
     if (row->dependence == DEPENDENCE_REDUCTION && body->vector_bits) {
@@ -252,7 +257,9 @@ static void describe_copy(struct loop_survey *survey, const struct loop_copy *co
     row->gathers = body->gathers / unroll;
     row->trips = copy->rates.passes * unroll;
     row->iteration_s = copy->rates.pass_s / unroll;
-    row->flops_per_s = body->is_decoded ? body->flops / copy->rates.pass_s : NAN;
+    // Samples do not tell how often a condition holds.
+    bool is_certain = body->is_decoded && body->conditional_flops <= MOST_CONDITIONAL * body->flops;
+    row->flops_per_s = is_certain ? body->flops / copy->rates.pass_s : NAN;
     row->pairs = copy->rates.pairs;
 }
 

@@ -2,8 +2,8 @@
 // method.
 //
 // times.c lays the profile's samples on the loops of the machine code, which it calls copies, and
-// joins the copies of one loop of the source. rates.c adds what sampled registers tell of a copy.
-// rows.c writes the rows of the heaviest.
+// joins the copies of one loop of the source. registers.c does the same with the samples of
+// registers, and rates.c adds what those tell of a copy. rows.c writes the rows of the heaviest.
 #pragma once
 
 #include "model/register_samples.h"
@@ -22,6 +22,7 @@ struct surveyed_function {
 // Of one stream, in bytes for a pass of its loop and of the loop around that. NAN if unknown.
 struct stream_steps {
     double own, outer;
+    double lead; // In bytes, to the nearest stream above it that has the same step.
 };
 
 // Filled by `survey_measure`. NAN is unknown.
@@ -88,6 +89,10 @@ const struct copy_rates *survey_measure(struct loop_survey *survey, int32_t copy
 
 // Where an address lies, if its function is surveyed.
 struct sample_point survey_point(const struct loop_survey *survey, struct naming_address code);
+
+// The line in the loop's own function, also for an instruction that was inlined into it.
+int32_t loop_line_of(struct naming *naming, const struct loop_row *loop,
+                     struct naming_address code);
 
 static inline struct machine_code *survey_code(const struct loop_survey *survey,
                                                const struct loop_copy *copy)

@@ -90,6 +90,17 @@ struct sample_point survey_point(const struct loop_survey *survey, struct naming
     return position == FLOW_NONE ? nowhere : (struct sample_point){function, position};
 }
 
+int32_t loop_line_of(struct naming *naming, const struct loop_row *loop, struct naming_address code)
+{
+    for (row_id id = frame_row_at(naming, code); id != NO_ID;) {
+        const struct frame_row *frame = &naming->profile->frames.items[id];
+        if (frame->function == loop->function && frame->file == loop->file)
+            return frame->line;
+        id = frame->inlined_into;
+    }
+    return 0;
+}
+
 struct function_frames {
     struct naming *naming;
     const struct surveyed_function *function;

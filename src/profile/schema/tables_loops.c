@@ -63,7 +63,8 @@ DESCRIBE(loop_accesses, "The streams of memory accesses in each loop.",
     PLAIN(instructions, ""),
     PLAIN(stride_bytes, "in one iteration; may be negative; NULL if unknown or irregular"),
     PLAIN(outer_stride_bytes, "in one iteration of the loop around this one; may be NULL"),
-    PLAIN(bytes, "its part of the loop's; may be NULL"),
+    PLAIN(bytes, "read and written in one iteration; may be NULL"),
+    PLAIN(reuse_bytes, "how far behind another stream it reads the same data; else NULL"),
     PLAIN(footprint_bytes, "its part of the loop's; may be NULL"),
     PLAIN(follows_s, "the part of the loop's self_s that follows it"));
 #undef ROW

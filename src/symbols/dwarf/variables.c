@@ -190,8 +190,8 @@ static bool read_word(const struct local_search *search, uint64_t address, uint6
 {
     const struct arch_registers *registers = search->registers;
     uint64_t offset = address - (registers->general[ARCH_SP] - ARCH_FRAME_BELOW_BYTES);
-    uint64_t kept = LESSER(registers->frame_bytes, sizeof registers->frame);
-    if (offset >= kept || offset + sizeof *ret > kept)
+    uint64_t kept = LESSER(registers->frame_end, sizeof registers->frame);
+    if (offset < registers->frame_first || offset >= kept || offset + sizeof *ret > kept)
         return false;
     memcpy(ret, registers->frame + offset, sizeof *ret);
     return true;

@@ -31,6 +31,7 @@ struct memory_operand {
     bool is_in_file;      // Add the module's load bias: it was relative to the program counter.
     bool is_thread_local; // Add the thread pointer.
     bool is_scattered;    // A gather or scatter: each element has its own index, in a vector.
+    uint32_t indices;     // That vector, as in a `struct register_set`.
     bool is_opaque;       // The fields above do not give the address.
 };
 
@@ -38,6 +39,7 @@ enum term_source {
     TERM_NOTHING,
     TERM_REGISTER,
     TERM_MEMORY, // The contents of the first memory operand, from `offset` bytes into it.
+    TERM_VECTOR, // The low element of a vector register, where compilers keep spare integers.
     TERM_BIAS,   // The module's load bias.
 };
 

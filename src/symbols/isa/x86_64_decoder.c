@@ -61,6 +61,7 @@ static struct memory_operand address_of(const ZydisDecodedOperand *operand,
         .is_in_file = is_relative,
         .is_thread_local = form->segment == ZYDIS_REGISTER_FS,
         .is_scattered = form->type == ZYDIS_MEMOP_TYPE_VSIB,
+        .indices = vector_bit(form->index),
         .is_opaque = form->segment == ZYDIS_REGISTER_GS,
     };
 }
@@ -169,7 +170,7 @@ static void describe_gather(const struct data_operands *data, struct instruction
     ret->memory[0].size = values->size / 8;
     ret->vector_bits = values->size;
     ret->is_floating = is_floating(memory);
-    ret->reads.vector = vector_bit(memory->mem.index) | (scatters ? vector_bit_of(values) : 0);
+    ret->reads.vector = ret->memory[0].indices | (scatters ? vector_bit_of(values) : 0);
 }
 
 // An instruction is scalar if any operand is, except for a broadcast's source.
@@ -199,7 +200,6 @@ static void describe_elements(const struct zydis_instruction *decoded,
         ret->from_bytes = data->items[data->count - 1]->element_size / 8;
         ret->to_bytes = data->items[0]->element_size / 8;
     } else if (!keeps_type && ret->writes.vector) {
-
         x86_64_describe_integer_elements(decoded->head.mnemonic, ret);
     }
 }
@@ -329,11 +329,30 @@ static void describe_stack_change(const struct zydis_instruction *decoded, struc
                            (struct assignment){.addend = pushes ? operand : top});
 }
 
+static void describe_move_with_vector(const struct zydis_instruction *decoded,
+                                      struct instruction *ret)
+{
+    const ZydisDecodedOperand *operands = decoded->operands;
+    bool is_to_vector = vector_bit_of(&operands[0]);
+    const ZydisDecodedOperand *vector = &operands[!is_to_vector], *other = &operands[is_to_vector];
+    struct integer_term terms[2];
+    if (!vector_bit_of(vector) || !read_term(other, &terms[is_to_vector]))
+        return;
+    terms[!is_to_vector] = (struct integer_term){
+        .source = TERM_VECTOR, .number = ZydisRegisterGetId(vector->reg.value), .scale = 1};
+    instruction_assign(ret, terms[0], other->size / 8, (struct assignment){.addend = terms[1]});
+}
+
 static void describe_integers(const struct zydis_instruction *decoded, struct instruction *ret)
 {
     const ZydisDecodedInstruction *head = &decoded->head;
     if (head->mnemonic == ZYDIS_MNEMONIC_PUSH || head->mnemonic == ZYDIS_MNEMONIC_POP) {
         describe_stack_change(decoded, ret);
+        return;
+    }
+    if (head->mnemonic == ZYDIS_MNEMONIC_MOVD || head->mnemonic == ZYDIS_MNEMONIC_VMOVD ||
+        head->mnemonic == ZYDIS_MNEMONIC_MOVQ || head->mnemonic == ZYDIS_MNEMONIC_VMOVQ) {
+        describe_move_with_vector(decoded, ret);
         return;
     }
     if (head->mnemonic == ZYDIS_MNEMONIC_CDQE) {

@@ -24,6 +24,7 @@ enum operation_kind x86_64_operation(const ZydisDecodedInstruction *head)
         return OPERATION_ADD;
     FLOATING(MUL): X87(MUL): IS(MUL): IS(IMUL): IS(MULX): WITH_VEX(PMULLW): WITH_VEX(PMULLD):
     IS(VPMULLQ): WITH_VEX(PMULUDQ): WITH_VEX(PMULDQ): WITH_VEX(PMADDWD):
+    WITH_VEX(PSLLD): WITH_VEX(PSLLQ):
         return OPERATION_MULTIPLY;
     FLOATING(DIV): X87(DIV): X87(DIVR): IS(DIV): IS(IDIV):
         return OPERATION_DIVIDE;

@@ -1,14 +1,13 @@
 #include "symbols/loops/body.h"
 
 #include "symbols/binary.h"
+#include "symbols/loops/streams.h"
 
 #include <math.h>
 
 enum {
-    REACH_BYTES = 64,   // Accesses this far beyond one step of each other are still neighbours.
-    MOST_UNROLL = 4096, // Clang makes up to 64 copies of a vector of 64 bytes.
-    MOST_MEMBERS = 512, // Of a stream; the search for its period takes quadratic time.
-    LONGEST_TRACE = 64, // From a vector's load or store to an instruction that tells its type.
+    MOST_UNROLL = 4096,           // Clang makes up to 64 copies of a vector of 64 bytes.
+    DEEPEST_ORIGIN = 3,           // Of the instructions that compute a count of passes.
     FRACTION_PARTS = 720720 * 16, // Fractions of a step are compared as multiples of its inverse.
 };
 
@@ -74,12 +73,14 @@ static void count_instructions(const struct body_reading *reading)
     VECTOR_EACH (position, &reading->positions) {
         const struct instruction *instruction = &reading->code->instructions.items[*position];
         body->instructions += !instruction->effects.pads;
+        bool always_runs = flow_always_runs(graph, reading->loop, graph->block_of[*position]);
         body->flops += instruction->flops;
+        body->conditional_flops += always_runs ? 0 : instruction->flops;
         body->divides += instruction->effects.divides * instruction_lanes(instruction);
         body->gathers += instruction->memory[0].is_scattered * instruction_lanes(instruction);
         body->widest_bits = GREATER(body->widest_bits, instruction->widest_bits);
         body->is_decoded &= !instruction->is_unknown;
-        body->has_branches |= !flow_always_runs(graph, reading->loop, graph->block_of[*position]);
+        body->has_branches |= !always_runs;
         if (instruction->effects.calls && body->first_call == FLOW_NONE)
             body->first_call = *position;
     }
@@ -88,137 +89,6 @@ static void count_instructions(const struct body_reading *reading)
         body->vector_bits = typical->vector_bits;
         body->element_bytes = typical->element_bytes;
         body->is_floating = typical->flops > 0;
-    }
-}
-
-// Follows a loaded vector forwards, or a stored one backwards, through moves and shuffles.
-static int32_t traced_element_bytes(const struct body_reading *reading, size_t at)
-{
-    const struct instruction *access = instruction_of(reading, at);
-    bool forwards = access->effects.loads;
-    uint32_t traced = forwards ? access->writes.vector : access->reads.vector;
-    for (int left = LONGEST_TRACE; traced && left > 0; left--) {
-        at += forwards ? 1 : -1;
-        if (at >= reading->positions.count)
-            break;
-        const struct instruction *next = instruction_of(reading, at);
-        bool is_linked = traced & (forwards ? next->reads.vector : next->writes.vector);
-        bool is_copy = next->operation == OPERATION_MOVE || next->operation == OPERATION_SHUFFLE ||
-                       next->operation == OPERATION_BITWISE;
-        if (is_linked && (next->from_bytes || next->operation == OPERATION_CONVERT))
-            return forwards ? next->from_bytes : next->to_bytes;
-        if (is_linked && next->element_bytes && (!is_copy || !forwards))
-            return next->element_bytes;
-        traced &= ~next->writes.vector;
-        if (is_linked && !next->element_bytes)
-            traced |= forwards ? next->writes.vector : next->reads.vector;
-    }
-    return 0;
-}
-
-static int32_t element_bytes_of(const struct body_reading *reading, size_t at,
-                                const struct memory_operand *memory)
-{
-    const struct instruction *instruction = instruction_of(reading, at);
-    int lanes = instruction_lanes(instruction);
-    // A few narrow integers fit into what looks like one wide one.
-    if (reading->body->vector_bits && !reading->body->is_floating &&
-        memory->size <= sizeof(int64_t) && lanes == 1)
-        return traced_element_bytes(reading, at);
-    if (!instruction->vector_bits)
-        return instruction->element_bytes ? LESSER(instruction->element_bytes, memory->size)
-                                          : memory->size;
-    if (instruction->element_bytes)
-        return memory->size <= instruction->element_bytes ? memory->size : memory->size / lanes;
-    if (memory->size <= sizeof(double))
-        return memory->size;
-    int32_t traced = traced_element_bytes(reading, at);
-    // An index register counts elements, where it is scaled at all.
-    bool is_scaled = memory->index != NO_REGISTER && memory->scale > 1;
-    return traced ? traced : is_scaled ? memory->scale : 0;
-}
-
-// Leaves what stays the same in every pass: the array that an irregular access goes into.
-static struct formula invariant_part(const struct body_reading *reading, struct formula address)
-{
-    struct formula part = address;
-    FORMULA_EACH (term, &address) {
-        struct formula atom = formula_of_atom(term->atom);
-        if (evolution_in(reading->code, reading->loop, atom).motion != MOTION_INVARIANT)
-            part = formula_add(part, atom, -term->factor);
-    }
-    return part.count > 0 ? part : address;
-}
-
-// Whether an access belongs to the stream, which has its motion. If so, sets its distance.
-static bool find_distance(const struct body_reading *reading, const struct access_stream *stream,
-                          struct formula address, struct stream_member *member)
-{
-    struct formula step = stream->step;
-    if (stream->motion > MOTION_STEADY) {
-        struct formula apart = formula_add(invariant_part(reading, address),
-                                           invariant_part(reading, stream->address), -1);
-        return formula_is_constant(apart) && fabs((double)apart.constant) <= REACH_BYTES;
-    }
-    struct formula apart =
-        evolution_distance(reading->code, reading->loop, address, stream->address);
-    member->offset = apart.constant;
-    if (formula_is_constant(step)) {
-        double reach = step.constant ? fabs((double)step.constant) + REACH_BYTES : 0;
-        return formula_is_constant(apart) && fabs((double)apart.constant) <= reach;
-    }
-    int64_t in_step = step.terms[0].factor,
-            in_apart = formula_factor_of(&apart, step.terms[0].atom);
-    member->steps = (double)in_apart / (double)in_step;
-    double offset = (double)apart.constant - member->steps * (double)step.constant;
-    if (!formula_is_constant(
-            formula_add(formula_scale(apart, in_step), formula_scale(step, in_apart), -1)) ||
-        fabs(member->steps) > 2 || fabs(offset) > REACH_BYTES)
-        return false;
-    member->offset = llround(offset);
-    return true;
-}
-
-static void add_access(const struct body_reading *reading, struct stream_member member,
-                       struct formula address)
-{
-    struct evolution evolution = evolution_in(reading->code, reading->loop, address);
-    if (member.memory->is_scattered)
-        evolution = (struct evolution){MOTION_IRREGULAR, FORMULA_UNKNOWN};
-    VECTOR_EACH (stream, &reading->body->streams) {
-        struct stream_member joined = member;
-        bool keeps_step = evolution.motion > MOTION_STEADY ||
-                          formula_is_zero(formula_add(stream->step, evolution.step, -1));
-        if (stream->motion == evolution.motion && keeps_step &&
-            stream->members.count < MOST_MEMBERS &&
-            find_distance(reading, stream, address, &joined)) {
-            VECTOR_PUSH(&stream->members, joined);
-            return;
-        }
-    }
-    struct access_stream *stream = VECTOR_ADD(&reading->body->streams);
-    *stream = (struct access_stream){
-        .motion = evolution.motion, .address = address, .step = evolution.step};
-    VECTOR_PUSH(&stream->members, member);
-}
-
-static void find_streams(const struct body_reading *reading)
-{
-    const struct values *values = machine_code_values(reading->code);
-    for (size_t at = 0; at < reading->positions.count; at++) {
-        int32_t position = reading->positions.items[at];
-        const struct instruction *instruction = instruction_of(reading, at);
-        for (int operand = 0; operand < instruction->memory_count; operand++) {
-            const struct memory_operand *memory = &instruction->memory[operand];
-            const struct instruction_values *found = &values->of_instruction[position];
-            bool is_constant = memory->is_in_file && !memory->writes &&
-                               (instruction->widest_bits || instruction->slot);
-            if (found->is_in_frame[operand] || is_constant || !memory->size)
-                continue;
-            struct stream_member member = {position, memory,
-                                           .element_bytes = element_bytes_of(reading, at, memory)};
-            add_access(reading, member, values_formula(values, found->addresses[operand]));
-        }
     }
 }
 
@@ -296,10 +166,56 @@ static bool repeats_every(const struct body_reading *reading, const struct acces
     return true;
 }
 
+// What paths join in, or an outer loop carries, could have been rounded unseen. So could the
+// result of any other instruction that takes a rounded value.
+static bool is_unrounded(const struct values *values, struct formula formula, int depth)
+{
+    FORMULA_EACH (term, &formula) {
+        const struct atom *atom = &values->atoms.items[term->atom];
+        if (atom->kind == ATOM_LOADED || (atom->kind == ATOM_MERGED && atom->block == 0))
+            continue;
+        if ((atom->kind != ATOM_COMPUTED && atom->kind != ATOM_PRODUCT) || depth == 0)
+            return false;
+        for (int at = 0; at < MOST_ATOM_INPUTS && atom->inputs[at] != NO_VALUE; at++)
+            if (!is_unrounded(values, values_formula(values, atom->inputs[at]), depth - 1))
+                return false;
+    }
+    return formula_is_known(formula);
+}
+
+// An unrolled or vectorised loop rounds its count of iterations to whole passes. Where the number
+// of passes is simply a value of the program's, the like accesses of a pass are the members of a
+// structure, or an inner loop that was unrolled whole.
+static bool has_unrounded_count(const struct body_reading *reading)
+{
+    struct loop_bound bound;
+    if (!evolution_bound(reading->code, reading->loop, &bound) ||
+        !formula_is_constant(bound.step) || !bound.step.constant)
+        return false;
+    struct formula passes = formula_divide(
+        evolution_start(reading->code, reading->loop, bound.tested), bound.step.constant);
+    return passes.count > 0 && is_unrounded(reading->code->values, passes, DEEPEST_ORIGIN);
+}
+
+// Each iteration has at least one of the floating-point operations of a kind.
+static int32_t most_unroll(const struct body_reading *reading)
+{
+    int32_t lanes[OPERATION_SQUARE_ROOT + 1] = {0}, most = 0;
+    for (size_t at = 0; at < reading->positions.count; at++) {
+        const struct instruction *instruction = instruction_of(reading, at);
+        enum operation_kind kind = instruction->operation;
+        lanes[kind] += instruction->flops ? instruction_lanes(instruction) : 0;
+        most = GREATER(most, lanes[kind]);
+    }
+    return most ? LESSER(most, MOST_UNROLL) : MOST_UNROLL;
+}
+
 // 0 if the loop has no stream that tells.
 static int32_t unroll_from_streams(const struct body_reading *reading)
 {
-    for (int32_t unroll = MOST_UNROLL; unroll > 0; unroll--) {
+    if (has_unrounded_count(reading))
+        return 1;
+    for (int32_t unroll = most_unroll(reading); unroll > 0; unroll--) {
         bool tells = false, fits = true;
         int agreement = 0;
         VECTOR_EACH (stream, &reading->body->streams)
@@ -311,11 +227,6 @@ static int32_t unroll_from_streams(const struct body_reading *reading)
             return unroll;
     }
     return 0;
-}
-
-static int64_t common_divisor(int64_t a, int64_t b)
-{
-    return b ? common_divisor(b, a % b) : a;
 }
 
 // Each operation of the source is there once for each iteration. That alone proves nothing, as one
@@ -336,6 +247,14 @@ static int32_t unroll_from_arithmetic(const struct body_reading *reading,
         if (reading->body->vector_bits && instruction->element_bytes)
             unroll = GREATER(unroll, instruction_lanes(instruction));
     }
+    // A loop that only follows pointers has nothing but its loads to count.
+    if (!copies.count)
+        VECTOR_EACH (stream, &reading->body->streams)
+            VECTOR_EACH (member, &stream->members)
+                if (stream->motion == MOTION_IRREGULAR &&
+                    source_position(reading, member->position))
+                    ++*KEYED_AT(&copies, source_position(reading, member->position),
+                                member->memory->writes);
     int64_t divisor = 0;
     VECTOR_EACH (count, &copies)
         divisor = common_divisor(*count, divisor);
@@ -360,7 +279,7 @@ static double covered_bytes(const struct body_reading *reading, const struct acc
         int64_t own = reading->code->values->of_instruction[member->position].addresses[0];
         for (int32_t byte = 0; byte < member->memory->size; byte++) {
             struct stream_phase phase = phase_of(stream, member->steps, member->offset + byte);
-            if (stream->motion != MOTION_STEADY)
+            if (stream->motion != MOTION_STEADY || member->memory->is_scattered)
                 phase.fraction = member->memory->is_scattered ? -member->position - 2 : own;
             (void)KEYED_AT(&covered, phase.fraction, phase.bytes);
         }
@@ -373,12 +292,20 @@ static double covered_bytes(const struct body_reading *reading, const struct acc
 static void measure_streams(const struct body_reading *reading)
 {
     VECTOR_EACH (stream, &reading->body->streams) {
-        VECTOR_EACH (member, &stream->members)
-            if (!stream->element_bytes)
-                stream->element_bytes = member->element_bytes;
         if (stream->motion != MOTION_INVARIANT) {
             stream->read_bytes = covered_bytes(reading, stream, false);
             stream->written_bytes = covered_bytes(reading, stream, true);
+        }
+        // A vector that is merely copied, with gaps before and after it, is one element.
+        bool has_gaps = stream->motion == MOTION_STEADY &&
+                        (!formula_is_constant(stream->step) ||
+                         fabs((double)stream->step.constant) >=
+                             2 * fmax(stream->read_bytes, stream->written_bytes));
+        VECTOR_EACH (member, &stream->members) {
+            if (has_gaps && !member->element_bytes && !member->memory->is_scattered)
+                member->element_bytes = member->memory->size;
+            if (!stream->element_bytes)
+                stream->element_bytes = member->element_bytes;
         }
     }
 }
@@ -390,7 +317,7 @@ void loop_body_init(struct loop_body *body, struct binary *binary, struct machin
     struct body_reading reading = {binary, code, loop, .body = body};
     flow_own_instructions(&code->graph, loop, &reading.positions);
     count_instructions(&reading);
-    find_streams(&reading);
+    loop_find_streams(code, loop, &reading.positions, body);
     measure_streams(&reading);
 
     SCOPED(vector_deinit) loop_counters counters = {0};

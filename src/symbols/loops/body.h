@@ -32,6 +32,7 @@ struct loop_body {
     bool is_floating;
     bool is_decoded, has_branches, counter_in_stack;
     int32_t instructions, flops, divides, gathers; // The last two count elements.
+    int32_t conditional_flops;                     // Those of `flops` that a pass may skip.
     int32_t first_call;                            // A position, or FLOW_NONE.
 };
 

@@ -275,7 +275,8 @@ struct carried_value loop_dependence(struct machine_code *code, int32_t loop,
         VECTOR_EACH (store, &stream->members)
             VECTOR_EACH (load, &stream->members)
                 if (stream->motion == MOTION_STEADY && store->memory->writes &&
-                    load->memory->reads && follows_store(stream, store, load))
+                    load->memory->reads && !store->memory->is_scattered &&
+                    !load->memory->is_scattered && follows_store(stream, store, load))
                     return (struct carried_value){CARRIES_ELEMENT, load->position};
     return through_places(code, loop);
 }

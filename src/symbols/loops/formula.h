@@ -49,6 +49,11 @@ static inline bool formula_is_zero(struct formula formula)
     return formula.count == 0 && formula.constant == 0;
 }
 
+static inline int64_t common_divisor(int64_t a, int64_t b)
+{
+    return b ? common_divisor(b, a % b) : a;
+}
+
 // a + b * factor
 struct formula formula_add(struct formula a, struct formula b, int64_t factor);
 struct formula formula_scale(struct formula formula, int64_t factor);

@@ -105,17 +105,42 @@ static bool is_quick(const struct instruction *instruction)
            !instruction->effects.calls && !instruction->effects.pauses && !instruction->is_unknown;
 }
 
-int32_t machine_code_followed(const struct machine_code *code, int32_t position)
+static int32_t followed_within(const struct machine_code *code, int32_t position, int skid);
+
+// Clang divides on one of two paths, by the size of the operands. Gives FLOW_NONE unless every path
+// to the block ends in a division.
+static int32_t division_before(const struct machine_code *code, int32_t block, int skid)
 {
-    for (int skid = 0; skid < LONGEST_SKID; skid++) {
+    int32_t found = FLOW_NONE;
+    VECTOR_EACH (entry, &code->graph.blocks.items[block].entries) {
+        found = flow_last_of(&code->graph.blocks.items[*entry]);
+        if (is_quick(&code->instructions.items[found]))
+            found = followed_within(code, found, skid);
+        if (found == FLOW_NONE || !code->instructions.items[found].effects.divides)
+            return FLOW_NONE;
+    }
+    return found;
+}
+
+static int32_t followed_within(const struct machine_code *code, int32_t position, int skid)
+{
+    while (skid-- > 0) {
         // Where paths join, one that ends in an atomic instruction is by far the slowest.
         if (position > 0 && code->instructions.items[position - 1].effects.atomic)
             return position - 1;
-        position = previous(&code->graph, position);
-        if (position == FLOW_NONE || !is_quick(&code->instructions.items[position]))
-            return position;
+        int32_t before = previous(&code->graph, position);
+        if (before == FLOW_NONE)
+            return division_before(code, code->graph.block_of[position], skid);
+        if (!is_quick(&code->instructions.items[before]))
+            return before;
+        position = before;
     }
     return FLOW_NONE;
+}
+
+int32_t machine_code_followed(const struct machine_code *code, int32_t position)
+{
+    return followed_within(code, position, LONGEST_SKID);
 }
 
 struct values *machine_code_values(struct machine_code *code)

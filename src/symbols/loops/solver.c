@@ -95,8 +95,8 @@ static bool read_slot(struct solver *solver, const struct stack_slot *slot,
     if (!solver_evaluate(solver, values_formula(solver->values, slot->address), &address))
         return false;
     uint64_t offset = address - (registers->general[ARCH_SP] - ARCH_FRAME_BELOW_BYTES);
-    uint64_t kept = LESSER(registers->frame_bytes, sizeof registers->frame);
-    if (offset >= kept || offset + slot->size > kept)
+    uint64_t kept = LESSER(registers->frame_end, sizeof registers->frame);
+    if (offset < registers->frame_first || offset >= kept || offset + slot->size > kept)
         return false;
     uint64_t number = 0;
     memcpy(&number, registers->frame + offset, slot->size);

@@ -129,14 +129,19 @@ double course_passes(const struct loop_course *course, struct solver *sample)
     return remainder > 0 && remainder < 1 ? passes + remainder : passes;
 }
 
+double course_passes_left(const struct loop_course *course, struct solver *sample)
+{
+    if (!course->has_bound)
+        return NAN;
+    return passes_from(&course->bound, evaluate(sample, course->bound.tested),
+                       evaluate(sample, course->bound.step));
+}
+
 double course_passes_to_an_end(const struct loop_course *course, struct solver *sample)
 {
-    if (course->has_bound) {
-        double left = passes_from(&course->bound, evaluate(sample, course->bound.tested),
-                                  evaluate(sample, course->bound.step));
-        if (!isnan(left))
-            return left;
-    }
+    double left = course_passes_left(course, sample);
+    if (!isnan(left))
+        return left;
     VECTOR_EACH (counter, &course->counters) {
         struct formula start = evolution_start(course->code, course->loop, counter->value);
         double done = evaluate(sample, formula_add(counter->value, start, -1)) /
@@ -179,6 +184,27 @@ double course_advance(const struct loop_course *course, struct solver *first, st
             return moved / step;
     }
     return NAN;
+}
+
+void streams_find_leads(const struct loop_body *body, struct solver *sample, double *ret)
+{
+    size_t count = body->streams.count;
+    SCOPED(free_pointer) struct {
+        double address, step;
+    } *seen = memory_zeroed(count, sizeof *seen);
+    for (size_t at = 0; at < count; at++) {
+        const struct access_stream *stream = &body->streams.items[at];
+        seen[at].address = evaluate(sample, stream->address);
+        seen[at].step = stream->motion == MOTION_STEADY ? evaluate(sample, stream->step) : NAN;
+    }
+    for (size_t at = 0; at < count; at++) {
+        ret[at] = NAN;
+        for (size_t other = 0; other < count; other++) {
+            double lead = seen[other].address - seen[at].address;
+            if (seen[other].step == seen[at].step && (lead > 0 || (lead == 0 && other < at)))
+                ret[at] = fmin(ret[at], lead);
+        }
+    }
 }
 
 // Adds the atoms that the formula is computed from, but not those of the addresses that it loads.

@@ -1,7 +1,7 @@
 // Counts a loop's passes from sampled registers.
 #pragma once
 
-#include "symbols/loops/evolution.h"
+#include "symbols/loops/body.h"
 #include "symbols/loops/solver.h"
 
 // What the code tells of one loop, for all of its samples.
@@ -25,12 +25,17 @@ struct formula course_start(const struct loop_course *course, struct formula for
 // These give NAN where the sample does not tell.
 // From entry to exit. The iterations that a vector loop leaves to its remainder are a fraction.
 double course_passes(const struct loop_course *course, struct solver *sample);
-// Those from the current one to the exit or, failing that, from the entry to the current one.
+// Those from the current one to the exit.
+double course_passes_left(const struct loop_course *course, struct solver *sample);
+// Those or, failing that, from the entry to the current one.
 double course_passes_to_an_end(const struct loop_course *course, struct solver *sample);
 // From one sample to a later one. It is NAN too if the loop has visibly been entered anew, and may
 // be negative if it has been invisibly.
 double course_advance(const struct loop_course *course, struct solver *first,
                       struct solver *second);
+
+// Gives each of the body's streams the distance to the nearest one above it that has the same step.
+void streams_find_leads(const struct loop_body *body, struct solver *sample, double *ret);
 
 // Whether each pass of the loop around this one, or else each call of the function, runs this loop
 // or one of `copies` unless it has no iterations. `copies` has a flag for each of the code's loops.

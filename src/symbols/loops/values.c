@@ -181,6 +181,8 @@ static struct formula evaluate_term(const struct block_run *run, const struct in
     struct formula source = formula_of_constant(0);
     if (term->source == TERM_REGISTER)
         source = held(run, term->number);
+    else if (term->source == TERM_VECTOR)
+        source = held(run, FIRST_VECTOR_HOLDER + term->number);
     else if (term->source == TERM_BIAS)
         source = values_bias(run->values);
     else if (term->source == TERM_MEMORY)
@@ -261,6 +263,10 @@ static void overwrite_targets(struct block_run *run)
     uint64_t targets = instruction->writes.general;
     if (instruction->is_unknown)
         targets = ((2ULL << FLAGS_REGISTER) - 1) & ~(1ULL << values->machine->stack_pointer);
+    uint32_t vectors = instruction->is_unknown ? UINT32_MAX : instruction->writes.vector;
+    for (vectors &= values->followed_vectors; vectors; vectors &= vectors - 1)
+        overwrite(run, FIRST_VECTOR_HOLDER + __builtin_ctz(vectors),
+                  blank_atom(ATOM_DATA, run->block));
     if (!targets && !instruction->effects.stores)
         return;
     struct atom result = describe_result(run);
@@ -286,6 +292,9 @@ static void assign(struct block_run *run, const struct assignment *step, value_i
     int32_t holder = step->target.number;
     if (step->target.source == TERM_MEMORY)
         holder = holder_at(values, address_of_term(values, &run->found, &step->target), step->size);
+    else if (step->target.source == TERM_VECTOR)
+        holder =
+            values->followed_vectors >> holder & 1 ? FIRST_VECTOR_HOLDER + holder : NO_REGISTER;
     if (holder == NO_REGISTER || value == NO_VALUE)
         return;
     run->holders[holder] = value;
@@ -460,6 +469,9 @@ struct values *values_create(const struct machine *machine, const struct instruc
     values->instructions = instructions;
     values->graph = graph;
     values->of_instruction = memory_zeroed(count, sizeof *values->of_instruction);
+    for (const struct instruction *at = instructions; at < instructions + count; at++)
+        if (at->assignments[0].addend.source == TERM_VECTOR)
+            values->followed_vectors |= 1U << at->assignments[0].addend.number;
     follow_holders(values);
     for (int32_t position = 0; (size_t)position < count; position++)
         note_slots(values, position);

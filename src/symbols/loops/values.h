@@ -17,7 +17,11 @@ enum { NO_VALUE = -1, MOST_ATOM_INPUTS = 4 };
 
 // A holder is a register or a stack slot. One more changes whenever integers in other memory may
 // have, so that two loads are known to be equal if it has not.
-enum { MEMORY_HOLDER = FLAGS_REGISTER + 1, FIRST_SLOT_HOLDER };
+enum {
+    MEMORY_HOLDER = FLAGS_REGISTER + 1,
+    FIRST_VECTOR_HOLDER,
+    FIRST_SLOT_HOLDER = FIRST_VECTOR_HOLDER + MOST_VECTOR_REGISTERS,
+};
 
 enum atom_kind {
     ATOM_BIAS,
@@ -59,6 +63,7 @@ struct values {
     struct index formulas;
     struct index frame_bases; // The values of the stack pointer, without their constants.
     KEYED(struct stack_slot) slots;
+    uint32_t followed_vectors; // Those from which an integer is taken somewhere.
     size_t holder_count;
     value_id *at_entries; // For each block, what each holder has when it begins.
     struct instruction_values *of_instruction;

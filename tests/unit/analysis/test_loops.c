@@ -117,15 +117,25 @@ UNIT_TEST(a_loop_at_the_roof_of_memory_gains_nothing_from_vectors)
     assert_string_equal(team.findings.rows.items->variable, "x");
 }
 
-UNIT_TEST(without_a_measured_roof_the_same_loop_is_unknown)
+UNIT_TEST(a_loop_at_no_known_roof_is_judged_by_where_its_samples_fall)
 {
-    TEAM team;
-    struct loop_row *loop = start(&team);
-    VECTOR_EACH (roof, &team.profile->roofs)
-        roof->per_s = NAN;
-    loop->footprint_bytes = 1e8;
-    set_pace(loop, 2.6e-9);
-    expect(&team, "unknown", "");
+    const struct {
+        double iteration_s, memory_s, footprint_bytes;
+        const char *limit;
+    } cases[] = {
+        {2.6e-9, 18, 1e8, "memory"}, {NAN, 18, 1e8, "memory"},  {2.6e-9, 2, 1e8, "latency"},
+        {NAN, 2, 1e8, "compute"},    {NAN, 18, 1e3, "compute"},
+    };
+    for (size_t at = 0; at < COUNT_OF(cases); at++) {
+        TEAM team;
+        struct loop_row *loop = start(&team);
+        VECTOR_EACH (roof, &team.profile->roofs)
+            roof->per_s = NAN;
+        loop->footprint_bytes = cases[at].footprint_bytes;
+        loop->memory_s = cases[at].memory_s;
+        set_pace(loop, cases[at].iteration_s);
+        expect(&team, cases[at].limit, "");
+    }
 }
 
 static void start_strided(struct team *team)
@@ -221,7 +231,7 @@ int main(void)
         cmocka_unit_test(a_well_vectorised_loop_draws_no_finding),
         cmocka_unit_test(narrow_vectors_are_a_finding_only_if_the_build_allowed_no_wider),
         cmocka_unit_test(a_loop_at_the_roof_of_memory_gains_nothing_from_vectors),
-        cmocka_unit_test(without_a_measured_roof_the_same_loop_is_unknown),
+        cmocka_unit_test(a_loop_at_no_known_roof_is_judged_by_where_its_samples_fall),
         cmocka_unit_test(a_small_outer_stride_calls_for_an_interchange),
         cmocka_unit_test(counters_confirm_or_overrule_a_stall),
         cmocka_unit_test(only_a_scalar_loop_without_obstacles_is_a_finding),

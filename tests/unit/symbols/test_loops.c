@@ -5,6 +5,8 @@
 #include "symbols/loops/accesses.h"
 #include "symbols/loops/dependence.h"
 
+#include <string.h>
+
 static const char source[] =
     "struct point { double x, y, z; };\n"
     "void triad(long n, double *restrict a, double *b, double *c) {\n"
@@ -35,6 +37,20 @@ static const char source[] =
     "}\n"
     "void bytes(long n, unsigned char *restrict a, unsigned char *b, int by) {\n"
     "    for (long i = 0; i < n; i++) a[i] = ((a[i] ^ b[i]) + by) * 5 >> 1;\n"
+    "}\n"
+    "void weigh(int n, struct { double x, y, z, mass; } *p) {\n"
+    "    for (int i = 0; i < n; i++) p[i].x += 1 / p[i].mass;\n"
+    "}\n"
+    "void copy_column(long n, double _Complex *restrict a, double _Complex (*b)[100]) {\n"
+    "    for (long i = 0; i < n; i++) a[i] = b[i][0];\n"
+    "}\n"
+    "void add_pairs(long n, double (*restrict a)[2], double (*b)[2]) {\n"
+    "    _Pragma(\"clang loop vectorize(disable) unroll(disable)\")\n"
+    "    for (long i = 0; i < n; i++) { a[i][0] += b[i][0]; a[i][1] += b[i][1]; }\n"
+    "}\n"
+    "long follow(long n, long *links, long at) {\n"
+    "    _Pragma(\"unroll 4\") for (long i = 0; i < n; i++) at = links[at];\n"
+    "    return at;\n"
     "}\n"
     "void count(long n, long *total) {\n"
     "    for (long i = 0; i < n; i++) __atomic_fetch_add(total, i, __ATOMIC_RELAXED);\n"
@@ -113,6 +129,21 @@ static void check_loops(const char *compiler, int32_t vector_bits)
 
     SCOPED(read_loop_deinit) struct read_loop bytes = main_loop_of(binary, "bytes");
     assert_int_equal(streams_with_stride(&bytes.body, 1), 2);
+
+    // With AVX-512 its stores are scatters, which must not pass for irregular ones.
+    SCOPED(read_loop_deinit) struct read_loop weigh = main_loop_of(binary, "weigh");
+    assert_int_equal(weigh.body.streams.count, 1);
+    assert_int_equal(streams_with_stride(&weigh.body, 32), 1);
+
+    SCOPED(read_loop_deinit) struct read_loop column = main_loop_of(binary, "copy_column");
+    assert_int_equal(streams_with_stride(&column.body, 1600), !column.body.gathers);
+    VECTOR_EACH (stream, &column.body.streams)
+        assert_int_not_equal(stream->motion, MOTION_IRREGULAR);
+    SCOPED(read_loop_deinit) struct read_loop pairs = main_loop_of(binary, "add_pairs");
+    assert_int_equal(streams_with_stride(&pairs.body, 16), 2);
+
+    SCOPED(read_loop_deinit) struct read_loop follow = main_loop_of(binary, "follow");
+    assert_int_equal(follow.body.unroll, strstr(compiler, "-O0") ? 1 : 4);
 
     static const struct {
         const char *function;

@@ -42,7 +42,8 @@ static void advise_on_unoptimised(struct advisor *advisor)
 static bool is_held_to_narrow_vectors(const struct hot_loop *loop)
 {
     const struct loop_row *row = loop->row;
-    bool gains = loop->limit == LIMIT_COMPUTE || loop->limit == LIMIT_DIVISION;
+    bool gains = (loop->limit == LIMIT_COMPUTE && !isnan(loop_stall_share(loop))) ||
+                 loop->limit == LIMIT_DIVISION;
     return gains && row->vector_bits == 128 && row->allowed_vector_bits == 128 &&
            loop->roofs.vector_bits > 128;
 }
