@@ -96,6 +96,23 @@ static void name_job(struct launcher *launcher, const struct launcher_kind *kind
         snprintf(launcher->job, sizeof launcher->job, "%08x", (uint32_t)hash);
 }
 
+static int count_node_ranks(const struct launcher *launcher)
+{
+    static const char *const counts[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
+                                         "MV2_COMM_WORLD_LOCAL_SIZE", "PALS_LOCAL_SIZE"};
+    for (size_t at = 0; at < COUNT_OF(counts); at++)
+        if (number_in(counts[at]) > 0)
+            return number_in(counts[at]);
+    // Slurm's tasks may also be the daemons of another launcher.
+    const char *tasks = getenv("SLURM_GTIDS");
+    if (!tasks || number_in("SLURM_STEP_NUM_TASKS") != launcher->rank_count)
+        return 0;
+    int count = 1;
+    for (; *tasks; tasks++)
+        count += *tasks == ',';
+    return count;
+}
+
 void launcher_detect(struct launcher *ret)
 {
     *ret = (struct launcher){.rank = -1};
@@ -104,8 +121,9 @@ void launcher_detect(struct launcher *ret)
         // A batch script and an interactive shell are task 0 too, of a step with no other task.
         if (rank < 0 || (strcmp(kind->name, "srun") == 0 && count < 2))
             continue;
-        *ret = (struct launcher){kind->name, rank, count > rank ? count : 0, ""};
+        *ret = (struct launcher){kind->name, rank, count > rank ? count : 0, "", 0};
         name_job(ret, kind);
+        ret->node_rank_count = count_node_ranks(ret);
         return;
     }
 }

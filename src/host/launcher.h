@@ -8,6 +8,7 @@ struct launcher {
     // Fit for a file name. It is the same on every rank, apart from the batch job's number and a
     // dash in front, which a rank that was started through ssh may lack.
     char job[48];
+    int node_rank_count; // How many of the ranks are on this node; 0 if unknown.
 };
 
 void launcher_detect(struct launcher *ret);

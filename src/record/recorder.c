@@ -168,14 +168,6 @@ static struct error *explain_no_profile(const struct recorder *recorder)
     return error_format("there is no profile of %s: %s", recorder->program, reason);
 }
 
-// An attached program goes on running, and so may the other ranks of a job.
-static bool may_load_machine(const struct recorder *recorder, const struct child *child)
-{
-    const struct launcher *launcher = &recorder->launcher;
-    return !recorder->options.pid && !child->interrupted &&
-           (launcher->rank < 0 || launcher->rank_count == 1);
-}
-
 static struct error *conclude(struct recorder *recorder, const struct child *child,
                               struct recording *ret)
 {
@@ -190,7 +182,10 @@ static struct error *conclude(struct recorder *recorder, const struct child *chi
     coverage_warn_of_unrecorded(ret->profile, child->user_s);
     model_destroy(recorder->stream.model);
     recorder->stream.model = NULL;
-    roofs_add(ret->profile, may_load_machine(recorder, child));
+    SCOPED(node_ranks_deinit)
+    struct node_ranks ranks = {&recorder->launcher, recorder->destination.folder, .list = -1};
+    // An attached program goes on running.
+    roofs_add(ret->profile, !recorder->options.pid && !child->interrupted, &ranks);
     TRY(publish_recording(&recorder->destination, ret->profile, !recorder->stream.spool_failed));
     // The spool goes only once a whole profile is safely on disk.
     if (model_shed_detail(ret->profile))

@@ -50,18 +50,27 @@ static double program_peak_bytes(void)
     return 1024 * (double)usage.ru_maxrss;
 }
 
-static void add_roof(struct profile *profile, struct cpu_list cpus, enum roof_kind kind,
+// Some teams of one size, which are measured together.
+struct measured_teams {
+    struct cpu_list cpus;
+    int32_t count, threads;
+    bool may_measure;
+};
+
+static void add_roof(struct profile *profile, struct measured_teams teams, enum roof_kind kind,
                      double capacity_bytes, double per_s)
 {
     VECTOR_PUSH(&profile->roofs, (struct roof_row){.kind = kind,
-                                                   .threads = (int32_t)cpus.count,
+                                                   .threads = teams.threads,
                                                    .vector_bits = peak_kernels_choose().vector_bits,
-                                                   .capacity_bytes = capacity_bytes,
-                                                   .per_s = per_s});
+                                                   .capacity_bytes = capacity_bytes / teams.count,
+                                                   .per_s = per_s / teams.count});
 }
 
-static void add_roofs_of_team(struct profile *profile, struct cpu_list cpus, bool may_measure)
+static void add_roofs(struct profile *profile, struct measured_teams teams)
 {
+    struct cpu_list cpus = teams.cpus;
+    bool may_measure = teams.may_measure;
     double nearer_bytes = 0;
     for (enum roof_kind kind = ROOF_L1; kind < ROOF_MEMORY; kind++) {
         double capacity = peaks_cache_bytes(cpus, (int)kind + 1);
@@ -69,20 +78,30 @@ static void add_roofs_of_team(struct profile *profile, struct cpu_list cpus, boo
             continue;
         // The data must miss the level before, and stay well within this one.
         double bytes = nearer_bytes ? sqrt(nearer_bytes * capacity) : capacity / 2;
-        add_roof(profile, cpus, kind, capacity, may_measure ? peaks_bandwidth(cpus, bytes) : NAN);
+        add_roof(profile, teams, kind, capacity, may_measure ? peaks_bandwidth(cpus, bytes) : NAN);
         nearer_bytes = capacity;
     }
-    double bytes = fmin(MEMORY_TIMES_CACHE * nearer_bytes, program_peak_bytes());
+    double bytes = fmin(MEMORY_TIMES_CACHE * nearer_bytes, teams.count * program_peak_bytes());
     bool needs_memory = bytes > LEAST_MEMORY_TIMES_CACHE * nearer_bytes;
-    add_roof(profile, cpus, ROOF_MEMORY, NAN,
+    add_roof(profile, teams, ROOF_MEMORY, NAN,
              may_measure && needs_memory ? peaks_bandwidth(cpus, bytes) : NAN);
-    add_roof(profile, cpus, ROOF_ARITHMETIC, NAN, may_measure ? peaks_arithmetic(cpus) : NAN);
+    add_roof(profile, teams, ROOF_ARITHMETIC, NAN, may_measure ? peaks_arithmetic(cpus) : NAN);
 }
 
-void roofs_add(struct profile *profile, bool may_measure)
+// Takes the team size whose loops took most time out of `wall_s`; 0 if none took enough.
+static size_t take_heaviest(const struct profile *profile, double *wall_s, size_t largest)
 {
-    if (!profile->loops.count)
-        return;
+    size_t heaviest = 0;
+    for (size_t size = 1; size <= largest; size++)
+        heaviest = wall_s[size] > wall_s[heaviest] ? size : heaviest;
+    if (wall_s[heaviest] < fmax(LEAST_LOOP_S, LEAST_LOOP_SHARE * profile->runs.items->elapsed_s))
+        return 0;
+    wall_s[heaviest] = 0;
+    return heaviest;
+}
+
+void roofs_add(struct profile *profile, bool may_measure, struct node_ranks *ranks)
+{
     SCOPED(pool_deinit) struct pool pool = {0};
     struct cpu_list cpus = list_cpus(profile, &pool);
     SCOPED(free_pointer) int32_t *threads = loop_team_sizes(profile);
@@ -91,15 +110,18 @@ void roofs_add(struct profile *profile, bool may_measure)
         size_t size = LESSER((size_t)threads[loop->site], cpus.count);
         wall_s[size] += loop->self_s / threads[loop->site];
     }
-    double least_s = fmax(LEAST_LOOP_S, LEAST_LOOP_SHARE * profile->runs.items->elapsed_s);
+    bool is_alone = ranks->launcher->rank < 0 || ranks->launcher->rank_count == 1;
     // Only the two heaviest sizes are measured, which bounds the time that this takes.
     for (int measured = 0; measured < 2; measured++) {
-        size_t heaviest = 0;
-        for (size_t size = 1; size <= cpus.count; size++)
-            heaviest = wall_s[size] > wall_s[heaviest] ? size : heaviest;
-        if (!heaviest || wall_s[heaviest] < least_s)
-            return;
-        add_roofs_of_team(profile, (struct cpu_list){cpus.numbers, heaviest}, may_measure);
-        wall_s[heaviest] = 0;
+        size_t size = take_heaviest(profile, wall_s, cpus.count);
+        struct measured_teams teams = {
+            {cpus.numbers, size}, 1, (int32_t)size, may_measure && is_alone};
+        if (!is_alone && !measured && node_ranks_sign_out(ranks, teams.cpus) && may_measure)
+            teams = (struct measured_teams){{ranks->cpus.items, ranks->cpus.count},
+                                            ranks->launcher->node_rank_count,
+                                            teams.threads,
+                                            true};
+        if (size)
+            add_roofs(profile, teams);
     }
 }

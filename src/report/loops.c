@@ -200,14 +200,17 @@ struct table *report_roofs(struct document *document, const struct query *query)
     table_add_columns(table, columns, COUNT_OF(columns));
     const struct profile *profile = query->profile;
     row_id shown = NO_ID;
-    bool any_measured = false;
+    VECTOR_EACH (roof, &profile->roofs)
+        if (shown == NO_ID && !isnan(roof->per_s) &&
+            query_keeps_run(query, &profile->runs.items[roof->run]))
+            shown = roof->run;
+    bool any_measured = shown != NO_ID;
     VECTOR_EACH (roof, &profile->roofs) {
         const struct run_row *run = &profile->runs.items[roof->run];
         if (!query_keeps_run(query, run))
             continue;
         bool is_arithmetic = roof->kind == ROOF_ARITHMETIC;
         shown = shown == NO_ID ? roof->run : shown;
-        any_measured |= !isnan(roof->per_s);
         table_add_row(table)->minor = roof->run != shown;
         table_put_text(table, level_name(roof->kind));
         table_put_count(table, run->rank);
@@ -218,8 +221,10 @@ struct table *report_roofs(struct document *document, const struct query *query)
         table_put_count(table, roof->vector_bits);
     }
     if (table->rows.count && !any_measured)
-        table_note(table, "Roofs are not measured while other ranks may be running, or after an "
-                          "interrupt. Record one rank alone to have them.");
+        table_note(
+            table,
+            "Roofs are not measured after an interrupt, or while other ranks may be "
+            "running. In a job that is recorded whole, the last rank of each node has them.");
     return table;
 }
 
