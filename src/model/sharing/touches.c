@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "model/naming/rows.h"
 #include "model/rows/build.h"
+#include "model/sharing/interleaving.h"
 
 #include <math.h>
 
@@ -89,13 +90,13 @@ static void add_sample(struct touch_finder *finder, struct build *build,
         if (!access->has_address || !access->is_certain || access->is_in_frame)
             continue;
         struct line_touch touch = {sample, region, *access, .weight_s = sample->weight_s * factor};
-        if (access->is_followed) {
+        if (access->is_followed || access->writes) {
             struct debug_info *debug = binary_debug_info(binary_of(build->naming, at.module));
             int64_t position = debug_info_position(debug, access->instruction);
             struct stalled_access *stalled =
                 KEYED_AT(&finder->touches->accesses, region, (uintptr_t)code, access->writes,
                          position, position ? 0 : access->instruction);
-            touch.stalled = POSITION_IN(&finder->touches->accesses, stalled);
+            touch.source = POSITION_IN(&finder->touches->accesses, stalled);
         }
         add_touch(finder, touch);
     }
@@ -157,8 +158,9 @@ static void judge_touch(const struct touch_finder *finder, struct line_touch *to
 {
     const struct touched_line *line = &finder->touches->lines.items[touch->line];
     const struct line_use *use = use_of(finder, touch->line, touch->sample->thread);
-    touch->is_contended = line->threads > 1 && line->writers > 0 &&
-                          line->stalled_samples >= LEAST_WRITE_SHARE * line->writing_samples;
+    touch->is_contended = line->is_interleaved ||
+                          (line->threads > 1 && line->writers > 0 &&
+                           line->stalled_samples >= LEAST_WRITE_SHARE * line->writing_samples);
     uint64_t disputed = of_other_threads(line->written, use->written) |
                         (of_other_threads(line->used, use->used) & use->written);
     // The elements of a stream may have another owner in each pass; see `compare_with_instant`.
@@ -211,8 +213,9 @@ static void judge_instant(struct touch_finder *finder, struct line_touch *first,
         judge_touch(finder, touch);
         if (!touch->access.is_followed)
             continue;
-        struct stalled_access *stalled = &finder->touches->accesses.items[touch->stalled];
+        struct stalled_access *stalled = &finder->touches->accesses.items[touch->source];
         stalled->is_atomic = touch->access.is_atomic;
+        stalled->is_interleaved |= finder->touches->lines.items[touch->line].is_interleaved;
         stalled->weight_s += touch->weight_s;
         if (touch->is_contended) {
             stalled->contended_s += touch->weight_s;
@@ -228,6 +231,7 @@ void line_touches_init(struct line_touches *touches, struct build *build,
     SCOPED(touch_finder_deinit) struct touch_finder finder = {.touches = touches};
     add_samples(&finder, build, samples);
     sum_lines(&finder);
+    find_interleaved_lines(touches, build);
     struct line_touch *rows = touches->rows.items;
     for (size_t first = 0, end = 0; first < touches->rows.count; first = end) {
         while (end < touches->rows.count && share_instant(rows[first].sample, rows[end].sample))
@@ -247,10 +251,12 @@ bool touch_waits_for_line(const struct line_touches *touches, const struct line_
 {
     if (!touch->access.is_followed || !touch->is_contended)
         return false;
-    const struct stalled_access *stalled = &touches->accesses.items[touch->stalled];
+    const struct stalled_access *stalled = &touches->accesses.items[touch->source];
+    if (stalled->contended_s < LEAST_CONTENDED_SHARE * stalled->weight_s)
+        return false;
     // An atomic instruction is written for data that threads use at once, so it needs no witness.
     int32_t witnesses = stalled->is_atomic ? stalled->accompanied : stalled->meetings;
-    return stalled->contended_s >= LEAST_CONTENDED_SHARE * stalled->weight_s &&
-           witnesses >= LEAST_MEETINGS &&
-           stalled->meetings >= floor(LEAST_SHARE_OF_EXPECTED * stalled->expected);
+    return stalled->is_interleaved ||
+           (witnesses >= LEAST_MEETINGS &&
+            stalled->meetings >= floor(LEAST_SHARE_OF_EXPECTED * stalled->expected));
 }

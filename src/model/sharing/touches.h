@@ -17,7 +17,7 @@ struct line_touch {
     struct sampled_access access;
     double weight_s; // The sample's, with that of the instants that were passed over.
     int32_t line;    // Its position among the `lines`.
-    int32_t stalled; // If the sample came right after it, its position among the `accesses`.
+    int32_t source;  // Its position among the `accesses`, if it writes or the sample followed it.
 
     bool is_contended; // Another thread uses the line, and one of the two writes it often.
     bool overlaps;     // The same holds for its own bytes.
@@ -31,6 +31,7 @@ struct byte_owners {
 // A cache line, as one region uses it.
 struct touched_line {
     int32_t threads, writers;
+    bool is_interleaved; // It is part of an array whose elements go to the threads in turn.
     struct byte_owners used, written;
     // The samples that could see a write to it, and those of them that came right after an access
     // to it.
@@ -42,6 +43,7 @@ struct touched_line {
 struct stalled_access {
     double weight_s, contended_s;
     bool is_atomic;
+    bool is_interleaved; // It is at such an array, which shows the sharing without a meeting.
     int32_t accompanied; // Contended ones for which another thread was sampled at the same time.
     int32_t meetings;    // That thread was then at the same line.
     double expected;     // The meetings to expect if the threads used their lines independently.

@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+// Slots that lie side by side, one for each thread, fill no more cache lines than there are
+// threads.
+enum { LINES_BEYOND_SLOTS = 4 };
+
 static bool waits_for(const struct advisor *advisor, const struct weight *weight, const void *data)
 {
     return sharing_id_of(&advisor->sharing, weight) == ((const struct shared_data *)data)->id;
@@ -77,6 +81,30 @@ static void prescribe_for_false_sharing(struct pool *pool, const struct shared_d
     }
 }
 
+// The same fight is spread over a whole array if its elements go to the threads in turn.
+static void mind_schedule(struct advisor *advisor, const struct shared_data *data,
+                          const struct source_location *place, struct finding *finding)
+{
+    const struct outline *outline = source_outline(&advisor->source, place->file_id);
+    const struct directive *directive = outline_construct_around(outline, place->line);
+    if (data->writers < 2 || data->lines < data->threads + LINES_BEYOND_SLOTS)
+        return;
+    const char *schedule =
+        directive ? directive_argument(directive, "schedule", advisor->pool) : "";
+    finding->headline = pool_format(
+        advisor->pool, "Threads write neighbouring elements of %s, which share cache lines.",
+        quoted(advisor->pool, data->variable, "an array"));
+    finding->remedy =
+        strchr(schedule, ',')
+            ? pool_format(advisor->pool,
+                          "`schedule(%s)` on line %d deals out less than a cache line at a time. "
+                          "Leave the chunk size out if the iterations are alike, or else make a "
+                          "chunk cover some hundreds of bytes.",
+                          schedule, directive->lines.first)
+            : "Give each thread a contiguous part of the array, of some hundreds of bytes or more, "
+              "in place of single elements in turn.";
+}
+
 static bool names_a_count_of_references(const char *name)
 {
     static const char *const signs[] = {"_Sp_counted", "shared_ptr", "shared_count", "use_count",
@@ -137,10 +165,12 @@ static void advise_on_data(struct advisor *advisor, const struct shared_data *da
         loss.place = write->place;
     struct finding finding = {.evidence = describe(advisor->pool, data, write),
                               .variable = data->variable};
-    if (data->is_true)
+    if (data->is_true) {
         prescribe_for_true_sharing(advisor, data, write, &finding);
-    else
+    } else {
         prescribe_for_false_sharing(advisor->pool, data, &loss.place, &finding);
+        mind_schedule(advisor, data, &loss.place, &finding);
+    }
     sampled_loss_report(&loss, finding);
 }
 
