@@ -52,7 +52,7 @@ struct function_row {
     int32_t line;        // Where it is declared, or the directive's line; 0 if unknown.
     bool in_runtime;     // It belongs to an OpenMP runtime or the agent, whatever its module.
     bool is_unoptimised; // Its debug information shows that it was built with -O0.
-    // It is a region's body, and its calls show that it shares out no loop.
+    // It is the program's own, and its calls show that it shares out no loop.
     bool is_undivided;
 };
 

@@ -91,7 +91,7 @@ static void mark_unoptimised_functions(struct naming *naming)
     }
 }
 
-static void mark_undivided_bodies(struct naming *naming)
+static void mark_undivided_functions(struct naming *naming)
 {
     struct profile *profile = naming->profile;
     SCOPED(free_pointer) bool *seen = memory_zeroed(profile->functions.count, sizeof *seen);
@@ -100,7 +100,9 @@ static void mark_undivided_bodies(struct naming *naming)
         while (frame->inlined_into != NO_ID)
             frame = &profile->frames.items[frame->inlined_into];
         struct function_row *function = &profile->functions.items[frame->function];
-        if (location->module == NO_ID || function->kind != FUNCTION_REGION || seen[frame->function])
+        if (location->module == NO_ID || seen[frame->function] ||
+            (function->kind != FUNCTION_REGION &&
+             (!frame->line || profile->modules.items[location->module].kind != MODULE_USER)))
             continue;
         seen[frame->function] = true;
         function->is_undivided =
@@ -124,7 +126,7 @@ void naming_finish(struct naming *naming)
 {
     describe_modules(naming);
     mark_unoptimised_functions(naming);
-    mark_undivided_bodies(naming);
+    mark_undivided_functions(naming);
     instructions_store(naming);
     tell_tasks_from_regions(naming);
     source_store(naming);

@@ -38,7 +38,7 @@ DESCRIBE_SHARED(functions, 7, "Functions as the source has them: inlined copies 
     SIGNED(line, "of its declaration or directive; 0 if unknown"),
     PLAIN(in_runtime, "1 if it belongs to an OpenMP runtime or the agent"),
     PLAIN(is_unoptimised, "1 if its debug information shows that it was built with -O0"),
-    PLAIN(is_undivided, "1 for a region's body that shares out no loop"));
+    PLAIN(is_undivided, "1 if its calls show that it shares out no loop"));
 #undef ROW
 
 #define ROW struct frame_row

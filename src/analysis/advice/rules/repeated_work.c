@@ -2,8 +2,10 @@
 //
 // The samples show that all threads spend their time in the loop. The source shows that nothing in
 // it depends on the thread, and that its iterations fill shared data. Threads that run the same
-// loop on purpose, as for random trials, fail one of those two tests.
+// loop on purpose, as for random trials, fail one of those two tests. A loop in a function that the
+// region calls counts if every call on the way to it passes the first test too.
 #include "analysis/advice/sampled_loss.h"
+#include "base/keyed.h"
 #include "protocol/runtime_symbols.h"
 #include "symbols/source_references.h"
 
@@ -11,15 +13,49 @@
 
 // Each thread must have this much of the mean thread's time in the loop.
 static const double LEAST_SHARE_OF_MEAN = 0.5;
+enum { DEEPEST_CALL = 4, LONGEST_STATEMENT_LINES = 20 };
 
+// A sampled line in its scope, which is a region's block or a function that the region calls.
 struct repeated_loop {
     const struct region_cost *cost;
-    struct source_location place; // Of the region.
+    struct source_location place;   // Of the region.
+    int32_t entry_line;             // The region's own line that leads here.
+    const struct directive *region; // NULL if the scope is a function.
+    row_id file;
     const struct outline *outline;
-    const struct directive *region;
-    const struct source_loop *loop; // An outermost one of the region.
+    struct line_range head;         // The directive, or the function's name and parameters.
+    const struct source_loop *loop; // The scope's outermost one around the line; may be NULL.
+    struct line_range lines;        // Those of `loop`, or else of the line's statement.
+    bool is_undivided;              // The machine code that holds the line shares out no loop.
     struct pool *pool;
 };
+
+static int open_parentheses(const struct outline *outline, int32_t line)
+{
+    int open = 0;
+    for (const char *at = outline_code(outline, line); *at; at++)
+        open += (*at == '(') - (*at == ')');
+    return open;
+}
+
+// A compiler gives a call or a function the first or the last line of its list in parentheses.
+static struct line_range statement_at(const struct outline *outline, int32_t line)
+{
+    struct line_range lines = {line, line};
+    int open = open_parentheses(outline, line);
+    while (open && lines.first > 1 && lines.last - lines.first < LONGEST_STATEMENT_LINES)
+        open += open_parentheses(outline, open > 0 ? ++lines.last : --lines.first);
+    return lines;
+}
+
+static bool mentions(const struct repeated_loop *repeated, struct line_range lines,
+                     const char *name)
+{
+    for (int32_t line = lines.first; line <= lines.last; line++)
+        if (code_has_word(outline_code(repeated->outline, line), name))
+            return true;
+    return false;
+}
 
 static bool assigns(const struct repeated_loop *repeated, struct line_range lines, const char *name)
 {
@@ -52,18 +88,32 @@ static bool is_private(const struct repeated_loop *repeated, const char *name)
         if ((strstr(*code, "thread_local") || strstr(*code, "__thread")) &&
             code_has_word(*code, name))
             return true;
-    return directive_clause_has(repeated->region, "private", name) ||
-           directive_clause_has(repeated->region, "firstprivate", name);
+    return repeated->region && (directive_clause_has(repeated->region, "private", name) ||
+                                directive_clause_has(repeated->region, "firstprivate", name));
 }
 
-// Whether the region mentions the name before the loop, where it may declare it or set it.
+// What a header or another file's module declares may be `threadprivate` unseen. In C, a name in
+// capitals is taken for a constant.
+static bool is_declared_above(const struct repeated_loop *repeated, const char *name)
+{
+    for (int32_t line = 1; line < repeated->head.first; line++) {
+        const char *code = outline_code(repeated->outline, line);
+        if (code_has_word(code, name) && !code_has_word(code, "use"))
+            return true;
+    }
+    return repeated->outline->form == FORM_C && !strpbrk(name, "abcdefghijklmnopqrstuvwxyz");
+}
+
+// Whether the scope may have declared the name or set it before the loop. Fortran declares a
+// function's parameters there too, but their values are the caller's.
 static bool is_prepared(const struct repeated_loop *repeated, const char *name)
 {
-    for (int32_t line = repeated->region->lines.last + 1; line < repeated->loop->lines.first;
-         line++)
-        if (code_has_word(outline_code(repeated->outline, line), name))
-            return true;
-    return false;
+    struct line_range before = {repeated->head.last + 1, repeated->lines.first - 1};
+    if (repeated->region)
+        return mentions(repeated, before, name);
+    if (mentions(repeated, repeated->head, name))
+        return assigns(repeated, before, name);
+    return mentions(repeated, before, name) || !is_declared_above(repeated, name);
 }
 
 // Whether the name stands for the same value in every thread, at that line of the loop.
@@ -71,10 +121,10 @@ static bool is_common(const struct repeated_loop *repeated, int32_t line, const 
 {
     return is_loop_variable(repeated, line, name) ||
            !(is_private(repeated, name) || is_prepared(repeated, name) ||
-             assigns(repeated, repeated->loop->lines, name));
+             assigns(repeated, repeated->lines, name));
 }
 
-// Whether every thread runs the same iterations of the region's loops around the line.
+// Whether every thread runs the same iterations of the scope's loops around the line.
 static bool has_common_bounds(const struct repeated_loop *repeated, int32_t line)
 {
     SCOPED(vector_deinit) source_references references = {0};
@@ -90,50 +140,49 @@ static bool has_common_bounds(const struct repeated_loop *repeated, int32_t line
     return true;
 }
 
-// Whether the region's machine code shows that it shares out no loop. The source may still have
-// a directive, in an `#if` that was not compiled.
-static bool is_undivided(const struct profile *profile, const struct repeated_loop *repeated)
+// A macro may stand for a directive, as `OMP(for)` does.
+static bool may_hide_directive(const struct repeated_loop *repeated)
 {
-    VECTOR_EACH (function, &profile->functions)
-        if (function->is_undivided && function->file == repeated->place.file_id &&
-            line_range_has(repeated->region->lines, function->line))
-            return true;
-    return false;
+    const char *before = outline_code(repeated->outline, repeated->lines.first - 1);
+    return repeated->loop && !repeated->is_undivided &&
+           (!repeated->region || strcasestr(before, "omp") || strcasestr(before, "pragma"));
 }
 
-static bool has_dividing_directive(const struct profile *profile,
-                                   const struct repeated_loop *repeated)
+// The source may have a directive in an `#if` that was not compiled, so the machine code decides.
+static bool has_dividing_directive(const struct repeated_loop *repeated)
 {
-    struct line_range lines = repeated->loop->lines;
+    struct line_range lines = repeated->lines;
     VECTOR_EACH (directive, &repeated->outline->directives)
-        if (directive != repeated->region &&
+        if (directive->lines.first > repeated->head.last &&
             !(directive->kind == DIRECTIVE_LOOP && !directive->is_parallel &&
-              is_undivided(profile, repeated)) &&
-            line_range_has(repeated->region->block, directive->lines.first) &&
+              repeated->is_undivided) &&
             (line_range_has(directive->block, lines.first) ||
              line_range_has(lines, directive->lines.first)) &&
             (directive_shares_work(directive) || directive->is_parallel ||
              directive_has(directive, "task")))
             return true;
-    return false;
+    return may_hide_directive(repeated);
 }
 
 // Whether the loop reads anything that may differ between threads.
 static bool depends_on_thread(const struct repeated_loop *repeated)
 {
-    struct line_range lines = repeated->loop->lines;
+    struct line_range lines = repeated->lines;
     VECTOR_EACH (directive, &repeated->outline->directives)
         if (line_range_has(lines, directive->lines.first) && directive_has(directive, "capture"))
             return true;
     SCOPED(vector_deinit) source_references references = {0};
-    struct line_range before = {repeated->region->lines.last + 1, lines.first - 1};
+    struct line_range before = {repeated->head.last + 1, lines.first - 1};
     for (int32_t line = lines.first; line <= lines.last; line++) {
         outline_references(repeated->outline, line, repeated->pool, &references);
         VECTOR_EACH (reference, &references)
             if (strcasecmp(reference->root, SYMBOL_OF_OMP_API) == 0 ||
                 (!is_loop_variable(repeated, line, reference->root) &&
                  (reference->is_read && !reference->is_written) &&
-                 assigns(repeated, before, reference->root)))
+                 assigns(repeated, before, reference->root)) ||
+                (!repeated->region && code_has_word(outline_code(repeated->outline, line), "if") &&
+                 !reference->is_call && !assigns(repeated, lines, reference->root) &&
+                 !is_common(repeated, line, reference->root)))
                 return true;
     }
     return false;
@@ -145,8 +194,7 @@ static bool is_shared_result(const struct repeated_loop *repeated, int32_t line,
                              const source_references *references,
                              const struct source_reference *target)
 {
-    bool is_reduced = directive_clause_has(repeated->region, "reduction", target->root);
-    if (is_reduced) {
+    if (repeated->region && directive_clause_has(repeated->region, "reduction", target->root)) {
         for (int32_t at = repeated->loop->lines.first + 1; at <= line; at++)
             if (code_has_word(outline_code(repeated->outline, at), repeated->loop->variable))
                 return true;
@@ -177,21 +225,59 @@ static const char *repeated_result(const struct repeated_loop *repeated)
     return NULL;
 }
 
+// Whether every thread makes the line's call, and with the same arguments.
+static bool is_common_call(const struct repeated_loop *repeated, int32_t line)
+{
+    if (depends_on_thread(repeated) || has_dividing_directive(repeated) ||
+        (repeated->loop && !has_common_bounds(repeated, line)))
+        return false;
+    SCOPED(vector_deinit) source_references references = {0};
+    struct line_range statement = statement_at(repeated->outline, line);
+    bool is_first = true;
+    for (int32_t at = statement.first; at <= statement.last; at++) {
+        outline_references(repeated->outline, at, repeated->pool, &references);
+        VECTOR_EACH (reference, &references) {
+            bool is_callee = is_first && (reference->is_call || repeated->outline->form != FORM_C);
+            if (!is_callee &&
+                (reference->is_call || !is_common(repeated, at, reference->root) ||
+                 (repeated->region &&
+                  directive_clause_has(repeated->region, "reduction", reference->root))))
+                return false;
+            is_first = false;
+        }
+    }
+    return !is_first;
+}
+
+static bool has_frame_in(const struct profile *profile, row_id stack, row_id file,
+                         struct line_range lines)
+{
+    for (; stack != NO_ID; stack = profile->stacks.items[stack].caller) {
+        row_id id = profile->locations.items[profile->stacks.items[stack].location].frame;
+        for (; id != NO_ID; id = profile->frames.items[id].inlined_into)
+            if (profile->frames.items[id].file == file &&
+                line_range_has(lines, profile->frames.items[id].line))
+                return true;
+    }
+    return false;
+}
+
+static bool is_regions_work(const struct advisor *advisor, const struct weight *weight,
+                            const struct region_cost *cost)
+{
+    return weight_is_work(weight) && costs_find(&advisor->costs, weight->site) == cost;
+}
+
 static bool is_in_loop(const struct advisor *advisor, const struct weight *weight,
                        const void *context)
 {
     const struct repeated_loop *repeated = context;
     const struct profile *profile = advisor->query->profile;
-    if (!weight_is_work(weight) || costs_find(&advisor->costs, weight->site) != repeated->cost)
-        return false;
-    for (row_id at = weight->sample->stack; at != NO_ID; at = profile->stacks.items[at].caller) {
-        row_id id = profile->locations.items[profile->stacks.items[at].location].frame;
-        for (; id != NO_ID; id = profile->frames.items[id].inlined_into)
-            if (profile->frames.items[id].file == repeated->place.file_id &&
-                line_range_has(repeated->loop->lines, profile->frames.items[id].line))
-                return true;
-    }
-    return false;
+    struct line_range entry = {repeated->entry_line, repeated->entry_line};
+    return is_regions_work(advisor, weight, repeated->cost) &&
+           has_frame_in(profile, weight->sample->stack, repeated->file, repeated->lines) &&
+           (repeated->region ||
+            has_frame_in(profile, weight->sample->stack, repeated->place.file_id, entry));
 }
 
 // How many threads of a process run the loop; 0 unless all have a like part in it.
@@ -212,19 +298,23 @@ static int threads_in_loop(const struct sampled_loss *loss, const struct repeate
     return count >= floor(repeated->cost->threads) ? count : 0;
 }
 
-static void advise_on_loop(struct advisor *advisor, const struct repeated_loop *repeated)
+// Gives whether the loop is a finding.
+static bool advise_on_loop(struct advisor *advisor, const struct repeated_loop *repeated)
 {
+    const struct profile *profile = advisor->query->profile;
     const char *result = repeated_result(repeated);
-    if (!result || depends_on_thread(repeated) ||
-        has_dividing_directive(advisor->query->profile, repeated))
-        return;
+    if (!result || depends_on_thread(repeated) || has_dividing_directive(repeated))
+        return false;
     SCOPED(sampled_loss_deinit)
     struct sampled_loss loss = {advisor, MEASURE_CPU, is_in_loop, .context = repeated};
     int threads = sampled_loss_measure(&loss) ? threads_in_loop(&loss, repeated) : 0;
     if (threads < 2)
-        return;
+        return false;
     struct pool *pool = advisor->pool;
-    int32_t line = repeated->loop->lines.first;
+    const char *line =
+        repeated->file == repeated->place.file_id
+            ? pool_format(pool, "line %d", repeated->lines.first)
+            : source_location_at(profile, pool, "", repeated->file, repeated->lines.first).where;
     advisor_report(
         advisor, repeated->place, NULL,
         (struct finding){
@@ -232,36 +322,139 @@ static void advise_on_loop(struct advisor *advisor, const struct repeated_loop *
             .cause = "missing_for",
             .headline = "Every thread runs all iterations of the same loop.",
             .evidence = pool_format(pool,
-                                    "The loop at line %d takes %s on each of %d threads. No "
+                                    "The loop at %s takes %s on each of %d threads. No "
                                     "directive shares it out, nothing in it depends on the thread, "
                                     "and each thread computes all of `%s`.",
                                     line, SECONDS_TEXT(loss.hot.total_s), threads, result),
             .remedy = pool_format(pool,
-                                  "If its iterations are independent, put %s before line %d. "
+                                  "If its iterations are independent, put %s before %s. "
                                   "Compare the results: whatever the loop adds up is now added "
-                                  "once by each thread.",
-                                  directive_in_language(pool, &repeated->place, "for"), line),
+                                  "once by each thread.%s",
+                                  directive_in_language(pool, &repeated->place, "for"), line,
+                                  repeated->region
+                                      ? ""
+                                      : " In any region, either all threads or none must then "
+                                        "call that function."),
             .variable = result,
             .gain_s = loss.hot.total_s * (1 - 1.0 / threads)});
+    return true;
+}
+
+struct region_search {
+    struct advisor *advisor;
+    struct repeated_loop region; // Without a line.
+    VECTOR(row_id) path;         // One stack's frames, from its leaf to the region's block.
+    struct index stacks;
+    KEYED(bool) is_finding; // By entry line, file and loop.
+    KEYED(bool) is_common;  // By file and line of a call.
+};
+
+static bool find_path(struct region_search *search, row_id stack)
+{
+    const struct profile *profile = search->advisor->query->profile;
+    search->path.count = 0;
+    for (; stack != NO_ID; stack = profile->stacks.items[stack].caller) {
+        row_id id = profile->locations.items[profile->stacks.items[stack].location].frame;
+        for (; id != NO_ID; id = profile->frames.items[id].inlined_into) {
+            VECTOR_PUSH(&search->path, id);
+            if (profile->frames.items[id].file == search->region.file &&
+                line_range_has(search->region.region->block, profile->frames.items[id].line))
+                return true;
+        }
+    }
+    return false;
+}
+
+// Makes the scope that of a called function. Fails if the source does not show where that begins.
+static bool enter_function(struct advisor *advisor, struct repeated_loop *repeated,
+                           const struct frame_row *frame)
+{
+    const struct function_row *function =
+        &advisor->query->profile->functions.items[frame->function];
+    if (frame->file == NO_ID || function->file != frame->file || !function->line ||
+        function->line > frame->line)
+        return false;
+    repeated->region = NULL;
+    repeated->file = frame->file;
+    repeated->outline = source_outline(&advisor->source, frame->file);
+    repeated->head = statement_at(repeated->outline, function->line);
+    return true;
+}
+
+static void enter_line(const struct profile *profile, struct repeated_loop *repeated,
+                       const struct frame_row *frame)
+{
+    int32_t line = frame->line;
+    while (frame->inlined_into != NO_ID)
+        frame = &profile->frames.items[frame->inlined_into];
+    repeated->is_undivided = profile->functions.items[frame->function].is_undivided;
+    repeated->loop = NULL;
+    const struct source_loop *loop = outline_loop_around(repeated->outline, line);
+    for (; loop && loop->lines.first > repeated->head.last;
+         loop = outline_outer_loop(repeated->outline, loop))
+        repeated->loop = loop;
+    repeated->lines =
+        repeated->loop ? repeated->loop->lines : statement_at(repeated->outline, line);
+}
+
+static void follow_path(struct region_search *search)
+{
+    const struct profile *profile = search->advisor->query->profile;
+    struct repeated_loop repeated = search->region;
+    for (size_t depth = 0; depth < LESSER(search->path.count, DEEPEST_CALL + 1); depth++) {
+        const struct frame_row *frame =
+            &profile->frames.items[search->path.items[search->path.count - 1 - depth]];
+        if (depth > 0 && !enter_function(search->advisor, &repeated, frame))
+            return;
+        enter_line(profile, &repeated, frame);
+        size_t known = search->is_finding.count;
+        bool *is_finding =
+            KEYED_AT(&search->is_finding, repeated.entry_line, frame->file, repeated.lines.first);
+        if (search->is_finding.count > known && repeated.loop)
+            *is_finding = advise_on_loop(search->advisor, &repeated);
+        if (*is_finding || depth + 1 == search->path.count)
+            return;
+        known = search->is_common.count;
+        bool *is_common = KEYED_AT(&search->is_common, frame->file, frame->line);
+        if (search->is_common.count > known)
+            *is_common = is_common_call(&repeated, frame->line);
+        if (!*is_common)
+            return;
+        repeated.entry_line = depth == 0 ? frame->line : repeated.entry_line;
+    }
+}
+
+static void advise_on_region(struct advisor *advisor, const struct region_cost *cost)
+{
+    struct source_location place = advisor_place(advisor, cost->region->site);
+    const struct directive *directive = advisor_directive(advisor, &place);
+    if (!directive || directive->kind != DIRECTIVE_PARALLEL)
+        return;
+    struct region_search search = {
+        advisor, .region = {.cost = cost,
+                            .place = place,
+                            .region = directive,
+                            .file = place.file_id,
+                            .outline = source_outline(&advisor->source, place.file_id),
+                            .head = directive->lines,
+                            .pool = advisor->pool}};
+    const struct weights *weights = query_weights_by(advisor->query, MEASURE_CPU);
+    VECTOR_EACH (weight, &weights->rows) {
+        bool is_new = false;
+        if (is_regions_work(advisor, weight, cost))
+            index_add(&search.stacks, KEY(weight->sample->stack), &is_new);
+        if (is_new && find_path(&search, weight->sample->stack))
+            follow_path(&search);
+    }
+    vector_deinit(&search.path);
+    index_deinit(&search.stacks);
+    KEYED_DEINIT(&search.is_finding);
+    KEYED_DEINIT(&search.is_common);
 }
 
 void advise_on_repeated_work(struct advisor *advisor)
 {
-    VECTOR_EACH (cost, &advisor->costs.rows) {
-        struct repeated_loop repeated = {cost, advisor_place(advisor, cost->region->site),
-                                         .pool = advisor->pool};
-        if (cost->threads < 2 || !advisor_would_show(advisor, cost->shared_s * cost->weight))
-            continue;
-        repeated.outline = source_outline(&advisor->source, repeated.place.file_id);
-        repeated.region = advisor_directive(advisor, &repeated.place);
-        if (!repeated.region || repeated.region->kind != DIRECTIVE_PARALLEL)
-            continue;
-        VECTOR_EACH (loop, &repeated.outline->loops) {
-            const struct source_loop *outer = outline_outer_loop(repeated.outline, loop);
-            repeated.loop = loop;
-            if (line_range_has(repeated.region->block, loop->lines.first) &&
-                !(outer && line_range_has(repeated.region->block, outer->lines.first)))
-                advise_on_loop(advisor, &repeated);
-        }
-    }
+    VECTOR_EACH (cost, &advisor->costs.rows)
+        if (cost->threads >= 2 && advisor_would_show(advisor, cost->shared_s * cost->weight))
+            advise_on_region(advisor, cost);
 }
