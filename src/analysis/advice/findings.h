@@ -87,6 +87,9 @@ struct finding {
     // Nothing is wrong with the loop, and a faster form may not exist. It ranks by a part of its
     // gain.
     bool is_tentative;
+    // It is a setting that saves much of another finding's gain with no rebuild. It ranks as if it
+    // had this gain, which puts it first.
+    double outranks_s;
     double gain_s, gain_share; // Wall time saved, and its share of the run.
     double predicted_s;        // The run time after the remedy, without the profiler.
 };

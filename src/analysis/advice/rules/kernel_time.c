@@ -212,16 +212,16 @@ static bool is_runtimes_yield(const struct advisor *advisor, const struct weight
 
 // LLVM's runtime also yields when there is nothing to do, which costs nothing. Among small tasks it
 // does so while tasks are waiting: KMP_USE_YIELD=0 took 70% off examples/quadrature.cpp. Larger
-// tasks save the same time and more, so `fine_tasks` keeps its whole gain.
+// tasks save the same time and more, so `fine_tasks` keeps its whole gain. But the setting needs no
+// rebuild, so it comes first.
 static void advise_on_yielding_runtime(struct advisor *advisor, const struct region_cost *cost)
 {
     if (!region_has_fine_tasks(cost))
         return;
     SCOPED(sampled_loss_deinit)
     struct sampled_loss loss = {advisor, MEASURE_CPU, is_runtimes_yield, .context = cost};
-    if (!sampled_loss_measure(&loss) ||
-        loss.hot.total_s <
-            YIELD_STORM_SHARE * (cost->region->elapsed_s - cost->machine_s) * cost->weight)
+    double region_s = (cost->region->elapsed_s - cost->machine_s) * cost->weight;
+    if (!sampled_loss_measure(&loss) || loss.hot.total_s < YIELD_STORM_SHARE * region_s)
         return;
     sampled_loss_report(
         &loss,
@@ -232,7 +232,8 @@ static void advise_on_yielding_runtime(struct advisor *advisor, const struct reg
             .evidence = sampled_loss_describe(&loss, "Its calls of sched_yield"),
             .remedy = "If each thread has a CPU of its own, tell the runtime not to yield, with "
                       "KMP_USE_YIELD=0. Fewer and larger tasks save this time too.",
-            .setting = "KMP_USE_YIELD=0"});
+            .setting = "KMP_USE_YIELD=0",
+            .outranks_s = region_s});
 }
 
 void advise_on_kernel_time(struct advisor *advisor)
