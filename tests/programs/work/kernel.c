@@ -1,12 +1,17 @@
 // Programs that lose their time in the kernel. The argument picks one, and -DFIXED mends each.
 #define _GNU_SOURCE
+#include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <omp.h>
+#include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
@@ -89,6 +94,81 @@ static double polite(void)
         sum += compute(i);
         if (FLAWED)
             sched_yield(); // CAUSE polite
+    }
+    return sum;
+}
+
+static double asking_parent(void)
+{
+    double sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+    for (long i = 0; i < 1500000; i++) {
+        if (FLAWED)
+            sum += getppid() == 1; // CAUSE asking_parent
+        sum += compute(i);
+    }
+    return sum;
+}
+
+static double kernel_random(void)
+{
+    double sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+    for (long i = 0; i < 800000; i++) {
+        long seed = i;
+        if (FLAWED)
+            sum += (double)getrandom(&seed, sizeof(int), 0); // CAUSE kernel_random
+        sum += compute(seed);
+    }
+    return sum;
+}
+
+// A thread outside the team sleeps until it is told of new results.
+static sem_t results;
+static pthread_mutex_t news_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t news = PTHREAD_COND_INITIALIZER;
+
+static void *listen_to(void *semaphore)
+{
+    cpu_set_t others;
+    memset(&others, 0xff, sizeof others);
+    CPU_CLR(sched_getcpu(), &others);
+    sched_setaffinity(0, sizeof others, &others);
+    pthread_mutex_lock(&news_lock);
+    while ((semaphore ? sem_wait(semaphore) : pthread_cond_wait(&news, &news_lock)) == 0 ||
+           errno == EINTR)
+        continue;
+    return NULL;
+}
+
+// Gives the size of a team that leaves the listener a CPU.
+static int start_listener(sem_t *semaphore)
+{
+    pthread_t listener;
+    pthread_create(&listener, NULL, listen_to, semaphore);
+    return omp_get_max_threads() > 1 ? omp_get_max_threads() - 1 : 1;
+}
+
+static double posting(void)
+{
+    double sum = sem_init(&results, 0, 0);
+#pragma omp parallel for reduction(+ : sum) num_threads(start_listener(&results))
+    for (long i = 0; i < 300000; i++) {
+        sum += compute(i);
+        if (FLAWED || i % 10000 == 0)
+            sem_post(&results); // CAUSE posting
+    }
+    return sum;
+}
+
+static double signalling(void)
+{
+    double sum = 0;
+#pragma omp parallel for reduction(+ : sum) num_threads(start_listener(NULL))
+    for (long i = 0; i < 1000000; i++) {
+        sum += compute(i);
+        if (FLAWED || i % 10000 == 0)
+            pthread_cond_signal(&news); // CAUSE signalling
     }
     return sum;
 }
@@ -180,10 +260,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         double (*run)(void);
-    } programs[] = {PROGRAM(cpu_clock),    PROGRAM(usage),        PROGRAM(small_writes),
-                    PROGRAM(reopening),    PROGRAM(polite),       PROGRAM(first_touch),
-                    PROGRAM(sparse_table), PROGRAM(fresh_arrays), PROGRAM(scratch_maps),
-                    PROGRAM(untied_tasks)};
+    } programs[] = {PROGRAM(cpu_clock),    PROGRAM(usage),         PROGRAM(small_writes),
+                    PROGRAM(reopening),    PROGRAM(polite),        PROGRAM(first_touch),
+                    PROGRAM(sparse_table), PROGRAM(fresh_arrays),  PROGRAM(scratch_maps),
+                    PROGRAM(untied_tasks), PROGRAM(asking_parent), PROGRAM(kernel_random),
+                    PROGRAM(posting),      PROGRAM(signalling)};
     for (size_t at = 0; argc == 2 && at < sizeof programs / sizeof *programs; at++)
         if (strcmp(argv[1], programs[at].name) == 0)
             return printf("%g\n", programs[at].run()) < 0;

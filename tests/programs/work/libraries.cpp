@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
+#include <malloc.h>
 #include <map>
 #include <string>
 #include <vector>
@@ -61,6 +62,33 @@ static double calendar()
         days += FLAWED ? date.tm_yday : compute(second);
     }
     return days;
+}
+
+// Batch systems often allow one arena only, to limit the address space.
+static double one_arena()
+{
+    mallopt(M_ARENA_MAX, FLAWED ? 1 : 64);
+    double total = 0;
+#pragma omp parallel for reduction(+ : total)
+    for (long i = 0; i < 1500000; i++) {
+        char *volatile block = (char *)malloc(4096); // CAUSE one_arena
+        total += block != nullptr;
+        free(block); // CAUSE one_arena
+    }
+    return total;
+}
+
+// A block goes back to the arena that it came from, which here is the primary thread's.
+static double foreign_blocks()
+{
+    std::vector<void *> blocks(64);
+    for (void *&block : blocks)
+        block = FLAWED ? malloc(2048) : nullptr;
+#pragma omp parallel for
+    for (size_t at = 0; at < blocks.size(); at++)
+        for (long step = 0; step < 30000; step++)
+            blocks[at] = realloc(blocks[at], 2048 + step % 2 * 512); // CAUSE foreign_blocks
+    return blocks[0] != nullptr;
 }
 
 static double flux_through(long cell, std::vector<double> &corners)
@@ -145,6 +173,20 @@ static double parsed()
     return total;
 }
 
+static double scanned()
+{
+    static const char *const lines[] = {"17 0.25 1e-3", "4096 -12.5 7"};
+    double total = 0;
+#pragma omp parallel for reduction(+ : total)
+    for (long i = 0; i < 2500000; i++) {
+        double x = 1, y = 2;
+        if (FLAWED)
+            sscanf(lines[i & 1], "%*d %lf %lf", &x, &y); // CAUSE scanned
+        total += compute(long(x + y) + i);
+    }
+    return total;
+}
+
 // This allocates much, but only once.
 static double built_once()
 {
@@ -166,6 +208,7 @@ int main(int argc, char **argv)
     const std::map<std::string, double (*)()> programs = {
         PROGRAM(random_walk),   PROGRAM(shared_stream),  PROGRAM(calendar),
         PROGRAM(fresh_vectors), PROGRAM(scratch_blocks), PROGRAM(printed),
-        PROGRAM(streamed),      PROGRAM(parsed),         PROGRAM(built_once)};
+        PROGRAM(streamed),      PROGRAM(parsed),         PROGRAM(built_once),
+        PROGRAM(scanned),       PROGRAM(one_arena),      PROGRAM(foreign_blocks)};
     return argc != 2 || printf("%g\n", programs.at(argv[1])()) < 0;
 }

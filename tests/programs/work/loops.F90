@@ -150,7 +150,7 @@ program loops
       stop 2
     end select
     call system_clock(now)
-    if (now - began > rate) exit
+    if (now - began > 0.4 * rate) exit
   end do
   print *, sum(outputs) > 0
 end program

@@ -123,6 +123,29 @@ STEP double damping(void)
     return (double)STEPS * LARGE;
 }
 
+// Of the five rows that an iteration reads, four are in a cache by then.
+STEP double heat(void)
+{
+    enum { N = 256, STEPS = 8 };
+#ifdef FIXED
+    enum { PLANES = 6, PASSES = STEPS * 64 };
+#else
+    enum { PLANES = N, PASSES = STEPS };
+#endif
+    double(*old)[N][N] = (void *)large, (*fresh)[N][N] = (void *)other;
+    for (int pass = 0; pass < PASSES; pass++)
+#pragma omp parallel for firstprivate(old, fresh)
+        for (int k = 1; k < PLANES - 1; k++)
+            for (int j = 1; j < N - 1; j++)
+#pragma omp simd
+                for (int i = 1; i < N - 1; i++)                                    // CAUSE heat
+                    fresh[k][j][i] =                                               // CAUSE heat
+                        (old[k - 1][j][i] + old[k + 1][j][i] + old[k][j - 1][i] +  // CAUSE heat
+                         old[k][j + 1][i] + old[k][j][i - 1] + old[k][j][i + 1]) * // CAUSE heat
+                        0.125;
+    return (double)PASSES * (PLANES - 2) * (N - 2) * (N - 2);
+}
+
 STEP double dot(void)
 {
 #pragma omp parallel for
@@ -290,7 +313,7 @@ static const struct step {
     {"echo", echo, 0},       {"normalise", normalise, 0},
     {"hashes", hashes, 0},   {"squares", squares, 0},
     {"waves", waves, 0},     {"polynomial", polynomial, 0},
-    {"mixing", mixing, 0},
+    {"mixing", mixing, 0},   {"heat", heat, 2},
 };
 
 static double *filled(void)
@@ -337,7 +360,7 @@ int main(int argc, char **argv)
         if (argc < 2 || strcmp(argv[1], step->name) != 0)
             continue;
         prepare(step);
-        double seconds = argc > 2 ? atof(argv[2]) : 1, began = now(), iterations = 0;
+        double seconds = argc > 2 ? atof(argv[2]) : 0.4, began = now(), iterations = 0;
         while (now() - began < seconds)
             iterations += step->run();
         printf("{\"iterations\": %.0f, \"seconds\": %f, \"result\": %d}\n", iterations,

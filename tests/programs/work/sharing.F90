@@ -60,6 +60,31 @@ contains
     !$omp end parallel
     print *, sum(ends)
   end subroutine
+
+  subroutine iterate(count, &
+                     starts)
+    integer :: count, point, step
+    real(8) :: starts(count), x
+#ifdef FIXED
+    !$omp do
+#endif
+    do point = 1, count
+      x = point / (count + 1d0)
+      do step = 1, 10000
+        x = 3.8d0 * x * (1 - x)
+      end do
+      starts(point) = x
+    end do
+  end subroutine
+
+  subroutine called_routine()
+    real(8), allocatable :: ends(:)
+    allocate(ends(points))
+    !$omp parallel ! CAUSE called_routine
+    call iterate(points, ends)
+    !$omp end parallel
+    print *, sum(ends)
+  end subroutine
 end module
 
 program sharing
@@ -73,6 +98,8 @@ program sharing
     call atomic_count()
   case ("whole_array")
     call whole_array()
+  case ("called_routine")
+    call called_routine()
   case default
     stop 2
   end select

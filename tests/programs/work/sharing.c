@@ -129,6 +129,95 @@ static double changed_flag(void)
     return changes;
 }
 
+static volatile uint64_t last_seen;
+
+static double last_writer(void)
+{
+    uint64_t sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+    for (long round = 0; round < 3 * ROUNDS; round++) {
+#ifdef FIXED
+        if (round % 65536 == 0)
+#endif
+            last_seen += 1; // CAUSE last_writer
+        sum += scramble(round);
+    }
+    return (double)sum;
+}
+
+static _Alignas(128) struct {
+    volatile uint64_t steps;
+    APART volatile uint64_t limit;
+} search = {0, 5};
+
+static double global_neighbours(void)
+{
+    uint64_t sum = 0;
+#pragma omp parallel reduction(+ : sum)
+    if (omp_get_thread_num() == 0)
+        for (long round = 0; round < 2 * ROUNDS; round++)
+            search.steps += scramble(round); // CAUSE global_neighbours
+    else
+        for (long round = 0; round < 2 * ROUNDS; round++)
+            sum = scramble(sum ^ search.limit);
+    return (double)sum;
+}
+
+static _Alignas(128) struct {
+    long refcount;
+    APART uint64_t weights[8];
+} mesh;
+
+static double counted_mesh(void)
+{
+    uint64_t sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+    for (long round = 0; round < ROUNDS / 2; round++) {
+#ifndef FIXED
+        __atomic_fetch_add(&mesh.refcount, 1, __ATOMIC_RELAXED); // CAUSE counted_mesh
+#endif
+        sum += scramble(round + mesh.weights[round % 8]);
+#ifndef FIXED
+        __atomic_fetch_sub(&mesh.refcount, 1, __ATOMIC_ACQ_REL); // CAUSE counted_mesh
+#endif
+    }
+    return (double)sum;
+}
+
+enum { FIELD = 60000, FIELD_STEPS = 4000 };
+
+static double field[FIELD];
+
+static double cyclic(void)
+{
+    for (int step = 0; step < FIELD_STEPS; step++)
+#ifdef FIXED
+#pragma omp parallel for schedule(static)
+#else
+#pragma omp parallel for schedule(static, 1)
+#endif
+        for (int cell = 0; cell < FIELD; cell++)
+            field[cell] = 0.5 * field[cell] + cell; // CAUSE cyclic
+    return field[1];
+}
+
+static double dealt_by_hand(void)
+{
+    int *counts = calloc(FIELD, sizeof *counts);
+#pragma omp parallel firstprivate(counts)
+    for (int step = 0; step < 2 * FIELD_STEPS; step++) {
+        int me = omp_get_thread_num(), threads = omp_get_num_threads();
+#ifdef FIXED
+        for (int cell = me * FIELD / threads; cell < (me + 1) * FIELD / threads; cell++)
+#else
+        for (int cell = me; cell < FIELD; cell += threads)
+#endif
+            counts[cell] += step & cell; // CAUSE dealt_by_hand
+#pragma omp barrier
+    }
+    return counts[1];
+}
+
 enum { POINTS = 20000 };
 
 __attribute__((noinline)) static uint64_t orbit(uint64_t value)
@@ -169,7 +258,58 @@ static double whole_sum(void)
     return (double)sum;
 }
 
+__attribute__((noinline)) static void fill(uint64_t *table, int first, int end)
+{
+#ifdef FIXED
+#pragma omp for
+#endif
+    for (int point = first; point < end; point++)
+        table[point] = orbit(point);
+}
+
+static double called_loop(void)
+{
+#pragma omp parallel // CAUSE called_loop
+    for (int step = 0; step < 4; step++)
+        fill(ends, 0, POINTS / 4);
+    return (double)ends[1];
+}
+
 // The rest are harmless.
+
+static double called_pieces(void)
+{
+#pragma omp parallel
+    {
+        int piece = POINTS / omp_get_num_threads(), first = piece * omp_get_thread_num();
+        fill(ends, first, first + piece);
+    }
+    return (double)ends[1];
+}
+
+static double own_tables(void)
+{
+    uint64_t sum = 0;
+#pragma omp parallel reduction(+ : sum)
+    {
+        uint64_t table[POINTS / 2];
+        fill(table, 0, POINTS / 2);
+        sum += table[1];
+    }
+    return (double)sum;
+}
+
+// Each thread writes only the odd or only the even elements, but of its own rows.
+static double chequerboard(void)
+{
+    enum { ROW = 1000 };
+    for (int step = 0; step < 2 * FIELD_STEPS; step++)
+#pragma omp parallel for schedule(static, 1)
+        for (int row = 0; row < FIELD / ROW; row++)
+            for (int column = row % 2; column < ROW; column += 2)
+                field[row * ROW + column] += column;
+    return field[2];
+}
 
 static double own_pieces(void)
 {
@@ -251,6 +391,15 @@ int main(int argc, char **argv)
         {"changed_flag", changed_flag},
         {"whole_table", whole_table},
         {"whole_sum", whole_sum},
+        {"last_writer", last_writer},
+        {"global_neighbours", global_neighbours},
+        {"counted_mesh", counted_mesh},
+        {"cyclic", cyclic},
+        {"dealt_by_hand", dealt_by_hand},
+        {"called_loop", called_loop},
+        {"called_pieces", called_pieces},
+        {"own_tables", own_tables},
+        {"chequerboard", chequerboard},
         {"own_pieces", own_pieces},
         {"own_trials", own_trials},
         {"read_only", read_only},
