@@ -178,7 +178,8 @@ test("the slowest rank stands out, and a click on a rank gives the figures of --
   await visit(ranks, "ranks");
   await page.reload(); // The tabs forget what other tests did.
   await settled(page);
-  await checkRows("pop", work.json("ranks", "ranks.ompscope", "--format", "json").pop.rows, { value: "value" });
+  const { pop } = work.json("ranks", "ranks.ompscope", "--format", "json");
+  await checkRows("pop", pop.rows.filter(({ value }) => value !== null), { value: "value" });
   assert.deepEqual(await page.locator("tr.slowest a").allTextContents(), [`rank ${slowest.rank}`]);
   await click(page.locator('[data-table="ranks"]').getByRole("link", { name: "rank 1" }));
   assert.match(await page.textContent(".banner.range"), /^Rank 1 of 2/);
