@@ -158,7 +158,7 @@ static void propose_for_loop(struct editor *editor, const struct region_cost *co
     if (waiting_s >= editor->least_s)
         propose_collapse(editor, loop, waiting_s);
     if (forking_s >= editor->least_s && directive->is_parallel && !directive_has(directive, "if"))
-        propose_conditions(editor, loop, forking_s);
+        propose_conditions(editor, loop, forking_s / 2);
     if (work_s < editor->least_s ||
         !iterations_are_independent(editor->outline, directive, loop, 1))
         return;

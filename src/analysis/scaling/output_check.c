@@ -95,23 +95,33 @@ static bool follows_timing_label(const struct output_line *line, size_t at)
     return at > 0 && word_matches(TIMING_LABEL, line->words[at - 1]);
 }
 
+// Whether the number at this place in a word is short, and has a timing's unit or label.
+static bool is_short_timing(const struct output_line *line, size_t at, const char *number)
+{
+    const char *word = line->words[at], *unit = number;
+    bool is_real = read_real(&unit, &(double){0});
+    size_t digits = 0;
+    for (const char *digit = number + strspn(number, "0.");
+         digit < unit && !isalpha((unsigned char)*digit); digit++)
+        digits += *digit != '.';
+    if (digits > SHORT_NUMBER_DIGITS)
+        return false;
+    if (!*unit && at + 1 < line->count)
+        unit = line->words[at + 1];
+    SCOPED(free_pointer) char *label = string_format("%.*s", (int)(number - word), word);
+    return word_matches(TIMING_UNIT, unit) ||
+           (is_real &&
+            (*label ? word_matches(TIMING_LABEL, label) : follows_timing_label(line, at)));
+}
+
 // A timing with few digits may print the same in every run of the baseline, and would then rule out
-// just the candidates that are faster.
+// just the candidates that are faster. Text may stand right before it, as in "solving...0.2s".
 static void mark_short_timings(struct output_line *line)
 {
     for (size_t at = 0; at < line->count; at++) {
-        const char *number = line->words[at] + (*line->words[at] == '('), *unit = number;
-        bool is_real = read_real(&unit, &(double){0});
-        size_t digits = 0;
-        for (const char *digit = number + strspn(number, "0.");
-             digit < unit && !isalpha((unsigned char)*digit); digit++)
-            digits += *digit != '.';
-        if (unit == number || digits > SHORT_NUMBER_DIGITS)
-            continue;
-        if (!*unit && at + 1 < line->count)
-            unit = line->words[at + 1];
-        line->varies[at] =
-            word_matches(TIMING_UNIT, unit) || (is_real && follows_timing_label(line, at));
+        const char *word = line->words[at], *number = strpbrk(word, "0123456789");
+        line->varies[at] = number && (number == word || strchr(".:([", number[-1])) &&
+                           is_short_timing(line, at, number);
     }
 }
 

@@ -169,8 +169,10 @@ static void hold_contest(struct tuning_search *search, struct contest *contest)
         bool leads = contest->gain.share > 1 - CLEARLY_FASTER;
         contest->is_proved = leads && (wins == count || contest->gain.is_real);
         bool is_open = leads || (count < LEAST_PAIRS && contest->gain.share > 0);
+        // A longer confirmation is a better use of spare time.
+        double confirming_s = LEAST_PAIRS * (search->baseline_s + search->best_s);
         if (contest->is_proved || !is_open || count == MOST_PAIRS ||
-            !can_afford(search, 2 * search->best_s + search->reserved_s))
+            !can_afford(search, 2 * search->best_s + search->reserved_s + confirming_s))
             return;
     }
 }
@@ -225,14 +227,32 @@ static void try_candidate(struct tuning_search *search, const struct tuning_cand
     search->tuning->untried--;
 }
 
+static bool choice_has(const struct choice *choice, const struct tuning_candidate *candidate)
+{
+    for (size_t at = 0; at < choice->count; at++)
+        if (choice->parts[at] == candidate)
+            return true;
+    return false;
+}
+
+static int by_least_gain(const void *left, const void *right)
+{
+    const struct tuning_trial *a = left, *b = right;
+    return ORDER(b->own_change, a->own_change);
+}
+
 // A part may have been kept by luck, or a later one may have cured the same loss. A single part is
-// left to the confirmation.
+// left to the confirmation, so the one that gained most goes last.
 static void drop_needless_parts(struct tuning_search *search)
 {
-    struct choice kept = search->best;
+    SCOPED(vector_deinit) VECTOR(struct tuning_trial) kept = {0};
+    VECTOR_EACH (trial, &search->tuning->trials)
+        if (choice_has(&search->best, trial->candidate))
+            VECTOR_PUSH(&kept, *trial);
+    VECTOR_SORT(&kept, by_least_gain);
     search->reserved_s = 0;
     for (size_t at = 0; at < kept.count && search->best.count > 1; at++) {
-        struct choice rest = choice_without(&search->best, kept.parts[at]);
+        struct choice rest = choice_without(&search->best, kept.items[at].candidate);
         struct contest contest = {&rest, .least_pairs = REMOVAL_PAIRS};
         hold_contest(search, &contest);
         if (search->is_over)
@@ -284,13 +304,9 @@ void search_candidates(struct trial_runner runner, const struct tuning_plan *pla
     drop_needless_parts(&search);
     if (search.best.count && !search.is_over)
         confirm(&search);
-    VECTOR_EACH (trial, &ret->trials) {
-        bool is_part = false;
-        for (size_t at = 0; at < search.best.count; at++)
-            is_part |= search.best.parts[at] == trial->candidate;
-        if (trial->outcome == OUTCOME_KEPT && !is_part)
+    VECTOR_EACH (trial, &ret->trials)
+        if (trial->outcome == OUTCOME_KEPT && !choice_has(&search.best, trial->candidate))
             trial->outcome = OUTCOME_NOT_NEEDED;
-    }
     ret->winner = search.best;
     ret->title = choice_title(pool, &search.best);
     ret->environment = environment_line(pool, choice_environment(pool, &search.best));

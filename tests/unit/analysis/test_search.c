@@ -73,7 +73,7 @@ UNIT_TEST(spare_time_tells_a_modest_gain_from_noise)
         found += tuning.gain.is_real && strchr(tuning.title, 'A');
         passengers += tuning.gain.is_real && strpbrk(tuning.title, "BC");
     }
-    assert_in_range(found, 300, 500);
+    assert_in_range(found, 320, 500);
     assert_in_range(passengers, 0, 25);
 }
 
@@ -124,6 +124,9 @@ UNIT_TEST(a_short_timing_is_no_result_even_if_the_baseline_never_varies_it)
                  {"Triad 1%d.5 GB/s", true},
                  {"GFLOPS: 3.%d", true},
                  {"done (0.%d s)", true},
+                 {"solving...%ds", true},
+                 {"time:0.%d", true},
+                 {"x%ds", false},
                  {"time steps: 1%d", false},
                  {"at time 3 the energy is 1.%d", false},
                  {"half-life 12.345%d s", false},
