@@ -76,12 +76,13 @@ def imbalances(recording):
 def test_opposite_slopes_each_have_a_finding(cxx):
     recording = record_helpers(cxx, "erased")
     assert len(imbalances(recording)) == 2
-    for name, slowest in (("erased rising", 1), ("erased falling", 0)):
+    for name, slowest, saved in (("erased rising", 1, 6), ("erased falling", 0, 8)):
         finding = one(imbalances(recording), caller_line=line_of_call(name))
         assert (finding["cause"], finding["line"]) == ("slope", line_of(HELPERS, "erased region"))
         assert finding["evidence"].startswith(f"Thread {slowest} works")
-        # The slower thread has 22 of 28 steps, and would have 14.
-        assert finding["gain_s"] == pytest.approx(recording.truth[name][1] * 8 / 22, rel=0.3)
+        # The slower thread has 22 of 28 steps. With a dynamic schedule it would have 16 where the
+        # longest iteration comes last, and 14 where it comes first.
+        assert finding["gain_s"] == pytest.approx(recording.truth[name][1] * saved / 22, rel=0.3)
 
 
 @pytest.mark.exclusive
