@@ -4,12 +4,13 @@ How often each finding comes first, with every compiler and level, is in bench/s
 """
 
 import functools
+import json
 import re
 
 import pytest
 
 import limits
-from support import build, line_of, nine_in_ten, one, record
+from support import build, line_of, nine_in_ten, ompscope, one, record
 
 pytestmark = [pytest.mark.exclusive, limits.needs("two CPUs")]
 
@@ -37,6 +38,7 @@ def hottest(recording, function):
     ("dot", "gcc", "scalar", "scalar_loop/reduction"),
     ("blend", "gcc", "scalar", "scalar_loop/aliasing"),
     ("normalise", "clang", "division", "slow_arithmetic/division"),
+    ("hashes", "clang", "division", "slow_arithmetic/division"),
     ("squares", "gcc", "library_math", "slow_arithmetic/library_math"),
     pytest.param("echo", "clang", "subnormal", "slow_arithmetic/subnormal",
                  marks=limits.needs("x86-64")),
@@ -82,6 +84,26 @@ def test_rates_are_those_of_the_whole_team_and_lie_under_the_roofs():
     roofs = {row["roof"]: row for row in recording.json["roofs"] if row["threads"] == 2}
     assert roofs["L1"]["bytes_per_s"] > loop["bytes_per_s"]
     assert roofs["arithmetic"]["flops_per_s"] > loop["flops_per_s"]
+
+
+@nine_in_ten(recorded)
+def test_the_rows_of_a_stencil_count_once():
+    recording = recorded("heat")
+    loop = hottest(recording, "heat")
+    assert loop["bytes_per_s"] * loop["iteration_s"] == pytest.approx(2 * 16)
+    assert loop["footprint_bytes"] == pytest.approx(16 * 256 ** 3, rel=0.1)
+
+
+def test_the_last_rank_of_a_node_measures_the_roofs_of_all(tmp_path):
+    job = {"OMPI_COMM_WORLD_SIZE": "2", "OMPI_COMM_WORLD_LOCAL_SIZE": "2", "OMP_NUM_THREADS": "1"}
+    for rank in "01":
+        ompscope("record", "-q", "-o", tmp_path / "job", "--", build(SOURCE, "gcc"), "dot",
+                 0.4 if rank == "0" else 0.15, env={**job, "OMPI_COMM_WORLD_RANK": rank})
+    assert len(list((tmp_path / "job").iterdir())) == 2
+    tables = json.loads(ompscope("loops", "--format", "json", tmp_path / "job").stdout)
+    assert {row["rank"] for row in tables["roofs"]["rows"] if row["bytes_per_s"]} == {1}
+    # The figures of a loop are those of the rank that ran it longest.
+    assert tables["loops"]["rows"][0]["roof_share"] > 0
 
 
 def test_no_roof_is_measured_while_other_ranks_may_run():

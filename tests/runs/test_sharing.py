@@ -25,12 +25,15 @@ def findings_of(recording):
 @pytest.mark.parametrize("source, compiler, name, finding, variable", [
     ("sharing.c", "gcc", "global_tallies", "false_sharing/writers", "tally[].sum"),
     ("sharing.c", "clang", "heap_bins", "false_sharing/writers", "bins"),
+    ("sharing.c", "gcc", "cyclic", "false_sharing/writers", "field"),
     ("sharing.c", "gcc", "stack_neighbours", "false_sharing/readers", "job.progress"),
     ("sharing.c", "clang", "atomic_sum", "contended_data/atomic", "total"),
     ("sharing.c", "gcc", "atomic_bins", "contended_data/atomic", "histogram"),
     ("sharing.c", "gcc", "changed_flag", "contended_data/flag", "changes"),
     ("sharing.c", "gcc", "whole_table", "repeated_work/missing_for", "ends"),
     ("sharing.c", "clang", "whole_sum", "repeated_work/missing_for", "sum"),
+    ("sharing.c", "gcc", "called_loop", "repeated_work/missing_for", "table"),
+    ("sharing.F90", None, "called_routine", "repeated_work/missing_for", "starts"),
     ("sharing.cpp", None, "own_counters", "false_sharing/writers", "counters[].events"),
     ("sharing.F90", None, "module_walkers", "false_sharing/writers", "walkers(:)%steps"),
     ("sharing.F90", None, "whole_array", "repeated_work/missing_for", "ends"),
@@ -53,7 +56,8 @@ def test_a_shared_pointer_is_placed_in_the_users_code():
     assert first["line"] == line_of("work/sharing.cpp", "CAUSE shared_owner")
 
 
-@pytest.mark.parametrize("name", ["own_pieces", "own_trials", "read_only", "in_turn", "boundaries"])
+@pytest.mark.parametrize("name", ["own_pieces", "own_trials", "read_only", "in_turn", "boundaries",
+                                  "called_pieces", "own_tables", "chequerboard"])
 def test_harmless_forms_draw_nothing(name):
     recording = recorded("sharing.c", name, "gcc")
     assert recording.json["sharing"] == [] and recording.json["work_parts"]["contended"] == 0
