@@ -382,8 +382,9 @@ static const char *test_memory(const struct trial *trial)
     struct hot_loop *loop = trial->loop;
     bool is_beyond_caches = loop->roofs.level == ROOF_MEMORY;
     double irregular_s;
+    double least_share = is_beyond_caches ? MUCH : isnan(loop_stall_share(loop)) ? 1 - MUCH : MOST;
     // Accesses that hit the nearest cache draw samples too.
-    if (!loop->access_count || !(memory_share(loop) > (is_beyond_caches ? MUCH : MOST)) ||
+    if (!loop->access_count || !(memory_share(loop) > least_share) ||
         (loop->roofs.level == ROOF_L1 && !find_access(loop, is_irregular, &irregular_s)))
         return NULL;
     loop->access = loop->accesses;

@@ -73,14 +73,18 @@ static double estimate_passes(const measurements *distances)
     }
     if (count < FEWEST_POSITIONS)
         return NAN;
-    double at_farthest = 0;
-    VECTOR_EACH (distance, distances)
+    double at_farthest = 0, in_last_fifth = 0;
+    VECTOR_EACH (distance, distances) {
         at_farthest += *distance == farthest;
+        in_last_fifth += *distance > 0.8 * farthest;
+    }
     // In a short loop, the samples gather in the passes that wait for memory.
     if (at_farthest > 2 && 3 * farthest * at_farthest >= count)
         return farthest;
     double from_mean = 2 * sum / count - 1, from_farthest = farthest + floor(farthest / count);
-    return from_farthest < 1.3 * from_mean ? from_farthest : from_mean;
+    // Runs of mixed lengths would leave few samples near the farthest.
+    bool are_alike = from_farthest < 1.3 * from_mean || in_last_fifth >= fmax(4, count / 10);
+    return are_alike ? from_farthest : from_mean;
 }
 
 // A formula that the samples are asked for, such as a step.

@@ -197,16 +197,19 @@ static bool has_unrounded_count(const struct body_reading *reading)
     return passes.count > 0 && is_unrounded(reading->code->values, passes, DEEPEST_ORIGIN);
 }
 
-// Each iteration has at least one of the floating-point operations of a kind.
+// Each iteration has at least one of the floating-point operations of a kind. A compiler may fuse
+// only some of a loop's sums and products.
 static int32_t most_unroll(const struct body_reading *reading)
 {
     int32_t lanes[OPERATION_SQUARE_ROOT + 1] = {0}, most = 0;
     for (size_t at = 0; at < reading->positions.count; at++) {
         const struct instruction *instruction = instruction_of(reading, at);
-        enum operation_kind kind = instruction->operation;
-        lanes[kind] += instruction->flops ? instruction_lanes(instruction) : 0;
-        most = GREATER(most, lanes[kind]);
+        lanes[instruction->operation] += instruction->flops ? instruction_lanes(instruction) : 0;
     }
+    lanes[OPERATION_ADD] += lanes[OPERATION_MULTIPLY_ADD];
+    lanes[OPERATION_MULTIPLY] += lanes[OPERATION_MULTIPLY_ADD];
+    for (size_t kind = 0; kind < COUNT_OF(lanes); kind++)
+        most = GREATER(most, lanes[kind]);
     return most ? LESSER(most, MOST_UNROLL) : MOST_UNROLL;
 }
 

@@ -194,6 +194,24 @@ UNIT_TEST(atomics_are_known)
     }
 }
 
+// A pass has two products, of which GCC fuses one with a sum.
+UNIT_TEST(a_partly_fused_reduction_has_all_its_iterations)
+{
+    write_file("sum.s", ".globl sum\n.type sum,@function\nsum:\n"
+                        "shr $4,%rdx\n"
+                        "1: vmulpd (%rdi),%zmm1,%zmm2\n"
+                        "vfmadd231pd 64(%rdi),%zmm1,%zmm2\n"
+                        "vaddpd %zmm2,%zmm0,%zmm0\n"
+                        "add $128,%rdi\n"
+                        "dec %rdx\n"
+                        "jnz 1b\n"
+                        "ret\n.size sum,.-sum\n");
+    shell(X86 "-c sum.s && ld.lld -shared sum.o -o sum.so");
+    SCOPED(binary_release) struct binary *binary = open_binary("sum.so");
+    SCOPED(read_loop_deinit) struct read_loop sum = main_loop_of(binary, "sum");
+    assert_int_equal(sum.body.unroll, 16);
+}
+
 // The load's base has been advanced and its index overwritten by the time of the sample. The last
 // load's address is gone for good.
 UNIT_TEST(an_address_is_found_after_its_registers_have_changed)
@@ -265,6 +283,7 @@ int main(void)
         cmocka_unit_test(x86_64_loops_are_read),
         cmocka_unit_test(aarch64_loops_are_read),
         cmocka_unit_test(atomics_are_known),
+        cmocka_unit_test(a_partly_fused_reduction_has_all_its_iterations),
         cmocka_unit_test(an_address_is_found_after_its_registers_have_changed),
         cmocka_unit_test(damaged_code_is_harmless),
     };
