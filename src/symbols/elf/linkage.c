@@ -5,7 +5,19 @@
 
 #include <string.h>
 
-// Python wheels rename libgomp.so.1 to libgomp-a34b3233.so.1.
+// Python wheels rename libgomp.so.1 to libgomp-a34b3233.so.1, and some add a second checksum.
+static bool has_stem(const char *name, const char *stem)
+{
+    enum { CHECKSUM_DIGITS = 8 };
+    if (!text_starts_with(name, stem))
+        return false;
+    const char *rest = name + strlen(stem);
+    while (*rest == '-' && strspn(rest + 1, "0123456789abcdef") == CHECKSUM_DIGITS)
+        rest += 1 + CHECKSUM_DIGITS;
+    return strcmp(rest, ".so") == 0 || text_starts_with(rest, ".so.");
+}
+
+// Whether the name is a stem with anything after a dot or a hyphen, as in ld-linux-x86-64.so.2.
 static bool is_any_library(const char *name, const char *const *stems)
 {
     for (; *stems; stems++)
@@ -40,21 +52,6 @@ static bool has_version_after_stem(const char *name)
     return text_starts_with(rest, ".so.") || text_starts_with(rest, "-2.");
 }
 
-bool library_is_system(const char *name, const struct elf_file *file)
-{
-    // People give these names to libraries of their own. glibc's have its symbol versions.
-    static const char *const of_glibc[] = {"libc",  "libm",    "libmvec",   "libpthread", "libdl",
-                                           "librt", "libutil", "libresolv", NULL};
-    static const char *const others[] = {
-        "ld-linux",  "ld-musl",   "libc.musl", "linux-vdso",  "[vdso]",      "libgcc_s",
-        "libatomic", "libstdc++", "libc++",    "libc++abi",   "libunwind",   "libifcore",
-        "libimf",    "libsvml",   "libintlc",  "libgfortran", "libquadmath", NULL};
-    if (is_any_library(name, others))
-        return true;
-    return is_any_library(name, of_glibc) &&
-           (file ? defines_version(file, "GLIBC_") : has_version_after_stem(name));
-}
-
 bool library_is_agent(const char *name)
 {
     return strstr(name, "libompscope-agent") != NULL;
@@ -62,8 +59,8 @@ bool library_is_agent(const char *name)
 
 bool library_is_runtime(const char *name)
 {
-    static const char *const stems[] = {RUNTIME_GCC, RUNTIME_LLVM, RUNTIME_INTEL, NULL};
-    return is_any_library(name, stems);
+    return has_stem(name, RUNTIME_GCC) || has_stem(name, RUNTIME_LLVM) ||
+           has_stem(name, RUNTIME_INTEL);
 }
 
 bool library_drives_devices(const char *name)
@@ -118,6 +115,38 @@ static bool next_symbol(struct symbol_reader *reader)
             return true;
     }
     return false;
+}
+
+static bool exports_any(const struct elf_file *file, const char *prefix)
+{
+    for (struct symbol_reader at = read_symbols(file, ".dynsym"); next_symbol(&at);)
+        if (at.symbol.st_shndx != SHN_UNDEF && text_starts_with(at.name, prefix))
+            return true;
+    return false;
+}
+
+// People give the system's names to libraries of their own, so the file has to bear its name out.
+bool library_is_system(const char *name, const struct elf_file *file)
+{
+    static const char *const loaders[] = {"ld-linux",   "ld-musl", "libc.musl",
+                                          "linux-vdso", "[vdso]",  NULL};
+    static const char *const of_glibc[] = {"libc",  "libm",    "libmvec",   "libpthread", "libdl",
+                                           "librt", "libutil", "libresolv", NULL};
+    static const struct {
+        const char *stem, *export_prefix;
+    } of_compilers[] = {
+        {"libgcc_s", "_Unwind_"}, {"libatomic", "__atomic_"},    {"libstdc++", "_ZNSt"},
+        {"libc++", "_ZNSt"},      {"libc++abi", "__cxa_"},       {"libunwind", "_U"},
+        {"libifcore", "for_"},    {"libimf", "__libm_"},         {"libsvml", "__svml_"},
+        {"libintlc", "__intel_"}, {"libgfortran", "_gfortran_"}, {"libquadmath", "quadmath_"},
+    };
+    for (size_t at = 0; at < COUNT_OF(of_compilers); at++)
+        if (has_stem(name, of_compilers[at].stem))
+            return file ? exports_any(file, of_compilers[at].export_prefix)
+                        : strstr(name, ".so.") != NULL;
+    if (is_any_library(name, of_glibc))
+        return file ? defines_version(file, "GLIBC_") : has_version_after_stem(name);
+    return is_any_library(name, loaders);
 }
 
 static const char *runtime_defined_in(const struct elf_file *file, const char *section)

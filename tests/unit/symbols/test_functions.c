@@ -174,7 +174,9 @@ static enum binary_role role_at(const char *path)
 
 UNIT_TEST(a_library_is_not_the_systems_by_its_name_alone)
 {
-    static const char *const own[] = {"libutil.so", "libutil.so.1", "librt-x.so", "libm.so.2"};
+    static const char *const own[] = {"libutil.so",         "libutil.so.1",    "librt-x.so",
+                                      "libm.so.2",          "libimf.so",       "libatomic.so.1",
+                                      "libatomic-queue.so", "libc++-utils.so", "libunwind.so"};
     write_file("own.c", "int helper(int n) { return n + 1; }\n");
     for (size_t at = 0; at < COUNT_OF(own); at++) {
         shell("gcc -g -shared -fPIC -Wl,-soname,%s own.c -o own.so", own[at]);
@@ -182,14 +184,19 @@ UNIT_TEST(a_library_is_not_the_systems_by_its_name_alone)
         assert_int_equal(library->role, ROLE_USER);
         assert_int_equal(function_of(library, "helper")->declared.line, 1);
     }
-    static const char *const of_glibc[] = {"libc.so.6", "libm.so.6", "libutil.so.1"};
-    for (size_t at = 0; at < COUNT_OF(of_glibc); at++) {
-        shell("cp \"$(gcc -print-file-name=%s)\" system.so", of_glibc[at]);
+    static const char *const systems[] = {"libc.so.6",       "libm.so.6",      "libutil.so.1",
+                                          "libgcc_s.so.1",   "libatomic.so.1", "libstdc++.so.6",
+                                          "libgfortran.so.5"};
+    for (size_t at = 0; at < COUNT_OF(systems); at++) {
+        shell("cp \"$(gcc -print-file-name=%s)\" system.so", systems[at]);
         assert_int_equal(role_at("system.so"), ROLE_SYSTEM);
     }
     assert_int_equal(role_at("gone/libc.so.6"), ROLE_SYSTEM);
     assert_int_equal(role_at("gone/libm-2.28.so"), ROLE_SYSTEM);
+    assert_int_equal(role_at("gone/libgfortran-040039e1-0352e75f.so.5.0.0"), ROLE_SYSTEM);
+    assert_int_equal(role_at("gone/libgomp-a34b3233.so.1"), ROLE_RUNTIME);
     assert_int_equal(role_at("gone/libutil.so"), ROLE_USER);
+    assert_int_equal(role_at("gone/libomp-helpers.so"), ROLE_USER);
 }
 
 UNIT_TEST(each_function_has_its_own_references_and_no_others)
