@@ -36,7 +36,8 @@ static const char *helper_name(const char *symbol)
 
 bool symbol_has_full_name(const char *symbol)
 {
-    return text_starts_with(symbol, "_Z") || helper_name(symbol) ||
+    return text_starts_with(symbol, "__pyx_") || text_starts_with(symbol, "_Z") ||
+           helper_name(symbol) ||
            (text_starts_with(symbol, "_Q") && strcmp(symbol, FLANG_MAIN) != 0);
 }
 
@@ -169,6 +170,38 @@ char *flang_program_name(const char *name)
     return readable;
 }
 
+// Cython writes __pyx_f_, then each package, module and class as a length, a name and an
+// underscore, and then the function. A function that Python can call has __pyx_pf_, and a wrapper
+// __pyx_pw_, with a serial number before its name. This keeps the innermost scope and the function.
+static char *demangle_cython(const char *symbol)
+{
+    static const char digits[] = "0123456789";
+    if (text_starts_with(symbol, "__pyx_fuse_"))
+        symbol = strstr(symbol + 1, "__pyx_");
+    bool is_body = symbol && text_starts_with(symbol, "__pyx_pf_");
+    bool is_wrapper = symbol && text_starts_with(symbol, "__pyx_pw_");
+    if (!is_body && !is_wrapper && !(symbol && text_starts_with(symbol, "__pyx_f_")))
+        return NULL;
+    const char *rest = strchr(symbol + strlen("__pyx_"), '_') + 1, *scope = NULL;
+    size_t scope_length = 0;
+    while (isdigit((unsigned char)*rest)) {
+        const char *name = rest + strspn(rest, digits);
+        size_t length = strtoul(rest, NULL, 10);
+        if (length >= strlen(name) || name[length] != '_')
+            break;
+        // Wrappers have odd numbers. Bodies have even ones, and the first of a scope has none.
+        bool may_be_number = is_wrapper || (is_body && length % 2 == 0 &&
+                                            !isupper((unsigned char)name[strspn(name, "_")]));
+        if (scope && may_be_number && !isdigit((unsigned char)name[length + 1]))
+            break;
+        scope = name;
+        scope_length = length;
+        rest = name + length + 1;
+    }
+    return scope ? string_format("%.*s.%s", (int)scope_length, scope, rest + strspn(rest, digits))
+                 : NULL;
+}
+
 char *symbol_readable(const char *symbol)
 {
     if (helper_name(symbol))
@@ -178,6 +211,8 @@ char *symbol_readable(const char *symbol)
     char *name = text_starts_with(plain, "_Z")   ? demangle_cxx(plain)
                  : text_starts_with(plain, "_Q") ? demangle_flang(plain)
                                                  : demangle_fortran(plain);
+    if (!name)
+        name = demangle_cython(plain);
     if (!name)
         return plain;
     free(plain);

@@ -25,6 +25,13 @@ UNIT_TEST(only_mangled_names_are_demangled)
     assert_reads("_QFPwork", "work");
     assert_reads("_QQmain", "MAIN__");
     assert_reads("_Quick", "_Quick");
+    assert_reads("__pyx_pf_4demo_5_core_6lloyd_iter", "_core.lloyd_iter");
+    assert_reads("__pyx_pf_4demo_4Grid_relax", "Grid.relax");
+    assert_reads("__pyx_pf_4demo_4calc_sum", "demo.calc_sum");
+    assert_reads("__pyx_pw_4demo_5lloyd_iter", "demo.lloyd_iter");
+    assert_reads("__pyx_fuse_1__pyx_f_4demo_5_heap__push", "_heap._push");
+    assert_reads("__pyx_f_99demo", "__pyx_f_99demo");
+    assert_reads("__pyx_fuse_1", "__pyx_fuse_1");
 }
 
 UNIT_TEST(pieces_read_as_their_function)
