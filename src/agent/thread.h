@@ -8,6 +8,8 @@ struct agent_thread {
     struct arena_thread shared;
     struct thread_ledger ledger;
     struct sampler *sampler;
+    uint64_t python_state;      // Its PyThreadState as last found; see callers/python.c.
+    unsigned first_deep_module; // See hooks/plugins.c.
 };
 
 extern __thread struct agent_thread *agent_thread __attribute__((tls_model("initial-exec")));

@@ -8,6 +8,10 @@ typedef uint64_t code_ref;
 
 enum { CODE_ADDRESS_BITS = 48, CODE_NO_MODULE = 0, CODE_MOST_MODULES = 0xfffe };
 
+// In place of a module: a line of a Python function, whose address is a hash of its names and
+// lines. So it is the same in every process.
+enum { CODE_PYTHON = CODE_MOST_MODULES + 1 };
+
 // Stands in a stack for frames that were left out of its middle.
 #define CODE_REF_GAP UINT64_MAX
 

@@ -161,6 +161,11 @@ static void transfer_processes(struct archive *archive, struct model *model)
             gather_open_file(model, file);
     }
     TRANSFER_KEYED(archive, &model->loads);
+    TRANSFER_KEYED(archive, &model->python_lines);
+    VECTOR_EACH (line, &model->python_lines) {
+        transfer_string(archive, &line->function, OF_MODEL);
+        transfer_string(archive, &line->file, OF_MODEL);
+    }
 }
 
 static void transfer_threads(struct archive *archive, struct model *model)

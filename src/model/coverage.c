@@ -1,6 +1,7 @@
 #include "model/coverage.h"
 
 #include "base/units.h"
+#include "model/state.h"
 #include "protocol/runtime_symbols.h"
 #include "protocol/warnings.h"
 
@@ -88,21 +89,44 @@ void coverage_warn(struct profile *profile, struct naming *naming)
         check_load(profile, naming, load);
 }
 
-void coverage_warn_of_unrecorded(struct profile *profile, double user_s)
+static void warn_of_unseen_threads(struct profile *profile, double unseen_s, double user_s)
+{
+    warn_once(profile, NO_ID, WARNING_UNSEEN_THREADS,
+              string_format("%s of the run's %s of CPU time are in threads that the agent did not "
+                            "see start, such as those of libc's timers, of a library opened with "
+                            "dlmopen, or of the constructor of one opened with RTLD_DEEPBIND. "
+                            "`ompscope record --pid` samples every thread",
+                            SECONDS_TEXT(unseen_s), SECONDS_TEXT(user_s)));
+}
+
+static void warn_of_unrecorded_processes(struct profile *profile, double missing_s, double user_s)
+{
+    warn_once(profile, NO_ID, WARNING_UNRECORDED_TIME,
+              string_format(
+                  "%s of the run's %s of CPU time are not in the profile: a process was "
+                  "setuid or 32-bit, ran as another user, or was started without LD_PRELOAD and "
+                  "OMPSCOPE_SESSION. Record that program directly, to profile it or to learn the "
+                  "cause",
+                  SECONDS_TEXT(missing_s), SECONDS_TEXT(user_s)));
+}
+
+void coverage_warn_of_unrecorded(struct profile *profile, const struct model *model, double user_s)
 {
     // The loader runs before the agent does.
     const double start_s = 0.005, least_s = 0.1, least_share = 0.25;
-    double missing_s = user_s;
+    SCOPED(free_pointer) double *seen_s = memory_zeroed(profile->processes.count, sizeof *seen_s);
     VECTOR_EACH (thread, &profile->threads)
-        missing_s -= thread->cpu_s - thread->kernel_s + thread->setup_s;
+        seen_s[thread->process] += thread->cpu_s - thread->kernel_s + thread->setup_s;
+    double missing_s = user_s, unseen_s = 0;
+    for (size_t id = 0; id < profile->processes.count; id++) {
+        missing_s -= seen_s[id];
+        unseen_s += GREATER((double)model->processes.items[id].info.user_ns * 1e-9 - seen_s[id], 0);
+    }
     double excess_s = missing_s - start_s * (double)profile->processes.count;
-    if (excess_s > least_s && excess_s > least_share * user_s)
-        warn_once(
-            profile, NO_ID, WARNING_UNRECORDED_TIME,
-            string_format(
-                "%s of the run's %s of CPU time are not in the profile: a process was "
-                "setuid or 32-bit, ran as another user, or was started without LD_PRELOAD and "
-                "OMPSCOPE_SESSION. Record that program directly, to profile it or to learn the "
-                "cause",
-                SECONDS_TEXT(missing_s), SECONDS_TEXT(user_s)));
+    if (!(excess_s > least_s && excess_s > least_share * user_s))
+        return;
+    if (unseen_s > excess_s / 2)
+        warn_of_unseen_threads(profile, unseen_s, user_s);
+    else
+        warn_of_unrecorded_processes(profile, missing_s, user_s);
 }

@@ -29,6 +29,7 @@ void model_destroy(struct model *model)
     KEYED_DEINIT(&model->processes);
     KEYED_DEINIT(&model->files);
     KEYED_DEINIT(&model->loads);
+    KEYED_DEINIT(&model->python_lines);
     KEYED_DEINIT(&model->threads);
     KEYED_DEINIT(&model->teams);
     VECTOR_EACH (cell, &model->cells)
@@ -62,6 +63,7 @@ static const struct {
     [RECORD_MARK] = {gather_mark, ABOUT_RUN},
     [RECORD_END] = {gather_end, ABOUT_RUN},
     [RECORD_MODULE] = {gather_module, ABOUT_PROCESS},
+    [RECORD_PYTHON_LINE] = {gather_python_line, ABOUT_RUN},
     [RECORD_THREAD] = {gather_thread, ABOUT_PROCESS},
     [RECORD_TEAM] = {gather_team, ABOUT_THREAD},
     [RECORD_CELL] = {gather_cell, ABOUT_THREAD},

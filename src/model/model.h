@@ -18,6 +18,9 @@ void model_add_registers(struct model *model, const struct record *record,
 void model_add_variable_clue(struct model *model, const struct record *record,
                              const struct arena_variable_clue *clue,
                              const struct arch_registers *caller);
+// For a RECORD_MODULE that has been applied: an open file with the module's bytes, which the model
+// takes over. It serves in place of whatever the path leads to.
+void model_add_file(struct model *model, const struct record *record, int descriptor);
 // Closes the ledgers and names the code. Call once. Fails only if no RECORD_RUN came.
 struct error *model_finish(struct model *model, struct profile **ret);
 // Whether it has had the memory for all detail so far.

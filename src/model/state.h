@@ -32,6 +32,11 @@ struct model_load {
     uint64_t bias;
 };
 
+struct model_python_line {
+    const char *function, *file;
+    int32_t first_line, line;
+};
+
 struct model_mark {
     row_id process; // NO_ID for the whole run.
     const char *name;
@@ -139,6 +144,7 @@ struct model {
     KEYED(struct model_process) processes;
     KEYED(struct model_file) files;
     KEYED(struct model_load) loads;
+    KEYED(struct model_python_line) python_lines; // By code_ref.
     VECTOR(struct model_mark) marks;
     KEYED(struct model_thread) threads;
     KEYED(struct model_team) teams;

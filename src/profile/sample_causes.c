@@ -1,6 +1,7 @@
 #include "profile/sample_causes.h"
 
 #include "base/text.h"
+#include "profile/generated_code.h"
 #include "profile/library_names.h"
 #include "protocol/arena.h"
 
@@ -136,8 +137,7 @@ static bool is_pythons_wait(const struct profile *profile, row_id stack)
     row_id module = caller == NO_ID ? NO_ID : location_of(profile, caller)->module;
     if (module == NO_ID || !strstr(function_of(profile, stack)->name, "pthread_cond_timedwait"))
         return false;
-    const char *name = profile->modules.items[module].name;
-    return text_starts_with(name, "python") || text_starts_with(name, "libpython");
+    return module_is_interpreter(&profile->modules.items[module]);
 }
 
 static void read_frame(struct cause_reader *reader, row_id stack, struct library_use *use)
@@ -157,7 +157,8 @@ static void read_frame(struct cause_reader *reader, row_id stack, struct library
     enum module_kind kind = module_kind_of(profile, stack);
     if (kind == MODULE_USER || kind == MODULE_RUNTIME || kind == MODULE_MPI)
         *use = (struct library_use){.service = use->service, .call = use->call};
-    else if (kind == MODULE_SYSTEM && !use->entry)
+    else if (kind == MODULE_SYSTEM && !use->entry &&
+             !module_is_interpreter(&profile->modules.items[location_of(profile, stack)->module]))
         use->entry = name;
     use->cause = function.cause ? function.cause : use->cause;
     use->waits_for_lock |= function.waits_for_lock;

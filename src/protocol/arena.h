@@ -22,7 +22,8 @@
     X(OMPT_INCOMPLETE)    \
     X(CLONED_CHILD)       \
     X(UNSEEN_CHILD)       \
-    X(PARTLY_SAMPLED)
+    X(PARTLY_SAMPLED)     \
+    X(DEEP_BINDING)
 
 #define AS_ENUM(id) TROUBLE_##id,
 enum agent_trouble { AGENT_TROUBLES(AS_ENUM) TROUBLE_COUNT };
@@ -31,6 +32,22 @@ enum agent_trouble { AGENT_TROUBLES(AS_ENUM) TROUBLE_COUNT };
 enum ledger_method { METHOD_INTERPOSED = 1, METHOD_OMPT = 2 };
 
 enum { LISTED_THREADS = 4096 };
+
+// The Python interpreter that the process started with; all zero if there is none.
+struct arena_python {
+    uint64_t version;            // Py_Version; 1 before 3.11, which lacks it.
+    uint64_t runtime, code_type; // As in a python_layout.
+    uint64_t start, end;         // Of the interpreter's module.
+    uint32_t module;             // Its number if Python's frames are read, or else 0.
+};
+
+// The names behind a code_ref of CODE_PYTHON.
+struct arena_python_line {
+    code_ref code;
+    int32_t first_line, line;
+    arena_ref function, file; // Strings.
+    arena_ref next;
+};
 
 // At offset 0.
 struct arena_process {
@@ -42,14 +59,17 @@ struct arena_process {
     arena_ref command; // `command_bytes` of arguments, each ending in a zero byte.
     uint32_t command_bytes;
     arena_ref executable; // A string.
+    struct arena_python python;
 
     _Atomic uint64_t used;
     _Atomic uint64_t exited;     // Ticks at which `exit` reached the agent, or 0.
     _Atomic uint64_t exec_began; // Ticks at which an exec began that has not failed, or 0.
-    _Atomic arena_ref threads;   // Every thread record, whatever its use.
+    _Atomic uint64_t user_ns; // The CPU time of all its threads in user mode, as of `exit` or exec.
+    _Atomic arena_ref threads; // Every thread record, whatever its use.
     _Atomic arena_ref modules;
     _Atomic arena_ref marks;   // arena_mark
     _Atomic arena_ref devices; // What the agent keeps about them; only it reads that.
+    _Atomic arena_ref python_lines;
     _Atomic uint32_t thread_serials;
     _Atomic uint32_t team_threads, most_team_threads; // Alive and once in a team: now, and at most.
     _Atomic uint32_t methods;    // enum ledger_method bits: the adapters that saw a construct.
@@ -68,6 +88,8 @@ struct arena_module {
     arena_ref next;
     uint32_t number;
     arena_ref path; // A string, absolute where the agent can make it so; "[vdso]" for the vDSO.
+    arena_ref copy; // The file itself, if it may not last; else 0.
+    uint32_t copy_bytes;
     uint64_t start, end, bias;
     uint8_t build_id[BUILD_ID_MOST_BYTES];
     uint8_t build_id_bytes;

@@ -9,7 +9,8 @@
 #include "protocol/sites.h"
 #include "protocol/states.h"
 
-enum { CONTEXT_MOST_CALLS = 10 };
+// A context has so many native calls at most, and outside them as many of Python's.
+enum { CONTEXT_MOST_OF_A_KIND = 10, CONTEXT_MOST_CALLS = 2 * CONTEXT_MOST_OF_A_KIND };
 
 // A calling context of a region: a list of calls from the outermost that was noted to the fork.
 // It never changes, and all threads of the process share it.

@@ -56,7 +56,9 @@ struct process_record {
     uint32_t parent;       // The process that forked or was replaced by this one, or 0.
     uint64_t began, ended; // `ended` is 0 while it runs.
     uint32_t methods, event_cost, most_team_threads;
+    uint32_t python_version, python_module; // As in an arena_python.
     uint64_t troubles[TROUBLE_COUNT];
+    uint64_t user_ns; // By the kernel's account; 0 unless it is complete.
     uint8_t forked;
     uint8_t complete; // It ended by `exit` or `exec`.
     uint8_t sampled;  // It had no agent: its states were read from its stacks.
@@ -168,6 +170,7 @@ struct end_record {
     X(PROCESS, process_info, process_record, 2)                                               \
     X(MODULE, module, arena_module, 1) /* String: its path. It precedes the samples in it. */ \
     X(MARK, mark, arena_mark, 1)       /* String: its name. With process 0: the whole run. */ \
+    X(PYTHON_LINE, python_line, arena_python_line, 2) /* Strings: function and file. */       \
     X(THREAD, thread_info, thread_record, 2)                                                  \
     X(TEAM, team, team_record, 0)                                                             \
     X(CELL, cell, site_counters_record, 1)                                                    \

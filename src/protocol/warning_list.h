@@ -109,6 +109,14 @@ WARNING(OMPT_INCOMPLETE, "ompt_incomplete", WARNING, PROFILE,
         "The OpenMP runtime refused some OMPT callbacks, or they were left to another tool; some waits "
         "count as work",
         "a runtime built with OMPT's optional events, and no other tool")
+WARNING(DEEP_BINDING, "deep_binding", WARNING, PROFILE,
+        "A plug-in that was opened with `RTLD_DEEPBIND` has its own OpenMP or MPI library beside "
+        "another, so its regions and waits are missing",
+        "one such library for the whole program")
+WARNING(UNSEEN_THREADS, "unseen_threads", WARNING, PROFILE,
+        "Over 25% of the command's CPU time (and 0.1 s) was spent in threads that started without "
+        "the agent",
+        "`record --pid`")
 WARNING(ARENA_FULL, "arena_full", WARNING, PROFILE,
         "The agent's memory ran out, so some threads or constructs are missing", "")
 WARNING(TOO_DEEP, "too_deep", WARNING, PROFILE,
@@ -194,6 +202,9 @@ WARNING(FOLDER_OTHER_PROFILES, "folder_other_profiles", WARNING, PROFILE,
 // Notices.
 WARNING(NO_DEBUG_INFORMATION, "no_debug_information", NOTICE, PROFILE,
         "Code of yours that has a region, or 10% of the samples, has no source lines", "`-g`")
+WARNING(NO_PYTHON_FRAMES, "no_python_frames", NOTICE, PROFILE,
+        "Stacks show the C functions of Python's interpreter, and [no Python functions](python.md)",
+        "Python 3.12 to 3.15")
 WARNING(ONE_RANK, "one_rank", NOTICE, PROFILE,
         "The file is one rank of several", "open its folder")
 WARNING(SAMPLED_METHOD, "sampled_method", NOTICE, PROFILE,

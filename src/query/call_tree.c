@@ -1,5 +1,6 @@
 #include "query/call_tree.h"
 
+#include "profile/generated_code.h"
 #include "protocol/runtime_symbols.h"
 #include "protocol/stack_roots.h"
 #include "query/functions.h"
@@ -145,7 +146,11 @@ static void read_system_frame(struct call_tree_reader *reader, struct stack_pref
         reading->node = NO_ID;
     // The agent only passed the program's call on.
     reading->in_agent = false;
-    if (reading->library_call == NO_ID)
+    // The interpreter's work for a Python function is that function's own.
+    row_id module = reader->tree->functions.items[frame->function].module;
+    bool interprets = reading->node != NO_ID && module != NO_ID &&
+                      module_is_interpreter(&reader->tree->profile->modules.items[module]);
+    if (reading->library_call == NO_ID && !interprets)
         reading->library_call = frame->function;
 }
 

@@ -1,6 +1,8 @@
 #include "query/callers.h"
 
+#include "base/installed.h"
 #include "base/keyed.h"
+#include "profile/generated_code.h"
 #include "protocol/sites.h"
 #include "query/origin.h"
 
@@ -10,7 +12,7 @@ struct call_node {
     struct source_location place;
     int32_t inner; // NO_ID in a root.
     int callers;   // How many nodes have this as their inner one.
-    bool ends_context;
+    bool ends_context, is_python;
     int32_t caller; // Of the context that ends here, once it is named.
 };
 
@@ -65,6 +67,20 @@ static bool is_users(const struct profile *profile, row_id frame)
     return origin_of(profile, function) == ORIGIN_USER;
 }
 
+static const struct module_row *module_of_call(const struct profile *profile, row_id stack)
+{
+    row_id module = profile->locations.items[profile->stacks.items[stack].location].module;
+    return module == NO_ID ? NULL : &profile->modules.items[module];
+}
+
+static bool has_python_call(const struct profile *profile, row_id stack)
+{
+    for (; stack != NO_ID; stack = profile->stacks.items[stack].caller)
+        if (module_of_call(profile, stack) && module_is_python(module_of_call(profile, stack)))
+            return true;
+    return false;
+}
+
 // Gives the node at which the context of a region's site ends.
 static int32_t add_context(struct context_forest *forest, row_id id)
 {
@@ -72,13 +88,19 @@ static int32_t add_context(struct context_forest *forest, row_id id)
     const struct site_row *site = &profile->sites.items[id];
     struct source_location region = source_location_of_site(profile, forest->pool, id);
     int32_t node = add_node(forest, NO_ID, number_place(forest, region, site->level));
+    bool from_python = has_python_call(profile, site->context);
     for (row_id stack = site->context; stack != NO_ID;
          stack = profile->stacks.items[stack].caller) {
+        // How a package gets from its Python interface to the region is its own affair.
+        const struct module_row *module = module_of_call(profile, stack);
+        if (from_python && (!module || path_is_installed(module->path)))
+            continue;
         row_id location = profile->stacks.items[stack].location;
         for (row_id frame = profile->locations.items[location].frame; frame != NO_ID;
              frame = profile->frames.items[frame].inlined_into)
             if (is_users(profile, frame))
                 node = add_node(forest, node, place_of_call(forest, location, frame));
+        forest->nodes.items[node].is_python |= module && module_is_python(module);
     }
     forest->nodes.items[node].ends_context = true;
     return node;
@@ -105,7 +127,7 @@ static struct caller name_context(const struct context_forest *forest, int32_t e
          node = &nodes[node->inner]) {
         if (nodes[node->inner].callers + nodes[node->inner].ends_context > 1)
             add_call(&caller, forest->pool, node->place);
-        nearest = node;
+        nearest = node->is_python || !nearest || !nearest->is_python ? node : nearest;
     }
     if (!caller.has_siblings && nearest)
         caller = (struct caller){.place = nearest->place, .name = nearest->place.name};

@@ -3,8 +3,8 @@
 // A region has one site for each calling context (site_row.context). A caller is the part of such a
 // context that a reader needs: the calls in the user's code at which it differs from the region's
 // other contexts. Helpers that all contexts pass through are left out, however deep they are. A
-// region with one context has the call nearest to it. Contexts with the same lines are one caller,
-// in whatever process or rank they ran.
+// region with one context has the call nearest to it, or the nearest in Python. Contexts with the
+// same lines are one caller, in whatever process or rank they ran.
 #pragma once
 
 #include "query/places.h"

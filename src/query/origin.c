@@ -1,6 +1,8 @@
 #include "query/origin.h"
 
+#include "base/installed.h"
 #include "base/source_file.h"
+#include "profile/generated_code.h"
 #include "protocol/runtime_symbols.h"
 #include "protocol/stack_roots.h"
 
@@ -31,4 +33,10 @@ enum origin origin_of(const struct profile *profile, const struct function_row *
     bool is_system = kind == MODULE_SYSTEM || symbol_is_program_entry(function->name) ||
                      strstr(function->name, "@plt") || is_in_system_header(profile, function);
     return is_system ? ORIGIN_SYSTEM : ORIGIN_USER;
+}
+
+bool module_could_have_lines(const struct module_row *module)
+{
+    return module->kind == MODULE_USER && !module->has_lines && !module_is_generated(module) &&
+           !path_is_installed(module->path);
 }

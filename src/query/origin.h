@@ -14,3 +14,5 @@ enum origin {
 };
 
 enum origin origin_of(const struct profile *profile, const struct function_row *function);
+// Whether it has no source lines, and is something that the user could build with -g.
+bool module_could_have_lines(const struct module_row *module);

@@ -1,6 +1,8 @@
 #include "query/places.h"
 
+#include "base/installed.h"
 #include "base/text.h"
+#include "profile/generated_code.h"
 #include "protocol/sites.h"
 
 #include <inttypes.h>
@@ -11,6 +13,8 @@ static const char *address_of(const struct profile *profile, struct pool *pool, 
     if (id == NO_ID || profile->locations.items[id].module == NO_ID)
         return "";
     const struct location_row *location = &profile->locations.items[id];
+    if (module_is_generated(&profile->modules.items[location->module]))
+        return "";
     return pool_format(pool, "%s+0x%" PRIx64, profile->modules.items[location->module].name,
                        (uint64_t)location->address);
 }
@@ -20,10 +24,20 @@ struct source_location source_location_unknown(const char *name)
     return (struct source_location){.function = "", .where = "", .name = name, .file_id = NO_ID};
 }
 
+static const struct module_row *library_of(const struct profile *profile, row_id location)
+{
+    row_id id = location == NO_ID ? NO_ID : profile->locations.items[location].module;
+    const struct module_row *module = id == NO_ID ? NULL : &profile->modules.items[id];
+    bool is_closed = module && module->kind == MODULE_USER && strstr(module->name, ".so") &&
+                     (!module->has_lines || path_is_installed(module->path));
+    return is_closed ? module : NULL;
+}
+
 // Fills in the strings that follow from the place's function, file_id and line.
 static struct source_location named(const struct profile *profile, struct pool *pool,
                                     struct source_location place, row_id location)
 {
+    place.library = library_of(profile, location);
     if (place.file_id != NO_ID)
         place.file = profile->files.items[place.file_id].path;
     if (place.file && place.line > 0)

@@ -12,6 +12,9 @@ struct source_location {
     const char *where;    // "heat.c:88", or without debug information "heat+0x1240"; may be "".
     const char *name;     // "relax heat.c:88", or "[serial]".
     row_id file_id;       // The file's row in the profile; NO_ID if unknown.
+    // The shared library that it is in, if that has no source lines or is part of a Python package,
+    // and so is not for the user to edit; else NULL.
+    const struct module_row *library;
 };
 
 struct source_location source_location_of_site(const struct profile *profile, struct pool *pool,

@@ -179,7 +179,7 @@ static struct error *conclude(struct recorder *recorder, const struct child *chi
     spool_writer_destroy(recorder->stream.spool);
     recorder->stream.spool = NULL;
     TRY(model_finish(recorder->stream.model, &ret->profile));
-    coverage_warn_of_unrecorded(ret->profile, child->user_s);
+    coverage_warn_of_unrecorded(ret->profile, recorder->stream.model, child->user_s);
     model_destroy(recorder->stream.model);
     recorder->stream.model = NULL;
     SCOPED(node_ranks_deinit)

@@ -198,7 +198,9 @@ static void read_fortran_line(struct outline *outline, char *line, struct open_d
 void outline_init(struct outline *outline, const char *path, const char *text)
 {
     *outline = (struct outline){0};
-    if (!text)
+    // Python has no directives, and its loops would be misread as C's.
+    const char *suffix = strrchr(path, '.');
+    if (!text || (suffix && strcmp(suffix, ".py") == 0))
         return;
     if (text_starts_with(text, "\xef\xbb\xbf"))
         text += 3;

@@ -71,6 +71,13 @@ bool arch_is_signal_return(const struct unwind_bytes *code, uint64_t address)
            instruction_at(code, next + 4) == SVC_0;
 }
 
+bool arch_follows_call(const struct unwind_bytes *code, uint64_t return_address)
+{
+    uint32_t call = instruction_at(code, return_address - 4);
+    return (call & 0xfc000000) == 0x94000000 || // bl
+           (call & 0xfefff000) == 0xd63f0000;   // blr, with or without authentication
+}
+
 static bool prepares_stub_jump(uint32_t instruction)
 {
     return (instruction & 0x9f00001f) == 0x90000010 || // adrp x16, page

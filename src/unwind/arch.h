@@ -42,5 +42,6 @@ size_t arch_signal_frame_offset(unsigned number);
 
 // `address` is an interrupted pc, or a return address less one.
 bool arch_is_signal_return(const struct unwind_bytes *code, uint64_t address);
+bool arch_follows_call(const struct unwind_bytes *code, uint64_t return_address);
 // Recognises PLT stubs, which some linkers leave undescribed. The size is from sp to the CFA.
 bool arch_is_linkage_stub(const struct unwind_bytes *code, uint64_t address, uint64_t *frame_size);

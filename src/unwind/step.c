@@ -59,7 +59,7 @@ static bool read_frame_record(const struct frame *frame, uint64_t record, uint64
     return true;
 }
 
-// aarch64's vDSO has no tables, but keeps the frame records of its ABI. They do not tell how large
+// On aarch64, code without tables keeps the ABI's frame records. They do not tell how large
 // a frame is, so the stack pointer stays unknown until `find_cfa` has the caller's own record.
 static bool follow_frame_record(struct frame *frame, enum unwind_end *end)
 {
@@ -178,4 +178,48 @@ bool step_to_caller(struct frame *frame, const struct rule *rule, enum unwind_en
     if (ARCH_HAS_LINK_REGISTER && frame->module.tables.index.size == 0)
         return follow_frame_record(frame, end);
     return stop(end, UNWIND_NO_RULE);
+}
+
+static bool is_call_from_frame_pointer(const struct unwind_target *target, uint64_t return_address)
+{
+    struct unwind_module module;
+    unwind_module_finder *find = target->find_known ? target->find_known : target->find_module;
+    if (!find(target->context, return_address - 1, &module) ||
+        !arch_follows_call(&module.tables.code, return_address - module.bias))
+        return false;
+    struct rule rule;
+    rule_decode(&module.tables, return_address - 1 - module.bias, &rule);
+    return rule_kind(&rule) == RULE_CALLED && rule.columns[COLUMN_CFA].kind == VALUE_IN_REGISTER &&
+           rule.columns[COLUMN_CFA].number == UNWIND_FP;
+}
+
+// Code that keeps no frame pointer may leave that of a function further out in the register, and
+// following it would skip frames in silence. That function's pending call then lies in between.
+static bool record_is_of_outer_function(const struct frame *frame, uint64_t record)
+{
+    enum { MOST_WORDS = 512, LOWEST_CODE = 1 << 16 };
+    uint64_t lowest = record - LESSER(record - frame->sp, (uint64_t)MOST_WORDS * WORD), word;
+    for (uint64_t at = record - WORD; at >= lowest && frame_read(frame, at, &word); at -= WORD)
+        if (word >= LOWEST_CODE && is_call_from_frame_pointer(frame->target, word))
+            return true;
+    return false;
+}
+
+bool step_by_frame_pointer(struct frame *frame)
+{
+    enum unwind_end end;
+    if (ARCH_HAS_LINK_REGISTER)
+        return follow_frame_record(frame, &end);
+    struct unwind_registers *registers = frame->registers;
+    uint64_t record, caller_fp, return_address;
+    if (!frame_register(frame, UNWIND_FP, &record) ||
+        !read_frame_record(frame, record, &caller_fp, &return_address) || return_address == 0 ||
+        record_is_of_outer_function(frame, record))
+        return false;
+    registers->pc = return_address;
+    registers->value[UNWIND_SP] = frame->sp = record + 2 * WORD;
+    registers->value[UNWIND_FP] = caller_fp;
+    registers->known = 1ULL << UNWIND_SP | 1ULL << UNWIND_FP;
+    frame->interrupted = false;
+    return true;
 }

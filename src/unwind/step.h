@@ -9,3 +9,6 @@
 bool step_onto_stack(struct frame *frame);
 // False, with the reason in `end`, if there is no caller to go to.
 bool step_to_caller(struct frame *frame, const struct rule *rule, enum unwind_end *end);
+// For code without a rule: takes it to have saved its caller's frame pointer and its return address
+// where the frame pointer leads. That is a guess, for the rest of the walk to bear out.
+bool step_by_frame_pointer(struct frame *frame);

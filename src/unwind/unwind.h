@@ -4,6 +4,9 @@
 // (entry.h, rule.h) or takes it from the cache, and applies it to get the caller's registers
 // (step.h). Every step must move up the stack, so a walk ends even on corrupt data.
 //
+// Code without a rule, such as a JIT's, is left by its frame pointer. Such steps are kept only if
+// the walk then reaches the thread's first frame.
+//
 // The caller owns all memory: the target, the cache and the buffer of frames. The walk takes no
 // lock, allocates nothing and checks every read, so it is safe in a signal handler. It needs under
 // 2 KB of stack.
@@ -24,6 +27,25 @@ struct unwind_range {
     uint64_t low, high;
 };
 
+// False if `pc` is in no module. The tables stay readable until the walk returns.
+typedef bool unwind_module_finder(void *context, uint64_t pc, struct unwind_module *module);
+
+enum { UNWIND_MOST_INTERPRETED = 256 };
+
+// The frames of interpreted functions, which a walk puts outside the interpreter's frame that runs
+// them. Set `is_read` to false before each walk.
+struct interpreted_stack {
+    struct unwind_range interpreter; // Its code.
+    // Fills in `count` and `frames`, if a walk comes to need them. It gets the target's context.
+    void (*read)(void *context, struct interpreted_stack *stack);
+    bool is_read;
+    uint32_t count, placed;
+    struct interpreted_frame {
+        code_ref code;
+        uint64_t anchor;               // An address in that frame of the interpreter's.
+    } frames[UNWIND_MOST_INTERPRETED]; // Innermost first.
+};
+
 // The thread whose stack is walked.
 struct unwind_target {
     struct unwind_range stack, signal_stack;
@@ -31,8 +53,10 @@ struct unwind_target {
     // code without unwind data, such as the loader's while constructors run.
     uint64_t first_sp;
 
-    // False if `pc` is in no module. The tables stay readable until the walk returns.
-    bool (*find_module)(void *context, uint64_t pc, struct unwind_module *module);
+    unwind_module_finder *find_module;
+    // Optional. It serves for words that are seldom code, if `find_module` is slow to fail.
+    unwind_module_finder *find_known;
+    struct interpreted_stack *interpreted; // Optional.
     // Called for aligned words within the two stacks. NULL reads this process's own memory.
     bool (*read_word)(void *context, uint64_t address, uint64_t *word);
     void *context;
@@ -73,3 +97,6 @@ struct unwind_result {
 struct unwind_result unwind_stack(const struct unwind_target *target,
                                   struct unwind_registers *registers, struct unwind_cache *cache,
                                   code_ref *frames, uint32_t capacity);
+// Adds the interpreted frames that a walk which broke off has not reached, and gives the new count.
+uint32_t unwind_add_interpreted(const struct unwind_target *target, code_ref *frames,
+                                uint32_t count, uint32_t capacity);

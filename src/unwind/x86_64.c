@@ -78,6 +78,18 @@ bool arch_is_signal_return(const struct unwind_bytes *code, uint64_t address)
     return false;
 }
 
+bool arch_follows_call(const struct unwind_bytes *code, uint64_t return_address)
+{
+    // A call through a register or memory is 0xff, a byte whose middle field is 2, and an address.
+    static const uint8_t indirect_sizes[] = {2, 3, 4, 6, 7};
+    for (size_t i = 0; i < COUNT_OF(indirect_sizes); i++) {
+        struct cursor cursor = cursor_at(code, return_address - indirect_sizes[i]);
+        if (cursor_byte(&cursor) == 0xff && (cursor_byte(&cursor) >> 3 & 7) == 2)
+            return true;
+    }
+    return code_matches(code, return_address - 5, "\xe8????", 5);
+}
+
 #define JUMP_INDIRECT "\xff\x25????"
 #define PUSH_INDIRECT "\xff\x35????"
 #define PUSH_NUMBER "\x68????"

@@ -72,6 +72,7 @@ _PROBES = {
     "seccomp's notifications": lambda: _kernel_version() >= (5, 9),
     "no hybrid processor": lambda: len(list(Path("/sys/devices").glob("*/cpus"))) < 2,
     "a system that offers Clang 19": _offers_clang_19,
+    "micromamba, to install Python 3.12 and newer": lambda: bool(shutil.which("micromamba")),
 }
 
 

@@ -91,8 +91,8 @@ def test_the_signal_handler_reaches_only_safe_functions():
             current = mentions.setdefault(start[1], set())
         elif target := re.search(r"<([^+>]+)(\+0x\w+)?>", line):
             current.add(target[1])
-    # The unwinder calls the second through a pointer.
-    reached, pending = set(), ["on_signal", "find_module"]
+    # The unwinder calls all but the first through pointers.
+    reached, pending = set(), ["on_signal", "find_module", "python_read_stack"]
     while pending:
         name = pending.pop()
         if name not in reached:

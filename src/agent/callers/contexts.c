@@ -1,5 +1,6 @@
 #include "agent/callers/contexts.h"
 
+#include "agent/callers/python.h"
 #include "agent/modules/finder.h"
 #include "agent/modules/modules.h"
 #include "agent/modules/registry.h"
@@ -14,10 +15,10 @@ enum { BUCKETS = 1024 };
 // What a walk reads comes first, and fits a cache line.
 struct context_node {
     struct arena_context shared;
-    uint64_t address; // A return address; in the root of a tree, the region's address.
+    uint64_t address; // A return address, or a line of Python; in a root, the region's address.
     struct context_node *_Atomic first_caller;
     _Atomic uint32_t generation; // Of the modules, when `address` was last known to mean this code.
-    bool is_recursive;           // The same call is also further in.
+    bool ends_walk;              // The same call is also further in, or it is the interpreter's.
     struct quick_step step;
 
     struct context_node *inner; // NULL in a root.
@@ -40,8 +41,15 @@ static ALWAYS_INLINE bool is_current(const struct context_node *node)
            atomic_load_explicit(&modules_generation, memory_order_relaxed);
 }
 
+static bool is_in_interpreter(uint64_t address)
+{
+    return address >= python_interpreter.low && address < python_interpreter.high;
+}
+
 static code_ref code_of(const struct context_node *inner, uint64_t address)
 {
+    if (code_ref_module(address) == CODE_PYTHON)
+        return address;
     return modules_code_ref((const char *)address - (inner != NULL));
 }
 
@@ -93,8 +101,9 @@ static struct context_node *create(struct context_node *inner, uint64_t address)
     node->inner = inner;
     for (const struct context_node *further_in = inner; further_in && further_in->inner;
          further_in = further_in->inner)
-        node->is_recursive |= further_in->address == address;
-    if (inner)
+        node->ends_walk |= further_in->address == address;
+    node->ends_walk |= is_in_interpreter(address);
+    if (inner && code_ref_module(address) != CODE_PYTHON)
         quick_step_init(&node->step, registry_find(address - 1), address);
     return node;
 }
@@ -125,7 +134,21 @@ static ALWAYS_INLINE struct context_node *caller_of(struct context_node *node, u
     return find_or_add(node, address);
 }
 
-const struct arena_context *context_find(const struct agent_thread *self, const void *region,
+__attribute__((noinline)) static struct context_node *
+add_python_callers(struct agent_thread *self, struct context_node *node, uint64_t last_call)
+{
+    code_ref calls[CONTEXT_MOST_OF_A_KIND];
+    uint32_t count = python_callers(self, is_in_interpreter(last_call), calls, COUNT_OF(calls));
+    for (uint32_t at = 0; at < count; at++) {
+        struct context_node *caller = caller_of(node, calls[at]);
+        if (!caller || caller->ends_walk)
+            break;
+        node = caller;
+    }
+    return node;
+}
+
+const struct arena_context *context_find(struct agent_thread *self, const void *region,
                                          struct call_frame frame)
 {
     struct context_node *node = find_or_add(NULL, (uintptr_t)region);
@@ -133,13 +156,15 @@ const struct arena_context *context_find(const struct agent_thread *self, const 
         return NULL;
     struct unwind_range stack = {self->shared.stack_low, self->shared.stack_high};
     // The bounds of a coroutine's stack are not known, so nothing on it can be read safely.
-    int calls_left = frame.sp >= stack.low && frame.sp < stack.high ? CONTEXT_MOST_CALLS : 1;
+    int calls_left = frame.sp >= stack.low && frame.sp < stack.high ? CONTEXT_MOST_OF_A_KIND : 1;
     do {
         struct context_node *caller = caller_of(node, frame.return_address);
-        if (UNLIKELY(!caller || caller->is_recursive))
+        if (UNLIKELY(!caller || caller->ends_walk))
             break;
         node = caller;
     } while (--calls_left > 0 && quick_step_take(&node->step, stack, &frame));
+    if (UNLIKELY(python_is_read()))
+        node = add_python_callers(self, node, frame.return_address);
     return node->inner ? &node->shared : NULL;
 }
 

@@ -5,9 +5,11 @@
 // have the same context exactly if their walks end at the same node. Each node keeps the step to
 // its caller's frame, which makes a walk a few loads for each call.
 //
-// A walk ends after CONTEXT_MOST_CALLS calls, or before a call that it has passed already, so
+// A walk ends after CONTEXT_MOST_OF_A_KIND calls, or before a call that it has passed already, so
 // recursion adds few nodes. Once a region or the process has too many contexts, a walk ends where
 // it would leave the tree. Nodes lie in the arena and are never freed. No lock is taken.
+//
+// In Python the native calls end at the interpreter, and Python's own calls follow them.
 #pragma once
 
 #include "agent/thread.h"
@@ -15,6 +17,6 @@
 
 // `region` is an address that only this region has, and `frame` is the function that forks.
 // NULL if not even the first call can be noted.
-const struct arena_context *context_find(const struct agent_thread *self, const void *region,
+const struct arena_context *context_find(struct agent_thread *self, const void *region,
                                          struct call_frame frame);
 void contexts_reset_after_fork(void);

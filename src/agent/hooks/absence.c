@@ -2,7 +2,6 @@
 
 #include "agent/hooks/providers.h"
 #include "agent/modules/modules.h"
-#include "agent/process/kernel.h"
 #include "agent/process/text.h"
 #include "base/arch.h"
 
@@ -69,32 +68,10 @@ static symbol_finder *find_next_dlsym(void)
     return ((symbol_finder *)libcs)(RTLD_NEXT, "dlsym");
 }
 
-// The loader protects only the whole pages of PT_GNU_RELRO.
-static void clear_slot(const struct loaded_file *module, void *slot)
-{
-    uintptr_t page_bytes = getauxval(AT_PAGESZ), page = (uintptr_t)slot / page_bytes * page_bytes;
-    bool writable = false, sealed = false;
-    for (unsigned at = 0; at < module->header_count; at++) {
-        const ElfW(Phdr) *segment = &module->headers[at];
-        uintptr_t start = module->bias + segment->p_vaddr, end = start + segment->p_memsz;
-        if (segment->p_type == PT_LOAD && (uintptr_t)slot >= start && (uintptr_t)slot < end)
-            writable = segment->p_flags & PF_W;
-        if (segment->p_type == PT_GNU_RELRO)
-            sealed = page + page_bytes > start && page + page_bytes <= end;
-    }
-    if (!writable || (uintptr_t)slot % sizeof(void *) != 0)
-        return;
-    if (sealed && KERNEL(mprotect, page, page_bytes, PROT_READ | PROT_WRITE) < 0)
-        return;
-    *(void **)slot = NULL;
-    if (sealed)
-        KERNEL(mprotect, page, page_bytes, PROT_READ);
-}
-
 static bool clear_if_lone_hook(const struct import *import, void *program)
 {
     if (import->weak && import->bound && import->bound == lone_hook(import->name))
-        clear_slot(program, import->slot);
+        loaded_rebind(program, import, NULL);
     return false;
 }
 

@@ -3,6 +3,7 @@
 #include "agent/gomp/device_plugins.h"
 #include "agent/hooks/absence.h"
 #include "agent/hooks/hook.h"
+#include "agent/hooks/plugins.h"
 #include "agent/modules/loaded.h"
 #include "agent/process/text.h"
 #include "base/arch.h"
@@ -18,6 +19,7 @@ static void *find_in_plugin(void *handle, const char *name)
 
 __attribute__((used)) static symbol_finder *choose_dlsym(void *handle, const char *name)
 {
+    plugins_bind_to_hooks();
     bool asks_plugin =
         handle != RTLD_NEXT && handle != RTLD_DEFAULT && text_after(name, PREFIX_OF_GOMP_PLUGIN);
     return asks_plugin ? find_in_plugin : absence_choose_finder(name);
@@ -60,10 +62,11 @@ static void *open_runtime(const char *name, int flags)
     return next_dlopen(path ? path : name, flags);
 }
 
-__attribute__((used)) static library_opener *choose_dlopen(const char *name)
+__attribute__((used)) static library_opener *choose_dlopen(const char *name, int flags)
 {
     if (!next_dlopen)
         next_dlopen = (library_opener *)dlsym(RTLD_NEXT, "dlopen");
+    plugins_note_dlopen(name, flags);
     bool means_runtime = name && strcmp(name, RUNTIME_LLVM ".so") == 0 && path_of_runtime();
     return means_runtime ? open_runtime : next_dlopen;
 }

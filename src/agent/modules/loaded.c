@@ -1,8 +1,10 @@
 #include "agent/modules/loaded.h"
 
+#include "agent/process/kernel.h"
 #include "base/macros.h"
 
 #include <string.h>
+#include <sys/auxv.h>
 
 enum { VERSION_HIDDEN = 0x8000 };
 
@@ -148,8 +150,26 @@ void *loaded_function(const struct loaded_file *module, const char *name, const 
     return lookup.exact ? lookup.exact : lookup.by_default;
 }
 
-bool loaded_each_import(const struct loaded_file *module,
-                        bool (*visit)(const struct import *import, void *context), void *context)
+const char *loaded_version_needed(const struct loaded_file *module, const struct import *import)
+{
+    const ElfW(Half) *versions = dynamic_table(module, DT_VERSYM);
+    const char *strings = dynamic_table(module, DT_STRTAB);
+    for (const char *at = versions ? dynamic_table(module, DT_VERNEED) : NULL; at;) {
+        const ElfW(Verneed) *library = (const ElfW(Verneed) *)at;
+        const char *entry = at + library->vn_aux;
+        for (unsigned left = library->vn_cnt; left > 0; left--) {
+            const ElfW(Vernaux) *version = (const ElfW(Vernaux) *)entry;
+            if (version->vna_other == (versions[import->symbol] & ~VERSION_HIDDEN))
+                return strings + version->vna_name;
+            entry += version->vna_next;
+        }
+        at = library->vn_next ? at + library->vn_next : NULL;
+    }
+    return NULL;
+}
+
+static bool each_reference(const struct loaded_file *module, bool with_own,
+                           bool (*visit)(const struct import *import, void *context), void *context)
 {
     static const ElfW(Sxword) tags[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
     const ElfW(Sym) *symbols = dynamic_table(module, DT_SYMTAB);
@@ -159,15 +179,53 @@ bool loaded_each_import(const struct loaded_file *module,
         size_t count = relocations ? dynamic_value(module, tags[kind][1]) / sizeof *relocations : 0;
         for (size_t at = 0; at < count; at++) {
             size_t index = ELF64_R_SYM(relocations[at].r_info);
-            if (index == 0 || symbols[index].st_shndx != SHN_UNDEF)
+            if (index == 0 || (symbols[index].st_shndx != SHN_UNDEF && !with_own))
                 continue;
             struct import import = {.name = strings + symbols[index].st_name,
+                                    .symbol = index,
                                     .weak = ELF64_ST_BIND(symbols[index].st_info) == STB_WEAK,
+                                    .is_own = symbols[index].st_shndx != SHN_UNDEF,
                                     .slot = (void *)(module->bias + relocations[at].r_offset)};
             memcpy(&import.bound, import.slot, sizeof import.bound);
+            import.is_lazy = tags[kind][0] == DT_JMPREL && loaded_holds(module, import.bound);
             if (visit(&import, context))
                 return true;
         }
     }
     return false;
+}
+
+bool loaded_each_import(const struct loaded_file *module,
+                        bool (*visit)(const struct import *import, void *context), void *context)
+{
+    return each_reference(module, false, visit, context);
+}
+
+bool loaded_each_reference(const struct loaded_file *module,
+                           bool (*visit)(const struct import *import, void *context), void *context)
+{
+    return each_reference(module, true, visit, context);
+}
+
+// The loader protects only the whole pages of PT_GNU_RELRO.
+void loaded_rebind(const struct loaded_file *module, const struct import *import, const void *to)
+{
+    void *slot = import->slot;
+    uintptr_t page_bytes = getauxval(AT_PAGESZ), page = (uintptr_t)slot / page_bytes * page_bytes;
+    bool writable = false, sealed = false;
+    for (unsigned at = 0; at < module->header_count; at++) {
+        const ElfW(Phdr) *segment = &module->headers[at];
+        uintptr_t start = module->bias + segment->p_vaddr, end = start + segment->p_memsz;
+        if (segment->p_type == PT_LOAD && (uintptr_t)slot >= start && (uintptr_t)slot < end)
+            writable = segment->p_flags & PF_W;
+        if (segment->p_type == PT_GNU_RELRO)
+            sealed = page + page_bytes > start && page + page_bytes <= end;
+    }
+    if (!writable || (uintptr_t)slot % sizeof(void *) != 0)
+        return;
+    if (sealed && KERNEL(mprotect, page, page_bytes, PROT_READ | PROT_WRITE) < 0)
+        return;
+    *(const void **)slot = to;
+    if (sealed)
+        KERNEL(mprotect, page, page_bytes, PROT_READ);
 }

@@ -35,10 +35,23 @@ void *loaded_function(const struct loaded_file *module, const char *name, const 
 
 struct import {
     const char *name;
+    size_t symbol; // Its number in the module.
     bool weak;
+    bool is_own;       // The module defines it too, but lets another definition take its place.
+    bool is_lazy;      // The loader will bind it at its first call.
     void *slot;        // Where the module keeps the address; it may be unaligned.
     const void *bound; // What is there so far.
 };
 
+// Visits the references that the loader binds, except those to the module's own symbols.
 bool loaded_each_import(const struct loaded_file *module,
                         bool (*visit)(const struct import *import, void *context), void *context);
+// The same, with those included.
+bool loaded_each_reference(const struct loaded_file *module,
+                           bool (*visit)(const struct import *import, void *context),
+                           void *context);
+// NULL if any version will do.
+const char *loaded_version_needed(const struct loaded_file *module, const struct import *import);
+// Binds a reference anew, if its slot can be written. The loader must have finished with the
+// module.
+void loaded_rebind(const struct loaded_file *module, const struct import *import, const void *to);

@@ -1,5 +1,6 @@
 #include "agent/modules/registry.h"
 
+#include "agent/modules/copies.h"
 #include "agent/modules/modules.h"
 #include "agent/modules/notes.h"
 #include "agent/process/kernel.h"
@@ -82,6 +83,7 @@ static struct registered_module *describe(const struct loaded_file *file, struct
     entry->module.bias = entry->shared.bias = file->bias;
     unwind_tables_of_loaded(&entry->module.tables, file->headers, file->header_count, file->bias);
     entry->shared.path = path_of(file);
+    copies_attach(file->name, &entry->shared);
     entry->shared.build_id_bytes = (uint8_t)id.size;
     if (id.size)
         memcpy(entry->shared.build_id, id.bytes, id.size);

@@ -19,5 +19,5 @@ function(add_stand_in name soversion)
   set_target_properties(old_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${soversion})
 endfunction()
 
-add_stand_in(dl 2 dlerror dlopen dlsym dlvsym)
+add_stand_in(dl 2 dlerror dlsym dlvsym)
 add_stand_in(pthread 0 pthread_attr_getstacksize pthread_key_create pthread_setspecific)

@@ -1,7 +1,9 @@
 #include "agent/process/lifetime.h"
 
 #include "agent/callers/contexts.h"
+#include "agent/callers/python.h"
 #include "agent/ledger/lifecycle.h"
+#include "agent/modules/copies.h"
 #include "agent/modules/modules.h"
 #include "agent/modules/notes.h"
 #include "agent/modules/registry.h"
@@ -22,6 +24,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/resource.h>
 
 // Each thread's record, from before the thread starts until it has ended.
 
@@ -34,6 +37,7 @@ static _Atomic int stage;
 // Set once the thread needs no adopting: it has a record, is getting one, or has had its chance.
 static __thread bool settled;
 static pthread_key_t ending_key;
+static uint64_t first_user_ns;
 
 static struct thread_slot *reuse_slot(void)
 {
@@ -263,14 +267,24 @@ static void on_thread_exit(void *round)
         signal_stack_end();
 }
 
+// It includes the threads that the agent has not seen, and any program that ran before an exec.
+static uint64_t process_user_ns(void)
+{
+    struct rusage usage = {0};
+    KERNEL(getrusage, RUSAGE_SELF, &usage);
+    return (uint64_t)usage.ru_utime.tv_sec * 1000000000 + (uint64_t)usage.ru_utime.tv_usec * 1000;
+}
+
 // Once, when the agent starts.
 static bool threads_prepare(void)
 {
+    first_user_ns = process_user_ns();
     return pthread_key_create(&ending_key, on_thread_exit) == 0;
 }
 
 void threads_note_last_usage(void)
 {
+    agent.process->user_ns = process_user_ns() - first_user_ns;
     actions_check_handler();
     if (agent_thread && agent.session->kernel_is_unsampled)
         sampler_report_kernel_time(agent_thread);
@@ -324,10 +338,12 @@ static bool agent_restart_after_fork(bool wanted)
         stage = ASIDE;
         return false;
     }
+    first_user_ns = 0;
     registry_reset_after_fork();
     lanes_reset_after_fork();
     ledger_reset_after_fork();
     contexts_reset_after_fork();
+    python_start();
     return true;
 }
 
@@ -382,6 +398,8 @@ static bool start(void)
     finder_refresh();
     if (program_has_another_agent() || !threads_prepare() || !fork_watch() || !session_join(false))
         return false;
+    copies_prepare();
+    python_start();
     actions_install_handler();
     return true;
 }

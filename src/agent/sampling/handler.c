@@ -53,10 +53,14 @@ static bool is_resting(const struct interruption *now)
 }
 
 // Walking a very deep stack can take longer than a period, and the program would never go on.
+// Each of Python's frames may take a system call.
 static void rest_after_deep_walk(const struct interruption *now)
 {
     struct sampler *sampler = now->self->sampler;
-    if (!now->observed || sampler->stacks.walked.count < STACK_MOST_FRAMES / 2)
+    const struct interpreted_stack *python = sampler->stacks.target.interpreted;
+    bool is_deep = sampler->stacks.walked.count >= STACK_MOST_FRAMES / 2 ||
+                   (python && python->is_read && python->count >= UNWIND_MOST_INTERPRETED / 4);
+    if (!now->observed || !is_deep)
         return;
     uint64_t end = agent_now();
     uint64_t longest = agent.session->ticks_per_second / LONGEST_WALKS_PER_SECOND;

@@ -1,6 +1,7 @@
 #include "agent/sampling/stacks.h"
 
 #include "agent/agent.h"
+#include "agent/callers/python.h"
 #include "agent/modules/finder.h"
 #include "agent/modules/modules.h"
 #include "agent/modules/registry.h"
@@ -36,14 +37,24 @@ void stacks_init(struct stacks *stacks, struct unwind_range bounds, uint64_t fir
                                             .first_sp = first_sp,
                                             .find_module = find_module,
                                             .context = &stacks->modules};
+    if (python_is_read()) {
+        stacks->python.interpreter = python_interpreter;
+        stacks->python.read = python_read_stack;
+        stacks->target.interpreted = &stacks->python;
+    }
 }
 
 void stacks_walk(struct stacks *stacks, struct unwind_registers *registers)
 {
+    if (stacks->target.interpreted)
+        stacks->python.is_read = false;
     struct unwind_result result = unwind_stack(&stacks->target, registers, &stacks->cache,
                                                stacks->walked.frames, STACK_MOST_FRAMES);
     stacks->walked.count = result.count;
     stacks->walked.complete = result.end == UNWIND_COMPLETE;
+    if (!stacks->walked.complete)
+        stacks->walked.count = unwind_add_interpreted(&stacks->target, stacks->walked.frames,
+                                                      result.count, STACK_MOST_FRAMES);
 }
 
 static uint32_t count_shared_callers(const struct stack *a, const struct stack *b)

@@ -22,6 +22,7 @@ struct stacks {
     struct known_modules modules;
     struct stack walked, written;
     struct unwind_cache cache;
+    struct interpreted_stack python;
 };
 
 // `stacks` is zeroed.

@@ -3,7 +3,7 @@
 
 include(CheckFunctionExists)
 
-list(FILTER agent_sources EXCLUDE REGEX "/(hooks/(bindings|providers|absence|loader)|process/libc)\\.c$")
+list(FILTER agent_sources EXCLUDE REGEX "/(hooks/(bindings|providers|absence|loader|plugins)|process/libc)\\.c$")
 add_library(agent_objects OBJECT ${agent_sources} real_functions.c runtime_members.c)
 target_compile_options(agent_objects PRIVATE ${agent_options} -fPIC)
 target_compile_definitions(agent_objects PRIVATE AGENT_STATIC)

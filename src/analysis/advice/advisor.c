@@ -53,6 +53,8 @@ void advisor_report(struct advisor *advisor, struct source_location place,
     finding.place = place;
     finding.source =
         pool_string(advisor->pool, source_text(&advisor->source, place.file_id, place.line));
+    if (place.library)
+        advise_from_outside_library(advisor, cost, &finding);
     if (cost)
         finding.evidence = explain_gain(advisor, cost, finding.evidence);
     if (cost && cost->region->caller)

@@ -102,6 +102,9 @@ void advisor_add_overlap(struct advisor *advisor, const struct region_cost *cost
 // A round chunk size that makes a chunk last `chunk_s`, but leaves each thread several.
 double chunk_size_for(double chunk_s, double iteration_s, double iterations, double threads);
 
+// Replaces the remedy of a finding whose place is in a library that the user cannot edit.
+void advise_from_outside_library(struct advisor *advisor, const struct region_cost *cost,
+                                 struct finding *finding);
 // Gives the finding the remedy for a loop whose threads wait at its end.
 void prescribe_for_imbalance(struct advisor *advisor, const struct barrier_wait *wait,
                              struct finding *finding);

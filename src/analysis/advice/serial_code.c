@@ -103,7 +103,7 @@ static void place_stack(struct serial_division *division, struct serial_piece *p
     piece->place = source_location_of_node(advisor->query, piece->node);
     for (int32_t node = piece->node; node != NO_ID; node = tree->nodes.items[node].caller) {
         struct source_location call = source_location_of_node(advisor->query, node);
-        if (call.file_id == NO_ID || path_is_system(call.file))
+        if (call.file_id == NO_ID || path_is_system(call.file) || call.library)
             continue;
         if (!has_own_frame)
             piece->place = call;

@@ -1,5 +1,6 @@
 #include "analysis/advice/source.h"
 
+#include "base/installed.h"
 #include "base/source_file.h"
 #include "base/text.h"
 
@@ -14,7 +15,7 @@ struct source_location source_location_at(const struct profile *profile, struct 
     const char *path = profile->files.items[file].path;
     const char *where = pool_format(pool, "%s:%d", path_file_name(path), line);
     return (struct source_location){
-        function, path, line, where, pool_format(pool, "%s %s", function, where), file};
+        function, path, line, where, pool_format(pool, "%s %s", function, where), file, NULL};
 }
 
 bool source_is_fortran(const struct source_location *place)
@@ -32,7 +33,8 @@ bool source_is_cpp(const struct source_location *place)
 
 bool path_is_system(const char *path)
 {
-    return text_starts_with(path, "/usr/include/") || source_file_is_system(path);
+    return text_starts_with(path, "/usr/include/") || source_file_is_system(path) ||
+           path_is_installed(path);
 }
 
 static bool is_as_compiled(const struct source_files *files, row_id file)

@@ -3,8 +3,10 @@
 #include "base/units.h"
 #include "protocol/arena.h"
 #include "protocol/session.h"
+#include "query/origin.h"
 
 #include <math.h>
+#include <string.h>
 
 static const double MOST_GAP = 0.05, MOST_LOST = 0.01, MOST_INCOMPLETE = 0.01, MOST_NAMELESS = 0.1;
 // A thread's last period is never sampled, and kernel time arrives in ticks of up to this length.
@@ -173,7 +175,7 @@ static const struct module_row *module_without_lines(const struct auditor *audit
     const struct module_row *found = NULL;
     VECTOR_EACH (module, &profile->modules) {
         double own_s = time_s[module - profile->modules.items];
-        if (module->kind == MODULE_USER && !module->has_lines && own_s > most_s) {
+        if (module_could_have_lines(module) && own_s > most_s) {
             found = module;
             most_s = own_s;
         }
@@ -181,9 +183,21 @@ static const struct module_row *module_without_lines(const struct auditor *audit
     return found;
 }
 
+// Nothing is known of a file that could not be read, and its own warning says so.
+static bool was_unreadable(const struct profile *profile, const struct module_row *module)
+{
+    VECTOR_EACH (warning, &profile->warnings)
+        if (warning_has_code(WARNING_MODULE_CHANGED, warning->code) &&
+            strstr(warning->message, module->path))
+            return true;
+    return false;
+}
+
 static void check_names(struct auditor *auditor)
 {
     const struct module_row *module = module_without_lines(auditor);
+    if (module && was_unreadable(auditor->profile, module))
+        return;
     if (module && module->has_symbols)
         auditor_report(auditor, WARNING_NO_DEBUG_INFORMATION,
                        "Build %s with -g to see source lines and inlined functions; it runs just "

@@ -1,6 +1,7 @@
 #include "analysis/ledger/library_locks.h"
 
 #include "analysis/advice/source.h"
+#include "base/installed.h"
 #include "profile/sample_causes.h"
 #include "profile/spin_loops.h"
 #include "protocol/sites.h"
@@ -20,13 +21,21 @@ static int32_t outside_library_call(const struct call_tree *tree, const struct w
     return outside;
 }
 
+// The module of a node's code if that is part of a Python package; else NULL.
+static const struct module_row *package_of(const struct call_tree *tree, int32_t node)
+{
+    row_id id = call_tree_function_at(tree, node)->module;
+    const struct module_row *module = id == NO_ID ? NULL : &tree->profile->modules.items[id];
+    return module && path_is_installed(module->path) ? module : NULL;
+}
+
 int32_t weight_calling_node(const struct call_tree *tree, const struct weight *weight)
 {
     int32_t innermost = outside_library_call(tree, weight), without_line = NO_ID;
     for (int32_t node = innermost; node != NO_ID; node = tree->nodes.items[node].caller) {
         const struct code_node *row = &tree->nodes.items[node];
         if (call_tree_function_at(tree, node)->kind == CODE_LABEL ||
-            path_is_system(call_tree_path(tree, row->file)))
+            path_is_system(call_tree_path(tree, row->file)) || package_of(tree, node))
             continue;
         if (row->file != NO_ID)
             return node;
@@ -40,7 +49,10 @@ struct source_location source_location_of_node(struct query *query, int32_t node
     const struct call_tree *tree = query_tree(query);
     const struct code_node *row = &tree->nodes.items[node];
     const char *function = tree->functions.items[call_tree_function_at(tree, node)->owner].name;
-    return source_location_at(query->profile, &query->pool, function, row->file, row->line);
+    struct source_location place =
+        source_location_at(query->profile, &query->pool, function, row->file, row->line);
+    place.library = package_of(tree, node);
+    return place;
 }
 
 // The call tree will not do for this, since a view may have folded the system's frames away.

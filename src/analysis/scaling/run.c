@@ -18,9 +18,13 @@ static const enum scaling_cause cause_of_cost[COST_KIND_COUNT] = {
 
 static struct source_location copy_place(struct pool *pool, struct source_location place)
 {
-    return (struct source_location){
-        pool_string(pool, place.function), pool_string(pool, place.file), place.line,
-        pool_string(pool, place.where),    pool_string(pool, place.name), NO_ID};
+    return (struct source_location){pool_string(pool, place.function),
+                                    pool_string(pool, place.file),
+                                    place.line,
+                                    pool_string(pool, place.where),
+                                    pool_string(pool, place.name),
+                                    NO_ID,
+                                    NULL};
 }
 
 // A finding borrows from the summary, which the run outlives.

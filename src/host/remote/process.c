@@ -1,6 +1,6 @@
 #include "host/remote/process.h"
 
-#include "base/index.h"
+#include "base/keyed.h"
 #include "base/memory.h"
 #include "base/vector.h"
 #include "host/remote/frame_size.h"
@@ -27,6 +27,14 @@ struct known_module {
     uint64_t checked_in; // The last walk in which it was seen to be still loaded.
 };
 
+struct remote_python {
+    struct python_layout layout;
+    struct python_cache cache;
+    struct interpreted_stack stack;
+    void (*announce)(void *context, const struct python_line *line);
+    KEYED(uint64_t) states; // As last found, by thread.
+};
+
 struct remote_process {
     pid_t pid;
     remote_numbering *numbering;
@@ -35,6 +43,7 @@ struct remote_process {
     struct unwind_cache *cache;
     struct index measured_frames; // By code_ref.
     VECTOR(struct frame_shape) shapes;
+    struct remote_python *python; // NULL unless Python's frames are read.
     uint64_t first_sp;
     uint64_t walks;
     uint64_t unknown_code, unknown_until;
@@ -65,6 +74,9 @@ void remote_process_destroy(struct remote_process *process)
     vector_deinit(&process->modules);
     index_deinit(&process->measured_frames);
     vector_deinit(&process->shapes);
+    if (process->python)
+        KEYED_DEINIT(&process->python->states);
+    free(process->python);
     free(process->cache);
     free(process);
 }
@@ -109,11 +121,10 @@ static const struct remote_module *find_new(const struct remote_walk *walk, uint
     return module;
 }
 
-static bool find_module(void *context, uint64_t pc, struct unwind_module *found)
+static bool describe_module(struct remote_walk *walk, const struct remote_module *module,
+                            uint64_t pc, struct unwind_module *found)
 {
-    struct remote_walk *walk = context;
-    const struct remote_module *module = find_known(walk, pc);
-    if (!module && !(module = find_new(walk, pc)))
+    if (!module)
         return false;
     const struct arena_module *load = &module->load;
     *found =
@@ -123,6 +134,56 @@ static bool find_module(void *context, uint64_t pc, struct unwind_module *found)
     size_t size = peek_some(walk->tid, from, walk->code, sizeof walk->code);
     found->tables.code = (struct unwind_bytes){walk->code, from - load->bias, size};
     return true;
+}
+
+static bool find_known_module(void *walk, uint64_t pc, struct unwind_module *found)
+{
+    return describe_module(walk, find_known(walk, pc), pc, found);
+}
+
+static bool find_module(void *walk, uint64_t pc, struct unwind_module *found)
+{
+    const struct remote_module *known = find_known(walk, pc);
+    return describe_module(walk, known ? known : find_new(walk, pc), pc, found);
+}
+
+static bool peek_python(void *context, uint64_t address, void *into, size_t size)
+{
+    const struct remote_walk *walk = context;
+    return peek_all(walk->tid, address, into, size);
+}
+
+static void announce_python(void *context, const struct python_line *line)
+{
+    const struct remote_walk *walk = context;
+    walk->process->python->announce(walk->process->context, line);
+}
+
+static void read_python_stack(void *context, struct interpreted_stack *stack)
+{
+    struct remote_walk *walk = context;
+    struct remote_python *python = walk->process->python;
+    const struct python_reader reader = {&python->layout, &python->cache, peek_python,
+                                         announce_python, walk};
+    uint64_t *state = KEYED_AT(&python->states, (uint64_t)walk->tid);
+    struct python_thread thread = python_find_thread(&reader, *state, (uint64_t)walk->tid);
+    *state = thread.state;
+    stack->count = python_read_frames(&reader, thread, stack->frames);
+}
+
+void remote_process_read_python(struct remote_process *process, struct arena_python python,
+                                void (*announce)(void *context, const struct python_line *line))
+{
+    struct python_layout layout;
+    struct remote_walk walk = {.process = process, .tid = process->pid};
+    if (process->python || !python_layout_init(&layout, python.version, python.runtime,
+                                               python.code_type, peek_python, &walk))
+        return;
+    process->python = memory_zeroed(1, sizeof *process->python);
+    process->python->layout = layout;
+    process->python->announce = announce;
+    process->python->stack.interpreter = (struct unwind_range){python.start, python.end};
+    process->python->stack.read = read_python_stack;
 }
 
 static bool read_word(void *context, uint64_t address, uint64_t *word)
@@ -182,8 +243,12 @@ static void walk_stack(struct remote_walk *walk, struct unwind_registers *regist
         .signal_stack = {sp - LESSER(sp, (uint64_t)STACK_WINDOW_STEP), UINT64_MAX},
         .first_sp = process->first_sp,
         .find_module = find_module,
+        .find_known = find_known_module,
+        .interpreted = process->python ? &process->python->stack : NULL,
         .read_word = read_word,
         .context = walk};
+    if (target.interpreted)
+        target.interpreted->is_read = false;
     struct unwind_result result =
         unwind_stack(&target, registers, process->cache, stack->frames, STACK_MOST_FRAMES);
     uint32_t inner = result.count - 1;
@@ -195,6 +260,9 @@ static void walk_stack(struct remote_walk *walk, struct unwind_registers *regist
     }
     stack->count = result.count;
     stack->complete = result.end == UNWIND_COMPLETE;
+    if (!stack->complete)
+        stack->count =
+            unwind_add_interpreted(&target, stack->frames, stack->count, STACK_MOST_FRAMES);
 }
 
 void remote_process_walk(struct remote_process *process, pid_t tid,
@@ -262,6 +330,8 @@ enum remote_outcome remote_blocked_stack(struct remote_process *process, pid_t t
     if (!is_still_in(file, &before))
         return REMOTE_NOT_BLOCKED;
     walk_stack(&walk, &registers, stack);
-    bool holds = walk.window_address == copied_from || is_still_in(file, &before);
+    bool is_of_copy =
+        walk.window_address == copied_from && !(process->python && process->python->stack.is_read);
+    bool holds = is_of_copy || is_still_in(file, &before);
     return holds ? REMOTE_TAKEN : REMOTE_NOT_BLOCKED;
 }

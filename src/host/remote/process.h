@@ -6,7 +6,7 @@
 #pragma once
 
 #include "host/remote/module.h"
-#include "unwind/registers.h"
+#include "unwind/python.h"
 
 // Gives the number that a module has in code_refs, or CODE_NO_MODULE. `module` has its extent, bias
 // and build id filled in. It is asked once for each load, when a stack first passes through it.
@@ -17,6 +17,11 @@ typedef uint32_t remote_numbering(void *context, const struct arena_module *modu
 struct remote_process;
 struct remote_process *remote_process_create(pid_t pid, remote_numbering *numbering, void *context);
 void remote_process_destroy(struct remote_process *process); // Accepts NULL.
+
+// Makes later walks include Python's frames, if the interpreter is as described. `announce` gets
+// the context of the numbering.
+void remote_process_read_python(struct remote_process *process, struct arena_python python,
+                                void (*announce)(void *context, const struct python_line *line));
 
 struct remote_stack {
     uint32_t count;

@@ -133,6 +133,16 @@ void gather_mark(struct model *model, row_id process, const struct record *recor
     };
 }
 
+void gather_python_line(struct model *model, UNUSED row_id process, const struct record *record)
+{
+    *KEYED_AT(&model->python_lines, record->python_line.code) = (struct model_python_line){
+        .function = model_string(model, record->strings[0]),
+        .file = model_string(model, record->strings[1]),
+        .first_line = GREATER(record->python_line.first_line, 0),
+        .line = GREATER(record->python_line.line, 0),
+    };
+}
+
 void gather_end(struct model *model, UNUSED row_id process, const struct record *record)
 {
     model->ended = true;
@@ -171,4 +181,13 @@ void gather_module(struct model *model, row_id process, const struct record *rec
     row_id file = add_file(model, module, record->strings[0]);
     *KEYED_AT(&model->loads, process, module->number) =
         (struct model_load){process, file, module->bias};
+}
+
+void model_add_file(struct model *model, const struct record *record, int descriptor)
+{
+    row_id id = add_file(model, &record->module, record->strings[0]);
+    struct model_file *file = &model->files.items[id];
+    close_descriptor(id < MOST_OPEN_FILES ? &file->descriptor : &descriptor);
+    if (id < MOST_OPEN_FILES)
+        file->descriptor = descriptor;
 }

@@ -15,6 +15,7 @@ void gather_warning(struct model *model, row_id process, const struct record *re
 void gather_process(struct model *model, row_id process, const struct record *record);
 void gather_mark(struct model *model, row_id process, const struct record *record);
 void gather_end(struct model *model, row_id process, const struct record *record);
+void gather_python_line(struct model *model, row_id process, const struct record *record);
 void gather_module(struct model *model, row_id process, const struct record *record);
 
 // Sets the descriptor of one of the model's files, to -1 if it cannot be opened.

@@ -1,5 +1,6 @@
 // Creates the naming, answers questions about modules, and finishes once all addresses are known.
 #include "model/naming/rows.h"
+#include "profile/generated_code.h"
 #include "symbols/calls.h"
 
 #include "symbols/frames.h"
@@ -26,6 +27,8 @@ void naming_destroy(struct naming *naming)
     index_deinit(&naming->file_keys);
     index_deinit(&naming->frame_keys);
     index_deinit(&naming->location_keys);
+    index_deinit(&naming->generated_keys);
+    vector_deinit(&naming->generated_functions);
     vector_deinit(&naming->modules);
     VECTOR_EACH (file, &naming->files)
         if (file->outline)
@@ -50,7 +53,7 @@ const char *const *naming_module_imports(struct naming *naming, row_id module)
 const char *naming_module_trouble(struct naming *naming, row_id module)
 {
     const struct error *missing = binary_of(naming, module)->missing;
-    if (!missing)
+    if (!missing || module_is_generated(&naming->profile->modules.items[module]))
         return NULL;
     return pool_format(&naming->profile->pool, "%s; its code is shown by offset, without names",
                        missing->message);
@@ -66,7 +69,9 @@ static void describe_modules(struct naming *naming)
             continue;
         struct module_row *row = &profile->modules.items[location->module];
         struct binary *binary = binary_of(naming, location->module);
-        row->has_symbols = !binary->missing && extents_have_local_symbols(binary_extents(binary));
+        if (binary->missing)
+            continue;
+        row->has_symbols = extents_have_local_symbols(binary_extents(binary));
         if (row->has_lines || profile->frames.items[location->frame].line == 0)
             continue;
         row->has_lines = true;
@@ -83,7 +88,8 @@ static void mark_unoptimised_functions(struct naming *naming)
     VECTOR_EACH (location, &profile->locations) {
         const struct frame_row *frame = &profile->frames.items[location->frame];
         if (location->module == NO_ID || frame->line == 0 || seen[frame->function] ||
-            profile->modules.items[location->module].kind != MODULE_USER)
+            profile->modules.items[location->module].kind != MODULE_USER ||
+            binary_of(naming, location->module)->missing)
             continue;
         seen[frame->function] = true;
         profile->functions.items[frame->function].is_unoptimised = debug_info_is_unoptimised(

@@ -46,6 +46,17 @@ enum naming_marker {
     MARKER_UNPLACED
 };
 
+// Gives an address for code that has no ELF file, in one of the modules of generated_code.h. `file`
+// may be NULL. A file that is newer than `compiled` counts as changed.
+struct generated_place {
+    const char *module, *function, *file;
+    int32_t first_line, line;
+    struct timespec compiled;
+};
+struct naming_address naming_generated(struct naming *naming, const struct generated_place *place);
+// Makes a module count as the system's. Call it before any of its code is named.
+void naming_mark_interpreter(struct naming *naming, row_id module);
+
 // `code` lies inside an instruction: a return address less one will do.
 row_id naming_location(struct naming *naming, struct naming_address code);
 // If the location's innermost function is inlined, the same address as a location of the call that

@@ -148,6 +148,44 @@ row_id naming_location(struct naming *naming, struct naming_address code)
     return location;
 }
 
+void naming_mark_interpreter(struct naming *naming, row_id module)
+{
+    struct binary *binary = binary_of(naming, module);
+    binary->role = ROLE_SYSTEM;
+    binary->wants_debug_info = false;
+    naming->profile->modules.items[module].kind = MODULE_SYSTEM;
+}
+
+struct naming_address naming_generated(struct naming *naming, const struct generated_place *place)
+{
+    struct profile *profile = naming->profile;
+    row_id module = naming_add_module(naming, place->module, NULL, 0, -1);
+    binary_of(naming, module)->file.modified = place->compiled;
+    profile->modules.items[module].has_symbols = true;
+    profile->modules.items[module].has_lines |= place->file != NULL;
+    row_id file = file_row_of(naming, module, place->file);
+    SCOPED(free_pointer)
+    char *key = string_format("%d %d %d %s", module, file, place->first_line, place->function);
+    bool added;
+    int32_t number = index_add_string(&naming->generated_keys, key, &added);
+    if (added) {
+        struct function_row function = {.module = module,
+                                        .name = pool_string(&profile->pool, place->function),
+                                        .symbol = "",
+                                        .kind = FUNCTION_NAMED,
+                                        .file = file,
+                                        .line = place->first_line};
+        VECTOR_PUSH(&naming->generated_functions, add_function(naming, function, NULL));
+    }
+    struct frame_row frame = {naming->generated_functions.items[number], file, place->line, NO_ID};
+    row_id frame_id = frame_row_of(naming, frame), location;
+    struct naming_address code = {module, (uint64_t)frame_id};
+    struct location_row *row = add_location(naming, code, &location);
+    if (row)
+        row->frame = frame_id;
+    return code;
+}
+
 row_id naming_inlined_call(struct naming *naming, row_id location)
 {
     struct location_row row = naming->profile->locations.items[location];

@@ -23,9 +23,11 @@ struct naming {
     struct profile *profile;
     struct naming_options options;
     struct index module_keys, file_keys, frame_keys, location_keys;
+    struct index generated_keys; // Beside `generated_functions`.
+    VECTOR(row_id) generated_functions;
     VECTOR(struct named_module) modules;
     VECTOR(struct source_file) files;
-    VECTOR(struct source_function *) functions; // NULL for a marker.
+    VECTOR(struct source_function *) functions; // NULL for a marker, and for generated code.
     source_frames scratch;
     struct pool pool;
 };

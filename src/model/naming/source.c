@@ -2,6 +2,7 @@
 #include "model/naming/rows.h"
 
 #include "base/file_time.h"
+#include "base/installed.h"
 #include "base/source_file.h"
 
 #include <string.h>
@@ -85,7 +86,8 @@ void source_store(struct naming *naming)
         const struct source_file *source = source_read(naming, wanted[at].file);
         struct file_row *row = &profile->files.items[wanted[at].file];
         row->changed = source->changed;
-        size_t *room = source_file_is_system(row->path) ? &system_room : &own_room;
+        bool is_own = !source_file_is_system(row->path) && !path_is_installed(row->path);
+        size_t *room = is_own ? &own_room : &system_room;
         if (!source->text || strlen(source->text) > *room)
             continue;
         *room -= strlen(source->text);

@@ -33,6 +33,7 @@ static void finish_run(const struct build *build)
 
 static void build_deinit(struct build *build)
 {
+    generated_destroy(build->generated);
     naming_destroy(build->naming);
     vector_deinit(&build->file_modules);
     vector_deinit(&build->serial_sites);
@@ -61,6 +62,7 @@ struct error *model_finish(struct model *model, struct profile **ret)
         .origin = origin,
         .end = GREATER(origin, model->ended ? model->end.time : model->last_clock.ticks),
     };
+    build.generated = generated_create(model, build.naming);
     build_processes(&build);
     build_close_ledgers(&build);
     build_sites(&build);

@@ -3,6 +3,7 @@
 
 #include "model/naming/naming.h"
 #include "model/rows/divisions.h"
+#include "model/rows/generated.h"
 #include "model/rows/unhooked_time.h"
 #include "model/state.h"
 
@@ -10,6 +11,7 @@ struct build {
     struct model *model;
     struct profile *profile;
     struct naming *naming;
+    struct generated_names *generated;
     double tick_s;
     uint64_t origin, end;
     VECTOR(row_id) file_modules; // The module row of each of the model's files.
@@ -75,8 +77,9 @@ static inline struct naming_address build_address(const struct build *build, row
 {
     const struct model *model = build->model;
     int32_t load = KEYED_FIND(&model->loads, process, code_ref_module(code));
-    row_id module =
-        load == INDEX_ABSENT ? NO_ID : build->file_modules.items[model->loads.items[load].file];
+    if (load == INDEX_ABSENT)
+        return generated_address(build->generated, process, code);
+    row_id module = build->file_modules.items[model->loads.items[load].file];
     return (struct naming_address){module, code_ref_address(code)};
 }
 

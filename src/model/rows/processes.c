@@ -1,4 +1,5 @@
 // Rows for processes and the modules that they loaded.
+#include "base/text.h"
 #include "base/units.h"
 #include "model/rows/build.h"
 #include "protocol/session.h"
@@ -53,6 +54,21 @@ static void warn_of_troubles(struct model *model, row_id process)
     }
 }
 
+static void note_python_without_frames(struct model *model, row_id process)
+{
+    const struct process_record *info = &model->processes.items[process].info;
+    if (!info->python_version || info->python_module || !info->methods)
+        return;
+    unsigned minor = info->python_version >> 16 & 0xff;
+    const char *message =
+        minor < 12 ? "stacks show the interpreter's C functions, since this Python is older than "
+                     "3.12. With a newer one, regions and samples stand under your Python functions"
+                   : "stacks show the interpreter's C functions, since Python's own frames could "
+                     "not be read. That takes a release from 3.12 to 3.15, and the system call "
+                     "process_vm_readv";
+    model_warn(model, NO_ID, WARNING_NO_PYTHON_FRAMES, message);
+}
+
 static void add_process(struct build *build, struct model_process *process)
 {
     struct process_record *info = &process->info;
@@ -75,6 +91,7 @@ static void add_process(struct build *build, struct model_process *process)
         .transition_cost_s = build_seconds(build, info->event_cost) / 1000,
     };
     warn_of_troubles(build->model, id);
+    note_python_without_frames(build->model, id);
 }
 
 static void add_load(struct build *build, const struct model_load *load)
@@ -91,6 +108,20 @@ static void add_load(struct build *build, const struct model_load *load)
         *known = pool_format(&build->profile->pool, "%s%s%s", *known, **known ? "+" : "", runtime);
 }
 
+// Where Python's own frames are known, the interpreter's are of no more interest than libc's. Its
+// standard library has parts in C, and calls foreign functions through libffi.
+static void mark_if_interpreter(struct build *build, const struct model_load *load)
+{
+    const struct model *model = build->model;
+    int32_t interpreter = KEYED_FIND(&model->loads, load->process,
+                                     model->processes.items[load->process].info.python_module);
+    const char *path = model->files.items[load->file].path;
+    if (interpreter != INDEX_ABSENT &&
+        (interpreter == POSITION_IN(&model->loads, load) || strstr(path, "/lib-dynload/") ||
+         text_starts_with(path_file_name(path), "libffi.so")))
+        naming_mark_interpreter(build->naming, build->file_modules.items[load->file]);
+}
+
 void build_processes(struct build *build)
 {
     VECTOR_EACH (process, &build->model->processes)
@@ -99,8 +130,10 @@ void build_processes(struct build *build)
         VECTOR_PUSH(&build->file_modules,
                     naming_add_module(build->naming, file->path, file->build_id,
                                       file->build_id_bytes, file->descriptor));
-    VECTOR_EACH (load, &build->model->loads)
+    VECTOR_EACH (load, &build->model->loads) {
+        mark_if_interpreter(build, load);
         add_load(build, load);
+    }
 }
 
 void build_lead_process(struct build *build)

@@ -1,4 +1,4 @@
-// Sends the modules and teams that samples refer to, ahead of those samples.
+// Sends the modules, teams and lines of Python that samples refer to, ahead of those samples.
 #pragma once
 
 #include "host/remote/process.h"
@@ -6,5 +6,6 @@
 
 void references_report_modules(struct watched_process *process);
 void references_report_team(struct watched_process *process, arena_ref team);
+void references_report_python(struct watched_process *process);
 // Its context is a watched_process.
 remote_numbering references_number_module;

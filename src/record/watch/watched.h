@@ -77,7 +77,8 @@ struct watched_process {
     char *command, *executable;
     bool typed; // It runs the command that the user gave to the recorder.
 
-    arena_ref threads_seen, modules_seen, marks_seen; // The lists' heads, as last read.
+    arena_ref threads_seen, modules_seen, marks_seen,
+        python_lines_seen; // The lists' heads, as last read.
     VECTOR(struct watched_thread *) threads;
     uint32_t newest_serial; // Of the threads that have been announced.
     uint64_t last_thread_end;

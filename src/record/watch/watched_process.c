@@ -14,6 +14,9 @@ static void send_process(struct watched_process *process)
     struct process_record *info = &process->record;
     info->methods = process->shared->methods;
     info->most_team_threads = process->shared->most_team_threads;
+    info->python_version = (uint32_t)process->shared->python.version;
+    info->python_module = process->shared->python.module;
+    info->user_ns = process->shared->user_ns;
     info->event_cost = process->shared->event_cost;
     for (int trouble = 0; trouble < TROUBLE_COUNT; trouble++)
         info->troubles[trouble] = process->shared->troubles[trouble];
@@ -72,6 +75,7 @@ void watched_process_drain(struct watched_process *process)
     process->context->openmp_running |= process->shared->methods != 0;
     report_marks(process);
     threads_drain(process);
+    references_report_python(process);
 }
 
 void watched_process_report(struct watched_process *process)

@@ -1,5 +1,6 @@
 #include "report/call_tree/top.h"
 
+#include "query/origin.h"
 #include "report/call_tree/common.h"
 
 #include <string.h>
@@ -172,7 +173,7 @@ static void note_missing_lines(struct top *top)
             continue;
         row_id id = tree->functions.items[row->function].module;
         const struct module_row *module = id == NO_ID ? NULL : &tree->profile->modules.items[id];
-        if (module && module->kind == MODULE_USER && !module->has_lines) {
+        if (module && module_could_have_lines(module)) {
             table_note(top->table,
                        "%s has no debug information. Building it with -g would add %ssource lines "
                        "and inlined functions, and not slow it down.",
