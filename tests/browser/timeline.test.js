@@ -34,9 +34,13 @@ test("the timeline has the legend's colours in both themes", async () => {
     await page.getByLabel("Switch between light and dark").click();
   }
   assert.equal(backgrounds.size, 2);
+  // The page hears of the system's change some frames later.
   await page.emulateMedia({ colorScheme: "dark" });
-  await settled(page);
-  assert.ok(await isPainted("idle"), "idle after the system turned dark");
+  await page.waitForFunction(() => getComputedStyle(document.documentElement).colorScheme === "dark");
+  for (let frame = 0; !(await isPainted("idle")); frame++) {
+    assert.ok(frame < 100, "idle after the system turned dark");
+    await settled(page);
+  }
   await page.emulateMedia({ colorScheme: "light" });
 });
 
