@@ -31,20 +31,22 @@ static struct subnormal_threads compare_threads(const struct profile *profile,
     return threads;
 }
 
+// libgomp's threads keep their own mode. LLVM's take that of the opener at each fork, and the
+// opener gets its old one back at the join.
 static void advise_on_subnormals(struct advisor *advisor, const struct hot_loop *loop)
 {
     struct finding finding = {
         .kind = FINDING_SLOW_ARITHMETIC,
         .cause = "subnormal",
         .headline = "The loop computes on subnormal numbers, which the processor handles slowly.",
-        .remedy =
-            "Flush them to zero in every thread, if numbers so close to zero do not matter: "
-            "that changes results. Each thread has its own mode, so set it inside a parallel "
-            "region, with _MM_SET_FLUSH_ZERO_MODE and _MM_SET_DENORMALS_ZERO_MODE on x86-64."};
-    if (source_is_fortran(&loop->place))
-        finding.remedy = "Flush them to zero in every thread, if numbers so close to zero do not "
-                         "matter: that changes results. Each thread has its own mode, so call "
-                         "ieee_set_underflow_mode(.false.) inside the parallel region.";
+        .remedy = pool_format(
+            advisor->pool,
+            "Flush them to zero in every thread, if numbers so close to zero do not matter: that "
+            "changes results. Each thread has its own mode, and runtimes differ in passing it on. "
+            "So set it both before the parallel region and inside it, with %s.",
+            source_is_fortran(&loop->place)
+                ? "ieee_set_underflow_mode(.false.)"
+                : "_MM_SET_FLUSH_ZERO_MODE and _MM_SET_DENORMALS_ZERO_MODE on x86-64")};
     double share = fmin(loop->row->subnormal_s / loop->row->self_s, loop_excess_share(loop));
     struct subnormal_threads threads = compare_threads(advisor->query->profile, loop);
     if (threads.affected && threads.clean) {
