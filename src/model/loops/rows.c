@@ -18,6 +18,13 @@ static struct naming_address address_in(const struct loop_survey *survey,
                                    function->code->instructions.items[position].address};
 }
 
+static bool has_line(const struct loop_survey *survey, const struct loop_copy *copy,
+                     int32_t position)
+{
+    row_id frame = frame_row_at(survey->build->naming, address_in(survey, copy, position));
+    return survey->build->profile->frames.items[frame].line > 0;
+}
+
 static double unroll_of(const struct loop_copy *copy)
 {
     return copy->rates.body.unroll ? copy->rates.body.unroll : NAN;
@@ -152,6 +159,10 @@ static struct loop_access_row describe_stream(struct loop_survey *survey, int32_
             heaviest = member->position;
         }
     }
+    // Clang gives no line to a load that it has merged from several.
+    VECTOR_EACH (member, &stream->members)
+        if (!has_line(survey, copy, heaviest) && has_line(survey, copy, member->position))
+            heaviest = member->position;
     row.location = naming_location(survey->build->naming, address_in(survey, copy, heaviest));
     row.variable = variable_at(survey, copy, heaviest);
     return row;
