@@ -281,10 +281,10 @@ STEP double polynomial(void)
 #pragma omp parallel for // CAUSE polynomial
     for (int row = 0; row < ROWS; row++)
         for (int repeat = 0; repeat < REPEATS; repeat++)
-#pragma omp simd                              // CAUSE polynomial
-            for (int i = 0; i < SMALL; i++) { // CAUSE polynomial
-                float x = weights[i];         // CAUSE polynomial
-                table[row][i] +=
+#pragma omp simd                                                     // CAUSE polynomial
+            for (int i = 0; i < SMALL; i++) {                        // CAUSE polynomial
+                float x = weights[i];                                // CAUSE polynomial
+                table[row][i] +=                                     // CAUSE polynomial
                     (((x * 0.1f + 0.2f) * x + 0.3f) * x + 0.4f) * x; // CAUSE polynomial
             }
     return ROWS * REPEATS * SMALL;
