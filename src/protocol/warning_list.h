@@ -1,4 +1,4 @@
-// Every warning and notice, in the order of docs/warnings.md, which is made from this list.
+// Every warning and notice, in the order of their list in docs/trust.md, which is made from this.
 // Define WARNING(identifier, code, severity, culprit, meaning, remedy) and then include this file.
 //
 // Scripts test for the codes, so a code never changes. The meaning and the remedy are Markdown, and
@@ -174,7 +174,7 @@ WARNING(RUNTIME_MAP_UNUSED, "runtime_map_unused", WARNING, PROFILE,
         "check its patterns against `ompscope top`")
 WARNING(NESTED_REGIONS_SAMPLED, "nested_regions_sampled", WARNING, PROFILE,
         "From outside, nested regions count as work of the region around them",
-        "[link the agent in](static-agent.md)")
+        "[link the agent in](other-runtimes.md#linking-the-agent)")
 WARNING(SAMPLED_BY_INTERRUPTION, "sampled_by_interruption", WARNING, PROFILE,
         "Threads were interrupted for want of a perf event, which can shorten a read or write of a "
         "pipe or device",
@@ -209,7 +209,7 @@ WARNING(ONE_RANK, "one_rank", NOTICE, PROFILE,
         "The file is one rank of several", "open its folder")
 WARNING(SAMPLED_METHOD, "sampled_method", NOTICE, PROFILE,
         "States were read from sampled stacks, so all times are estimates and nothing was counted",
-        "[link the agent in](static-agent.md)")
+        "[link the agent in](other-runtimes.md#linking-the-agent)")
 WARNING(OLD_KERNEL, "old_kernel", NOTICE, PROFILE,
         "This kernel cannot sample system calls and page faults, so their time is known by region "
         "but not by function",

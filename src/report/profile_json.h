@@ -1,4 +1,4 @@
-// A whole profile's figures as one JSON object, as docs/json.md describes it.
+// A whole profile's figures as one JSON object, as docs/exports.md describes it.
 #pragma once
 
 #include "analysis/summary.h"

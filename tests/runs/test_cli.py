@@ -135,12 +135,15 @@ def test_a_man_page_has_every_option_and_no_fault(command):
     assert f"ompscope\\-{command} (1)" in (SHARE / "man" / "man1" / "ompscope.1").read_text()
 
 
-@pytest.mark.parametrize("page", ["commands.md", "warnings.md"])
-def test_a_generated_page_is_current(request, page):
-    made, kept = SHARE / page, ROOT / "docs" / page
+@pytest.mark.parametrize("part, page", [("commands.md", "commands.md"),
+                                        ("warnings.md", "trust.md")])
+def test_a_generated_page_is_current(request, part, page):
+    made, kept = (SHARE / part).read_text(), ROOT / "docs" / page
+    heading = made.splitlines(keepends=True)[0]
+    written_by_hand, _, _ = kept.read_text().partition(heading)
     if request.config.getoption("--update-golden", False):
-        shutil.copy(made, kept)
-    assert kept.read_text() == made.read_text(), "if intended, pass --update-golden"
+        kept.write_text(written_by_hand + made)
+    assert kept.read_text() == written_by_hand + made, "if intended, pass --update-golden"
 
 
 COMPLETIONS = [("ompscope regi", {"regions"}),

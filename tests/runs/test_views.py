@@ -83,7 +83,7 @@ def keys_in(value):
 
 
 def test_every_key_is_documented():
-    documented = set(re.findall(r"`(\w+)(?:\[\])?`", (ROOT / "docs" / "json.md").read_text()))
+    documented = set(re.findall(r"`(\w+)(?:\[\])?`", (ROOT / "docs" / "exports.md").read_text()))
     assert set(keys_in(STORED.json)) - documented - STATES == set()
 
 

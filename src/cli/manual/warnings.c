@@ -1,4 +1,4 @@
-// The list of warnings, docs/warnings.md.
+// The list of warnings, with which docs/trust.md ends.
 #include "protocol/warnings.h"
 #include "cli/manual/manual.h"
 
@@ -20,7 +20,7 @@ static bool is_notice(const struct warning_info *warning)
 static void write_section(FILE *file, const char *title, const char *introduction,
                           bool (*belongs)(const struct warning_info *warning))
 {
-    fprintf(file, "\n## %s\n\n%s\n\n", title, introduction);
+    fprintf(file, "\n### %s\n\n%s\n\n", title, introduction);
     fputs("| Code | What was seen | What mends it |\n| --- | --- | --- |\n", file);
     for (const struct warning_info *at = warning_list; at < warning_list + WARNING_COUNT; at++)
         if (belongs(at))
@@ -29,11 +29,11 @@ static void write_section(FILE *file, const char *title, const char *introductio
 
 void manual_write_warnings(FILE *file)
 {
-    fputs("# Warnings\n\n"
-          "<!-- Made by the build as build/share/warnings.md: edit src/protocol/warning_list.h "
-          "instead. -->\n\n"
+    fputs("## Warnings\n\n"
+          "<!-- From here on, the build makes this page as build/share/warnings.md: edit "
+          "src/protocol/warning_list.h instead. -->\n\n"
           "The summary and `ompscope audit` print these; `audit.problems[]` in the JSON has their "
-          "codes.\n[trust.md](trust.md) says how to read them.\n",
+          "codes.\n",
           file);
     write_section(file, "The machine slowed the run",
                   "The figures are true, but the program did not have its CPUs to itself.",
