@@ -12,13 +12,13 @@ all: ## build build/bin/ompscope
 	@cmake -S . -B build -G Ninja --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
 	@cmake --build build
 
-demo: ## install what is missing, build, and profile an example with a planted flaw
+demo: ## install what is missing, build, and profile an example with three flaws
 	@scripts/install-packages build
 	@$(MAKE) --no-print-directory all
 	@mkdir -p build/demo
-	$(CC) -O2 -g -fopenmp examples/galaxy.c -o build/demo/galaxy -lm
-	$(OMPSCOPE) record --force -o build/demo/galaxy.ompscope -- build/demo/galaxy
-	$(OMPSCOPE) html -o build/demo/galaxy.html build/demo/galaxy.ompscope
+	$(CC) -O2 -g -fopenmp examples/survey.c -o build/demo/survey
+	$(OMPSCOPE) record --force -o build/demo/survey.ompscope -- build/demo/survey
+	$(OMPSCOPE) html -o build/demo/survey.html build/demo/survey.ompscope
 
 test: ## install what is missing, build, and run all tests
 	@scripts/install-packages build test
