@@ -211,8 +211,12 @@ char *symbol_readable(const char *symbol)
     char *name = text_starts_with(plain, "_Z")   ? demangle_cxx(plain)
                  : text_starts_with(plain, "_Q") ? demangle_flang(plain)
                                                  : demangle_fortran(plain);
-    if (!name)
-        name = demangle_cython(plain);
+    if (name) {
+        free(plain);
+        plain = name;
+    }
+    // Cython's output may have been compiled as C++.
+    name = demangle_cython(plain);
     if (!name)
         return plain;
     free(plain);

@@ -30,6 +30,7 @@ UNIT_TEST(only_mangled_names_are_demangled)
     assert_reads("__pyx_pf_4demo_4calc_sum", "demo.calc_sum");
     assert_reads("__pyx_pw_4demo_5lloyd_iter", "demo.lloyd_iter");
     assert_reads("__pyx_fuse_1__pyx_f_4demo_5_heap__push", "_heap._push");
+    assert_reads("_ZL18__pyx_f_4demo_pushPd", "demo.push");
     assert_reads("__pyx_f_99demo", "__pyx_f_99demo");
     assert_reads("__pyx_fuse_1", "__pyx_fuse_1");
 }
