@@ -7,12 +7,19 @@
 #include <string.h>
 
 // Each takes the plug-in's own number for the device first, except `get_num_devices`.
-#define PLUGIN_FUNCTIONS(X, slot)                                                                  \
-    X(slot, get_num_devices)                                                                       \
-    X(slot, init_device)                                                                           \
-    X(slot, load_image)                                                                            \
-    X(slot, alloc) X(slot, free) X(slot, host2dev) X(slot, dev2host) X(slot, dev2dev) X(slot, run) \
-        X(slot, async_run)
+// clang-format off
+#define PLUGIN_FUNCTIONS(X, slot) \
+    X(slot, get_num_devices)      \
+    X(slot, init_device)          \
+    X(slot, load_image)           \
+    X(slot, alloc)                \
+    X(slot, free)                 \
+    X(slot, host2dev)             \
+    X(slot, dev2host)             \
+    X(slot, dev2dev)              \
+    X(slot, run)                  \
+    X(slot, async_run)
+// clang-format on
 
 #define AS_ENUM(slot, name) PLUGIN_##name,
 enum plugin_function { PLUGIN_FUNCTIONS(AS_ENUM, ) PLUGIN_FUNCTION_COUNT };
