@@ -116,7 +116,7 @@ void findings_write_text(const struct findings *findings, const struct output *o
             out, STYLE_PLAIN, 0,
             findings->rows.items->outranks_s > 0
                 ? "The first remedy comes before larger gains because it needs no rebuild."
-                : "A loop that may have no faster form ranks by half of its gain.");
+                : "A loop that may have no faster form ranks by a third of its gain.");
     }
     if (findings->rows.count && *findings->caveat)
         fputc('\n', out->file);

@@ -17,7 +17,7 @@ bool findings_would_show(const struct findings *findings, double gain_s)
 // Nearly every loop could be made faster in principle. That must not bury a loss that was measured.
 static double rank_of(const struct finding *finding)
 {
-    return fmax(finding->is_tentative ? finding->gain_s / 2 : finding->gain_s, finding->outranks_s);
+    return fmax(finding->is_tentative ? finding->gain_s / 3 : finding->gain_s, finding->outranks_s);
 }
 
 void findings_add(struct findings *findings, struct finding finding)
