@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { LEAST_HUGE = 4 << 20 };
+enum { LEAST_HUGE = 4 << 20, RESERVE_BYTES = 4 << 20 };
 
 static struct exhaustion_plan exhaustion = {.exit_status = EXIT_FAILURE};
 static pid_t planning_process;
@@ -23,11 +23,28 @@ void memory_exhausted(void)
     _exit(exhaustion.exit_status);
 }
 
+// Every limit on allocation counts such a mapping, though its pages are never touched.
+static void *map_untouched(size_t bytes)
+{
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
 bool memory_is_available(size_t bytes)
 {
-    // Every limit on allocation counts such a mapping, though its pages are never touched.
-    void *trial = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return trial != MAP_FAILED && munmap(trial, bytes) == 0;
+    void *trial = map_untouched(bytes);
+    return trial && munmap(trial, bytes) == 0;
+}
+
+void *memory_reserve(void)
+{
+    return map_untouched(RESERVE_BYTES);
+}
+
+void memory_release_reserve(void **reserve)
+{
+    if (*reserve)
+        munmap(*reserve, RESERVE_BYTES);
 }
 
 static void *checked(void *memory)

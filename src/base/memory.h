@@ -21,6 +21,11 @@ char *string_vformat(const char *format, va_list arguments) ALLOCATES;
 // Whether this much more could be allocated now. A cgroup's limit does not show here.
 bool memory_is_available(size_t bytes);
 
+// Keeps a few megabytes from a library that would take all that fits although it can do with less.
+// The result may be NULL.
+void *memory_reserve(void);
+void memory_release_reserve(void **reserve); // Suits SCOPED.
+
 // How ompscope ends when an allocation fails: by default with a message and status 1.
 struct exhaustion_plan {
     int exit_status;

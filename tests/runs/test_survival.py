@@ -302,7 +302,10 @@ def test_short_memory_sheds_detail_and_keeps_the_spool(tmp_path):
     spool = recording.path.with_name("run.kept.ompscope.spool")
     assert f"recover {spool}" in recording.stderr
     ompscope("recover", spool, "-o", tmp_path / "short", **little_memory)
-    ompscope("recover", spool, "-o", tmp_path / "least", **limited(resource.RLIMIT_DATA, 12000))
+    # More memory must never fail where less succeeds, as it would if a mapped file just fitted.
+    for kilobytes in 20000, 16000, 14000, 12000:
+        ompscope("recover", spool, "-f", "-o", tmp_path / "least",
+                 **limited(resource.RLIMIT_DATA, kilobytes))
     least = Recording(tmp_path / "least")
     assert "were dropped" in least.view("audit")
     assert least.region("main")["instances"] == recording.truth["instances"]

@@ -142,6 +142,8 @@ static struct error *adopt(struct elf_file *file, const struct elf_request *requ
     if (descriptor < 0 || fstat(descriptor, &status) != 0)
         return error_from_errno(errno, "cannot open %s", request->path);
     file->modified = status.st_mtim;
+    // libdwfl maps a whole file as writable if that fits, and else reads the parts that it needs.
+    SCOPED(memory_release_reserve) void *reserve = memory_reserve();
     file->session = dwfl_begin(debug_file_callbacks(request->debuginfod));
     if (file->session && S_ISREG(status.st_mode))
         file->module =

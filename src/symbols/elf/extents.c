@@ -128,7 +128,11 @@ struct extents *extents_create(const struct elf_file *file)
     struct extents *extents = memory_zeroed(1, sizeof *extents);
     extents->file = file;
     uint32_t object = 0;
-    for (int at = 1, count = dwfl_module_getsymtab(file->module); at < count; at++) {
+    // This may map a separate debug file, which must not take the last of the memory.
+    void *reserve = memory_reserve();
+    int count = dwfl_module_getsymtab(file->module);
+    memory_release_reserve(&reserve);
+    for (int at = 1; at < count; at++) {
         GElf_Sym symbol;
         GElf_Addr address;
         GElf_Word section;
