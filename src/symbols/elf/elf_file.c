@@ -144,6 +144,7 @@ static struct error *adopt(struct elf_file *file, const struct elf_request *requ
     file->modified = status.st_mtim;
     // libdwfl maps a whole file as writable if that fits, and else reads the parts that it needs.
     SCOPED(memory_release_reserve) void *reserve = memory_reserve();
+    (void)reserve;
     file->session = dwfl_begin(debug_file_callbacks(request->debuginfod));
     if (file->session && S_ISREG(status.st_mode))
         file->module =
