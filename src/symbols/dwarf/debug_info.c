@@ -76,10 +76,7 @@ static struct compile_unit *unit_at(struct debug_info *debug, uint64_t address)
 struct debug_info *debug_info_create(const struct elf_file *file)
 {
     Dwarf_Addr bias;
-    // This may map a separate debug file, which must not take the last of the memory.
-    void *reserve = memory_reserve();
-    Dwarf *dwarf = dwfl_module_getdwarf(file->module, &bias);
-    memory_release_reserve(&reserve);
+    Dwarf *dwarf = elf_file_dwarf(file, &bias);
     if (!dwarf || bias != 0)
         return NULL;
     // libdw's own handler would exit with status 1, in place of the recorded program's.

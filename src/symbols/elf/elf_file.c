@@ -187,6 +187,15 @@ struct error *elf_file_init(struct elf_file *file, const struct elf_request *req
     return try_descriptor(file, request, open(request->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 }
 
+Dwarf *elf_file_dwarf(const struct elf_file *file, Dwarf_Addr *ret_bias)
+{
+    // This may map a separate debug file, which must not take the last of the memory.
+    void *reserve = memory_reserve();
+    Dwarf *dwarf = dwfl_module_getdwarf(file->module, ret_bias);
+    memory_release_reserve(&reserve);
+    return dwarf;
+}
+
 void elf_file_deinit(struct elf_file *file)
 {
     dwfl_end(file->session);

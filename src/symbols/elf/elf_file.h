@@ -35,6 +35,9 @@ struct byte_span {
 struct error *elf_file_init(struct elf_file *file, const struct elf_request *request);
 void elf_file_deinit(struct elf_file *file);
 
+// NULL if the file has no debug information.
+Dwarf *elf_file_dwarf(const struct elf_file *file, Dwarf_Addr *ret_bias);
+
 // Gives the segments of one type in turn; `*cursor` starts at 0.
 bool elf_file_next_segment(const struct elf_file *file, uint32_t type, size_t *cursor,
                            GElf_Phdr *ret);
