@@ -152,10 +152,15 @@ static struct family_member *find_waiters(const struct processes *processes,
 }
 
 // Of the helpers that are alive together, the run is waiting for the busiest one without children.
+// Those that only wait differ by chance in what starting them cost, so there it is the latest one.
 static bool holds_up_more(const struct family_member *one, const struct family_member *other)
 {
-    return !one->children != !other->children ? !one->children
-                                              : one->busy_share > other->busy_share;
+    const double waiting_share = 0.05;
+    if (!one->children != !other->children)
+        return !one->children;
+    if (one->busy_share < waiting_share && other->busy_share < waiting_share)
+        return one > other; // The family is in the order of the processes' starts.
+    return one->busy_share > other->busy_share;
 }
 
 static void add_turn(struct processes *processes, struct family_member *family, struct turn turn)
