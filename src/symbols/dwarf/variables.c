@@ -129,7 +129,7 @@ static void search_units(struct binary *binary, uint64_t user, struct global_sea
     Dwarf_Die top, split;
     if (scopes.count && dwarf_diecu(&scopes.items[0].entry, &top, NULL, NULL))
         walk_entries(&top, visit_global, search);
-    Dwarf *dwarf = dwfl_module_getdwarf(binary->file.module, &(Dwarf_Addr){0});
+    Dwarf *dwarf = elf_file_dwarf(&binary->file, &(Dwarf_Addr){0});
     uint8_t type;
     for (Dwarf_CU *at = NULL;
          !search->path && dwarf_get_units(dwarf, at, &at, NULL, &type, &top, &split) == 0;)
