@@ -124,7 +124,7 @@ uint64_t ledger_book_late(struct agent_thread *self, struct late_interval *inter
     for (int at = 0; at < count; at++)
         now = intervals[at].until = GREATER(intervals[at].until, now);
 
-    if (UNLIKELY(ledger_scale.follows_ticks))
+    if (UNLIKELY(ledger_scale.follows_ticks) && sampler_expects_tick(self, now))
         follow_tick(self, intervals, count);
 
     bool is_long = now - since >= ledger_scale.long_interval;

@@ -69,7 +69,7 @@ static inline bool ledger_is_noteworthy(const struct agent_thread *self, uint64_
 {
     return now > self->ledger.next_snapshot ||
            now - self->shared.position.since >= ledger_scale.long_interval ||
-           (UNLIKELY(ledger_scale.follows_ticks) && sampler_has_new_tick(self));
+           (UNLIKELY(ledger_scale.follows_ticks) && sampler_expects_tick(self, now));
 }
 
 static inline void ledger_move_at(struct agent_thread *self, struct charge_target to, uint64_t now)

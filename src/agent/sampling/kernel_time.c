@@ -2,8 +2,10 @@
 //
 // Such a kernel still counts the ticks that find a thread in it. The thread reads that count at its
 // first transition or signal after each tick, so the tick fell into the state interval that it is
-// in, however short that is. The coarse clock, which moves on each tick and needs no system call,
-// says when to read. The result is a sample with a cell and a state, but no stack.
+// in, however short that is. The result is a sample with a cell and a state, but no stack.
+//
+// Reading takes a system call, so the thread only looks from just before its next tick is due. It
+// learns that time from its own last tick, since each CPU may take its ticks at a time of its own.
 #include "agent/sampling/sampler.h"
 
 #include "agent/sampling/state.h"
@@ -11,9 +13,12 @@
 
 #include <sched.h>
 
-// Another CPU may move the coarse clock a moment before this one takes its own tick. But a thread
-// that was off its CPU gets none.
-enum { MOST_LOOKS = 4 };
+enum {
+    // A tick may come earlier than the last one suggests, by one part in so many of its period.
+    TICK_JITTER_SHARE = 32,
+    // A thread that was off its CPU gets no tick, and looks in vain until the next.
+    MOST_LOOKS_PER_SECOND = 200000,
+};
 
 static void write_unplaced(struct agent_thread *self, struct arena_sample *sample)
 {
@@ -57,26 +62,36 @@ static void write_at_position(struct agent_thread *self, uint64_t weight)
     write_unplaced(self, &sample);
 }
 
-bool sampler_has_new_tick(const struct agent_thread *self)
+bool sampler_expects_tick(const struct agent_thread *self, uint64_t now)
 {
-    return self->sampler &&
-           clock_nanoseconds(CLOCK_MONOTONIC_COARSE) != self->sampler->tick_watch.coarse_ns;
+    return self->sampler && now >= self->sampler->tick_watch.next_look;
+}
+
+// A new tick has come since the last look. If that was long ago, the time of the next one is
+// unsure, and the looks start early.
+static bool look_for_tick(struct sampler *sampler, uint64_t own_ticks, uint64_t now)
+{
+    struct tick_watch *watch = &sampler->tick_watch;
+    uint64_t per_second = agent.session->ticks_per_second;
+    uint64_t period = sampler->weigher.tick * per_second / 1000000000;
+    bool found = own_ticks != watch->own_ticks;
+    uint64_t wait =
+        found ? period - period / TICK_JITTER_SHARE - LESSER(now - watch->last_look, period / 2)
+              : per_second / MOST_LOOKS_PER_SECOND;
+    *watch = (struct tick_watch){own_ticks, now, now + wait};
+    return found;
 }
 
 void sampler_report_kernel_time(struct agent_thread *self)
 {
     struct sampler *sampler = self->sampler;
-    if (!sampler_has_new_tick(self) || sampler->busy)
+    if (!sampler || sampler->busy)
         return;
-    struct tick_watch *watch = &sampler->tick_watch;
-    uint64_t coarse_ns = clock_nanoseconds(CLOCK_MONOTONIC_COARSE);
-    uint64_t user = cpu_clock_read(0, CPU_TICKS_USER), all = cpu_clock_read(0, CPU_TICKS_ALL);
-    if (all == watch->own_ticks && ++watch->looks < MOST_LOOKS)
+    uint64_t began = agent_now(), all = cpu_clock_read(0, CPU_TICKS_ALL);
+    if (!look_for_tick(sampler, all, began) || !sampler->triggers.has_timer)
         return;
-    *watch = (struct tick_watch){coarse_ns, all, 0};
-    if (all - user <= sampler->weigher.seen.kernel_ticks || !sampler->triggers.has_timer)
+    if (all <= cpu_clock_read(0, CPU_TICKS_USER) + sampler->weigher.seen.kernel_ticks)
         return;
-    uint64_t began = agent_now();
     sampler_set_busy(sampler, true);
     uint64_t weight = weigher_take_kernel_time(&sampler->weigher, cpu_times_now());
     if (weight > 0)

@@ -31,8 +31,8 @@ void sampler_on_signal(struct agent_thread *self, const siginfo_t *info, const u
 // kind, time, weight, instance, outer and cell. Not for signal handlers.
 void sampler_report_opener(struct agent_thread *self, const struct arena_sample *record);
 // These two are for a kernel that is unsampled. The first tells, with no system call, whether one
-// of its ticks has passed since the second last put its time down to the thread's cell and state.
-bool sampler_has_new_tick(const struct agent_thread *self);
+// of its ticks may have come. The second puts that tick's time down to the thread's cell and state.
+bool sampler_expects_tick(const struct agent_thread *self, uint64_t now);
 void sampler_report_kernel_time(struct agent_thread *self);
 // Changes whenever the thread has been off its CPU; 0 if that is unknown. Makes no system call.
 uint64_t sampler_switch_mark(const struct agent_thread *self);

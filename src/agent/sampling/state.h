@@ -19,9 +19,8 @@ struct aim {
 
 // The last of the kernel's ticks that kernel_time.c has dealt with.
 struct tick_watch {
-    uint64_t coarse_ns; // By CLOCK_MONOTONIC_COARSE.
-    uint64_t own_ticks; // By the thread's CPU_TICKS_ALL.
-    unsigned looks;     // At that clock, in vain, since the first has moved on.
+    uint64_t own_ticks;            // By the thread's CPU_TICKS_ALL.
+    uint64_t last_look, next_look; // At that clock; on the run's stopwatch.
 };
 
 struct sampler {

@@ -138,7 +138,7 @@ static void in_the_kernel(void)
     int file = open("/dev/zero", O_RDONLY);
     double reading_s = 0;
     // Regions far shorter than a tick, and out of step with it.
-    while (reading_s < 0.4) {
+    while (reading_s < 1) {
         reading_s += briefly_reading(file);
         briefly_computing(random() % 200000);
     }

@@ -83,7 +83,7 @@ void sampler_report_opener(struct agent_thread *self, const struct arena_sample 
 {
 }
 
-bool sampler_has_new_tick(const struct agent_thread *self)
+bool sampler_expects_tick(const struct agent_thread *self, uint64_t now)
 {
     return false;
 }
