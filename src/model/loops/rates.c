@@ -9,7 +9,8 @@ enum {
     MOST_SOLVED = 128, // Single samples of one copy, and pairs likewise.
     FEWEST_PAIRS = 5,
     FEWEST_POSITIONS = 16, // From which trips are estimated.
-    FEWEST_TIMED = 20,     // Samples whose time is divided by a count of iterations.
+    FEWEST_TIMED = 20,     // Samples whose time is divided by a count of iterations,
+    WELL_TIMED = 100,      // and those that make this a better figure than pairs give.
 };
 
 // Of the pairs that begin in a loop, this many must end in the same run of it. Where fewer do, they
@@ -19,6 +20,9 @@ static const double LEAST_STAYING = 0.4;
 static const double MOST_BACKWARDS = 0.3;
 static const double DOMINANT_SHARE = 0.8;
 static const double LARGEST_ERROR = 0.1; // The standard error of a speed, as a part of it.
+// A pair runs in the wake of an interrupt, with cold caches, and can take this much too long.
+static const double MOST_PAIR_SLOWDOWN = 1.4;
+static const double MOST_EVEN_SPREAD = 1.15; // Of a loop's longest run over its mean one.
 
 typedef VECTOR(double) measurements;
 
@@ -64,7 +68,7 @@ static double mean_passes(const measurements *seen)
 
 // Samples are spread evenly over a run, so on average they are half of it from an end. If all runs
 // seem equally long, the farthest one is a better guide.
-static double estimate_passes(const measurements *distances)
+static double estimate_passes(const measurements *distances, bool *ret_even)
 {
     double count = (double)distances->count, sum = 0, farthest = 0;
     VECTOR_EACH (distance, distances) {
@@ -82,6 +86,7 @@ static double estimate_passes(const measurements *distances)
     if (at_farthest > 2 && 3 * farthest * at_farthest >= count)
         return farthest;
     double from_mean = 2 * sum / count - 1, from_farthest = farthest + floor(farthest / count);
+    *ret_even = from_farthest <= MOST_EVEN_SPREAD * from_mean;
     // Runs of mixed lengths would leave few samples near the farthest.
     bool are_alike = from_farthest < 1.3 * from_mean || in_last_fifth >= fmax(4, count / 10);
     return are_alike ? from_farthest : from_mean;
@@ -143,9 +148,13 @@ static void read_single_samples(const struct loop_survey *survey, struct loop_co
     if (!passes.count)
         add_if_known(&passes,
                      course_passes(course, &(struct solver){.values = course->code->values}));
-    rates->passes = passes.count ? mean_passes(&passes) : estimate_passes(&distances);
-    VECTOR_EACH (seen, &passes)
+    rates->has_even_passes = passes.count > 0;
+    rates->passes =
+        passes.count ? mean_passes(&passes) : estimate_passes(&distances, &rates->has_even_passes);
+    VECTOR_EACH (seen, &passes) {
+        rates->has_even_passes &= *seen <= MOST_EVEN_SPREAD * rates->passes;
         *seen = floor(*seen);
+    }
     rates->whole_passes = passes.count ? mean_passes(&passes) : rates->passes;
     rates->steps = memory_zeroed(count, sizeof *rates->steps);
     for (size_t at = 0; at < count; at++) {
@@ -390,10 +399,21 @@ static double peeled_s(const struct loop_survey *survey, const struct loop_copy 
     return all_s > 0 ? outer->total_s * in_lines_s / all_s : 0;
 }
 
+// Takes a time that rests on counts, unless pairs know better. If they are slower than an interrupt
+// explains, the counts include runs that no sample has seen.
+static void offer_pass_time(struct copy_rates *rates, double pass_s, bool is_firm, int32_t pairs)
+{
+    if (isnan(rates->pass_s) || (is_firm && rates->pass_s < MOST_PAIR_SLOWDOWN * pass_s &&
+                                 rates->pass_s > (1 - 2 * LARGEST_ERROR) * pass_s)) {
+        rates->pass_s = pass_s;
+        rates->pairs = pairs;
+    }
+}
+
 // A loop's time is its entries, times its passes, times the time of one. So either of the last two
 // gives the other: a loop may be too short for pairs, or keep its bound where no sample shows it.
-static void complete_rates(struct loop_survey *survey, struct loop_copy *copy,
-                           const struct loop_course *course)
+static void apply_counts(struct loop_survey *survey, struct loop_copy *copy,
+                         const struct loop_course *course)
 {
     struct copy_rates *rates = &copy->rates;
     double total_s = 0, samples = 0;
@@ -410,21 +430,22 @@ static void complete_rates(struct loop_survey *survey, struct loop_copy *copy,
         copy->outer == NO_ID ? NULL : &survey->copies.items[copy->outer];
     bool is_nested =
         outer && outer->joined == copy->joined && outer->rates.body.first_call == FLOW_NONE;
-    double iterations = is_nested ? 0 : counted_iterations(survey, row);
-    if (isnan(rates->pass_s) && iterations > 0 && course->unroll)
-        rates->pass_s = row->total_s / iterations * course->unroll;
+    double iterations = is_nested || !course->unroll ? 0 : counted_iterations(survey, row);
+    if (iterations > 0)
+        offer_pass_time(rates, row->total_s / iterations * course->unroll, samples >= WELL_TIMED,
+                        0);
     double straight_s = peeled_s(survey, copy);
     double entry_s = (total_s + straight_s) / count_entries(survey, copy, course);
     if (!isfinite(entry_s))
         return;
     if (isnan(rates->passes) && course->has_bound) {
         rates->passes = entry_s / rates->pass_s;
-    } else if (isnan(rates->pass_s) && rates->passes > 0) {
+    } else if (iterations == 0 && rates->passes > 0) {
         // Outside any other loop, the time of a remainder that is no loop is not known.
-        rates->pass_s =
-            entry_s / (has_remainder_loop(survey, copy) || straight_s > 0 ? rates->passes
-                                                                          : rates->whole_passes);
-        rates->pairs = outer ? outer->rates.pairs : 0;
+        bool has_rest = has_remainder_loop(survey, copy) || straight_s > 0;
+        int32_t pairs = outer ? outer->rates.pairs : 0;
+        offer_pass_time(rates, entry_s / (has_rest ? rates->passes : rates->whole_passes),
+                        samples >= WELL_TIMED && rates->has_even_passes && pairs == 0, pairs);
     }
 }
 
@@ -445,7 +466,6 @@ const struct copy_rates *survey_measure(struct loop_survey *survey, int32_t id)
     read_single_samples(survey, copy, &course);
     read_pairs(survey, copy, &course);
     add_remainder(survey, copy);
-    if (isnan(copy->rates.pass_s) || isnan(copy->rates.passes))
-        complete_rates(survey, copy, &course);
+    apply_counts(survey, copy, &course);
     return &copy->rates;
 }

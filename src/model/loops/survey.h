@@ -32,6 +32,7 @@ struct copy_rates {
     struct stream_steps *steps; // For each of the body's streams.
     double passes;              // From entry to exit.
     double whole_passes;        // Without the iterations that are left to a remainder.
+    bool has_even_passes;       // Every sampled run has about as many.
     double pass_s;
     int32_t pairs;
 };
