@@ -9,6 +9,8 @@
 // The ends of blocks may run ahead of the kernel's total by one part in this many, which later
 // reviews take back. Cutting them at every review would favour short blocks.
 enum { OVERDRAFT_SHARE = 40 };
+// Blocks that no poll has seen call for more polls if they take one part in this many of the time.
+enum { NOTEWORTHY_SHARE = 16 };
 
 static int64_t unexplained_ns(const struct watched_process *process,
                               const struct watched_thread *thread)
@@ -95,6 +97,13 @@ static void observe(struct watched_process *process, struct watched_thread *thre
     thread->blocked.polls_in_block++;
 }
 
+static void note_block(struct watched_process *process, const struct watched_thread *thread,
+                       enum thread_state state)
+{
+    bool matters = untrusted_flag(&thread->shared->in_team) || thread->serial == 1;
+    process->context->new_blocks += matters && state == STATE_WORK;
+}
+
 static void begin_block(struct watched_process *process, struct watched_thread *thread,
                         uint64_t gap_ns)
 {
@@ -102,8 +111,7 @@ static void begin_block(struct watched_process *process, struct watched_thread *
     account->slices = thread->times.slices;
     account->gap_before_block_ns = gap_ns;
     observe(process, thread);
-    bool matters = untrusted_flag(&thread->shared->in_team) || thread->serial == 1;
-    process->context->new_blocks += matters && account->latest.sample.state == STATE_WORK;
+    note_block(process, thread, account->latest.sample.state);
 }
 
 void blocked_time_poll(struct watched_process *process, struct watched_thread *thread)
@@ -156,11 +164,19 @@ void blocked_time_review(struct watched_process *process, struct watched_thread 
     // What the scheduler cannot explain of a thread that never blocked, a hypervisor took.
     if (switches >= 0 && blocks == 0 && account->was_awake)
         account->settled_ns += total_ns - account->reviewed_ns;
+    // Rare polls can miss short blocks for a long time, and would then misjudge the first long one.
+    const struct arena_position *position = &thread->shared->position;
+    uint64_t passed_ns =
+        run_clock_ns(process->context->clock, account->reviewed_at, thread->usage.time);
+    if (blocks > 0 && position->since < account->reviewed_at &&
+        total_ns - account->reviewed_ns > (int64_t)(passed_ns / NOTEWORTHY_SHARE))
+        note_block(process, thread, observe_state(position));
     // A block that has only just been found gets its share at the next review. So does any time
     // that no sighting takes now.
     int64_t reserved_ns =
         account->polls_in_block == 1 ? (int64_t)account->gap_before_block_ns / 2 : 0;
     share_out(process, thread, (double)(total_ns - account->settled_ns - reserved_ns), blocks);
+    account->reviewed_at = thread->usage.time;
     account->reviewed_ns = total_ns;
     account->reviewed_switches = switches;
     account->was_awake = !thread->times.blocked;

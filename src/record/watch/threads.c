@@ -150,13 +150,12 @@ static void review_if_due(struct watched_process *process, struct watched_thread
 {
     struct run_clock *clock = process->context->clock;
     uint64_t age_ns = run_clock_ns(clock, thread->began, thread->usage.time);
-    if (run_clock_ns(clock, thread->reviewed_at, thread->usage.time) <
+    if (run_clock_ns(clock, thread->blocked.reviewed_at, thread->usage.time) <
         LESSER(age_ns / 2, REVIEW_PERIOD_NS))
         return;
     if (thread->times.slices == 0 || thread->times.slices != thread->reviewed_slices ||
         !thread->times.blocked || thread->blocked.was_awake)
         usage_read_details(thread);
-    thread->reviewed_at = thread->usage.time;
     thread->reviewed_slices = thread->times.slices;
     blocked_time_review(process, thread);
 }

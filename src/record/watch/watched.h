@@ -42,6 +42,7 @@ struct blocked_account {
     uint64_t slices; // The thread's count, which stays the same until it runs again.
 
     // As of the last review.
+    uint64_t reviewed_at;
     int64_t reviewed_ns, reviewed_switches;
     bool was_awake;
 };
@@ -62,9 +63,9 @@ struct watched_thread {
     struct task_times times;
     struct task_details details;
     struct thread_usage usage, reported_usage;
-    uint64_t reviewed_at, reviewed_slices; // When its details were last due, and its count then.
-    double cpu_share;                      // Of the time for which it was lately runnable.
-    uint64_t sampled_ns;                   // The CPU time that its samples stand for.
+    uint64_t reviewed_slices; // Its count when its details were last due.
+    double cpu_share;         // Of the time for which it was lately runnable.
+    uint64_t sampled_ns;      // The CPU time that its samples stand for.
     struct blocked_account blocked;
 };
 
