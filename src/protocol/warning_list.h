@@ -82,7 +82,7 @@ WARNING(AGENT_COST, "agent_cost", WARNING, PROFILE,
         "Measuring took over 3% of a region that has 1% of the run or more",
         "larger pieces of work")
 WARNING(MEASURING_COST, "measuring_cost", WARNING, PROFILE,
-        "Setting up threads, taking samples and a recorder with no spare CPU took over 10% of the "
+        "Setting up threads and processes, taking samples and a recorder with no spare CPU took over 10% of the "
         "CPU time (and 50 ms)",
         "longer-lived threads, a lower `--rate`, or a spare CPU")
 WARNING(LEDGER_SUM, "ledger_sum", WARNING, PROFILE,

@@ -20,7 +20,9 @@ static void explain_rate(struct table *table, const struct audit *audit)
     if (!isnan(audit->cost_share))
         table_note(table, "Measuring took about %s inside the program, %s of its CPU time%s.",
                    SECONDS_TEXT(audit->cost_s), SHARE_TEXT(audit->cost_share),
-                   audit->setup_s > audit->cost_s / 2 ? ", mostly in setting up threads" : "");
+                   audit->setup_s > audit->cost_s / 2
+                       ? ", mostly in setting up threads and processes"
+                       : "");
     if (audit->recorder_delay_s > 0)
         table_note(table,
                    "The recorder used %s of CPU time beside it, which with no CPU to spare "

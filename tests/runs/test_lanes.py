@@ -33,6 +33,12 @@ def test_each_role_has_one_lane_with_its_threads_sums():
     assert recording.json["audit"]["cost_s"] > recording.json["audit"]["setup_s"]
 
 
+def test_the_audit_owns_the_cost_of_many_brief_processes():
+    recording = record("sh", "-c", "for step in $(seq 800); do /bin/true; done")
+    problem = one(recording.json["audit"]["problems"], code="measuring_cost")
+    assert "setting up processes" in problem["message"]
+
+
 def test_a_range_has_none_of_a_lanes_time_while_it_is_vacant():
     recording = run("bursts")
     truth = recording.truth

@@ -37,12 +37,16 @@ static void enter_serial_code(struct agent_thread *self, struct site_counters *s
     ledger_relabel(self, (struct charge_target){serial, pool_thread ? STATE_IDLE : STATE_WORK});
 }
 
+void ledger_prepare(struct agent_thread *self)
+{
+    if (agent.process->event_cost != 0)
+        return;
+    forget_previous_thread(self);
+    ledger_calibrate(self);
+}
+
 bool ledger_thread_begin(struct agent_thread *self, bool pool_thread)
 {
-    if (agent.process->event_cost == 0) {
-        forget_previous_thread(self);
-        ledger_calibrate(self);
-    }
     forget_previous_thread(self);
     struct site_counters *serial = cells_create_serial(self);
     if (!serial)

@@ -10,6 +10,9 @@
 
 struct agent_thread;
 
+// On the thread itself, before its life begins. The first thread of a process calibrates the
+// ledger.
+void ledger_prepare(struct agent_thread *self);
 // On the thread itself, with `shared.began` set and `ledger` zeroed or left by an ended thread.
 // A pool thread starts idle. False if the arena is full.
 bool ledger_thread_begin(struct agent_thread *self, bool pool_thread);

@@ -38,6 +38,8 @@ static _Atomic int stage;
 static __thread bool settled;
 static pthread_key_t ending_key;
 static uint64_t first_user_ns;
+// What starting the agent in this process has cost, until a thread's record takes it.
+static _Atomic uint64_t start_cpu_ns;
 
 static struct thread_slot *reuse_slot(void)
 {
@@ -157,6 +159,7 @@ static void begin(struct thread_slot *slot, struct unwind_range stack)
         sampler_end(self); // A lane has one already.
         agent_count_trouble(TROUBLE_NO_TRIGGER);
     }
+    ledger_prepare(self);
     struct arena_usage usage = {0};
     if (slot->is_brief)
         usage = usage_begin_brief(&slot->meter, tid, slot->origin.created_ns);
@@ -168,6 +171,9 @@ static void begin(struct thread_slot *slot, struct unwind_range stack)
         return;
     }
     charge_setup(shared, entered, shared->began);
+    if (start_cpu_ns)
+        shared->setup_ticks +=
+            atomic_exchange(&start_cpu_ns, 0) * (agent.session->ticks_per_second / 1000) / 1000000;
     shared->use = THREAD_LIVE;
     agent_thread = self;
 }
@@ -350,10 +356,13 @@ static bool agent_restart_after_fork(bool wanted)
 static void leave_parent(bool recorded)
 {
     int saved_errno = errno;
+    uint64_t cpu_before = cpu_clock_read(0, CPU_EXACT);
     finish();
     descriptors_reset_after_fork();
     session_leave_parent(forking.copy);
-    thread_begin_after_fork(forking.record, agent_restart_after_fork(recorded));
+    bool agent_runs = agent_restart_after_fork(recorded);
+    start_cpu_ns = cpu_clock_read(0, CPU_EXACT) - cpu_before;
+    thread_begin_after_fork(forking.record, agent_runs);
     errno = saved_errno;
 }
 
@@ -392,6 +401,7 @@ static bool program_has_another_agent(void)
 
 static bool start(void)
 {
+    uint64_t cpu_before = cpu_clock_read(0, CPU_EXACT);
     libc_find_all();
     if (!session_find())
         return false;
@@ -401,6 +411,7 @@ static bool start(void)
     copies_prepare();
     python_start();
     actions_install_handler();
+    start_cpu_ns = cpu_clock_read(0, CPU_EXACT) - cpu_before;
     return true;
 }
 

@@ -121,8 +121,12 @@ static void check_other_costs(struct auditor *auditor)
     if (total->sampler_s >= fmax(total->setup_s, audit->recorder_delay_s))
         cause = "Most went into samples; lower --rate.";
     else if (total->setup_s >= audit->recorder_delay_s)
-        cause = "Most went into setting up threads, of which the program starts very many; "
-                "keeping them would spare it their own cost too.";
+        cause = 2 * auditor->profile->processes.count > auditor->profile->threads.count
+                    ? "Most went into setting up processes, of which the command starts very many. "
+                      "Loading ompscope into each is not in that figure. Put `ompscope record` "
+                      "before the one program that matters."
+                    : "Most went into setting up threads, of which the program starts very many; "
+                      "keeping them would spare it their own cost too.";
     auditor_report(auditor, WARNING_MEASURING_COST,
                    "ompscope itself took about %s, %s of the CPU time, so the program is faster "
                    "alone. %s",

@@ -122,6 +122,7 @@ struct agent_thread *simulation_add_thread(bool pool_thread)
 {
     struct agent_thread *thread = agent_allocate(sizeof *thread);
     thread->shared.began = simulated.now;
+    ledger_prepare(thread);
     assert_true(ledger_thread_begin(thread, pool_thread));
     thread->shared.use = THREAD_LIVE;
     thread->shared.next = agent.process->threads;
