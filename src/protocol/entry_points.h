@@ -128,7 +128,8 @@
 
 // Called by the agent, never hooked.
 #define OMP_QUERY_ENTRIES(X) \
-    X(omp_get_schedule) X(omp_get_thread_num) X(omp_get_num_threads) X(omp_get_num_devices)
+    X(omp_get_schedule) X(omp_get_thread_num) X(omp_get_num_threads) X(omp_get_num_devices) \
+    X(omp_get_default_device)
 
 // The operation, the site, and whether Fortran calls it. Each exists in two versions.
 #define OMP_LOCK_ENTRIES(X)                          \

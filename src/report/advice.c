@@ -49,7 +49,7 @@ void findings_write_brief(const struct findings *findings, const struct output *
         write_labelled(out, 0, indent, at ? "" : "Findings", STYLE_STRONG,
                        title_of(&pool, finding));
         // The remedy's first sentence says what to do; `advise` has the rest.
-        const char *end = strstr(finding->remedy, ". ");
+        const char *end = finding->has_conditions ? NULL : strstr(finding->remedy, ". ");
         int length = end ? (int)(end + 1 - finding->remedy) : (int)strlen(finding->remedy);
         write_labelled(out, indent, 2, "", STYLE_PLAIN,
                        pool_format(&pool, "%.*s", length, finding->remedy));

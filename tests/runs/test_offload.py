@@ -194,6 +194,15 @@ def test_results_come_back_wherever_they_were_fetched(runtime, scenario):
     assert clauses in ("map(tofrom: last[0:N], next[0:N])", "map(tofrom: next[0:N], last[0:N])")
 
 
+def test_even_the_summary_says_to_fetch_what_the_host_changes(runtime):
+    summary = " ".join(recorded(runtime, "with_boundary", WHOLE).view("summary").split())
+    assert "target update to(field" in summary and "target update from(field" in summary
+
+
+def test_fetched_memory_may_be_freed_before_the_call_ends():
+    assert recorded("gomp -DDEFERS", "freed_meanwhile").truth["result"] == 1
+
+
 def test_by_default_the_finding_names_the_option(runtime):
     recording = recorded(runtime, "wasteful")
     finding, = advice(recording)
@@ -203,7 +212,7 @@ def test_by_default_the_finding_names_the_option(runtime):
 
 
 @pytest.mark.parametrize("scenario, options", [("changed_in_part", ()), ("changed_in_part", WHOLE),
-                                               ("scratch", ())])
+                                               ("scratch", ()), ("reset", ())])
 def test_needed_transfers_draw_no_finding(runtime, scenario, options):
     recording = recorded(runtime, scenario, options)
     assert totals(recording)["bytes_to_device"] >= 6 * STEPS * BYTES
@@ -262,6 +271,7 @@ def test_a_silent_fallback_is_found(name, cause, runs):
 
 def test_the_host_that_was_asked_for_and_a_device_are_no_fallback(runtime):
     assert not advice(recorded(runtime, "on_request"), "host_fallback")
+    assert not advice(recorded(runtime, "host_by_default"), "host_fallback")
     assert not advice(recorded(runtime, "computing"), "host_fallback")
 
 

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { FLAG_NOWAIT = 1, DEVICE_FOR_FALSE_IF_CLAUSE = -2 };
+enum { FLAG_NOWAIT = 1, DEVICE_BY_DEFAULT = -1, DEVICE_FOR_FALSE_IF_CLAUSE = -2 };
 
 // As HOOK, and notes the caller's registers, by which the recorder names the mapped variables.
 #define NAMING_HOOK(name, ...)                                                            \
@@ -41,6 +41,14 @@ static struct map_list list_of(word count, word addresses, word sizes, word kind
 static int count_devices(struct real real)
 {
     return ((int (*)(void))real_in_binding(ENTRY_omp_get_num_devices, real.binding))();
+}
+
+// A construct without a `device` clause has the default device, which may be the host.
+static int device_of(struct real real, int device)
+{
+    return device == DEVICE_BY_DEFAULT
+               ? ((int (*)(void))real_in_binding(ENTRY_omp_get_default_device, real.binding))()
+               : device;
 }
 
 // A region that falls back to the host is a task if it is deferred or has dependences. With a
@@ -93,10 +101,10 @@ NAMING_HOOK(GOMP_target_ext, WORDS_10)
         return;
     }
     // Without word from the plug-in, the whole call counts as the device's.
-    int device_count = count_devices(real);
+    int device_count = count_devices(real), device = device_of(real, (int)w0);
     if (device_count > 0 && !device_plugins_are_followed() &&
-        !asks_for_host((int)w0, device_count)) {
-        call.device = GREATER((int)w0, 0);
+        !asks_for_host(device, device_count)) {
+        call.device = GREATER(device, 0);
         device_call_engage(&call);
     }
     if (construct.is_nowait && device_count > 0)
@@ -105,7 +113,7 @@ NAMING_HOOK(GOMP_target_ext, WORDS_10)
         run_as_task(self, real, site, PASS_10);
     else
         CALL_WORDS(real.function, 10);
-    end_region(&call, (int)w0, device_count);
+    end_region(&call, device, device_count);
 }
 
 // The call's arguments after the first five are flags and dependences.

@@ -133,9 +133,9 @@ static void close_transfers(struct device_call *call, bool have_arrived)
 {
     struct open_transfer *end = call->transfers + call->transfer_count;
     for (struct open_transfer *transfer = call->transfers; transfer < end; transfer++) {
-        if (transfer->kind == DEVICE_FETCH && transfer->buffer.address && have_arrived)
+        if (transfer->awaits_comparison && have_arrived)
             compare(call, transfer);
-        else if (transfer->kind == DEVICE_FETCH && transfer->buffer.address)
+        else if (transfer->awaits_comparison)
             contents_forget(call->memory, transfer->buffer);
         spin_acquire(&call->memory->lock);
         struct arena_device_counters *counters = booking_add(
@@ -284,7 +284,7 @@ static void add_transfer(struct device_call *call, struct device_request done, u
         spin_release(&call->memory->lock);
     }
     if (call->transfer_count == MOST_OPEN_TRANSFERS)
-        close_transfers(call, !call->items.llvm_types);
+        close_transfers(call, false);
     struct arena_mapped_variable *variable = variable_of(call, done);
     struct open_transfer *transfer = &call->transfers[call->transfer_count++];
     *transfer = (struct open_transfer){
@@ -295,7 +295,12 @@ static void add_transfer(struct device_call *call, struct device_request done, u
     booking_report_interval(call->self, call->memory,
                             (struct booking){transfer->variable, done.device, .kind = done.kind},
                             from, to);
-    if (variable && done.kind == DEVICE_SEND)
+    if (!variable || (done.kind != DEVICE_SEND && done.kind != DEVICE_FETCH))
+        return;
+    // LLVM's fetch may still be under way. libgomp's is not, and by the end of the call one of the
+    // program's tasks may have run inside it and freed the memory.
+    transfer->awaits_comparison = done.kind == DEVICE_FETCH && call->items.llvm_types;
+    if (!transfer->awaits_comparison)
         compare(call, transfer);
 }
 

@@ -28,7 +28,7 @@ struct open_transfer {
     struct buffer_key buffer; // Without an address unless it is a mapped variable's.
     uint64_t ticks, unread;
     uint8_t kind, remark;
-    bool is_unproved;
+    bool is_unproved, awaits_comparison;
 };
 
 enum { MOST_OPEN_TRANSFERS = 32 };

@@ -83,6 +83,9 @@ static void end_call(struct device_call *call, int64_t device, bool failed, cons
         return;
     }
     int device_count = count_devices(from);
+    // A construct without a `device` clause has the default device, which may be the host.
+    if (device < 0)
+        device = ((int (*)(void))real_of(ENTRY_omp_get_default_device, from).function)();
     bool asks_for_host = device_count > 0 && device == device_count;
     if (failed) {
         device_call_end_on_host(call, asks_for_host  ? REMARK_REQUESTED

@@ -116,13 +116,12 @@ static const char *conditions_for(struct pool *pool, const struct wasted_variabl
                                          "The host changes `%s` at times, and must then send it "
                                          "with `target update to(%s)`.",
                                          name, variable->section));
-    if (variable->makes_round_trips)
-        text = with_sentence(
-            pool, text,
-            pool_format(
-                pool,
-                "If the host reads `%s` in between, fetch it there with `target update from(%s)`.",
-                name, variable->section));
+    if (variable->makes_round_trips || account->operations[DEVICE_FETCH].count > 0)
+        text = with_sentence(pool, text,
+                             pool_format(pool,
+                                         "If the host reads or changes `%s` in between, first "
+                                         "fetch it there with `target update from(%s)`.",
+                                         name, variable->section));
     return text;
 }
 
@@ -132,9 +131,14 @@ static const char *where_to_map(struct advisor *advisor, const struct construct_
     const struct source_location *place = &group->heaviest->place;
     const char *directive = directive_in_language(
         advisor->pool, place, pool_format(advisor->pool, "target data%s", clauses));
+    const struct outline *outline = source_outline(&advisor->source, place->file_id);
     if (group->loop)
-        return pool_format(advisor->pool, "Put %s around the loop at line %d.", directive,
-                           group->loop->lines.first);
+        return pool_format(advisor->pool, "Put %s around the loop at line %d%s.", directive,
+                           group->loop->lines.first,
+                           outline_loop_around(outline, place->line) == group->loop
+                               ? ""
+                               : ", or around the inner one if the outer allocates these arrays or "
+                                 "moves their sections");
     return pool_format(advisor->pool, "Put %s around the loop that repeats %s.", directive,
                        group->has_several_lines ? "these constructs" : "this construct");
 }
@@ -158,6 +162,11 @@ static const char *remedy_by_mapping(struct advisor *advisor, const struct const
                 continue;
             list = pool_format(pool, "%s%s%s", list, *list ? ", " : "", variable->section);
             conditions = with_sentence(pool, conditions, conditions_for(pool, variable));
+            if (variable->has_other_sections)
+                conditions = with_sentence(
+                    pool, conditions,
+                    pool_format(pool, "Widen the section of `%s` to all that the constructs map.",
+                                variable->name));
             only_sends |= order[at] == MAP_TYPE_TO;
         }
         if (*list)
@@ -193,7 +202,8 @@ static const char *remedy_for_fetches(struct pool *pool, const struct construct_
                 ? pool_format(pool,
                               "If no kernel changes %s, for any input, map it with `map(to: %s)`.",
                               name, *variable->section ? variable->section : "…")
-                : pool_format(pool, "Fetch %s only after a kernel has changed it.", name));
+                : pool_format(pool, "Fetch %s only after a kernel or the host has changed it.",
+                              name));
     }
     return text;
 }
@@ -213,7 +223,6 @@ static const char *remedy_for(struct advisor *advisor, const struct construct_gr
                          remedy_for_fetches(advisor->pool, group));
 }
 
-// The summary shows only the remedy's first sentence, so the condition is part of that.
 const char *device_waste_remedy(struct advisor *advisor, const struct construct_group *group)
 {
     const char *remedy = remedy_for(advisor, group);

@@ -10,8 +10,9 @@
 struct wasted_variable {
     const char *name, *section;
     struct device_account account;
-    bool is_always;  // A clause maps it with `always`.
-    bool is_written; // A kernel's text assigns to it.
+    bool is_always;          // A clause maps it with `always`.
+    bool is_written;         // A kernel's text assigns to it.
+    bool has_other_sections; // In the clauses of other constructs.
     bool makes_round_trips;
     bool is_result; // It comes back from the device, here or anywhere else.
     double gain_s;

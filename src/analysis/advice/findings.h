@@ -84,6 +84,7 @@ struct finding {
     const char *variable;          // The data that it is about; else "".
     const char *setting; // An environment line or compiler flags that are the remedy; else "".
     enum finding_basis basis;
+    bool has_conditions; // The remedy's first sentence would do harm without the others.
     // Nothing is wrong with the loop, and a faster form may not exist. It ranks by a part of its
     // gain.
     bool is_tentative;

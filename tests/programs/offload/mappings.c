@@ -2,6 +2,7 @@
 #include "scenarios.h"
 
 #include <omp.h>
+#include <sys/mman.h>
 
 enum { N = 1 << 19, BYTES = N * sizeof(double), STEPS = 50 };
 
@@ -157,6 +158,57 @@ NOINLINE static void scratch(void)
     free(work);
 }
 
+// The same, where an update resets what a kernel has summed.
+NOINLINE static void reset(void)
+{
+    double *counts = make(0), total = 0;
+#pragma omp target data map(alloc : counts [0:N])
+    for (int step = 0; step < 6 * STEPS; step++) {
+#pragma omp target update to(counts [0:N])
+#pragma omp target map(tofrom : total)
+        {
+            counts[step] += 1;
+            total += counts[0];
+        }
+    }
+    truth("result", total);
+    free(counts);
+}
+
+// The second kernel's result must reach the host before that changes the boundary.
+NOINLINE static void with_boundary(void)
+{
+    double *field = make(0), total = 0;
+    for (int step = 0; step < 4 * STEPS; step++) {
+#pragma omp target map(to : field [0:N]) map(tofrom : total)
+        total += field[1];
+#pragma omp target map(tofrom : field [0:N])
+        field[1] += 1;
+        field[0] = step + 1;
+    }
+    truth("result", total);
+    free(field);
+}
+
+// libgomp runs the fetch and the tasks inside the last construct, which waits for them.
+NOINLINE static void freed_meanwhile(void)
+{
+    double *data = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int done = 0;
+#pragma omp target enter data map(to : data [0:N])
+#pragma omp parallel num_threads(1)
+    {
+#pragma omp task depend(out : data)
+        data[0] = 1;
+#pragma omp target exit data map(from : data [0:N]) nowait depend(out : data)
+#pragma omp task depend(inout : data)
+        mprotect(data, BYTES, PROT_NONE);
+#pragma omp target map(from : done) depend(in : data)
+        done = 1;
+    }
+    truth("result", done);
+}
+
 NOINLINE static void read_only(void)
 {
     double *in = make(0), total = 0;
@@ -209,6 +261,15 @@ NOINLINE static void on_request(void)
     BURN_STEPS(1e8);
 }
 
-SCENARIOS(SCENARIO(on_request), SCENARIO(every_construct), SCENARIO(timed), SCENARIO(wasteful),
-          SCENARIO(two_functions), SCENARIO(swapped), SCENARIO(changed_in_part), SCENARIO(scratch),
-          SCENARIO(read_only), SCENARIO(reallocated), SCENARIO(small_kernels), SCENARIO(computing))
+NOINLINE static void host_by_default(void)
+{
+    omp_set_default_device(omp_get_initial_device());
+#pragma omp target
+    BURN_STEPS(1e8);
+}
+
+SCENARIOS(SCENARIO(host_by_default), SCENARIO(reset), SCENARIO(with_boundary),
+          SCENARIO(freed_meanwhile), SCENARIO(on_request), SCENARIO(every_construct),
+          SCENARIO(timed), SCENARIO(wasteful), SCENARIO(two_functions), SCENARIO(swapped),
+          SCENARIO(changed_in_part), SCENARIO(scratch), SCENARIO(read_only), SCENARIO(reallocated),
+          SCENARIO(small_kernels), SCENARIO(computing))

@@ -18,6 +18,20 @@ static const double LONGEST_EMPTY_LAUNCH_S = 10e-6;
 // Variables with less of the group's waste are not worth a clause.
 static const double NOTABLE_SHARE = 0.01;
 
+// The outline does not know where a plain block ends, so there the range errs on the long side.
+static struct line_range kernel_lines(const struct outline *outline,
+                                      const struct directive *directive)
+{
+    if (directive->block.first)
+        return directive->block;
+    const struct source_loop *loop = outline_loop_after(outline, directive->lines.last);
+    if (loop)
+        return loop->lines;
+    loop = outline_loop_around(outline, directive->lines.first);
+    return (struct line_range){directive->lines.first,
+                               loop ? loop->lines.last : (int32_t)outline->code.count};
+}
+
 // Whether a kernel's own text assigns to the variable. What it calls is not seen.
 static bool kernel_writes(struct advisor *advisor, const struct offload_construct *construct,
                           const char *name)
@@ -26,10 +40,7 @@ static bool kernel_writes(struct advisor *advisor, const struct offload_construc
     const struct directive *directive = advisor_directive(advisor, &construct->place);
     if (construct->kind != SITE_TARGET || !directive)
         return false;
-    struct line_range block = directive->block;
-    const struct source_loop *loop = outline_loop_after(outline, directive->lines.last);
-    if (!block.first && loop)
-        block = loop->lines;
+    struct line_range block = kernel_lines(outline, directive);
     SCOPED(pool_deinit) struct pool pool = {0};
     SCOPED(vector_deinit) source_references references = {0};
     for (int32_t line = block.first; line > 0 && line <= block.last; line++) {
@@ -37,6 +48,31 @@ static bool kernel_writes(struct advisor *advisor, const struct offload_construc
         VECTOR_EACH (reference, &references)
             if (reference->is_written && strcasecmp(reference->path, name) == 0)
                 return true;
+    }
+    return false;
+}
+
+static const struct source_loop *outermost_loop(struct advisor *advisor,
+                                                const struct source_location *place)
+{
+    const struct outline *outline = source_outline(&advisor->source, place->file_id);
+    const struct source_loop *loop = outline_loop_around(outline, place->line);
+    while (loop && outline_outer_loop(outline, loop))
+        loop = outline_outer_loop(outline, loop);
+    return loop;
+}
+
+// The kernel need not be the construct that sends the data: an `update` may reset what it sums up.
+static bool some_kernel_writes(struct advisor *advisor, const struct construct_group *group,
+                               const char *name)
+{
+    VECTOR_EACH (construct, &advisor->offload.constructs) {
+        // One that is in no loop of its own function may be called from the group's.
+        const struct source_loop *loop = outermost_loop(advisor, &construct->place);
+        bool runs_once = !(construct->account.operations[DEVICE_LAUNCH].count > 1);
+        if (!runs_once && (!loop || !group->loop || loop == group->loop) &&
+            kernel_writes(advisor, construct, name))
+            return true;
     }
     return false;
 }
@@ -66,10 +102,9 @@ static void add_variable(struct advisor *advisor, struct construct_group *group,
         *joined = (struct wasted_variable){.name = variable->name, .section = variable->section};
     }
     device_account_add(&joined->account, &variable->account);
-    if (*variable->name && device_repeats_of(&variable->account).count > 0) {
+    joined->has_other_sections |= strcmp(joined->section, variable->section) != 0;
+    if (*variable->name && device_repeats_of(&variable->account).count > 0)
         joined->is_always |= is_mapped_always(advisor, construct, variable->name);
-        joined->is_written |= kernel_writes(advisor, construct, variable->name);
-    }
 }
 
 // Takes back the repeats that are no waste: those that a sample showed where it is known to miss
@@ -165,10 +200,12 @@ static void find_results(struct advisor *advisor, struct construct_group *group)
 static void advise_on_group(struct advisor *advisor, struct construct_group *group)
 {
     VECTOR_EACH (variable, &group->variables) {
+        variable->is_written = *variable->name && device_repeats_of(&variable->account).count > 0 &&
+                               some_kernel_writes(advisor, group, variable->name);
         discount(variable);
         device_account_add(&group->account, &variable->account);
     }
-    struct finding finding = {.kind = FINDING_DEVICE_TRANSFERS};
+    struct finding finding = {.kind = FINDING_DEVICE_TRANSFERS, .has_conditions = true};
     enum device_remark cause = name_cause(&finding, &group->account);
     if (!advisor_could_show(advisor, NULL, finding.gain_s))
         return;
@@ -182,16 +219,6 @@ static void advise_on_group(struct advisor *advisor, struct construct_group *gro
     finding.basis =
         construct_group_is_proved(group) && !group->is_nowait ? BASIS_ESTIMATE : BASIS_BOUND;
     advisor_report(advisor, group->heaviest->place, NULL, finding);
-}
-
-static const struct source_loop *outermost_loop(struct advisor *advisor,
-                                                const struct source_location *place)
-{
-    const struct outline *outline = source_outline(&advisor->source, place->file_id);
-    const struct source_loop *loop = outline_loop_around(outline, place->line);
-    while (loop && outline_outer_loop(outline, loop))
-        loop = outline_outer_loop(outline, loop);
-    return loop;
 }
 
 static bool moves_large_data(const struct device_account *account)
