@@ -4,8 +4,10 @@
 #include "base/memory.h"
 #include "host/system_file.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_JOB_VARIABLES = 3 };
 
@@ -14,19 +16,20 @@ static const struct launcher_kind {
     const char *name, *rank, *rank_count;
     // They are the same on all ranks of a launch, and between them tell launches apart.
     const char *job[MOST_JOB_VARIABLES];
-    bool may_be_hydra;
+    bool may_be_hydra, may_be_srun;
 } kinds[] = {
     {"mpirun", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
      .job = {"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "OMPI_MCA_orte_precondition_transports"}},
-    {"mpiexec", "PMI_RANK", "PMI_SIZE", .job = {"PMI_JOBID", "PMI_KVSNAME"}, .may_be_hydra = true},
+    {"mpiexec", "PMI_RANK", "PMI_SIZE", .job = {"PMI_JOBID", "PMI_KVSNAME"}, .may_be_hydra = true,
+     .may_be_srun = true},
     // With -pmi-port, Hydra tells the size only to the MPI library.
     {"mpiexec", "PMI_ID", .may_be_hydra = true},
     {"mpirun_rsh", "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", .job = {"MPIRUN_ID"}},
     // PALS tells a task only how many others share its node.
     {"mpiexec", .rank = "PALS_RANKID"},
     {"flux", "FLUX_TASK_RANK", .rank_count = "FLUX_JOB_SIZE"},
-    {"srun", "SLURM_PROCID", .rank_count = "SLURM_STEP_NUM_TASKS"},
-    {"a PMIx launcher", "PMIX_RANK", .rank_count = "PMIX_SIZE"},
+    {"srun", "SLURM_PROCID", .rank_count = "SLURM_STEP_NUM_TASKS", .may_be_srun = true},
+    {"a PMIx launcher", "PMIX_RANK", .rank_count = "PMIX_SIZE", .may_be_srun = true},
 };
 
 // These name a launch only if its launcher has no name of its own for it. An mpirun starts the
@@ -113,13 +116,25 @@ static int count_node_ranks(const struct launcher *launcher)
     return count;
 }
 
+// `srun --pty bash` makes the shell a task, and every command that is typed there inherits that
+// task's rank. Such a command has a terminal and a process group of its own. A real task has no
+// terminal, or leads its session.
+static bool is_typed_in_slurm_shell(void)
+{
+    if (!getenv("SLURM_PTY_PORT") || getpgrp() == getsid(0) || hash_hydra_launch())
+        return false;
+    SCOPED(close_descriptor) int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return terminal >= 0;
+}
+
 void launcher_detect(struct launcher *ret)
 {
     *ret = (struct launcher){.rank = -1};
     for (const struct launcher_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
         int rank = number_in(kind->rank), count = number_in(kind->rank_count);
-        // A batch script and an interactive shell are task 0 too, of a step with no other task.
-        if (rank < 0 || (strcmp(kind->name, "srun") == 0 && count < 2))
+        // A batch script is task 0 too, of a step with no other task.
+        if (rank < 0 || (strcmp(kind->name, "srun") == 0 && count < 2) ||
+            (kind->may_be_srun && is_typed_in_slurm_shell()))
             continue;
         *ret = (struct launcher){kind->name, rank, count > rank ? count : 0, "", 0};
         name_job(ret, kind);

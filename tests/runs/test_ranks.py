@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import os
 import re
+import shlex
 
 import pytest
 
@@ -147,6 +148,15 @@ def test_srun_tasks_share_a_default_folder_and_one_prints(tmp_path):
 def test_a_batch_script_is_no_rank(tmp_path):
     ompscope("record", "true", cwd=tmp_path, env=slurm(0, None))
     assert (tmp_path / "true.ompscope").is_file()
+
+
+@pytest.mark.parametrize("shell, is_rank", [("bash -m", False), ("bash", True)])
+def test_a_command_that_is_typed_in_an_interactive_step_is_no_rank(shell, is_rank, tmp_path):
+    """With job control, the shell is one that a user types in. Without, it is a task's wrapper."""
+    command = shlex.join([*shell.split(), "-c", f"{shlex.quote(str(OMPSCOPE))} record true; true"])
+    run(["script", "--quiet", "--command", f"exec {command}", "/dev/null"], cwd=tmp_path,
+        env={**slurm(0, 4), "SLURM_PTY_PORT": 40000, "PMI_RANK": 0, "PMI_SIZE": 4})
+    assert [path.is_dir() for path in tmp_path.glob("true*.ompscope")] == [is_rank]
 
 
 def test_under_a_launcher_the_output_must_be_a_folder(tmp_path):
