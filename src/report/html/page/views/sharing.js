@@ -24,6 +24,9 @@ const MEANINGS = {
   true: "The threads use the same bytes, and each write takes the line from the others.",
 };
 
+/** @type {Record<string, string>} */
+const FINDINGS = { false: "false_sharing", true: "contended_data" };
+
 /** @param {number} offset @param {number} size */
 const extent = (offset, size) =>
   `left: ${percent(offset / LINE_BYTES)}; width: ${percent(Math.min(size, LINE_BYTES - offset) / LINE_BYTES)}`;
@@ -73,8 +76,8 @@ function cacheLine(code, { rows }) {
 /** @param {Run} run @param {number} at */
 function dataCard({ code, findings, sharing: { table, accesses } }, at) {
   const { variable, kind, time_s, share: part, lines, shown, file, line } = table.rows[at].values;
-  const finding = findings.rows.find(({ id, place }) =>
-    ["false_sharing", "contended_data"].includes(id) && place.file === file && place.line === line);
+  const finding = findings.rows.find(({ id, place, variable: its }) =>
+    id === FINDINGS[kind] && its === (variable ?? "") && place.file === file && place.line === line);
   return card([variable ? h("code", {}, variable) : "Unnamed data", ` has ${kind} sharing`],
     `${seconds(time_s)} of thread time, ${share(part)} of all work`,
     h("p", { class: "lead" }, MEANINGS[kind], lines > 1 && ` Its ${counted(lines, "line")} are drawn as one.`),
