@@ -96,33 +96,41 @@ static bool clear_if_mpi_lacks(const struct import *import, void *module)
     return is_mpis && clear_if_lone_hook(import, module);
 }
 
+struct review {
+    unsigned first, end; // The modules to review, in load order.
+};
+
 static bool review_module(const struct loaded_file *module, void *context)
 {
-    unsigned *reviewed = context;
-    if (module->order >= *reviewed) {
+    const struct review *review = context;
+    if (module->order >= review->first && module->order < review->end)
         loaded_each_import(module, clear_if_mpi_lacks, (void *)module);
-        *reviewed = module->order + 1;
-    }
     return false;
 }
 
 // MPI's own plug-ins, of which it opens a hundred as it starts, can wait.
-static void review_new_modules(void)
+static void review_new_modules(bool in_dlsym)
 {
     // The modules' generation, and how many of them have been reviewed in it.
     static _Atomic uint64_t progress;
     if (!mpi_is_called || (agent_thread && agent_thread->shared.position.state == STATE_MPI))
         return;
     uint64_t generation = modules_generation, known = progress;
-    unsigned reviewed = known >> 32 == generation ? (uint32_t)known : 0;
-    loaded_each(review_module, &reviewed);
-    progress = generation << 32 | reviewed;
+    struct review review = {known >> 32 == generation ? (uint32_t)known : 0, loaded_count()};
+    if (review.first >= review.end)
+        return;
+    // Some of these modules may be another thread's, and not yet relocated. This call waits for the
+    // loader's lock, as the program's own is about to.
+    if (in_dlsym)
+        next_dlsym(RTLD_DEFAULT, "dlsym");
+    loaded_each(review_module, &review);
+    progress = generation << 32 | review.end;
 }
 
 void absence_note_mpi_call(void)
 {
     mpi_is_called = true;
-    review_new_modules();
+    review_new_modules(false);
 }
 
 symbol_finder *absence_choose_finder(const char *name)
@@ -130,6 +138,6 @@ symbol_finder *absence_choose_finder(const char *name)
     if (!next_dlsym)
         next_dlsym = find_next_dlsym();
     // A program reaches the code that it has just loaded through dlsym.
-    review_new_modules();
+    review_new_modules(true);
     return lone_hook(name) ? find_past_hook : next_dlsym;
 }

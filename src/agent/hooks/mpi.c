@@ -3,9 +3,14 @@
 #include "agent/ledger/cells.h"
 #include "agent/ledger/transition.h"
 
+enum { ANY_MPI_ERROR = 1 };
+
 static word call_mpi(enum entry_point entry, const char *name, const void *from, WORDS_14)
 {
     any_function *real = real_of(entry, from).function;
+    // A library can reach a hook for a call that its MPI lacks, and must not take it to be done.
+    if (real_is_missing(real))
+        return ANY_MPI_ERROR;
     struct agent_thread *self = thread_self();
     // A Fortran binding may call the C one.
     if (!self || self->shared.position.state == STATE_MPI)

@@ -21,19 +21,6 @@ struct definers {
     struct loaded_file last;
 };
 
-static bool count_module(const struct loaded_file *module, void *count)
-{
-    *(unsigned *)count = module->order + 1;
-    return false;
-}
-
-static unsigned count_modules(void)
-{
-    unsigned count = 0;
-    loaded_each(count_module, &count);
-    return count;
-}
-
 static bool count_definer(const struct loaded_file *module, void *context)
 {
     struct definers *definers = context;
@@ -84,7 +71,7 @@ void plugins_bind_to_hooks(void)
     if (LIKELY(!self || !self->first_deep_module))
         return;
     int saved_errno = errno;
-    struct rebinding rebinding = {.first = self->first_deep_module, .end = count_modules()};
+    struct rebinding rebinding = {.first = self->first_deep_module, .end = loaded_count()};
     self->first_deep_module = 0;
     // Some of these modules may be another thread's, and not yet relocated. This call waits for the
     // loader's lock, as the program's own is about to.
@@ -102,7 +89,7 @@ void plugins_note_dlopen(const char *path, int flags)
         copies_keep_if_new(path);
         // The modules that this call loads will follow those that are there now.
         if (flags & RTLD_DEEPBIND && thread_self())
-            agent_thread->first_deep_module = count_modules();
+            agent_thread->first_deep_module = loaded_count();
     }
     errno = saved_errno;
 }

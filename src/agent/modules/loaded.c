@@ -229,3 +229,16 @@ void loaded_rebind(const struct loaded_file *module, const struct import *import
     if (sealed)
         KERNEL(mprotect, page, page_bytes, PROT_READ);
 }
+
+static bool count_module(const struct loaded_file *module, void *count)
+{
+    *(unsigned *)count = module->order + 1;
+    return false;
+}
+
+unsigned loaded_count(void)
+{
+    unsigned count = 0;
+    loaded_each(count_module, &count);
+    return count;
+}

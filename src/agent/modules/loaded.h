@@ -24,6 +24,7 @@ struct loaded_file loaded_describe(const char *name, uintptr_t bias, const ElfW(
 // Stops when `visit` returns true, and tells whether it did.
 bool loaded_each(bool (*visit)(const struct loaded_file *module, void *context), void *context);
 bool loaded_around(const void *address, struct loaded_file *ret);
+unsigned loaded_count(void);
 
 static inline bool loaded_holds(const struct loaded_file *module, const void *address)
 {
