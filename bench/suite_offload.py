@@ -18,6 +18,8 @@ MOST_ERROR = 0.1
 
 def compile_forms(compiler: str, *flags: str | Path) -> tuple[Path, Path]:
     source, include = "tests/programs/offload/mappings.c", f"-I{PROGRAMS}"
+    # The kernel's speed depends on where its loop lies, which must be the same in both forms.
+    flags = (*flags, "-falign-functions=64")
     fixed = compile_program(source, compiler, include, "-DFIXED", *flags)
     fixed = fixed.rename(f"{fixed}-fixed")
     return compile_program(source, compiler, include, *flags), fixed
