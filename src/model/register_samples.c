@@ -73,7 +73,7 @@ static struct register_sample convert(const struct build *build, const struct ke
         .partner = -1,
         .is_second = taken->pair_run_ns > 0,
         .pair_run_s = taken->pair_run_ns * 1e-9,
-        .registers = taken->registers};
+        .registers = &taken->registers};
 }
 
 static int compare_samples(const void *left, const void *right)

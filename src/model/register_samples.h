@@ -30,7 +30,7 @@ struct register_sample {
     int32_t partner; // The position of the pair's other sample, or -1.
     bool is_second;
     double pair_run_s; // In both of a pair: how long the thread ran from one to the other.
-    struct arch_registers registers;
+    const struct arch_registers *registers; // Borrowed from the store.
 };
 
 typedef VECTOR(struct register_sample) register_samples;

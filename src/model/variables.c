@@ -215,7 +215,7 @@ static const char *find_name(struct variable_search *search, struct build *build
               access);
     if (access->has_address)
         binary_locals_at(binary_of(build->naming, sampled.module), sampled.address,
-                         &sample->registers, access->address, &search->pool, &search->locals);
+                         sample->registers, access->address, &search->pool, &search->locals);
     name = name_by_pointers(search, access->address);
     name = name ? name : name_by_column(search);
     name = name ? name : agreed_name(&search->candidates, NULL);

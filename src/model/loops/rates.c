@@ -31,7 +31,7 @@ static void solve(const struct loop_survey *survey, int32_t number, struct solve
     const struct register_sample *sample = &survey->samples.items[number];
     struct sample_point point = survey->points[number];
     solver_init(ret, survey->functions.items[point.function].code, point.position,
-                &sample->registers, sample->bias);
+                sample->registers, sample->bias);
 }
 
 // Whether an item is among those that are taken, evenly spread, from a list of this length.

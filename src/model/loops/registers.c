@@ -27,7 +27,7 @@ static bool is_at_subnormal(const struct machine_code *code, int32_t position,
 static void note_subnormals(struct loop_survey *survey, const struct loop_copy *copy,
                             const struct register_sample *sample, int32_t position)
 {
-    bool is_subnormal = is_at_subnormal(survey_code(survey, copy), position, &sample->registers);
+    bool is_subnormal = is_at_subnormal(survey_code(survey, copy), position, sample->registers);
     struct joined_loop *joined = &survey->joined.items[copy->joined];
     joined->seen_s += sample->weight_s;
     joined->seen_subnormal_s += is_subnormal * sample->weight_s;

@@ -112,7 +112,7 @@ static const char *variable_at(struct loop_survey *survey, const struct loop_cop
     if (!sample)
         return "";
     SCOPED(vector_deinit) sampled_accesses accesses = {0};
-    machine_code_accesses(code, code_ref_address(sample->code), &sample->registers, sample->bias,
+    machine_code_accesses(code, code_ref_address(sample->code), sample->registers, sample->bias,
                           &accesses);
     VECTOR_EACH (access, &accesses)
         if (access->instruction == code->instructions.items[position].address)

@@ -44,7 +44,7 @@ static const char *variable_polled_at(struct spin_search *search, struct naming_
         if (sampled.module != poll.module)
             continue;
         in_module = sample;
-        machine_code_accesses(code, sampled.address, &sample->registers, sample->bias, &accesses);
+        machine_code_accesses(code, sampled.address, sample->registers, sample->bias, &accesses);
         VECTOR_EACH (access, &accesses)
             if (access->instruction == poll.address && access->has_address)
                 return variable_of_access(build, sample, access);

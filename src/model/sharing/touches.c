@@ -85,7 +85,7 @@ static void add_sample(struct touch_finder *finder, struct build *build,
     ++*KEYED_AT(&finder->thread_samples, region, sample->thread);
     if (!code)
         return;
-    machine_code_accesses(code, at.address, &sample->registers, sample->bias, &finder->accesses);
+    machine_code_accesses(code, at.address, sample->registers, sample->bias, &finder->accesses);
     VECTOR_EACH (access, &finder->accesses) {
         if (!access->has_address || !access->is_certain || access->is_in_frame)
             continue;
