@@ -41,6 +41,13 @@ def test_tiny_pieces_have_the_work_of_the_plain_loop(cc, kind):
     assert time["lock"] < 0.05 * run.truth["work"]
 
 
+def test_the_sizes_of_tiny_recursive_tasks_add_up_to_their_work(cc):
+    run = record(build("ledger/tiny.c", cc), "recursion", 10, 0.5, threads=1, rate=1000)
+    [sizes] = run.rows("query", "SELECT total(total_s) AS seconds FROM raw_durations "
+                                "WHERE site IN (SELECT site_id FROM tasks)")
+    assert sizes["seconds"] < 1.05 * sum(task["work_s"] for task in run.json["tasks"])
+
+
 def test_contended_chunks_leave_the_loop_its_work():
     run = undisturbed(record, build("ledger/tiny.c", "gcc"), "chunks", 40, 0.5, threads=2,
                       env={"OMP_PROC_BIND": "true"})

@@ -5,10 +5,15 @@
 
 // The bucket of the longest duration that has a bucket after it.
 enum { LAST_DURATION_BUCKET = 250 };
+// No more of a task than this can be an error of timing.
+static const double LONGEST_UNSURE_S = 500e-9;
 
 struct instance_rows {
     struct build *build;
     struct index region_stats, durations, span_parts;
+    struct timed_tasks {
+        double ticks, unsure;
+    } * tasks; // By cell: the sums of its histogram.
 };
 
 // NO_ID unless the statistics are of a known region.
@@ -155,6 +160,34 @@ static void share_open_instances(struct instance_rows *rows)
     }
 }
 
+static double unsure_ticks(const struct build *build, const struct arena_octave *octave,
+                           unsigned step)
+{
+    return fmin((double)octave->ticks[step],
+                (double)octave->count[step] * LONGEST_UNSURE_S / build->tick_s);
+}
+
+static void sum_timed_tasks(struct instance_rows *rows)
+{
+    const struct model *model = rows->build->model;
+    rows->tasks = memory_zeroed(model->cells.count, sizeof *rows->tasks);
+    VECTOR_EACH (part, &model->octaves)
+        for (unsigned step = 0; part->of_task && step < OCTAVE_STEPS; step++) {
+            rows->tasks[part->owner].ticks += (double)part->octave.ticks[step];
+            rows->tasks[part->owner].unsure += unsure_ticks(rows->build, &part->octave, step);
+        }
+}
+
+// The agent corrects the work of tiny tasks by samples, but not their histogram. This is the share
+// of their unsure time that it has taken out. More than all of that must have another cause.
+static double corrected_share(const struct instance_rows *rows, row_id cell)
+{
+    const struct model_site_counters *counters = &rows->build->model->cells.items[cell];
+    double work = (double)counters->account.time[STATE_WORK] + (double)counters->nested;
+    double share = (rows->tasks[cell].ticks - work) / rows->tasks[cell].unsure;
+    return share > 0 && share < 1 ? share : 0;
+}
+
 static void add_octave(struct instance_rows *rows, const struct model_octave *part)
 {
     const struct build *build = rows->build;
@@ -162,9 +195,16 @@ static void add_octave(struct instance_rows *rows, const struct model_octave *pa
                                 : region_of(build, &build->model->region_stats.items[part->owner]);
     if (site == NO_ID || (part->of_task && build->profile->sites.items[site].kind != SITE_TASK))
         return;
-    for (unsigned step = 0; step < OCTAVE_STEPS; step++)
-        add_duration(rows, site, part->octave.first_bucket + step, part->octave.count[step],
-                     part->octave.ticks[step]);
+    double share = part->of_task ? corrected_share(rows, part->owner) : 0;
+    for (unsigned step = 0; step < OCTAVE_STEPS; step++) {
+        uint64_t count = part->octave.count[step], ticks = part->octave.ticks[step];
+        unsigned bucket = part->octave.first_bucket + step;
+        if (share > 0 && count > 0) {
+            ticks -= (uint64_t)(share * unsure_ticks(build, &part->octave, step));
+            bucket = duration_bucket(ticks / count);
+        }
+        add_duration(rows, site, bucket, count, ticks);
+    }
 }
 
 static void add_span_part(struct instance_rows *rows, const struct model_span_part *part)
@@ -211,6 +251,7 @@ void build_instances(struct build *build)
         if (region_of(build, stats) != NO_ID)
             add_region_stats(&rows, stats);
     share_open_instances(&rows);
+    sum_timed_tasks(&rows);
     VECTOR_EACH (part, &build->model->octaves)
         add_octave(&rows, part);
     VECTOR_EACH (part, &build->model->span_parts)
@@ -220,4 +261,5 @@ void build_instances(struct build *build)
     index_deinit(&rows.region_stats);
     index_deinit(&rows.durations);
     index_deinit(&rows.span_parts);
+    free(rows.tasks);
 }
