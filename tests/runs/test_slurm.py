@@ -10,10 +10,11 @@ import limits
 from mpi_launchers import tool
 from support import OMPSCOPE, Recording, build, one, run
 
-# Both nodes have only the loopback interface.
+# Both nodes have only the loopback interface. Over TCP, MPICH 4.0 can hang in MPI_Finalize, so its
+# ranks share memory instead.
 ON_LOOPBACK = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
                "OMPI_MCA_oob_tcp_if_include": "lo", "OMPI_MCA_btl_tcp_if_include": "lo",
-               "OMPI_MCA_btl": "self,tcp", "OMPI_MCA_pml": "ob1", "UCX_TLS": "self,tcp",
+               "OMPI_MCA_btl": "self,tcp", "OMPI_MCA_pml": "ob1", "UCX_TLS": "self,sm",
                "OMP_WAIT_POLICY": "passive"}
 
 

@@ -7,7 +7,9 @@ set -euo pipefail
 
 mount -t tmpfs none /run
 home=/run/cluster
-mkdir -m 755 /run/munge $home $home/state $home/n1 $home/n2
+mkdir -m 755 /run/munge $home $home/state $home/n1 $home/n2 $home/tmp
+# Open MPI names its files after the host and the pid, which another such cluster has too.
+export TMPDIR=$home/tmp
 
 ip link set lo up
 # getaddrinfo takes a host whose only address is 127.0.0.1 to have no IPv4.
