@@ -10,6 +10,8 @@ from support import build, line_of, nine_in_ten, record, undisturbed
 
 LEVELS = ["-O0", "-O2", "-O3 -march=native"]
 TOLERANCE = 0.15
+# Where a loop has no counts, its time is from pairs of samples, which run with cold caches.
+MOST_PAIR_SLOWDOWN = 0.25
 
 # The strides of a loop's streams, with None for an irregular one; the bytes of an iteration, where
 # all compilers agree on them; and what it takes from the iteration before.
@@ -62,7 +64,8 @@ def check_loops(recording, source, shapes):
         around = select(recording, "SELECT total_s FROM raw_loops WHERE rowid = ?", loop["outer"])
         share = loop["total_s"] / around[0]["total_s"] if around else 1
         least_s, most_s = share * float(iteration_s), float(iteration_s)
-        assert least_s * (1 - TOLERANCE) <= loop["iteration_s"] <= most_s * (1 + TOLERANCE), name
+        above = MOST_PAIR_SLOWDOWN if loop["pairs"] else TOLERANCE
+        assert least_s * (1 - TOLERANCE) <= loop["iteration_s"] <= most_s * (1 + above), name
         if size:
             assert loop["bytes"] == size, name
             assert loop["bytes_per_s"] == pytest.approx(size / loop["iteration_s"]), name
@@ -78,6 +81,7 @@ def test_c_loops_are_measured(compiler, level):
     check_loops(recording, "loop_shapes.c", C_LOOPS)
     triad = loop_at(recording, line_of("loop_shapes.c", "LOOP triad"))
     assert triad["flops"] == 2
+    assert loop_at(recording, line_of("loop_shapes.c", "LOOP columns"))["pairs"] == 0
     if level == "-O0":
         assert (triad["vector_bits"], triad["counter_in_stack"]) == (0, 1)
     elif level != "-O2":
