@@ -82,6 +82,8 @@ def test_opposite_slopes_each_have_a_finding(cxx):
         assert finding["evidence"].startswith(f"Thread {slowest} works")
         # The slower thread has 22 of 28 steps. With a dynamic schedule it would have 16 where the
         # longest iteration comes last, and 14 where it comes first.
+        # With GCC the trips of a loop that sleeps are unknown, so the gain is an even split's.
+        saved = saved if "clang" in cxx else 8
         assert finding["gain_s"] == pytest.approx(recording.truth[name][1] * saved / 22, rel=0.3)
 
 
