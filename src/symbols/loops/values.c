@@ -14,21 +14,25 @@ enum {
     MOST_PASSED = 16,
 };
 
+// Most values are a bare atom, and need no room: an odd one is the atom's number, and an even one
+// that of a stored formula.
 struct formula values_formula(const struct values *values, value_id value)
 {
     struct formula formula = FORMULA_UNKNOWN;
-    if (value != NO_VALUE)
-        memcpy(&formula, values->formulas.keys.items[value].bytes,
-               values->formulas.keys.items[value].size);
-    return formula;
+    const struct index_key *stored = values->formulas.keys.items;
+    if (value % 2 == 0)
+        memcpy(&formula, stored[value / 2].bytes, stored[value / 2].size);
+    return value != NO_VALUE && value % 2 ? formula_of_atom(value / 2) : formula;
 }
 
 value_id values_store(struct values *values, struct formula formula)
 {
     if (!formula_is_known(formula))
         return NO_VALUE;
+    if (formula.count == 1 && formula.constant == 0 && formula.terms[0].factor == 1)
+        return 2 * (value_id)formula.terms[0].atom + 1;
     size_t size = offsetof(struct formula, terms) + formula.count * sizeof *formula.terms;
-    return index_add(&values->formulas, &formula, size, NULL);
+    return 2 * index_add(&values->formulas, &formula, size, NULL);
 }
 
 static struct atom blank_atom(enum atom_kind kind, int32_t block)
@@ -40,7 +44,8 @@ static struct atom blank_atom(enum atom_kind kind, int32_t block)
 // An atom keeps its number from one visit to the next, as `first` and `second` identify it.
 static struct formula define(struct values *values, struct atom atom, int32_t first, int32_t second)
 {
-    struct atom *stored = KEYED_AT(&values->atoms, atom.kind, first, second, atom.bits);
+    int32_t key[] = {atom.kind, first, second, atom.bits};
+    struct atom *stored = UPSERT(&values->atoms.index, &values->atoms, key, sizeof key);
     *stored = atom;
     return formula_of_atom(POSITION_IN(&values->atoms, stored));
 }
