@@ -6,7 +6,7 @@ from pathlib import Path
 from measure import ROUNDS, Word, compile_program, interleave, print_row, recorded, run, verdict
 
 MEMORY_THREADS = (2, 10)
-# A run this short leaves part of each thread's two rings untouched.
+# A short run with few samples leaves each thread's two rings nearly untouched.
 RING_BYTES = (256 + 128) << 10
 
 
@@ -28,7 +28,7 @@ def main() -> None:
         print_row(f"CPU time, {trigger} trigger at {rate} Hz, 20 calls deep", f"{share:.2%}")
     for figure, title in (("thread", "start and end of a thread"), ("fork", "fork and exit")):
         print_row(title, f"{added(program, figure) * 1e6:.0f} µs")
-    few, many = (added(program, "memory", rounds=1,
+    few, many = (added(program, "memory", "--rate", 1, rounds=1,
                        env={"OMP_NUM_THREADS": str(threads), "OMP_WAIT_POLICY": "passive"})
                  for threads in MEMORY_THREADS)
     each = ((many - few) / (MEMORY_THREADS[1] - MEMORY_THREADS[0]) + RING_BYTES) / 1e6
