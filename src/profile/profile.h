@@ -83,3 +83,17 @@ void profile_release(struct profile **profile);
 struct error *profile_read(const char *path, enum profile_parts parts, struct profile **ret);
 // Fills `path`, which is an empty file or does not exist.
 struct error *profile_write(const struct profile *profile, const char *path);
+
+// The frame of the function that holds the machine code, whatever was inlined into it.
+static inline const struct frame_row *outermost_frame(const struct profile *profile, row_id frame)
+{
+    while (profile->frames.items[frame].inlined_into != NO_ID)
+        frame = profile->frames.items[frame].inlined_into;
+    return &profile->frames.items[frame];
+}
+
+static inline const struct function_row *function_at(const struct profile *profile, row_id location)
+{
+    row_id frame = profile->locations.items[location].frame;
+    return &profile->functions.items[outermost_frame(profile, frame)->function];
+}

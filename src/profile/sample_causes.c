@@ -54,13 +54,9 @@ static const struct location_row *location_of(const struct profile *profile, row
     return &profile->locations.items[profile->stacks.items[stack].location];
 }
 
-// The function that holds the machine code, whatever was inlined into it.
 static const struct function_row *function_of(const struct profile *profile, row_id stack)
 {
-    const struct frame_row *frame = &profile->frames.items[location_of(profile, stack)->frame];
-    while (frame->inlined_into != NO_ID)
-        frame = &profile->frames.items[frame->inlined_into];
-    return &profile->functions.items[frame->function];
+    return function_at(profile, profile->stacks.items[stack].location);
 }
 
 static enum module_kind module_kind_of(const struct profile *profile, row_id stack)

@@ -95,6 +95,5 @@ void annotation_deinit(struct annotation *annotation); // Suits SCOPED.
 
 // The innermost frame of the instruction at a position.
 const struct frame_row *annotation_frame(const struct annotation *annotation, int32_t instruction);
-const struct frame_row *outermost_frame(const struct profile *profile, row_id frame);
 // Such as "load" or "division".
 const char *skid_cause_name(const struct instruction_row *instruction);

@@ -27,13 +27,6 @@ static const struct frame_row *subject_frame(const struct annotation *annotation
     return found;
 }
 
-const struct frame_row *outermost_frame(const struct profile *profile, row_id frame)
-{
-    while (profile->frames.items[frame].inlined_into != NO_ID)
-        frame = profile->frames.items[frame].inlined_into;
-    return &profile->frames.items[frame];
-}
-
 static bool falls_through_to(const struct profile *profile, const struct instruction_row *a,
                              const struct instruction_row *b)
 {

@@ -14,8 +14,7 @@
 // A function that has enough of the time to be decoded.
 struct surveyed_function {
     row_id module;
-    double total_s;
-    struct machine_code *code; // NULL if it is not hot, or cannot be read.
+    struct machine_code *code;
     struct loop_place *places; // Of its loops; NULL until one has a sample.
 };
 

@@ -5,7 +5,7 @@
 #include "model/naming/rows.h"
 #include "protocol/arena.h"
 
-// Of the run's time in `work`. It bounds the code that is decoded.
+// Of the run's time in `work`.
 static const double LEAST_FUNCTION_SHARE = 0.002;
 
 struct stack_time {
@@ -34,45 +34,15 @@ static void sum_samples(struct loop_survey *survey, stack_times *times)
     }
 }
 
-static const struct function_row *function_at(const struct profile *profile, row_id location)
+static void decode_hot_functions(struct loop_survey *survey)
 {
-    row_id frame = profile->locations.items[location].frame;
-    while (profile->frames.items[frame].inlined_into != NO_ID)
-        frame = profile->frames.items[frame].inlined_into;
-    return &profile->functions.items[profile->frames.items[frame].function];
-}
-
-static bool is_programs_own(const struct profile *profile, row_id location)
-{
-    row_id module = profile->locations.items[location].module;
-    return module != NO_ID && profile->modules.items[module].kind == MODULE_USER &&
-           !function_at(profile, location)->in_runtime;
-}
-
-static void decode_hot_functions(struct loop_survey *survey, const stack_times *times)
-{
-    const struct profile *profile = survey->build->profile;
-    SCOPED(free_pointer) double *stacks = memory_zeroed(profile->stacks.count, sizeof *stacks);
-    SCOPED(free_pointer) double *places = memory_zeroed(profile->locations.count, sizeof *places);
-    VECTOR_EACH (time, times)
-        stacks[time->stack] += time->all_s;
-    for (size_t at = profile->stacks.count; at-- > 0;) {
-        const struct stack_row *stack = &profile->stacks.items[at];
-        if (stack->caller != NO_ID)
-            stacks[stack->caller] += stacks[at];
-        places[stack->location] += stacks[at];
-    }
-    for (row_id id = 0; (size_t)id < profile->locations.count; id++) {
-        if (!(places[id] > 0) || !is_programs_own(profile, id))
-            continue;
-        const struct location_row *location = &profile->locations.items[id];
-        struct binary *binary = binary_of(survey->build->naming, location->module);
-        struct surveyed_function *function = KEYED_AT(
-            &survey->functions, location->module, binary_extent(binary, location->address).start);
-        function->module = location->module;
-        function->total_s += places[id];
-        if (function->total_s >= LEAST_FUNCTION_SHARE * survey->all_s)
-            function->code = binary_machine_code(binary, location->address);
+    struct build *build = survey->build;
+    VECTOR_EACH (function, &build->own_functions) {
+        struct naming_address start = {function->module, function->start};
+        struct machine_code *code = decoding_code_at(build, start, LEAST_FUNCTION_SHARE);
+        if (code)
+            *KEYED_AT(&survey->functions, start.module, start.address) =
+                (struct surveyed_function){.module = start.module, .code = code};
     }
 }
 
@@ -84,7 +54,7 @@ struct sample_point survey_point(const struct loop_survey *survey, struct naming
     struct extent extent =
         binary_extent(binary_of(survey->build->naming, code.module), code.address);
     int32_t function = KEYED_FIND(&survey->functions, code.module, extent.start);
-    if (function == INDEX_ABSENT || !survey->functions.items[function].code)
+    if (function == INDEX_ABSENT)
         return nowhere;
     int32_t position = machine_code_find(survey->functions.items[function].code, code.address);
     return position == FLOW_NONE ? nowhere : (struct sample_point){function, position};
@@ -288,7 +258,7 @@ static void add_stack(struct loop_survey *survey, const struct sample_point *poi
         row_id location = profile->stacks.items[id].location;
         if (is_inside && !is_serial && function_at(profile, location)->in_runtime)
             return;
-        is_inside |= is_programs_own(profile, location);
+        is_inside |= decoding_is_own(profile, location);
         struct sample_point point = points[location];
         const struct machine_code *code =
             point.function == NO_ID ? NULL : survey->functions.items[point.function].code;
@@ -310,7 +280,7 @@ void survey_times(struct loop_survey *survey)
     const struct profile *profile = survey->build->profile;
     stack_times times = {0};
     sum_samples(survey, &times);
-    decode_hot_functions(survey, &times);
+    decode_hot_functions(survey);
     SCOPED(free_pointer)
     struct sample_point *points = memory_zeroed(profile->locations.count, sizeof *points);
     VECTOR_EACH (location, &profile->locations)

@@ -102,9 +102,7 @@ static void mark_undivided_functions(struct naming *naming)
     struct profile *profile = naming->profile;
     SCOPED(free_pointer) bool *seen = memory_zeroed(profile->functions.count, sizeof *seen);
     VECTOR_EACH (location, &profile->locations) {
-        const struct frame_row *frame = &profile->frames.items[location->frame];
-        while (frame->inlined_into != NO_ID)
-            frame = &profile->frames.items[frame->inlined_into];
+        const struct frame_row *frame = outermost_frame(profile, location->frame);
         struct function_row *function = &profile->functions.items[frame->function];
         if (location->module == NO_ID || seen[frame->function] ||
             (function->kind != FUNCTION_REGION &&

@@ -43,6 +43,7 @@ static void build_deinit(struct build *build)
     vector_deinit(&build->task_sites);
     divisions_deinit(&build->divisions);
     unhooked_time_deinit(&build->unhooked);
+    KEYED_DEINIT(&build->own_functions);
     index_deinit(&build->label_index);
 }
 
@@ -78,8 +79,10 @@ struct error *model_finish(struct model *model, struct profile **ret)
     build_timelines(&build);
     build_samples(&build);
     bool decodes = shedding_allows_decoding(model);
-    if (decodes)
+    if (decodes) {
+        decoding_choose(&build);
         build_sharing(&build);
+    }
     build_lead_process(&build);
     build_phases(&build);
     build_offload(&build);

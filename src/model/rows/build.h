@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/naming/naming.h"
+#include "model/rows/decoding.h"
 #include "model/rows/divisions.h"
 #include "model/rows/generated.h"
 #include "model/rows/unhooked_time.h"
@@ -22,6 +23,7 @@ struct build {
     VECTOR(row_id) task_sites;
     division_table divisions;
     unhooked_time unhooked;
+    own_functions own_functions;
     struct index label_index; // For profile/labels.h.
 };
 

@@ -199,11 +199,7 @@ static struct construct_name locate_stack(const struct build *build, row_id stac
         if (code.module == NO_ID)
             continue;
         row_id location = naming_location(build->naming, code);
-        row_id frame = profile->locations.items[location].frame;
-        while (profile->frames.items[frame].inlined_into != NO_ID)
-            frame = profile->frames.items[frame].inlined_into;
-        struct function_row function =
-            profile->functions.items[profile->frames.items[frame].function];
+        struct function_row function = *function_at(profile, location);
         if (function.in_runtime && is_in_program)
             break;
         if (function.in_runtime || profile->modules.items[code.module].kind != MODULE_USER)

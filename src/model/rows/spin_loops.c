@@ -82,6 +82,8 @@ static int32_t find_loop(struct spin_search *search, struct location_row locatio
     const struct profile *profile = search->build->profile;
     struct spinning_code code;
     if (profile->functions.items[profile->frames.items[location.frame].function].in_runtime ||
+        !decoding_code_at(search->build, (struct naming_address){location.module, location.address},
+                          0) ||
         !binary_spins_at(binary_of(search->build->naming, location.module),
                          (uint64_t)location.address, &code))
         return NO_ID;

@@ -52,11 +52,7 @@ static row_id start_function(const struct build *build, const struct model_threa
     const struct profile *profile = build->profile;
     row_id location = naming_location(build->naming,
                                       build_address(build, thread->process, thread->start_routine));
-    const struct frame_row *frame =
-        &profile->frames.items[profile->locations.items[location].frame];
-    while (frame->inlined_into != NO_ID)
-        frame = &profile->frames.items[frame->inlined_into];
-    return frame->function;
+    return outermost_frame(profile, profile->locations.items[location].frame)->function;
 }
 
 static void add_thread(struct build *build, const struct model_thread *thread)

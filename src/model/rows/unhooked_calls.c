@@ -29,8 +29,8 @@ static struct naming_address code_of(const struct build *build, row_id frame)
 }
 
 // The function that holds the machine code, whatever was inlined into it.
-static const struct source_function *function_at(const struct build *build,
-                                                 struct naming_address code)
+static const struct source_function *source_function_at(const struct build *build,
+                                                        struct naming_address code)
 {
     return binary_function(binary_of(build->naming, code.module), code.address);
 }
@@ -52,7 +52,7 @@ static enum frame_owner read_owner(const struct build *build, struct naming_addr
         break;
     }
     // The agent, a runtime or MPI may be linked into the program.
-    const struct source_function *function = function_at(build, code);
+    const struct source_function *function = source_function_at(build, code);
     if (function->in_linked_agent)
         return OWNER_AGENT;
     if (symbol_is_of_mpi(function->name))
@@ -147,7 +147,7 @@ static const char *entry_name(struct unhooked_call_finder *finder, row_id entry,
     bool is_from_program = call.module != NO_ID && owner_of(finder, caller) == OWNER_PROGRAM;
     const char *name = is_from_program ? callee_at(finder, call) : NULL;
     if (!has_family(name))
-        name = function_at(build, code_of(build, entry))->name;
+        name = source_function_at(build, code_of(build, entry))->name;
     if (has_family(name))
         return strchr(name, '@') ? NULL : name;
     if (!is_from_program)

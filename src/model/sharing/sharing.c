@@ -197,7 +197,8 @@ static struct placed_sample place_sample(struct sharing_builder *builder, code_p
         return placed;
     const struct location_row *leaf =
         &profile->locations.items[profile->stacks.items[sample->stack].location];
-    struct machine_code *code = own_machine_code(builder->build, leaf->module, leaf->address);
+    struct machine_code *code =
+        decoding_code_at(builder->build, (struct naming_address){leaf->module, leaf->address}, 0);
     int32_t sampled = code ? machine_code_find(code, leaf->address) : FLOW_NONE;
     if (sampled == FLOW_NONE)
         return placed;

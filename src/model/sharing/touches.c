@@ -44,13 +44,6 @@ static void touch_finder_deinit(struct touch_finder *finder)
     vector_deinit(&finder->accesses);
 }
 
-struct machine_code *own_machine_code(struct build *build, row_id module, uint64_t address)
-{
-    if (module == NO_ID || build->profile->modules.items[module].kind != MODULE_USER)
-        return NULL;
-    return binary_machine_code(binary_of(build->naming, module), address);
-}
-
 static uint64_t bytes_of(const struct sampled_access *access)
 {
     uint64_t bits = access->size >= SHARING_LINE_BYTES ? UINT64_MAX : (1ULL << access->size) - 1;
@@ -80,7 +73,7 @@ static void add_sample(struct touch_finder *finder, struct build *build,
                        const struct register_sample *sample, double factor)
 {
     struct naming_address at = build_address(build, sample->process, sample->code);
-    struct machine_code *code = own_machine_code(build, at.module, at.address);
+    struct machine_code *code = decoding_code_at(build, at, 0);
     row_id region = build->profile->sites.items[sample->site].region;
     ++*KEYED_AT(&finder->thread_samples, region, sample->thread);
     if (!code)

@@ -67,5 +67,3 @@ static inline code_ref touch_code(const struct line_touch *touch)
 
 // Whether the touch's sample was waiting for a line that threads fight over.
 bool touch_waits_for_line(const struct line_touches *touches, const struct line_touch *touch);
-// The machine code around an address of the program's own modules; else NULL.
-struct machine_code *own_machine_code(struct build *build, row_id module, uint64_t address);
