@@ -20,6 +20,8 @@ static const double LEAST_CONTENDED_SHARE = 0.4;
 // Threads that meet less often than chance would have it use their lines at different times.
 static const double LEAST_SHARE_OF_EXPECTED = 0.25;
 enum { LEAST_MEETINGS = 3 };
+// Each meeting counts for both threads. Where fewer are expected, chance alone may leave none.
+enum { LEAST_EXPECTED_MEETINGS = 12 };
 
 // One thread's use of a line.
 struct line_use {
@@ -249,7 +251,7 @@ bool touch_waits_for_line(const struct line_touches *touches, const struct line_
         return false;
     // An atomic instruction is written for data that threads use at once, so it needs no witness.
     int32_t witnesses = stalled->is_atomic ? stalled->accompanied : stalled->meetings;
-    return stalled->is_interleaved ||
-           (witnesses >= LEAST_MEETINGS &&
-            stalled->meetings >= floor(LEAST_SHARE_OF_EXPECTED * stalled->expected));
+    bool take_turns = stalled->expected >= LEAST_EXPECTED_MEETINGS &&
+                      stalled->meetings < floor(LEAST_SHARE_OF_EXPECTED * stalled->expected);
+    return stalled->is_interleaved || (witnesses >= LEAST_MEETINGS && !take_turns);
 }
