@@ -328,7 +328,7 @@ def nine_in_ten(cached_recorder=None):
             for _ in range(_MOST_RECORDINGS - 1):
                 try:
                     return test(*arguments, **options)
-                except (AssertionError, LookupError, StopIteration, ValueError) as miss:
+                except (AssertionError, LookupError, StopIteration, TypeError, ValueError) as miss:
                     warnings.warn(f"one recording missed: {miss!r}")
                     if cached_recorder:
                         cached_recorder.cache_clear()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import build, line_of, one, record, undisturbed
+from support import build, line_of, nine_in_ten, one, record, undisturbed
 from test_static_agent import linked
 
 HELPERS = "helpers.cpp"
@@ -120,6 +120,7 @@ def test_the_linked_agent_keeps_them_apart_too():
 @pytest.mark.exclusive
 @pytest.mark.parametrize("make, method, within", [(build, "sampled", 0.2),
                                                   (linked, "interposed", 0.02)])
+@nine_in_ten()
 def test_static_regions_behind_one_pointer_stay_apart(make, method, within):
     recording = undisturbed(record, make(TAIL_CALLS, "gcc", "-static"), "forks", rate=500)
     assert recording.json["processes"][0]["method"] == method

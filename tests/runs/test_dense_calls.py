@@ -49,7 +49,8 @@ def test_the_sizes_of_tiny_recursive_tasks_add_up_to_their_work(cc):
 
 
 def test_contended_chunks_leave_the_loop_its_work():
-    run = undisturbed(record, build("ledger/tiny.c", "gcc"), "chunks", 40, 0.5, threads=2,
+    # A shorter piece hides in the wait for the contended cache line, and so takes less of the time.
+    run = undisturbed(record, build("ledger/tiny.c", "gcc"), "chunks", 100, 0.5, threads=2,
                       env={"OMP_PROC_BIND": "true"})
     assert run.region("chunks")["time"]["work"] == approx(run.truth["work"], rel=0.5)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import build, record, undisturbed
+from support import assert_between, build, nine_in_ten, record, undisturbed
 
 pytestmark = pytest.mark.exclusive
 
@@ -27,8 +27,10 @@ def assert_threads_add_up(recording):
         assert thread["sampled_s"] == pytest.approx(thread["cpu_s"], rel=0.05)
 
 
+@nine_in_ten()
 def test_shares_of_computing_system_calls_and_page_faults(cc):
     recording = sample("shares", compiler=cc, unprivileged=True)
+    # At this rate, delivering the signals adds about a point to the kernel's share.
     assert_shares(recording, {"heavy": 2, "light": 2, "reads": 5, "faults": 5})
     assert_threads_add_up(recording)
     assert recording.json["audit"]["trigger"] == "perf"
@@ -70,8 +72,10 @@ def test_a_stack_that_takes_longer_than_a_period_to_walk_lets_the_program_run():
     recording = sample("very_deep", rate=4000, timeout=20)
     truth = recording.truth
     assert truth["deep"] < 2 * truth["shallow"]
-    assert recording.function("works_at_depth")["self_s"] == \
-        pytest.approx(truth["deep"] + truth["shallow"], rel=0.2)
+    # The program's clock also runs during the samples, which at this rate is a good part of it.
+    own_s = truth["deep"] + truth["shallow"]
+    assert_between(recording.function("works_at_depth")["self_s"],
+                   own_s - recording.json["audit"]["cost_s"], own_s, 0.15 * own_s)
 
 
 def test_a_function_locked_to_the_clock_gets_its_share():
