@@ -5,8 +5,10 @@
 
 // The bucket of the longest duration that has a bucket after it.
 enum { LAST_DURATION_BUCKET = 250 };
-// No more of a task than this can be an error of timing.
+// Timing itself adds no more than this to a task, though a sample that falls into it adds more.
 static const double LONGEST_UNSURE_S = 500e-9;
+// No task is taken to have had no work at all.
+static const double MOST_OF_UNSURE = 0.8;
 
 struct instance_rows {
     struct build *build;
@@ -178,14 +180,24 @@ static void sum_timed_tasks(struct instance_rows *rows)
         }
 }
 
-// The agent corrects the work of tiny tasks by samples, but not their histogram. This is the share
-// of their unsure time that it has taken out. More than all of that must have another cause.
-static double corrected_share(const struct instance_rows *rows, row_id cell)
+struct size_correction {
+    double of_unsure, of_rest; // The shares that go.
+};
+
+// The agent corrects the work of tiny tasks by samples, but not their histogram. It books what it
+// takes out as `other`, so a larger difference has another cause. The tasks' unsure time gives way
+// first, and then all that is left in proportion.
+static struct size_correction size_correction(const struct instance_rows *rows, row_id cell)
 {
     const struct model_site_counters *counters = &rows->build->model->cells.items[cell];
+    const struct timed_tasks *tasks = &rows->tasks[cell];
     double work = (double)counters->account.time[STATE_WORK] + (double)counters->nested;
-    double share = (rows->tasks[cell].ticks - work) / rows->tasks[cell].unsure;
-    return share > 0 && share < 1 ? share : 0;
+    double excess = fmin(tasks->ticks - work, (double)counters->account.time[STATE_OTHER]);
+    if (excess <= 0 || tasks->unsure <= 0)
+        return (struct size_correction){0};
+    double first = fmin(excess, MOST_OF_UNSURE * tasks->unsure);
+    return (struct size_correction){first / tasks->unsure,
+                                    (excess - first) / (tasks->ticks - first)};
 }
 
 static void add_octave(struct instance_rows *rows, const struct model_octave *part)
@@ -195,12 +207,14 @@ static void add_octave(struct instance_rows *rows, const struct model_octave *pa
                                 : region_of(build, &build->model->region_stats.items[part->owner]);
     if (site == NO_ID || (part->of_task && build->profile->sites.items[site].kind != SITE_TASK))
         return;
-    double share = part->of_task ? corrected_share(rows, part->owner) : 0;
+    struct size_correction less =
+        part->of_task ? size_correction(rows, part->owner) : (struct size_correction){0};
     for (unsigned step = 0; step < OCTAVE_STEPS; step++) {
         uint64_t count = part->octave.count[step], ticks = part->octave.ticks[step];
         unsigned bucket = part->octave.first_bucket + step;
-        if (share > 0 && count > 0) {
-            ticks -= (uint64_t)(share * unsure_ticks(build, &part->octave, step));
+        if (less.of_unsure > 0 && count > 0) {
+            ticks -= (uint64_t)(less.of_unsure * unsure_ticks(build, &part->octave, step));
+            ticks -= (uint64_t)(less.of_rest * (double)ticks);
             bucket = duration_bucket(ticks / count);
         }
         add_duration(rows, site, bucket, count, ticks);

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { REGION_CELL = 16, LOCK_CELL = 24, TEAM = 64, MS_NS = 1000000 };
+enum { REGION_CELL = 16, LOCK_CELL = 24, TASK_CELL = 32, TEAM = 64, MS_NS = 1000000 };
 
 static void play_cell(struct model *model, uint32_t thread, arena_ref ref,
                       struct arena_site_counters cell)
@@ -232,6 +232,36 @@ UNIT_TEST(a_long_run_keeps_few_snapshots_and_their_shares)
     assert_true(fabs(working / snapshots - 0.75) < 0.02);
 }
 
+// The histogram has 100 ms of tiny tasks, and 32 ms of tasks that samples interrupted.
+static double sizes_of_tasks(uint64_t work_ms, uint64_t other_ms)
+{
+    struct model *model = script_begin();
+    PLAY(model, THREAD, 1, .thread_info = {.began = AT_MS(0), .in_team = true});
+    play_cell(model, 1, TASK_CELL,
+              (struct arena_site_counters){
+                  .count = 100500,
+                  .kind = SITE_TASK,
+                  .code = USER(0x200),
+                  .time = {[STATE_WORK] = MS(work_ms), [STATE_OTHER] = MS(other_ms)}});
+    PLAY(model, OCTAVE, 1, .octave = {{.count[1] = 100000, .ticks[1] = MS(100)}, TASK_CELL, true});
+    PLAY(model, OCTAVE, 1,
+         .octave = {{.first_bucket = duration_bucket(64), .count = {500}, .ticks = {MS(32)}},
+                    TASK_CELL,
+                    true});
+    SCOPED(profile_release) struct profile *profile = script_end(model, 1000);
+    double seconds = 0;
+    VECTOR_EACH (row, &profile->durations)
+        seconds += row->total_s;
+    return seconds;
+}
+
+UNIT_TEST(the_sizes_of_tasks_lose_as_much_as_samples_took_from_their_work)
+{
+    for (uint64_t work_ms = 2; work_ms <= 132; work_ms += 10)
+        assert_true(fabs(sizes_of_tasks(work_ms, 132 - work_ms) - (double)work_ms / 1e3) < 1e-5);
+    assert_seconds(sizes_of_tasks(20, 0), 0.132);
+}
+
 UNIT_TEST(phases_nest_and_end_with_their_process)
 {
     struct model *model = script_begin();
@@ -337,6 +367,7 @@ int main(void)
         cmocka_unit_test(a_runtimes_own_mutex_is_overhead_and_no_site),
         cmocka_unit_test(sched_intervals_tell_when_one_long_interval_slept),
         cmocka_unit_test(a_long_run_keeps_few_snapshots_and_their_shares),
+        cmocka_unit_test(the_sizes_of_tasks_lose_as_much_as_samples_took_from_their_work),
         cmocka_unit_test(phases_nest_and_end_with_their_process),
         cmocka_unit_test(the_sums_hold_whatever_the_records_say),
     };
