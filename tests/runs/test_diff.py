@@ -79,7 +79,11 @@ def test_repeats_give_means_margins_and_verdicts():
     assert elapsed["old_s"] == pytest.approx(sum(times) / 4, rel=1e-4) and elapsed["margin_s"] > 0
     changing = one(tables["functions"]["rows"], name="changing")
     assert changing["verdict"] == "more" and changing["change_s"] == pytest.approx(0.1, abs=0.025)
-    assert one(tables["functions"]["rows"], name="steady")["verdict"] == "noise"
+    # One unchanged row in twenty exceeds its 95% margin, so its verdict is not known beforehand.
+    steady = one(tables["functions"]["rows"], name="steady")
+    assert steady["change_s"] == pytest.approx(0, abs=0.025)
+    assert (steady["verdict"] == "noise") == (abs(steady["change_s"]) <= steady["margin_s"])
+    assert {row["verdict"] for row in compare(old, old)["functions"]["rows"]} == {"noise"}
     files = [sorted(folder.iterdir()) for folder in (old, new)]
     assert compare(*files[0], *files[1]) == compare(*files[0], "vs", *files[1]) == tables
     assert "different programs" in ompscope("diff", old, new, "vs", new, status=2).stderr
