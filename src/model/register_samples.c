@@ -51,6 +51,7 @@ void model_add_registers(struct model *model, const struct record *record,
                                   .thread = thread,
                                   .cell = model_site_counters(model, thread, record->sample.cell),
                                   .time = record->sample.time,
+                                  .segment_began = record->sample.segment_began,
                                   .weight = record->sample.weight,
                                   .taken = *taken});
 }
@@ -67,6 +68,7 @@ static struct register_sample convert(const struct build *build, const struct ke
         .site = build->cell_sites[kept->cell],
         .instant = taken->instant,
         .time_s = build_instant(build, kept->time),
+        .segment_s = build_instant(build, kept->segment_began),
         .weight_s = ldexp((double)kept->weight * 1e-9, (int)rarity(&model->registers, taken)),
         .code = taken->code,
         .bias = load == INDEX_ABSENT ? 0 : model->loads.items[load].bias,

@@ -23,11 +23,12 @@ struct register_sample {
     // Samples of one process with the same number were taken together. A thread that had to be
     // sampled on its own has the number of that period's instant, so compare `time_s` too.
     uint64_t instant;
-    double time_s;   // Since the start of the run.
-    double weight_s; // The CPU time that it stands for, with that of the instants not kept.
-    code_ref code;   // The instruction that was to run next. See build_address().
-    uint64_t bias;   // Of that module: a run-time address less this is one of its ELF file.
-    int32_t partner; // The position of the pair's other sample, or -1.
+    double time_s;    // Since the start of the run.
+    double segment_s; // When it left the last barrier or entered the region, likewise.
+    double weight_s;  // The CPU time that it stands for, with that of the instants not kept.
+    code_ref code;    // The instruction that was to run next. See build_address().
+    uint64_t bias;    // Of that module: a run-time address less this is one of its ELF file.
+    int32_t partner;  // The position of the pair's other sample, or -1.
     bool is_second;
     double pair_run_s; // In both of a pair: how long the thread ran from one to the other.
     const struct arch_registers *registers; // Borrowed from the store.
@@ -38,7 +39,7 @@ typedef VECTOR(struct register_sample) register_samples;
 // What the model holds until then. model_add_registers() fills it.
 struct kept_registers {
     row_id thread, cell;
-    uint64_t time, weight;
+    uint64_t time, segment_began, weight;
     struct arena_registers taken;
 };
 

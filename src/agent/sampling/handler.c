@@ -90,6 +90,7 @@ static void write_registers(const struct interruption *now, uint64_t instant_ns,
     struct arena_sample head = {.kind = SAMPLE_REGISTERS,
                                 .time = now->sample.time,
                                 .weight = weight,
+                                .segment_began = now->self->shared.position.segment_began,
                                 .cell = now->self->shared.position.cell};
     code_ref code = now->observed ? now->self->sampler->stacks.walked.frames[0]
                                   : modules_code_ref(arch_context_pc(now->context));

@@ -13,6 +13,9 @@ enum { ENOUGH_SAMPLES = 4000, ENOUGH_INSTANTS = 100 };
 
 // Threads whose samples are further apart than this may have been taking turns on one CPU.
 static const double SAME_TIME_S = 0.0005;
+// Lines often change hands at a barrier. Across one, only samples that are as close as those of an
+// undisturbed instant are compared, since a program with very short steps has no others.
+static const double SAME_TIME_ACROSS_BARRIER_S = 0.00005;
 // A write with a smaller share of its loop's samples is too rare to take the line away often.
 static const double LEAST_WRITE_SHARE = 0.05;
 // The ends of a static loop's pieces share a line, but most of its accesses are to other lines.
@@ -175,6 +178,13 @@ static double chance_of_meeting(const struct touch_finder *finder, const struct 
     return (double)(writes ? use->samples : use->writing_samples) / all;
 }
 
+static bool are_simultaneous(const struct register_sample *a, const struct register_sample *b)
+{
+    bool across_barrier = fmax(a->segment_s, b->segment_s) > fmin(a->time_s, b->time_s);
+    return fabs(a->time_s - b->time_s) <=
+           (across_barrier ? SAME_TIME_ACROSS_BARRIER_S : SAME_TIME_S);
+}
+
 // `first` to `end` are the touches of its instant.
 static void compare_with_instant(const struct touch_finder *finder, struct line_touch *touch,
                                  const struct line_touch *first, const struct line_touch *end,
@@ -185,7 +195,7 @@ static void compare_with_instant(const struct touch_finder *finder, struct line_
     double chance_of_none = 1;
     for (const struct line_touch *other = first; other < end; other++) {
         if (other->sample->thread == touch->sample->thread ||
-            fabs(other->sample->time_s - touch->sample->time_s) > SAME_TIME_S)
+            !are_simultaneous(other->sample, touch->sample))
             continue;
         is_accompanied = true;
         if (other == first || other->sample != other[-1].sample)
