@@ -1,13 +1,17 @@
 ! Loops of known shape. Each runs for a while and prints its name, its mean trips, and the CPU time
 ! that an iteration took. The name also marks the loop's line.
+
+! A loop that is shorter than a pair of samples has no time an iteration. So this one goes over its
+! few columns many times, and lasts for milliseconds on any machine.
 subroutine smooth(m, n, a, b)
   implicit none
-  integer :: m, n, i, j
-  real(8) :: a(0:m + 1, n), b(0:m + 1, n)
-  !$omp parallel do
+  integer :: m, n, i, j, k
+  real(8) :: a(0:m + 1, 64), b(0:m + 1, 64)
+  !$omp parallel do private(k)
   do j = 1, n ! AROUND smooth
+    k = 1 + iand(j, 63)
     do i = 1, m ! LOOP smooth
-      a(i, j) = 0.5d0 * (b(i - 1, j) + b(i + 1, j))
+      a(i, k) = 0.5d0 * (b(i - 1, k) + b(i + 1, k))
     end do
   end do
 end subroutine
@@ -28,6 +32,7 @@ end subroutine
 
 program shapes
   implicit none
+  integer, parameter :: rounds = 32
   integer :: m, n, calls, kind
   real(8), allocatable :: a(:, :), b(:, :)
   real(8) :: began, now
@@ -39,9 +44,9 @@ program shapes
     call cpu_time(began)
     now = began
     do while (now - began < 0.8)
-      if (kind == 1) call smooth(m, n, a, b)
+      if (kind == 1) call smooth(m, rounds * n, a, b)
       if (kind == 2) call across(m, n, a, b)
-      calls = calls + 1
+      calls = calls + merge(rounds, 1, kind == 1)
       call cpu_time(now)
     end do
     print *, merge('smooth', 'across', kind == 1), merge(m, n, kind == 1), (now - began) / calls / m / n

@@ -95,7 +95,10 @@ def test_fortran_loops_are_measured_and_keep_their_lines(level):
     source = "loop_shapes.f90"
     recording = undisturbed(record, build(source, "gfortran", *level.split()), threads=1)
     check_loops(recording, source, FORTRAN_LOOPS)
-    for name, outer_lines in ("smooth", 4), ("across", 6):
+    # Two arrays of 64 columns, of which the outer loop's trips alone would make hundreds of MB.
+    footprint = loop_at(recording, line_of(source, "LOOP smooth"))["footprint_bytes"]
+    assert footprint is None or footprint == pytest.approx(2 * 64 * 125 * 8, rel=TOLERANCE)
+    for name, outer_lines in ("smooth", 5), ("across", 6):
         inner = loop_at(recording, line_of(source, f"LOOP {name}"))
         outer = loop_at(recording, line_of(source, f"AROUND {name}"))
         assert inner["outer"] == outer["id"]

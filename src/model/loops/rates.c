@@ -8,7 +8,7 @@
 enum {
     MOST_SOLVED = 128, // Single samples of one copy, and pairs likewise.
     FEWEST_PAIRS = 5,
-    FEWEST_POSITIONS = 16, // From which trips are estimated.
+    FEWEST_POSITIONS = 16, // From which trips and spans are estimated.
     FEWEST_TIMED = 20,     // Samples whose time is divided by a count of iterations,
     WELL_TIMED = 100,      // and those that make this a better figure than pairs give.
 };
@@ -92,6 +92,17 @@ static double estimate_passes(const measurements *distances, bool *ret_even)
     return are_alike ? from_farthest : from_mean;
 }
 
+// Samples leave one gap more than they have between them.
+static double estimate_span(measurements *addresses)
+{
+    double count = (double)addresses->count;
+    if (count < FEWEST_POSITIONS)
+        return NAN;
+    VECTOR_SORT(addresses, compare_doubles);
+    return (addresses->items[addresses->count - 1] - addresses->items[0]) * (count + 1) /
+           (count - 1);
+}
+
 // A formula that the samples are asked for, such as a step.
 struct sampled_formula {
     struct formula formula;
@@ -128,6 +139,7 @@ static void read_single_samples(const struct loop_survey *survey, struct loop_co
     }
     SCOPED(vector_deinit) measurements passes = {0}, distances = {0};
     SCOPED(free_pointer) measurements *leads = memory_zeroed(count, sizeof *leads);
+    SCOPED(free_pointer) measurements *addresses = memory_zeroed(count, sizeof *addresses);
     SCOPED(free_pointer) double *sampled_leads = memory_zeroed(count, sizeof *sampled_leads);
     VECTOR_EACH (number, &copy->register_samples) {
         if (!is_taken(number - copy->register_samples.items, copy->register_samples.count))
@@ -141,8 +153,12 @@ static void read_single_samples(const struct loop_survey *survey, struct loop_co
             if (steps[at].formula.count > 0 && solver_evaluate(&solver, steps[at].formula, &step))
                 VECTOR_PUSH(&steps[at].seen, (double)step);
         streams_find_leads(&rates->body, &solver, sampled_leads);
-        for (size_t at = 0; at < count; at++)
+        for (size_t at = 0; at < count; at++) {
             add_if_known(&leads[at], sampled_leads[at]);
+            int64_t address;
+            if (solver_evaluate(&solver, rates->body.streams.items[at].address, &address))
+                VECTOR_PUSH(&addresses[at], (double)address);
+        }
     }
     // A bound that is a constant needs no sample.
     if (!passes.count)
@@ -160,8 +176,9 @@ static void read_single_samples(const struct loop_survey *survey, struct loop_co
     for (size_t at = 0; at < count; at++) {
         rates->steps[at] =
             (struct stream_steps){typical_value(&steps[2 * at]), typical_value(&steps[2 * at + 1]),
-                                  median_of(&leads[at])};
+                                  median_of(&leads[at]), estimate_span(&addresses[at])};
         vector_deinit(&leads[at]);
+        vector_deinit(&addresses[at]);
     }
 }
 

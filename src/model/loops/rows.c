@@ -80,7 +80,8 @@ static double footprint_of(const struct loop_survey *survey, const struct loop_c
             break;
         bytes *= next->rates.passes;
     }
-    return bytes;
+    // Rows that an index chooses may be the same few again and again.
+    return isnan(steps.outer) && bytes > steps.span ? steps.span : bytes;
 }
 
 // Whether the stream reads what another one passes through too, as the rows of a stencil do.

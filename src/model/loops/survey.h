@@ -22,6 +22,7 @@ struct surveyed_function {
 struct stream_steps {
     double own, outer;
     double lead; // In bytes, to the nearest stream above it that has the same step.
+    double span; // In bytes, of the addresses that it was sampled at, in all threads.
 };
 
 // Filled by `survey_measure`. NAN is unknown.
