@@ -81,7 +81,9 @@ static double footprint_of(const struct loop_survey *survey, const struct loop_c
         bytes *= next->rates.passes;
     }
     // Rows that an index chooses may be the same few again and again.
-    return isnan(steps.outer) && bytes > steps.span ? steps.span : bytes;
+    if (isnan(steps.outer) && (isnan(steps.span) || bytes > steps.span))
+        return steps.span;
+    return bytes;
 }
 
 // Whether the stream reads what another one passes through too, as the rows of a stencil do.
