@@ -87,9 +87,13 @@ static double estimate_passes(const measurements *distances, bool *ret_even)
         return farthest;
     double from_mean = 2 * sum / count - 1, from_farthest = farthest + floor(farthest / count);
     *ret_even = from_farthest <= MOST_EVEN_SPREAD * from_mean;
-    // Runs of mixed lengths would leave few samples near the farthest.
-    bool are_alike = from_farthest < 1.3 * from_mean || in_last_fifth >= fmax(4, count / 10);
-    return are_alike ? from_farthest : from_mean;
+    if (from_farthest < 1.3 * from_mean)
+        return from_farthest;
+    // Runs of all lengths, as in a triangle, leave few samples near the farthest. Between that and
+    // runs that are alike, the estimate moves gradually, so that one sample cannot flip it.
+    double if_mixed = count / 25, if_alike = fmax(4, count / 10);
+    double likeness = fmin(fmax((in_last_fifth - if_mixed) / (if_alike - if_mixed), 0), 1);
+    return from_mean + likeness * (from_farthest - from_mean);
 }
 
 // Samples leave one gap more than they have between them.
