@@ -48,7 +48,7 @@ _SANITIZER_REPORT = re.compile(r"^SUMMARY: \w+Sanitizer", re.MULTILINE)
 _BEARABLE_STALL_S = 0.01
 _MOST_RECORDINGS = 3
 # For all tests together, since repeating gains nothing on a machine that stays noisy.
-_MOST_REPEATING_S = 15
+_MOST_REPEATING_S = 45
 _repeats_s = []
 _DEFAULT_COMPILERS = {".c": "gcc", ".cpp": "g++", ".cc": "g++", ".f90": "gfortran"}
 _FOREIGN_SETTINGS = ("OMP_", "GOMP_", "KMP_", "OMPSCOPE_", "LD_PRELOAD", "DEBUGINFOD_", "COLUMNS",
