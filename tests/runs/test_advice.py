@@ -148,7 +148,9 @@ def test_what_if_is_called_an_upper_bound_and_follows_the_change(covariance):
                                         "--format", "json"))
     alone, eight = tables["what_if"]["rows"]
     assert alone["least_s"] is None and alone["most_speed_up"] is None
-    assert 0 < eight["changed_least_s"] < 0.8 * eight["least_s"]
+    # Eight threads keep a quarter of the two threads' waiting, less any that the machine caused.
+    left_s = covariance.json["potential_gain_s"] / 4
+    assert left_s / 2 < eight["least_s"] - eight["changed_least_s"] < 1.001 * left_s
 
 
 @pytest.mark.parametrize("options, message", [

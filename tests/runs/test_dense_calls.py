@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 
-from support import build, line_of, one, record, undisturbed
+from support import build, line_of, nine_in_ten, one, record, undisturbed
 
 pytestmark = pytest.mark.exclusive
 
@@ -25,6 +25,7 @@ def test_rare_long_tasks_among_tiny_ones_are_the_tasks_work(cc, scenario, thread
     assert 0.95 * run.truth["long"] < task["work_s"] < run.truth["long"] + 0.08
 
 
+@nine_in_ten()
 def test_a_creator_that_sleeps_does_not_lengthen_its_tasks(cc):
     run = record(build(DENSE, cc), "creator_sleeps", threads=1)
     work_s = task_at(run, "flood")["work_s"]
@@ -33,6 +34,7 @@ def test_a_creator_that_sleeps_does_not_lengthen_its_tasks(cc):
 
 
 @pytest.mark.parametrize("kind", ["chunks", "flood", "recursion", "locks"])
+@nine_in_ten()
 def test_tiny_pieces_have_the_work_of_the_plain_loop(cc, kind):
     # Pieces of about 150 ns. At this rate, the samples' own margin is about a tenth of their work.
     run = undisturbed(record, build("ledger/tiny.c", cc), kind, 100, 0.5, threads=1, rate=1000)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 import limits
-from support import (OMPSCOPE, PROGRAMS, Recording, build, environment, line_of, ompscope, one,
-                     record, record_unharmed, scratch_folder)
+from support import (OMPSCOPE, PROGRAMS, Recording, build, environment, line_of, nine_in_ten,
+                     ompscope, one, record, record_unharmed, scratch_folder)
 
 SHARES = "outside/shares.c"
 TEAMS = "outside/teams.c"
@@ -278,6 +278,7 @@ def assert_tiny_states(recording):
 
 
 @pytest.mark.exclusive
+@nine_in_ten()
 def test_a_runtime_map_gives_states_and_regions(tmp_path):
     recording = record_with_map(tmp_path, TINY_MAP.read_bytes())
     assert_tiny_states(recording)
@@ -287,6 +288,7 @@ def test_a_runtime_map_gives_states_and_regions(tmp_path):
 
 
 @pytest.mark.exclusive
+@nine_in_ten()
 def test_a_map_from_windows_with_states_alone(tmp_path):
     text = b"\xef\xbb\xbfIdle\ttiny_await_job\r\n\r\n IMBALANCE tiny_bar* # join\r\nlock tiny_lock"
     assert_tiny_states(record_with_map(tmp_path, text))

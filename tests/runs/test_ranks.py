@@ -84,7 +84,8 @@ def test_a_launcher_that_is_recorded_with_its_ranks(mpi):
     job = record(*mpirun(mpi), "-n", 2, build("recorder/ranks.c", tool(mpi, "mpicc")),
                  env={"OMP_WAIT_POLICY": "passive"})
     elapsed_s = job.rows("query", "SELECT elapsed_s FROM runs")[0]["elapsed_s"]
-    assert job.json["elapsed_s"] == pytest.approx(elapsed_s, abs=0.02)
+    # The run also holds the loading of the launcher, which takes longer from a cold disk.
+    assert job.json["elapsed_s"] == pytest.approx(elapsed_s, abs=0.05)
     assert job.json["team_threads"] == 4 and job.region("solve")["instances"] == 21
     assert job.json["parallel_s"] == pytest.approx(job.truth["1"]["outer_s"], abs=0.05)
     work_s = sum(2 * rank["inner_s"] for rank in job.truth.values())

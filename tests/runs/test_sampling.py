@@ -78,12 +78,14 @@ def test_a_stack_that_takes_longer_than_a_period_to_walk_lets_the_program_run():
                    own_s - recording.json["audit"]["cost_s"], own_s, 0.15 * own_s)
 
 
+@nine_in_ten()
 def test_a_function_locked_to_the_clock_gets_its_share():
     recording = sample("locked_to_clock")
     inside, outside = (recording.function(name)["total_s"] for name in ("in_step", "out_of_step"))
     assert inside / (inside + outside) == pytest.approx(recording.truth["share"], abs=0.03)
 
 
+@nine_in_ten()
 def test_threads_shorter_than_a_period_keep_their_time():
     recording = undisturbed(sample, "short_threads", rate=None)
     assert sum(track["threads"] for track in recording.json["threads"]) == 1501

@@ -65,7 +65,8 @@ def assert_left_out(recording):
     assert "did not add up" not in summary
     work, = recording.rows("query", "SELECT total(blocked_s) AS blocked_s FROM raw_off_cpu WHERE "
                            "state = 0 AND thread IN (SELECT id FROM raw_threads WHERE in_team)")
-    assert work["blocked_s"] < MARGIN_S
+    # Waking for thousands of regions takes a tenth of a second. The stop would add one a thread.
+    assert work["blocked_s"] < STOP_S / 2
 
 
 @pytest.mark.exclusive
