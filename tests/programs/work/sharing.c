@@ -126,7 +126,7 @@ static double changed_flag(void)
 #endif
             changes |= 1 << scramble(round) % 4; // CAUSE changed_flag
     }
-    return changes;
+    return changes != 0;
 }
 
 static volatile uint64_t last_seen;
