@@ -267,6 +267,6 @@ int main(int argc, char **argv)
                     PROGRAM(posting),      PROGRAM(signalling)};
     for (size_t at = 0; argc == 2 && at < sizeof programs / sizeof *programs; at++)
         if (strcmp(argv[1], programs[at].name) == 0)
-            return printf("%g\n", programs[at].run()) < 0;
+            return printf("%.15e\n", programs[at].run()) < 0;
     return 2;
 }

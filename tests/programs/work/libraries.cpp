@@ -210,5 +210,5 @@ int main(int argc, char **argv)
         PROGRAM(fresh_vectors), PROGRAM(scratch_blocks), PROGRAM(printed),
         PROGRAM(streamed),      PROGRAM(parsed),         PROGRAM(built_once),
         PROGRAM(scanned),       PROGRAM(one_arena),      PROGRAM(foreign_blocks)};
-    return argc != 2 || printf("%g\n", programs.at(argv[1])()) < 0;
+    return argc != 2 || printf("%.15e\n", programs.at(argv[1])()) < 0;
 }
