@@ -104,3 +104,17 @@ def test_fortran_loops_are_measured_and_keep_their_lines(level):
         assert inner["outer"] == outer["id"]
         assert (inner["last_line"], outer["last_line"]) == (inner["line"] + 2,
                                                             outer["line"] + outer_lines)
+
+
+def test_only_so_much_code_is_read_and_small_hot_functions_come_first(tmp_path):
+    """Each large function has 100 KB of code that never runs, so three of them fit the budget."""
+    sizes = {"small": 4, **{f"large_{at}": 100000 for at in range(5)}}
+    source = tmp_path / "bulky.c"
+    source.write_text('#include "truth.h"\nvolatile int never;\n' + "".join(
+        f'NOINLINE void {name}(void) {{ if (never) __asm__(".nops {size}"); BURN_CPU(0.05); }}\n'
+        for name, size in sizes.items()) +
+        "int main(void) {" + "".join(f"{name}();" for name in sizes) + "}\n")
+    recording = record(build(source, "gcc", "-fno-reorder-blocks-and-partition"), rate=1000)
+    read = {row["function"] for row in recording.rows("query", "SELECT function FROM loops")}
+    assert "small" in read and len(read & set(sizes)) == 1 + 3
+    assert all(recording.function(name)["total_s"] > 0.02 for name in sizes)
