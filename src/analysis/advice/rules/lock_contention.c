@@ -60,11 +60,16 @@ static const char *remedy_for(struct pool *pool, const struct call_place *call,
 
 static const char *describe(struct pool *pool, const struct call_place *call)
 {
-    const char *text = pool_format(pool, "Threads waited %s here.", SECONDS_TEXT(call->time_s));
-    if (call->count > 0)
+    const char *text =
+        call->time_s > 0 ? pool_format(pool, "Threads waited %s here.", SECONDS_TEXT(call->time_s))
+                         : "Threads waited for it elsewhere.";
+    double hold_s = metric_value(&metric_hold_each, &call->account);
+    if (call->count == 1)
+        text =
+            pool_format(pool, "%s It was taken once, and held for %s.", text, SECONDS_TEXT(hold_s));
+    else if (call->count > 0)
         text = pool_format(pool, "%s It was taken %s times, and held for %s each time.", text,
-                           COUNT_TEXT(call->count),
-                           SECONDS_TEXT(metric_value(&metric_hold_each, &call->account)));
+                           COUNT_TEXT(call->count), SECONDS_TEXT(hold_s));
     if (call->holders.count)
         text = pool_format(pool, "%s For %s of the waiting it caused, the holder was in %s.", text,
                            SHARE_TEXT(call->holders.items[0].blame_s / call->blame_s),
