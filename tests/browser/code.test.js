@@ -101,6 +101,16 @@ test("a cache line is drawn by offset and thread, and leads to the source", asyn
   assert.equal(await targetLine(), lineOf("// COUNT"));
 });
 
+test("two variables that one line writes each have their own remedy", async () => {
+  await visit(file, "sharing");
+  for (const variable of ["counters", "spares"]) {
+    const { gain_s } = truth.findings.find((finding) => finding.variable === variable);
+    const text = await page.locator(".card", { hasText: `${variable} has false sharing` }).textContent();
+    const shown_s = text.match(/The remedy may save ([\d.]+)\sms/)[1] / 1000;
+    assert.ok(Math.abs(shown_s - gain_s) < 0.001, `${variable}: ${shown_s} is not ${gain_s}`);
+  }
+});
+
 test("the main bar has the parts of work, and a gain beyond the potential one is explained", async () => {
   await visit(file, "summary");
   for (const part of ["computing", "contended", "kernel"])
@@ -130,8 +140,9 @@ test("a lock's holder says who waited for it, and where", async () => {
 });
 
 test("an oversubscribed run's bar has the terminal's machine wait", async () => {
-  writeFileSync(join(work.folder, "crowd.c"), "int main(void) {\nfor (int step = 0; step < 10; step++) {\n" +
-    "#pragma omp parallel\nfor (volatile int turn = 0; turn < 4000000; turn++) {}\n} }\n");
+  // A thread is preempted only if its work outlasts a time slice, on the fastest machine too.
+  writeFileSync(join(work.folder, "crowd.c"), "int main(void) {\nfor (int step = 0; step < 3; step++) {\n" +
+    "#pragma omp parallel\nfor (volatile int turn = 0; turn < 50000000; turn++) {}\n} }\n");
   work.compile("gcc", "crowd.c", "crowd");
   work.record("crowd", 8, ["./crowd"], [], { OMP_PLACES: "threads(1)", OMP_WAIT_POLICY: "passive" });
   const [, lost] = /machine wait ([\d.]+)%/.exec(work.ompscope("summary", "crowd.ompscope"));

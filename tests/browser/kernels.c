@@ -13,6 +13,7 @@ enum { COUNT = 1 << 21, DIVISIONS = 2048, BLOCK_BYTES = 4 << 20, PAGE_BYTES = 40
 
 static double speeds[2][COUNT], forces[2][COUNT];
 static _Alignas(64) volatile long counters[2];
+static _Alignas(64) volatile long spares[2];
 
 static inline double damped(double value)
 {
@@ -66,14 +67,21 @@ NOINLINE static void advance(double seconds, int is_uneven)
     __asm__ volatile("");
 }
 
+#define ADD_FOR_SECONDS(array, seconds)      \
+    FOR_SECONDS(seconds)                     \
+    for (int turn = 0; turn < 10000; turn++) \
+    __atomic_fetch_add(&(array)[omp_get_thread_num()], 1, __ATOMIC_RELAXED)
+
+// One line writes two variables, for unequal times.
+#define ADD_TO_BOTH()               \
+    ADD_FOR_SECONDS(counters, 0.3); \
+    ADD_FOR_SECONDS(spares, 0.15)
+
 NOINLINE static void count(void)
 {
 #pragma omp parallel
-    FOR_SECONDS(0.3)
     {
-        volatile long *own = &counters[omp_get_thread_num()];
-        for (int turn = 0; turn < 10000; turn++)
-            __atomic_fetch_add(own, 1, __ATOMIC_RELAXED); // COUNT
+        ADD_TO_BOTH(); // COUNT
     }
 }
 
