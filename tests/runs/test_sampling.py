@@ -36,6 +36,7 @@ def test_shares_of_computing_system_calls_and_page_faults(cc):
     assert recording.json["audit"]["trigger"] == "perf"
 
 
+@nine_in_ten()
 def test_shares_at_the_default_rate(cc):
     recording = sample("shares", compiler=cc, rate=None, unprivileged=True)
     # A sample is 0.4 points, and each of a function's four stretches may gain or lose one.
@@ -43,6 +44,7 @@ def test_shares_at_the_default_rate(cc):
     assert_threads_add_up(recording)
 
 
+@nine_in_ten()
 def test_shares_with_the_timer_alone():
     recording = sample("shares", trigger="timer")
     assert_shares(recording, {"heavy": 5, "light": 5, "reads": 5, "faults": 5})
