@@ -51,7 +51,7 @@ NOINLINE static void nest(long rows, long columns)
 
 int main(void)
 {
-    volatile long rows = 4000;
+    volatile long rows = 8000;
     kernel();
     nest(rows, 4 * rows);
     return 0;

@@ -16,7 +16,8 @@ CACHE_MISS = ROOT / "examples" / "cache_miss.c"
 
 @pytest.fixture(scope="module")
 def annotated(cc):
-    return record(build(SOURCE, cc), threads=1, rate=2000)
+    # At higher rates the kernel's time for delivering samples grows, and falls on lines in lumps.
+    return record(build(SOURCE, cc), threads=1, rate=500)
 
 
 def tables(recording, *arguments):

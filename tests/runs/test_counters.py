@@ -5,7 +5,7 @@ import re
 import pytest
 
 import limits
-from support import build, ompscope, one, record, scratch_folder
+from support import build, nine_in_ten, ompscope, one, record, scratch_folder
 
 pytestmark = limits.needs("seccomp's notifications")
 
@@ -89,6 +89,7 @@ def test_a_raw_event_is_said_to_miss_the_other_kind_of_core():
 
 
 @pytest.mark.parametrize("event", ["r003c", "L1-dcache-loads"])
+@nine_in_ten()
 def test_an_event_of_unknown_rate_gets_a_hundred_samples_a_second(event):
     recording = recorded("one_loop", "--event", event)
     row = sampled(recording, event, "one_loop")

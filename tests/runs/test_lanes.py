@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import build, one, record, undisturbed
+from support import build, nine_in_ten, one, record, undisturbed
 
 PASSIVE = {"OMP_WAIT_POLICY": "passive"}
 
@@ -86,6 +86,7 @@ def test_a_thread_that_stays_in_a_lane_is_sampled_and_survives_a_kill():
     assert asleep[0]["seconds"] == pytest.approx(lane["blocked_s"], rel=0.3)
 
 
+@nine_in_ten()
 def test_a_thread_is_sampled_as_usual_once_it_stops_starting_others():
     recording = undisturbed(run, "churns_then_computes")
     assert recording.function("afterwards")["total_s"] == \

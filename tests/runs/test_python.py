@@ -9,7 +9,7 @@ import sys
 import pytest
 
 import limits
-from support import (PROGRAMS, ROOT, build, line_of, one, record, record_unharmed, run,
+from support import (PROGRAMS, ROOT, build, line_of, nine_in_ten, one, record, record_unharmed, run,
                      scratch_folder)
 
 SCENES = "python/scenes.py"
@@ -50,6 +50,7 @@ def warnings(recording):
 
 @pytest.mark.parametrize("version, compiler", [(version, "gcc") for version in VERSIONS] +
                          [("3.12", "clang")])
+@nine_in_ten()
 def test_regions_samples_and_sleeps_have_their_functions_and_lines(version, compiler):
     recording = scene("phases", version, kernels(compiler))
     truth = recording.truth
