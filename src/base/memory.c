@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { LEAST_HUGE = 4 << 20, RESERVE_BYTES = 4 << 20 };
+enum { LEAST_HUGE = 4 << 20, MOST_RESERVE = 4 << 20, LEAST_RESERVE = 64 << 10 };
 
 static struct exhaustion_plan exhaustion = {.exit_status = EXIT_FAILURE};
 static pid_t planning_process;
@@ -36,15 +36,23 @@ bool memory_is_available(size_t bytes)
     return trial && munmap(trial, bytes) == 0;
 }
 
+// A reserve matters most where memory is too short for a whole one. It begins with its own size.
 void *memory_reserve(void)
 {
-    return map_untouched(RESERVE_BYTES);
+    for (size_t bytes = MOST_RESERVE; bytes >= LEAST_RESERVE; bytes /= 2) {
+        size_t *reserve = map_untouched(bytes);
+        if (reserve) {
+            *reserve = bytes;
+            return reserve;
+        }
+    }
+    return NULL;
 }
 
 void memory_release_reserve(void **reserve)
 {
     if (*reserve)
-        munmap(*reserve, RESERVE_BYTES);
+        munmap(*reserve, *(size_t *)*reserve);
 }
 
 static void *checked(void *memory)

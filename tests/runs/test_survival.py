@@ -187,7 +187,11 @@ def test_a_compacted_spool_stays_locked_and_holds_the_whole_run(tmp_path):
             wait_until(lambda: os.fstat(first.fileno()).st_nlink == 0)
         assert stat.S_IMODE(spool.stat().st_mode) == 0o600
         assert "still writing" in ompscope("recover", spool, status=1).stderr
-        wait_until(lambda: instances_in(spool) == truth["instances"])
+        # The last samples may reach the spool after the last counts, but before the process's end.
+        ended = "SELECT count(*) FROM processes WHERE complete"
+        wait_until(lambda: ompscope("query", "--format", "csv", ended, spool,
+                                    status=None).stdout.split()[1:] == ["1"])
+        assert instances_in(spool) == truth["instances"]
         ompscope("recover", spool, "-o", tmp_path / "so_far")
         recorder.stdin.close()
     assert sorted(os.listdir(tmp_path)) == ["run", "so_far"]
@@ -303,7 +307,7 @@ def test_short_memory_sheds_detail_and_keeps_the_spool(tmp_path):
     assert f"recover {spool}" in recording.stderr
     ompscope("recover", spool, "-o", tmp_path / "short", **little_memory)
     # More memory must never fail where less succeeds, as it would if a mapped file just fitted.
-    for kilobytes in 20000, 16000, 14000, 12000:
+    for kilobytes in range(20000, 11999, -400):
         ompscope("recover", spool, "-f", "-o", tmp_path / "least",
                  **limited(resource.RLIMIT_DATA, kilobytes))
     least = Recording(tmp_path / "least")
