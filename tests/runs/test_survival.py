@@ -307,7 +307,8 @@ def test_short_memory_sheds_detail_and_keeps_the_spool(tmp_path):
     assert f"recover {spool}" in recording.stderr
     ompscope("recover", spool, "-o", tmp_path / "short", **little_memory)
     # More memory must never fail where less succeeds, as it would if a mapped file just fitted.
-    for kilobytes in range(20000, 11999, -400):
+    # Reading the symbols takes up to 13 MB, depending on the libraries that samples fell into.
+    for kilobytes in range(20000, 13999, -400):
         ompscope("recover", spool, "-f", "-o", tmp_path / "least",
                  **limited(resource.RLIMIT_DATA, kilobytes))
     least = Recording(tmp_path / "least")
