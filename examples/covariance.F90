@@ -1,40 +1,45 @@
-! Fills the lower triangle of a kernel matrix for several length scales. Later columns are shorter,
-! so a static schedule gives the first thread most of the work.
+! Sums the covariances of weather stations, each of which opened a day after the one before. Later
+! stations have fewer partners and fewer days, so a static schedule gives the first thread most of
+! the work.
 program covariance
   implicit none
-  integer, parameter :: points = 1500
-  real(8) :: places(points), sums(points), factor, total
+  integer, parameter :: stations = 400, days = stations
+  real(8) :: readings(days, stations), sums(stations), factor, total
   character(32) :: argument
-  integer :: i, scale
+  integer :: i, j, trial
 
   factor = 1
   call get_command_argument(1, argument)
   if (len_trim(argument) > 0) read (argument, *) factor
-  places = [(sin(0.1d0*i), i=1, points)]
+  do j = 1, stations
+    readings(:, j) = [(sin(0.1d0*i + j), i=1, days)]
+  end do
   total = 0
-  do scale = 1, max(nint(60*factor), 1)
-    call sum_columns(1 + 0.01d0*scale)
+  do trial = 1, max(nint(120*factor), 1)
+    call sum_columns(0.01d0*trial)
     total = total + sum(sums)
   end do
   print '(a, es14.6)', 'sum of all covariances:', total
 
 contains
 
-  subroutine sum_columns(length)
-    real(8), intent(in) :: length
-    real(8) :: distance, column_sum
-    integer :: row, column
+  subroutine sum_columns(mean)
+    real(8), intent(in) :: mean
+    real(8) :: column_sum
+    integer :: row, column, day
 
 #ifdef FIXED
-    !$omp parallel do private(distance, column_sum) schedule(dynamic)
+    !$omp parallel do private(column_sum) schedule(dynamic)
 #else
-    !$omp parallel do private(distance, column_sum) ! FLAW
+    !$omp parallel do private(column_sum) ! FLAW
 #endif
-    do column = 1, points
+    do column = 1, stations
       column_sum = 0
-      do row = column, points
-        distance = abs(places(row) - places(column))/length
-        column_sum = column_sum + (1 + distance)*exp(-distance)*cos(distance)
+      do row = column, stations
+        !$omp simd reduction(+:column_sum)
+        do day = row, days
+          column_sum = column_sum + (readings(day, row) - mean)*(readings(day, column) - mean)
+        end do
       end do
       sums(column) = column_sum
     end do

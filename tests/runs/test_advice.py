@@ -138,7 +138,7 @@ def covariance():
 
 def test_the_summary_and_advise_give_the_remedy_in_the_programs_language(covariance):
     assert "imbalance in" in covariance.stderr and "schedule(dynamic, " in covariance.stderr
-    assert "!$omp parallel do private(distance, column_sum) schedule(dynamic, 1 + (points) / " in \
+    assert "!$omp parallel do private(column_sum) schedule(dynamic, 1 + (stations) / " in \
         covariance.view("advise")
 
 
