@@ -144,7 +144,7 @@ static void read_single_samples(const struct loop_survey *survey, struct loop_co
     SCOPED(vector_deinit) measurements passes = {0}, distances = {0};
     SCOPED(free_pointer) measurements *leads = memory_zeroed(count, sizeof *leads);
     SCOPED(free_pointer) measurements *addresses = memory_zeroed(count, sizeof *addresses);
-    SCOPED(free_pointer) double *sampled_leads = memory_zeroed(count, sizeof *sampled_leads);
+    SCOPED(free_pointer) struct stream_place *places = memory_zeroed(count, sizeof *places);
     VECTOR_EACH (number, &copy->register_samples) {
         if (!is_taken(number - copy->register_samples.items, copy->register_samples.count))
             continue;
@@ -156,12 +156,10 @@ static void read_single_samples(const struct loop_survey *survey, struct loop_co
         for (size_t at = 0; at < 2 * count; at++)
             if (steps[at].formula.count > 0 && solver_evaluate(&solver, steps[at].formula, &step))
                 VECTOR_PUSH(&steps[at].seen, (double)step);
-        streams_find_leads(&rates->body, &solver, sampled_leads);
+        streams_locate(&rates->body, &solver, places);
         for (size_t at = 0; at < count; at++) {
-            add_if_known(&leads[at], sampled_leads[at]);
-            int64_t address;
-            if (solver_evaluate(&solver, rates->body.streams.items[at].address, &address))
-                VECTOR_PUSH(&addresses[at], (double)address);
+            add_if_known(&leads[at], places[at].lead);
+            add_if_known(&addresses[at], places[at].address);
         }
     }
     // A bound that is a constant needs no sample.

@@ -186,23 +186,20 @@ double course_advance(const struct loop_course *course, struct solver *first, st
     return NAN;
 }
 
-void streams_find_leads(const struct loop_body *body, struct solver *sample, double *ret)
+void streams_locate(const struct loop_body *body, struct solver *sample, struct stream_place *ret)
 {
     size_t count = body->streams.count;
-    SCOPED(free_pointer) struct {
-        double address, step;
-    } *seen = memory_zeroed(count, sizeof *seen);
     for (size_t at = 0; at < count; at++) {
         const struct access_stream *stream = &body->streams.items[at];
-        seen[at].address = evaluate(sample, stream->address);
-        seen[at].step = stream->motion == MOTION_STEADY ? evaluate(sample, stream->step) : NAN;
+        ret[at].address = evaluate(sample, stream->address);
+        ret[at].step = stream->motion == MOTION_STEADY ? evaluate(sample, stream->step) : NAN;
     }
     for (size_t at = 0; at < count; at++) {
-        ret[at] = NAN;
+        ret[at].lead = NAN;
         for (size_t other = 0; other < count; other++) {
-            double lead = seen[other].address - seen[at].address;
-            if (seen[other].step == seen[at].step && (lead > 0 || (lead == 0 && other < at)))
-                ret[at] = fmin(ret[at], lead);
+            double lead = ret[other].address - ret[at].address;
+            if (ret[other].step == ret[at].step && (lead > 0 || (lead == 0 && other < at)))
+                ret[at].lead = fmin(ret[at].lead, lead);
         }
     }
 }

@@ -34,8 +34,14 @@ double course_passes_to_an_end(const struct loop_course *course, struct solver *
 double course_advance(const struct loop_course *course, struct solver *first,
                       struct solver *second);
 
-// Gives each of the body's streams the distance to the nearest one above it that has the same step.
-void streams_find_leads(const struct loop_body *body, struct solver *sample, double *ret);
+// Where a stream was at one sample, in bytes. What the sample does not tell is NAN.
+struct stream_place {
+    double address, step;
+    double lead; // The distance to the nearest stream above this one that has the same step.
+};
+
+// Gives a place for each of the body's streams.
+void streams_locate(const struct loop_body *body, struct solver *sample, struct stream_place *ret);
 
 // Whether each pass of the loop around this one, or else each call of the function, runs this loop
 // or one of `copies` unless it has no iterations. `copies` has a flag for each of the code's loops.
