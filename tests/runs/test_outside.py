@@ -1,6 +1,7 @@
 """The sampled method: static programs, running processes and runtime maps."""
 
 import contextlib
+import ctypes
 import os
 import signal
 import subprocess
@@ -187,7 +188,9 @@ def test_attaching_gives_the_same_shares(cc, threads, manner):
 def test_attaching_disturbs_nothing_and_finds_later_threads(manner, options):
     with running(build(BYSTANDER, openmp=False), manner) as process:
         with attached(process.pid, "--rate", "2000", *options) as (recorder, path):
-            process.send_signal(signal.SIGCHLD)
+            # An ignored signal, for the waiting thread itself. Another thread could take one that
+            # is for the process, and the wait that it ended would then be beyond the tracer.
+            assert ctypes.CDLL(None).tgkill(process.pid, process.pid, signal.SIGCHLD) == 0
             print("t", end="", file=process.stdin, flush=True)
             assert process.stdout.readline() == "done\n"
             time.sleep(0.2)
