@@ -58,8 +58,8 @@ static void two_roles(void)
 static void bursts(void)
 {
     struct spent spent = {0};
-    double began = wall_s();
     start_folding();
+    double began = wall_s();
     while (wall_s() < began + 0.2)
         join_thread(start_thread(computes, &spent));
     truth("paused_s", wall_s() - began);
@@ -110,6 +110,8 @@ static void *sleeps_or_not(void *seconds)
     if (seconds) {
         sleep_s(*(double *)seconds);
         busy();
+        truth("busy_s", cpu_s());
+        fflush(stdout);
     }
     return NULL;
 }

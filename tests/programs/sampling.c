@@ -179,7 +179,15 @@ static int c11_thread(void *unused)
 {
     (void)unused;
     busy();
+    truth("c11_thread", cpu_s());
     return 7;
+}
+
+static void *posix_thread(void *unused)
+{
+    busy();
+    truth("posix_thread", cpu_s());
+    return unused;
 }
 
 static void plain_threads(void)
@@ -187,7 +195,7 @@ static void plain_threads(void)
     thrd_t thread;
     int result;
     CHECK(thrd_create(&thread, c11_thread, NULL) == thrd_success);
-    join_thread(start_thread(busy_thread, NULL));
+    join_thread(start_thread(posix_thread, NULL));
     CHECK(thrd_join(thread, &result) == thrd_success && result == 7);
 }
 

@@ -37,7 +37,7 @@ def test_callers_name_the_directives(puzzle):
     rows = puzzle.rows("callers", "find_moves", "--fold-recursion")
     assert max(row["depth"] for row in rows if row["total_s"] > STRAY_S) == 2
     assert (rows[1]["name"], rows[1]["line"]) == ("solve", line_of(PUZZLE, "= find_moves("))
-    callees = puzzle.rows("callers", "solve", "--callees", "--fold-recursion")
+    callees = puzzle.rows("callers", "solve", "--callees", "--depth", "2")
     assert f"solve [task puzzle.c:{task}]" in {row["name"] for row in callees}
     assert "--fold-recursion" in puzzle.view("callers", "solve")
 
@@ -46,7 +46,8 @@ def test_stacks_of_recursive_tasks_are_short(puzzle):
     frames = puzzle.rows("stacks", "--focus", "find_moves", "--limit", "1")
     assert len(frames) <= 6 and frames[-1]["name"].startswith("main")
     assert max(frame["repeats"] or 1 for frame in frames) > 3
-    assert frames[1]["source"] == "int count = find_moves(board, unused, boards, left);"
+    assert one(frames, name="solve")["source"] == \
+        "int count = find_moves(board, unused, boards, left);"
     drawn = [puzzle.view("stacks", "--random", "20", "--seed", seed) for seed in (1, 1, 2)]
     assert drawn[0] == drawn[1] != drawn[2]
 

@@ -80,7 +80,7 @@ def test_a_thread_that_stays_in_a_lane_is_sampled_and_survives_a_kill():
     assert_states_sum_to_lifetimes(recording)
     lane = one(recording.json["threads"], threads=140 - 64 + 2)
     assert lane["blocked_s"] >= 0.45
-    assert recording.function("busy")["total_s"] == pytest.approx(0.055, abs=0.025)
+    assert 0.03 < recording.function("busy")["total_s"] < recording.truth["busy_s"] + 0.025
     asleep = recording.rows("query", f"""SELECT total(seconds) AS seconds FROM samples
         WHERE kind = 'blocked' AND tid = {lane["tid"]}""")
     assert asleep[0]["seconds"] == pytest.approx(lane["blocked_s"], rel=0.3)

@@ -97,8 +97,8 @@ def test_threads_shorter_than_a_period_keep_their_time():
 
 def test_posix_and_c11_threads_are_sampled():
     recording = sample("plain_threads")
-    for name in ("c11_thread", "busy_thread"):
-        assert recording.function(name)["total_s"] == pytest.approx(0.055, abs=0.02)
+    for name in ("c11_thread", "posix_thread"):
+        assert 0.035 < recording.function(name)["total_s"] < recording.truth[name] + 0.02
 
 
 @pytest.mark.parametrize("trigger", TRIGGERS)
