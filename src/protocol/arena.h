@@ -168,6 +168,7 @@ enum thread_use {
 };
 
 enum { THREAD_NAME_BYTES = 16 };
+enum { SAMPLE_RING_BYTES = 256 << 10, INTERVAL_RING_BYTES = 128 << 10 };
 
 // The kernel's figures for a thread.
 struct arena_usage {

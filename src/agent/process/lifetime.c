@@ -28,8 +28,6 @@
 
 // Each thread's record, from before the thread starts until it has ended.
 
-enum { SAMPLE_RING_BYTES = 256 << 10, INTERVAL_RING_BYTES = 128 << 10 };
-
 enum stage { UNSTARTED, STARTING, RUNNING, ASIDE };
 
 static _Atomic int stage;

@@ -30,6 +30,14 @@ static uint64_t limit_by_age(uint64_t period, uint64_t cost, uint64_t now)
     return GREATER(LESSER(period, longest), SHORTEST_PERIOD);
 }
 
+// A thread that has slept, or been in the kernel, may start to compute at any moment. Its samples
+// then bring their registers, and up to one in four starts a pair.
+static double time_to_fill_half_a_ring(uint32_t rate_hz)
+{
+    double bytes = 1.25 * (2 * sizeof(struct arena_sample) + sizeof(struct arena_registers));
+    return 1000.0 * MS * SAMPLE_RING_BYTES / 2 / (bytes * rate_hz);
+}
+
 void poll_schedule_after_drain(struct poll_schedule *schedule, uint64_t now,
                                const struct watch_context *found)
 {
@@ -39,6 +47,7 @@ void poll_schedule_after_drain(struct poll_schedule *schedule, uint64_t now,
     double wait = pressure > 0 ? (double)(now - schedule->last_drain) / pressure : LONGEST_SLEEP;
     // A program's first moments say little about the rest.
     wait = LESSER(wait, (double)LESSER(2 * SHORTEST_PERIOD + now, LONGEST_SLEEP));
+    wait = LESSER(wait, time_to_fill_half_a_ring(schedule->rate_hz));
     schedule->last_drain = now;
     schedule->next_drain = now + (uint64_t)GREATER(wait, MS);
 }

@@ -7,6 +7,7 @@
 #include "record/watch/watched.h"
 
 struct poll_schedule {
+    uint32_t rate_hz; // Of samples; the caller sets it.
     uint64_t next_drain, next_poll, next_report;
     uint64_t last_drain;
     uint64_t poll_cost;    // The CPU time of a waking for a poll, as a running mean.

@@ -74,12 +74,23 @@ UNIT_TEST(the_first_blocks_are_polled_closely)
 
 UNIT_TEST(a_filling_ring_is_drained_sooner)
 {
-    struct poll_schedule schedule = {.last_drain = 1000ULL * MS};
+    struct poll_schedule schedule = {.rate_hz = 200, .last_drain = 1000ULL * MS};
     poll_schedule_after_drain(&schedule, 1040ULL * MS,
                               &(struct watch_context){.fullest_ring = 0.5});
     assert_int_equal(schedule.next_drain, 1060ULL * MS);
     poll_schedule_after_drain(&schedule, 1060ULL * MS, &(struct watch_context){0});
     assert_int_equal(schedule.next_drain, 1435ULL * MS);
+}
+
+UNIT_TEST(an_empty_ring_is_drained_before_a_burst_of_work_can_fill_it)
+{
+    for (uint32_t rate_hz = 200; rate_hz <= 10000; rate_hz *= 2) {
+        struct poll_schedule schedule = {.rate_hz = rate_hz};
+        poll_schedule_after_drain(&schedule, 1000ULL * MS, &(struct watch_context){0});
+        uint64_t samples = (schedule.next_drain - 1000ULL * MS) * rate_hz / (1000ULL * MS);
+        assert_in_range(samples * sizeof(struct arena_registers), SAMPLE_RING_BYTES / 4,
+                        SAMPLE_RING_BYTES / 2);
+    }
 }
 
 int main(void)
@@ -90,6 +101,7 @@ int main(void)
         cmocka_unit_test(polls_keep_to_their_budget_however_wide_the_team),
         cmocka_unit_test(the_first_blocks_are_polled_closely),
         cmocka_unit_test(a_filling_ring_is_drained_sooner),
+        cmocka_unit_test(an_empty_ring_is_drained_before_a_burst_of_work_can_fill_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
