@@ -65,7 +65,7 @@ static double small_writes(void)
 #pragma omp for
         for (long i = 0; i < 800000; i++) {
             double value = compute(i);
-            sum += (double)fwrite_unlocked(&value, sizeof value, 1, file);
+            sum += value + putc_unlocked(value > 0, file);
             if (FLAWED)
                 fflush(file); // CAUSE small_writes
         }
