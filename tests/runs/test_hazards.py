@@ -187,6 +187,14 @@ def test_a_weak_reference_to_a_library_that_is_there_stays():
     assert "GOMP_parallel != NULL = 1" in record_unharmed(program, "by_weak_reference").stdout
 
 
+@pytest.mark.parametrize("runtime, printed", [((), "-1 -1"), (("-lgomp",), "-1 1")])
+def test_a_library_constructor_finds_only_what_is_there(runtime, printed, tmp_path):
+    probing = library("probing_library", "libprobing.so", "-DLIBRARY")
+    program = hazard("probing_library", probing, "-Wl,--no-as-needed", *runtime)
+    recording = record_unharmed(program, shutil.copy(probing, tmp_path / "late.so"))
+    assert recording.stdout.splitlines() == [printed, printed]
+
+
 def test_dlsym_finds_a_hook_only_once_its_library_is_there(unharmed):
     recording = unharmed(hazard("probes"), "by_dlsym")
     assert recording.stdout.count("found") == 3

@@ -1,8 +1,7 @@
 #include "agent/hooks/absence.h"
 
+#include "agent/hooks/hook.h"
 #include "agent/hooks/providers.h"
-#include "agent/modules/modules.h"
-#include "agent/process/text.h"
 #include "base/arch.h"
 
 #include <dlfcn.h>
@@ -68,76 +67,39 @@ static symbol_finder *find_next_dlsym(void)
     return ((symbol_finder *)libcs)(RTLD_NEXT, "dlsym");
 }
 
-static bool clear_if_lone_hook(const struct import *import, void *program)
+// Some hooks have several versions, so the reference may be bound to any of them.
+static bool clear_if_lone_hook(const struct import *import, void *module)
 {
-    if (import->weak && import->bound && import->bound == lone_hook(import->name))
-        loaded_rebind(program, import, NULL);
+    struct loaded_file provider;
+    if (import->weak && import->bound && lone_hook(import->name) &&
+        loaded_around(import->bound, &provider) && loaded_holds(&provider, &next_dlsym))
+        loaded_rebind(module, import, NULL);
     return false;
 }
 
-// The executable's code has yet to run. A library's constructor has, and may have noted the hook's
-// presence, so its references must stay callable.
-__attribute__((constructor)) static void clear_weak_references(void)
+static void clear_weak_references(const void *address)
 {
-    struct loaded_file program;
-    if (loaded_around((const void *)getauxval(AT_ENTRY), &program))
-        loaded_each_import(&program, clear_if_lone_hook, &program);
+    struct loaded_file module;
+    if (loaded_around(address, &module))
+        loaded_each_import(&module, clear_if_lone_hook, &module);
 }
 
-// A library may be built for a newer MPI than it runs with, and test a weak reference before it
-// uses a call such as MPI_Bcast_c. The hook cannot stand in for that call, so the reference has to
-// go, also from a library that is loaded later.
-static _Atomic bool mpi_is_called;
-
-static bool clear_if_mpi_lacks(const struct import *import, void *module)
+// A library's references must be cleared after it is relocated and before its constructors can test
+// them. At that moment its start-up code calls gprof's `__gmon_start__`, if any module defines it.
+HOOK(void, __gmon_start__, void)
 {
-    bool is_mpis =
-        import->weak && (text_after(import->name, "MPI_") || text_after(import->name, "mpi_"));
-    return is_mpis && clear_if_lone_hook(import, module);
+    clear_weak_references(RETURN_ADDRESS);
 }
 
-struct review {
-    unsigned first, end; // The modules to review, in load order.
-};
-
-static bool review_module(const struct loaded_file *module, void *context)
+// The linker may have settled that call in the executable, whose constructors run after this one.
+__attribute__((constructor)) static void clear_weak_references_of_executable(void)
 {
-    const struct review *review = context;
-    if (module->order >= review->first && module->order < review->end)
-        loaded_each_import(module, clear_if_mpi_lacks, (void *)module);
-    return false;
-}
-
-// MPI's own plug-ins, of which it opens a hundred as it starts, can wait.
-static void review_new_modules(bool in_dlsym)
-{
-    // The modules' generation, and how many of them have been reviewed in it.
-    static _Atomic uint64_t progress;
-    if (!mpi_is_called || (agent_thread && agent_thread->shared.position.state == STATE_MPI))
-        return;
-    uint64_t generation = modules_generation, known = progress;
-    struct review review = {known >> 32 == generation ? (uint32_t)known : 0, loaded_count()};
-    if (review.first >= review.end)
-        return;
-    // Some of these modules may be another thread's, and not yet relocated. This call waits for the
-    // loader's lock, as the program's own is about to.
-    if (in_dlsym)
-        next_dlsym(RTLD_DEFAULT, "dlsym");
-    loaded_each(review_module, &review);
-    progress = generation << 32 | review.end;
-}
-
-void absence_note_mpi_call(void)
-{
-    mpi_is_called = true;
-    review_new_modules(false);
+    clear_weak_references((const void *)getauxval(AT_ENTRY));
 }
 
 symbol_finder *absence_choose_finder(const char *name)
 {
     if (!next_dlsym)
         next_dlsym = find_next_dlsym();
-    // A program reaches the code that it has just loaded through dlsym.
-    review_new_modules(true);
     return lone_hook(name) ? find_past_hook : next_dlsym;
 }

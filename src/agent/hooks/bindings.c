@@ -3,7 +3,6 @@
 // A binding is one module's table of real functions, filled in at each entry point's first call.
 // Bindings are never freed, so any thread may read them without a lock; after a dlclose each is
 // checked and emptied before its next use.
-#include "agent/hooks/absence.h"
 #include "agent/hooks/providers.h"
 #include "agent/modules/modules.h"
 
@@ -99,8 +98,6 @@ static struct real resolve(enum entry_point entry, struct binding *binding)
     struct loaded_file caller;
     bool has_caller = binding && loaded_around((const void *)binding->start, &caller);
     struct provision found = provider_find(entry, has_caller ? &caller : NULL);
-    if (found.function && entry_is_in_mpi(entry))
-        absence_note_mpi_call();
     errno = saved_errno;
     if (!found.function)
         return (struct real){(any_function *)do_nothing, false, binding};

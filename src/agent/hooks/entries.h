@@ -19,8 +19,3 @@ static inline bool entry_is_in_libc(enum entry_point entry)
 {
     return entry >= ENTRY_pthread_mutex_lock && entry <= ENTRY_pthread_cond_clockwait;
 }
-
-static inline bool entry_is_in_mpi(enum entry_point entry)
-{
-    return entry >= ENTRY_MPI_Init;
-}

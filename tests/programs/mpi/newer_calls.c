@@ -9,9 +9,16 @@ int can_flush(void);
 #ifdef LIBRARY
 __attribute__((weak)) extern int MPI_Buffer_flush(void);
 
+static int could_flush_at_first;
+
+__attribute__((constructor)) static void probe(void)
+{
+    could_flush_at_first = MPI_Buffer_flush != NULL;
+}
+
 int can_flush(void)
 {
-    return MPI_Buffer_flush != NULL;
+    return could_flush_at_first + (MPI_Buffer_flush != NULL);
 }
 #else
 int main(int count, char **arguments)
