@@ -21,7 +21,7 @@ _OPTIONS = {
 
 
 def tool(mpi, name):
-    """The command of one library's mpicc, mpif90 or mpirun. Skips the test if there is none."""
+    """The command of one library's mpicc, mpirun and so on. Skips the test if there is none."""
     prefix = os.environ.get(f"TEST_{mpi.upper()}")
     command = f"{prefix}/bin/{name}" if prefix else f"{name}.{mpi}"
     if not shutil.which(command):

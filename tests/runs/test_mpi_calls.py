@@ -107,6 +107,13 @@ def test_a_library_does_not_take_a_hook_for_a_call_that_its_mpi_lacks(mpi, tmp_p
     assert launch(mpi, 1, tmp_path / "job", *command).stdout == plain.stdout != ""
 
 
+def test_an_exception_ends_the_call_that_it_leaves(mpi, tmp_path):
+    program = build("mpi/throwing.cpp", tool(mpi, "mpicxx"), openmp=False)
+    job = launch(mpi, 1, tmp_path / "job", program)
+    assert one(job.json["mpi_calls"], call="MPI_Barrier")["count"] == 1
+    assert one(job.json["threads"], thread=0)["time"]["work"] > 0.99 * job.truth["computed_s"]
+
+
 def test_pop_efficiencies_match_the_ranks_own_clocks(mpi, tmp_path):
     job = launch(mpi, 2, tmp_path / "job", build("mpi/factors.c", tool(mpi, "mpicc")))
     pop, ranks = job.json["pop"], job.truth.values()

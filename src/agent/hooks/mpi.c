@@ -3,7 +3,30 @@
 #include "agent/ledger/cells.h"
 #include "agent/ledger/transition.h"
 
+#include <unwind.h>
+
 enum { ANY_MPI_ERROR = 1 };
+
+// The personality routine of `call_timed`, which ends the call when an error handler throws an
+// exception through it. A cleanup attribute would do the same, but would need libgcc.
+__attribute__((used)) static _Unwind_Reason_Code end_on_unwind(int version, _Unwind_Action actions)
+{
+    (void)version;
+    if (actions & _UA_CLEANUP_PHASE && agent_thread)
+        ledger_move(agent_thread, agent_thread->ledger.before_mpi);
+    return _URC_CONTINUE_UNWIND;
+}
+
+__attribute__((noinline)) static word
+call_timed(struct agent_thread *self, struct site_counters *cell, any_function *real, WORDS_14)
+{
+    // The address is encoded as DW_EH_PE_pcrel | DW_EH_PE_sdata4.
+    __asm__(".cfi_personality 0x1b, end_on_unwind");
+    struct charge_target before = self->ledger.before_mpi = ledger_enter(self, cell, STATE_MPI);
+    word result = CALL_WORDS(real, 14);
+    ledger_move(self, before);
+    return result;
+}
 
 static word call_mpi(enum entry_point entry, const char *name, const void *from, WORDS_14)
 {
@@ -18,10 +41,7 @@ static word call_mpi(enum entry_point entry, const char *name, const void *from,
     struct site_counters *cell =
         cell_of_site(self, SITE_MPI, (struct site){.address = from, .label = name});
     cell->shared.count++;
-    struct charge_target before = ledger_enter(self, cell, STATE_MPI);
-    word result = CALL_WORDS(real, 14);
-    ledger_move(self, before);
-    return result;
+    return call_timed(self, cell, real, PASS_14);
 }
 
 #define MPI_HOOK(name, shown)                                                  \

@@ -165,6 +165,7 @@ struct thread_ledger {
     struct team *opened; // The innermost team that this thread opened and has not closed.
     const struct posting *likely_posting; // Of a worker: the next one of its last team.
     struct throttled_call acquiring, atomic;
+    struct charge_target before_mpi;
     struct site_counters *holders[MOST_HELD_LOCKS]; // The cells of `position.held`.
     struct repeated_lock repeated_lock;
     enum { CREATION_PLAIN, CREATION_MAY_WAIT_FIRST, CREATION_WAITS_LAST } creation;
