@@ -60,7 +60,7 @@ struct process_record {
     uint64_t troubles[TROUBLE_COUNT];
     uint64_t user_ns; // By the kernel's account; 0 unless it is complete.
     uint8_t forked;
-    uint8_t complete; // It ended by `exit` or `exec`.
+    uint8_t complete; // It ended by `exit`, `exec`, or `_exit` outside a region.
     uint8_t sampled;  // It had no agent: its states were read from its stacks.
 };
 

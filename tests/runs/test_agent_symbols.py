@@ -17,15 +17,14 @@ ELSEWHERE = {
         {"dl_iterate_phdr", "dlerror", "dlvsym", "strcmp", "strncmp", "strstr"},
     "following threads and forks":
         {"__register_atfork", "pthread_attr_getstacksize", "pthread_attr_init",
-         "pthread_key_create", "pthread_self", "pthread_setspecific"},
+         "pthread_key_create", "pthread_self", "pthread_setspecific", "__cxa_at_quick_exit"},
     "the ledger": {"getrusage", "mmap", "sched_yield"},
     "data, not code": {"__environ", "_environ", "environ", "__libc_stack_end"},
     "every shared library has them":
-        {"__cxa_finalize", "__gmon_start__", "_ITM_deregisterTMCloneTable",
-         "_ITM_registerTMCloneTable"},
+        {"__cxa_finalize", "_ITM_deregisterTMCloneTable", "_ITM_registerTMCloneTable"},
 }
 WRAPPED_LIBC = set("""
-    pthread_create thrd_create dlclose dlopen dlsym confstr _Fork clone syscall _exit
+    pthread_create thrd_create dlclose dlopen dlsym confstr _Fork clone syscall _exit _Exit __gmon_start__
     execl execle execlp execv execve execvp execvpe fexecve posix_spawn posix_spawnp system popen
     close close_range closefrom dup2 dup3
     sigaction signal __sysv_signal sigaltstack sigprocmask pthread_sigmask

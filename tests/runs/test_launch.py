@@ -99,7 +99,7 @@ def test_a_child_that_skips_its_exit_handlers_ends_when_it_did():
     child, = recording.rows("query", "SELECT complete, lifetime_s, cpu_s FROM processes JOIN "
                             "threads USING (process_id) WHERE parent_id IS NOT NULL")
     assert child["lifetime_s"] == pytest.approx(recording.truth["child"], abs=0.15)
-    assert child["cpu_s"] < 0.15 and not child["complete"]
+    assert child["cpu_s"] < 0.15 and child["complete"]
     assert warning_codes(recording) == []
 
 

@@ -146,6 +146,13 @@ def test_an_ending_inside_a_region_keeps_everything(cc, way, status):
         assert sum(thread["time"].values()) == pytest.approx(thread["lifetime_s"], rel=1e-6)
 
 
+@pytest.mark.parametrize("way", ["_exit", "_Exit", "quick_exit"])
+def test_skipping_the_exit_handlers_after_the_last_region_is_an_ordinary_end(way):
+    recording = record(build("recorder/endings.c"), "outside", way, status=3)
+    assert recording.json["complete"] and recording.region("work")["instances"] == 10
+    assert "cut short" not in recording.view("audit")
+
+
 def instances_in(spool):
     """None are in a spool that is too young to be read."""
     result = ompscope("export", "json", spool, status=None)

@@ -449,24 +449,3 @@ __attribute__((constructor)) static void on_load(void)
 {
     thread_self();
 }
-
-// Sampling goes on: other libraries' destructors may follow this one.
-__attribute__((destructor)) static void on_exit_call(void)
-{
-    if (!agent_runs_here())
-        return;
-    threads_note_last_usage();
-    agent.process->exited = agent_now();
-}
-
-EXPORTED void WRAPPER(_exit)(int status)
-{
-    if (agent_runs_here()) {
-        threads_note_last_usage();
-        // The recorder may not look for a while, and must not take the process to have run on.
-        if (agent_thread)
-            agent_thread->shared.ended = agent_now();
-    }
-    REAL(_exit)(status);
-    __builtin_unreachable();
-}

@@ -1,4 +1,5 @@
-// Runs ten instances of a region, and ends inside an eleventh in the way that its argument names.
+// Runs ten instances of a region, and ends in the way that its last argument names: inside an
+// eleventh, unless there is another argument before it.
 #include "truth.h"
 
 #include <omp.h>
@@ -15,6 +16,10 @@ static void end(const char *way)
         exit(3);
     if (strcmp(way, "_exit") == 0)
         _exit(3);
+    if (strcmp(way, "_Exit") == 0)
+        _Exit(3);
+    if (strcmp(way, "quick_exit") == 0)
+        quick_exit(3);
     raise(strcmp(way, "kill") == 0 ? SIGKILL : SIGSEGV);
 }
 
@@ -41,5 +46,5 @@ int main(int count, char **arguments)
     truth("began_s", wall_s());
     for (int instance = 0; instance < 10; instance++)
         work(NULL);
-    work(arguments[count - 1]);
+    (count > 2 ? end : work)(arguments[count - 1]);
 }
