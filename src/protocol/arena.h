@@ -62,7 +62,7 @@ struct arena_process {
     struct arena_python python;
 
     _Atomic uint64_t used;
-    _Atomic uint64_t exited;     // Ticks at which `exit` reached the agent, or 0.
+    _Atomic uint64_t exited;     // Ticks at which it came to an ordinary end, or 0.
     _Atomic uint64_t exec_began; // Ticks at which an exec began that has not failed, or 0.
     _Atomic uint64_t user_ns; // The CPU time of all its threads in user mode, as of `exit` or exec.
     _Atomic arena_ref threads; // Every thread record, whatever its use.
@@ -121,12 +121,14 @@ enum sample_kind {
     SAMPLE_EVENT,     // Occurrences of the session's event number `event`.
     SAMPLE_INSTANCE,  // No sample: the stack that opened `instance`, which has ended after `weight`
                       // ticks. It follows each instance that was sampled, and marks `outer` so.
-    SAMPLE_OPENER,    // No sample: the stack at a region's first fork, for instances without one.
+    SAMPLE_OPENER,    // No sample: the stack at an early fork, for instances without one.
     SAMPLE_REGISTERS, // No sample: an arena_registers follows in place of frames. Only `time`,
                       // `weight` and `cell` are set, and it is never a ring's "previous record".
 };
 
 enum { STACK_MOST_FRAMES = 1024 };
+// At most one instant in so many starts a pair of samples.
+enum { BEST_PAIR_ODDS = 4 };
 
 // In the ring it is followed by `new_frames` code_refs, innermost first. The stack goes on with the
 // outermost `kept_frames` of the ring's previous record. Each frame is an address inside an

@@ -8,3 +8,8 @@ bool ring_write(const struct arena *arena, struct arena_ring *ring, const void *
                 size_t head_size, const void *tail, size_t tail_size);
 // Takes the next `size` bytes, if there are as many.
 bool ring_read(const struct arena *arena, struct arena_ring *ring, void *into, size_t size);
+
+static inline bool ring_is_half_full(const struct arena_ring *ring)
+{
+    return ring->written - ring->read > ring->bytes / 2;
+}

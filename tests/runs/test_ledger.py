@@ -99,6 +99,7 @@ def test_five_thousand_regions_have_exact_counts(cc, tmp_path):
     assert {region["function"]: (region["line"], region["instances"])
             for region in run.json["regions"]} == \
         {f"f{at}": (3 * at + 2, at % 3 + 1) for at in range(count)}
+    assert run.json["audit"]["lost_samples"] == 0
 
 
 def test_host_teams_and_target_fallback_are_work(cc):

@@ -9,6 +9,7 @@ struct region_stats {
     struct region_stats *next; // Of the same region cell.
     struct octave_index durations;
     struct agent_span_part *span_parts;
+    bool has_opener_stack;
 };
 
 // NULL when the arena is full.

@@ -5,6 +5,7 @@
 #include "agent/ledger/transition.h"
 #include "agent/sampling/sampler.h"
 #include "protocol/observe.h"
+#include "protocol/ring.h"
 
 struct member_page {
     struct agent_thread *_Atomic members[MEMBERS_PER_PAGE];
@@ -141,8 +142,12 @@ static struct site_counters *join_as_opener(struct agent_thread *self, struct te
     team->stats = region_stats_find(self, team->cell, team->set_aside.place.cell);
     if (team->stats) {
         team->stats->shared.open_since = team->begin;
-        if (UNLIKELY(team->stats->shared.count++ == 0))
+        team->stats->shared.count++;
+        // Thousands of new regions in a burst must not crowd the samples out of the ring.
+        if (UNLIKELY(!team->stats->has_opener_stack) && !ring_is_half_full(&self->shared.samples)) {
+            team->stats->has_opener_stack = true;
             report_opener(self, team, SAMPLE_OPENER);
+        }
     }
     team->postings[team->turn ^ 1].begin = 0; // Claims the line.
     ledger_move(self, (struct charge_target){team->cell, STATE_WORK});

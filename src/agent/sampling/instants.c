@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/macros.h"
+#include "protocol/arena.h"
 
 enum {
     // A second, less a little, so that the period is not round and no program keeps step with it.
@@ -10,7 +11,7 @@ enum {
     MOST_DOUBLINGS = 3,
     // Even a brief run needs some dozens of pairs. A longer one gets enough with fewer a second.
     EARLY_PAIRS_S = 2,
-    EARLY_PAIR_ODDS = 4,
+    EARLY_PAIR_ODDS = BEST_PAIR_ODDS,
     LATE_PAIR_ODDS = 8,
     FULL_PAIRS_PERIOD_NS = 3200000,
 };

@@ -31,10 +31,11 @@ static uint64_t limit_by_age(uint64_t period, uint64_t cost, uint64_t now)
 }
 
 // A thread that has slept, or been in the kernel, may start to compute at any moment. Its samples
-// then bring their registers, and up to one in four starts a pair.
+// then bring their registers, and some start a pair.
 static double time_to_fill_half_a_ring(uint32_t rate_hz)
 {
-    double bytes = 1.25 * (2 * sizeof(struct arena_sample) + sizeof(struct arena_registers));
+    double bytes = (1 + 1.0 / BEST_PAIR_ODDS) *
+                   (2 * sizeof(struct arena_sample) + sizeof(struct arena_registers));
     return 1000.0 * MS * SAMPLE_RING_BYTES / 2 / (bytes * rate_hz);
 }
 
