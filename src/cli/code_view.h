@@ -50,6 +50,11 @@ bool wants_text(const struct invocation *call);
 // Reads --all, --threshold and the option named `limit`. `*cutoff` holds the defaults for text.
 struct error *cutoff_read(struct invocation *call, const char *limit, struct cutoff *cutoff);
 
+static inline size_t cutoff_most_rows(struct cutoff cutoff)
+{
+    return cutoff.limit ? (size_t)cutoff.limit : SIZE_MAX;
+}
+
 // `cutoff` prunes the functions.
 void graph_write_dot(FILE *file, const struct view *view, const struct code_view *code,
                      struct cutoff cutoff);

@@ -94,9 +94,8 @@ struct error *ledger_view_open(struct view *view, struct invocation *call,
 {
     struct cutoff cutoff = {.limit = DEFAULT_LIMIT};
     TRY(cutoff_read(call, "limit", &cutoff));
-    *options = (struct ledger_options){.call = call,
-                                       .limit = cutoff.limit ? (size_t)cutoff.limit : SIZE_MAX,
-                                       .for_reading = wants_text(call)};
+    *options = (struct ledger_options){
+        .call = call, .limit = cutoff_most_rows(cutoff), .for_reading = wants_text(call)};
     TRY(read_grouping(call, options));
     TRY(read_bands(call, &options->bands));
     return view_open(view, call, 0, PROFILE_BASIC, FRAMES_USER);

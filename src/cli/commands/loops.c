@@ -18,8 +18,7 @@ static struct error *run(struct invocation *call)
     query_init(&query, view.filter);
     SCOPED(hot_loops_deinit) struct hot_loops loops;
     hot_loops_init(&loops, &query);
-    struct loop_choice choice = {&loops, cutoff.limit ? (size_t)cutoff.limit : SIZE_MAX,
-                                 for_reading && cutoff.limit};
+    struct loop_choice choice = {&loops, cutoff_most_rows(cutoff), for_reading && cutoff.limit};
 
     ledger_headline(&view.document, &query);
     report_loops(&view.document, choice);

@@ -10,7 +10,7 @@ static struct error *run(struct invocation *call)
 {
     struct cutoff cutoff = {.limit = DEFAULT_LIMIT};
     TRY(cutoff_read(call, "limit", &cutoff));
-    size_t limit = cutoff.limit ? (size_t)cutoff.limit : SIZE_MAX;
+    size_t limit = cutoff_most_rows(cutoff);
     SCOPED(view_deinit) struct view view = {0};
     TRY(view_open(&view, call, 0, PROFILE_BASIC, FRAMES_USER));
     SCOPED(query_deinit) struct query query;
