@@ -10,7 +10,7 @@ enum { LONGEST_LAUNCH_INSTRUCTIONS = 400 };
 
 struct reference_scan {
     struct binary *binary;
-    uint64_t code_start, code_end;
+    uint64_t code_start, code_end, offset_table;
 };
 
 static bool is_clang_body(struct binary *binary, uint64_t address)
@@ -22,6 +22,9 @@ static bool is_clang_body(struct binary *binary, uint64_t address)
 static void note_reference(void *context, uint64_t from, uint64_t to, bool calls)
 {
     const struct reference_scan *scan = context;
+    // The large code model counts back from the global offset table, which lies after the code.
+    if (!calls && (int64_t)to < 0)
+        to += scan->offset_table;
     if (to >= scan->code_start && to < scan->code_end &&
         (!calls || is_clang_body(scan->binary, to)))
         VECTOR_PUSH(&scan->binary->references, (struct reference){to, from});
@@ -38,10 +41,15 @@ static void scan_binary(struct binary *binary)
 {
     binary->references_scanned = true;
     const struct machine *machine = machine_for(binary->file.header.e_machine);
+    GElf_Shdr table;
+    if (!elf_file_section(&binary->file, ".got.plt", &table) &&
+        !elf_file_section(&binary->file, ".got", &table))
+        table.sh_addr = 0;
     GElf_Phdr segment;
     for (size_t at = 0; machine && elf_file_next_segment(&binary->file, PT_LOAD, &at, &segment);) {
         struct byte_span code = elf_file_code(&binary->file, segment.p_vaddr);
-        struct reference_scan scan = {binary, segment.p_vaddr, segment.p_vaddr + code.size};
+        struct reference_scan scan = {binary, segment.p_vaddr, segment.p_vaddr + code.size,
+                                      table.sh_addr};
         machine->scan_references(code, segment.p_vaddr, binary->file.header.e_type == ET_DYN,
                                  note_reference, &scan);
     }

@@ -53,6 +53,12 @@ def test_inlined_and_outlined_code_reads_as_the_source(cc, flags):
     assert_names_and_lines(record(build(NAMES, cc, *flags.split()), threads=1, rate=500))
 
 
+@limits.needs("x86-64")
+@pytest.mark.parametrize("model", ["medium", "large"])
+def test_code_for_large_arrays_reads_as_the_source(cc, model):
+    assert_names_and_lines(record(build(NAMES, cc, f"-mcmodel={model}"), threads=1, rate=500))
+
+
 def test_clang_19_code_reads_as_the_source():
     limits.require("a system that offers Clang 19")
     if not shutil.which("clang-19"):

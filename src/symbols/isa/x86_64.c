@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { LEA = 0x8d, CALL = 0xe8, JUMP = 0xe9, MOVE_CONSTANT = 0xb8 };
+enum { LEA = 0x8d, CALL = 0xe8, JUMP = 0xe9, MOVE_CONSTANT = 0xb8, WIDE_PREFIX = 0x48 };
 enum { RSP = 4, RBP = 5 };
 
 static bool fills_slot(uint32_t type)
@@ -37,6 +37,12 @@ static bool find_stub(struct byte_span section, uint64_t base, uint64_t address,
     return true;
 }
 
+// Under -mcmodel=medium and large, even position-independent code moves 64-bit constants.
+static bool is_wide(struct byte_span code, size_t at)
+{
+    return at > 0 && (code.bytes[at - 1] & ~1) == WIDE_PREFIX;
+}
+
 static void scan_references(struct byte_span code, uint64_t base, bool position_independent,
                             reference_visitor *visit, void *context)
 {
@@ -47,6 +53,8 @@ static void scan_references(struct byte_span code, uint64_t base, bool position_
             visit(context, here, here + 6 + read_int32(bytes + 2), false);
         else if (*bytes == CALL || *bytes == JUMP)
             visit(context, here, here + 5 + read_int32(bytes + 1), true);
+        else if ((*bytes & ~7) == MOVE_CONSTANT && is_wide(code, at))
+            visit(context, here, (uint64_t)read_int32(bytes + 1), false);
         else if (!position_independent && (*bytes & ~7) == MOVE_CONSTANT)
             visit(context, here, (uint32_t)read_int32(bytes + 1), false);
     }
