@@ -225,13 +225,14 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
     return NULL;
 }
 
-struct byte_span elf_file_code(const struct elf_file *file, uint64_t address)
+static struct byte_span rest_of_segment(const struct elf_file *file, uint64_t address,
+                                        uint32_t flag, bool has_flag)
 {
     size_t file_size = 0;
     const uint8_t *image = (const uint8_t *)elf_rawfile(file->elf, &file_size);
     GElf_Phdr segment;
     for (size_t cursor = 0; image && elf_file_next_segment(file, PT_LOAD, &cursor, &segment);) {
-        if (!(segment.p_flags & PF_X) || segment.p_offset > file_size)
+        if (!!(segment.p_flags & flag) != has_flag || segment.p_offset > file_size)
             continue;
         uint64_t size = LESSER(segment.p_filesz, file_size - segment.p_offset);
         uint64_t into = address - segment.p_vaddr;
@@ -239,4 +240,14 @@ struct byte_span elf_file_code(const struct elf_file *file, uint64_t address)
             return (struct byte_span){image + segment.p_offset + into, size - into};
     }
     return (struct byte_span){0};
+}
+
+struct byte_span elf_file_code(const struct elf_file *file, uint64_t address)
+{
+    return rest_of_segment(file, address, PF_X, true);
+}
+
+struct byte_span elf_file_constants(const struct elf_file *file, uint64_t address)
+{
+    return rest_of_segment(file, address, PF_W, false);
 }

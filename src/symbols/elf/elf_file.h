@@ -44,3 +44,5 @@ bool elf_file_next_segment(const struct elf_file *file, uint32_t type, size_t *c
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *ret);
 // From `address` to the end of its executable segment; empty if it is in none.
 struct byte_span elf_file_code(const struct elf_file *file, uint64_t address);
+// The same for a segment that cannot be written.
+struct byte_span elf_file_constants(const struct elf_file *file, uint64_t address);

@@ -128,6 +128,8 @@ struct instruction {
     struct memory_operand memory[MOST_MEMORY_OPERANDS]; // Without a call's or return's own.
     // They take place at once. What else is written gets a value that cannot be followed.
     struct assignment assignments[MOST_ASSIGNMENTS];
+    // What it would do to the low element of a vector of indices. It may have no target.
+    struct assignment low_lane;
 };
 
 // Not a move, shuffle, conversion or comparison.

@@ -329,6 +329,16 @@ static void describe_stack_change(const struct zydis_instruction *decoded, struc
                            (struct assignment){.addend = pushes ? operand : top});
 }
 
+static struct integer_term low_lane_of(const ZydisDecodedOperand *operand)
+{
+    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+        return (struct integer_term){.source = TERM_MEMORY, .scale = 1};
+    if (!vector_bit_of(operand))
+        return term_of_register(general_number(operand->reg.value), 1);
+    return (struct integer_term){
+        .source = TERM_VECTOR, .number = ZydisRegisterGetId(operand->reg.value), .scale = 1};
+}
+
 static void describe_move_with_vector(const struct zydis_instruction *decoded,
                                       struct instruction *ret)
 {
@@ -338,9 +348,49 @@ static void describe_move_with_vector(const struct zydis_instruction *decoded,
     struct integer_term terms[2];
     if (!vector_bit_of(vector) || !read_term(other, &terms[is_to_vector]))
         return;
-    terms[!is_to_vector] = (struct integer_term){
-        .source = TERM_VECTOR, .number = ZydisRegisterGetId(vector->reg.value), .scale = 1};
+    terms[!is_to_vector] = low_lane_of(vector);
     instruction_assign(ret, terms[0], other->size / 8, (struct assignment){.addend = terms[1]});
+}
+
+static void describe_low_lane(const struct zydis_instruction *decoded,
+                              const struct data_operands *data, struct instruction *ret)
+{
+    const ZydisDecodedInstruction *head = &decoded->head;
+    if (data->count < 2 || !vector_bit_of(data->items[0]) ||
+        head->avx.mask.mode > ZYDIS_MASK_MODE_DISABLED)
+        return;
+    struct integer_term first = low_lane_of(data->items[1]);
+    struct integer_term last = low_lane_of(data->items[data->count - 1]);
+    const ZydisDecodedOperand *shift = &decoded->operands[head->operand_count_visible - 1];
+    struct assignment result;
+    // clang-format off
+    switch (head->mnemonic) {
+    IS(VMOVDQA): IS(VMOVDQA32): IS(VMOVDQA64): IS(VMOVAPS): IS(VMOVAPD):
+    IS(VPBROADCASTD): IS(VPBROADCASTQ): IS(VBROADCASTSS): IS(VBROADCASTSD):
+    IS(VPMOVSXDQ): IS(VPMOVZXDQ): IS(VPMOVQD):
+        result = (struct assignment){.addend = first};
+        break;
+    IS(VPADDD): IS(VPADDQ):
+        result = assignment_of_sum(first, last);
+        break;
+    IS(VPSUBD): IS(VPSUBQ):
+        result = assignment_of_sum(first, term_scaled(last, -1));
+        break;
+    IS(VPMULLD): IS(VPMULLQ): IS(VPMULDQ): IS(VPMULUDQ):
+        result = (struct assignment){.left = first, .right = last};
+        break;
+    IS(VPSLLD): IS(VPSLLQ):
+        if (shift->type != ZYDIS_OPERAND_TYPE_IMMEDIATE || shift->imm.value.u > 32)
+            return;
+        result = (struct assignment){.addend = term_scaled(first, 1LL << shift->imm.value.u)};
+        break;
+    default:
+        return;
+    }
+    // clang-format on
+    result.target = low_lane_of(data->items[0]);
+    result.size = WORD_BYTES;
+    ret->low_lane = result;
 }
 
 static void describe_integers(const struct zydis_instruction *decoded, struct instruction *ret)
@@ -400,6 +450,7 @@ static bool read_instruction(void *library, struct byte_span code, struct instru
                                                                                      : 128;
     refine_reads(&decoded, &data, ret);
     describe_integers(&decoded, ret);
+    describe_low_lane(&decoded, &data, ret);
     return true;
 }
 

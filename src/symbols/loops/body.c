@@ -117,6 +117,12 @@ static struct stream_phase phase_of(const struct access_stream *stream, double s
                                  period ? modulo(bytes, period) : bytes};
 }
 
+// A gather stands at its first element. The others belong to the iterations after that one's.
+static int32_t adjacent_bytes(const struct stream_member *member)
+{
+    return member->memory->is_scattered ? member->element_bytes : member->memory->size;
+}
+
 // The member that accesses this place in the same direction as `like`, in some pass; or NULL.
 static const struct stream_member *member_at(const struct access_stream *stream,
                                              const struct stream_member *like, double steps,
@@ -125,7 +131,7 @@ static const struct stream_member *member_at(const struct access_stream *stream,
     VECTOR_EACH (member, &stream->members) {
         struct stream_phase phase = phase_of(stream, steps - member->steps, bytes - member->offset);
         if (member->memory->writes == like->memory->writes && phase.fraction == 0 &&
-            phase.bytes >= 0 && phase.bytes < member->memory->size &&
+            phase.bytes >= 0 && phase.bytes < adjacent_bytes(member) &&
             phase.bytes % GREATER(member->element_bytes, 1) == 0)
             return member;
     }
@@ -149,10 +155,11 @@ static bool repeats_every(const struct body_reading *reading, const struct acces
         return false;
     VECTOR_EACH (member, &stream->members) {
         int32_t size = member->element_bytes;
-        for (int32_t at = 0; size && at < member->memory->size; at += size) {
-            const struct stream_member *twin =
-                member_at(stream, member, member->steps + (period ? 0 : 1.0 / unroll),
-                          member->offset + at + period / unroll);
+        for (int32_t at = 0; size && at < adjacent_bytes(member); at += size) {
+            int32_t iterations = member->memory->size / adjacent_bytes(member);
+            const struct stream_member *twin = member_at(
+                stream, member, member->steps + (period ? 0 : (double)iterations / unroll),
+                member->offset + at + period / unroll * iterations);
             if (!twin)
                 return false;
             if (reading->body->vector_bits)

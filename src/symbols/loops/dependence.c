@@ -220,7 +220,11 @@ static bool is_candidate(const struct dependence_search *search, int place)
         if (holder == NO_REGISTER || !search->is_stored[place])
             return search->is_stored[place];
     } else if (place >= FLAGS_REGISTER) {
-        return place > FLAGS_REGISTER && search->written.vector >> (place - FIRST_VECTOR_PLACE) & 1;
+        // Short of registers, compilers keep counters and pointers in vectors too.
+        uint32_t vector = place > FLAGS_REGISTER ? 1U << (place - FIRST_VECTOR_PLACE) : 0;
+        if (!(vector & values->followed_vectors))
+            return vector & search->written.vector;
+        holder = FIRST_VECTOR_HOLDER + place - FIRST_VECTOR_PLACE;
     }
     int32_t header = search->code->graph.loops.items[search->loop].header;
     struct formula value = values_formula(values, values_at_entry(values, header)[holder]);

@@ -52,6 +52,24 @@ static void drop_error_paths(struct binary *binary, struct machine_code *code)
     }
 }
 
+// Vectors have no immediate operands, so the steps of a vector of indices are among the file's
+// constants. The first four bytes give an element of either width.
+static void read_lane_constant(const struct binary *binary, struct instruction *instruction)
+{
+    struct assignment *lane = &instruction->low_lane;
+    if (lane->target.source == TERM_NOTHING || !instruction->memory[0].is_in_file)
+        return;
+    struct byte_span data = elf_file_constants(&binary->file, instruction->memory[0].displacement);
+    int32_t number;
+    if (data.size < sizeof number)
+        return;
+    memcpy(&number, data.bytes, sizeof number);
+    struct integer_term *terms[] = {&lane->left, &lane->right, &lane->addend};
+    for (size_t at = 0; at < COUNT_OF(terms); at++)
+        if (terms[at]->source == TERM_MEMORY)
+            *terms[at] = (struct integer_term){.constant = number * terms[at]->scale};
+}
+
 static struct machine_code *create(struct binary *binary, struct extent extent)
 {
     struct machine_code *code = memory_zeroed(1, sizeof *code);
@@ -60,6 +78,8 @@ static struct machine_code *create(struct binary *binary, struct extent extent)
     for (uint64_t at = extent.start; at < extent.end && binary_decode(binary, at, &next);
          at += next.size)
         VECTOR_PUSH(&code->instructions, next);
+    VECTOR_EACH (instruction, &code->instructions)
+        read_lane_constant(binary, instruction);
     drop_error_paths(binary, code);
     size_t count = code->instructions.count;
     SCOPED(free_pointer) struct flow_exit *steps = memory_zeroed(count, sizeof *steps);

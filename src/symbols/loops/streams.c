@@ -107,55 +107,10 @@ static bool find_distance(const struct stream_search *search, const struct acces
     return true;
 }
 
-// The vector registers whose elements may do anything but advance by steady steps.
-static uint32_t unsteady_vectors_before(const struct stream_search *search, size_t end)
-{
-    uint32_t unsteady = 0;
-    size_t count = search->positions.count;
-    for (size_t at = 0; at < count + end; at++) {
-        const struct instruction *instruction = instruction_of(search, at % count);
-        enum operation_kind operation = instruction->operation;
-        bool is_linear = operation == OPERATION_ADD || operation == OPERATION_MULTIPLY ||
-                         operation == OPERATION_MOVE || operation == OPERATION_CONVERT;
-        bool is_steady = is_linear && !instruction->reads.general &&
-                         !(instruction->reads.vector & unsteady) &&
-                         (!instruction->effects.loads || instruction->memory[0].is_in_file);
-        unsteady &= ~instruction->writes.vector;
-        unsteady |= is_steady ? 0 : instruction->writes.vector;
-    }
-    return unsteady;
-}
-
-// With AVX-512, compilers gather or scatter what merely has a stride. That stride is in a vector,
-// so it is known only if the loop has a plain stream in the same array.
-static void add_steady_gather(const struct stream_search *search, struct stream_member member,
-                              struct formula base)
-{
-    member.element_bytes = 0;
-    base.constant = 0;
-    VECTOR_EACH (stream, &search->body->streams) {
-        struct formula start = evolution_start(search->code, search->loop, stream->address);
-        bool has_base = base.count > 0 && stream->motion != MOTION_INVARIANT &&
-                        stream->motion != MOTION_IRREGULAR;
-        FORMULA_EACH (term, &base)
-            has_base &= formula_factor_of(&start, term->atom) == term->factor;
-        if (has_base) {
-            VECTOR_PUSH(&stream->members, member);
-            return;
-        }
-    }
-    struct access_stream *stream = VECTOR_ADD(&search->body->streams);
-    *stream =
-        (struct access_stream){.motion = MOTION_UNKNOWN, .address = base, .step = FORMULA_UNKNOWN};
-    VECTOR_PUSH(&stream->members, member);
-}
-
 static void add_access(const struct stream_search *search, struct stream_member member,
                        struct formula address)
 {
     struct evolution evolution = evolution_in(search->code, search->loop, address);
-    if (member.memory->is_scattered)
-        evolution = (struct evolution){MOTION_IRREGULAR, FORMULA_UNKNOWN};
     VECTOR_EACH (stream, &search->body->streams) {
         struct stream_member joined = member;
         bool keeps_step = evolution.motion > MOTION_STEADY ||
@@ -191,11 +146,11 @@ void loop_find_streams(struct machine_code *code, int32_t loop, const flow_list 
             struct stream_member member = {position, memory,
                                            .element_bytes = element_bytes_of(search, at, memory)};
             struct formula address = values_formula(values, found->addresses[operand]);
-            if (memory->is_scattered && !(memory->indices & unsteady_vectors_before(search, at)) &&
-                evolution_in(search->code, search->loop, address).motion == MOTION_INVARIANT)
-                add_steady_gather(search, member, address);
-            else
-                add_access(search, member, address);
+            // With AVX-512, compilers also gather and scatter what merely has a stride.
+            if (memory->is_scattered)
+                address =
+                    formula_add(address, values_formula(values, found->first_index), memory->scale);
+            add_access(search, member, address);
         }
     }
 }

@@ -14,96 +14,6 @@ enum {
     MOST_PASSED = 16,
 };
 
-// Most values are a bare atom, and need no room: an odd one is the atom's number, and an even one
-// that of a stored formula.
-struct formula values_formula(const struct values *values, value_id value)
-{
-    struct formula formula = FORMULA_UNKNOWN;
-    const struct index_key *stored = values->formulas.keys.items;
-    if (value % 2 == 0)
-        memcpy(&formula, stored[value / 2].bytes, stored[value / 2].size);
-    return value != NO_VALUE && value % 2 ? formula_of_atom(value / 2) : formula;
-}
-
-value_id values_store(struct values *values, struct formula formula)
-{
-    if (!formula_is_known(formula))
-        return NO_VALUE;
-    if (formula.count == 1 && formula.constant == 0 && formula.terms[0].factor == 1)
-        return 2 * (value_id)formula.terms[0].atom + 1;
-    size_t size = offsetof(struct formula, terms) + formula.count * sizeof *formula.terms;
-    return 2 * index_add(&values->formulas, &formula, size, NULL);
-}
-
-static struct atom blank_atom(enum atom_kind kind, int32_t block)
-{
-    return (struct atom){
-        .kind = kind, .block = block, .inputs = {NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE}};
-}
-
-// An atom keeps its number from one visit to the next, as `first` and `second` identify it.
-static struct formula define(struct values *values, struct atom atom, int32_t first, int32_t second)
-{
-    int32_t key[] = {atom.kind, first, second, atom.bits};
-    struct atom *stored = UPSERT(&values->atoms.index, &values->atoms, key, sizeof key);
-    *stored = atom;
-    return formula_of_atom(POSITION_IN(&values->atoms, stored));
-}
-
-static struct formula derive(struct values *values, enum atom_kind kind, value_id first,
-                             value_id second, int bits)
-{
-    struct atom atom = blank_atom(kind, FLOW_NONE);
-    atom.inputs[0] = first;
-    atom.inputs[1] = second;
-    atom.bits = bits;
-    return define(values, atom, first, second);
-}
-
-struct formula values_bias(struct values *values)
-{
-    return derive(values, ATOM_BIAS, NO_VALUE, NO_VALUE, 0);
-}
-
-struct formula values_thread_pointer(struct values *values)
-{
-    return derive(values, ATOM_THREAD_POINTER, NO_VALUE, NO_VALUE, 0);
-}
-
-// Multiplied out, so that (i + 1) * n and i * n + n are the same formula.
-struct formula values_product(struct values *values, struct formula a, struct formula b)
-{
-    if (!formula_is_known(a) || !formula_is_known(b) || a.count * b.count > MOST_TERMS)
-        return FORMULA_UNKNOWN;
-    struct formula product = formula_scale(a, b.constant);
-    b.constant = 0;
-    product = formula_add(product, b, a.constant);
-    FORMULA_EACH (left, &a)
-        FORMULA_EACH (right, &b) {
-            value_id low = values_store(values, formula_of_atom(LESSER(left->atom, right->atom)));
-            value_id high = values_store(values, formula_of_atom(GREATER(left->atom, right->atom)));
-            struct formula both = derive(values, ATOM_PRODUCT, low, high, 0);
-            product = formula_add(product, formula_scale(both, left->factor), right->factor);
-        }
-    return product;
-}
-
-struct formula values_quotient(struct values *values, struct formula dividend, int bits)
-{
-    if (formula_is_constant(dividend))
-        return formula_of_constant(dividend.constant >> bits);
-    struct formula exact = formula_divide(dividend, (int64_t)1 << bits);
-    if (formula_is_known(exact) || !formula_is_known(dividend))
-        return exact;
-    return derive(values, ATOM_QUOTIENT, values_store(values, dividend), NO_VALUE, bits);
-}
-
-struct formula values_loaded(struct values *values, value_id address, value_id memory, int bits)
-{
-    return address == NO_VALUE ? FORMULA_UNKNOWN
-                               : derive(values, ATOM_LOADED, address, memory, bits);
-}
-
 // The run through one block.
 struct block_run {
     struct values *values;
@@ -248,7 +158,7 @@ static void overwrite(const struct block_run *run, int32_t holder, struct atom r
 {
     result.holder = holder;
     run->holders[holder] =
-        values_store(run->values, define(run->values, result, run->position, holder));
+        values_store(run->values, values_define(run->values, result, run->position, holder));
 }
 
 static void overwrite_slots(const struct block_run *run, struct stack_slot range,
@@ -317,18 +227,26 @@ static void run_instruction(struct block_run *run)
 {
     struct values *values = run->values;
     const struct instruction *instruction = &values->instructions[run->position];
-    run->found = (struct instruction_values){{NO_VALUE, NO_VALUE}, .tested = NO_VALUE};
+    run->found = (struct instruction_values){
+        {NO_VALUE, NO_VALUE}, .first_index = NO_VALUE, .tested = NO_VALUE};
     for (int at = 0; at < instruction->memory_count; at++) {
         run->found.addresses[at] = address_of(run, &instruction->memory[at]);
         run->found.is_in_frame[at] = !instruction->memory[at].is_scattered &&
                                      slot_at(values, run->found.addresses[at], 0).base != NO_VALUE;
     }
+    if (instruction->memory[0].indices)
+        run->found.first_index =
+            run->holders[FIRST_VECTOR_HOLDER + __builtin_ctz(instruction->memory[0].indices)];
     if (instruction->effects.conditional && instruction->reads.general)
         run->found.tested = run->holders[__builtin_ctzll(instruction->reads.general)];
     value_id results[MOST_ASSIGNMENTS];
     for (int at = 0; at < instruction->assignment_count; at++)
         results[at] = values_store(values, evaluate(run, &instruction->assignments[at]));
+    bool has_lane = values->follows_lanes && instruction->low_lane.target.source != TERM_NOTHING;
+    value_id lane =
+        has_lane ? values_store(values, evaluate(run, &instruction->low_lane)) : NO_VALUE;
     overwrite_targets(run);
+    assign(run, &instruction->low_lane, lane);
     for (int at = 0; at < instruction->assignment_count; at++)
         assign(run, &instruction->assignments[at], results[at]);
     values->of_instruction[run->position] = run->found;
@@ -385,7 +303,7 @@ static value_id define_at_entry(struct values *values, enum atom_kind kind, int3
     struct atom atom = blank_atom(kind, block);
     atom.holder = holder;
     atom.inputs[0] = initial;
-    return values_store(values, define(values, atom, block, holder));
+    return values_store(values, values_define(values, atom, block, holder));
 }
 
 static void enter_block(const struct function_visit *visit, int32_t block)
@@ -474,9 +392,13 @@ struct values *values_create(const struct machine *machine, const struct instruc
     values->instructions = instructions;
     values->graph = graph;
     values->of_instruction = memory_zeroed(count, sizeof *values->of_instruction);
-    for (const struct instruction *at = instructions; at < instructions + count; at++)
+    for (const struct instruction *at = instructions; at < instructions + count; at++) {
         if (at->assignments[0].addend.source == TERM_VECTOR)
             values->followed_vectors |= 1U << at->assignments[0].addend.number;
+        values->follows_lanes |= at->memory[0].is_scattered;
+    }
+    if (values->follows_lanes)
+        values->followed_vectors = UINT32_MAX;
     follow_holders(values);
     for (int32_t position = 0; (size_t)position < count; position++)
         note_slots(values, position);

@@ -51,6 +51,7 @@ struct stack_slot {
 
 struct instruction_values {
     value_id addresses[MOST_MEMORY_OPERANDS]; // Of a gather, without the index.
+    value_id first_index;                     // The low element of a gather's indices.
     value_id tested;                          // What a conditional jump compares with zero.
     bool is_in_frame[MOST_MEMORY_OPERANDS];
 };
@@ -64,6 +65,7 @@ struct values {
     struct index frame_bases; // The values of the stack pointer, without their constants.
     KEYED(struct stack_slot) slots;
     uint32_t followed_vectors; // Those from which an integer is taken somewhere.
+    bool follows_lanes;        // The function gathers or scatters, so any vector may hold indices.
     size_t holder_count;
     value_id *at_entries; // For each block, what each holder has when it begins.
     struct instruction_values *of_instruction;
@@ -84,7 +86,16 @@ static inline const value_id *values_at_entry(const struct values *values, int32
     return values->at_entries + (size_t)block * values->holder_count;
 }
 
-// These add the atoms that they need, which moves the others.
+static inline struct atom blank_atom(enum atom_kind kind, int32_t block)
+{
+    return (struct atom){
+        .kind = kind, .block = block, .inputs = {NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE}};
+}
+
+// These add the atoms that they need, which moves the others. An atom that is defined again with
+// the same `first` and `second` keeps its number.
+struct formula values_define(struct values *values, struct atom atom, int32_t first,
+                             int32_t second);
 struct formula values_bias(struct values *values);
 struct formula values_thread_pointer(struct values *values);
 struct formula values_product(struct values *values, struct formula a, struct formula b);

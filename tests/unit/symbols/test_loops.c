@@ -44,6 +44,9 @@ static const char source[] =
     "void copy_column(long n, double _Complex *restrict a, double _Complex (*b)[100]) {\n"
     "    for (long i = 0; i < n; i++) a[i] = b[i][0];\n"
     "}\n"
+    "void bump_column(int n, double *a) {\n"
+    "    for (int i = 0; i < n; i++) a[i * 300] += 0.5;\n"
+    "}\n"
     "void add_pairs(long n, double (*restrict a)[2], double (*b)[2]) {\n"
     "    _Pragma(\"clang loop vectorize(disable) unroll(disable)\")\n"
     "    for (long i = 0; i < n; i++) { a[i][0] += b[i][0]; a[i][1] += b[i][1]; }\n"
@@ -136,9 +139,13 @@ static void check_loops(const char *compiler, int32_t vector_bits)
     assert_int_equal(streams_with_stride(&weigh.body, 32), 1);
 
     SCOPED(read_loop_deinit) struct read_loop column = main_loop_of(binary, "copy_column");
-    assert_int_equal(streams_with_stride(&column.body, 1600), !column.body.gathers);
+    assert_int_equal(streams_with_stride(&column.body, 1600), 1);
     VECTOR_EACH (stream, &column.body.streams)
         assert_int_not_equal(stream->motion, MOTION_IRREGULAR);
+    SCOPED(read_loop_deinit) struct read_loop bump = main_loop_of(binary, "bump_column");
+    assert_int_equal(bump.body.streams.count, 1);
+    assert_int_equal(streams_with_stride(&bump.body, 2400), 1);
+    assert_int_equal(bump.body.flops, bump.body.unroll);
     SCOPED(read_loop_deinit) struct read_loop pairs = main_loop_of(binary, "add_pairs");
     assert_int_equal(streams_with_stride(&pairs.body, 16), 2);
 
@@ -210,6 +217,25 @@ UNIT_TEST(a_partly_fused_reduction_has_all_its_iterations)
     SCOPED(binary_release) struct binary *binary = open_binary("sum.so");
     SCOPED(read_loop_deinit) struct read_loop sum = main_loop_of(binary, "sum");
     assert_int_equal(sum.body.unroll, 16);
+}
+
+UNIT_TEST(a_pointer_that_is_kept_in_a_vector_is_no_dependence)
+{
+    write_file("spare.s", ".globl spare\n.type spare,@function\nspare:\n"
+                          "vmovq %rsi,%xmm14\n"
+                          "1: vmovq %xmm14,%rax\n"
+                          "vmulsd (%rax),%xmm1,%xmm2\n"
+                          "vmovsd %xmm2,(%rdi)\n"
+                          "add $8,%rax\n"
+                          "vmovq %rax,%xmm14\n"
+                          "add $8,%rdi\n"
+                          "dec %rdx\n"
+                          "jnz 1b\n"
+                          "ret\n.size spare,.-spare\n");
+    shell(X86 "-c spare.s && ld.lld -shared spare.o -o spare.so");
+    SCOPED(binary_release) struct binary *binary = open_binary("spare.so");
+    SCOPED(read_loop_deinit) struct read_loop spare = main_loop_of(binary, "spare");
+    assert_int_equal(spare.carries, CARRIES_NOTHING);
 }
 
 // The load's base has been advanced and its index overwritten by the time of the sample. The last
@@ -284,6 +310,7 @@ int main(void)
         cmocka_unit_test(aarch64_loops_are_read),
         cmocka_unit_test(atomics_are_known),
         cmocka_unit_test(a_partly_fused_reduction_has_all_its_iterations),
+        cmocka_unit_test(a_pointer_that_is_kept_in_a_vector_is_no_dependence),
         cmocka_unit_test(an_address_is_found_after_its_registers_have_changed),
         cmocka_unit_test(damaged_code_is_harmless),
     };
