@@ -263,6 +263,17 @@ UNIT_TEST(a_short_phase_that_keeps_freeing_memory_is_a_kernel_finding)
     assert_advice("kernel_time/page_faults:20");
 }
 
+UNIT_TEST(data_that_is_built_once_and_freed_at_the_end_is_not_going_round)
+{
+    TEAM(2, 4, 6, 10);
+    enter_kernel(&team, "main:3 set_up:20", 2);
+    give_back(&team, 1);
+    struct sample_row *last = sketch_sample(&team.sketch, "main:5 sys!free sys!munmap", 0.4);
+    last->kind = SAMPLE_KERNEL;
+    last->bucket = 9;
+    assert_advice("serial/outside_regions:20");
+}
+
 UNIT_TEST(setting_up_a_table_is_not_charged_to_an_allocator_that_is_busy_elsewhere)
 {
     TEAM(2, 4, 6, 10);
@@ -469,6 +480,7 @@ int main(void)
         cmocka_unit_test(a_busy_creator_is_named_as_such),
         cmocka_unit_test(page_faults_in_every_step_are_not_also_serial_code),
         cmocka_unit_test(a_short_phase_that_keeps_freeing_memory_is_a_kernel_finding),
+        cmocka_unit_test(data_that_is_built_once_and_freed_at_the_end_is_not_going_round),
         cmocka_unit_test(setting_up_a_table_is_not_charged_to_an_allocator_that_is_busy_elsewhere),
         cmocka_unit_test(system_calls_are_told_from_page_faults),
         cmocka_unit_test(yielding_is_not_taken_for_input_and_output),

@@ -12,6 +12,9 @@ static const double FIRST_TOUCH_SHARE = 0.12;
 // Touching a page again costs several times as much as unmapping it did. If faults outweigh the
 // unmapping by more than this, most of them are in other memory.
 static const double FAULTS_TO_UNMAPPING = 25;
+// Where memory goes round, faults and unmapping alternate, so the lag between their mean moments is
+// a small part of the time in which they happen.
+static const double MOST_UNMAPPING_LAG = 0.35;
 // Threads that spend this much of a region of small tasks yielding do so between tasks.
 static const double YIELD_STORM_SHARE = 0.25;
 
@@ -110,6 +113,19 @@ static struct life_span span_of(const struct sampled_loss *loss)
     return span;
 }
 
+static double mean_moment(const struct sampled_loss *loss)
+{
+    struct query *query = loss->advisor->query;
+    double sum = 0, total_s = 0;
+    const struct weights *weights = query_weights_by(query, loss->measure);
+    VECTOR_EACH (weight, &weights->rows) {
+        double part_s = sampled_loss_part(loss, weight);
+        sum += part_s > 0 ? part_s * weight_moment(query->profile, weight) : 0;
+        total_s += part_s;
+    }
+    return sum / total_s;
+}
+
 static const char *how_to_keep_memory(const struct source_location *place)
 {
     if (source_is_fortran(place))
@@ -142,6 +158,10 @@ static void advise_on_returned_memory(struct advisor *advisor)
     struct sampled_loss faults = {advisor, MEASURE_CPU, is_fault_within, .context = &span};
     if (sampled_loss_measure(&faults))
         loss.place = faults.place;
+    // One early call stretches the span over a program that builds its data and frees it at the
+    // end.
+    if (mean_moment(&unmapping) - mean_moment(&faults) > MOST_UNMAPPING_LAG * (span.to - span.from))
+        return;
     struct pool *pool = advisor->pool;
     sampled_loss_report(
         &loss,
