@@ -8,6 +8,7 @@
 enum {
     MOST_UNROLL = 4096,           // Clang makes up to 64 copies of a vector of 64 bytes.
     DEEPEST_ORIGIN = 3,           // Of the instructions that compute a count of passes.
+    FEWEST_TELLING_LANES = 4,     // A loop of the source often steps by two.
     FRACTION_PARTS = 720720 * 16, // Fractions of a step are compared as multiples of its inverse.
 };
 
@@ -155,8 +156,10 @@ static bool repeats_every(const struct body_reading *reading, const struct acces
         return false;
     VECTOR_EACH (member, &stream->members) {
         int32_t size = member->element_bytes;
+        int32_t iterations = size ? member->memory->size / adjacent_bytes(member) : 1;
+        if (unroll % iterations)
+            return false;
         for (int32_t at = 0; size && at < adjacent_bytes(member); at += size) {
-            int32_t iterations = member->memory->size / adjacent_bytes(member);
             const struct stream_member *twin = member_at(
                 stream, member, member->steps + (period ? 0 : (double)iterations / unroll),
                 member->offset + at + period / unroll * iterations);
@@ -220,6 +223,23 @@ static int32_t most_unroll(const struct body_reading *reading)
     return most ? LESSER(most, MOST_UNROLL) : MOST_UNROLL;
 }
 
+// Where a vectorised loop takes structures apart with shuffles, its accesses have no twins. But it
+// counts in whole vectors, and every stream moves by at least an int for each lane.
+static int32_t unroll_from_lanes(const struct body_reading *reading)
+{
+    const struct loop_body *body = reading->body;
+    int32_t lanes = body->element_bytes ? body->vector_bits / 8 / body->element_bytes : 0;
+    struct loop_bound bound;
+    if (lanes < FEWEST_TELLING_LANES || !evolution_bound(reading->code, reading->loop, &bound) ||
+        !formula_is_constant(bound.step) || llabs(bound.step.constant) != lanes)
+        return 1;
+    VECTOR_EACH (stream, &body->streams)
+        if (stream->motion == MOTION_STEADY &&
+            !formula_is_known(formula_divide(stream->step, lanes * (int64_t)sizeof(int32_t))))
+            return 1;
+    return lanes;
+}
+
 // 0 if the loop has no stream that tells.
 static int32_t unroll_from_streams(const struct body_reading *reading)
 {
@@ -234,7 +254,7 @@ static int32_t unroll_from_streams(const struct body_reading *reading)
                 fits = repeats_every(reading, stream, unroll, &agreement);
             }
         if (tells && fits && agreement >= 0)
-            return unroll;
+            return unroll > 1 ? unroll : unroll_from_lanes(reading);
     }
     return 0;
 }

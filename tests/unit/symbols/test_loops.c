@@ -219,6 +219,29 @@ UNIT_TEST(a_partly_fused_reduction_has_all_its_iterations)
     assert_int_equal(sum.body.unroll, 16);
 }
 
+// Four structures of five members are loaded in pieces, with one member of the last by itself.
+UNIT_TEST(a_loop_that_takes_structures_apart_has_an_iteration_for_each_lane)
+{
+    write_file("apart.s", ".globl apart\n.type apart,@function\napart:\n"
+                          "and $-4,%rdx\n"
+                          "xor %eax,%eax\n"
+                          "1: vmovupd (%rsi),%ymm0\n"
+                          "vblendpd $2,32(%rsi),%ymm0,%ymm0\n"
+                          "vbroadcastsd 120(%rsi),%ymm1\n"
+                          "vblendpd $8,%ymm1,%ymm0,%ymm0\n"
+                          "vaddpd (%rdi,%rax,8),%ymm0,%ymm0\n"
+                          "vmovupd %ymm0,(%rdi,%rax,8)\n"
+                          "add $160,%rsi\n"
+                          "add $4,%rax\n"
+                          "cmp %rax,%rdx\n"
+                          "jne 1b\n"
+                          "ret\n.size apart,.-apart\n");
+    shell(X86 "-c apart.s && ld.lld -shared apart.o -o apart.so");
+    SCOPED(binary_release) struct binary *binary = open_binary("apart.so");
+    SCOPED(read_loop_deinit) struct read_loop apart = main_loop_of(binary, "apart");
+    assert_int_equal(apart.body.unroll, 4);
+}
+
 UNIT_TEST(a_pointer_that_is_kept_in_a_vector_is_no_dependence)
 {
     write_file("spare.s", ".globl spare\n.type spare,@function\nspare:\n"
@@ -310,6 +333,7 @@ int main(void)
         cmocka_unit_test(aarch64_loops_are_read),
         cmocka_unit_test(atomics_are_known),
         cmocka_unit_test(a_partly_fused_reduction_has_all_its_iterations),
+        cmocka_unit_test(a_loop_that_takes_structures_apart_has_an_iteration_for_each_lane),
         cmocka_unit_test(a_pointer_that_is_kept_in_a_vector_is_no_dependence),
         cmocka_unit_test(an_address_is_found_after_its_registers_have_changed),
         cmocka_unit_test(damaged_code_is_harmless),
