@@ -50,6 +50,15 @@ def test_a_wait_in_libc_is_timed_at_the_calling_line(name, kind, finding):
     assert lock["wait_s"] == pytest.approx(recording.truth["waited_s"], rel=0.1)
 
 
+@pytest.mark.parametrize("arguments, finding", [((), "spin_wait/flag"),
+                                                (("sleeping",), "imbalance/awaited_thread")])
+def test_small_waits_at_many_places_add_up(arguments, finding):
+    recording = record(build("small_waits.c"), *arguments, rate=1000, env={"OMP_PROC_BIND": "true"})
+    gain_s = sum(row["gain_s"] for row in recording.json["findings"]
+                 if f"{row['id']}/{row['cause']}" == finding)
+    assert gain_s > 0.1 * recording.json["elapsed_s"]
+
+
 def test_a_sleeping_pool_thread_holds_no_team_up():
     figures = recorded("waits.cpp", "idle_pool").json
     assert sum(row["wait_s"] for row in figures["locks"]) < 0.01 * figures["elapsed_s"]

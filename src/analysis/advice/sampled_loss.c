@@ -26,7 +26,9 @@ bool sampled_loss_measure(struct sampled_loss *loss)
     if (!loss->hot.lines.count)
         return false;
     loss->place = source_location_of_node(advisor->query, loss->hot.lines.items[0].node);
-    return loss->hot.samples >= LEAST_SAMPLES && advisor_would_show(advisor, loss->hot.total_s);
+    return loss->hot.samples >= LEAST_SAMPLES &&
+           (loss->is_one_of_many ? advisor_could_show(advisor, NULL, loss->hot.total_s)
+                                 : advisor_would_show(advisor, loss->hot.total_s));
 }
 
 void sampled_loss_deinit(struct sampled_loss *loss)

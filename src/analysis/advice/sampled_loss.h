@@ -16,12 +16,13 @@ struct sampled_loss {
     enum measure_kind measure; // MEASURE_CPU, or MEASURE_TIME to count blocked time too.
     sample_test *test;
     const void *context;
+    bool is_one_of_many; // The rule judges each place by itself, and small ones may add up.
 
     struct hot_code hot;          // Its total is the wall time.
     struct source_location place; // The heaviest line, if there is any.
 };
 
-// Fills in the rest from the first four members. Returns whether the loss is large enough for a
+// Fills in the rest from the first five members. Returns whether the loss is large enough for a
 // finding, and rests on enough samples.
 bool sampled_loss_measure(struct sampled_loss *loss);
 void sampled_loss_deinit(struct sampled_loss *loss); // Suits SCOPED.

@@ -157,7 +157,8 @@ static void advise_on_data(struct advisor *advisor, const struct shared_data *da
 {
     const struct shared_access *write = shared_data_main_write(data);
     SCOPED(sampled_loss_deinit)
-    struct sampled_loss loss = {advisor, MEASURE_CPU, waits_for, .context = data};
+    struct sampled_loss loss = {advisor, MEASURE_CPU, waits_for, .context = data,
+                                .is_one_of_many = true};
     if (!write || !sampled_loss_measure(&loss))
         return;
     // The samples land after the access, and so often on the next line.

@@ -44,7 +44,8 @@ static const char *remedy_for(struct pool *pool, const struct source_location *p
 static void advise_on_loop(struct advisor *advisor, const struct call_place *call)
 {
     SCOPED(sampled_loss_deinit)
-    struct sampled_loss loss = {advisor, MEASURE_CPU, is_in_loop, .context = call};
+    struct sampled_loss loss = {advisor, MEASURE_CPU, is_in_loop, .context = call,
+                                .is_one_of_many = true};
     if (!sampled_loss_measure(&loss))
         return;
     struct pool *pool = advisor->pool;
@@ -71,6 +72,6 @@ void advise_on_spin_wait(struct advisor *advisor)
     SCOPED(calls_deinit) struct calls calls;
     calls_init(&calls, advisor->query, CALLS_LOCKS);
     VECTOR_EACH (call, &calls.rows)
-        if (call_is_spin_loop(call) && advisor_would_show(advisor, call->time_s))
+        if (call_is_spin_loop(call) && advisor_could_show(advisor, NULL, call->time_s))
             advise_on_loop(advisor, call);
 }

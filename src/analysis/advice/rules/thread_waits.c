@@ -79,7 +79,7 @@ static const char *describe(struct advisor *advisor, const struct call_place *ca
 void advise_on_wait_for_thread(struct advisor *advisor, const struct call_place *call,
                                double gain_s)
 {
-    if (!advisor_would_show(advisor, gain_s))
+    if (!advisor_could_show(advisor, NULL, gain_s))
         return;
     struct finding finding = finding_for(advisor->pool, call);
     finding.evidence = describe(advisor, call);
