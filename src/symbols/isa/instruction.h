@@ -32,6 +32,7 @@ struct memory_operand {
     bool is_thread_local; // Add the thread pointer.
     bool is_scattered;    // A gather or scatter: each element has its own index, in a vector.
     uint32_t indices;     // That vector, as in a `struct register_set`.
+    uint8_t index_bytes;  // Of its elements.
     bool is_opaque;       // The fields above do not give the address.
 };
 

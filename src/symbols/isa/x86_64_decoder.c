@@ -162,7 +162,8 @@ static bool is_floating(const ZydisDecodedOperand *operand)
 }
 
 // Zydis gives the size of one element, and either register may be the one that limits their count.
-static void describe_gather(const struct data_operands *data, struct instruction *ret)
+static void describe_gather(const struct zydis_instruction *decoded,
+                            const struct data_operands *data, struct instruction *ret)
 {
     bool scatters = ret->memory[0].writes;
     const ZydisDecodedOperand *memory = data->items[!scatters], *values = data->items[scatters];
@@ -170,6 +171,7 @@ static void describe_gather(const struct data_operands *data, struct instruction
     ret->memory[0].size = values->size / 8;
     ret->vector_bits = values->size;
     ret->is_floating = is_floating(memory);
+    ret->memory[0].index_bytes = decoded->head.opcode & 1 ? sizeof(int64_t) : sizeof(int32_t);
     ret->reads.vector = ret->memory[0].indices | (scatters ? vector_bit_of(values) : 0);
 }
 
@@ -441,7 +443,7 @@ static bool read_instruction(void *library, struct byte_span code, struct instru
     describe_operands(&decoded, ret);
     struct data_operands data = data_operands_of(&decoded);
     if (ret->memory[0].is_scattered && data.count >= 2)
-        describe_gather(&data, ret);
+        describe_gather(&decoded, &data, ret);
     else if (!ret->effects.calls)
         describe_elements(&decoded, &data, ret);
     if (!ret->effects.calls && ret->reads.vector | ret->writes.vector)

@@ -96,6 +96,27 @@ static struct evolution evolve_computed(struct loop_context context, const struc
     return moving(motion == MOTION_STEADY ? MOTION_UNKNOWN : motion);
 }
 
+// Whether some path makes the atom from data that the same pass has loaded. A counter that only
+// some paths advance is not.
+static bool takes_loaded_data(struct loop_context context, const struct atom *atom, int depth)
+{
+    for (int at = 0; depth > 0 && at < MOST_ATOM_INPUTS; at++) {
+        struct formula input = values_formula(context.values, atom->inputs[at]);
+        FORMULA_EACH (term, &input) {
+            struct atom source = context.values->atoms.items[term->atom];
+            bool is_outside = source.block != FLOW_NONE &&
+                              !flow_loop_holds(&context.code->graph, context.loop, source.block);
+            if (is_outside || source.kind == ATOM_CARRIED)
+                continue;
+            if (source.kind == ATOM_LOADED
+                    ? evolve_loaded(context, &source).motion == MOTION_IRREGULAR
+                    : takes_loaded_data(context, &source, depth - 1))
+                return true;
+        }
+    }
+    return false;
+}
+
 static struct evolution work_out_atom(struct loop_context context, int64_t id)
 {
     struct atom atom = context.values->atoms.items[id];
@@ -106,9 +127,10 @@ static struct evolution work_out_atom(struct loop_context context, int64_t id)
     case ATOM_THREAD_POINTER:
         return moving(MOTION_INVARIANT);
     case ATOM_MERGED: // At the loop's header, the paths that join are those that enter it.
-        return moving(atom.block == context.code->graph.loops.items[context.loop].header
-                          ? MOTION_INVARIANT
-                          : MOTION_UNKNOWN);
+        if (atom.block == context.code->graph.loops.items[context.loop].header)
+            return moving(MOTION_INVARIANT);
+        return moving(takes_loaded_data(context, &atom, DEEPEST_START) ? MOTION_IRREGULAR
+                                                                       : MOTION_UNKNOWN);
     case ATOM_CARRIED:
         return is_carried_by(context, &atom) ? evolve_carried(context, id, atom.inputs[1])
                                              : moving(MOTION_UNKNOWN);

@@ -34,6 +34,8 @@ static int32_t traced_element_bytes(const struct stream_search *search, size_t a
         bool is_linked = traced & (forwards ? next->reads.vector : next->writes.vector);
         bool is_copy = next->operation == OPERATION_MOVE || next->operation == OPERATION_SHUFFLE ||
                        next->operation == OPERATION_BITWISE;
+        if (forwards && traced & next->memory[0].indices)
+            return next->memory[0].index_bytes;
         if (is_linked && (next->from_bytes || next->operation == OPERATION_CONVERT))
             return forwards ? next->from_bytes : next->to_bytes;
         if (is_linked && next->element_bytes && (!is_copy || !forwards))

@@ -211,7 +211,7 @@ static void add_origins(const struct values *values, struct formula formula, int
     FORMULA_EACH (term, &formula) {
         const struct atom *atom = &values->atoms.items[term->atom];
         index_add(origins, KEY(term->atom), NULL);
-        if (atom->kind == ATOM_LOADED || depth == DEEPEST_ORIGIN)
+        if (atom->kind == ATOM_LOADED || atom->kind == ATOM_MERGED || depth == DEEPEST_ORIGIN)
             continue;
         for (int at = 0; at < (atom->kind == ATOM_CARRIED ? 1 : MOST_ATOM_INPUTS); at++)
             add_origins(values, values_formula(values, atom->inputs[at]), depth + 1, origins);

@@ -297,13 +297,26 @@ static value_id arriving(const struct function_visit *visit, int32_t id, size_t 
     return common;
 }
 
-static value_id define_at_entry(struct values *values, enum atom_kind kind, int32_t block,
-                                int32_t holder, value_id initial)
+static value_id define_carried(struct values *values, int32_t block, int32_t holder,
+                               value_id initial)
 {
-    struct atom atom = blank_atom(kind, block);
+    struct atom atom = blank_atom(ATOM_CARRIED, block);
     atom.holder = holder;
     atom.inputs[0] = initial;
     return values_store(values, values_define(values, atom, block, holder));
+}
+
+static value_id define_merged(const struct function_visit *visit, int32_t id, int32_t holder)
+{
+    struct values *values = visit->values;
+    const struct flow_block *blocks = values->graph->blocks.items;
+    struct atom atom = blank_atom(ATOM_MERGED, id);
+    atom.holder = holder;
+    int count = 0;
+    VECTOR_EACH (entry, &blocks[id].entries)
+        if (blocks[*entry].rank < blocks[id].rank && count < MOST_ATOM_INPUTS)
+            atom.inputs[count++] = visit->at_exits[(size_t)*entry * values->holder_count + holder];
+    return values_store(values, values_define(values, atom, id, holder));
 }
 
 static void enter_block(const struct function_visit *visit, int32_t block)
@@ -313,9 +326,9 @@ static void enter_block(const struct function_visit *visit, int32_t block)
     for (int32_t holder = 0; (size_t)holder < values->holder_count; holder++) {
         value_id value = arriving(visit, block, holder, false, NO_VALUE);
         if (value == NO_VALUE)
-            value = define_at_entry(values, ATOM_MERGED, block, holder, NO_VALUE);
+            value = define_merged(visit, block, holder);
         if (visit->is_carried[first + holder])
-            value = define_at_entry(values, ATOM_CARRIED, block, holder, value);
+            value = define_carried(values, block, holder, value);
         values->at_entries[first + holder] = value;
     }
     if (block == 0) {

@@ -26,7 +26,7 @@ enum {
 enum atom_kind {
     ATOM_BIAS,
     ATOM_THREAD_POINTER,
-    ATOM_MERGED,   // What a holder has where paths join, or where the function begins.
+    ATOM_MERGED,   // What a holder has where the function begins, or paths join. Inputs: theirs.
     ATOM_CARRIED,  // The same at a loop's header. Inputs: on entry, and from the iteration before.
     ATOM_LOADED,   // Inputs: the address, and the value of MEMORY_HOLDER.
     ATOM_PRODUCT,  // Inputs: two atoms.

@@ -47,6 +47,13 @@ static const char source[] =
     "void bump_column(int n, double *a) {\n"
     "    for (int i = 0; i < n; i++) a[i * 300] += 0.5;\n"
     "}\n"
+    "void look_up(long n, double *restrict a, double *b, int *picks, int *spares) {\n"
+    "    for (long i = 0; i < n; i++) {\n"
+    "        double *found = b + picks[i];\n"
+    "        if (picks[i] < 0) found = b + *(volatile int *)&spares[i];\n"
+    "        a[i] = *found;\n"
+    "    }\n"
+    "}\n"
     "void add_pairs(long n, double (*restrict a)[2], double (*b)[2]) {\n"
     "    _Pragma(\"clang loop vectorize(disable) unroll(disable)\")\n"
     "    for (long i = 0; i < n; i++) { a[i][0] += b[i][0]; a[i][1] += b[i][1]; }\n"
@@ -146,6 +153,9 @@ static void check_loops(const char *compiler, int32_t vector_bits)
     assert_int_equal(bump.body.streams.count, 1);
     assert_int_equal(streams_with_stride(&bump.body, 2400), 1);
     assert_int_equal(bump.body.flops, bump.body.unroll);
+    SCOPED(read_loop_deinit) struct read_loop look_up = main_loop_of(binary, "look_up");
+    VECTOR_EACH (stream, &look_up.body.streams)
+        assert_int_not_equal(stream->motion, MOTION_UNKNOWN);
     SCOPED(read_loop_deinit) struct read_loop pairs = main_loop_of(binary, "add_pairs");
     assert_int_equal(streams_with_stride(&pairs.body, 16), 2);
 
@@ -242,6 +252,26 @@ UNIT_TEST(a_loop_that_takes_structures_apart_has_an_iteration_for_each_lane)
     assert_int_equal(apart.body.unroll, 4);
 }
 
+// GCC gathers a vector, and adds its elements one by one.
+UNIT_TEST(indices_tell_the_iterations_of_a_sum_in_order)
+{
+    write_file("pull.s", ".globl pull\n.type pull,@function\npull:\n"
+                         "shr $1,%rdx\n"
+                         "1: vmovdqu (%rsi),%xmm7\n"
+                         "vgatherqpd %xmm3,(%rdi,%xmm7,8),%xmm1\n"
+                         "vaddsd %xmm1,%xmm0,%xmm0\n"
+                         "vunpckhpd %xmm1,%xmm1,%xmm1\n"
+                         "vaddsd %xmm1,%xmm0,%xmm0\n"
+                         "add $16,%rsi\n"
+                         "dec %rdx\n"
+                         "jnz 1b\n"
+                         "ret\n.size pull,.-pull\n");
+    shell(X86 "-c pull.s && ld.lld -shared pull.o -o pull.so");
+    SCOPED(binary_release) struct binary *binary = open_binary("pull.so");
+    SCOPED(read_loop_deinit) struct read_loop pull = main_loop_of(binary, "pull");
+    assert_int_equal(pull.body.unroll, 2);
+}
+
 UNIT_TEST(a_pointer_that_is_kept_in_a_vector_is_no_dependence)
 {
     write_file("spare.s", ".globl spare\n.type spare,@function\nspare:\n"
@@ -334,6 +364,7 @@ int main(void)
         cmocka_unit_test(atomics_are_known),
         cmocka_unit_test(a_partly_fused_reduction_has_all_its_iterations),
         cmocka_unit_test(a_loop_that_takes_structures_apart_has_an_iteration_for_each_lane),
+        cmocka_unit_test(indices_tell_the_iterations_of_a_sum_in_order),
         cmocka_unit_test(a_pointer_that_is_kept_in_a_vector_is_no_dependence),
         cmocka_unit_test(an_address_is_found_after_its_registers_have_changed),
         cmocka_unit_test(damaged_code_is_harmless),
