@@ -1,4 +1,5 @@
 // Works out a loop's steps, trips and speed from the registers of its samples.
+#include "model/loops/estimates.h"
 #include "model/loops/survey.h"
 #include "model/naming/rows.h"
 #include "symbols/loops/trips.h"
@@ -8,9 +9,8 @@
 enum {
     MOST_SOLVED = 128, // Single samples of one copy, and pairs likewise.
     FEWEST_PAIRS = 5,
-    FEWEST_POSITIONS = 16, // From which trips and spans are estimated.
-    FEWEST_TIMED = 20,     // Samples whose time is divided by a count of iterations,
-    WELL_TIMED = 100,      // and those that make this a better figure than pairs give.
+    FEWEST_TIMED = 20, // Samples whose time is divided by a count of iterations,
+    WELL_TIMED = 100,  // and those that make this a better figure than pairs give.
 };
 
 // Of the pairs that begin in a loop, this many must end in the same run of it. Where fewer do, they
@@ -22,9 +22,6 @@ static const double DOMINANT_SHARE = 0.8;
 static const double LARGEST_ERROR = 0.1; // The standard error of a speed, as a part of it.
 // A pair runs in the wake of an interrupt, with cold caches, and can take this much too long.
 static const double MOST_PAIR_SLOWDOWN = 1.4;
-static const double MOST_EVEN_SPREAD = 1.15; // Of a loop's longest run over its mean one.
-
-typedef VECTOR(double) measurements;
 
 static void solve(const struct loop_survey *survey, int32_t number, struct solver *ret)
 {
@@ -38,73 +35,6 @@ static void solve(const struct loop_survey *survey, int32_t number, struct solve
 static bool is_taken(size_t at, size_t count)
 {
     return count <= MOST_SOLVED || at * MOST_SOLVED / count != (at + 1) * MOST_SOLVED / count;
-}
-
-static void add_if_known(measurements *list, double value)
-{
-    if (isfinite(value))
-        VECTOR_PUSH(list, value);
-}
-
-static int compare_doubles(const void *left, const void *right)
-{
-    return ORDER(*(const double *)left, *(const double *)right);
-}
-
-static double median_of(measurements *list)
-{
-    VECTOR_SORT(list, compare_doubles);
-    return list->count ? list->items[list->count / 2] : NAN;
-}
-
-// A sample falls into a run of the loop in proportion to its length, which this mean undoes.
-static double mean_passes(const measurements *seen)
-{
-    double runs = 0;
-    VECTOR_EACH (passes, seen)
-        runs += 1 / fmax(*passes, 1);
-    return (double)seen->count / runs;
-}
-
-// Samples are spread evenly over a run, so on average they are half of it from an end. If all runs
-// seem equally long, the farthest one is a better guide.
-static double estimate_passes(const measurements *distances, bool *ret_even)
-{
-    double count = (double)distances->count, sum = 0, farthest = 0;
-    VECTOR_EACH (distance, distances) {
-        sum += *distance;
-        farthest = fmax(farthest, *distance);
-    }
-    if (count < FEWEST_POSITIONS)
-        return NAN;
-    double at_farthest = 0, in_last_fifth = 0;
-    VECTOR_EACH (distance, distances) {
-        at_farthest += *distance == farthest;
-        in_last_fifth += *distance > 0.8 * farthest;
-    }
-    // In a short loop, the samples gather in the passes that wait for memory.
-    if (at_farthest > 2 && 3 * farthest * at_farthest >= count)
-        return farthest;
-    double from_mean = 2 * sum / count - 1, from_farthest = farthest + floor(farthest / count);
-    *ret_even = from_farthest <= MOST_EVEN_SPREAD * from_mean;
-    if (from_farthest < 1.3 * from_mean)
-        return from_farthest;
-    // Runs of all lengths, as in a triangle, leave few samples near the farthest. Between that and
-    // runs that are alike, the estimate moves gradually, so that one sample cannot flip it.
-    double if_mixed = count / 25, if_alike = fmax(4, count / 10);
-    double likeness = fmin(fmax((in_last_fifth - if_mixed) / (if_alike - if_mixed), 0), 1);
-    return from_mean + likeness * (from_farthest - from_mean);
-}
-
-// Samples leave one gap more than they have between them.
-static double estimate_span(measurements *addresses)
-{
-    double count = (double)addresses->count;
-    if (count < FEWEST_POSITIONS)
-        return NAN;
-    VECTOR_SORT(addresses, compare_doubles);
-    return (addresses->items[addresses->count - 1] - addresses->items[0]) * (count + 1) /
-           (count - 1);
 }
 
 // A formula that the samples are asked for, such as a step.
@@ -144,6 +74,7 @@ static void read_single_samples(const struct loop_survey *survey, struct loop_co
     SCOPED(vector_deinit) measurements passes = {0}, distances = {0};
     SCOPED(free_pointer) measurements *leads = memory_zeroed(count, sizeof *leads);
     SCOPED(free_pointer) measurements *addresses = memory_zeroed(count, sizeof *addresses);
+    SCOPED(free_pointer) thread_addresses *visits = memory_zeroed(count, sizeof *visits);
     SCOPED(free_pointer) struct stream_place *places = memory_zeroed(count, sizeof *places);
     VECTOR_EACH (number, &copy->register_samples) {
         if (!is_taken(number - copy->register_samples.items, copy->register_samples.count))
@@ -160,6 +91,8 @@ static void read_single_samples(const struct loop_survey *survey, struct loop_co
         for (size_t at = 0; at < count; at++) {
             add_if_known(&leads[at], places[at].lead);
             add_if_known(&addresses[at], places[at].address);
+            VECTOR_PUSH(&visits[at], (struct thread_address){survey->samples.items[*number].thread,
+                                                             places[at].address});
         }
     }
     // A bound that is a constant needs no sample.
@@ -169,6 +102,9 @@ static void read_single_samples(const struct loop_survey *survey, struct loop_co
     rates->has_even_passes = passes.count > 0;
     rates->passes =
         passes.count ? mean_passes(&passes) : estimate_passes(&distances, &rates->has_even_passes);
+    // The shortest runs never enter an unrolled loop, and among such uneven ones they are many.
+    if (course->unroll > 1 && has_far_longer_runs(&passes))
+        rates->passes = NAN;
     VECTOR_EACH (seen, &passes) {
         rates->has_even_passes &= *seen <= MOST_EVEN_SPREAD * rates->passes;
         *seen = floor(*seen);
@@ -176,9 +112,10 @@ static void read_single_samples(const struct loop_survey *survey, struct loop_co
     rates->whole_passes = passes.count ? mean_passes(&passes) : rates->passes;
     rates->steps = memory_zeroed(count, sizeof *rates->steps);
     for (size_t at = 0; at < count; at++) {
-        rates->steps[at] =
-            (struct stream_steps){typical_value(&steps[2 * at]), typical_value(&steps[2 * at + 1]),
-                                  median_of(&leads[at]), estimate_span(&addresses[at])};
+        rates->steps[at] = (struct stream_steps){
+            typical_value(&steps[2 * at]), typical_value(&steps[2 * at + 1]), median_of(&leads[at]),
+            estimate_span(&addresses[at]), estimate_range(&visits[at])};
+        vector_deinit(&visits[at]);
         vector_deinit(&leads[at]);
         vector_deinit(&addresses[at]);
     }

@@ -7,7 +7,8 @@
 #include <math.h>
 
 enum { MOST_LOOPS = 200, MOST_STREAMS = 32, LINE_BYTES = 64 };
-static const double MOST_CONDITIONAL = 0.15;  // Of a loop's arithmetic.
+static const double MOST_CONDITIONAL = 0.15; // Of a loop's arithmetic.
+static const double LEAST_ROAMING = 8; // Of a stream's range, over what one run passes through.
 static const double LEAST_LOOP_SHARE = 0.001; // Of the run's time in `work`.
 
 static struct naming_address address_in(const struct loop_survey *survey,
@@ -63,6 +64,9 @@ static double footprint_of(const struct loop_survey *survey, const struct loop_c
         return NAN;
     double passes = copy->rates.passes;
     double bytes = passes * line_bytes_of(copy, stream, steps.own);
+    // The function's callers may hand it other data each time.
+    if (copy->outer == NO_ID && steps.range > LEAST_ROAMING * passes * fabs(steps.own))
+        return fmin(steps.range, steps.span) * bytes / (passes * fabs(steps.own));
     if (copy->outer == NO_ID || steps.outer == 0)
         return bytes;
     const struct loop_copy *outer = &survey->copies.items[copy->outer];

@@ -21,8 +21,9 @@ struct surveyed_function {
 // Of one stream, in bytes for a pass of its loop and of the loop around that. NAN if unknown.
 struct stream_steps {
     double own, outer;
-    double lead; // In bytes, to the nearest stream above it that has the same step.
-    double span; // In bytes, of the addresses that it was sampled at, in all threads.
+    double lead;  // In bytes, to the nearest stream above it that has the same step.
+    double span;  // In bytes, of the addresses that it was sampled at, in all threads.
+    double range; // A rougher figure, for one thread.
 };
 
 // Filled by `survey_measure`. NAN is unknown.
