@@ -15,6 +15,7 @@ static const double LEAST_LATENCY_CYCLES = 3;
 enum { LEAST_SAMPLES = 8 };
 // A loop with fewer iterations spends much of its time starting and ending.
 enum { SHORT_TRIPS = 8 };
+enum { MANY_INSTRUCTIONS = 40 }; // In an iteration.
 
 // A cause with this share of a loop's time is its limit.
 static const double MOST = 0.5, MUCH = 0.3;
@@ -272,8 +273,12 @@ static const char *test_irregular(const struct trial *trial)
     double follows_s;
     const struct loop_access_row *access = find_access(loop, is_irregular, &follows_s);
     double share = follows_s / trial->row->self_s;
-    // Loads that hit a cache also draw samples, so the loop must be slow as well.
-    if (!access || !(share > MUCH && loop_stall_share(loop) > 0.75))
+    // Loads that hit a cache also draw samples, so the loop must be slow as well. But they do not
+    // draw most of them away from dozens of other instructions.
+    double stalls = loop_stall_share(loop);
+    if (isnan(stalls) && trial->row->instructions >= MANY_INSTRUCTIONS)
+        stalls = share;
+    if (!access || !(share > MUCH && stalls > 0.75))
         return NULL;
     loop->access = access;
     return pool_format(trial->pool,
@@ -419,12 +424,23 @@ static const char *test_latency(const struct trial *trial)
                                                   : "");
 }
 
+static const char *test_undecided(const struct trial *trial)
+{
+    double share = memory_share(trial->loop);
+    return share > MOST && trial->loop->roofs.level != ROOF_L1
+               ? pool_format(trial->pool,
+                             "%s of its time follows loads and stores, but the samples do not tell "
+                             "whether it waits for them.",
+                             SHARE_TEXT(share))
+               : NULL;
+}
+
 static const char *explain_own_time(const struct trial *trial)
 {
     const struct hot_loop *loop = trial->loop;
     const char *why = memory_share(loop) > MOST
                           ? "its data fit the L1 cache"
-                          : pool_format(trial->pool, "only %s of it follows loads and stores",
+                          : pool_format(trial->pool, "%s of it follows loads and stores",
                                         SHARE_TEXT(memory_share(loop)));
     return pool_format(trial->pool,
                        "Its time goes to its own instructions, since %s. The samples "
@@ -458,7 +474,8 @@ void loop_find_limit(struct hot_loop *loop, const struct profile *profile, struc
         {LIMIT_DEPENDENCE, test_dependence},   {LIMIT_CACHE_BANDWIDTH, test_cache_bandwidth},
         {LIMIT_SCALAR, test_scalar_reduction}, {LIMIT_SCALAR, test_scalar},
         {LIMIT_COMPUTE, test_compute},         {LIMIT_MEMORY, test_memory},
-        {LIMIT_LATENCY, test_latency},         {LIMIT_COMPUTE, explain_own_time},
+        {LIMIT_LATENCY, test_latency},         {LIMIT_UNKNOWN, test_undecided},
+        {LIMIT_COMPUTE, explain_own_time},
     };
     struct trial trial = {loop, loop->row, profile, pool};
     const char *verdict = NULL;

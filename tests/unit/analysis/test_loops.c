@@ -117,6 +117,21 @@ UNIT_TEST(a_loop_at_the_roof_of_memory_gains_nothing_from_vectors)
     assert_string_equal(team.findings.rows.items->variable, "x");
 }
 
+UNIT_TEST(a_long_loop_of_unknown_speed_can_still_show_that_it_waits_for_scattered_data)
+{
+    for (int instructions = 5; instructions <= 80; instructions += 75) {
+        TEAM team;
+        struct loop_row *loop = start(&team);
+        struct loop_access_row *access = team.profile->loop_accesses.items;
+        access->pattern = ACCESS_IRREGULAR;
+        loop->memory_s = access->follows_s = 18;
+        loop->instructions = instructions;
+        set_pace(loop, NAN);
+        expect(&team, instructions == 5 ? "memory" : "irregular",
+               instructions == 5 ? "" : "memory_access/irregular:52");
+    }
+}
+
 UNIT_TEST(a_loop_at_no_known_roof_is_judged_by_where_its_samples_fall)
 {
     const struct {
@@ -124,7 +139,7 @@ UNIT_TEST(a_loop_at_no_known_roof_is_judged_by_where_its_samples_fall)
         const char *limit;
     } cases[] = {
         {2.6e-9, 18, 1e8, "memory"}, {NAN, 18, 1e8, "memory"},  {2.6e-9, 2, 1e8, "latency"},
-        {NAN, 2, 1e8, "compute"},    {NAN, 18, 1e3, "compute"},
+        {NAN, 2, 1e8, "compute"},    {NAN, 18, 1e3, "compute"}, {NAN, 12, NAN, "unknown"},
     };
     for (size_t at = 0; at < COUNT_OF(cases); at++) {
         TEAM team;
@@ -231,6 +246,8 @@ int main(void)
         cmocka_unit_test(a_well_vectorised_loop_draws_no_finding),
         cmocka_unit_test(narrow_vectors_are_a_finding_only_if_the_build_allowed_no_wider),
         cmocka_unit_test(a_loop_at_the_roof_of_memory_gains_nothing_from_vectors),
+        cmocka_unit_test(
+            a_long_loop_of_unknown_speed_can_still_show_that_it_waits_for_scattered_data),
         cmocka_unit_test(a_loop_at_no_known_roof_is_judged_by_where_its_samples_fall),
         cmocka_unit_test(a_small_outer_stride_calls_for_an_interchange),
         cmocka_unit_test(counters_confirm_or_overrule_a_stall),
