@@ -164,12 +164,25 @@ static void move_symptoms_to_causes(struct region_cost *cost, double unequal_s)
     move_loss(cost, COST_WAITING, COST_LOCKS,
               fmin(lost_s[COST_LOCKS], lost_s[COST_WAITING] - unequal_s));
 
-    bool is_brief =
-        cost->shared_s < BRIEF_PHASE_S * cost->phases && unequal_s < lost_s[COST_WAITING] / 2;
+    bool is_brief = cost->shared_s + lost_s[COST_LOCK_CALLS] < BRIEF_PHASE_S * cost->phases &&
+                    unequal_s < lost_s[COST_WAITING] / 2;
     if (is_brief || lost_s[COST_WAITING] < BARRIER_LATENCY_S * cost->phases)
         move_loss(cost, COST_WAITING, COST_FORKING, INFINITY);
     if (is_brief)
         move_fixed_costs_to_forking(cost);
+}
+
+// Taking a free lock is booked as `other`. It grows with the work, and one thread would pay it too.
+static void move_lock_calls(struct region_cost *cost)
+{
+    const struct account *account = &cost->region->account;
+    double at_locks_s = 0;
+    VECTOR_EACH (construct, &cost->region->constructs)
+        at_locks_s += site_is_lock(construct->kind) ? construct->account.time_s[STATE_OTHER] : 0;
+    if (at_locks_s > 0)
+        move_loss(cost, COST_FORKING, COST_LOCK_CALLS,
+                  (account->gain_s[STATE_OTHER] - cost->profiler_s) * at_locks_s /
+                      account->time_s[STATE_OTHER]);
 }
 
 static void divide_gain(struct region_cost *cost, double nested_preempted_s)
@@ -183,6 +196,7 @@ static void divide_gain(struct region_cost *cost, double nested_preempted_s)
     cost->profiler_s =
         fmin(cost->region->agent_cost_s / cost->threads, account->gain_s[STATE_OTHER]);
     lost_s[COST_FORKING] -= cost->profiler_s;
+    move_lock_calls(cost);
 
     // No machine runs the region faster than its busiest thread works, or than its critical section
     // is held, so those losses are certain. With a busy loop on one of two CPUs, the contention in

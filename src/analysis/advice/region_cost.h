@@ -13,9 +13,10 @@
 #include "analysis/ledger/regions.h"
 
 enum cost_kind {
-    COST_WAITING, // At barriers and for tasks.
-    COST_LOCKS,   // With the barrier waits that their queues cause.
-    COST_FORKING, // With the latency of barriers.
+    COST_WAITING,    // At barriers and for tasks.
+    COST_LOCKS,      // With the barrier waits that their queues cause.
+    COST_LOCK_CALLS, // Taking and releasing locks, without any waiting.
+    COST_FORKING,    // With the latency of barriers.
     COST_SCHEDULING,
     COST_TASKING,
     COST_COMBINING, // Reductions and atomics in the runtime.

@@ -55,7 +55,8 @@ static void add_region(struct forecast *forecast, const struct region_cost *cost
 {
     const double *lost_s = cost->lost_s;
     double divisible_s =
-        cost->work_s + (lost_s[COST_SCHEDULING] + lost_s[COST_TASKING]) * cost->threads;
+        cost->work_s +
+        (lost_s[COST_SCHEDULING] + lost_s[COST_TASKING] + lost_s[COST_LOCK_CALLS]) * cost->threads;
     double shared_s = divisible_s / threads;
     // A team smaller than the largest is taken to grow to the full count, as the best case.
     waits = fmin(waits, cost->threads / threads);

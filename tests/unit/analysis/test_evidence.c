@@ -309,6 +309,20 @@ UNIT_TEST(an_inactive_nested_region_costs_its_forks_and_barriers)
     assert_close(FIRST.gain_s, 9);
 }
 
+UNIT_TEST(free_locks_are_not_a_reason_to_run_on_one_thread)
+{
+    TEAM(2, 0, 1, 2000);
+    team_work(&team, SKETCH_REGION_SITE, (const double[]){0.15, 0.15});
+    row_id rare = team_site(&team, SITE_LOCK, 55), usual = team_site(&team, SITE_LOCK, 60);
+    for (int thread = 0; thread < 2; thread++) {
+        team_book(&team, thread, rare, STATE_OTHER, 0.25)->count = 5e6;
+        team_book(&team, thread, usual, STATE_OTHER, 0.59)->count = 3e7;
+    }
+    assert_advice("lock_contention/free_locks:60");
+    assert_says(FIRST.evidence, "70,000,000 times, at 2 places");
+    assert_close(FIRST.gain_s, 0.84);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -328,6 +342,7 @@ int main(void)
         cmocka_unit_test(sampled_trips_give_a_chunk_where_the_bounds_do_not),
         cmocka_unit_test(an_inherited_mask_of_one_cpu_is_told_from_a_choice_of_one_thread),
         cmocka_unit_test(an_inactive_nested_region_costs_its_forks_and_barriers),
+        cmocka_unit_test(free_locks_are_not_a_reason_to_run_on_one_thread),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

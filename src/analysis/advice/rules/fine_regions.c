@@ -6,11 +6,17 @@ static const double COARSE_PHASE_S = 2e-3;
 // Teams of one are not free either, so one thread must promise to take under this share of the run.
 static const double ONE_THREAD_SHARE = 0.6;
 
+// One thread would do all the work, and still take every lock.
+static double time_alone_s(const struct region_cost *cost)
+{
+    return (cost->shared_s + cost->lost_s[COST_LOCK_CALLS]) * cost->threads;
+}
+
 static bool run_is_faster_on_one_thread(const struct costs *costs)
 {
     double alone_s = costs->serial_s + costs->serial_mpi_s + costs->helpers_s;
     VECTOR_EACH (cost, &costs->rows)
-        alone_s += cost->region->level == 1 ? cost->shared_s * cost->threads * cost->weight : 0;
+        alone_s += cost->region->level == 1 ? time_alone_s(cost) * cost->weight : 0;
     return alone_s < ONE_THREAD_SHARE * (costs->elapsed_s - costs->machine_s - costs->profiler_s);
 }
 
@@ -20,7 +26,7 @@ static const char *remedy_for_region(struct advisor *advisor, const struct regio
     if (cost->region->level > 1)
         return "This region is nested, and gets a new team each time. Time a run with "
                "OMP_MAX_ACTIVE_LEVELS=1, which helps if the outer team fills the CPUs.";
-    if (cost->shared_s + cost->lost_s[COST_FORKING] > cost->work_s)
+    if (time_alone_s(cost) / cost->threads + cost->lost_s[COST_FORKING] > time_alone_s(cost))
         return "Keep small cases serial with an `if` clause: one thread would be faster here.";
     const struct source_loop *loop =
         outline_loop_around(source_outline(&advisor->source, place->file_id), place->line);

@@ -28,6 +28,15 @@ static double gain_of_waits(const struct advisor *advisor, const struct call_pla
     return gain_s;
 }
 
+static const char *remedy_for_brief_holds(struct pool *pool, const struct source_location *place)
+{
+    return pool_format(
+        pool,
+        "Let each thread gather its own result, with a `reduction` clause or a private copy that "
+        "it merges once. If every use of the data is one simple update, %s needs no lock.",
+        directive_in_language(pool, place, "atomic"));
+}
+
 static const char *remedy_for(struct pool *pool, const struct call_place *call,
                               const struct source_location *place)
 {
@@ -37,12 +46,7 @@ static const char *remedy_for(struct pool *pool, const struct call_place *call,
                "the values by index. A shorter block may not help, since libgomp passes the turn "
                "on only when an iteration ends.";
     if (metric_value(&metric_hold_each, &call->account) < BRIEF_HOLD_S)
-        return pool_format(
-            pool,
-            "Let each thread gather its own result, with a `reduction` clause or a "
-            "private copy that it merges once. If every use of the data is one simple update, %s "
-            "needs no lock.",
-            directive_in_language(pool, place, "atomic"));
+        return remedy_for_brief_holds(pool, place);
     if (call->kind == SITE_RWLOCK)
         return "Compute into private variables first, and take the lock for writing only to "
                "update shared data. Code that only reads can take it for reading.";
@@ -169,6 +173,40 @@ static void advise_on_combining(struct advisor *advisor, const struct region_cos
             .gain_s = gain_from(cost, cost->lost_s[COST_COMBINING])});
 }
 
+// Where threads mostly wait for the locks, the finding about that has the same remedy.
+static void advise_on_free_locks(struct advisor *advisor, const struct region_cost *cost)
+{
+    if (!(cost->lost_s[COST_LOCK_CALLS] > cost->lost_s[COST_LOCKS]))
+        return;
+    const struct construct *heaviest = NULL;
+    double taken = 0;
+    int places = 0;
+    VECTOR_EACH (construct, &cost->region->constructs) {
+        if (!site_is_lock(construct->kind) || site_awaits_thread(construct->kind))
+            continue;
+        taken += construct->entries;
+        places++;
+        if (!heaviest || construct->entries > heaviest->entries)
+            heaviest = construct;
+    }
+    if (!heaviest)
+        return;
+    struct source_location place = advisor_place(advisor, heaviest->site);
+    advisor_report(
+        advisor, place, cost,
+        (struct finding){
+            .kind = FINDING_LOCK_CONTENTION,
+            .cause = "free_locks",
+            .headline = "Threads seldom wait for these locks, but take them very often.",
+            .evidence = pool_format(advisor->pool,
+                                    "The region took a lock %s times, at %d place%s and most often "
+                                    "here. Its threads waited %s in all.",
+                                    COUNT_TEXT(taken), places, PLURAL(places),
+                                    SECONDS_TEXT(cost->region->account.time_s[STATE_LOCK])),
+            .remedy = remedy_for_brief_holds(advisor->pool, &place),
+            .gain_s = gain_from(cost, cost->lost_s[COST_LOCK_CALLS])});
+}
+
 void advise_on_lock_contention(struct advisor *advisor)
 {
     advise_on_library_locks(advisor);
@@ -176,6 +214,7 @@ void advise_on_lock_contention(struct advisor *advisor)
     VECTOR_EACH (cost, &advisor->costs.rows) {
         gain_s += gain_from(cost, cost->lost_s[COST_LOCKS]);
         advise_on_combining(advisor, cost);
+        advise_on_free_locks(advisor, cost);
     }
     if (advisor_would_show(advisor, gain_s))
         advise_on_locks(advisor);
