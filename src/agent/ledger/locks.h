@@ -66,8 +66,23 @@ static ALWAYS_INLINE void lock_acquired(struct agent_thread *self, struct thrott
 }
 
 // Books a lock that looks free before `call` takes it, if its site's next call is to go untimed.
-bool lock_take_untimed(struct agent_thread *self, enum site_kind kind, struct repeated_lock call,
-                       uint64_t lock);
+static ALWAYS_INLINE bool lock_take_untimed(struct agent_thread *self, enum site_kind kind,
+                                            struct repeated_lock call, uint64_t lock)
+{
+    struct arena_position *position = &self->shared.position;
+    struct site_counters *cell = cells_peek_site(self, kind, (struct site){.address = call.from});
+    if (!cell || cell->throttle.skip == 0 || position->held_count >= MOST_HELD_LOCKS)
+        return false;
+    cell->throttle.skip--;
+    cell->shared.count++;
+    lock_hold(self, cell, lock, 0);
+    self->ledger.repeated_lock = call;
+    atomic_signal_fence(memory_order_seq_cst);
+    // A sample may just have begun to time the hold.
+    if (position->held_count > 1 || position->held[0].since)
+        self->ledger.repeated_lock.from = NULL;
+    return true;
+}
 
 // The same for the repeated lock.
 static ALWAYS_INLINE bool lock_take_again(struct agent_thread *self, int entry, const void *from,
