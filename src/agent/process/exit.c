@@ -32,14 +32,19 @@ __attribute__((constructor)) static void watch_quick_exit(void)
     at_quick_exit(on_quick_exit);
 }
 
-EXPORTED void WRAPPER(_exit)(int status)
+static _Noreturn void exit_at_once(int status)
 {
     on_quick_exit();
     REAL(_exit)(status);
     __builtin_unreachable();
 }
 
+EXPORTED void WRAPPER(_exit)(int status)
+{
+    exit_at_once(status);
+}
+
 EXPORTED void WRAPPER(_Exit)(int status)
 {
-    WRAPPER(_exit)(status);
+    exit_at_once(status);
 }
