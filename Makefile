@@ -22,6 +22,7 @@ demo: ## install what is missing, build, and profile an example with three flaws
 
 test: ## install what is missing, build, and run all tests
 	@scripts/install-packages build test
+	@scripts/install-packages newer || echo "Without LLVM 19, the tests that need it are skipped."
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS="$(CMAKE_FLAGS) -DOMPSCOPE_TESTS=ON"
 	cd build && ctest --output-on-failure -j2
 	$(PYTHON) -m pytest -q tests/runs -m "not exclusive" -n 2 --dist loadfile
