@@ -174,7 +174,7 @@ test("several ranks give the terminal's means and each rank's figures", async ()
 
 test("the slowest rank stands out, and a click on a rank gives the figures of --rank", async () => {
   const json = work.json("export", "json", "ranks.ompscope");
-  const [slowest] = json.ranks.toSorted((a, b) => b.outside_mpi_s - a.outside_mpi_s);
+  const [slowest] = [...json.ranks].sort((a, b) => b.outside_mpi_s - a.outside_mpi_s);
   await visit(ranks, "ranks");
   await page.reload(); // The tabs forget what other tests did.
   await settled(page);

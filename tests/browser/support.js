@@ -16,7 +16,7 @@ export function workplace() {
   process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
   const run = (program, words, env = {}) =>
     execFileSync(program, words.map(String), { cwd: folder, encoding: "utf8", stdio: "pipe",
-      maxBuffer: 1 << 28, timeout: 60_000, env: { ...process.env, ...env } });
+      maxBuffer: 1 << 28, timeout: 60_000, env: { ...process.env, LC_ALL: "C.UTF-8", ...env } });
   const ompscope = (...words) => run(OMPSCOPE, words);
   return {
     folder, run, ompscope,
