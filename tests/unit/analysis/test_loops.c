@@ -132,6 +132,25 @@ UNIT_TEST(a_long_loop_of_unknown_speed_can_still_show_that_it_waits_for_scattere
     }
 }
 
+UNIT_TEST(only_a_number_that_is_really_divided_by_is_named)
+{
+    const char *const quotients[] = {"x[i] / 3.0", "(1.0/3.0) / x[i]", "x[i] / 16.0 / v[i]"};
+    for (size_t at = 0; at < COUNT_OF(quotients); at++) {
+        TEAM team;
+        struct loop_row *loop = start(&team);
+        team_set_source(&team, pool_format(&team.profile->pool,
+                                           "#pragma omp parallel for\n"
+                                           "for (int i = 0; i < n; i++)\n    x[i] = %s;\n",
+                                           quotients[at]));
+        loop->vector_bits = 0;
+        loop->divides = 1;
+        loop->divide_s = 18;
+        set_pace(loop, 2e-9);
+        expect(&team, "division", "slow_arithmetic/division:51");
+        assert_says(team.findings.rows.items->remedy, at == 0 ? "Divide by 3.0" : "Divide less");
+    }
+}
+
 UNIT_TEST(a_loop_at_no_known_roof_is_judged_by_where_its_samples_fall)
 {
     const struct {
@@ -248,6 +267,7 @@ int main(void)
         cmocka_unit_test(a_loop_at_the_roof_of_memory_gains_nothing_from_vectors),
         cmocka_unit_test(
             a_long_loop_of_unknown_speed_can_still_show_that_it_waits_for_scattered_data),
+        cmocka_unit_test(only_a_number_that_is_really_divided_by_is_named),
         cmocka_unit_test(a_loop_at_no_known_roof_is_judged_by_where_its_samples_fall),
         cmocka_unit_test(a_small_outer_stride_calls_for_an_interchange),
         cmocka_unit_test(counters_confirm_or_overrule_a_stall),

@@ -89,6 +89,24 @@ static bool only_divides(const struct outline *outline, const struct loop_row *r
     return true;
 }
 
+static bool follows_number(const char *line, const char *at)
+{
+    while (at > line && at[-1] == ' ')
+        at--;
+    const char *end = at;
+    while (at > line && (isalnum((unsigned char)at[-1]) || at[-1] == '.' || at[-1] == '_'))
+        at--;
+    return at < end && isdigit((unsigned char)*at);
+}
+
+// The compiler divides one number by another itself, and multiplies in place of dividing by a
+// power of two.
+static bool needs_division(const char *line, const char *slash, const char *number)
+{
+    int exponent;
+    return !follows_number(line, slash) && frexp(strtod(number, NULL), &exponent) > 0.5;
+}
+
 // A plain variable or number that the loop's source divides by in every iteration; else NULL.
 static const char *find_fixed_divisor(struct advisor *advisor, const struct loop_row *row)
 {
@@ -96,9 +114,10 @@ static const char *find_fixed_divisor(struct advisor *advisor, const struct loop
     for (int32_t line = row->line; line <= row->last_line && (size_t)line <= outline->code.count;
          line++)
         for (const char *at = outline_code(outline, line); (at = strchr(at, '/'));) {
+            const char *slash = at;
             at += 1 + strspn(at + 1, "= ");
             size_t length = name_length(at), digits = strspn(at, "0123456789.");
-            if (digits)
+            if (digits && needs_division(outline_code(outline, line), slash, at))
                 return pool_copy(advisor->pool, at, digits);
             const char *name = pool_copy(advisor->pool, at, length);
             const char *next = at + length + strspn(at + length, " ");
