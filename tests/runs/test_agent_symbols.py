@@ -24,7 +24,8 @@ ELSEWHERE = {
         {"__cxa_finalize", "_ITM_deregisterTMCloneTable", "_ITM_registerTMCloneTable"},
 }
 WRAPPED_LIBC = set("""
-    pthread_create thrd_create dlclose dlopen dlsym confstr _Fork clone syscall _exit _Exit __gmon_start__
+    pthread_create thrd_create dlclose dlopen dlsym confstr _Fork clone syscall
+    _exit _Exit __gmon_start__
     execl execle execlp execv execve execvp execvpe fexecve posix_spawn posix_spawnp system popen
     close close_range closefrom dup2 dup3
     sigaction signal __sysv_signal sigaltstack sigprocmask pthread_sigmask
