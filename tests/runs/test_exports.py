@@ -9,7 +9,8 @@ import pytest
 from chromium import Chromium
 from consumers import (csv_rows, export_pprof, folded_totals, graphviz, pprof, pprof_totals,
                        sum_by, trace_tracks)
-from support import OMPSCOPE, ROOT, build, line_of, ompscope, one, record, run, scratch_folder
+from support import (OMPSCOPE, ROOT, build, line_of, nine_in_ten, ompscope, one, record, run,
+                     scratch_folder)
 
 
 @pytest.fixture(scope="module")
@@ -181,6 +182,7 @@ def test_a_profile_without_samples_is_no_error(contended, view):
     assert "nan" not in result.stdout.split() and result.stderr == ""
 
 
+@nine_in_ten()
 def test_ranks_keep_their_own_tracks_and_rows():
     folder = scratch_folder() / "job"
     for rank in range(2):

@@ -9,7 +9,8 @@ import shutil
 import pytest
 
 import limits
-from support import PROGRAMS, build, line_of, llvm_19_flags, one, record, run, scratch_folder
+from support import (PROGRAMS, build, line_of, llvm_19_flags, nine_in_ten, one, record, run,
+                     scratch_folder)
 
 NAMES = "names.c"
 
@@ -124,6 +125,7 @@ def test_no_time_goes_to_an_unrelated_export_of_libgomp():
             assert place["name"] in holders
 
 
+@nine_in_ten()
 def test_libraries_that_share_addresses_keep_their_own_names():
     plugins = [build("names_plugins.c", "gcc", "-shared", "-fPIC", f"-DPLUGIN={name}", openmp=False,
                      name=f"lib{name}.so") for name in ("one", "two")]

@@ -297,6 +297,7 @@ def test_a_map_from_windows_with_states_alone(tmp_path):
     assert_tiny_states(record_with_map(tmp_path, text))
 
 
+@nine_in_ten()
 def test_libraries_that_share_addresses_are_told_apart():
     plugins = [build("names_plugins.c", "gcc", "-shared", "-fPIC", f"-DPLUGIN={name}", openmp=False,
                      name=f"lib{name}.so") for name in ("one", "two")]

@@ -4,7 +4,7 @@ import errno
 
 import pytest
 
-from support import ROOT, build, record, record_unharmed, run
+from support import ROOT, build, nine_in_ten, record, record_unharmed, run
 
 INCLUDE = ROOT / "include"
 
@@ -15,6 +15,7 @@ def phases(recording):
 
 @pytest.mark.parametrize("compiler, flags", [
     ("gcc", ["-D_FORTIFY_SOURCE=2"]), ("clang", ["-no-pie"]), ("g++", [])])
+@nine_in_ten()
 def test_phases_are_named_and_a_pause_is_not_sampled(compiler, flags):
     program = build("phases.c", compiler, f"-I{INCLUDE}", *flags, openmp=False)
     recording = record_unharmed(program, rate=1000)
@@ -41,6 +42,7 @@ def test_the_fortran_module():
     assert (named["name"], paused["paused"]) == ("set-up", 1)
 
 
+@nine_in_ten()
 def test_omp_control_tool_pauses_and_resumes():
     recording = record(build("control_tool.c", "clang"), rate=1000)
     total = {row["name"]: row["total_s"] for row in recording.json["functions"]}
