@@ -8,7 +8,7 @@ enum { FEWEST_POSITIONS = 16 }; // From which trips and spans are estimated.
 
 // Of the mean distance from an end over the median one. A triangle has 1.14.
 static const double MOST_SKEW = 2;
-// Of the mean length of the runs that samples fall in, over that of all runs. A triangle has 1.33.
+// Of the upper quartile of the runs that samples fall in, over the mean run. A triangle has 1.73.
 static const double MOST_LENGTH_BIAS = 3;
 // A quarter of the distances between random points of a range are below this share of its length.
 static const double LOWER_QUARTILE_SHARE = 0.134;
@@ -39,12 +39,10 @@ double mean_passes(const measurements *seen)
     return (double)seen->count / runs;
 }
 
-bool has_far_longer_runs(const measurements *seen)
+bool has_far_longer_runs(measurements *seen)
 {
-    double sum = 0;
-    VECTOR_EACH (passes, seen)
-        sum += *passes;
-    return sum / (double)seen->count > MOST_LENGTH_BIAS * mean_passes(seen);
+    VECTOR_SORT(seen, compare_doubles);
+    return seen->count && seen->items[seen->count * 3 / 4] > MOST_LENGTH_BIAS * mean_passes(seen);
 }
 
 // Samples are spread evenly over a run, so on average they are half of it from an end. If all runs
@@ -56,8 +54,7 @@ double estimate_passes(measurements *distances, bool *ret_even)
         sum += *distance;
         farthest = fmax(farthest, *distance);
     }
-    // Where a few runs are far longer than most, as at the hubs of a graph, they hold most samples.
-    if (count < FEWEST_POSITIONS || sum / count > MOST_SKEW * median_of(distances))
+    if (count < FEWEST_POSITIONS)
         return NAN;
     double at_farthest = 0, in_last_fifth = 0;
     VECTOR_EACH (distance, distances) {
@@ -67,6 +64,9 @@ double estimate_passes(measurements *distances, bool *ret_even)
     // In a short loop, the samples gather in the passes that wait for memory.
     if (at_farthest > 2 && 3 * farthest * at_farthest >= count)
         return farthest;
+    // Where a few runs are far longer than most, as at the hubs of a graph, they hold most samples.
+    if (sum / count > MOST_SKEW * median_of(distances))
+        return NAN;
     double from_mean = 2 * sum / count - 1, from_farthest = farthest + floor(farthest / count);
     *ret_even = from_farthest <= MOST_EVEN_SPREAD * from_mean;
     if (from_farthest < 1.3 * from_mean)

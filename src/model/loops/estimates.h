@@ -26,7 +26,7 @@ double median_of(measurements *list);
 double mean_passes(const measurements *seen);
 double estimate_passes(measurements *distances, bool *ret_even);
 // Whether, by those lengths, a few runs are far longer than most.
-bool has_far_longer_runs(const measurements *seen);
+bool has_far_longer_runs(measurements *seen);
 
 // The bytes that all the addresses are spread over.
 double estimate_span(measurements *addresses);

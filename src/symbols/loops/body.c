@@ -156,7 +156,7 @@ static bool repeats_every(const struct body_reading *reading, const struct acces
         return false;
     VECTOR_EACH (member, &stream->members) {
         int32_t size = member->element_bytes;
-        int32_t iterations = size ? member->memory->size / adjacent_bytes(member) : 1;
+        int32_t iterations = size ? GREATER(member->memory->size / adjacent_bytes(member), 1) : 1;
         if (unroll % iterations)
             return false;
         for (int32_t at = 0; size && at < adjacent_bytes(member); at += size) {
