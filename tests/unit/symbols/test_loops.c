@@ -76,6 +76,16 @@ static struct binary *build_with(const char *compiler)
     return open_binary("code.so");
 }
 
+static struct binary *assemble(const char *function, const char *body)
+{
+    SCOPED(free_pointer)
+    char *text = string_format(
+        ".globl %1$s\n.type %1$s,@function\n%1$s:\n%2$sret\n.size %1$s,.-%1$s\n", function, body);
+    write_file("code.s", text);
+    shell(X86 "-c code.s && ld.lld -shared code.o -o code.so");
+    return open_binary("code.so");
+}
+
 struct read_loop {
     struct loop_body body;
     enum carried_kind carries;
@@ -214,17 +224,14 @@ UNIT_TEST(atomics_are_known)
 // A pass has two products, of which GCC fuses one with a sum.
 UNIT_TEST(a_partly_fused_reduction_has_all_its_iterations)
 {
-    write_file("sum.s", ".globl sum\n.type sum,@function\nsum:\n"
-                        "shr $4,%rdx\n"
-                        "1: vmulpd (%rdi),%zmm1,%zmm2\n"
-                        "vfmadd231pd 64(%rdi),%zmm1,%zmm2\n"
-                        "vaddpd %zmm2,%zmm0,%zmm0\n"
-                        "add $128,%rdi\n"
-                        "dec %rdx\n"
-                        "jnz 1b\n"
-                        "ret\n.size sum,.-sum\n");
-    shell(X86 "-c sum.s && ld.lld -shared sum.o -o sum.so");
-    SCOPED(binary_release) struct binary *binary = open_binary("sum.so");
+    SCOPED(binary_release)
+    struct binary *binary = assemble("sum", "shr $4,%rdx\n"
+                                            "1: vmulpd (%rdi),%zmm1,%zmm2\n"
+                                            "vfmadd231pd 64(%rdi),%zmm1,%zmm2\n"
+                                            "vaddpd %zmm2,%zmm0,%zmm0\n"
+                                            "add $128,%rdi\n"
+                                            "dec %rdx\n"
+                                            "jnz 1b\n");
     SCOPED(read_loop_deinit) struct read_loop sum = main_loop_of(binary, "sum");
     assert_int_equal(sum.body.unroll, 16);
 }
@@ -232,22 +239,19 @@ UNIT_TEST(a_partly_fused_reduction_has_all_its_iterations)
 // Four structures of five members are loaded in pieces, with one member of the last by itself.
 UNIT_TEST(a_loop_that_takes_structures_apart_has_an_iteration_for_each_lane)
 {
-    write_file("apart.s", ".globl apart\n.type apart,@function\napart:\n"
-                          "and $-4,%rdx\n"
-                          "xor %eax,%eax\n"
-                          "1: vmovupd (%rsi),%ymm0\n"
-                          "vblendpd $2,32(%rsi),%ymm0,%ymm0\n"
-                          "vbroadcastsd 120(%rsi),%ymm1\n"
-                          "vblendpd $8,%ymm1,%ymm0,%ymm0\n"
-                          "vaddpd (%rdi,%rax,8),%ymm0,%ymm0\n"
-                          "vmovupd %ymm0,(%rdi,%rax,8)\n"
-                          "add $160,%rsi\n"
-                          "add $4,%rax\n"
-                          "cmp %rax,%rdx\n"
-                          "jne 1b\n"
-                          "ret\n.size apart,.-apart\n");
-    shell(X86 "-c apart.s && ld.lld -shared apart.o -o apart.so");
-    SCOPED(binary_release) struct binary *binary = open_binary("apart.so");
+    SCOPED(binary_release)
+    struct binary *binary = assemble("apart", "and $-4,%rdx\n"
+                                              "xor %eax,%eax\n"
+                                              "1: vmovupd (%rsi),%ymm0\n"
+                                              "vblendpd $2,32(%rsi),%ymm0,%ymm0\n"
+                                              "vbroadcastsd 120(%rsi),%ymm1\n"
+                                              "vblendpd $8,%ymm1,%ymm0,%ymm0\n"
+                                              "vaddpd (%rdi,%rax,8),%ymm0,%ymm0\n"
+                                              "vmovupd %ymm0,(%rdi,%rax,8)\n"
+                                              "add $160,%rsi\n"
+                                              "add $4,%rax\n"
+                                              "cmp %rax,%rdx\n"
+                                              "jne 1b\n");
     SCOPED(read_loop_deinit) struct read_loop apart = main_loop_of(binary, "apart");
     assert_int_equal(apart.body.unroll, 4);
 }
@@ -255,38 +259,32 @@ UNIT_TEST(a_loop_that_takes_structures_apart_has_an_iteration_for_each_lane)
 // GCC gathers a vector, and adds its elements one by one.
 UNIT_TEST(indices_tell_the_iterations_of_a_sum_in_order)
 {
-    write_file("pull.s", ".globl pull\n.type pull,@function\npull:\n"
-                         "shr $1,%rdx\n"
-                         "1: vmovdqu (%rsi),%xmm7\n"
-                         "vgatherqpd %xmm3,(%rdi,%xmm7,8),%xmm1\n"
-                         "vaddsd %xmm1,%xmm0,%xmm0\n"
-                         "vunpckhpd %xmm1,%xmm1,%xmm1\n"
-                         "vaddsd %xmm1,%xmm0,%xmm0\n"
-                         "add $16,%rsi\n"
-                         "dec %rdx\n"
-                         "jnz 1b\n"
-                         "ret\n.size pull,.-pull\n");
-    shell(X86 "-c pull.s && ld.lld -shared pull.o -o pull.so");
-    SCOPED(binary_release) struct binary *binary = open_binary("pull.so");
+    SCOPED(binary_release)
+    struct binary *binary = assemble("pull", "shr $1,%rdx\n"
+                                             "1: vmovdqu (%rsi),%xmm7\n"
+                                             "vgatherqpd %xmm3,(%rdi,%xmm7,8),%xmm1\n"
+                                             "vaddsd %xmm1,%xmm0,%xmm0\n"
+                                             "vunpckhpd %xmm1,%xmm1,%xmm1\n"
+                                             "vaddsd %xmm1,%xmm0,%xmm0\n"
+                                             "add $16,%rsi\n"
+                                             "dec %rdx\n"
+                                             "jnz 1b\n");
     SCOPED(read_loop_deinit) struct read_loop pull = main_loop_of(binary, "pull");
     assert_int_equal(pull.body.unroll, 2);
 }
 
 UNIT_TEST(a_pointer_that_is_kept_in_a_vector_is_no_dependence)
 {
-    write_file("spare.s", ".globl spare\n.type spare,@function\nspare:\n"
-                          "vmovq %rsi,%xmm14\n"
-                          "1: vmovq %xmm14,%rax\n"
-                          "vmulsd (%rax),%xmm1,%xmm2\n"
-                          "vmovsd %xmm2,(%rdi)\n"
-                          "add $8,%rax\n"
-                          "vmovq %rax,%xmm14\n"
-                          "add $8,%rdi\n"
-                          "dec %rdx\n"
-                          "jnz 1b\n"
-                          "ret\n.size spare,.-spare\n");
-    shell(X86 "-c spare.s && ld.lld -shared spare.o -o spare.so");
-    SCOPED(binary_release) struct binary *binary = open_binary("spare.so");
+    SCOPED(binary_release)
+    struct binary *binary = assemble("spare", "vmovq %rsi,%xmm14\n"
+                                              "1: vmovq %xmm14,%rax\n"
+                                              "vmulsd (%rax),%xmm1,%xmm2\n"
+                                              "vmovsd %xmm2,(%rdi)\n"
+                                              "add $8,%rax\n"
+                                              "vmovq %rax,%xmm14\n"
+                                              "add $8,%rdi\n"
+                                              "dec %rdx\n"
+                                              "jnz 1b\n");
     SCOPED(read_loop_deinit) struct read_loop spare = main_loop_of(binary, "spare");
     assert_int_equal(spare.carries, CARRIES_NOTHING);
 }
@@ -295,16 +293,13 @@ UNIT_TEST(a_pointer_that_is_kept_in_a_vector_is_no_dependence)
 // load's address is gone for good.
 UNIT_TEST(an_address_is_found_after_its_registers_have_changed)
 {
-    write_file("walk.s", ".globl walk\n.type walk,@function\nwalk:\n"
-                         "1: lea 3(%rdx),%rax\n"
-                         "mov 16(%rdi,%rax,8),%rax\n"
-                         "add $40,%rdi\n"
-                         "mov (%rax),%rax\n"
-                         "dec %rsi\n"
-                         "jne 1b\n"
-                         "ret\n.size walk,.-walk\n");
-    shell(X86 "-c walk.s && ld.lld -shared walk.o -o walk.so");
-    SCOPED(binary_release) struct binary *binary = open_binary("walk.so");
+    SCOPED(binary_release)
+    struct binary *binary = assemble("walk", "1: lea 3(%rdx),%rax\n"
+                                             "mov 16(%rdi,%rax,8),%rax\n"
+                                             "add $40,%rdi\n"
+                                             "mov (%rax),%rax\n"
+                                             "dec %rsi\n"
+                                             "jne 1b\n");
     uint64_t pc = instruction_with(binary, "walk", "dec").address;
     enum { RDX = 2, RDI = 7 };
     struct arch_registers registers = {.general = {[RDX] = 2, [RDI] = 0x7000000040}};
