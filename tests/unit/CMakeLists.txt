@@ -31,3 +31,6 @@ foreach(layer base protocol unwind agent symbols profile model host stream outsi
     add_test(NAME ${target} COMMAND ${target})
   endforeach()
 endforeach()
+
+# This test takes as long as all others together, so CTest should start it first.
+set_tests_properties(cli_test_random_profiles PROPERTIES COST 100)
